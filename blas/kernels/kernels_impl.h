@@ -1,0 +1,160 @@
+/* The kernel table: local SIMD loops for one instruction set and precision.
+ *
+ * Pointers to void are arrays of the table's element type, at any alignment,
+ * and strides count elements. No kernel waits, fails, allocates or touches the
+ * floating-point mode, and any size may be zero. Results depend on the table,
+ * the sizes and the values, never on addresses or strides. */
+#ifndef BLAS_KERNELS_KERNELS_IMPL_H
+#define BLAS_KERNELS_KERNELS_IMPL_H
+
+#include "arch/arch.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+ARCH_BEGIN_API
+
+/* What a layer's units compute. Softmax takes its whole vector as one row. */
+typedef enum {
+    SPREAD_UNIT_LINEAR,
+    SPREAD_UNIT_TANH,
+    SPREAD_UNIT_LOGISTIC,
+    SPREAD_UNIT_RELU,
+    SPREAD_UNIT_SOFTMAX
+} spread_unit;
+
+/* An output layer to be judged. With y = unit(sums), a row's loss is
+ * sum (y - t)^2, or its cross-entropy: -sum t log y for softmax units, and
+ * -sum t log y + (1 - t) log(1 - y) for logistic ones. Cross-entropy is taken
+ * from the sums, so it stays finite. Softmax needs whole rows. */
+typedef struct {
+    spread_unit unit;
+    bool cross_entropy;
+    size_t rows, columns;
+    void *sums; /* replaced by scale * weight * d loss / d sum */
+    size_t sums_stride;
+    const void *targets;
+    size_t targets_stride;
+    const void *weights; /* one for each row; NULL for all ones */
+    double scale;
+} spread_loss;
+
+typedef enum {
+    /* s0 = momentum * s0 - rate * g;  w += s0.  s1 is unused. */
+    SPREAD_RULE_MOMENTUM,
+    /* s0 and s1 average g and g^2, forgetting at momentum and momentum2;
+     * w -= rate * s0 / (sqrt(s1) + epsilon), both corrected for `step`. */
+    SPREAD_RULE_ADAM,
+    /* iRPROP-: s0 is the last gradient, and s1 the step size, which grows by
+     * 1.2 or halves within [1e-6, 50]. A step size of zero starts at `rate`. */
+    SPREAD_RULE_RPROP
+} spread_rule;
+
+/* An element-wise update of weights w by a gradient g, with two vectors of
+ * state that start at zero. State too small to matter is flushed to zero
+ * before it can become denormal. */
+typedef struct {
+    spread_rule rule;
+    double rate, momentum, momentum2, epsilon;
+    double decay;  /* g += decay * w, before the rule */
+    double shrink; /* w -= rate * shrink * w, beside it, as in AdamW */
+    uint64_t step; /* of this update, from 1 */
+} spread_update;
+
+/* A matrix in panels of P = `panel` columns: element (i, j) lies at
+ * data[j / P * panel_stride + i * row_stride + j % P]. Ordinary rows have
+ * panel_stride = P; a packed matrix has row_stride = P. */
+typedef struct {
+    void *data;
+    size_t row_stride, panel_stride;
+} spread_panels;
+
+/* C = unit(A B + bias + C) * slope'(outputs), each part optional but A B.
+ * A is m x k, with element (i, p) at a[i * a_row_stride + p * a_column_stride].
+ * B, C, bias and outputs are read and written in whole panels, so they need
+ * room for n rounded up to one. C overlaps no operand. */
+typedef struct {
+    size_t m, n, k;
+    const void *a;
+    size_t a_row_stride, a_column_stride;
+    spread_panels b, c;
+    bool accumulate;         /* add the old C */
+    bool biased;             /* add row k of B to every row; not with accumulate */
+    spread_unit unit, slope; /* neither is softmax */
+    const void *outputs;     /* of units of kind `slope`, laid out like C */
+} spread_product;
+
+/* C = alpha op(A) op(B) + beta C on ordinary rows; beta = 0 does not read C. */
+typedef struct {
+    bool transpose_a, transpose_b;
+    size_t m, n, k;
+    double alpha, beta;
+    const void *a, *b;
+    void *c;
+    size_t a_stride, b_stride, c_stride;
+} spread_local_gemm;
+
+enum { SPREAD_GEMM_SCRATCH = 1 << 20 }; /* bytes; best aligned to 64 */
+
+typedef struct {
+    const char *name;
+    size_t element_size;
+    size_t panel;     /* columns in a panel */
+    size_t tile_rows; /* rows that a product takes at a time */
+
+    /* Element by element. The result may be one of the operands. */
+
+    /* y = unit(x). tanh, logistic and exp are within 4 ulp, except that exp
+     * and logistic give zero in place of denormals. NaN stays NaN. */
+    void (*activate)(spread_unit unit, size_t n, const void *x, void *y);
+    /* delta *= unit'(x), given y = unit(x). */
+    void (*derive)(spread_unit unit, size_t n, const void *y, void *delta);
+    /* y = exp(x + shift) */
+    void (*exp)(size_t n, const void *x, double shift, void *y);
+    /* y = alpha x + beta */
+    void (*affine)(size_t n, double alpha, const void *x, double beta, void *y);
+    /* z = alpha x + beta y */
+    void (*combine)(size_t n, double alpha, const void *x, double beta, const void *y, void *z);
+    /* z = alpha x y */
+    void (*multiply)(size_t n, double alpha, const void *x, const void *y, void *z);
+    /* Dropout: x[i] becomes zero with probability `rate`, and is otherwise
+     * divided by 1 - rate. The draw depends on key and first + i alone. */
+    void (*drop)(uint64_t key, double rate, size_t first, size_t n, void *x);
+    void (*update)(const spread_update *update, size_t n, const void *g, void *w, void *s0,
+                   void *s1);
+
+    /* Reductions. Short runs are summed in the element type, and their totals
+     * in double. */
+
+    double (*dot)(size_t n, const void *x, const void *y);
+    double (*sum)(size_t n, const void *x);
+    /* Returns the weighted sum of the rows' losses, without `scale`. */
+    double (*loss)(const spread_loss *loss);
+
+    /* Matrices. */
+
+    /* B = A', for A of rows x columns. They do not overlap. */
+    void (*transpose)(size_t rows, size_t columns, const void *a, size_t a_stride, void *b,
+                      size_t b_stride);
+    /* Copies the k x n matrix op(A) into panels, padding the last with 0. */
+    void (*pack)(bool transpose, size_t k, size_t n, const void *a, size_t a_stride,
+                 const spread_panels *b);
+    void (*product)(const spread_product *product);
+    void (*gemm)(const spread_local_gemm *gemm, void *scratch);
+} spread_kernels;
+
+/* Finds the table for elements of element_size bytes (4 or 8). A NULL or empty
+ * name means ARCH_KERNEL or, failing that, "auto": the best that this machine
+ * runs. Works inside and outside a run, on any thread. Fails with ARCH_EINVAL,
+ * listing the choices, if the name is unknown or cannot run here. */
+arch_status spread_kernels_find(const char *name, size_t element_size,
+                                const spread_kernels **kernels);
+
+/* The index-th best table that this machine runs, or NULL after the last,
+ * which is "portable". */
+const spread_kernels *spread_kernels_at(size_t index, size_t element_size);
+
+ARCH_END_API
+
+#endif
