@@ -1,0 +1,33 @@
+/* A file that appears whole or not at all: it is written under a temporary name, synced and
+ * renamed. Works inside and outside a run.
+ *
+ * A symbolic link stays a link and its target is replaced; a replaced file keeps its permissions.
+ * What cannot be replaced (a device, a pipe, /dev/stdout, or "-" for it) is written directly. */
+#ifndef BLAS_IO_OUTFILE_IMPL_H
+#define BLAS_IO_OUTFILE_IMPL_H
+
+#include <stdio.h>
+
+#include "arch/arch.h"
+
+typedef struct {
+    FILE *stream;    /* write here with stdio; spread_outfile_commit reports any error */
+    char *name;      /* as the caller gave it */
+    char *target;    /* the file to replace, or NULL when writing directly */
+    char *temporary; /* likewise */
+    int error;       /* errno of the first failed spread_outfile_write */
+} spread_outfile;
+
+/* Starts a file. On success, commit or discard must follow. Fails with ARCH_EIO or ARCH_ENOMEM. */
+arch_status spread_outfile_open(spread_outfile *file, const char *path);
+
+/* Appends bytes. Fails with ARCH_EIO; the commit then fails too, so checking is optional. */
+arch_status spread_outfile_write(spread_outfile *file, const void *bytes, size_t size);
+
+/* Puts the file in place and closes it. Fails with ARCH_EIO, leaving an earlier file as it was. */
+arch_status spread_outfile_commit(spread_outfile *file);
+
+/* Drops what was written. Harmless on a file that is zeroed, committed or failed to open. */
+void spread_outfile_discard(spread_outfile *file);
+
+#endif
