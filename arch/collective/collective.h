@@ -1,0 +1,91 @@
+/* Collectives. Each blocks, and is also a barrier of its team. Calls that differ between members in
+ * kind, root, size, operation or algorithm are misuse. root is a member's number in the team. A
+ * buffer that only the root uses may be NULL elsewhere.
+ *
+ * Reductions combine the members pairwise along one fixed tree, ((0 1) (2 3)) ((4 5) ...), so their
+ * bits depend on the team alone: not on workers, ranks, timing or the algorithm. */
+#ifndef ARCH_COLLECTIVE_COLLECTIVE_H
+#define ARCH_COLLECTIVE_COLLECTIVE_H
+
+#include "arch/barrier/team.h"
+#include "arch/collective/op.h"
+
+ARCH_BEGIN_API
+
+/* Copies the root's data to every member. */
+void arch_broadcast(arch_team *team, void *data, size_t bytes, int root);
+
+/* Combine count elements of every member, for the root or for all. out may be in. */
+void arch_reduce(arch_team *team, const void *in, void *out, size_t count, const arch_op *op,
+                 int root);
+void arch_allreduce(arch_team *team, const void *in, void *out, size_t count, const arch_op *op);
+
+/* Gives member i the combination of members 0 to i, from left to right. The exclusive form stops at
+ * i - 1, and leaves member 0's out alone. out may be in. */
+void arch_scan(arch_team *team, const void *in, void *out, size_t count, const arch_op *op);
+void arch_scan_exclusive(arch_team *team, const void *in, void *out, size_t count,
+                         const arch_op *op);
+
+/* Move one piece of bytes per member. The long buffer holds the pieces in the members' order; the
+ * short one may be the member's own piece of it. */
+void arch_gather(arch_team *team, const void *in, void *out, size_t bytes, int root);
+void arch_scatter(arch_team *team, const void *in, void *out, size_t bytes, int root);
+void arch_allgather(arch_team *team, const void *in, void *out, size_t bytes);
+
+/* The same with sizes[i] bytes for member i. Every member passes the same sizes. */
+void arch_gather_varying(arch_team *team, const void *in, void *out, const size_t *sizes, int root);
+void arch_scatter_varying(arch_team *team, const void *in, void *out, const size_t *sizes,
+                          int root);
+void arch_allgather_varying(arch_team *team, const void *in, void *out, const size_t *sizes);
+
+/* Piece j of member i's in becomes piece i of member j's out. The buffers must not overlap. In the
+ * varying form, in_sizes[j] on member i must equal out_sizes[i] on member j. */
+void arch_alltoall(arch_team *team, const void *in, void *out, size_t bytes);
+void arch_alltoall_varying(arch_team *team, const void *in, const size_t *in_sizes, void *out,
+                           const size_t *out_sizes);
+
+/* Nearest-neighbour exchange on a hypercube of 2^d members: piece k of out, for k below d, comes
+ * from the member whose number differs from the caller's in bit k. */
+void arch_exchange_neighbors(arch_team *team, const void *in, void *out, size_t bytes);
+
+/* A way to carry out some of the collectives. */
+typedef struct arch_algorithm arch_algorithm;
+
+/* The default, for every collective: through memory within a rank, then by trees between ranks. */
+extern const arch_algorithm arch_hierarchical;
+/* Broadcast down the hypercube's spanning tree. */
+extern const arch_algorithm arch_spanning_tree;
+/* Broadcast from the root to each member in turn. */
+extern const arch_algorithm arch_sequential;
+/* Reduce and gather up the spanning tree; all-reduce and all-gather then broadcast. */
+extern const arch_algorithm arch_hypercube_gathering;
+/* All-reduce and all-gather by exchanges along each dimension. Needs 2^d members. */
+extern const arch_algorithm arch_alternate_direction;
+/* Reduce and gather by a message from each member; all-reduce and all-gather then broadcast. */
+extern const arch_algorithm arch_direct_collecting;
+
+/* Has the team use algorithm from now on for the collectives that it offers. All members must
+ * choose alike. Does not wait. Fails with ARCH_EINVAL if the team's size does not suit it. */
+arch_status arch_team_use(arch_team *team, const arch_algorithm *algorithm);
+
+/* Such as "spanning tree". */
+const char *arch_algorithm_name(const arch_algorithm *algorithm);
+
+ARCH_END_API
+
+#define arch_broadcast(...) (ARCH_HERE, arch_broadcast(__VA_ARGS__))
+#define arch_reduce(...) (ARCH_HERE, arch_reduce(__VA_ARGS__))
+#define arch_allreduce(...) (ARCH_HERE, arch_allreduce(__VA_ARGS__))
+#define arch_scan(...) (ARCH_HERE, arch_scan(__VA_ARGS__))
+#define arch_scan_exclusive(...) (ARCH_HERE, arch_scan_exclusive(__VA_ARGS__))
+#define arch_gather(...) (ARCH_HERE, arch_gather(__VA_ARGS__))
+#define arch_scatter(...) (ARCH_HERE, arch_scatter(__VA_ARGS__))
+#define arch_allgather(...) (ARCH_HERE, arch_allgather(__VA_ARGS__))
+#define arch_gather_varying(...) (ARCH_HERE, arch_gather_varying(__VA_ARGS__))
+#define arch_scatter_varying(...) (ARCH_HERE, arch_scatter_varying(__VA_ARGS__))
+#define arch_allgather_varying(...) (ARCH_HERE, arch_allgather_varying(__VA_ARGS__))
+#define arch_alltoall(...) (ARCH_HERE, arch_alltoall(__VA_ARGS__))
+#define arch_alltoall_varying(...) (ARCH_HERE, arch_alltoall_varying(__VA_ARGS__))
+#define arch_exchange_neighbors(...) (ARCH_HERE, arch_exchange_neighbors(__VA_ARGS__))
+
+#endif

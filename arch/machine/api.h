@@ -1,0 +1,82 @@
+/* What every public header of the three libraries builds on. */
+#ifndef ARCH_MACHINE_API_H
+#define ARCH_MACHINE_API_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define ARCH_VERSION "1.0.0"
+
+/* Declarations between these two have C linkage and are exported from the shared libraries. */
+#ifdef __cplusplus
+#define ARCH_BEGIN_API                                 \
+    _Pragma("GCC visibility push(default)") extern "C" \
+    {
+#define ARCH_END_API \
+    }                \
+    _Pragma("GCC visibility pop")
+#else
+#define ARCH_BEGIN_API _Pragma("GCC visibility push(default)")
+#define ARCH_END_API _Pragma("GCC visibility pop")
+#endif
+
+#define ARCH_NORETURN __attribute__((noreturn))
+#define ARCH_PRINTF(at) __attribute__((format(printf, at, (at) + 1)))
+
+/* The last member of a struct of options: room for later ones. Leave it zero. */
+#define ARCH_RESERVED uint64_t reserved[8]
+
+/* A call that can wait or be misused has a macro of its own name that first notes the caller's
+ * line:
+ *
+ *     #define arch_barrier(...) (ARCH_HERE, arch_barrier(__VA_ARGS__))
+ *
+ * A library is compiled with ARCH_LIBRARY, so that diagnoses name its user's line and not its own.
+ * It defines such a function with the name in parentheses: void(arch_barrier)(arch_team *team). */
+#ifdef ARCH_LIBRARY
+#define ARCH_HERE ((void)0)
+#else
+#define ARCH_HERE arch_mark(__FILE__, __LINE__)
+#endif
+
+ARCH_BEGIN_API
+
+/* A logical processor. Each node's body receives its own handle. */
+typedef struct arch_node arch_node;
+
+/* One node's handle on an ordered set of nodes. */
+typedef struct arch_team arch_team;
+
+/* The element types that the runtime can compute with. */
+typedef enum { ARCH_FLOAT, ARCH_DOUBLE, ARCH_INT32, ARCH_INT64, ARCH_UINT64 } arch_type;
+
+/* An option that is on, off, or left to the environment. */
+typedef enum { ARCH_DEFAULT, ARCH_ON, ARCH_OFF } arch_switch;
+
+/* Tracks split-phase operations, any number at once. Start it as {0}, and keep it in place until
+ * arch_wait has returned or arch_test has said true; then it can be used again. */
+typedef struct {
+    size_t pending; /* the members are the runtime's */
+    void *waiter, *deferred, *spare;
+} arch_request;
+
+/* The size in bytes, and the name ("float"), of a type; 0 and NULL if it is none. */
+size_t arch_type_size(arch_type type);
+const char *arch_type_name(arch_type type);
+
+/* Notes where the calling thread is, for diagnoses. Keeps file. Does nothing outside a run. */
+void arch_mark(const char *file, int line);
+
+/* Blocks until every operation started on request is complete. */
+void arch_wait(arch_node *node, arch_request *request);
+
+/* Yields, then says whether every operation started on request is complete. */
+bool arch_test(arch_node *node, arch_request *request);
+
+ARCH_END_API
+
+#define arch_wait(...) (ARCH_HERE, arch_wait(__VA_ARGS__))
+#define arch_test(...) (ARCH_HERE, arch_test(__VA_ARGS__))
+
+#endif
