@@ -1,0 +1,120 @@
+"""What the tests of programs and examples share.
+
+BUILD in the environment names the build folder, DATA the folder of public data, and MPIRUN the
+launcher. A test runs in a scratch folder of its own, so plain file names serve.
+"""
+
+import json
+import os
+import shlex
+import shutil
+import struct
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = ROOT / os.environ.get("BUILD", "build")
+DATA = ROOT / os.environ["DATA"] if os.environ.get("DATA") else None
+MPIRUN = shlex.split(os.environ.get("MPIRUN", "mpirun"))
+FULL = os.environ.get("TEST_FULL", "") not in ("", "0")
+TIMEOUT = 120
+
+# Lets Open MPI start in a container with few cores, and keeps it on the loopback interface.
+MPI_ENV = {
+    "OMPI_ALLOW_RUN_AS_ROOT": "1",
+    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+    "OMPI_MCA_rmaps_base_oversubscribe": "1",
+    "OMPI_MCA_btl_tcp_if_include": "lo",
+    "OMPI_MCA_oob_tcp_if_include": "lo",
+}
+
+
+def program(name):
+    """The path of a program or an example."""
+    path = BUILD / "bin" / name
+    return path if path.exists() else BUILD / "examples" / name
+
+
+def built_with_mpi():
+    path = program("nnsim")
+    return path.exists() and b"MPI_Init" in path.read_bytes()
+
+
+needs_data = unittest.skipUnless(DATA and DATA.is_dir(), "DATA does not name the public data")
+needs_mpi = unittest.skipUnless(MPIRUN and shutil.which(MPIRUN[0]) and built_with_mpi(), "no MPI")
+full_only = unittest.skipUnless(FULL, "part of make test-full")
+
+
+def npy_bytes(rows):
+    """A .npy file of doubles with these rows."""
+    header = f"{{'descr': '<f8', 'fortran_order': False, 'shape': ({len(rows)}, {len(rows[0])}), }}"
+    header += " " * (-(len(header) + 11) % 64) + "\n"
+    values = [value for row in rows for value in row]
+    return (b"\x93NUMPY\x01\x00" + struct.pack("<H", len(header)) + header.encode()
+            + struct.pack(f"<{len(values)}d", *values))
+
+
+class ProgramTest(unittest.TestCase):
+    """Runs `self.program` in a scratch folder, `self.folder`."""
+
+    program = "nnsim"
+
+    def setUp(self):
+        scratch = tempfile.TemporaryDirectory()
+        self.addCleanup(scratch.cleanup)
+        self.folder = Path(scratch.name)
+
+    def write(self, name, content):
+        """Writes bytes, text, or a list of rows as CSV. Returns the name."""
+        if isinstance(content, list):
+            content = "".join(",".join(map(str, row)) + "\n" for row in content)
+        (self.folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        return name
+
+    def read(self, name):
+        return (self.folder / name).read_bytes()
+
+    def start(self, *args, env=None, ranks=0, **popen):
+        """Starts the program, under the launcher if ranks is given. The test's end stops it."""
+        command = [str(program(self.program)), *map(str, args)]
+        if ranks:
+            command = [*MPIRUN, "-n", str(ranks), *command]
+        streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        process = subprocess.Popen(command, cwd=self.folder, encoding="utf-8", errors="replace",
+                                   env={**os.environ, **MPI_ENV, **(env or {})},
+                                   **{**streams, **popen})
+        self.addCleanup(stop, process)
+        return process
+
+    def call(self, *args, status=0, input=None, **options):
+        """Runs the program to its end and checks its exit status, unless that is None."""
+        if input is not None:
+            options["stdin"] = subprocess.PIPE
+        process = self.start(*args, **options)
+        stdout, stderr = process.communicate(input, timeout=TIMEOUT)
+        if status is not None:
+            self.assertEqual(process.returncode, status, f"{shlex.join(process.args)}\n{stderr}")
+        return subprocess.CompletedProcess(process.args, process.returncode, stdout, stderr)
+
+    def json(self, *args, **options):
+        """The object that the program prints with --json."""
+        return json.loads(self.call(*args, "--json", **options).stdout, parse_constant=self.fail)
+
+    def fails(self, *args, saying, status=1, **options):
+        """Checks that the program fails, and that its message holds all the words in saying."""
+        result = self.call(*args, status=status, **options)
+        for word in [saying] if isinstance(saying, str) else saying:
+            self.assertIn(word, result.stderr)
+        return result
+
+
+def stop(process):
+    """Ends a process gently first, so that a launcher can end its ranks."""
+    with process:
+        process.terminate()
+        try:
+            process.wait(5)
+        except subprocess.TimeoutExpired:
+            process.kill()
