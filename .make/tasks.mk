@@ -1,0 +1,108 @@
+# Running, testing, linting and benchmarking. Each task first installs the packages that it lacks,
+# and then starts a second make, which sees them.
+
+.PHONY: help packages run test test-full test-alone test-cli test-ranks lint lint-checks bench
+
+help:
+	@cat .make/help
+
+packages_for = CC='$(CC)' PKG_CONFIG='$(PKG_CONFIG)' PYTHON='$(PYTHON)' MPICC='$(MPICC)' \
+               MPI='$(MPI)' .make/packages $1 build $2
+PARALLEL = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(JOBS))
+
+packages:
+	@$(call packages_for,check)
+$(BUILD)/stamp/compile: | packages
+
+run:
+	@$(call packages_for,install,run)
+	@$(MAKE) $(PARALLEL) all
+	@.make/demo $(BUILD)
+
+# ---- Tests ----
+
+# What the tests of programs read. TEST_MPIRUN is empty where this build lacks MPI.
+TEST_ENV = TEST_BUILD='$(abspath $(BUILD))' TEST_MPIRUN='$(if $(MPI_COMMAND),$(MPIRUN))' \
+           TEST_SANITIZE='$(SANITIZE)' MPIRUN='$(MPIRUN)' \
+           ASAN_OPTIONS=allocator_may_return_null=1 UBSAN_OPTIONS=print_stacktrace=1 \
+           TSAN_OPTIONS=allocator_may_return_null=1:halt_on_error=1
+
+test:
+	@$(call packages_for,install,test mpi $(if $(SANITIZE),sanitize))
+	@$(MAKE) $(PARALLEL) all suites
+	@$(MAKE) $(PARALLEL) --output-sync test-alone $(if $(filter thread,$(SANITIZE)),,test-cli)
+	@$(MAKE) -j1 test-ranks
+	@echo "All tests passed."
+
+ALONE_RUNS := $(SUITE_DIRS:tests/%=test-alone-%)
+.PHONY: $(ALONE_RUNS)
+test-alone: $(ALONE_RUNS)
+$(ALONE_RUNS): test-alone-%: $(BUILD)/tests/%
+	@echo "== tests/$*"; $(TEST_ENV) $<
+
+CLI_RUNS := $(patsubst tests/cli/test_%.py,test-cli-%,$(sort $(wildcard tests/cli/test_*.py)))
+.PHONY: $(CLI_RUNS)
+test-cli: $(CLI_RUNS)
+$(CLI_RUNS): test-cli-%: all
+	@echo "== tests/cli/test_$*.py"; \
+	$(TEST_ENV) $(PYTHON) -m unittest discover -s tests/cli -p test_$*.py 2>&1
+
+test-ranks: $(SUITES)
+ifdef MPI_COMMAND
+	@for ranks in 2 3; do for transport in shm tcp; do for suite in $(SUITE_DIRS); do \
+	    echo "== $$suite on $$ranks ranks over $$transport"; \
+	    $(TEST_ENV) tests/support/launch $$ranks $$transport $(BUILD)/$$suite || exit; \
+	done; done; done
+else
+	@echo "== This build has no MPI, so nothing runs on several ranks."
+endif
+
+test-full:
+	@$(call packages_for,install,test mpi full)
+	TEST_FULL=1 $(MAKE) test
+	$(MAKE) test BUILD=$(BUILD)/mpich MPICC=mpicc.mpich MPI=1
+	$(MAKE) test BUILD=$(BUILD)/no-mpi MPI=0
+
+# ---- Lint ----
+
+TREE := arch blas nn tests examples doc
+C_FILES = $(call find,$(TREE),%.c %.h)
+PYTHON_FILES = $(call find,$(TREE),%.py)
+TYPED_PYTHON_FILES = $(filter-out tests/%,$(PYTHON_FILES))
+SHELL_FILES = $(shell grep -rlIE '^\#!(/usr)?/bin/(env )?(ba)?sh' .ci .make $(wildcard $(TREE)))
+TIDIED = $(patsubst %.c,$(BUILD)/lint/%.ok,$(filter %.c,$(SOURCES)))
+
+lint:
+	@$(call packages_for,install,test mpi lint)
+	@$(MAKE) $(PARALLEL) --output-sync --keep-going lint-checks
+
+.PHONY: lint-format lint-scripts
+lint-checks: lint-format lint-scripts $(TIDIED)
+
+lint-format:
+	@echo "== clang-format"; clang-format --dry-run --Werror $(C_FILES)
+
+lint-scripts:
+	@echo "== shellcheck, flake8, mypy"; shellcheck $(SHELL_FILES)
+	@$(if $(PYTHON_FILES),flake8 $(PYTHON_FILES))
+	@$(if $(TYPED_PYTHON_FILES),mypy --strict --cache-dir=$(BUILD)/mypy $(TYPED_PYTHON_FILES))
+
+# A mark per source, so that only what changed is checked again. A typed source is checked for
+# float, where a careless promotion shows.
+tidy_flags = $(BASE_FLAGS) $(call source_flags,$<) $(if $(call typed,$<),-DSPREAD_BITS=32)
+$(BUILD)/lint/%.ok: %.c .clang-tidy tests/.clang-tidy
+	$(call step,TIDY) clang-tidy --quiet $< -- $(tidy_flags) -fno-caret-diagnostics
+	@$(CC) $(tidy_flags) -MM -MP -MT $@ -MF $(@:.ok=.d) $< && touch $@
+
+-include $(call find,$(BUILD)/lint,%.d)
+
+# ---- Benchmarks: tests/bench/NAME.mk defines bench-NAME ----
+
+BENCHES := $(patsubst tests/bench/%.mk,bench-%,$(sort $(wildcard tests/bench/*.mk)))
+include $(BENCHES:bench-%=tests/bench/%.mk)
+.PHONY: $(BENCHES)
+
+bench:
+	@$(call packages_for,install,mpi bench)
+	@$(MAKE) $(PARALLEL) all
+	@$(MAKE) -j1 --keep-going $(BENCHES)
