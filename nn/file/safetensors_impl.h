@@ -1,0 +1,37 @@
+/* The safetensors container: a length, a JSON header, and little-endian tensors. Nothing here
+ * needs a run. */
+#ifndef NN_FILE_SAFETENSORS_IMPL_H
+#define NN_FILE_SAFETENSORS_IMPL_H
+
+#include "arch/arch.h"
+
+#include <stdint.h>
+
+typedef enum { NN_F16, NN_BF16, NN_F32, NN_F64 } nn_dtype;
+
+typedef struct {
+    const char *name;
+    nn_dtype dtype;
+    size_t rank; /* 1 or 2 */
+    size_t shape[2];
+    uint64_t offset; /* in the file */
+} nn_tensor;
+
+typedef struct nn_tensor_file nn_tensor_file;
+
+/* Opens path and checks its header against its size. Fails with ARCH_EIO, ARCH_EFORMAT or
+ * ARCH_ENOMEM; the message names path. */
+arch_status nn_tensor_file_open(const char *path, nn_tensor_file **out);
+void nn_tensor_file_close(nn_tensor_file *file);
+
+/* What these return lives as long as the file. The last two give NULL for an unknown name. */
+const char *nn_tensor_file_path(const nn_tensor_file *file);
+const nn_tensor *nn_tensor_file_list(const nn_tensor_file *file, size_t *count);
+const nn_tensor *nn_tensor_file_find(const nn_tensor_file *file, const char *name);
+const char *nn_tensor_file_metadata(const nn_tensor_file *file, const char *key);
+
+/* Reads count elements of tensor from element first on, converted to type. */
+arch_status nn_tensor_file_read(nn_tensor_file *file, const nn_tensor *tensor, size_t first,
+                                size_t count, arch_type type, void *values);
+
+#endif

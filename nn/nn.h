@@ -1,0 +1,9 @@
+/* Dense neural networks on spread matrices: data, training, model files and prediction. */
+#ifndef NN_NN_H
+#define NN_NN_H
+
+#include "nn/net/design.h"
+#include "nn/net/net.h"
+#include "nn/net/train.h"
+
+#endif
