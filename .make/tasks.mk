@@ -21,9 +21,7 @@ run:
 
 # ---- Tests ----
 
-# What the tests of programs read. TEST_MPIRUN is empty where this build lacks MPI.
-TEST_ENV = TEST_BUILD='$(abspath $(BUILD))' TEST_MPIRUN='$(if $(MPI_COMMAND),$(MPIRUN))' \
-           TEST_SANITIZE='$(SANITIZE)' MPIRUN='$(MPIRUN)' \
+TEST_ENV = BUILD='$(BUILD)' MPIRUN='$(MPIRUN)' \
            ASAN_OPTIONS=allocator_may_return_null=1 UBSAN_OPTIONS=print_stacktrace=1 \
            TSAN_OPTIONS=allocator_may_return_null=1:halt_on_error=1
 
