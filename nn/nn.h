@@ -2,6 +2,8 @@
 #ifndef NN_NN_H
 #define NN_NN_H
 
+#include "nn/data/dataset.h"
+#include "nn/data/stream.h"
 #include "nn/net/design.h"
 #include "nn/net/net.h"
 #include "nn/net/train.h"

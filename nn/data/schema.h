@@ -1,0 +1,87 @@
+/* A schema says how the columns of a data file become the inputs and targets of a network, and how
+ * its outputs become labels or values again. It needs no run and never changes, so any number of
+ * threads may share one. */
+#ifndef NN_DATA_SCHEMA_H
+#define NN_DATA_SCHEMA_H
+
+#include "arch/arch.h"
+
+#include <stddef.h>
+
+ARCH_BEGIN_API
+
+typedef enum { NN_TASK_AUTO, NN_TASK_CLASSIFY, NN_TASK_REGRESS } nn_task;
+
+/* A column of numbers takes one unit of the network: (x - mean) / scale, with fill for a missing x.
+ * A column of categories takes a unit for each, which is 1 for the row's category and otherwise 0;
+ * a missing value counts as category number fill, and an unknown one sets no unit. */
+typedef struct {
+    const char *name; /* NULL if the training file gave none */
+    size_t position;  /* in the training file, from 0 */
+    size_t unit;      /* its first input or output of the network */
+    size_t category_count;
+    const char *const *categories; /* NULL for numbers */
+    double fill, mean, scale;
+} nn_column;
+
+typedef struct nn_schema nn_schema;
+
+/* The schema of a network that came without one: unnamed, unscaled columns of numbers with the
+ * targets last. With NN_TASK_CLASSIFY the target is one column of labels from 0 to outputs - 1.
+ * Fails with ARCH_EINVAL or ARCH_ENOMEM. */
+arch_status nn_schema_create(size_t inputs, size_t outputs, nn_task task, nn_schema **schema);
+
+/* Fails with ARCH_ENOMEM. */
+arch_status nn_schema_copy(const nn_schema *schema, nn_schema **copy);
+
+/* Accepts NULL. */
+void nn_schema_destroy(nn_schema *schema);
+
+/* The schema as one line of JSON, which the caller frees with free. The text is the same in every
+ * locale and gives back every number exactly. Fails with ARCH_ENOMEM. */
+arch_status nn_schema_to_json(const nn_schema *schema, char **json);
+
+/* The inverse. Fails with ARCH_EFORMAT or ARCH_ENOMEM. */
+arch_status nn_schema_from_json(const char *json, nn_schema **schema);
+
+/* NN_TASK_CLASSIFY or NN_TASK_REGRESS. */
+nn_task nn_schema_task(const nn_schema *schema);
+
+/* The widths of the network's first and last layer. A classifier has an output for each class. */
+size_t nn_schema_inputs(const nn_schema *schema);
+size_t nn_schema_outputs(const nn_schema *schema);
+
+/* The columns that inputs come from, in the order of the training file; NULL past the last. */
+size_t nn_schema_input_columns(const nn_schema *schema);
+const nn_column *nn_schema_input_column(const nn_schema *schema, size_t index);
+
+/* The target columns: one whose categories are the labels, or one of numbers for each output
+ * (regression, and classes that came as one-hot rows). NULL past the last. */
+size_t nn_schema_target_columns(const nn_schema *schema);
+const nn_column *nn_schema_target_column(const nn_schema *schema, size_t index);
+
+/* The label of a class, as the training file spelled it. One-hot columns give their names, or
+ * their numbers from 0. NULL past the last class, and for regression. */
+const char *nn_schema_label(const nn_schema *schema, size_t index);
+
+/* The texts that mean "missing" in any column: the usual ones, the empty text among them, then the
+ * user's. NULL past the last. */
+const char *nn_schema_missing_mark(const nn_schema *schema, size_t index);
+
+/* Encodes a row given as one text for each input column (NULL is missing too) into
+ * nn_schema_inputs values. If unknown is not NULL, it gets the number of unknown categories.
+ * Allocates nothing. Fails with ARCH_EFORMAT for a word where a number belongs. */
+arch_status nn_schema_encode(const nn_schema *schema, const char *const *cells, double *inputs,
+                             size_t *unknown);
+
+/* The same for a row given as one number for each input column. NaN is missing, and a category is
+ * given by its index. */
+void nn_schema_encode_numbers(const nn_schema *schema, const double *values, double *inputs);
+
+/* Turns the network's outputs for one row, in place, into the units of the training file. Returns
+ * the class with the largest output (the first of equals), or 0 for regression. */
+size_t nn_schema_decode(const nn_schema *schema, double *outputs);
+
+ARCH_END_API
+
+#endif

@@ -1,0 +1,75 @@
+/* Readers turn a data file into records, one for each row. They need no run.
+ *
+ * The format, the compression (gzip) and the text encoding are recognised by content; doc/data.md
+ * gives the rules. A reader belongs to one thread at a time. */
+#ifndef NN_READ_READER_H
+#define NN_READ_READER_H
+
+#include "arch/arch.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+
+ARCH_BEGIN_API
+
+/* A file beyond these limits is refused with ARCH_EFORMAT. */
+enum {
+    NN_MAX_COLUMNS = 1 << 20, /* in a file, and after encoding */
+    NN_MAX_LINE = 1 << 25,    /* bytes in one row of text */
+    NN_MAX_CATEGORIES = 10000 /* different values in one text column, and classes */
+};
+
+typedef enum { NN_HEADER_AUTO, NN_HEADER_YES, NN_HEADER_NO } nn_header;
+
+/* Settles what the content of a file leaves open. Each field is nnsim's flag of the same name, and
+ * messages call it by that flag. */
+typedef struct {
+    const char *format;         /* "table", "fann", "libsvm", "npy" or "idx" */
+    nn_header header;           /* whether the first row of a table names its columns */
+    size_t skip;                /* lines to pass over at the top of a text file */
+    char separator;             /* between fields; ' ' stands for any run of blanks */
+    char decimal;               /* '.' or ',' */
+    const char *const *missing; /* further marks of a missing value; the list ends in NULL */
+    ARCH_RESERVED;
+} nn_reader_options;
+
+/* One row, valid until the reader's next call. A field is a number, a word or missing:
+ *
+ *              numbers[i]   words[i]
+ *     number   finite       NULL
+ *     word     NaN          the text
+ *     missing  NaN          NULL
+ *
+ * Text is UTF-8, without its quotes and the blanks around it. */
+typedef struct {
+    const double *numbers;
+    const char *const *words; /* NULL itself in a format that holds only numbers */
+    const char *const *texts; /* every field as it was written; NULL as words is */
+} nn_record;
+
+typedef struct nn_reader nn_reader;
+
+/* Opens the file at path, or standard input for "-". Keeps neither path nor options.
+ * Fails with ARCH_EIO, ARCH_EFORMAT, ARCH_EINVAL (a bad option) or ARCH_ENOMEM. */
+arch_status nn_reader_open(const char *path, const nn_reader_options *options, nn_reader **reader);
+
+/* The same for the contents of a file, which must outlive the reader. */
+arch_status nn_reader_open_memory(const void *bytes, size_t size, const nn_reader_options *options,
+                                  nn_reader **reader);
+
+/* Closes the reader. Accepts NULL. */
+void nn_reader_close(nn_reader *reader);
+
+/* The number of fields in every record. */
+size_t nn_reader_columns(const nn_reader *reader);
+
+/* The name of a column, counted from 0, or NULL if it has none. */
+const char *nn_reader_name(const nn_reader *reader, size_t column);
+
+/* Points *record at the next row, or at NULL after the last.
+ * Fails with ARCH_EIO, ARCH_EFORMAT or ARCH_ENOMEM; the reader can then only be closed. */
+arch_status nn_reader_next(nn_reader *reader, const nn_record **record);
+
+ARCH_END_API
+
+#endif
