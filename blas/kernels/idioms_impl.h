@@ -1,0 +1,85 @@
+/* Phrases over the vector vocabulary that all the algorithms use. */
+#ifndef BLAS_KERNELS_IDIOMS_IMPL_H
+#define BLAS_KERNELS_IDIOMS_IMPL_H
+
+#include "blas/kernels/kernels_impl.h"
+
+/* For a function whose constant arguments must reach its loops, and for loops
+ * over arrays that must end up in registers. A set whose speed does not matter
+ * defines KERNEL_COMPACT, and compiles in a fraction of the time. */
+#ifdef KERNEL_COMPACT
+#define SPECIALISED __attribute__((noinline)) static
+#define UNROLLED
+#else
+#define SPECIALISED static inline __attribute__((always_inline))
+#define UNROLLED _Pragma("GCC unroll 16")
+#endif
+
+enum { PANEL = PANEL_VECTORS * LANES, LINE = 64 / sizeof(real) };
+
+/* Values below this count as zero, so that even their squares stay normal. */
+#define NEGLIGIBLE BY_PRECISION(0x1p-56F, 0x1p-480)
+
+static inline size_t smaller(size_t a, size_t b)
+{
+    return a < b ? a : b;
+}
+
+static inline size_t pieces(size_t n, size_t size)
+{
+    return (n + size - 1) / size;
+}
+
+/* Loads and stores for loops that have `left` elements to go. The last, partial
+ * vector passes through the same arithmetic as the others. */
+static inline vec vec_get(const real *p, size_t left)
+{
+    return __builtin_expect(left >= LANES, 1) ? vec_load(p) : vec_load_part(p, left);
+}
+
+static inline void vec_put(real *p, size_t left, vec v)
+{
+    if (__builtin_expect(left >= LANES, 1))
+        vec_store(p, v);
+    else
+        vec_store_part(p, left, v);
+}
+
+/* v, with `filler` in the lanes beyond the end. */
+SPECIALISED vec vec_pad(vec v, size_t left, real filler)
+{
+    static const real lane_numbers[16] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    if (left >= LANES)
+        return v;
+    return vec_if_less(vec_load(lane_numbers), vec_set((real)(int)left), v, vec_set(filler));
+}
+
+static inline vec vec_flush(vec v, real limit)
+{
+    return vec_if_less(vec_abs(v), vec_set(limit), vec_set(0), v);
+}
+
+static inline real vec_total(vec v)
+{
+    real lanes[LANES];
+    vec_store(lanes, v);
+    UNROLLED
+    for (size_t half = LANES / 2; half > 0; half /= 2) {
+        UNROLLED
+        for (size_t i = 0; i < half; i++)
+            lanes[i] += lanes[i + half];
+    }
+    return lanes[0];
+}
+
+static inline real vec_largest(vec v)
+{
+    real lanes[LANES];
+    vec_store(lanes, v);
+    UNROLLED
+    for (size_t i = 1; i < LANES; i++)
+        lanes[0] = lanes[i] > lanes[0] ? lanes[i] : lanes[0];
+    return lanes[0];
+}
+
+#endif

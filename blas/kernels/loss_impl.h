@@ -1,0 +1,96 @@
+/* Output units, loss and deltas in one pass. Each function below takes a row's
+ * sums z and targets t, replaces z by gain * d loss / d z, and returns the loss. */
+#ifndef BLAS_KERNELS_LOSS_IMPL_H
+#define BLAS_KERNELS_LOSS_IMPL_H
+
+#include "blas/kernels/elements_impl.h"
+
+/* The row holds outputs by now. */
+SPECIALISED double squared_error(spread_unit unit, size_t n, real *y, const real *t, real gain)
+{
+    vec total = vec_set(0);
+    for (size_t i = 0; i < n; i += LANES) {
+        vec output = vec_get(y + i, n - i), miss = output - vec_get(t + i, n - i);
+        total = vec_fma(miss, miss, total);
+        vec_put(y + i, n - i, vec_derive(unit, output, miss * vec_set(2 * gain)));
+    }
+    return vec_total(total);
+}
+
+static double softmax_squared_error(size_t n, real *y, const real *t, real gain)
+{
+    vec mean_miss = vec_set((real)(dot(n, y, y) - dot(n, y, t))), total = vec_set(0);
+    for (size_t i = 0; i < n; i += LANES) {
+        vec output = vec_get(y + i, n - i), miss = output - vec_get(t + i, n - i);
+        vec delta = vec_flush(output, NEGLIGIBLE) * (miss - mean_miss);
+        total = vec_fma(miss, miss, total);
+        vec_put(y + i, n - i, delta * vec_set(2 * gain));
+    }
+    return vec_total(total);
+}
+
+/* -log y = (top - z) + log sum exp(z - top), and neither term can overflow. */
+static double softmax_cross_entropy(size_t n, real *z, const real *t, real gain)
+{
+    real top = largest(n, z);
+    vec shortfall = vec_set(0), masses = vec_set(0);
+    for (size_t i = 0; i < n; i += LANES) {
+        vec target = vec_get(t + i, n - i);
+        shortfall = vec_fma(target, vec_set(top) - vec_get(z + i, n - i), shortfall);
+        masses += target;
+    }
+    real mass = vec_total(masses), total = exponentiate(n, z, top, z);
+    for (size_t i = 0; i < n; i += LANES) {
+        vec e = vec_flush(vec_get(z + i, n - i), NEGLIGIBLE);
+        vec_put(z + i, n - i, (e * vec_set(mass / total) - vec_get(t + i, n - i)) * vec_set(gain));
+    }
+    return vec_total(shortfall) + mass * log((double)total);
+}
+
+/* The loss is max(z, 0) - z t + log(1 + exp(-|z|)). */
+static double logistic_cross_entropy(size_t n, real *z, const real *t, real gain)
+{
+    vec total = vec_set(0);
+    for (size_t i = 0; i < n; i += LANES) {
+        vec x = vec_get(z + i, n - i), target = vec_get(t + i, n - i);
+        vec e = vec_flush(vec_exp(-vec_abs(x)), NEGLIGIBLE);
+        vec y = vec_if_less(x, vec_set(0), e, vec_set(1)) / (e + vec_set(1));
+        total += vec_pad(vec_max(vec_set(0), x) - x * target + vec_log1p(e), n - i, 0);
+        vec_put(z + i, n - i, (y - target) * vec_set(gain));
+    }
+    return vec_total(total);
+}
+
+static inline double row_loss(const spread_loss *job, real *z, const real *t, real gain)
+{
+    size_t n = job->columns;
+    if (job->cross_entropy)
+        return job->unit == SPREAD_UNIT_SOFTMAX ? softmax_cross_entropy(n, z, t, gain)
+                                                : logistic_cross_entropy(n, z, t, gain);
+    activate(job->unit, n, z, z);
+    switch (job->unit) {
+    case SPREAD_UNIT_TANH:
+        return squared_error(SPREAD_UNIT_TANH, n, z, t, gain);
+    case SPREAD_UNIT_LINEAR:
+        return squared_error(SPREAD_UNIT_LINEAR, n, z, t, gain);
+    case SPREAD_UNIT_SOFTMAX:
+        return softmax_squared_error(n, z, t, gain);
+    default:
+        return squared_error(job->unit, n, z, t, gain);
+    }
+}
+
+static double loss(const spread_loss *job)
+{
+    const real *weights = job->weights;
+    double total = 0;
+    for (size_t i = 0; i < job->rows && job->columns > 0; i++) {
+        real *z = (real *)job->sums + i * job->sums_stride;
+        const real *t = (const real *)job->targets + i * job->targets_stride;
+        double weight = weights ? weights[i] : 1;
+        total += weight * row_loss(job, z, t, (real)(weight * job->scale));
+    }
+    return total;
+}
+
+#endif

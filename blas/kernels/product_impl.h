@@ -1,0 +1,212 @@
+/* The product of a matrix with panels.
+ *
+ * A tile of C stays in registers, a strip of A in the first cache, and a block
+ * of B streams from the second. Every element of C is summed in the order of k,
+ * so its value does not depend on the rows and columns computed with it. */
+#ifndef BLAS_KERNELS_PRODUCT_IMPL_H
+#define BLAS_KERNELS_PRODUCT_IMPL_H
+
+#include "blas/kernels/elements_impl.h"
+
+#include <string.h>
+
+enum {
+    TILE_ROWS = 6,
+    BLOCK_DEPTH = 256,
+    BLOCK_BYTES = 192 * 1024,
+};
+
+/* Up to TILE_ROWS rows of a product, over part of k and n. */
+typedef struct {
+    size_t depth, panels;
+    const real *a, *b;
+    size_t a_row, a_column, b_row, b_panel;
+    real *c;
+    size_t c_row, c_panel;
+    const real *start; /* what the sums start from: C, the bias, or NULL for zero */
+    size_t start_row, start_panel;
+} strip;
+
+SPECIALISED void multiply_tile(size_t rows, size_t panels, const strip *s, size_t first_panel)
+{
+    const size_t width = panels * PANEL_VECTORS;
+    vec sums[TILE_ROWS * PANEL_VECTORS];
+    UNROLLED
+    for (size_t i = 0; i < rows; i++) {
+        UNROLLED
+        for (size_t v = 0; v < width; v++) {
+            size_t at = (first_panel + v / PANEL_VECTORS) * s->start_panel + i * s->start_row;
+            sums[i * width + v] =
+                s->start ? vec_load(s->start + at + v % PANEL_VECTORS * LANES) : vec_set(0);
+        }
+    }
+
+    const real *a = s->a, *b = s->b + first_panel * s->b_panel;
+#pragma GCC unroll 2
+    for (size_t p = 0; p < s->depth; p++, a += s->a_column, b += s->b_row) {
+        UNROLLED
+        for (size_t i = 0; i < rows; i++) {
+            vec factor = vec_set(a[i * s->a_row]);
+            UNROLLED
+            for (size_t v = 0; v < width; v++) {
+                vec row = vec_load(b + v / PANEL_VECTORS * s->b_panel + v % PANEL_VECTORS * LANES);
+                sums[i * width + v] = vec_fma(factor, row, sums[i * width + v]);
+            }
+        }
+    }
+
+    UNROLLED
+    for (size_t i = 0; i < rows; i++) {
+        UNROLLED
+        for (size_t v = 0; v < width; v++) {
+            size_t at = (first_panel + v / PANEL_VECTORS) * s->c_panel + i * s->c_row;
+            vec_store(s->c + at + v % PANEL_VECTORS * LANES, sums[i * width + v]);
+        }
+    }
+}
+
+/* A strip of few rows takes several panels at a time, to have as many sums in
+ * flight as a full one. This does all the groups of `group` panels from j on,
+ * and returns the first panel that is left. */
+SPECIALISED size_t multiply_groups(size_t rows, size_t group, const strip *s, size_t j)
+{
+    if (rows * group > TILE_ROWS)
+        return j;
+    for (; j + group <= s->panels; j += group) {
+        if (rows == TILE_ROWS && j + 1 < s->panels) {
+            UNROLLED
+            for (size_t i = 0; i < rows; i++)
+                __builtin_prefetch(s->c + (j + 1) * s->c_panel + i * s->c_row);
+        }
+        multiply_tile(rows, group, s, j);
+    }
+    return j;
+}
+
+SPECIALISED void multiply_strip_of(size_t rows, const strip *s)
+{
+    size_t j = multiply_groups(rows, 5, s, 0);
+    j = multiply_groups(rows, 3, s, j);
+    j = multiply_groups(rows, 2, s, j);
+    multiply_groups(rows, 1, s, j);
+}
+
+static void multiply_strip(size_t rows, const strip *s)
+{
+    switch (rows) {
+    case 1:
+        multiply_strip_of(1, s);
+        break;
+    case 2:
+        multiply_strip_of(2, s);
+        break;
+    case 3:
+        multiply_strip_of(3, s);
+        break;
+    case 4:
+        multiply_strip_of(4, s);
+        break;
+    case 5:
+        multiply_strip_of(5, s);
+        break;
+    default:
+        multiply_strip_of(TILE_ROWS, s);
+    }
+}
+
+/* Applies the units or their slopes to a strip that has just been stored. */
+static void finish_strip(const spread_product *job, size_t rows, const strip *s)
+{
+    bool ordinary = s->c_panel == PANEL;
+    size_t runs = ordinary ? 1 : s->panels, length = ordinary ? s->panels * PANEL : PANEL;
+    if (s->c_row == length) {
+        length *= rows;
+        rows = 1;
+    }
+    for (size_t i = 0; i < rows; i++) {
+        for (size_t run = 0; run < runs; run++) {
+            real *c = s->c + i * s->c_row + run * s->c_panel;
+            if (job->unit != SPREAD_UNIT_LINEAR)
+                activate(job->unit, length, c, c);
+            if (job->slope != SPREAD_UNIT_LINEAR)
+                derive(job->slope, length, (const real *)job->outputs + (c - (real *)job->c.data),
+                       c);
+        }
+    }
+}
+
+/* A transposed strip takes a cache line for each step of k. Gathered, it leaves
+ * the first cache to the panels that stream by. */
+static inline void gather_strip(strip *s, real *buffer)
+{
+    for (size_t p = 0; p < s->depth; p++)
+        memcpy(buffer + p * TILE_ROWS, s->a + p * s->a_column, TILE_ROWS * sizeof(real));
+    s->a = buffer;
+    s->a_column = TILE_ROWS;
+}
+
+/* The size of even pieces of n that are no larger than limit. */
+static inline size_t even_piece(size_t n, size_t limit)
+{
+    return n <= limit ? n : pieces(n, pieces(n, limit));
+}
+
+/* All rows of C, for `depth` steps from p and `panels` panels from j. */
+static void multiply_block(const spread_product *job, size_t p, size_t depth, size_t j,
+                           size_t panels)
+{
+    real gathered[TILE_ROWS * BLOCK_DEPTH];
+    const real *b = (const real *)job->b.data + j * job->b.panel_stride;
+    bool resumed = job->accumulate || p > 0;
+    bool finish = p + depth == job->k &&
+                  (job->unit != SPREAD_UNIT_LINEAR || job->slope != SPREAD_UNIT_LINEAR);
+    strip s = {
+        .depth = depth,
+        .panels = panels,
+        .a_row = job->a_row_stride,
+        .b = b + p * job->b.row_stride,
+        .b_row = job->b.row_stride,
+        .b_panel = job->b.panel_stride,
+        .c_row = job->c.row_stride,
+        .c_panel = job->c.panel_stride,
+        .start = job->biased ? b + job->k * job->b.row_stride : NULL,
+        .start_row = resumed ? job->c.row_stride : 0,
+        .start_panel = resumed ? job->c.panel_stride : job->b.panel_stride,
+    };
+    for (size_t i = 0, rows; i < job->m; i += rows) {
+        /* Two strips of four rows are faster than one of six and one of two. */
+        size_t left = job->m - i;
+        rows = left > TILE_ROWS && left < 2 * TILE_ROWS - 2 ? (left + 1) / 2
+                                                            : smaller(left, TILE_ROWS);
+        s.a = (const real *)job->a + i * job->a_row_stride + p * job->a_column_stride;
+        s.a_column = job->a_column_stride;
+        s.c = (real *)job->c.data + i * s.c_row + j * s.c_panel;
+        if (resumed)
+            s.start = s.c;
+        if (s.a_row == 1 && rows == TILE_ROWS && panels >= 8)
+            gather_strip(&s, gathered);
+        multiply_strip(rows, &s);
+        if (finish)
+            finish_strip(job, rows, &s);
+    }
+}
+
+static void product(const spread_product *job)
+{
+    size_t panels = pieces(job->n, PANEL);
+    if (job->m == 1) { /* nothing is used twice, so blocks would gain nothing */
+        multiply_block(job, 0, job->k, 0, panels);
+        return;
+    }
+    size_t depth = even_piece(job->k, BLOCK_DEPTH);
+    size_t width = even_piece(panels, BLOCK_BYTES / ((depth + 1) * PANEL * sizeof(real)));
+    for (size_t j = 0; j < panels; j += width) {
+        size_t p = 0;
+        do {
+            multiply_block(job, p, smaller(depth, job->k - p), j, smaller(width, panels - j));
+            p += depth;
+        } while (p < job->k);
+    }
+}
+
+#endif

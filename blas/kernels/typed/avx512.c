@@ -1,0 +1,73 @@
+/* The kernel set for x86-64 with AVX-512F. */
+#define VECTOR_BYTES 64
+#include "blas/kernels/vector_impl.h"
+
+#include <immintrin.h>
+
+enum { PANEL_VECTORS = 2 };
+
+#define AVX(name) BY_PRECISION(_mm512_##name##_ps, _mm512_##name##_pd)
+
+typedef BY_PRECISION(__mmask16, __mmask8) lane_mask;
+
+static inline vec vec_fma(vec a, vec b, vec c)
+{
+    return AVX(fmadd)(a, b, c);
+}
+
+static inline vec vec_min(vec bound, vec v)
+{
+    return AVX(min)(bound, v);
+}
+
+static inline vec vec_max(vec bound, vec v)
+{
+    return AVX(max)(bound, v);
+}
+
+static inline vec vec_sqrt(vec v)
+{
+    return AVX(sqrt)(v);
+}
+
+static inline unsigned vec_nonzero(vec v)
+{
+    return BY_PRECISION(_mm512_cmp_ps_mask(v, vec_set(0), _CMP_NEQ_UQ),
+                        _mm512_cmp_pd_mask(v, vec_set(0), _CMP_NEQ_UQ));
+}
+
+static inline vec vec_load_part(const real *p, size_t n)
+{
+    return AVX(maskz_loadu)((lane_mask)((1U << n) - 1), p);
+}
+
+static inline void vec_store_part(real *p, size_t n, vec v)
+{
+    AVX(mask_storeu)(p, (lane_mask)((1U << n) - 1), v);
+}
+
+/* Lanes first, first + 1 ... of a and b in turn. */
+static inline vec zip_from(real_bits first, vec a, vec b)
+{
+    vec_bits sources = {0};
+#pragma GCC unroll 16
+    for (real_bits i = 0; i < LANES; i++)
+        sources[i] = first + i / 2 + i % 2 * LANES;
+    return AVX(permutex2var)(a, (__m512i)sources, b);
+}
+
+static inline vec vec_zip_low(vec a, vec b)
+{
+    return zip_from(0, a, b);
+}
+
+static inline vec vec_zip_high(vec a, vec b)
+{
+    return zip_from(LANES / 2, a, b);
+}
+
+#include "blas/kernels/zip_impl.h"
+
+#define KERNEL_NAME "avx512"
+#define KERNEL_TABLE TYPED(spread_kernels_avx512)
+#include "blas/kernels/table_impl.h"

@@ -1,0 +1,46 @@
+/* The kernel set for AArch64. */
+#define VECTOR_BYTES 16
+#include "blas/kernels/vector_impl.h"
+
+#include <arm_neon.h>
+
+enum { PANEL_VECTORS = 4 }; /* a tile takes 24 of the 32 registers */
+
+#define NEON(name) BY_PRECISION(name##q_f32, name##q_f64)
+
+static inline vec vec_fma(vec a, vec b, vec c)
+{
+    return NEON(vfma)(c, a, b);
+}
+
+static inline vec vec_min(vec bound, vec v)
+{
+    return NEON(vmin)(bound, v);
+}
+
+static inline vec vec_max(vec bound, vec v)
+{
+    return NEON(vmax)(bound, v);
+}
+
+static inline vec vec_sqrt(vec v)
+{
+    return NEON(vsqrt)(v);
+}
+
+static inline vec vec_zip_low(vec a, vec b)
+{
+    return NEON(vzip1)(a, b);
+}
+
+static inline vec vec_zip_high(vec a, vec b)
+{
+    return NEON(vzip2)(a, b);
+}
+
+#include "blas/kernels/lanewise_impl.h"
+#include "blas/kernels/zip_impl.h"
+
+#define KERNEL_NAME "neon"
+#define KERNEL_TABLE TYPED(spread_kernels_neon)
+#include "blas/kernels/table_impl.h"

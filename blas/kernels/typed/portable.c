@@ -1,0 +1,85 @@
+/* The kernel set in plain C: a vector of one lane. It is the reference for the
+ * others, and for the meaning of the vocabulary's words. */
+#include "blas/real_impl.h"
+
+#include <math.h>
+#include <string.h>
+
+typedef real vec;
+
+enum { LANES = 1, PANEL_VECTORS = 32 / sizeof(real) };
+
+static inline vec vec_set(real x)
+{
+    return x;
+}
+
+static inline vec vec_load(const real *p)
+{
+    return *p;
+}
+
+static inline void vec_store(real *p, vec v)
+{
+    *p = v;
+}
+
+/* Rounded once or twice: no algorithm may depend on which. */
+static inline vec vec_fma(vec a, vec b, vec c)
+{
+    return a * b + c;
+}
+
+static inline vec vec_if_less(vec a, vec b, vec then, vec otherwise)
+{
+    return a < b ? then : otherwise;
+}
+
+/* In both, a NaN in v comes through. */
+static inline vec vec_min(vec bound, vec v)
+{
+    return bound < v ? bound : v;
+}
+
+static inline vec vec_max(vec bound, vec v)
+{
+    return bound > v ? bound : v;
+}
+
+static inline vec vec_abs(vec v)
+{
+    return BY_PRECISION(fabsf, fabs)(v);
+}
+
+static inline vec vec_sqrt(vec v)
+{
+    return BY_PRECISION(sqrtf, sqrt)(v);
+}
+
+/* The magnitude is not negative. */
+static inline vec vec_with_sign(vec magnitude, vec sign)
+{
+    return BY_PRECISION(copysignf, copysign)(magnitude, sign);
+}
+
+/* Shifts the lowest bits of the fraction into the exponent. */
+static inline vec vec_to_exponent(vec v)
+{
+    real_bits bits;
+    memcpy(&bits, &v, sizeof bits);
+    bits <<= REAL_FRACTION_BITS;
+    memcpy(&v, &bits, sizeof v);
+    return v;
+}
+
+/* Lane j of vector i changes places with lane i of vector j. */
+static inline void vec_transpose(const vec square[LANES])
+{
+    (void)square;
+}
+
+#include "blas/kernels/lanewise_impl.h"
+
+#define KERNEL_NAME "portable"
+#define KERNEL_TABLE TYPED(spread_kernels_portable)
+#include "blas/kernels/table_impl.h"

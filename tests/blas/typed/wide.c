@@ -1,0 +1,58 @@
+/* The kernels' algorithms at the width of AVX-512, through the compiler's
+ * generic vectors, so that any machine can test them. */
+#pragma GCC diagnostic ignored "-Wpsabi" /* no wide vector crosses a file */
+
+#define VECTOR_BYTES 64
+#include "blas/kernels/vector_impl.h"
+
+#include <math.h>
+
+enum { PANEL_VECTORS = 2 };
+
+static vec vec_fma(vec a, vec b, vec c)
+{
+    return a * b + c;
+}
+
+static vec vec_min(vec bound, vec v)
+{
+    return vec_if_less(bound, v, bound, v);
+}
+
+static vec vec_max(vec bound, vec v)
+{
+    return vec_if_less(v, bound, bound, v);
+}
+
+static vec vec_sqrt(vec v)
+{
+    for (size_t i = 0; i < LANES; i++)
+        v[i] = BY_PRECISION(sqrtf, sqrt)(v[i]);
+    return v;
+}
+
+__attribute__((noinline)) static vec zip_from(size_t first, vec a, vec b)
+{
+    vec zipped = a;
+    for (size_t i = 0; i < LANES; i++)
+        zipped[i] = i % 2 ? b[first + i / 2] : a[first + i / 2];
+    return zipped;
+}
+
+static vec vec_zip_low(vec a, vec b)
+{
+    return zip_from(0, a, b);
+}
+
+static vec vec_zip_high(vec a, vec b)
+{
+    return zip_from(LANES / 2, a, b);
+}
+
+#include "blas/kernels/lanewise_impl.h"
+#include "blas/kernels/zip_impl.h"
+
+#define KERNEL_NAME "wide"
+#define KERNEL_TABLE TYPED(test_kernels_wide)
+#define KERNEL_COMPACT
+#include "blas/kernels/table_impl.h"
