@@ -10,8 +10,8 @@ ARCH_BEGIN_API
 /* Creates a matrix from a NumPy (.npy) or Matrix Market file, recognised by its content, and
  * converts the elements to `type`. An array of one dimension becomes a vector. Collective. Fails
  * on every node with ARCH_EIO, ARCH_EFORMAT or ARCH_ENOMEM. */
-arch_status spread_matrix_load(const char *path, arch_type type, const spread_options *options,
-                               spread_matrix **out);
+arch_status spread_matrix_load(arch_node *node, const char *path, arch_type type,
+                               const spread_options *options, spread_matrix **out);
 
 typedef enum {
     SPREAD_FORMAT_BY_NAME, /* Matrix Market if the path ends in .mtx or .mm, otherwise NumPy */
@@ -24,5 +24,8 @@ typedef enum {
 arch_status spread_matrix_save(const spread_matrix *a, const char *path, spread_format format);
 
 ARCH_END_API
+
+#define spread_matrix_load(...) (ARCH_HERE, spread_matrix_load(__VA_ARGS__))
+#define spread_matrix_save(...) (ARCH_HERE, spread_matrix_save(__VA_ARGS__))
 
 #endif

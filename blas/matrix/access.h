@@ -37,4 +37,12 @@ void spread_matrix_gather(const spread_matrix *a, void *array, size_t stride);
 
 ARCH_END_API
 
+#define spread_matrix_get(...) (ARCH_HERE, spread_matrix_get(__VA_ARGS__))
+#define spread_matrix_put(...) (ARCH_HERE, spread_matrix_put(__VA_ARGS__))
+#define spread_matrix_get_patch(...) (ARCH_HERE, spread_matrix_get_patch(__VA_ARGS__))
+#define spread_matrix_put_patch(...) (ARCH_HERE, spread_matrix_put_patch(__VA_ARGS__))
+#define spread_matrix_get_rows(...) (ARCH_HERE, spread_matrix_get_rows(__VA_ARGS__))
+#define spread_matrix_scatter(...) (ARCH_HERE, spread_matrix_scatter(__VA_ARGS__))
+#define spread_matrix_gather(...) (ARCH_HERE, spread_matrix_gather(__VA_ARGS__))
+
 #endif

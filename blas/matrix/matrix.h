@@ -32,11 +32,11 @@ typedef struct {
 
 /* Creates a matrix of zeros. The type is ARCH_FLOAT or ARCH_DOUBLE; a size may be zero.
  * Collective. Fails on every node with ARCH_ENOMEM. */
-arch_status spread_matrix_create(arch_type type, size_t rows, size_t columns,
+arch_status spread_matrix_create(arch_node *node, arch_type type, size_t rows, size_t columns,
                                  const spread_options *options, spread_matrix **out);
 
 /* Creates a vector of zeros, in blocks over all nodes. Otherwise as spread_matrix_create. */
-arch_status spread_vector_create(arch_type type, size_t size, spread_vector **out);
+arch_status spread_vector_create(arch_node *node, arch_type type, size_t size, spread_vector **out);
 
 /* Creates a handle on the rows x columns submatrix of `a` that starts at (row, column). It shares
  * a's elements, and can be used until these are destroyed or reshaped. Local, though a collective
@@ -94,5 +94,24 @@ void spread_parallel_to_sequential_space(spread_matrix *a);
 spread_space spread_matrix_space(const spread_matrix *a);
 
 ARCH_END_API
+
+#define spread_matrix_create(...) (ARCH_HERE, spread_matrix_create(__VA_ARGS__))
+#define spread_vector_create(...) (ARCH_HERE, spread_vector_create(__VA_ARGS__))
+#define spread_matrix_view(...) (ARCH_HERE, spread_matrix_view(__VA_ARGS__))
+#define spread_matrix_destroy(...) (ARCH_HERE, spread_matrix_destroy(__VA_ARGS__))
+#define spread_matrix_on(...) (ARCH_HERE, spread_matrix_on(__VA_ARGS__))
+#define spread_matrix_off(...) (ARCH_HERE, spread_matrix_off(__VA_ARGS__))
+#define spread_matrix_rows(...) (ARCH_HERE, spread_matrix_rows(__VA_ARGS__))
+#define spread_matrix_columns(...) (ARCH_HERE, spread_matrix_columns(__VA_ARGS__))
+#define spread_matrix_type(...) (ARCH_HERE, spread_matrix_type(__VA_ARGS__))
+#define spread_matrix_local(...) (ARCH_HERE, spread_matrix_local(__VA_ARGS__))
+#define spread_matrix_global_row(...) (ARCH_HERE, spread_matrix_global_row(__VA_ARGS__))
+#define spread_matrix_global_column(...) (ARCH_HERE, spread_matrix_global_column(__VA_ARGS__))
+#define spread_matrix_owner(...) (ARCH_HERE, spread_matrix_owner(__VA_ARGS__))
+#define spread_sequential_to_parallel_space(...) \
+    (ARCH_HERE, spread_sequential_to_parallel_space(__VA_ARGS__))
+#define spread_parallel_to_sequential_space(...) \
+    (ARCH_HERE, spread_parallel_to_sequential_space(__VA_ARGS__))
+#define spread_matrix_space(...) (ARCH_HERE, spread_matrix_space(__VA_ARGS__))
 
 #endif

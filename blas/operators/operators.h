@@ -63,8 +63,8 @@ void spread_expand(spread_matrix *c, spread_direction direction, const spread_ve
 /* x = the sum of A's rows (vertical) or of its columns (horizontal). */
 void spread_reduce(spread_vector *x, spread_direction direction, const spread_matrix *a);
 
-/* The sum of the products of corresponding elements. These three sum in double precision, and
- * return the same bits on every node. */
+/* The sum of the products of corresponding elements. This and the next two return the same bits
+ * on every node. */
 double spread_dot(const spread_matrix *a, const spread_matrix *b);
 
 /* The sum of the squares of the elements. */
@@ -81,5 +81,22 @@ typedef enum {
 double spread_norm(const spread_matrix *a, spread_norm_kind kind);
 
 ARCH_END_API
+
+#define spread_fill(...) (ARCH_HERE, spread_fill(__VA_ARGS__))
+#define spread_fill_random(...) (ARCH_HERE, spread_fill_random(__VA_ARGS__))
+#define spread_copy(...) (ARCH_HERE, spread_copy(__VA_ARGS__))
+#define spread_transpose(...) (ARCH_HERE, spread_transpose(__VA_ARGS__))
+#define spread_select_rows(...) (ARCH_HERE, spread_select_rows(__VA_ARGS__))
+#define spread_add(...) (ARCH_HERE, spread_add(__VA_ARGS__))
+#define spread_scale(...) (ARCH_HERE, spread_scale(__VA_ARGS__))
+#define spread_shift(...) (ARCH_HERE, spread_shift(__VA_ARGS__))
+#define spread_multiply(...) (ARCH_HERE, spread_multiply(__VA_ARGS__))
+#define spread_tanh(...) (ARCH_HERE, spread_tanh(__VA_ARGS__))
+#define spread_apply(...) (ARCH_HERE, spread_apply(__VA_ARGS__))
+#define spread_expand(...) (ARCH_HERE, spread_expand(__VA_ARGS__))
+#define spread_reduce(...) (ARCH_HERE, spread_reduce(__VA_ARGS__))
+#define spread_dot(...) (ARCH_HERE, spread_dot(__VA_ARGS__))
+#define spread_sum_squares(...) (ARCH_HERE, spread_sum_squares(__VA_ARGS__))
+#define spread_norm(...) (ARCH_HERE, spread_norm(__VA_ARGS__))
 
 #endif

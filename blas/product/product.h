@@ -27,4 +27,8 @@ void spread_outer(spread_matrix *c, double u, const spread_matrix *d, double v,
 
 ARCH_END_API
 
+#define spread_gemm(...) (ARCH_HERE, spread_gemm(__VA_ARGS__))
+#define spread_gemv(...) (ARCH_HERE, spread_gemv(__VA_ARGS__))
+#define spread_outer(...) (ARCH_HERE, spread_outer(__VA_ARGS__))
+
 #endif

@@ -1,0 +1,39 @@
+/* Reads a Matrix Market file, entry by entry. Knows nothing of nodes. */
+#ifndef BLAS_IO_MARKET_IMPL_H
+#define BLAS_IO_MARKET_IMPL_H
+
+#include <stdbool.h>
+#include <stdio.h>
+
+#include "arch/arch.h"
+
+enum { SPREAD_MARKET_MAX_LINE = 1024 }; /* the format's own limit; comments may be longer */
+
+typedef struct {
+    size_t row, column; /* from 0 */
+    double value;
+} spread_entry;
+
+typedef struct {
+    FILE *stream;
+    const char *name;
+    size_t rows, columns;
+    bool coordinate;       /* entries name their place, rather than fill the columns in turn */
+    bool pattern;          /* entries have no value, and stand for 1 */
+    int mirror;            /* (j, i) is this times (i, j); 0 if the file lists both */
+    size_t promised, read; /* entries */
+    size_t row, column;    /* the place of an array's next entry */
+    bool has_lower, has_upper;
+    size_t line;
+    char text[SPREAD_MARKET_MAX_LINE + 1];
+} spread_market;
+
+/* Reads the header. Fails with ARCH_EFORMAT or ARCH_EIO. */
+arch_status spread_market_open(spread_market *market, FILE *stream, const char *name);
+
+/* Reads up to `capacity` entries, two or more, with the mirror images that symmetry implies. A
+ * count of zero marks the end. Entries for one place add up. Fails like spread_market_open. */
+arch_status spread_market_read(spread_market *market, spread_entry *entries, size_t capacity,
+                               size_t *count);
+
+#endif

@@ -1,0 +1,199 @@
+#include "blas/io/outfile_impl.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { MAX_LINKS = 40, MAX_ATTEMPTS = 1000 };
+
+/* The static functions here fail as system calls do: with NULL or -1, and errno. */
+
+/* The path of `name` as seen from the directory that holds `path`. */
+static char *beside(const char *path, const char *name)
+{
+    const char *slash = strrchr(path, '/');
+    int length = slash && name[0] != '/' ? (int)(slash - path) + 1 : 0;
+    char *joined;
+    return asprintf(&joined, "%.*s%s", length, path, name) < 0 ? NULL : joined;
+}
+
+/* Unlike realpath, this also follows a link to a file that does not exist yet. */
+static char *follow_links(const char *path)
+{
+    char *current = strdup(path);
+    for (int i = 0; current && i < MAX_LINKS; i++) {
+        char link[PATH_MAX];
+        ssize_t length = readlink(current, link, sizeof link - 1);
+        if (length < 0)
+            break;
+        link[length] = '\0';
+        char *next = beside(current, link);
+        free(current);
+        current = next;
+    }
+    return current;
+}
+
+static int create_temporary(spread_outfile *file)
+{
+    static atomic_uint serial;
+    for (int i = 0; i < MAX_ATTEMPTS; i++) {
+        char name[64];
+        snprintf(name, sizeof name, ".arch-%ld-%u.tmp", (long)getpid(),
+                 atomic_fetch_add(&serial, 1));
+        char *path = beside(file->target, name);
+        if (!path)
+            return -1;
+        int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+        if (fd >= 0) {
+            file->temporary = path;
+            return fd;
+        }
+        free(path);
+        if (errno != EEXIST)
+            break;
+    }
+    return -1;
+}
+
+/* `earlier` describes the file to be replaced, if there is one. */
+static int open_replacement(spread_outfile *file, const struct stat *earlier)
+{
+    if (earlier && access(file->name, W_OK) != 0)
+        return -1;
+    file->target = follow_links(file->name);
+    int fd = file->target ? create_temporary(file) : -1;
+    if (fd >= 0 && earlier)
+        (void)fchmod(fd, earlier->st_mode & 0777); /* not every file system has permissions */
+    return fd;
+}
+
+/* Sharing the descriptor shares its position, so that earlier output is not overwritten. */
+static int share(FILE *stream)
+{
+    fflush(stream);
+    return fcntl(fileno(stream), F_DUPFD_CLOEXEC, 0);
+}
+
+static bool is_file_of(FILE *stream, const struct stat *info)
+{
+    struct stat own;
+    return fstat(fileno(stream), &own) == 0 && own.st_dev == info->st_dev &&
+           own.st_ino == info->st_ino;
+}
+
+static bool names_a_descriptor(const char *path)
+{
+    return strncmp(path, "/dev/fd/", 8) == 0 || strncmp(path, "/proc/self/fd/", 14) == 0;
+}
+
+static int open_descriptor(spread_outfile *file)
+{
+    struct stat info;
+    if (strcmp(file->name, "-") == 0)
+        return share(stdout);
+    if (stat(file->name, &info) != 0)
+        return errno == ENOENT && file->name[0] ? open_replacement(file, NULL) : -1;
+    if (is_file_of(stdout, &info))
+        return share(stdout);
+    if (is_file_of(stderr, &info))
+        return share(stderr);
+    if (S_ISREG(info.st_mode) && !names_a_descriptor(file->name))
+        return open_replacement(file, &info);
+    return open(file->name, O_WRONLY | O_APPEND | O_CLOEXEC);
+}
+
+static arch_status fail(const char *name, int error)
+{
+    return ARCH_FAIL(error == ENOMEM ? ARCH_ENOMEM : ARCH_EIO, "cannot write %s: %s", name,
+                     strerror(error));
+}
+
+arch_status spread_outfile_open(spread_outfile *file, const char *path)
+{
+    *file = (spread_outfile){.name = strdup(path)};
+    int fd = file->name ? open_descriptor(file) : -1;
+    file->stream = fd >= 0 ? fdopen(fd, "wb") : NULL;
+    if (file->stream)
+        return ARCH_OK;
+
+    arch_status status = fail(path, errno);
+    if (fd >= 0)
+        close(fd);
+    spread_outfile_discard(file);
+    return status;
+}
+
+arch_status spread_outfile_write(spread_outfile *file, const void *bytes, size_t size)
+{
+    if (!file->error && size > 0 && fwrite(bytes, 1, size, file->stream) != size)
+        file->error = errno ? errno : EIO;
+    return file->error ? fail(file->name, file->error) : ARCH_OK;
+}
+
+/* Returns the errno of the first thing that went wrong with the stream, or 0. */
+static int close_stream(spread_outfile *file)
+{
+    int error = file->error;
+    if (fflush(file->stream) != 0 && !error)
+        error = errno;
+    if (ferror(file->stream) && !error) {
+        /* A write of the caller's failed and its errno is gone. The file is lost anyway, so a
+         * further byte can ask for the cause again. */
+        bool again = file->temporary && write(fileno(file->stream), "", 1) < 0;
+        error = again ? errno : EIO;
+    }
+    if (!error && file->temporary && fsync(fileno(file->stream)) != 0 && errno != EINVAL)
+        error = errno;
+    if (fclose(file->stream) != 0 && !error)
+        error = errno;
+    file->stream = NULL;
+    return error;
+}
+
+/* Makes the rename outlast a power cut, where the file system can. */
+static void sync_directory(const char *path)
+{
+    char *directory = beside(path, ".");
+    int fd = directory ? open(directory, O_RDONLY | O_CLOEXEC) : -1;
+    if (fd >= 0) {
+        (void)fsync(fd);
+        close(fd);
+    }
+    free(directory);
+}
+
+arch_status spread_outfile_commit(spread_outfile *file)
+{
+    int error = close_stream(file);
+    if (!error && file->temporary) {
+        if (rename(file->temporary, file->target) == 0) {
+            sync_directory(file->target);
+            free(file->temporary);
+            file->temporary = NULL;
+        } else {
+            error = errno;
+        }
+    }
+    arch_status status = error ? fail(file->name, error) : ARCH_OK;
+    spread_outfile_discard(file);
+    return status;
+}
+
+void spread_outfile_discard(spread_outfile *file)
+{
+    if (file->stream)
+        fclose(file->stream);
+    if (file->temporary)
+        unlink(file->temporary);
+    free(file->temporary);
+    free(file->target);
+    free(file->name);
+    *file = (spread_outfile){0};
+}
