@@ -1,0 +1,112 @@
+#include "nn/report/metrics.h"
+
+#include <assert.h>
+#include <math.h>
+#include <stdint.h>
+#include <stdlib.h>
+
+struct nn_confusion {
+    size_t classes;
+    size_t counts[]; /* a row for each actual class */
+};
+
+static double ratio(double part, size_t whole)
+{
+    return whole ? part / (double)whole : NAN;
+}
+
+arch_status nn_confusion_create(size_t classes, nn_confusion **out)
+{
+    const size_t most_cells = (SIZE_MAX - sizeof(nn_confusion)) / sizeof(size_t);
+    *out = NULL;
+    if (classes == 0 || classes <= most_cells / classes)
+        *out = calloc(1, sizeof(nn_confusion) + classes * classes * sizeof(size_t));
+    if (!*out)
+        return ARCH_FAIL(ARCH_ENOMEM, "no memory for a confusion matrix of %zu classes", classes);
+    (*out)->classes = classes;
+    return ARCH_OK;
+}
+
+void nn_confusion_destroy(nn_confusion *confusion)
+{
+    free(confusion);
+}
+
+static size_t cell(const nn_confusion *confusion, size_t actual, size_t predicted)
+{
+    assert(actual < confusion->classes && predicted < confusion->classes);
+    return actual * confusion->classes + predicted;
+}
+
+void nn_confusion_add(nn_confusion *confusion, size_t actual, size_t predicted)
+{
+    confusion->counts[cell(confusion, actual, predicted)]++;
+}
+
+size_t nn_confusion_count(const nn_confusion *confusion, size_t actual, size_t predicted)
+{
+    return confusion->counts[cell(confusion, actual, predicted)];
+}
+
+double nn_confusion_accuracy(const nn_confusion *confusion)
+{
+    size_t right = 0;
+    size_t all = 0;
+    for (size_t i = 0; i < confusion->classes; i++) {
+        right += nn_confusion_count(confusion, i, i);
+        for (size_t j = 0; j < confusion->classes; j++)
+            all += nn_confusion_count(confusion, i, j);
+    }
+    return ratio((double)right, all);
+}
+
+nn_class_score nn_confusion_score(const nn_confusion *confusion, size_t actual)
+{
+    size_t rows = 0;
+    size_t predictions = 0;
+    for (size_t other = 0; other < confusion->classes; other++) {
+        rows += nn_confusion_count(confusion, actual, other);
+        predictions += nn_confusion_count(confusion, other, actual);
+    }
+    double right = (double)nn_confusion_count(confusion, actual, actual);
+    return (nn_class_score){
+        .rows = rows,
+        .precision = ratio(right, predictions),
+        .recall = ratio(right, rows),
+        .f1 = ratio(2 * right, rows + predictions),
+    };
+}
+
+void nn_residuals_add(nn_residuals *residuals, double actual, double predicted)
+{
+    double error = predicted - actual;
+    residuals->rows++;
+    residuals->squared += error * error;
+    residuals->absolute += fabs(error);
+
+    /* Welford's update, which keeps a small spread about a large mean. */
+    double offset = actual - residuals->mean;
+    residuals->mean += offset / (double)residuals->rows;
+    residuals->variation += offset * (actual - residuals->mean);
+}
+
+nn_fit_score nn_residuals_fit(const nn_residuals *residuals, size_t count)
+{
+    size_t values = 0;
+    size_t varying = 0;
+    nn_fit_score sum = {0};
+    for (const nn_residuals *target = residuals; target < residuals + count; target++) {
+        values += target->rows;
+        sum.rmse += target->squared;
+        sum.mae += target->absolute;
+        if (target->variation > 0) {
+            varying++;
+            sum.r2 += 1 - target->squared / target->variation;
+        }
+    }
+    return (nn_fit_score){
+        .rmse = sqrt(ratio(sum.rmse, values)),
+        .mae = ratio(sum.mae, values),
+        .r2 = ratio(sum.r2, varying),
+    };
+}
