@@ -99,10 +99,27 @@ SPECIALISED void activate_as(spread_unit unit, size_t n, const real *x, real *y)
         vec_put(y + i, n - i, vec_unit(unit, vec_get(x + i, n - i)));
 }
 
+static void activate_tanh(size_t n, const real *x, real *y)
+{
+    size_t i = 0;
+    for (; i + BUNDLE * LANES <= n; i += BUNDLE * LANES) {
+        vec bundle[BUNDLE];
+        UNROLLED
+        for (size_t v = 0; v < BUNDLE; v++)
+            bundle[v] = vec_load(x + i + v * LANES);
+        tanh_bundle(BUNDLE, bundle);
+        UNROLLED
+        for (size_t v = 0; v < BUNDLE; v++)
+            vec_store(y + i + v * LANES, bundle[v]);
+    }
+    if (i < n)
+        activate_as(SPREAD_UNIT_TANH, n - i, x + i, y + i);
+}
+
 static void activate(spread_unit unit, size_t n, const void *x, void *y)
 {
     if (unit == SPREAD_UNIT_TANH)
-        activate_as(SPREAD_UNIT_TANH, n, x, y);
+        activate_tanh(n, x, y);
     else if (unit == SPREAD_UNIT_LOGISTIC)
         activate_as(SPREAD_UNIT_LOGISTIC, n, x, y);
     else if (unit == SPREAD_UNIT_RELU)

@@ -38,6 +38,7 @@ typedef struct {
     size_t targets_stride;
     const void *weights; /* one for each row; NULL for all ones */
     double scale;
+    bool activated; /* sums holds y already; for squared error only */
 } spread_loss;
 
 typedef enum {
@@ -84,6 +85,23 @@ typedef struct {
     spread_unit unit, slope; /* neither is softmax */
     const void *outputs;     /* of units of kind `slope`, laid out like C */
 } spread_product;
+
+/* The nonzero elements of some rows: those of row i are at starts[i] up to starts[i + 1]. */
+typedef struct {
+    size_t rows;
+    size_t *starts;
+    uint32_t *columns;
+    void *values;
+} spread_nonzeros;
+
+/* One layer's share of an on-line step, in a single pass over its weights: packed panels of
+ * inputs + 1 rows, the last being the biases. */
+typedef struct {
+    size_t inputs, units;
+    const void *x, *delta; /* delta has whole panels, padded with zeros */
+    void *weights, *velocity;
+    void *back; /* NULL, or gets the old weights times delta, for each input */
+} spread_online;
 
 /* C = alpha op(A) op(B) + beta C on ordinary rows; beta = 0 does not read C. */
 typedef struct {
@@ -142,6 +160,19 @@ typedef struct {
                  const spread_panels *b);
     void (*product)(const spread_product *product);
     void (*gemm)(const spread_local_gemm *gemm, void *scratch);
+    /* Applies the momentum rule, without shrink, to the gradient x' delta. */
+    void (*learn)(const spread_online *layer, const spread_update *update);
+
+    /* Mostly zero matrices S. The products have n columns, in whole panels. */
+
+    /* Lists the nonzeros of s->rows rows, into arrays with room for every element. */
+    void (*compress)(size_t columns, const void *a, size_t a_stride, const spread_nonzeros *s);
+    /* C = S B + row k of B */
+    void (*gather)(const spread_nonzeros *s, size_t n, size_t k, const spread_panels *b,
+                   const spread_panels *c);
+    /* C += S' B */
+    void (*scatter)(const spread_nonzeros *s, size_t n, const spread_panels *b,
+                    const spread_panels *c);
 } spread_kernels;
 
 /* Finds the table for elements of element_size bytes (4 or 8). A NULL or empty

@@ -67,7 +67,6 @@ static inline double row_loss(const spread_loss *job, real *z, const real *t, re
     if (job->cross_entropy)
         return job->unit == SPREAD_UNIT_SOFTMAX ? softmax_cross_entropy(n, z, t, gain)
                                                 : logistic_cross_entropy(n, z, t, gain);
-    activate(job->unit, n, z, z);
     switch (job->unit) {
     case SPREAD_UNIT_TANH:
         return squared_error(SPREAD_UNIT_TANH, n, z, t, gain);
@@ -80,11 +79,27 @@ static inline double row_loss(const spread_loss *job, real *z, const real *t, re
     }
 }
 
+/* Ahead of the rows' losses, so that short rows do not wait for their units one by one. */
+static void activate_rows(const spread_loss *job)
+{
+    real *z = job->sums;
+    if (job->sums_stride == job->columns && job->unit != SPREAD_UNIT_SOFTMAX) {
+        activate(job->unit, job->rows * job->columns, z, z);
+        return;
+    }
+    for (size_t i = 0; i < job->rows; i++, z += job->sums_stride)
+        activate(job->unit, job->columns, z, z);
+}
+
 static double loss(const spread_loss *job)
 {
     const real *weights = job->weights;
     double total = 0;
-    for (size_t i = 0; i < job->rows && job->columns > 0; i++) {
+    if (job->columns == 0)
+        return 0;
+    if (!job->cross_entropy && !job->activated)
+        activate_rows(job);
+    for (size_t i = 0; i < job->rows; i++) {
         real *z = (real *)job->sums + i * job->sums_stride;
         const real *t = (const real *)job->targets + i * job->targets_stride;
         double weight = weights ? weights[i] : 1;

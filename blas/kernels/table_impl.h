@@ -6,8 +6,10 @@
 #include "blas/kernels/elements_impl.h"
 #include "blas/kernels/gemm_impl.h"
 #include "blas/kernels/loss_impl.h"
+#include "blas/kernels/online_impl.h"
 #include "blas/kernels/pack_impl.h"
 #include "blas/kernels/product_impl.h"
+#include "blas/kernels/sparse_impl.h"
 #include "blas/kernels/update_impl.h"
 
 const spread_kernels KERNEL_TABLE = {
@@ -30,6 +32,10 @@ const spread_kernels KERNEL_TABLE = {
     .pack = pack,
     .product = product,
     .gemm = gemm,
+    .learn = learn,
+    .compress = compress,
+    .gather = gather,
+    .scatter = scatter,
 };
 
 #endif

@@ -47,16 +47,29 @@ SPECIALISED vec vec_exp(vec x)
     return vec_if_less(x, vec_set(lowest), vec_set(0), y * (held + vec_set(1)));
 }
 
-/* tanh x = e / (e + 2) with e = exp(2x) - 1, which loses nothing near zero.
- * Where n is large enough for a one-part ln 2 to matter, tanh is flat. */
-SPECIALISED vec vec_tanh(vec x)
+/* tanh x = e / (e + 2) with e = exp(2x) - 1, which loses nothing near zero. Where n is large
+ * enough for a one-part ln 2 to matter, tanh is flat.
+ *
+ * The chain of operations is too long for a processor to overlap one vector with the next, so up
+ * to BUNDLE vectors go through it stage by stage. */
+enum { BUNDLE = 4 };
+
+SPECIALISED void tanh_bundle(size_t count, vec x[])
 {
-    vec magnitude = vec_min(vec_set(20), vec_abs(x));
-    vec rounded = vec_fma(magnitude, vec_set(2 * LOG2_E), vec_set(ROUNDER));
-    vec r = vec_fma(rounded - vec_set(ROUNDER), vec_set(-LN_2), magnitude + magnitude);
-    vec power = vec_to_exponent(rounded);
-    vec e = vec_fma(power, vec_expm1_reduced(r), power - vec_set(1));
-    return vec_with_sign(e / (e + vec_set(2)), x);
+    vec power[BUNDLE], e[BUNDLE];
+    UNROLLED
+    for (size_t i = 0; i < count; i++) {
+        vec magnitude = vec_min(vec_set(20), vec_abs(x[i]));
+        vec rounded = vec_fma(magnitude, vec_set(2 * LOG2_E), vec_set(ROUNDER));
+        e[i] = vec_fma(rounded - vec_set(ROUNDER), vec_set(-LN_2), magnitude + magnitude);
+        power[i] = vec_to_exponent(rounded);
+    }
+    UNROLLED
+    for (size_t i = 0; i < count; i++)
+        e[i] = vec_fma(power[i], vec_expm1_reduced(e[i]), power[i] - vec_set(1));
+    UNROLLED
+    for (size_t i = 0; i < count; i++)
+        x[i] = vec_with_sign(e[i] / (e[i] + vec_set(2)), x[i]);
 }
 
 SPECIALISED vec vec_logistic(vec x)
@@ -81,7 +94,8 @@ SPECIALISED vec vec_unit(spread_unit unit, vec x)
 {
     switch (unit) {
     case SPREAD_UNIT_TANH:
-        return vec_tanh(x);
+        tanh_bundle(1, &x);
+        return x;
     case SPREAD_UNIT_LOGISTIC:
         return vec_logistic(x);
     case SPREAD_UNIT_RELU:

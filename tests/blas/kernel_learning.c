@@ -91,7 +91,7 @@ TEST_ALONE_OVER(cross_entropy_of_a_confident_mistake_is_finite, kernel_table_cou
         kernel_array t = kernel_array_random(kernels, 2, 0, 0, &random);
         kernel_set(&z, 1, -1e4);
         kernel_set(&t, 1, 1);
-        spread_loss job = {units[u], true, 1, 2, z.data, 2, t.data, 2, NULL, 1};
+        spread_loss job = {units[u], true, 1, 2, z.data, 2, t.data, 2, NULL, 1, false};
         ASSERT_CLOSE(kernels, kernels->loss(&job), 2e4, 0);
         ASSERT_CLOSE(kernels, kernel_get(&z, 0), 1, 0);
         ASSERT_CLOSE(kernels, kernel_get(&z, 1), -1, 0);
@@ -177,5 +177,41 @@ TEST_ALONE_OVER(state_that_dies_away_never_becomes_denormal, kernel_table_count(
         kernel_array_free(&g);
         for (size_t p = 0; p < 3; p++)
             kernel_array_free(&planes[p]);
+    }
+}
+
+TEST_ALONE_OVER(an_online_step_is_a_backward_pass_and_an_update, kernel_table_count())
+{
+    const spread_kernels *kernels = kernel_table(_i);
+    size_t panel = kernels->panel, units = 2 * panel;
+    double tolerance = kernel_epsilon(kernels);
+    test_random random = {5};
+    for (size_t inputs = 1; inputs < 40; inputs += 3) {
+        spread_update rule = {SPREAD_RULE_MOMENTUM, 0.1, 0.9, .decay = 0.01, .step = inputs * 8};
+        kernel_array x = kernel_array_random(kernels, inputs, -1, 1, &random);
+        kernel_array delta = kernel_array_random(kernels, units, -1, 1, &random);
+        kernel_array old_w = kernel_array_random(kernels, (inputs + 1) * units, -1, 1, &random);
+        kernel_array old_v = kernel_array_random(kernels, old_w.count, -1, 1, &random);
+        kernel_array w = kernel_array_copy(&old_w, &random), v = kernel_array_copy(&old_v, &random);
+        kernel_array back = kernel_array_copy(&x, &random);
+        spread_online layer = {inputs, units, x.data, delta.data, w.data, v.data, NULL};
+        layer.back = inputs % 4 ? back.data : NULL;
+        kernels->learn(&layer, &rule);
+        for (size_t i = 0; i <= inputs; i++) {
+            double sum = 0, input = i < inputs ? kernel_get(&x, i) : 1;
+            for (size_t j = 0; j < units; j++) {
+                size_t at = (j / panel * (inputs + 1) + i) * panel + j % panel;
+                parameter p = {kernel_get(&old_w, at), kernel_get(&old_v, at), 0};
+                sum += p.w * kernel_get(&delta, j);
+                plain_update(&rule, input * kernel_get(&delta, j), &p);
+                ASSERT_CLOSE(kernels, kernel_get(&w, at), p.w, 4 * tolerance);
+                ASSERT_CLOSE(kernels, kernel_get(&v, at), p.s0, 4 * tolerance);
+            }
+            if (layer.back && i < inputs)
+                ASSERT_CLOSE(kernels, kernel_get(&back, i), sum, (double)units * tolerance);
+        }
+        kernel_array *all[] = {&x, &delta, &old_w, &old_v, &w, &v, &back};
+        for (size_t i = 0; i < COUNT_OF(all); i++)
+            kernel_array_free(all[i]);
     }
 }

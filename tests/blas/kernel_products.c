@@ -167,3 +167,42 @@ TEST_ALONE_OVER(transposing_moves_every_element_and_no_other, kernel_table_count
         kernel_array_free(&b);
     }
 }
+
+TEST_ALONE_OVER(sparse_products_have_the_bits_of_dense_ones, kernel_table_count())
+{
+    enum { ROWS = 5, COLUMNS = 131 };
+    const spread_kernels *kernels = kernel_table(_i);
+    size_t starts[ROWS + 1], panel = kernels->panel;
+    uint32_t columns[ROWS * COLUMNS];
+    test_random random = {4};
+    for (size_t n = panel; n <= 8 * panel; n += panel) {
+        kernel_array a = kernel_array_random(kernels, ROWS * COLUMNS, -1, 1, &random);
+        kernel_array values = kernel_array_copy(&a, &random);
+        for (size_t i = COLUMNS; i < a.count; i++) /* a full row, an empty one, and others */
+            if (i < 2 * COLUMNS || test_random_below(&random, 10) > 0)
+                kernel_set(&a, i, 0);
+        spread_nonzeros s = {ROWS, starts, columns, values.data};
+        kernels->compress(COLUMNS, a.data, COLUMNS, &s);
+        ck_assert(starts[1] == COLUMNS && starts[2] == COLUMNS && starts[ROWS] < 2 * COLUMNS);
+
+        kernel_array w = kernel_array_random(kernels, (COLUMNS + 1) * n, -1, 1, &random);
+        kernel_array y = kernel_array_random(kernels, ROWS * n, 9, 9, &random);
+        kernel_array w2 = kernel_array_copy(&w, &random), y2 = kernel_array_copy(&y, &random);
+        spread_panels weights = {w.data, panel, (COLUMNS + 1) * panel}, sums = {y.data, n, panel};
+        kernels->gather(&s, n, COLUMNS, &weights, &sums);
+        kernels->scatter(&s, n, &sums, &weights);
+        weights.data = w2.data;
+        sums.data = y2.data;
+        kernels->product(
+            &(spread_product){ROWS, n, COLUMNS, a.data, COLUMNS, 1, weights, sums, .biased = true});
+        kernels->product(&(spread_product){COLUMNS, n, ROWS, a.data, 1, COLUMNS, sums, weights,
+                                           .accumulate = true});
+        for (size_t i = 0; i < y.count; i++)
+            ASSERT_CLOSE(kernels, kernel_get(&y, i), kernel_get(&y2, i), 0);
+        for (size_t i = 0; i < w.count; i++)
+            ASSERT_CLOSE(kernels, kernel_get(&w, i), kernel_get(&w2, i), 0);
+        kernel_array *all[] = {&a, &values, &w, &y, &w2, &y2};
+        for (size_t i = 0; i < COUNT_OF(all); i++)
+            kernel_array_free(all[i]);
+    }
+}

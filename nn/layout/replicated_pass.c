@@ -1,0 +1,439 @@
+#include "nn/layout/replicated_pass_impl.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    CACHE_BYTES = 512 * 1024, /* what a core is taken to have to itself */
+    SMALL_TILE = 96,          /* activations stay in that cache, beside the weights */
+    LARGE_TILE = 256,         /* weights that come from further away serve more patterns */
+    ALIGNMENT = 64,
+};
+
+/* Some patterns of a batch, ready to be read. */
+typedef struct {
+    const nn_batch *batch;
+    size_t first, count; /* positions in the batch */
+    uint64_t step;
+    nn_rows inputs, targets;
+} tile;
+
+struct nn_pass {
+    nn_pass_plan plan;
+    const nn_packing *packing;
+    const spread_kernels *kernels;
+    size_t capacity; /* rows in a tile */
+
+    nn_rows inputs, targets; /* room for patterns that cannot be read where they are */
+    spread_nonzeros nonzeros;
+    void *row_weights;
+    void *outputs[NN_MAX_LAYERS]; /* of the hidden layers */
+    void *deltas[2];              /* layer l uses l % 2; the last one's sums turn into its deltas */
+
+    /* The backward pass reads each layer's weights transposed. If several tiles will need them,
+     * all are kept for the step. Otherwise a band at a time passes through the cache. */
+    bool keeps_transposed;
+    void *transposed[NN_MAX_LAYERS];
+};
+
+static size_t least(size_t a, size_t b)
+{
+    return a < b ? a : b;
+}
+
+/* ---- Memory ---- */
+
+/* The inputs of layer l that are transposed at a time: whole panels. */
+static size_t band_of(const nn_pass *pass, size_t l)
+{
+    size_t all = pass->packing->layer[l - 1].padded, panel = pass->kernels->panel;
+    size_t panel_bytes = pass->packing->layer[l].padded * panel * pass->kernels->element_size;
+    size_t panels = CACHE_BYTES / 4 / panel_bytes;
+    return pass->keeps_transposed ? all : least(all, (panels > 12 ? panels : 12) * panel);
+}
+
+/* Hands out pieces of one block. Without a block it only adds up their sizes. */
+typedef struct {
+    char *block;
+    size_t used;
+} arena;
+
+static void *take(arena *from, size_t count, size_t size)
+{
+    void *piece = from->block ? from->block + from->used : NULL;
+    from->used += (count * size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
+    return piece;
+}
+
+static size_t lay_out(nn_pass *pass, void *block)
+{
+    const nn_packing *packing = pass->packing;
+    size_t size = pass->kernels->element_size, rows = pass->capacity;
+    arena from = {block, 0};
+    take(&from, 1, sizeof *pass);
+    pass->inputs.data = take(&from, rows * pass->inputs.stride, size);
+    pass->targets.data = take(&from, rows * pass->targets.stride, size);
+    pass->row_weights = take(&from, rows, size);
+    if (pass->plan.sparse) {
+        pass->nonzeros.starts = take(&from, rows + 1, sizeof(size_t));
+        pass->nonzeros.columns = take(&from, rows * packing->layer[0].inputs, sizeof(uint32_t));
+        pass->nonzeros.values = take(&from, rows * packing->layer[0].inputs, size);
+    }
+    for (size_t l = 0; l + 1 < packing->layers; l++)
+        pass->outputs[l] = take(&from, rows * packing->layer[l].stride, size);
+    for (size_t i = 0; i < 2; i++)
+        pass->deltas[i] = take(&from, rows * packing->widest, size);
+
+    size_t shared = from.used, end = from.used;
+    for (size_t l = 1; l < packing->layers && pass->plan.backward; l++) {
+        if (!pass->keeps_transposed)
+            from.used = shared;
+        pass->transposed[l] = take(&from, band_of(pass, l) * packing->layer[l].padded, size);
+        end = from.used > end ? from.used : end;
+    }
+    return end;
+}
+
+nn_pass *nn_pass_create(const nn_pass_plan *plan)
+{
+    const nn_packing *packing = plan->packing;
+    bool cached = packing->count * packing->kernels->element_size <= CACHE_BYTES;
+    nn_pass draft = {
+        .plan = *plan,
+        .packing = packing,
+        .kernels = packing->kernels,
+        .capacity = cached || plan->rows < SMALL_TILE ? SMALL_TILE : LARGE_TILE,
+        .inputs.stride = nn_packing_stride(packing->kernels, packing->layer[0].inputs),
+        .targets.stride = packing->layer[packing->layers - 1].units,
+    };
+    if (getenv("TILE"))
+        draft.capacity = atoi(getenv("TILE"));
+    draft.keeps_transposed = plan->rows > draft.capacity;
+    nn_pass *pass = arch_alloc(arch_self(), 1, lay_out(&draft, NULL));
+    if (pass) {
+        *pass = draft;
+        lay_out(pass, pass);
+    }
+    return pass;
+}
+
+/* ---- Patterns ---- */
+
+/* Rows that this node holds are read in place, unless their stride is bad for the cache. */
+static nn_rows fetch(const nn_pass *pass, const spread_matrix *matrix, const tile *t, nn_rows room)
+{
+    if (t->batch->rows) {
+        spread_matrix_get_rows(matrix, t->batch->rows + t->first, t->count, room.data, room.stride);
+        return room;
+    }
+    spread_block own = spread_matrix_local(matrix);
+    size_t start = own.rows ? spread_matrix_global_row(matrix, 0) : 0;
+    bool conflicts =
+        own.stride != room.stride && own.stride * pass->kernels->element_size % 256 == 0;
+    if (t->first >= start && t->first + t->count <= start + own.rows && !conflicts)
+        return (nn_rows){nn_packing_at(pass->packing, own.data, (t->first - start) * own.stride),
+                         own.stride};
+    spread_matrix_get_patch(matrix, t->first, 0, t->count, spread_matrix_columns(matrix), room.data,
+                            room.stride);
+    return room;
+}
+
+static tile load_tile(const nn_pass *pass, const nn_batch *batch, size_t first, size_t end)
+{
+    tile t = {batch, first, least(pass->capacity, end - first), batch->step, {0}, {0}};
+    t.inputs = fetch(pass, pass->plan.patterns.inputs, &t, pass->inputs);
+    if (pass->plan.patterns.targets)
+        t.targets = fetch(pass, pass->plan.patterns.targets, &t, pass->targets);
+    return t;
+}
+
+static const void *weigh_rows(const nn_pass *pass, const tile *t, size_t classes)
+{
+    if (!t->batch->class_weights)
+        return NULL;
+    for (size_t i = 0; i < t->count; i++) {
+        const void *row = nn_packing_at(pass->packing, t->targets.data, i * t->targets.stride);
+        size_t best = 0;
+        for (size_t j = 1; j < classes; j++)
+            best =
+                nn_packing_value(pass->packing, row, j) > nn_packing_value(pass->packing, row, best)
+                    ? j
+                    : best;
+        if (pass->kernels->element_size == sizeof(float))
+            ((float *)pass->row_weights)[i] = (float)t->batch->class_weights[best];
+        else
+            ((double *)pass->row_weights)[i] = t->batch->class_weights[best];
+    }
+    return pass->row_weights;
+}
+
+/* ---- Forward ---- */
+
+static nn_rows inputs_of(const nn_pass *pass, const tile *t, size_t l)
+{
+    return l == 0 ? t->inputs : (nn_rows){pass->outputs[l - 1], pass->packing->layer[l - 1].stride};
+}
+
+/* Rows of layer l's outputs or deltas, as the kernels see them. */
+static spread_panels as_panels(const nn_pass *pass, size_t l, void *rows)
+{
+    return (spread_panels){rows, pass->packing->layer[l].stride, pass->kernels->panel};
+}
+
+/* The same units drop out of the outputs of layer l and, on the way back, of its deltas. */
+static void drop_units(const nn_pass *pass, const tile *t, size_t l, void *rows)
+{
+    const nn_batch *batch = t->batch;
+    const nn_packed_layer *layer = &pass->packing->layer[l];
+    for (size_t i = 0; i < t->count && batch->dropout > 0; i++) {
+        size_t row = batch->rows ? batch->rows[t->first + i] : t->first + i;
+        pass->kernels->drop(nn_dropout_key(batch->seed, t->step, l, row), batch->dropout, 0,
+                            layer->units, nn_packing_at(pass->packing, rows, i * layer->stride));
+    }
+}
+
+static void forward_sparse(nn_pass *pass, const tile *t, spread_unit unit, void *outputs)
+{
+    const nn_packed_layer *layer = &pass->packing->layer[0];
+    spread_panels weights = nn_packing_panels(pass->packing, pass->plan.weights, 0);
+    spread_panels sums = as_panels(pass, 0, outputs);
+    pass->nonzeros.rows = t->count;
+    pass->kernels->compress(layer->inputs, t->inputs.data, t->inputs.stride, &pass->nonzeros);
+    pass->kernels->gather(&pass->nonzeros, layer->units, layer->inputs, &weights, &sums);
+    pass->kernels->activate(unit, t->count * layer->stride, outputs, outputs);
+}
+
+/* Returns the last layer's sums, passed through last_unit. */
+static void *forward(nn_pass *pass, const tile *t, spread_unit last_unit)
+{
+    size_t last = pass->packing->layers - 1;
+    void *outputs = NULL;
+    for (size_t l = 0; l <= last; l++) {
+        spread_unit unit = l < last ? pass->packing->layer[l].unit : last_unit;
+        outputs = l < last ? pass->outputs[l] : pass->deltas[l % 2];
+        if (l == 0 && pass->plan.sparse)
+            forward_sparse(pass, t, unit, outputs);
+        else
+            nn_packing_forward(pass->packing, pass->plan.weights, l, t->count,
+                               inputs_of(pass, t, l), unit, outputs);
+        if (l < last)
+            drop_units(pass, t, l, outputs);
+    }
+    return outputs;
+}
+
+/* Turns the last layer's sums, or its outputs if activated, into deltas. Returns the loss. */
+static double judge(const nn_pass *pass, const tile *t, void *sums, bool activated, double scale)
+{
+    const nn_packed_layer *last = &pass->packing->layer[pass->packing->layers - 1];
+    return pass->kernels->loss(&(spread_loss){
+        .unit = last->unit,
+        .cross_entropy = pass->plan.cross_entropy,
+        .rows = t->count,
+        .columns = last->units,
+        .sums = sums,
+        .sums_stride = last->stride,
+        .targets = t->targets.data,
+        .targets_stride = t->targets.stride,
+        .weights = weigh_rows(pass, t, last->units),
+        .scale = scale,
+        .activated = activated,
+    });
+}
+
+/* tanh is fastest over whole panels, and unlike the logistic it leaves their padding zero. */
+static double forward_and_judge(nn_pass *pass, const tile *t, double scale)
+{
+    bool fused = pass->packing->layer[pass->packing->layers - 1].unit == SPREAD_UNIT_TANH;
+    void *sums = forward(pass, t, fused ? SPREAD_UNIT_TANH : SPREAD_UNIT_LINEAR);
+    return judge(pass, t, sums, fused, scale);
+}
+
+/* ---- Backward ---- */
+
+static void add_gradient(const nn_pass *pass, const tile *t, size_t l, void *plane, bool first_tile)
+{
+    static const float float_one = 1;
+    static const double double_one = 1;
+    const nn_packed_layer *layer = &pass->packing->layer[l];
+    nn_rows inputs = inputs_of(pass, t, l);
+    spread_product job = {
+        .m = layer->inputs,
+        .n = layer->units,
+        .k = t->count,
+        .a = inputs.data,
+        .a_row_stride = 1,
+        .a_column_stride = inputs.stride,
+        .b = as_panels(pass, l, pass->deltas[l % 2]),
+        .c = nn_packing_panels(pass->packing, plane, l),
+        .accumulate = !first_tile,
+    };
+    if (l == 0 && pass->plan.sparse) {
+        if (first_tile)
+            memset(job.c.data, 0,
+                   (layer->inputs + 1) * layer->padded * pass->kernels->element_size);
+        pass->kernels->scatter(&pass->nonzeros, job.n, &job.b, &job.c);
+    } else {
+        pass->kernels->product(&job);
+    }
+
+    /* A bias is a weight whose input is always one. */
+    job.m = 1;
+    job.a = pass->kernels->element_size == sizeof(float) ? (const void *)&float_one : &double_one;
+    job.a_column_stride = 0;
+    job.c.data = nn_packing_at(pass->packing, job.c.data, layer->inputs * job.c.row_stride);
+    pass->kernels->product(&job);
+}
+
+/* Packs the weights from `count` inputs of layer l with a row for each unit. */
+static void transpose_band(const nn_pass *pass, size_t l, size_t first, size_t count,
+                           spread_panels band)
+{
+    const nn_packed_layer *layer = &pass->packing->layer[l];
+    size_t panel = pass->kernels->panel, at = layer->offset + first * panel;
+    for (size_t unit = 0; unit < layer->units; unit += panel, at += layer->panel_size) {
+        pass->kernels->pack(true, panel, count,
+                            nn_packing_at(pass->packing, pass->plan.weights, at), panel, &band);
+        band.data = nn_packing_at(pass->packing, band.data, panel * panel);
+    }
+}
+
+/* Dropout scaled up the outputs of layer l, whose slopes follow from their true values. */
+static void unscale_outputs(const nn_pass *pass, const tile *t, size_t l)
+{
+    if (t->batch->dropout > 0)
+        pass->kernels->affine(t->count * pass->packing->layer[l].stride, 1 - t->batch->dropout,
+                              pass->outputs[l], 0, pass->outputs[l]);
+}
+
+/* From the deltas of layer l to those of the layer below. */
+static void propagate(const nn_pass *pass, const tile *t, size_t l, bool first_tile)
+{
+    const nn_packing *packing = pass->packing;
+    const nn_packed_layer *layer = &packing->layer[l];
+    size_t band = band_of(pass, l), panel = pass->kernels->panel;
+    void *below = pass->deltas[(l - 1) % 2];
+    unscale_outputs(pass, t, l - 1);
+    for (size_t first = 0; first < layer->inputs; first += band) {
+        spread_product job = {
+            .m = t->count,
+            .n = least(band, layer->inputs - first),
+            .k = layer->units,
+            .a = pass->deltas[l % 2],
+            .a_row_stride = layer->stride,
+            .a_column_stride = 1,
+            .b = {pass->transposed[l], panel, layer->padded * panel},
+            .c = as_panels(pass, l - 1, nn_packing_at(packing, below, first)),
+            .slope = packing->layer[l - 1].unit,
+            .outputs = nn_packing_at(packing, pass->outputs[l - 1], first),
+        };
+        if (first_tile || !pass->keeps_transposed)
+            transpose_band(pass, l, first, job.n, job.b);
+        pass->kernels->product(&job);
+    }
+    drop_units(pass, t, l - 1, below);
+}
+
+/* On-line, the weights change on the way back. */
+static void learn_layer(const nn_pass *pass, const tile *t, size_t l, const spread_update *rule,
+                        void *velocity)
+{
+    const nn_packing *packing = pass->packing;
+    const nn_packed_layer *layer = &packing->layer[l];
+    spread_online job = {
+        .inputs = layer->inputs,
+        .units = layer->units,
+        .x = inputs_of(pass, t, l).data,
+        .delta = pass->deltas[l % 2],
+        .weights = nn_packing_at(packing, pass->plan.weights, layer->offset),
+        .velocity = nn_packing_at(packing, velocity, layer->offset),
+        .back = l > 0 ? pass->deltas[(l - 1) % 2] : NULL,
+    };
+    pass->kernels->learn(&job, rule);
+    if (l == 0)
+        return;
+    const nn_packed_layer *below = layer - 1;
+    memset(nn_packing_at(packing, job.back, below->units), 0,
+           (below->padded - below->units) * pass->kernels->element_size);
+    unscale_outputs(pass, t, l - 1);
+    pass->kernels->derive(below->unit, below->padded, job.x, job.back);
+    drop_units(pass, t, l - 1, job.back);
+}
+
+/* ---- Whole passes ---- */
+
+/* Tells the accounting hook about count patterns. */
+static void charge(const nn_pass *pass, size_t count, bool backward)
+{
+    arch_work work = {0};
+    for (size_t l = 0; l < pass->packing->layers; l++) {
+        const nn_packed_layer *layer = &pass->packing->layer[l];
+        double units = (double)count * (double)layer->units;
+        work.vector_flops += (!backward ? 2 : l == 0 ? 4 : 6) * units * (double)layer->inputs;
+        if (layer->unit != SPREAD_UNIT_LINEAR && layer->unit != SPREAD_UNIT_RELU)
+            work.functions += units;
+    }
+    arch_charge(arch_self(), &work);
+}
+
+double nn_pass_gradient(nn_pass *pass, const nn_batch *batch, size_t first, size_t count,
+                        double scale, void *gradient)
+{
+    double loss = 0;
+    if (count == 0)
+        memset(gradient, 0, pass->packing->count * pass->kernels->element_size);
+    for (size_t done = 0; done < count; done += pass->capacity) {
+        tile t = load_tile(pass, batch, first + done, first + count);
+        loss += forward_and_judge(pass, &t, scale);
+        for (size_t l = pass->packing->layers; l-- > 0;) {
+            add_gradient(pass, &t, l, gradient, done == 0);
+            if (l > 0)
+                propagate(pass, &t, l, done == 0);
+        }
+    }
+    charge(pass, count, true);
+    return loss;
+}
+
+double nn_pass_learn(nn_pass *pass, const nn_batch *run, double scale, const spread_update *rule,
+                     void *velocity)
+{
+    double loss = 0;
+    spread_update now = *rule;
+    for (size_t first = 0; first < run->count; first += pass->capacity) {
+        tile loaded = load_tile(pass, run, first, run->count), t = loaded;
+        for (t.count = 1; t.first < first + loaded.count; t.first++, now.step++) {
+            t.step = run->step + t.first;
+            loss += forward_and_judge(pass, &t, scale);
+            for (size_t l = pass->packing->layers; l-- > 0;)
+                learn_layer(pass, &t, l, &now, velocity);
+            t.inputs.data = nn_packing_at(pass->packing, t.inputs.data, t.inputs.stride);
+            t.targets.data = nn_packing_at(pass->packing, t.targets.data, t.targets.stride);
+        }
+    }
+    charge(pass, run->count, true);
+    return loss;
+}
+
+double nn_pass_forward(nn_pass *pass, const double *class_weights, nn_rows outputs)
+{
+    const nn_packing *packing = pass->packing;
+    const spread_matrix *inputs = pass->plan.patterns.inputs;
+    const nn_batch all = {.class_weights = class_weights};
+    size_t count = spread_matrix_local(inputs).rows;
+    size_t start = count ? spread_matrix_global_row(inputs, 0) : 0;
+    double loss = 0;
+    for (size_t done = 0; done < count; done += pass->capacity) {
+        tile t = load_tile(pass, &all, start + done, start + count);
+        void *sums = forward(pass, &t, SPREAD_UNIT_LINEAR);
+        if (outputs.data) {
+            nn_rows to = {nn_packing_at(packing, outputs.data, done * outputs.stride),
+                          outputs.stride};
+            nn_packing_emit(packing, t.count, sums, to);
+        }
+        if (pass->plan.patterns.targets)
+            loss += judge(pass, &t, sums, false, 1);
+    }
+    charge(pass, count, false);
+    return loss;
+}

@@ -1,0 +1,119 @@
+/* Where the replicated layout keeps its copies of the weights, and how parameters get in and out
+ * of its planes. */
+#include "nn/layout/replicated_impl.h"
+
+#include <string.h>
+
+arch_status nn_replicated_create_copies(nn_replicated *self)
+{
+    arch_segment *probe;
+    arch_status status = arch_segment_create(self->node, 1, &probe);
+    if (status != ARCH_OK)
+        return status;
+    int id = arch_node_id(self->node), nodes = arch_node_count(self->node);
+    while (self->holder < id && !arch_segment_direct(probe, self->holder))
+        self->holder++;
+    arch_segment_destroy(probe);
+
+    size_t bytes = self->packing.count * self->base.kernels->element_size;
+    status = arch_segment_create(self->node, self->holder == id ? bytes : 0, &self->copies);
+    if (status != ARCH_OK)
+        return status;
+    self->weights = self->holder == id ? arch_segment_local(self->copies)
+                                       : arch_segment_direct(self->copies, self->holder);
+    for (int node = 0; node < nodes; node++)
+        self->copy_count += arch_segment_size(self->copies, node) > 0;
+    return ARCH_OK;
+}
+
+void nn_replicated_publish(const nn_replicated *self, size_t first, size_t count)
+{
+    if (self->copy_count == 1 || count == 0)
+        return;
+    size_t size = self->base.kernels->element_size;
+    int nodes = arch_node_count(self->node);
+    /* Each starts with its neighbour, so that they do not all write to one node at once. */
+    for (int step = 1; step < nodes; step++) {
+        int node = (self->holder + step) % nodes;
+        if (arch_segment_size(self->copies, node) > 0)
+            arch_put(arch_at(self->copies, node, first * size),
+                     nn_packing_at(&self->packing, self->weights, first), count * size);
+    }
+}
+
+/* Copies a run of a plane to or from buffer. A run of state may have several owners. */
+static void move_run(const nn_replicated *self, int plane, size_t first, size_t count, char *buffer,
+                     bool writing)
+{
+    const nn_crew *crew = &self->crew;
+    size_t size = self->base.kernels->element_size;
+    if (plane == NN_PLANE_WEIGHTS) {
+        char *weights = nn_packing_at(&self->packing, self->weights, first);
+        memcpy(writing ? weights : buffer, writing ? buffer : weights, count * size);
+        if (writing)
+            nn_replicated_publish(self, first, count);
+        return;
+    }
+    size_t state = self->packing.count + (size_t)(plane - NN_PLANE_STATE) * crew->share;
+    for (size_t done = 0, piece; done < count; done += piece) {
+        size_t member = (first + done) / crew->share, within = (first + done) % crew->share;
+        arch_address owned =
+            arch_at(crew->segment, nn_crew_node(self, member), (state + within) * size);
+        piece = count - done < crew->share - within ? count - done : crew->share - within;
+        if (writing)
+            arch_put(owned, buffer + done * size, piece * size);
+        else
+            arch_get(owned, buffer + done * size, piece * size);
+    }
+}
+
+/* A part's units are columns of a few panels, each of which passes through buffer. */
+static void move_part(const nn_replicated *self, int plane, const nn_part *part, char *values,
+                      char *buffer, bool writing)
+{
+    const spread_kernels *kernels = self->base.kernels;
+    const nn_packed_layer *layer = &self->packing.layer[part->layer];
+    size_t panel = kernels->panel, size = kernels->element_size, end = part->first + part->units;
+    size_t rows = part->biases ? 1 : layer->inputs, skipped = part->biases ? layer->inputs : 0;
+    for (size_t unit = part->first, units; unit < end; unit += units) {
+        size_t first = layer->offset + unit / panel * layer->panel_size + skipped * panel;
+        char *columns = buffer + unit % panel * size;
+        units = end - unit < panel - unit % panel ? end - unit : panel - unit % panel;
+        move_run(self, plane, first, rows * panel, buffer, false);
+        if (writing) {
+            kernels->transpose(units, rows, values, rows, columns, panel);
+            move_run(self, plane, first, rows * panel, buffer, true);
+        } else {
+            kernels->transpose(rows, units, columns, panel, values, rows);
+        }
+        values += units * rows * size;
+    }
+}
+
+static arch_status transfer(nn_layout *layout, int plane, const nn_part *part, void *values,
+                            bool writing)
+{
+    const nn_replicated *self = (nn_replicated *)layout;
+    arch_status status = ARCH_OK;
+    if (arch_node_id(self->node) == 0) {
+        char *buffer = arch_alloc(self->node, self->packing.layer[part->layer].panel_size,
+                                  layout->kernels->element_size);
+        if (buffer)
+            move_part(self, plane, part, values, buffer, writing);
+        else
+            status = ARCH_ENOMEM;
+        arch_free(buffer);
+    }
+    return arch_agree(arch_world(self->node), status);
+}
+
+arch_status nn_replicated_write(nn_layout *layout, int plane, const nn_part *part,
+                                const void *values)
+{
+    return transfer(layout, plane, part, (void *)values, true);
+}
+
+arch_status nn_replicated_read(nn_layout *layout, int plane, const nn_part *part, void *values)
+{
+    return transfer(layout, plane, part, values, false);
+}
