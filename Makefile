@@ -21,14 +21,15 @@ objects = $(foreach f,$1,$(addprefix $(BUILD)/obj/$(basename $f),\
             $(if $(call typed,$f),.32.o .64.o,.o)))
 
 PROGRAM_DIRS := $(wildcard arch/archbench nn/nnsim)
-LEFT_OUT := $(if $(MPI_COMMAND),,arch/transport/mpi/%)
+LEFT_OUT := $(if $(MPI_COMMAND),,arch/transport/mpi/% tests/programs/mpi_%)
 
 SOURCES.arch := $(filter-out $(PROGRAM_DIRS:=/%),$(call sources,arch))
 SOURCES.blas := $(filter-out $(PROGRAM_DIRS:=/%),$(call sources,blas))
 SOURCES.nn := $(filter-out $(PROGRAM_DIRS:=/%),$(call sources,nn))
 LIBRARY_SOURCES := $(SOURCES.arch) $(SOURCES.blas) $(SOURCES.nn)
 SUITE_DIRS := $(wildcard tests/arch tests/blas tests/nn)
-SOURCES := $(LIBRARY_SOURCES) $(call sources,$(PROGRAM_DIRS) examples tests/support $(SUITE_DIRS))
+SOURCES := $(LIBRARY_SOURCES) \
+           $(call sources,$(PROGRAM_DIRS) examples $(SUITE_DIRS) tests/support tests/programs)
 
 # What a program on each layer links, in order.
 ARCHIVES.arch := $(BUILD)/lib/libarch.a
@@ -39,11 +40,12 @@ PROGRAMS := $(addprefix $(BUILD)/bin/,$(notdir $(PROGRAM_DIRS)))
 EXAMPLES := $(addprefix $(BUILD)/,$(sort $(basename $(wildcard examples/*.c)) \
               $(patsubst %/,%,$(dir $(wildcard examples/*/*.c)))))
 SUITES := $(addprefix $(BUILD)/,$(SUITE_DIRS))
+FIXTURES := $(patsubst %.c,$(BUILD)/%,$(call sources,tests/programs))
 
 .PHONY: all libraries suites clean FORCE
 all: libraries $(PROGRAMS) $(EXAMPLES)
 libraries: $(ARCHIVES.nn)
-suites: $(SUITES)
+suites: $(SUITES) $(FIXTURES)
 
 clean:
 	rm -rf $(BUILD)
@@ -55,6 +57,7 @@ step = @mkdir -p $(@D)$(if $(filter 1,$(V)),; set -x;,; printf '  %-4s %s\n' $1 
 
 # The flags that depend on where a source lives.
 source_flags = $(if $(filter $1,$(LIBRARY_SOURCES)),-DARCH_LIBRARY) \
+               $(if $(filter tests/%,$(call typed,$1)),-Wno-psabi) \
                $(ISA_FLAGS.$(call isa,$1,$(ISAS.$(MACHINE))))
 compile = $(call step,CC) $(COMPILE) $(call source_flags,$<) $(EXTRA_FLAGS) $1 -MMD -MP -c $< -o $@
 
@@ -94,7 +97,7 @@ $(BUILD)/bin/archbench: $(call objects,$(call sources,arch/archbench)) $(ARCHIVE
 $(BUILD)/bin/nnsim: $(call objects,$(call sources,nn/nnsim)) $(ARCHIVES.nn)
 	$(call link,nn)
 
-$(EXAMPLES): $(BUILD)/%: $$(call objects,$$(wildcard $$*.c $$*/*.c)) $(ARCHIVES.nn)
+$(EXAMPLES) $(FIXTURES): $(BUILD)/%: $$(call objects,$$(wildcard $$*.c $$*/*.c)) $(ARCHIVES.nn)
 	$(call link,nn)
 
 $(SUITES): $(BUILD)/tests/%: $$(call objects,$$(call sources,tests/$$* tests/support)) \

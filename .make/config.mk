@@ -56,7 +56,7 @@ WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wstrict-prototypes -Wmissing-prot
 
 # Contraction is off because it would let the compiler choose which bits a sum has.
 BASE_FLAGS := -std=c11 -D_GNU_SOURCE -I. -pthread -fPIC -fvisibility=hidden \
-              -fstack-clash-protection -ffp-contract=off $(WARNINGS) $(MPI_CFLAGS) \
+              -fstack-clash-protection -ffp-contract=off -fno-math-errno $(WARNINGS) $(MPI_CFLAGS) \
               $(call as_system,$(BLAS_CFLAGS) $(call query,--cflags jansson zlib check))
 
 # Valgrind 3.19 and gdb 13 cannot read all of the DWARF 5 that clang writes by default.

@@ -22,6 +22,7 @@ run:
 # ---- Tests ----
 
 TEST_ENV = BUILD='$(BUILD)' MPIRUN='$(MPIRUN)' \
+           TEST_CC=$(call quote,$(CC) $(SANITIZE_FLAGS)) TEST_LIBS=$(call quote,$(LIBS.nn)) \
            ASAN_OPTIONS=allocator_may_return_null=1 UBSAN_OPTIONS=print_stacktrace=1 \
            TSAN_OPTIONS=allocator_may_return_null=1:halt_on_error=1
 
@@ -41,7 +42,7 @@ $(ALONE_RUNS): test-alone-%: $(BUILD)/tests/%
 CLI_RUNS := $(patsubst tests/cli/test_%.py,test-cli-%,$(sort $(wildcard tests/cli/test_*.py)))
 .PHONY: $(CLI_RUNS)
 test-cli: $(CLI_RUNS)
-$(CLI_RUNS): test-cli-%: all
+$(CLI_RUNS): test-cli-%: all $(FIXTURES)
 	@echo "== tests/cli/test_$*.py"; \
 	$(TEST_ENV) $(PYTHON) -m unittest discover -s tests/cli -p test_$*.py 2>&1
 
