@@ -4,8 +4,12 @@
 
 #include "nn/data/dataset.h"
 #include "nn/data/stream.h"
+#include "nn/model/model.h"
 #include "nn/net/design.h"
 #include "nn/net/net.h"
 #include "nn/net/train.h"
+#include "nn/report/metrics.h"
+#include "nn/report/plot.h"
+#include "nn/report/table.h"
 
 #endif

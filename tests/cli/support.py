@@ -17,18 +17,9 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / os.environ.get("BUILD", "build")
 DATA = ROOT / os.environ["DATA"] if os.environ.get("DATA") else None
-MPIRUN = shlex.split(os.environ.get("MPIRUN", "mpirun"))
+MPIRUN = os.environ.get("MPIRUN") or "mpirun"
 FULL = os.environ.get("TEST_FULL", "") not in ("", "0")
 TIMEOUT = 120
-
-# Lets Open MPI start in a container with few cores, and keeps it on the loopback interface.
-MPI_ENV = {
-    "OMPI_ALLOW_RUN_AS_ROOT": "1",
-    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
-    "OMPI_MCA_rmaps_base_oversubscribe": "1",
-    "OMPI_MCA_btl_tcp_if_include": "lo",
-    "OMPI_MCA_oob_tcp_if_include": "lo",
-}
 
 
 def program(name):
@@ -43,7 +34,7 @@ def built_with_mpi():
 
 
 needs_data = unittest.skipUnless(DATA and DATA.is_dir(), "DATA does not name the public data")
-needs_mpi = unittest.skipUnless(MPIRUN and shutil.which(MPIRUN[0]) and built_with_mpi(), "no MPI")
+needs_mpi = unittest.skipUnless(shutil.which(MPIRUN) and built_with_mpi(), "no MPI")
 full_only = unittest.skipUnless(FULL, "part of make test-full")
 
 
@@ -76,14 +67,14 @@ class ProgramTest(unittest.TestCase):
     def read(self, name):
         return (self.folder / name).read_bytes()
 
-    def start(self, *args, env=None, ranks=0, **popen):
+    def start(self, *args, env=None, ranks=0, transport="shm", **popen):
         """Starts the program, under the launcher if ranks is given. The test's end stops it."""
         command = [str(program(self.program)), *map(str, args)]
         if ranks:
-            command = [*MPIRUN, "-n", str(ranks), *command]
-        streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+            command = [str(ROOT / "tests/support/launch"), str(ranks), transport, *command]
+        streams = dict(stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
         process = subprocess.Popen(command, cwd=self.folder, encoding="utf-8", errors="replace",
-                                   env={**os.environ, **MPI_ENV, **(env or {})},
+                                   env={**os.environ, **(env or {})},
                                    **{**streams, **popen})
         self.addCleanup(stop, process)
         return process

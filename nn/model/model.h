@@ -1,0 +1,95 @@
+/* A trained network, ready to predict. A model needs no run and never changes, so any number of
+ * threads may share one. */
+#ifndef NN_MODEL_MODEL_H
+#define NN_MODEL_MODEL_H
+
+#include "nn/data/schema.h"
+#include "nn/data/stream.h"
+#include "nn/net/design.h"
+#include "nn/report/metrics.h"
+
+ARCH_BEGIN_API
+
+typedef struct nn_model nn_model;
+
+/* What a file without our metadata, as PyTorch saves it, leaves open. */
+typedef struct {
+    nn_activation activation;        /* required if there is a hidden layer */
+    nn_activation output_activation; /* default: linear; softmax makes a classifier */
+    ARCH_RESERVED;
+} nn_model_options;
+
+/* Reads a model or a checkpoint. Fails with ARCH_EIO, ARCH_EFORMAT, ARCH_ENOMEM, or ARCH_EINVAL if
+ * options are lacking or contradict the file. */
+arch_status nn_model_load(const char *path, const nn_model_options *options, nn_model **out);
+
+/* Frees the model. Accepts NULL. */
+void nn_model_destroy(nn_model *model);
+
+/* The network's shape, and its columns and labels. Both live as long as the model. */
+const nn_design *nn_model_design(const nn_model *model);
+const nn_schema *nn_model_schema(const nn_model *model);
+
+/* ---- Predicting. A row has nn_schema_outputs outputs: a probability for each class, or the
+ * targets in the units of the training data. All of these can fail with ARCH_ENOMEM, and all but
+ * nn_model_forward with ARCH_ENUMERIC for inputs so large that the network overflows. ---- */
+
+typedef struct {
+    const char *label; /* the likeliest class, as the training data spelled it; NULL for numbers */
+    size_t index;      /* its number */
+    size_t unknown;    /* how many cells held a category that training never saw */
+} nn_answer;
+
+/* Predicts a row given as one text for each input column, where NULL is missing. outputs and answer
+ * may each be NULL. Fails with ARCH_EFORMAT for a word where a number belongs. */
+arch_status nn_model_predict(const nn_model *model, const char *const *cells, double *outputs,
+                             nn_answer *answer);
+
+/* Predicts rows given as one number for each input column, unscaled. NaN is missing, and a category
+ * is given by its index. outputs and classes, which gets one index a row, may each be NULL. */
+arch_status nn_model_predict_numbers(const nn_model *model, size_t rows, const double *values,
+                                     double *outputs, size_t *classes);
+
+/* The network alone, which is fastest: encoded and scaled inputs give the output units' values.
+ * Both arrays are by rows, and of the design's type. */
+arch_status nn_model_forward(const nn_model *model, size_t rows, const void *inputs, void *outputs);
+
+/* One row of a stream, valid during the call that receives it. */
+typedef struct {
+    const double *outputs;
+    size_t index;            /* the likeliest class */
+    const char *const *kept; /* the columns that the stream copies */
+    /* Where the stream has targets: */
+    const double *targets; /* in the units of outputs; otherwise NULL */
+    size_t actual;         /* the row's class */
+    double loss;           /* the row's term of the training error E */
+} nn_prediction;
+
+typedef arch_status nn_prediction_visitor(const nn_prediction *prediction, void *user);
+
+/* Calls visit for each remaining row of a stream on the model's schema, in order. Stops at the
+ * first failure of either. */
+arch_status nn_model_predict_stream(const nn_model *model, nn_stream *stream,
+                                    nn_prediction_visitor *visit, void *user);
+
+typedef struct {
+    size_t rows;
+    double loss;             /* E, as in training */
+    nn_confusion *confusion; /* for classes; otherwise NULL */
+    nn_residuals *residuals; /* for numbers, one for each output; otherwise NULL */
+} nn_evaluation;
+
+/* Scores the remaining rows of a stream that has targets. On success the caller releases the
+ * evaluation. Fails as nn_model_predict_stream does, and with ARCH_EINVAL without targets. */
+arch_status nn_model_evaluate(const nn_model *model, nn_stream *stream, nn_evaluation *evaluation);
+
+/* Frees what an evaluation holds, and zeroes it. */
+void nn_evaluation_release(nn_evaluation *evaluation);
+
+/* Writes the model as one C99 file that needs no library, and whose names all start with prefix.
+ * Fails with ARCH_EINVAL if that is not a C identifier, ARCH_EIO or ARCH_ENOMEM. */
+arch_status nn_model_export_c(const nn_model *model, const char *prefix, const char *path);
+
+ARCH_END_API
+
+#endif
