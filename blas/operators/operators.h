@@ -16,7 +16,7 @@ ARCH_BEGIN_API
 /* Sets every element to u. */
 void spread_fill(spread_matrix *c, double u);
 
-/* Fills c with numbers uniform in [low, high) that depend on the seed, on c's shape and on their
+/* Fills c with numbers uniform from low to high that depend on the seed, on c's shape and on their
  * place in it, but not on the grid or the distribution. */
 void spread_fill_random(spread_matrix *c, uint64_t seed, double low, double high);
 

@@ -1,0 +1,223 @@
+#include <errno.h>
+#include <math.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "blas/io/file_impl.h"
+#include "blas/io/market_impl.h"
+#include "blas/io/npy_impl.h"
+
+enum { BATCH = 1 << 11 }; /* Matrix Market entries that are sent at a time */
+
+/* Node 0's state. */
+typedef struct {
+    FILE *stream;
+    const char *path;
+    spread_npy npy;
+    spread_market market;
+    double stored[SPREAD_CHUNK], values[SPREAD_CHUNK];
+    spread_entry entries[BATCH];
+} reader;
+
+/* What node 0 tells the others about the file. */
+typedef struct {
+    size_t rows, columns;
+    int is_npy, is_vector;
+} summary;
+
+static void close_reader(void *memory)
+{
+    reader *file = memory;
+    if (file->stream)
+        fclose(file->stream);
+}
+
+static arch_status read_exactly(reader *file, void *bytes, size_t size)
+{
+    if (fread(bytes, 1, size, file->stream) == size)
+        return ARCH_OK;
+    if (ferror(file->stream))
+        return ARCH_FAIL(ARCH_EIO, "cannot read %s: %s", file->path, strerror(errno));
+    return ARCH_FAIL(ARCH_EFORMAT, "%s is cut off", file->path);
+}
+
+/* Refuses a header that promises more than the file holds, before any memory is spent on it. */
+static arch_status check_length(const reader *file, const summary *shape, size_t bytes)
+{
+    struct stat info;
+    off_t start = ftello(file->stream);
+    if (start < 0 || fstat(fileno(file->stream), &info) != 0 || !S_ISREG(info.st_mode) ||
+        (uintmax_t)(info.st_size - start) >= bytes)
+        return ARCH_OK;
+    return ARCH_FAIL(ARCH_EFORMAT,
+                     "%s is cut off: %zu x %zu elements need %zu bytes, but it has %jd", file->path,
+                     shape->rows, shape->columns, bytes, (intmax_t)(info.st_size - start));
+}
+
+static arch_status open_npy(reader *file, summary *shape)
+{
+    _Static_assert(sizeof file->stored >= SPREAD_NPY_MAX_HEADER, "a header fits in a chunk");
+    char *header = (char *)file->stored;
+    spread_npy *npy = &file->npy;
+    size_t size = 0;
+    arch_status status = read_exactly(file, header, SPREAD_NPY_PREFIX);
+    if (status == ARCH_OK)
+        status = spread_npy_header_size(file->path, header, &size);
+    if (status == ARCH_OK)
+        status = read_exactly(file, header + SPREAD_NPY_PREFIX, size - SPREAD_NPY_PREFIX);
+    if (status == ARCH_OK)
+        status = spread_npy_parse(file->path, header, size, npy);
+    if (status != ARCH_OK)
+        return status;
+    if (npy->dimensions > 2)
+        return ARCH_FAIL(ARCH_EFORMAT, "%s has %d dimensions, but a matrix has two", file->path,
+                         npy->dimensions);
+    *shape = (summary){npy->rows, npy->columns, true, npy->dimensions < 2};
+    return check_length(file, shape, npy->rows * npy->columns * npy->item_size);
+}
+
+static arch_status open_market(reader *file, summary *shape)
+{
+    const spread_market *market = &file->market;
+    arch_status status = spread_market_open(&file->market, file->stream, file->path);
+    *shape = (summary){.rows = market->rows, .columns = market->columns};
+    if (status != ARCH_OK || market->coordinate)
+        return status;
+    return check_length(file, shape, market->promised);
+}
+
+static arch_status open_reader(reader *file, const char *path, summary *shape)
+{
+    file->path = path;
+    file->stream = fopen(path, "rbe");
+    if (!file->stream)
+        return ARCH_FAIL(ARCH_EIO, "cannot open %s: %s", path, strerror(errno));
+    arch_on_free(file, close_reader);
+
+    int first = getc(file->stream);
+    if (ferror(file->stream))
+        return ARCH_FAIL(ARCH_EIO, "cannot read %s: %s", path, strerror(errno));
+    ungetc(first, file->stream);
+    if (first == 0x1f || first == 'P')
+        return ARCH_FAIL(ARCH_EFORMAT,
+                         "%s is neither .npy nor Matrix Market; if it is %s, unpack it", path,
+                         first == 'P' ? "a .npz or .zip archive" : "compressed with gzip");
+    return first == 0x93 ? open_npy(file, shape) : open_market(file, shape);
+}
+
+/* Runs on node 0 alone. */
+static arch_status read_npy(reader *file, spread_matrix *a)
+{
+    bool by_columns = file->npy.fortran_order;
+    size_t lines = by_columns ? spread_columns(a) : spread_rows(a);
+    size_t length = by_columns ? spread_rows(a) : spread_columns(a);
+    for (size_t done = 0, count; done < lines * length; done += count) {
+        spread_patch chunk = spread_chunk_at(lines, length, done);
+        size_t height = chunk.rows.count, width = chunk.columns.count;
+        count = height * width;
+        arch_status status = read_exactly(file, file->stored, count * file->npy.item_size);
+        if (status != ARCH_OK)
+            return status;
+        spread_npy_convert(&file->npy, file->stored, count, a->type, file->values);
+        if (by_columns) {
+            a->kernels->transpose(height, width, file->values, width, file->stored, height);
+            spread_patch_put(a, (spread_patch){chunk.columns, chunk.rows}, file->stored, height);
+        } else {
+            spread_patch_put(a, chunk, file->values, width);
+        }
+    }
+    return ARCH_OK;
+}
+
+/* Entries come in any order, so every node sees them all and keeps its own. */
+typedef struct {
+    size_t count;
+    struct addressed {
+        size_t owner, offset;
+        double value;
+    } entries[BATCH];
+} batch;
+
+static arch_status read_batch(reader *file, const spread_matrix *a, batch *next)
+{
+    arch_status status = spread_market_read(&file->market, file->entries, BATCH, &next->count);
+    for (size_t i = 0; status == ARCH_OK && i < next->count; i++) {
+        const spread_entry *entry = &file->entries[i];
+        arch_address address = spread_element_address(a, entry->row, entry->column);
+        next->entries[i] = (struct addressed){(size_t)address.owner, address.offset, entry->value};
+        if (a->type == ARCH_FLOAT && isfinite(entry->value) && isinf((float)entry->value))
+            status = ARCH_FAIL(ARCH_EFORMAT,
+                               "%s: entry (%zu, %zu) is too large for a float; load it as double",
+                               file->path, entry->row + 1, entry->column + 1);
+    }
+    return status;
+}
+
+static void keep_own(spread_matrix *a, const batch *next)
+{
+    size_t self = (size_t)arch_node_id(a->node);
+    char *block = arch_segment_local(a->storage->segment);
+    for (const struct addressed *entry = next->entries; entry < next->entries + next->count;
+         entry++) {
+        if (entry->owner != self)
+            continue;
+        /* A sum with the initial zero would lose the sign of -0. */
+        double old = spread_load(a->type, block + entry->offset, 0);
+        spread_store(a->type, block + entry->offset, 0,
+                     old == 0 ? entry->value : old + entry->value);
+    }
+}
+
+static arch_status read_market(reader *file, spread_matrix *a)
+{
+    arch_team *world = arch_world(a->node);
+    batch *next = arch_alloc(a->node, 1, sizeof *next);
+    arch_status status = arch_agree(world, next ? ARCH_OK : ARCH_ENOMEM);
+    while (next && status == ARCH_OK) {
+        status = arch_agree(world, file ? read_batch(file, a, next) : ARCH_OK);
+        if (status != ARCH_OK)
+            break;
+        arch_broadcast(world, next, sizeof *next, 0);
+        if (next->count == 0)
+            break;
+        keep_own(a, next);
+    }
+    arch_free(next);
+    return status;
+}
+
+arch_status(spread_matrix_load)(arch_node *node, const char *path, arch_type type,
+                                const spread_options *options, spread_matrix **out)
+{
+    ARCH_REQUIRE(node);
+    ARCH_REQUIRE(path);
+    ARCH_REQUIRE(out);
+    *out = NULL;
+    arch_team *world = arch_world(node);
+    reader *file = NULL;
+    summary shape = {0};
+    arch_status status = ARCH_OK;
+    if (arch_node_id(node) == 0) {
+        file = arch_alloc(node, 1, sizeof *file);
+        status = file ? open_reader(file, path, &shape) : ARCH_ENOMEM;
+    }
+    status = arch_agree(world, status);
+
+    if (status == ARCH_OK) {
+        arch_broadcast(world, &shape, sizeof shape, 0);
+        status = shape.is_vector && !options
+                     ? spread_vector_create(node, type, shape.rows, out)
+                     : spread_matrix_create(node, type, shape.rows, shape.columns, options, out);
+        if (status != ARCH_OK)
+            status = ARCH_FAIL(status, "cannot load %s: %s", path, arch_error_message());
+    }
+    if (status == ARCH_OK)
+        status = shape.is_npy ? arch_agree(world, file ? read_npy(file, *out) : ARCH_OK)
+                              : read_market(file, *out);
+    if (status != ARCH_OK) {
+        spread_matrix_destroy(*out);
+        *out = NULL;
+    }
+    arch_free(file);
+    return status;
+}

@@ -1,0 +1,78 @@
+#include "blas/matrix/matrix_impl.h"
+
+void spread_check(const char *call, const spread_matrix *a)
+{
+    if (!a)
+        arch_abort_null(call, "a matrix");
+    if (a->shape == a->storage->shape)
+        return;
+    if (a->is_view)
+        ARCH_MISUSE("%s: the matrix under this view has been destroyed or reshaped", call);
+    ARCH_MISUSE("%s: the matrix is off; give it a shape with spread_matrix_on", call);
+}
+
+void spread_check_pair(const char *call, const spread_matrix *a, const spread_matrix *b)
+{
+    spread_check(call, a);
+    spread_check(call, b);
+    if (a->type != b->type)
+        ARCH_MISUSE("%s: one operand holds %s and another %s", call, arch_type_name(a->type),
+                    arch_type_name(b->type));
+}
+
+void spread_check_shapes(const char *call, const spread_matrix *a, const spread_matrix *b)
+{
+    spread_check_pair(call, a, b);
+    if (spread_rows(a) != spread_rows(b) || spread_columns(a) != spread_columns(b))
+        ARCH_MISUSE("%s: the shapes %zu x %zu and %zu x %zu differ", call, SPREAD_SHAPE(a),
+                    SPREAD_SHAPE(b));
+}
+
+void spread_check_patch(const char *call, const spread_matrix *a, size_t row, size_t column,
+                        size_t rows, size_t columns)
+{
+    spread_check(call, a);
+    if (rows <= spread_rows(a) && row <= spread_rows(a) - rows && columns <= spread_columns(a) &&
+        column <= spread_columns(a) - columns)
+        return;
+    if (rows == 1 && columns == 1)
+        ARCH_MISUSE("%s: (%zu, %zu) lies outside the %zu x %zu matrix", call, row, column,
+                    SPREAD_SHAPE(a));
+    ARCH_MISUSE("%s: %zu x %zu elements from (%zu, %zu) do not fit in the %zu x %zu matrix", call,
+                rows, columns, row, column, SPREAD_SHAPE(a));
+}
+
+size_t spread_check_vector(const char *call, const spread_vector *x)
+{
+    spread_check(call, x);
+    if (spread_rows(x) != 1 && spread_columns(x) != 1)
+        ARCH_MISUSE("%s: a %zu x %zu matrix is not a vector", call, SPREAD_SHAPE(x));
+    return spread_rows(x) * spread_columns(x);
+}
+
+void spread_check_list(const char *call, const spread_matrix *a, const size_t *list,
+                       spread_span entries)
+{
+    spread_check(call, a);
+    if (!list && entries.count > 0)
+        arch_abort_null(call, "the list");
+    for (size_t i = 0; i < entries.count; i++) {
+        size_t entry = spread_span_index(entries, i);
+        if (list[entry] >= spread_rows(a))
+            ARCH_MISUSE("%s: entry %zu of the list is row %zu, outside the %zu x %zu matrix", call,
+                        entry, list[entry], SPREAD_SHAPE(a));
+    }
+}
+
+void spread_check_direction(const char *call, const spread_matrix *a, spread_direction direction,
+                            const spread_vector *x)
+{
+    spread_check_pair(call, a, x);
+    bool vertical = direction == SPREAD_VERTICAL;
+    if (!vertical && direction != SPREAD_HORIZONTAL)
+        ARCH_MISUSE("%s: %d is not a direction", call, (int)direction);
+    if (spread_check_vector(call, x) != (vertical ? spread_columns(a) : spread_rows(a)))
+        ARCH_MISUSE(
+            "%s: the vector is %zu x %zu, but needs an element for each %s of the %zu x %zu matrix",
+            call, SPREAD_SHAPE(x), vertical ? "column" : "row", SPREAD_SHAPE(a));
+}

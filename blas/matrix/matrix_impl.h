@@ -1,0 +1,147 @@
+/* The descriptor that every operator works on, and the services that they share. */
+#ifndef BLAS_MATRIX_MATRIX_IMPL_H
+#define BLAS_MATRIX_MATRIX_IMPL_H
+
+#include "blas/kernels/kernels_impl.h"
+#include "blas/matrix/axis_impl.h"
+#include "blas/spread.h"
+
+enum { SPREAD_ROW, SPREAD_COLUMN }; /* index the pairs of axes and of spans */
+
+/* The elements that a matrix and its views share. Each node stores its own by rows. */
+typedef struct {
+    arch_segment *segment;
+    size_t capacity; /* bytes of the segment, alike on every node */
+    spread_options options;
+    spread_axis columns; /* of the whole matrix, which give the nodes' strides */
+    spread_space space;
+    bool is_vector; /* created as one, and so saved with one dimension */
+    uint64_t shape; /* counts the changes of shape, each of which spoils the handles */
+    size_t handles;
+} spread_storage;
+
+/* A copy by value, such as spread_matrix_part returns, is a view that needs no destroying. */
+struct spread_matrix {
+    arch_node *node;
+    const spread_kernels *kernels;
+    arch_type type;
+    size_t element_size;
+    spread_storage *storage;
+    uint64_t shape; /* the storage's, when this handle was valid */
+    bool is_view;
+    spread_axis axis[2];
+    spread_block local;
+};
+
+/* Every row of one span with every column of another. */
+typedef struct {
+    spread_span rows, columns;
+} spread_patch;
+
+/* ---- Elements ---- */
+
+static inline void *spread_at(const spread_matrix *a, const void *array, size_t index)
+{
+    return (char *)array + index * a->element_size;
+}
+
+static inline void *spread_block_at(const spread_matrix *a, spread_block block, size_t row,
+                                    size_t column)
+{
+    return spread_at(a, block.data, row * block.stride + column);
+}
+
+static inline double spread_load(arch_type type, const void *array, size_t index)
+{
+    return type == ARCH_FLOAT ? ((const float *)array)[index] : ((const double *)array)[index];
+}
+
+static inline void spread_store(arch_type type, void *array, size_t index, double value)
+{
+    if (type == ARCH_FLOAT)
+        ((float *)array)[index] = (float)value;
+    else
+        ((double *)array)[index] = value;
+}
+
+/* ---- Shapes (matrix.c) ---- */
+
+static inline size_t spread_rows(const spread_matrix *a)
+{
+    return a->axis[SPREAD_ROW].extent;
+}
+
+static inline size_t spread_columns(const spread_matrix *a)
+{
+    return a->axis[SPREAD_COLUMN].extent;
+}
+
+/* The two arguments for a "%zu x %zu" in a message. */
+#define SPREAD_SHAPE(a) spread_rows(a), spread_columns(a)
+
+spread_matrix spread_matrix_part(const spread_matrix *a, size_t row, size_t column, size_t rows,
+                                 size_t columns);
+
+/* The patch that the calling node holds. It may point into `a`. */
+spread_patch spread_matrix_mine(const spread_matrix *a);
+
+/* The members of a span along a vector, which may be a column or a row. */
+spread_patch spread_vector_patch(const spread_vector *x, spread_span span);
+
+/* Where an element lies, given by its indices or as the start of two runs; and the stride there. */
+arch_address spread_element_address(const spread_matrix *a, size_t row, size_t column);
+arch_address spread_matrix_address(const spread_matrix *a, spread_run row, spread_run column);
+size_t spread_matrix_stride(const spread_matrix *a, int column_part);
+
+/* Whether two handles name the very same elements, and whether they have any in common. */
+bool spread_matrix_same(const spread_matrix *a, const spread_matrix *b);
+bool spread_matrix_overlap(const spread_matrix *a, const spread_matrix *b);
+
+/* ---- Checks, each of which ends the run in the name of `call` (check.c) ---- */
+
+void spread_check(const char *call, const spread_matrix *a);
+/* Both are usable and have one type; for spread_check_shapes, one shape too. */
+void spread_check_pair(const char *call, const spread_matrix *a, const spread_matrix *b);
+void spread_check_shapes(const char *call, const spread_matrix *a, const spread_matrix *b);
+void spread_check_patch(const char *call, const spread_matrix *a, size_t row, size_t column,
+                        size_t rows, size_t columns);
+/* The given entries of the list are rows of `a`. */
+void spread_check_list(const char *call, const spread_matrix *a, const size_t *list,
+                       spread_span entries);
+/* x is as long as the direction asks for. */
+void spread_check_direction(const char *call, const spread_matrix *a, spread_direction direction,
+                            const spread_vector *x);
+/* Returns the size. */
+size_t spread_check_vector(const char *call, const spread_vector *x);
+
+/* ---- Transfers (transfer.c) ---- */
+
+/* The patch where it is stored, if that is one block in this address space; otherwise no data. */
+spread_block spread_patch_direct(const spread_matrix *a, spread_patch patch);
+
+/* Copy between a patch and an array, once the request is complete; with NULL, before returning. */
+void spread_patch_get(const spread_matrix *a, spread_patch patch, void *array, size_t stride,
+                      arch_request *request);
+void spread_patch_put(spread_matrix *a, spread_patch patch, const void *array, size_t stride);
+
+/* Reads the given columns of the listed rows: those that `entries` picks from `list`. */
+void spread_rows_get(const spread_matrix *a, const size_t *list, spread_span entries,
+                     spread_span columns, void *array, size_t stride);
+
+/* ---- Resources (workspace.c) ---- */
+
+/* arch_alloc for operators, which have no status: it ends the run if memory runs out. */
+void *spread_alloc(arch_node *node, size_t bytes);
+
+/* The node's workspace, with arbitrary contents. It is the caller's until its collective call ends
+ * or it asks again. Unlike arch_scratch, it can be held while waiting. */
+void *spread_workspace(arch_node *node, size_t bytes);
+
+/* If *a overlaps c, points it at a new copy, which is also returned for the caller to destroy.
+ * Otherwise returns NULL. Collective. */
+spread_matrix *spread_separate(const spread_matrix **a, const spread_matrix *c);
+
+/* Accounts for arithmetic in runs of `length`, at the rate of the space that `a` lives in. */
+void spread_charge(const spread_matrix *a, double flops, size_t length);
+
+#endif

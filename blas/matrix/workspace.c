@@ -1,0 +1,48 @@
+#include "blas/matrix/matrix_impl.h"
+
+void *spread_alloc(arch_node *node, size_t bytes)
+{
+    void *memory = arch_alloc(node, bytes, 1);
+    if (!memory)
+        arch_abort(ARCH_ENOMEM, "no room for %zu bytes of workspace", bytes);
+    return memory;
+}
+
+void *spread_workspace(arch_node *node, size_t bytes)
+{
+    static const char key = 0;
+    struct {
+        void *memory;
+        size_t bytes;
+    } *kept = arch_local(node, &key, sizeof *kept);
+    if (!kept->memory || kept->bytes < bytes) {
+        arch_free(kept->memory);
+        kept->memory = spread_alloc(node, bytes);
+        kept->bytes = bytes;
+    }
+    return kept->memory;
+}
+
+spread_matrix *spread_separate(const spread_matrix **a, const spread_matrix *c)
+{
+    const spread_matrix *original = *a;
+    spread_matrix *copy = NULL;
+    if (!spread_matrix_overlap(original, c))
+        return NULL;
+    arch_status status =
+        spread_matrix_create(c->node, c->type, SPREAD_SHAPE(original), &c->storage->options, &copy);
+    if (status != ARCH_OK)
+        arch_abort(status, "cannot copy an operand that overlaps the result: %s",
+                   arch_error_message());
+    spread_copy(copy, original);
+    *a = copy;
+    return copy;
+}
+
+void spread_charge(const spread_matrix *a, double flops, size_t length)
+{
+    if (a->storage->space == SPREAD_PARALLEL_SPACE)
+        arch_charge(a->node, &(arch_work){.vector_flops = flops, .vector_length = length});
+    else
+        arch_charge(a->node, &(arch_work){.scalar_flops = flops});
+}

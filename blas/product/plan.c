@@ -1,0 +1,147 @@
+#include "blas/product/plan_impl.h"
+
+#include <math.h>
+
+enum {
+    MAX_SIDE = 1024, /* of a round's tile of C */
+    MIN_CELL = 48,   /* smaller blocks are better copied together than multiplied one by one */
+    LANES = 16       /* multiply-adds in the time that it takes to read an element */
+};
+
+/* What an element costs, by where it lies. Ranks host runs of nodes, so other rows of the grid are
+ * likelier to be on other machines than the node's own row is. */
+static const double own_cost = 1, same_row_cost = 2, other_row_cost = 4, summed_cost = 8;
+
+/* The operand's axis along a dimension, or NULL if it has none. */
+static const spread_axis *axis_along(const spread_operand *operand, int dimension)
+{
+    for (int side = SPREAD_ROW; side <= SPREAD_COLUMN; side++)
+        if (operand->dimension[side] == dimension)
+            return &operand->matrix->axis[side];
+    return NULL;
+}
+
+/* Splits a dimension as the largest operand does that is spread in the same way and about evenly.
+ * Failing that, it splits it into equal blocks. */
+static spread_axis split_over(const spread_plan *plan, int dimension, spread_over over)
+{
+    const spread_operand *operands = plan->operands;
+    size_t extent =
+        axis_along(&operands[dimension == SPREAD_K ? SPREAD_A : SPREAD_C], dimension)->extent;
+    spread_axis best = spread_axis_make(operands->matrix->node, over, extent, 0);
+    size_t tolerated = best.block + best.block / 4 + LANES, largest = 0;
+    for (int i = 0; i < SPREAD_OPERANDS && best.parts > 1; i++) {
+        const spread_axis *axis = axis_along(&operands[i], dimension);
+        size_t size = spread_rows(operands[i].matrix) * spread_columns(operands[i].matrix);
+        if (axis && axis->over == best.over && size > largest &&
+            spread_axis_share(axis) <= tolerated) {
+            best = *axis;
+            largest = size;
+        }
+    }
+    return best;
+}
+
+static double element_cost(const spread_operand *operand, const spread_axis *const split[])
+{
+    double cost = own_cost;
+    for (int side = SPREAD_ROW; side <= SPREAD_COLUMN; side++) {
+        const spread_axis *stored = &operand->matrix->axis[side];
+        const spread_axis *needed = split[operand->dimension[side]];
+        if (stored->over & ~needed->over & SPREAD_OVER_ROWS)
+            return other_row_cost;
+        if (!spread_axis_alike(stored, needed))
+            cost = same_row_cost;
+    }
+    return cost;
+}
+
+/* The time of the busiest node, in reads of an element. */
+static double cost_of(const spread_plan *plan, const spread_axis *const split[])
+{
+    double share[SPREAD_DIMENSIONS];
+    for (int d = 0; d < SPREAD_DIMENSIONS; d++)
+        share[d] = (double)spread_axis_share(split[d]);
+    double cost = share[SPREAD_M] * ceil(share[SPREAD_N] / LANES) * share[SPREAD_K];
+    for (int i = 0; i < SPREAD_OPERANDS; i++) {
+        const spread_operand *operand = &plan->operands[i];
+        bool summed = i == SPREAD_C && split[SPREAD_K]->parts > 1;
+        cost += share[operand->dimension[SPREAD_ROW]] * share[operand->dimension[SPREAD_COLUMN]] *
+                (summed ? summed_cost : element_cost(operand, split));
+    }
+    return cost;
+}
+
+static void choose_split(spread_plan *plan)
+{
+    spread_axis choices[SPREAD_DIMENSIONS][SPREAD_OVER_ALL + 1];
+    for (int d = 0; d < SPREAD_DIMENSIONS; d++)
+        for (int over = SPREAD_OVER_NONE; over <= SPREAD_OVER_ALL; over++)
+            choices[d][over] = split_over(plan, d, (spread_over)over);
+
+    double least = INFINITY;
+    for (int by_rows = 0; by_rows < SPREAD_DIMENSIONS; by_rows++) {
+        for (int by_columns = 0; by_columns < SPREAD_DIMENSIONS; by_columns++) {
+            const spread_axis *split[SPREAD_DIMENSIONS];
+            for (int d = 0; d < SPREAD_DIMENSIONS; d++)
+                split[d] = &choices[d][(d == by_rows ? SPREAD_OVER_ROWS : 0) |
+                                       (d == by_columns ? SPREAD_OVER_COLUMNS : 0)];
+            double cost = cost_of(plan, split);
+            if (cost < least) {
+                least = cost;
+                for (int d = 0; d < SPREAD_DIMENSIONS; d++)
+                    plan->split[d] = *split[d];
+            }
+        }
+    }
+}
+
+/* The axis of an operand along a dimension, if cells end where its blocks do. */
+static const spread_axis *cutting_axis(const spread_plan *plan, int operand, int dimension)
+{
+    if (operand == SPREAD_C && plan->split[SPREAD_K].parts > 1)
+        return NULL; /* partial results never go straight to C */
+    const spread_axis *axis = axis_along(&plan->operands[operand], dimension);
+    return axis && axis->parts > 1 && axis->block >= MIN_CELL ? axis : NULL;
+}
+
+/* The length, up to `limit`, of equal pieces of a range. */
+static size_t even_piece(size_t range, size_t limit)
+{
+    size_t piece = spread_divide_up(range, spread_divide_up(range, limit));
+    return spread_min(spread_min(range, limit), spread_divide_up(piece, LANES) * LANES);
+}
+
+/* Rounds take whole blocks where they can, so that no cell is cut in two. */
+static void choose_round(spread_plan *plan, int dimension, size_t limit)
+{
+    size_t share = spread_axis_share(&plan->split[dimension]), block = share;
+    for (int i = 0; i < SPREAD_OPERANDS && share > limit; i++) {
+        const spread_axis *axis = cutting_axis(plan, i, dimension);
+        if (axis)
+            block = spread_min(block, axis->block);
+    }
+    size_t round = block > limit ? even_piece(block, limit) : limit / block * block;
+    plan->round[dimension] = spread_min(round, share);
+    plan->rounds[dimension] = spread_divide_up(share, round);
+}
+
+void spread_plan_make(spread_plan *plan)
+{
+    choose_split(plan);
+    choose_round(plan, SPREAD_M, MAX_SIDE);
+    choose_round(plan, SPREAD_N, MAX_SIDE);
+    choose_round(plan, SPREAD_K,
+                 SPREAD_PANEL / spread_max(plan->round[SPREAD_M], plan->round[SPREAD_N]));
+}
+
+spread_span spread_plan_cell(const spread_plan *plan, int dimension, spread_span span, size_t at)
+{
+    size_t count = span.count - at;
+    for (int i = 0; i < SPREAD_OPERANDS && !span.axis; i++) {
+        const spread_axis *axis = cutting_axis(plan, i, dimension);
+        if (axis)
+            count = spread_min(count, axis->block - (axis->offset + span.first + at) % axis->block);
+    }
+    return spread_span_slice(span, at, count);
+}

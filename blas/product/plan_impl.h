@@ -1,0 +1,42 @@
+/* How the work of a product is dealt to the nodes.
+ *
+ * C += A B runs over three dimensions: m and n are C's, and k is summed over. A plan lets the
+ * grid's rows split one of them and its columns another, or the same one. Splitting m and n keeps C
+ * in place; splitting m twice suits a tall A; splitting k keeps long operands in place and sums
+ * partial results instead. A node goes through its share in rounds of bounded size, and cuts each
+ * round into cells that tend to lie in one block of an operand, where they can be used in place.
+ *
+ * All this follows from the grid and the operands alone, and so do the bits of the result. */
+#ifndef BLAS_PRODUCT_PLAN_IMPL_H
+#define BLAS_PRODUCT_PLAN_IMPL_H
+
+#include "blas/matrix/matrix_impl.h"
+
+enum { SPREAD_M, SPREAD_N, SPREAD_K, SPREAD_DIMENSIONS };
+enum { SPREAD_C, SPREAD_A, SPREAD_B, SPREAD_OPERANDS };
+
+/* No round has more elements of A or of B. */
+enum { SPREAD_PANEL = 1 << 18 };
+
+typedef struct {
+    const spread_matrix *matrix;
+    int dimension[2]; /* that its rows and its columns run along */
+} spread_operand;
+
+typedef struct {
+    spread_operand operands[SPREAD_OPERANDS];
+    spread_axis split[SPREAD_DIMENSIONS]; /* each node works on its part of these */
+    size_t round[SPREAD_DIMENSIONS];      /* the length of a round */
+    size_t rounds[SPREAD_DIMENSIONS];     /* their number, alike on every node */
+} spread_plan;
+
+/* Completes a plan whose operands are set, and not empty. */
+void spread_plan_make(spread_plan *plan);
+
+/* The cell that starts at member `at` of a round's span along a dimension. */
+spread_span spread_plan_cell(const spread_plan *plan, int dimension, spread_span span, size_t at);
+
+/* Computes C = beta C + alpha A B by the plan, between two barriers. */
+void spread_plan_run(const spread_plan *plan, double alpha, double beta);
+
+#endif

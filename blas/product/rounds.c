@@ -1,0 +1,314 @@
+/* Carries out a plan.
+ *
+ * Each operand has a panel: room for a round's elements. Cells that lie in this address space are
+ * used in place, and only the others pass through the panel. Where some memory is remote, the next
+ * round's cells are fetched while this round is multiplied. The nodes of an address space then keep
+ * in step, and those that need the same panel share it and fetch different cells. */
+#include <string.h>
+
+#include "blas/product/local_impl.h"
+#include "blas/product/plan_impl.h"
+
+enum { CACHE_LINE = 64 };
+
+typedef struct {
+    char *memory; /* for two rounds, when fetching ahead */
+    size_t bytes; /* of one round */
+    size_t stride;
+    int sharers, place; /* how many nodes use it, and which of them this is */
+    int host;           /* the member of the local team in whose workspace it lies */
+} panel;
+
+typedef struct {
+    const spread_plan *plan;
+    spread_matrix *c;
+    double alpha, beta;
+    spread_span mine[SPREAD_DIMENSIONS];
+    arch_team *partners; /* that compute other terms of the same sums, if there are any */
+    bool ahead;
+    panel panels[SPREAD_OPERANDS];
+} product;
+
+/* A round or one of its cells. */
+typedef struct {
+    size_t number; /* of the round */
+    spread_span span[SPREAD_DIMENSIONS];
+    size_t at[SPREAD_DIMENSIONS]; /* where it starts in the round */
+} box;
+
+static box round_at(const product *p, size_t number)
+{
+    static const int fastest_first[] = {SPREAD_K, SPREAD_N, SPREAD_M};
+    box round = {.number = number};
+    for (int i = 0; i < SPREAD_DIMENSIONS; i++) {
+        int d = fastest_first[i];
+        size_t length = p->plan->round[d];
+        round.span[d] = spread_span_slice(p->mine[d], number % p->plan->rounds[d] * length, length);
+        number /= p->plan->rounds[d];
+    }
+    return round;
+}
+
+/* Moves a cell along dimension d, to the member `at` of the round; false if that is its end. */
+static bool move_cell(const product *p, const box *round, box *cell, int d, size_t at)
+{
+    if (at == round->span[d].count)
+        return false;
+    cell->at[d] = at;
+    cell->span[d] = spread_plan_cell(p->plan, d, round->span[d], at);
+    return true;
+}
+
+#define FOR_CELLS(p, round, cell, d)                                \
+    for (bool more_##d = move_cell(p, round, cell, d, 0); more_##d; \
+         more_##d = move_cell(p, round, cell, d, (cell)->at[d] + (cell)->span[d].count))
+
+static spread_patch patch_of(const product *p, int operand, const box *cell)
+{
+    const int *dimension = p->plan->operands[operand].dimension;
+    return (spread_patch){cell->span[dimension[SPREAD_ROW]], cell->span[dimension[SPREAD_COLUMN]]};
+}
+
+static spread_block in_place(const product *p, int operand, const box *cell)
+{
+    if (operand == SPREAD_C && p->partners)
+        return (spread_block){0};
+    return spread_patch_direct(p->plan->operands[operand].matrix, patch_of(p, operand, cell));
+}
+
+static spread_block in_panel(const product *p, int operand, const box *cell)
+{
+    const panel *room = &p->panels[operand];
+    const int *dimension = p->plan->operands[operand].dimension;
+    spread_patch patch = patch_of(p, operand, cell);
+    size_t turn = p->ahead && operand != SPREAD_C ? cell->number % 2 : 0;
+    size_t index =
+        cell->at[dimension[SPREAD_ROW]] * room->stride + cell->at[dimension[SPREAD_COLUMN]];
+    return (spread_block){spread_at(p->c, room->memory + turn * room->bytes, index),
+                          patch.rows.count, patch.columns.count, room->stride};
+}
+
+static spread_block locate(const product *p, int operand, const box *cell)
+{
+    spread_block block = in_place(p, operand, cell);
+    return block.data ? block : in_panel(p, operand, cell);
+}
+
+/* Starts to get this node's share of the cells that are not in place. */
+static void fetch(const product *p, int operand, const box *round, arch_request *request)
+{
+    const spread_operand *source = &p->plan->operands[operand];
+    const panel *room = &p->panels[operand];
+    int down = source->dimension[SPREAD_ROW], across = source->dimension[SPREAD_COLUMN];
+    size_t turn = round->number;
+    box cell = *round;
+    FOR_CELLS(p, round, &cell, down)
+    {
+        FOR_CELLS(p, round, &cell, across)
+        {
+            if (in_place(p, operand, &cell).data ||
+                turn++ % (size_t)room->sharers != (size_t)room->place)
+                continue;
+            spread_patch_get(source->matrix, patch_of(p, operand, &cell),
+                             in_panel(p, operand, &cell).data, room->stride, request);
+        }
+    }
+}
+
+static void fetch_factors(const product *p, size_t number, arch_request *request)
+{
+    box round = round_at(p, number);
+    fetch(p, SPREAD_A, &round, request);
+    fetch(p, SPREAD_B, &round, request);
+}
+
+/* The first term that reaches a cell of C brings beta with it. */
+static void multiply(const product *p, const box *round, bool first)
+{
+    const int m = SPREAD_M, n = SPREAD_N, k = SPREAD_K;
+    spread_local_gemm gemm = {
+        .transpose_a = p->plan->operands[SPREAD_A].dimension[SPREAD_ROW] == k,
+        .transpose_b = p->plan->operands[SPREAD_B].dimension[SPREAD_ROW] == n,
+        .alpha = p->alpha,
+    };
+    box cell = *round;
+    FOR_CELLS(p, round, &cell, m)
+    {
+        FOR_CELLS(p, round, &cell, n)
+        {
+            spread_block c = locate(p, SPREAD_C, &cell);
+            FOR_CELLS(p, round, &cell, k)
+            {
+                spread_block a = locate(p, SPREAD_A, &cell), b = locate(p, SPREAD_B, &cell);
+                gemm.m = c.rows, gemm.n = c.columns, gemm.k = cell.span[k].count;
+                gemm.a = a.data, gemm.a_stride = a.stride;
+                gemm.b = b.data, gemm.b_stride = b.stride;
+                gemm.c = c.data, gemm.c_stride = c.stride;
+                gemm.beta = !first || cell.at[k] > 0 ? 1 : p->partners ? 0 : p->beta;
+                spread_local_product(p->c, &gemm);
+            }
+        }
+    }
+}
+
+static void store(const product *p, const box *round)
+{
+    const int m = SPREAD_M, n = SPREAD_N;
+    box cell = *round;
+    FOR_CELLS(p, round, &cell, m)
+    {
+        FOR_CELLS(p, round, &cell, n)
+        {
+            spread_block block = in_panel(p, SPREAD_C, &cell);
+            if (!in_place(p, SPREAD_C, &cell).data)
+                spread_patch_put(p->c, patch_of(p, SPREAD_C, &cell), block.data, block.stride);
+        }
+    }
+}
+
+/* Adds up the partners' tiles. Each then stores a slice of the total, with beta C added. */
+static void sum_and_store(const product *p, const box *round)
+{
+    const spread_matrix *c = p->c;
+    spread_block tile = in_panel(p, SPREAD_C, round);
+    if (tile.rows == 0 || tile.columns == 0)
+        return;
+    if (p->mine[SPREAD_K].count == 0)
+        memset(tile.data, 0, p->panels[SPREAD_C].bytes);
+    arch_allreduce(p->partners, tile.data, tile.data, tile.rows * tile.stride, arch_sum(c->type));
+
+    const spread_axis *split = &p->plan->split[SPREAD_K];
+    size_t height = spread_divide_up(tile.rows, (size_t)split->parts),
+           top = height * (size_t)split->mine;
+    spread_patch slice = {spread_span_slice(round->span[SPREAD_M], top, height),
+                          round->span[SPREAD_N]};
+    if (slice.rows.count == 0)
+        return;
+    void *total = spread_block_at(c, tile, top, 0);
+    if (p->beta != 0) {
+        size_t count = slice.rows.count * tile.stride;
+        void *old = p->panels[SPREAD_C].memory + p->panels[SPREAD_C].bytes;
+        spread_patch_get(c, slice, old, tile.stride, NULL);
+        c->kernels->combine(count, p->beta, old, 1, total, total);
+        spread_charge(c, 2 * (double)count, count);
+    }
+    spread_patch_put(p->c, slice, total, tile.stride);
+}
+
+static void compute(const product *p, size_t number)
+{
+    box round = round_at(p, number);
+    size_t terms = p->plan->rounds[SPREAD_K];
+    bool first = number % terms == 0, last = number % terms == terms - 1;
+    if (first && !p->partners && p->beta != 0)
+        fetch(p, SPREAD_C, &round, NULL);
+    multiply(p, &round, first);
+    if (last && p->partners)
+        sum_and_store(p, &round);
+    else if (last)
+        store(p, &round);
+}
+
+/* ---- Setting up ---- */
+
+static void find_sharers(const product *p, const spread_operand *operand, panel *room)
+{
+    arch_team *team = arch_local_team(p->c->node);
+    const spread_axis *rows = &p->plan->split[operand->dimension[SPREAD_ROW]];
+    const spread_axis *columns = &p->plan->split[operand->dimension[SPREAD_COLUMN]];
+    room->sharers = 0;
+    for (int i = 0; i < arch_team_size(team); i++) {
+        int node = arch_team_member(team, i);
+        if (spread_axis_part_of(rows, node) != rows->mine ||
+            spread_axis_part_of(columns, node) != columns->mine)
+            continue;
+        if (room->sharers == 0)
+            room->host = i;
+        if (i == arch_team_index(team))
+            room->place = room->sharers;
+        room->sharers++;
+    }
+}
+
+/* Whether the node's whole share of an operand can be used in place, so that it needs no panel. */
+static bool all_in_place(const product *p, int operand)
+{
+    box all = {.span = {p->mine[SPREAD_M], p->mine[SPREAD_N], p->mine[SPREAD_K]}};
+    return in_place(p, operand, &all).data != NULL;
+}
+
+/* Describes a panel, and returns the bytes that it takes in this node's workspace. */
+static size_t measure_panel(const product *p, int operand, panel *room)
+{
+    const spread_operand *source = &p->plan->operands[operand];
+    size_t rows = p->plan->round[source->dimension[SPREAD_ROW]];
+    *room = (panel){.stride = p->plan->round[source->dimension[SPREAD_COLUMN]], .sharers = 1};
+    room->bytes =
+        spread_divide_up(rows * room->stride * p->c->element_size, CACHE_LINE) * CACHE_LINE;
+    if (operand != SPREAD_C && p->ahead)
+        find_sharers(p, source, room);
+    if (room->place != 0 || all_in_place(p, operand))
+        return 0;
+    if (operand != SPREAD_C)
+        return (p->ahead ? 2 : 1) * room->bytes;
+    size_t slice = p->partners ? spread_divide_up(rows, (size_t)p->plan->split[SPREAD_K].parts) : 0;
+    size_t old = slice * room->stride * p->c->element_size;
+    return room->bytes + spread_divide_up(old, CACHE_LINE) * CACHE_LINE;
+}
+
+static void place_panels(product *p)
+{
+    arch_node *node = p->c->node;
+    arch_team *team = arch_local_team(node);
+    char *own[SPREAD_OPERANDS];
+    size_t start[SPREAD_OPERANDS + 1] = {0};
+    for (int i = 0; i < SPREAD_OPERANDS; i++)
+        start[i + 1] = start[i] + measure_panel(p, i, &p->panels[i]);
+
+    size_t directory = p->ahead ? (size_t)arch_team_size(team) * sizeof own : 0;
+    char *memory = spread_workspace(node, start[SPREAD_OPERANDS] + directory);
+    for (int i = 0; i < SPREAD_OPERANDS; i++)
+        p->panels[i].memory = own[i] = memory + start[i];
+    if (p->ahead) {
+        char *(*all)[SPREAD_OPERANDS] = (void *)(memory + start[SPREAD_OPERANDS]);
+        arch_allgather(team, own, all, sizeof own);
+        for (int i = SPREAD_A; i <= SPREAD_B; i++)
+            p->panels[i].memory = all[p->panels[i].host][i];
+    }
+}
+
+void spread_plan_run(const spread_plan *plan, double alpha, double beta)
+{
+    spread_matrix c = *plan->operands[SPREAD_C].matrix;
+    arch_team *local = arch_local_team(c.node);
+    product p = {
+        .plan = plan,
+        .c = &c,
+        .alpha = alpha,
+        .beta = beta,
+        .partners = spread_axis_team(&plan->split[SPREAD_K], c.node),
+        .ahead = arch_team_size(local) < arch_node_count(c.node),
+    };
+    size_t rounds = 1;
+    for (int d = 0; d < SPREAD_DIMENSIONS; d++) {
+        p.mine[d] = spread_axis_span(&plan->split[d], plan->split[d].mine);
+        rounds *= plan->rounds[d];
+    }
+    place_panels(&p);
+
+    arch_request request = {0};
+    arch_barrier(arch_world(c.node));
+    for (size_t number = 0; number < rounds; number++) {
+        if (!p.ahead || number == 0)
+            fetch_factors(&p, number, p.ahead ? &request : NULL);
+        if (p.ahead) {
+            /* Then this round's panels are full, and nobody still reads the last round's. */
+            arch_wait(c.node, &request);
+            arch_barrier(local);
+            if (number + 1 < rounds)
+                fetch_factors(&p, number + 1, &request);
+        }
+        compute(&p, number);
+    }
+    arch_barrier(arch_world(c.node));
+}
