@@ -21,7 +21,7 @@ run:
 
 # ---- Tests ----
 
-TEST_ENV = BUILD='$(BUILD)' MPIRUN='$(MPIRUN)' \
+TEST_ENV = BUILD='$(BUILD)' MPIRUN='$(MPIRUN)' CC='$(CC)' \
            TEST_CC=$(call quote,$(CC) $(SANITIZE_FLAGS)) TEST_LIBS=$(call quote,$(LIBS.nn)) \
            ASAN_OPTIONS=allocator_may_return_null=1 UBSAN_OPTIONS=print_stacktrace=1 \
            TSAN_OPTIONS=allocator_may_return_null=1:halt_on_error=1
