@@ -8,6 +8,17 @@
 
 enum { NN_FORMAT_VERSION = 1 };
 
+/* The keys of the metadata, and what the names of a checkpoint's own tensors start with. */
+#define NN_KEY_VERSION "arch.version"
+#define NN_KEY_ACTIVATION "arch.activation"
+#define NN_KEY_OUTPUT_ACTIVATION "arch.output_activation"
+#define NN_KEY_LOSS "arch.loss"
+#define NN_KEY_LAYOUT "arch.layout"
+#define NN_KEY_GRID "arch.grid"
+#define NN_KEY_SCHEMA "arch.schema"
+#define NN_KEY_CHECKPOINT "arch.checkpoint"
+#define NN_CHECKPOINT_PREFIX "training."
+
 typedef struct {
     nn_tensor_file *tensors;
     int version; /* 0 for a file without our metadata, where all but widths and type are zero */
@@ -21,12 +32,18 @@ typedef struct {
 } nn_model_file;
 
 /* Opens path and checks that its tensors form a net and that the file holds them all.
- * Fails with ARCH_EIO, ARCH_EFORMAT or ARCH_ENOMEM; the message names path. */
+ * Fails with ARCH_EIO, ARCH_EFORMAT, ARCH_ENOMEM, or ARCH_EUNSUPPORTED for a newer format; the
+ * message names path. */
 arch_status nn_model_file_open(const char *path, nn_model_file **out);
 
 /* Reads all nn_design_parameters() parameters, as elements of type.
  * Fails with ARCH_EIO, or ARCH_EFORMAT for one that is not finite. */
 arch_status nn_model_file_read(nn_model_file *file, arch_type type, void *parameters);
+
+/* The same for count elements of one tensor, from element first on. A NULL tensor reads as zeros.
+ */
+arch_status nn_model_file_read_tensor(nn_model_file *file, const nn_tensor *tensor, size_t first,
+                                      size_t count, arch_type type, void *values);
 
 /* Accepts NULL. The strings and tensors of file go with it. */
 void nn_model_file_close(nn_model_file *file);

@@ -4,6 +4,7 @@
 #define NN_FILE_SAFETENSORS_IMPL_H
 
 #include "arch/arch.h"
+#include "blas/io/outfile_impl.h"
 
 #include <stdint.h>
 
@@ -12,8 +13,8 @@ typedef enum { NN_F16, NN_BF16, NN_F32, NN_F64 } nn_dtype;
 typedef struct {
     const char *name;
     nn_dtype dtype;
-    size_t rank; /* 1 or 2 */
-    size_t shape[2];
+    size_t rank;     /* 1 or 2 */
+    size_t shape[2]; /* the second is 1 for a vector */
     uint64_t offset; /* in the file */
 } nn_tensor;
 
@@ -33,5 +34,22 @@ const char *nn_tensor_file_metadata(const nn_tensor_file *file, const char *key)
 /* Reads count elements of tensor from element first on, converted to type. */
 arch_status nn_tensor_file_read(nn_tensor_file *file, const nn_tensor *tensor, size_t first,
                                 size_t count, arch_type type, void *values);
+
+/* The number of elements in a tensor. */
+size_t nn_tensor_elements(const nn_tensor *tensor);
+
+/* A header under construction. Tensors lie in the file in the order of their adding. The adders
+ * accept NULL, and a failure in any of these calls is reported when the header is written. */
+typedef struct nn_tensor_header nn_tensor_header;
+
+nn_tensor_header *nn_tensor_header_create(void);
+void nn_tensor_header_add_metadata(nn_tensor_header *header, const char *key, const char *value);
+
+/* Adds a matrix, or with columns = 0 a vector. */
+void nn_tensor_header_add_tensor(nn_tensor_header *header, const char *name, arch_type type,
+                                 size_t rows, size_t columns);
+
+/* Starts a file with the header, which it frees. Fails with ARCH_ENOMEM or ARCH_EIO. */
+arch_status nn_tensor_header_write(nn_tensor_header *header, spread_outfile *file);
 
 #endif

@@ -1,0 +1,204 @@
+#include "nn/file/net_file_impl.h"
+
+#include "nn/layout/parts_impl.h"
+#include "nn/net/together_impl.h"
+
+typedef struct {
+    char text[64];
+} label;
+
+/* In a PyTorch Sequential, activations take the odd places. */
+static label tensor_name(int plane, size_t layer, bool biases)
+{
+    label name;
+    const char *kind = biases ? "bias" : "weight";
+    if (plane == NN_PLANE_WEIGHTS)
+        snprintf(name.text, sizeof name.text, "%zu.%s", 2 * layer, kind);
+    else
+        snprintf(name.text, sizeof name.text, NN_CHECKPOINT_PREFIX "state%d.%zu.%s",
+                 plane - NN_PLANE_STATE, 2 * layer, kind);
+    return name;
+}
+
+static void describe_net(nn_tensor_header *header, const nn_net *net)
+{
+    const nn_design *design = &net->design;
+    label version, grid;
+    snprintf(version.text, sizeof version.text, "%d", NN_FORMAT_VERSION);
+    snprintf(grid.text, sizeof grid.text, "%dx%d", arch_grid_rows(arch_self()),
+             arch_grid_columns(arch_self()));
+    const char *const entries[][2] = {
+        {"format", "pt"},
+        {NN_KEY_VERSION, version.text},
+        {NN_KEY_ACTIVATION, nn_activation_names[design->activation]},
+        {NN_KEY_OUTPUT_ACTIVATION, nn_activation_names[design->output_activation]},
+        {NN_KEY_LOSS, nn_loss_names[design->loss]},
+        {NN_KEY_LAYOUT, nn_layout_names[nn_net_layout(net)]},
+        {NN_KEY_GRID, grid.text},
+        {NN_KEY_SCHEMA, net->schema},
+    };
+    for (size_t i = 0; i < sizeof entries / sizeof entries[0]; i++)
+        nn_tensor_header_add_metadata(header, entries[i][0], entries[i][1]);
+}
+
+static void describe_plane(nn_tensor_header *header, const nn_design *design, int plane)
+{
+    for (size_t l = 0; l < design->layers; l++) {
+        size_t units = design->widths[l + 1];
+        label weights = tensor_name(plane, l, false), biases = tensor_name(plane, l, true);
+        nn_tensor_header_add_tensor(header, weights.text, design->type, units, design->widths[l]);
+        nn_tensor_header_add_tensor(header, biases.text, design->type, units, 0);
+    }
+}
+
+/* Writes all that precedes the planes. The series come first, where they are aligned. */
+static arch_status begin_file(spread_outfile *file, const char *path, const nn_net *net,
+                              const nn_attachment *attachment)
+{
+    arch_status status = spread_outfile_open(file, path);
+    if (status != ARCH_OK)
+        return status;
+
+    const nn_series *series = attachment->series;
+    nn_tensor_header *header = nn_tensor_header_create();
+    describe_net(header, net);
+    if (attachment->json)
+        nn_tensor_header_add_metadata(header, NN_KEY_CHECKPOINT, attachment->json);
+    for (size_t i = 0; i < attachment->series_count; i++)
+        if (series[i].count)
+            nn_tensor_header_add_tensor(header, series[i].name, ARCH_DOUBLE, series[i].count, 0);
+    for (int plane = 0; plane <= (int)attachment->states; plane++)
+        describe_plane(header, &net->design, plane);
+
+    status = nn_tensor_header_write(header, file);
+    for (size_t i = 0; i < attachment->series_count && status == ARCH_OK; i++)
+        if (series[i].count)
+            status = spread_outfile_write(file, series[i].values, series[i].count * sizeof(double));
+    return status;
+}
+
+static arch_status write_parcel(const nn_parcel *parcel, void *file)
+{
+    return spread_outfile_write(file, parcel->values,
+                                parcel->count * arch_type_size(parcel->design->type));
+}
+
+static void discard_file(void *file)
+{
+    spread_outfile_discard(file);
+}
+
+arch_status nn_net_write(nn_net *net, const char *path, const nn_attachment *attachment)
+{
+    spread_outfile *file = nn_alloc_everywhere(1, sizeof *file);
+    if (!file)
+        return ARCH_ENOMEM;
+    arch_on_free(file, discard_file);
+
+    arch_status status = nn_is_root() ? begin_file(file, path, net, attachment) : ARCH_OK;
+    status = arch_agree(nn_world(), status);
+    for (int plane = 0; plane <= (int)attachment->states && status == ARCH_OK; plane++)
+        status = nn_plane_drain(net->layout, plane, write_parcel, file);
+    if (status == ARCH_OK)
+        status = arch_agree(nn_world(), nn_is_root() ? spread_outfile_commit(file) : ARCH_OK);
+    arch_free(file);
+    return status;
+}
+
+arch_status nn_path_check(const char *path)
+{
+    spread_outfile file = {0};
+    arch_status status = nn_is_root() ? spread_outfile_open(&file, path) : ARCH_OK;
+    spread_outfile_discard(&file);
+    return arch_agree(nn_world(), status);
+}
+
+static void close_file(void *source)
+{
+    nn_model_file_close(((nn_source *)source)->file);
+}
+
+arch_status nn_source_open(const char *path, nn_source **out)
+{
+    *out = NULL;
+    nn_source *source = nn_alloc_everywhere(1, sizeof *source);
+    if (!source)
+        return ARCH_ENOMEM;
+    arch_on_free(source, close_file);
+
+    arch_status status = nn_is_root() ? nn_model_file_open(path, &source->file) : ARCH_OK;
+    const nn_model_file *file = source->file;
+    if (file)
+        *source = (nn_source){file->design, file->layout, file->checkpoint != NULL, source->file};
+    status = arch_agree(nn_world(), status);
+    if (status != ARCH_OK) {
+        nn_source_close(source);
+        return status;
+    }
+    arch_broadcast(nn_world(), source, offsetof(nn_source, file), 0);
+    *out = source;
+    return ARCH_OK;
+}
+
+void nn_source_close(nn_source *source)
+{
+    arch_free(source);
+}
+
+static arch_status find_tensor(const nn_model_file *file, const char *name, size_t elements,
+                               const nn_tensor **tensor)
+{
+    *tensor = nn_tensor_file_find(file->tensors, name);
+    if (*tensor && nn_tensor_elements(*tensor) == elements)
+        return ARCH_OK;
+    return ARCH_FAIL(ARCH_EFORMAT, "%s is damaged: it has no tensor %s of %zu elements",
+                     nn_tensor_file_path(file->tensors), name, elements);
+}
+
+typedef struct {
+    nn_model_file *file;
+    int plane;
+} reading;
+
+static arch_status read_parcel(const nn_parcel *parcel, void *arg)
+{
+    const reading *from = arg;
+    const nn_part *part = &parcel->part;
+    arch_type type = parcel->design->type;
+    const nn_tensor *tensor =
+        (part->biases ? from->file->biases : from->file->weights)[part->layer];
+    if (from->plane == NN_PLANE_WEIGHTS)
+        return nn_model_file_read_tensor(from->file, tensor, parcel->offset, parcel->count, type,
+                                         parcel->values);
+
+    const size_t *widths = &parcel->design->widths[part->layer];
+    label name = tensor_name(from->plane, part->layer, part->biases);
+    arch_status status =
+        find_tensor(from->file, name.text, widths[1] * (part->biases ? 1 : widths[0]), &tensor);
+    if (status != ARCH_OK)
+        return status;
+    return nn_tensor_file_read(from->file->tensors, tensor, parcel->offset, parcel->count, type,
+                               parcel->values);
+}
+
+arch_status nn_source_read_plane(nn_source *source, nn_layout *layout, int plane)
+{
+    return nn_plane_fill(layout, plane, read_parcel, &(reading){source->file, plane});
+}
+
+arch_status nn_source_read_series(nn_source *source, const nn_series *series)
+{
+    if (series->count == 0)
+        return ARCH_OK;
+    const nn_tensor *tensor = NULL;
+    arch_status status = ARCH_OK;
+    if (source->file)
+        status = find_tensor(source->file, series->name, series->count, &tensor);
+    if (source->file && status == ARCH_OK)
+        status = nn_tensor_file_read(source->file->tensors, tensor, 0, series->count, ARCH_DOUBLE,
+                                     series->values);
+    status = arch_agree(nn_world(), status);
+    if (status == ARCH_OK)
+        arch_broadcast(nn_world(), series->values, series->count * sizeof(double), 0);
+    return status;
+}

@@ -1,0 +1,44 @@
+/* Between a net in a run and its file, which only node 0 touches. Every function is collective,
+ * and fails alike on every node. */
+#ifndef NN_FILE_NET_FILE_IMPL_H
+#define NN_FILE_NET_FILE_IMPL_H
+
+#include "nn/file/model_file_impl.h"
+#include "nn/net/net_impl.h"
+
+/* A vector of doubles that every node has. */
+typedef struct {
+    const char *name;
+    double *values;
+    size_t count; /* with none, it is not in the file */
+} nn_series;
+
+/* What makes a model file a checkpoint. */
+typedef struct {
+    const char *json; /* node 0's; NULL for a plain model */
+    size_t states;    /* planes of the layout */
+    const nn_series *series;
+    size_t series_count;
+} nn_attachment;
+
+arch_status nn_net_write(nn_net *net, const char *path, const nn_attachment *attachment);
+
+/* Fails as nn_net_write would if path cannot be created, and leaves no trace. */
+arch_status nn_path_check(const char *path);
+
+/* An open model file. */
+typedef struct {
+    nn_design design;
+    nn_layout_kind layout;
+    bool checkpoint;
+    nn_model_file *file; /* NULL but on node 0 */
+} nn_source;
+
+arch_status nn_source_open(const char *path, nn_source **out);
+void nn_source_close(nn_source *source);
+
+/* The layout must have the source's widths. */
+arch_status nn_source_read_plane(nn_source *source, nn_layout *layout, int plane);
+arch_status nn_source_read_series(nn_source *source, const nn_series *series);
+
+#endif

@@ -1,0 +1,61 @@
+/* Writing the header of a safetensors file. */
+#include "nn/file/safetensors_impl.h"
+
+#include <jansson.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct nn_tensor_header {
+    json_t *root, *metadata;
+    json_int_t end; /* of the tensors so far */
+    bool failed;
+};
+
+nn_tensor_header *nn_tensor_header_create(void)
+{
+    nn_tensor_header *header = calloc(1, sizeof *header);
+    if (!header)
+        return NULL;
+    header->root = json_pack("{s:{}}", "__metadata__");
+    header->metadata = json_object_get(header->root, "__metadata__");
+    return header;
+}
+
+void nn_tensor_header_add_metadata(nn_tensor_header *header, const char *key, const char *value)
+{
+    if (header && json_object_set_new(header->metadata, key, json_string(value)))
+        header->failed = true;
+}
+
+void nn_tensor_header_add_tensor(nn_tensor_header *header, const char *name, arch_type type,
+                                 size_t rows, size_t columns)
+{
+    if (!header)
+        return;
+    json_int_t begin = header->end;
+    header->end += (json_int_t)(rows * (columns ? columns : 1) * arch_type_size(type));
+    json_t *shape = columns ? json_pack("[II]", (json_int_t)rows, (json_int_t)columns)
+                            : json_pack("[I]", (json_int_t)rows);
+    json_t *entry = json_pack("{s:s, s:o, s:[II]}", "dtype", type == ARCH_FLOAT ? "F32" : "F64",
+                              "shape", shape, "data_offsets", begin, header->end);
+    if (json_object_set_new(header->root, name, entry))
+        header->failed = true;
+}
+
+arch_status nn_tensor_header_write(nn_tensor_header *header, spread_outfile *file)
+{
+    char *text = header && !header->failed ? json_dumps(header->root, JSON_COMPACT) : NULL;
+    if (header)
+        json_decref(header->root);
+    free(header);
+    if (!text)
+        return ARCH_FAIL(ARCH_ENOMEM, "no memory for the header of %s", file->name);
+
+    /* Padding aligns the tensors for readers that map the file. */
+    size_t size = strlen(text), padding = -size % 8;
+    uint64_t length = size + padding;
+    spread_outfile_write(file, &length, sizeof length);
+    spread_outfile_write(file, text, size);
+    free(text);
+    return spread_outfile_write(file, "       ", padding);
+}
