@@ -3,7 +3,7 @@
 #ifndef NN_NET_NET_H
 #define NN_NET_NET_H
 
-#include "blas/spread.h"
+#include "nn/data/dataset.h"
 #include "nn/net/design.h"
 
 #include <stdint.h>
@@ -11,7 +11,6 @@
 ARCH_BEGIN_API
 
 typedef struct nn_net nn_net;
-typedef struct nn_dataset nn_dataset;
 
 typedef struct {
     /* The widths of the hidden layers. NULL leaves one layer whose width follows from the data;
@@ -66,5 +65,13 @@ arch_status nn_net_evaluate(nn_net *net, const nn_dataset *data, nn_score *score
 arch_status nn_net_outputs(nn_net *net, const nn_dataset *data, spread_matrix **outputs);
 
 ARCH_END_API
+
+#define nn_net_create(...) (ARCH_HERE, nn_net_create(__VA_ARGS__))
+#define nn_net_destroy(...) (ARCH_HERE, nn_net_destroy(__VA_ARGS__))
+#define nn_net_set_parameters(...) (ARCH_HERE, nn_net_set_parameters(__VA_ARGS__))
+#define nn_net_get_parameters(...) (ARCH_HERE, nn_net_get_parameters(__VA_ARGS__))
+#define nn_net_save(...) (ARCH_HERE, nn_net_save(__VA_ARGS__))
+#define nn_net_evaluate(...) (ARCH_HERE, nn_net_evaluate(__VA_ARGS__))
+#define nn_net_outputs(...) (ARCH_HERE, nn_net_outputs(__VA_ARGS__))
 
 #endif

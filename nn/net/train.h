@@ -10,7 +10,7 @@
 ARCH_BEGIN_API
 
 typedef enum {
-    NN_OPTIMIZER_DEFAULT, /* Vogl, or Adam with mini-batches or dropout; see doc/training.md */
+    NN_OPTIMIZER_DEFAULT, /* Vogl, or Adam with mini-batches, dropout or a schedule */
     NN_VOGL,
     NN_SGD,
     NN_ADAM,
@@ -59,9 +59,10 @@ typedef struct {
 } nn_progress;
 
 typedef struct {
+    /* Naming one also turns off the weight decay that the default comes with. */
     nn_optimizer_kind optimizer;
-    size_t epochs;
-    size_t batch;    /* patterns in a step; 1 is on-line training. Default: all, but see dropout */
+    size_t epochs;   /* default: enough for 10,000 steps, but from 10 to 500 */
+    size_t batch;    /* patterns in a step; 1 is on-line training. Default: all */
     double rate;     /* default: 0.75 for Vogl, 0.01 for SGD and RPROP, 0.001 for Adam and AdamW */
     double momentum; /* of SGD and Vogl (default 0.9), or Adam's first beta */
     nn_schedule schedule;
@@ -76,8 +77,8 @@ typedef struct {
 
     const char *checkpoint;    /* a file to save to regularly, when interrupted and at the end */
     double checkpoint_seconds; /* default: 60 */
-    /* A checkpoint to continue from. It supplies the settings above, class weights included; one
-     * given here must agree with it, except that epochs may grow. See nn_net_options.init. */
+    /* A checkpoint to continue from. It supplies the weights, the seed and the settings above; one
+     * given here must agree with it, except epochs. As nn_net_options.init it gives the net. */
     const char *resume;
     /* Training stops soon after this is nonzero in any process. For a signal handler to set. */
     const volatile sig_atomic_t *interrupt;
@@ -138,5 +139,8 @@ arch_status nn_bench(const nn_design *design, const nn_bench_options *options,
                      nn_bench_result *result);
 
 ARCH_END_API
+
+#define nn_net_train(...) (ARCH_HERE, nn_net_train(__VA_ARGS__))
+#define nn_bench(...) (ARCH_HERE, nn_bench(__VA_ARGS__))
 
 #endif

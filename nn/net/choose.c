@@ -1,0 +1,110 @@
+/* What a net is like where the caller has not said. */
+#include "nn/layout/replicated_impl.h"
+#include "nn/net/design_impl.h"
+#include "nn/net/net_impl.h"
+#include "nn/net/together_impl.h"
+
+arch_status nn_design_match(const nn_design *design, const char *name, const nn_dataset *data)
+{
+    const nn_schema *schema = nn_dataset_schema(data);
+    size_t inputs = design->widths[0], outputs = design->widths[design->layers];
+    arch_type type = spread_matrix_type(nn_dataset_inputs(data));
+    if (inputs != nn_schema_inputs(schema))
+        return ARCH_FAIL(ARCH_EINVAL, "%s has %zu inputs, but the data has %zu", name, inputs,
+                         nn_schema_inputs(schema));
+    if (outputs != nn_schema_outputs(schema))
+        return ARCH_FAIL(ARCH_EINVAL, "%s has %zu outputs, but the data has %zu", name, outputs,
+                         nn_schema_outputs(schema));
+    if (design->type != type)
+        return ARCH_FAIL(ARCH_EINVAL, "%s is in %s precision, but the data is in %s", name,
+                         arch_type_name(design->type), arch_type_name(type));
+    return ARCH_OK;
+}
+
+/* The geometric mean of inputs and outputs, rounded up to a power of two from 32 to 256. */
+static size_t default_width(size_t inputs, size_t outputs)
+{
+    size_t width = 32;
+    while (width < 256 && width * width < inputs * outputs)
+        width *= 2;
+    return width;
+}
+
+static arch_status choose_widths(nn_design *design, const nn_schema *schema,
+                                 const nn_net_options *options)
+{
+    size_t inputs = nn_schema_inputs(schema), outputs = nn_schema_outputs(schema);
+    size_t count = options->hidden ? options->hidden_count : 1;
+    if (count >= NN_MAX_LAYERS)
+        return ARCH_FAIL(ARCH_EINVAL, "%zu hidden layers are too many; the limit is %d", count,
+                         NN_MAX_LAYERS - 1);
+    design->layers = count + 1;
+    design->widths[0] = inputs;
+    for (size_t l = 0; l < count; l++)
+        design->widths[l + 1] =
+            options->hidden ? options->hidden[l] : default_width(inputs, outputs);
+    design->widths[count + 1] = outputs;
+    return ARCH_OK;
+}
+
+static arch_status match_hidden(const nn_design *design, const nn_net_options *options)
+{
+    if (options->hidden_count != design->layers - 1)
+        return ARCH_FAIL(ARCH_EINVAL, "%s has %zu hidden layers, but %zu were asked for",
+                         options->init, design->layers - 1, options->hidden_count);
+    for (size_t l = 0; l < options->hidden_count; l++)
+        if (options->hidden[l] != design->widths[l + 1])
+            return ARCH_FAIL(ARCH_EINVAL,
+                             "hidden layer %zu of %s has %zu units, but %zu were asked for", l + 1,
+                             options->init, design->widths[l + 1], options->hidden[l]);
+    return ARCH_OK;
+}
+
+static void choose_units(nn_design *design, bool classes, const nn_net_options *options)
+{
+    nn_activation *output = &design->output_activation;
+    if (options->activation || !design->activation)
+        design->activation = options->activation ? options->activation : NN_TANH;
+
+    /* A file's outputs and loss belong together: to change one reopens the other. */
+    if ((options->output_activation && options->output_activation != *output) ||
+        (options->loss && options->loss != design->loss)) {
+        *output = options->output_activation;
+        design->loss = options->loss;
+    }
+    if (!*output)
+        *output = classes ? NN_SOFTMAX : design->loss == NN_CROSS_ENTROPY ? NN_LOGISTIC : NN_LINEAR;
+    if (!design->loss) {
+        bool probabilities = *output == NN_SOFTMAX || (classes && *output == NN_LOGISTIC);
+        design->loss = probabilities ? NN_CROSS_ENTROPY : NN_MSE;
+    }
+}
+
+arch_status nn_design_choose(nn_design *design, const nn_dataset *data,
+                             const nn_net_options *options)
+{
+    const nn_schema *schema = nn_dataset_schema(data);
+    design->type = spread_matrix_type(nn_dataset_inputs(data));
+    arch_status status = options->init ? nn_design_match(design, options->init, data)
+                                       : choose_widths(design, schema, options);
+    if (status == ARCH_OK && options->init && options->hidden)
+        status = match_hidden(design, options);
+    if (status != ARCH_OK)
+        return status;
+    choose_units(design, nn_schema_task(schema) == NN_TASK_CLASSIFY, options);
+    return nn_design_check(design);
+}
+
+/* The copies of all nodes are weighed against one process's memory, however many there are, so that
+ * the choice does not depend on the ranks. */
+nn_layout_kind nn_layout_choose(const nn_design *design, size_t patterns)
+{
+    double limit = (double)arch_memory_limit();
+    arch_allreduce(nn_world(), &limit, &limit, 1, arch_min(ARCH_DOUBLE));
+    size_t nodes = (size_t)arch_node_count(arch_self());
+    double copies = (double)nn_replicated_bytes(design) * (double)nodes;
+
+    /* With few patterns a node, adding up large gradients takes longer than computing them. */
+    bool too_large = copies > limit / 2, too_thin = copies > 0x1p30 && patterns / nodes < 64;
+    return nodes > 1 && (too_large || too_thin) ? NN_LAYOUT_SPREAD : NN_LAYOUT_REPLICATED;
+}

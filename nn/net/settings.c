@@ -1,0 +1,122 @@
+#include "nn/net/settings_impl.h"
+
+#include "nn/optimizer/optimizer_impl.h"
+
+#include <math.h>
+
+const char *const nn_schedule_names[] = {"constant", "linear", "cosine", "step", NULL};
+
+/* Unless an optimizer is named, the weights get a normal prior of variance 1 / PRIOR, which is a
+ * decay of PRIOR / patterns. The cap lets a handful of patterns, such as XOR's, still be learned.
+ */
+static const double PRIOR = 2, MAX_DEFAULT_DECAY = 0.005;
+
+enum { MIN_EPOCHS = 10, MAX_EPOCHS = 500, WANTED_STEPS = 10000 };
+
+static double or_default(double value, double otherwise)
+{
+    return value == NN_NONE ? 0 : value == 0 ? otherwise : value;
+}
+
+static size_t default_epochs(size_t patterns, size_t batch)
+{
+    size_t epochs = WANTED_STEPS / ((patterns - 1) / batch + 1);
+    return epochs < MIN_EPOCHS ? MIN_EPOCHS : epochs > MAX_EPOCHS ? MAX_EPOCHS : epochs;
+}
+
+static arch_status check_optimizer(nn_optimizer_kind kind)
+{
+    if (kind < NN_VOGL || kind > NN_RPROP)
+        return ARCH_FAIL(ARCH_EINVAL, "there is no optimizer %d", (int)kind);
+    return ARCH_OK;
+}
+
+arch_status nn_settings_choose(const nn_train_options *options, size_t patterns,
+                               nn_train_options *settings)
+{
+    const nn_train_options *o = options;
+    size_t batch = o->batch ? o->batch : NN_BATCH_ALL;
+    bool stochastic = batch != NN_BATCH_ALL || o->dropout != 0 || o->schedule;
+    nn_optimizer_kind kind = o->optimizer ? o->optimizer : stochastic ? NN_ADAM : NN_VOGL;
+    if (check_optimizer(kind) != ARCH_OK)
+        return ARCH_EINVAL;
+
+    const nn_optimizer_ops *ops = nn_optimizer_class(kind);
+    double decay = o->optimizer ? 0 : fmin(PRIOR / (double)patterns, MAX_DEFAULT_DECAY);
+    size_t patience = o->patience ? o->patience : batch < patterns ? 10 : 50;
+    *settings = (nn_train_options){
+        .optimizer = kind,
+        .epochs = o->epochs ? o->epochs : default_epochs(patterns, batch),
+        .batch = batch,
+        .rate = o->rate != 0 ? o->rate : ops->default_rate,
+        .momentum = or_default(o->momentum, ops->has_momentum ? 0.9 : 0),
+        .schedule = o->schedule,
+        .weight_decay = or_default(o->weight_decay, decay),
+        .dropout = o->dropout,
+        .balance_classes = o->balance_classes,
+        .validation = or_default(o->validation, 0),
+        .patience = o->validation > 0 ? patience : o->patience,
+    };
+    return nn_settings_check(settings, patterns);
+}
+
+static arch_status check_ranges(const nn_train_options *s)
+{
+    const struct {
+        const char *name;
+        double value;
+    } shares[] = {
+        {"momentum", s->momentum}, {"dropout", s->dropout}, {"validation", s->validation}};
+    for (size_t i = 0; i < sizeof shares / sizeof shares[0]; i++)
+        if (!(shares[i].value >= 0 && shares[i].value < 1))
+            return ARCH_FAIL(ARCH_EINVAL, "%s must be at least 0 and below 1, not %g",
+                             shares[i].name, shares[i].value);
+    if (!(s->rate > 0 && isfinite(s->rate)))
+        return ARCH_FAIL(ARCH_EINVAL, "the rate must be a positive number, not %g", s->rate);
+    if (!(s->weight_decay >= 0 && isfinite(s->weight_decay)))
+        return ARCH_FAIL(ARCH_EINVAL, "weight decay must be a number from 0, not %g",
+                         s->weight_decay);
+    if (s->schedule < NN_SCHEDULE_CONSTANT || s->schedule > NN_SCHEDULE_STEP)
+        return ARCH_FAIL(ARCH_EINVAL, "there is no schedule %d", (int)s->schedule);
+    if (s->epochs == 0 || s->batch == 0)
+        return ARCH_FAIL(ARCH_EINVAL, "epochs and batch must be at least 1");
+    return check_optimizer(s->optimizer);
+}
+
+arch_status nn_settings_check(const nn_train_options *settings, size_t patterns)
+{
+    const nn_train_options *s = settings;
+    if (check_ranges(s) != ARCH_OK)
+        return ARCH_EINVAL;
+
+    const nn_optimizer_ops *ops = nn_optimizer_class(s->optimizer);
+    const char *name = nn_optimizer_names[s->optimizer];
+    if (ops->whole_batch && s->batch < patterns)
+        return ARCH_FAIL(ARCH_EINVAL,
+                         "%s needs the whole batch of %zu patterns, not %zu; use sgd or adam", name,
+                         patterns, s->batch);
+    if (ops->whole_batch && s->dropout > 0)
+        return ARCH_FAIL(ARCH_EINVAL, "%s does not work with dropout; use sgd or adam", name);
+    if (ops->whole_batch && s->schedule)
+        return ARCH_FAIL(ARCH_EINVAL, "%s adapts its own rate, and takes no schedule", name);
+    if (!ops->has_momentum && s->momentum > 0)
+        return ARCH_FAIL(ARCH_EINVAL, "%s has no momentum", name);
+    if (s->patience && s->validation == 0)
+        return ARCH_FAIL(ARCH_EINVAL, "patience needs a validation split");
+    return ARCH_OK;
+}
+
+double nn_settings_rate(const nn_train_options *settings, size_t epoch)
+{
+    double done = (double)epoch / (double)settings->epochs;
+    switch (settings->schedule) {
+    case NN_SCHEDULE_LINEAR:
+        return settings->rate * (1 - done);
+    case NN_SCHEDULE_COSINE:
+        return settings->rate * (1 + cos(acos(-1) * done)) / 2;
+    case NN_SCHEDULE_STEP:
+        return settings->rate * (done < 0.5 ? 1 : done < 0.75 ? 0.1 : 0.01);
+    default:
+        return settings->rate;
+    }
+}

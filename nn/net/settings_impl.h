@@ -1,0 +1,18 @@
+/* The settings of a training: its options once every default is filled in. There, zero means zero,
+ * batch may be NN_BATCH_ALL, and pointers are NULL. These functions are local. */
+#ifndef NN_NET_SETTINGS_IMPL_H
+#define NN_NET_SETTINGS_IMPL_H
+
+#include "nn/net/train.h"
+
+/* Fills in the defaults for so many patterns, and checks the result. */
+arch_status nn_settings_choose(const nn_train_options *options, size_t patterns,
+                               nn_train_options *settings);
+
+/* Fails with ARCH_EINVAL for a value out of range or values that do not go together. */
+arch_status nn_settings_check(const nn_train_options *settings, size_t patterns);
+
+/* The learning rate for an epoch, counted from 0. */
+double nn_settings_rate(const nn_train_options *settings, size_t epoch);
+
+#endif
