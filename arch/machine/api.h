@@ -58,7 +58,8 @@ typedef enum { ARCH_DEFAULT, ARCH_ON, ARCH_OFF } arch_switch;
  * arch_wait has returned or arch_test has said true; then it can be used again. */
 typedef struct {
     size_t pending; /* the members are the runtime's */
-    void *waiter, *deferred, *spare;
+    struct arch_thread *waiters;
+    void *deferred, *spare;
 } arch_request;
 
 /* The size in bytes, and the name ("float"), of a type; 0 and NULL if it is none. */

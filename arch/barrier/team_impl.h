@@ -1,0 +1,207 @@
+/* Teams, and the meeting with which every collective begins.
+ *
+ * An island is a run of members that share an address space; a crew is a run within it that shares
+ * a worker. A crew counts its arrivals without atomics, and only its last member counts itself into
+ * the island. Then one member, the delegate, acts for the island and releases the crews. If the
+ * team has several islands, the delegate is the island's first member, its leader, to which the
+ * others address their messages. Otherwise it is whoever comes last. */
+#ifndef ARCH_BARRIER_TEAM_IMPL_H
+#define ARCH_BARRIER_TEAM_IMPL_H
+
+#include "arch/barrier/barrier.h"
+#include "arch/channel/message_impl.h"
+#include "arch/collective/collective.h"
+
+typedef enum {
+    ARCH_BROADCAST,
+    ARCH_REDUCE,
+    ARCH_ALLREDUCE,
+    ARCH_GATHER,
+    ARCH_ALLGATHER,
+    ARCH_SELECTABLE /* the number of collectives that have a choice of algorithms */
+} arch_collective;
+
+/* One member's call of a collective. The others may read it until the member's last meeting in that
+ * collective is over. */
+typedef struct {
+    /* What the members must agree on. */
+    const char *name;
+    const char *algorithm; /* NULL for the default */
+    const arch_op *op;
+    int root;        /* or ARCH_NONE */
+    size_t bytes;    /* per member; in all, where the sizes vary */
+    uint64_t digest; /* of any other arguments */
+
+    const char *in;
+    char *out;
+    const size_t *offsets; /* of each member's piece and of the end, where the sizes vary */
+    bool exclusive;        /* of a scan */
+    bool is_internal;      /* its size and operation would mean nothing to the user */
+    arch_site site;
+    int node;
+} arch_call;
+
+typedef struct {
+    alignas(ARCH_CACHE_LINE) arch_event release;
+    arch_worker *worker;
+    const arch_call *first; /* to arrive, which the others are compared with */
+
+    alignas(ARCH_CACHE_LINE) int size;
+    int arrived;
+    unsigned meetings; /* that are over */
+    arch_thread *waiting;
+} arch_crew;
+
+typedef struct {
+    alignas(ARCH_CACHE_LINE) atomic_int arrived; /* crews */
+
+    alignas(ARCH_CACHE_LINE) int first; /* its members, up to end */
+    int end;
+    arch_crew *crews; /* none, if the island is on another rank */
+    int crew_count;
+    char *workspace; /* what the delegate has to show the others */
+
+    /* These belong to the leader's worker. */
+    arch_event summons;
+    bool summoned;
+    arch_thread *leader;
+} arch_island;
+
+/* What the members in one process share. */
+typedef struct {
+    int *members;
+    int *island_of, *crew_of; /* by member */
+    const arch_call **calls;  /* by member */
+    arch_island *islands;
+    int island_count;
+} arch_roster;
+
+/* Grows, and is kept from one collective to the next. */
+typedef struct {
+    void *memory;
+    size_t bytes;
+} arch_buffer;
+
+struct arch_team {
+    arch_node *node;
+    arch_roster *roster;
+    arch_island *island;
+    arch_crew *crew;
+    int size, index;
+    uint64_t id;       /* the same on every member and rank */
+    unsigned sequence; /* counts collectives, and tags their messages */
+    arch_call *call;   /* in progress */
+    unsigned ticket;   /* the crew's count of meetings when this member arrived */
+    size_t progress;   /* through the data of a collective that takes several rounds */
+    const char *title;
+    bool standing;
+    bool unaccounted;                                  /* its messages are only a check */
+    const arch_algorithm *algorithms[ARCH_SELECTABLE]; /* NULL for the default */
+    arch_buffer workspace, offsets;
+
+    arch_call split_barrier;
+    arch_thread *stand_in; /* leads the island while this member is between arrive and wait */
+};
+
+/* What a delegate does for its island, while the other members wait. */
+typedef void arch_act(arch_team *team);
+
+/* ---- team.c ---- */
+
+/* At least so many bytes, with arbitrary contents. Ends the run if memory runs out. */
+void *arch_buffer_reserve(arch_node *node, arch_buffer *buffer, size_t bytes);
+
+/* The member that a node is. */
+int arch_team_index_of(const arch_team *team, int node);
+
+/* ---- meeting.c ---- */
+
+/* Bracket a collective. Beginning completes the node's puts. */
+void arch_call_begin(arch_team *team, arch_call *call);
+static inline void arch_call_end(arch_team *team)
+{
+    team->call = NULL;
+}
+
+/* Blocks until the island's members have all come with matching calls, and the delegate has done
+ * act, which may be NULL. */
+void arch_meet(arch_team *team, arch_act *act);
+
+/* The same in two halves, for any member but a leader. */
+void arch_meeting_arrive(arch_team *team, arch_act *act);
+void arch_meeting_await(arch_team *team);
+
+static inline bool arch_is_leader(const arch_team *team)
+{
+    return team->roster->island_count > 1 && team->index == team->island->first;
+}
+
+/* ---- call.c ---- */
+
+/* A call in a form that can travel. */
+typedef struct {
+    uint64_t fingerprint, bytes;
+    int32_t root, node, line;
+    char name[28], algorithm[24], op[24], file[40];
+} arch_call_note;
+_Static_assert(sizeof(arch_call_note) % 16 == 0, "the data that follows a note stays aligned");
+
+void arch_call_take_note(const arch_call *call, arch_call_note *note);
+
+/* End the run unless the calls match. */
+void arch_call_compare_fully(const arch_team *team, const arch_call *call, const arch_call *other);
+void arch_call_compare_notes(const arch_team *team, const arch_call_note *note,
+                             const arch_call_note *other);
+
+static inline void arch_call_compare(const arch_team *team, const arch_call *a, const arch_call *b)
+{
+    if (a->name != b->name || a->algorithm != b->algorithm || a->op != b->op ||
+        a->root != b->root || a->bytes != b->bytes || a->digest != b->digest)
+        arch_call_compare_fully(team, a, b);
+}
+
+/* Describes the wait of a team's member in its collective. */
+void arch_describe_call(const void *team, arch_text *text);
+
+/* ---- tree.c ---- */
+
+/* Messages between members, within the collective in progress. from may be ARCH_ANY; see
+ * arch_mailbox_take for the packet. */
+void arch_team_send(arch_team *team, int to, const void *data, size_t bytes);
+arch_packet *arch_team_take(arch_team *team, int from);
+void arch_team_receive(arch_team *team, int from, void *data, size_t bytes);
+
+/* Applies the operation of the call in progress. */
+static inline void arch_combine(const arch_team *team, void *left, const void *right, size_t bytes)
+{
+    const arch_op *op = team->call->op;
+    if (bytes)
+        op->combine(left, right, bytes / op->size, op->self);
+}
+
+/* The fixed tree has a subtree of span members, a power of two, at each multiple of span. This is
+ * the span of the largest that starts at member first and has no member from end on. */
+int arch_subtree_span(const arch_team *team, int first, int end);
+
+/* For a leader. parts holds bytes for each of the island's largest subtrees in turn; they are
+ * combined with the other islands' by the call's op, which spoils them, and island 0 is left with
+ * the result at parts. It is also where calls that differ between islands are caught. */
+void arch_islands_combine(arch_team *team, char *parts, size_t bytes);
+
+/* For a leader: copies data from the leader of island source to all the others. */
+void arch_islands_broadcast(arch_team *team, int source, void *data, size_t bytes);
+
+/* For a leader, after arch_islands_combine: returns once island 0 has heard from all. */
+void arch_islands_release(arch_team *team);
+
+/* An act: returns once all islands have met with matching calls. The second is the same for a call
+ * that is about to move data, where it is the runtime's own check and is not accounted for. */
+void arch_islands_barrier(arch_team *team);
+void arch_islands_confirm(arch_team *team);
+
+/* ---- barrier.c ---- */
+
+/* arch_barrier on behalf of the call named caller, whose arguments have this digest. */
+void arch_barrier_as(const char *caller, arch_team *team, uint64_t digest);
+
+#endif

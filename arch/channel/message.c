@@ -1,0 +1,219 @@
+#include "arch/channel/message_impl.h"
+
+#include "arch/model/account_impl.h"
+
+#include <stdlib.h>
+
+/* Somebody's wish for a packet that has not come yet. */
+typedef struct {
+    arch_link link;
+    arch_pattern pattern;
+    /* Either a thread that wants to be woken, and will look in the mailbox itself... */
+    arch_thread *watcher;
+    /* ...or a receive, which takes the packet. */
+    void *data;
+    size_t capacity;
+    arch_envelope *envelope;
+    arch_request *request;
+    arch_site site;
+} wish;
+
+void arch_mailbox_init(arch_mailbox *mailbox)
+{
+    arch_list_init(&mailbox->packets);
+    arch_list_init(&mailbox->receives);
+}
+
+static bool matches(const arch_pattern *pattern, const arch_header *header)
+{
+    return pattern->context == header->context &&
+           (pattern->from == ARCH_ANY || pattern->from == header->from) &&
+           (pattern->tag == ARCH_ANY || pattern->tag == header->tag);
+}
+
+static arch_packet *find(arch_mailbox *mailbox, const arch_pattern *pattern)
+{
+    ARCH_EACH (at, &mailbox->packets) {
+        arch_packet *packet = ARCH_OWNER(at, arch_packet, link);
+        if (matches(pattern, &packet->header))
+            return packet;
+    }
+    return NULL;
+}
+
+static void fill_envelope(arch_envelope *envelope, const arch_packet *packet)
+{
+    if (envelope && packet)
+        *envelope = (arch_envelope){packet->header.from, packet->header.tag, packet->header.bytes};
+    else if (envelope)
+        *envelope = (arch_envelope){ARCH_NONE, ARCH_ANY, 0};
+}
+
+static void grant(const wish *receive, arch_packet *packet)
+{
+    const arch_header *header = &packet->header;
+    if (header->bytes > receive->capacity) {
+        arch_machine_fail(packet->node->machine, ARCH_EMISUSE, header->to, &receive->site,
+                          "the message from node %d with tag %d has %zu bytes, but the buffer "
+                          "holds %zu",
+                          header->from, header->tag, (size_t)header->bytes, receive->capacity);
+    } else {
+        arch_copy(receive->data, arch_packet_data(packet), header->bytes);
+        fill_envelope(receive->envelope, packet);
+        arch_request_complete_one(receive->request);
+    }
+    free(packet);
+}
+
+void arch_mail_arrives(arch_event *event)
+{
+    arch_packet *packet = (arch_packet *)event;
+    arch_node *node = packet->node;
+    arch_mailbox *mailbox =
+        packet->header.kind == ARCH_PACKET_TEAM ? &node->team_mail : &node->mail;
+    /* A node that has ended may have left receives behind, whose buffers are gone. */
+    if (arch_list_empty(&node->threads)) {
+        free(packet);
+        return;
+    }
+    ARCH_EACH (at, &mailbox->receives) {
+        wish *wanted = ARCH_OWNER(at, wish, link);
+        if (!matches(&wanted->pattern, &packet->header))
+            continue;
+        if (!wanted->watcher) {
+            arch_list_remove(at);
+            grant(wanted, packet);
+            arch_free(wanted);
+            return;
+        }
+        arch_wake(wanted->watcher);
+    }
+    arch_list_append(&mailbox->packets, &packet->link);
+}
+
+static arch_packet *watch_for(arch_mailbox *mailbox, arch_pattern pattern, arch_describer *describe,
+                              const void *subject)
+{
+    arch_packet *packet;
+    while (!(packet = find(mailbox, &pattern))) {
+        wish watch = {.pattern = pattern, .watcher = arch_running};
+        arch_list_append(&mailbox->receives, &watch.link);
+        arch_block(describe, subject);
+        arch_list_remove(&watch.link);
+    }
+    return packet;
+}
+
+arch_packet *arch_mailbox_take(arch_mailbox *mailbox, arch_pattern pattern,
+                               arch_describer *describe, const void *subject)
+{
+    arch_packet *packet = watch_for(mailbox, pattern, describe, subject);
+    arch_list_remove(&packet->link);
+    return packet;
+}
+
+void(arch_send)(arch_node *node, int to, int tag, const void *data, size_t bytes)
+{
+    arch_enter(node);
+    if (to == ARCH_NONE)
+        return;
+    arch_check_node(node, to, "receiver");
+    if (tag < 0)
+        ARCH_MISUSE("a message's tag must be 0 or more, not %d", tag);
+    if (bytes)
+        ARCH_REQUIRE(data);
+    arch_settle(node);
+    arch_account_transfer(node, ARCH_TRANSFER_MESSAGE, to, bytes);
+    arch_header header = {.kind = ARCH_PACKET_MESSAGE, .to = to, .tag = tag};
+    arch_packet_send(node, header, NULL, 0, data, bytes);
+}
+
+static arch_pattern checked_pattern(arch_node *node, int from, int tag)
+{
+    arch_enter(node);
+    if (from != ARCH_ANY && from != ARCH_NONE)
+        arch_check_node(node, from, "sender");
+    if (tag < 0 && tag != ARCH_ANY)
+        ARCH_MISUSE("the tag to receive must be 0 or more, or ARCH_ANY, not %d", tag);
+    return (arch_pattern){from, tag, 0};
+}
+
+static void describe_pattern(const void *subject, arch_text *text)
+{
+    const arch_pattern *pattern = subject;
+    if (pattern->from == ARCH_ANY)
+        arch_text_add(text, "for a message from any node");
+    else
+        arch_text_add(text, "for a message from node %d", pattern->from);
+    if (pattern->tag != ARCH_ANY)
+        arch_text_add(text, " with tag %d", pattern->tag);
+}
+
+bool arch_describe_receives(arch_node *node, const arch_request *request, arch_text *text)
+{
+    bool found = false;
+    ARCH_EACH (at, &node->mail.receives) {
+        const wish *receive = ARCH_OWNER(at, wish, link);
+        if (receive->request == request) {
+            arch_text_add(text, "%s", found ? " and " : "");
+            describe_pattern(&receive->pattern, text);
+            found = true;
+        }
+    }
+    return found;
+}
+
+void(arch_receive_start)(arch_node *node, int from, int tag, void *data, size_t capacity,
+                         arch_envelope *envelope, arch_request *request)
+{
+    arch_pattern pattern = checked_pattern(node, from, tag);
+    ARCH_REQUIRE(request);
+    if (from == ARCH_NONE) {
+        fill_envelope(envelope, NULL);
+        return;
+    }
+    if (capacity)
+        ARCH_REQUIRE(data);
+    request->pending++;
+    wish receive = {.pattern = pattern,
+                    .data = data,
+                    .capacity = capacity,
+                    .envelope = envelope,
+                    .request = request,
+                    .site = arch_running->site};
+    arch_packet *packet = find(&node->mail, &pattern);
+    if (packet) {
+        arch_list_remove(&packet->link);
+        grant(&receive, packet);
+        return;
+    }
+    wish *kept = arch_alloc_or_abort(node, 1, sizeof *kept);
+    *kept = receive;
+    arch_list_append(&node->mail.receives, &kept->link);
+}
+
+void(arch_receive)(arch_node *node, int from, int tag, void *data, size_t capacity,
+                   arch_envelope *envelope)
+{
+    arch_request request = {0};
+    arch_receive_start(node, from, tag, data, capacity, envelope, &request);
+    arch_wait(node, &request);
+}
+
+void(arch_probe)(arch_node *node, int from, int tag, arch_envelope *envelope)
+{
+    arch_pattern pattern = checked_pattern(node, from, tag);
+    fill_envelope(envelope, from == ARCH_NONE
+                                ? NULL
+                                : watch_for(&node->mail, pattern, describe_pattern, &pattern));
+}
+
+bool(arch_poll)(arch_node *node, int from, int tag, arch_envelope *envelope)
+{
+    arch_pattern pattern = checked_pattern(node, from, tag);
+    arch_yield(node);
+    arch_packet *packet = find(&node->mail, &pattern);
+    if (packet)
+        fill_envelope(envelope, packet);
+    return packet != NULL;
+}

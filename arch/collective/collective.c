@@ -1,0 +1,301 @@
+/* The public collectives: each checks its arguments, and dispatches. */
+#include "arch/collective/collective_impl.h"
+#include "arch/model/account_impl.h"
+
+const arch_algorithm arch_hierarchical = {
+    .name = "hierarchical",
+    .methods = {[ARCH_BROADCAST] = arch_hierarchical_broadcast,
+                [ARCH_REDUCE] = arch_hierarchical_reduce,
+                [ARCH_ALLREDUCE] = arch_hierarchical_reduce,
+                [ARCH_GATHER] = arch_hierarchical_gather,
+                [ARCH_ALLGATHER] = arch_hierarchical_allgather},
+};
+
+const char *arch_algorithm_name(const arch_algorithm *algorithm)
+{
+    ARCH_REQUIRE(algorithm);
+    return algorithm->name;
+}
+
+arch_status arch_team_use(arch_team *team, const arch_algorithm *algorithm)
+{
+    ARCH_REQUIRE(team);
+    ARCH_REQUIRE(algorithm);
+    if (algorithm->needs_cube && !arch_is_cube(team))
+        return ARCH_FAIL(ARCH_EINVAL, "%s needs a power of two of nodes, not %d", algorithm->name,
+                         team->size);
+    for (int kind = 0; kind < ARCH_SELECTABLE; kind++)
+        if (algorithm->methods[kind])
+            team->algorithms[kind] = algorithm == &arch_hierarchical ? NULL : algorithm;
+    return ARCH_OK;
+}
+
+static void begin(arch_team *team, arch_call *call)
+{
+    arch_call_begin(team, call);
+    if (!call->algorithm && team->island->end - team->island->first > 1)
+        arch_account_transfer(team->node, ARCH_TRANSFER_DIRECT, team->node->id,
+                              arch_pieces_bytes(call, team->index, team->index + 1));
+}
+
+static void perform(arch_team *team, arch_call *call, arch_method *method)
+{
+    begin(team, call);
+    method(team);
+    arch_call_end(team);
+}
+
+static void dispatch(arch_team *team, arch_call *call, arch_collective kind)
+{
+    const arch_algorithm *chosen = team->algorithms[kind];
+    call->algorithm = chosen ? chosen->name : NULL;
+    perform(team, call, (chosen ? chosen : &arch_hierarchical)->methods[kind]);
+}
+
+/* ---- Checks ---- */
+
+static arch_call call_of(const char *name, const arch_team *team, const void *in, void *out,
+                         size_t bytes)
+{
+    if (!team)
+        arch_abort_null(name, "team");
+    if (bytes > PTRDIFF_MAX / ARCH_MAX_NODES)
+        ARCH_MISUSE("%s cannot move %zu bytes for each node", name, bytes);
+    return (arch_call){.name = name, .root = ARCH_NONE, .in = in, .out = out, .bytes = bytes};
+}
+
+static void set_root(const arch_team *team, arch_call *call, int root)
+{
+    if (root < 0 || root >= team->size)
+        ARCH_MISUSE("the root of %s is %d, but the members are 0 to %d", call->name, root,
+                    team->size - 1);
+    call->root = root;
+}
+
+/* Buffers may be NULL only where they are not needed. */
+static void need(const arch_call *call, bool in, bool out)
+{
+    if (in && !call->in)
+        arch_abort_null(call->name, "in");
+    if (out && !call->out)
+        arch_abort_null(call->name, "out");
+}
+
+static bool is_root(const arch_team *team, const arch_call *call)
+{
+    return call->root == ARCH_NONE || call->root == team->index;
+}
+
+/* Fills offsets, which has a place more than the team has members. */
+static void accumulate_sizes(const arch_team *team, const char *name, const size_t *sizes,
+                             size_t *offsets)
+{
+    if (!sizes)
+        arch_abort_null(name, "sizes");
+    offsets[0] = 0;
+    for (int i = 0; i < team->size; i++)
+        if (__builtin_add_overflow(offsets[i], sizes[i], &offsets[i + 1]))
+            ARCH_MISUSE("the sizes given to %s add up to more than memory can hold", name);
+}
+
+/* Room for so many lists of offsets. */
+static size_t *reserve_offsets(arch_team *team, size_t lists)
+{
+    arch_enter(team->node);
+    size_t bytes = lists * ((size_t)team->size + 1) * sizeof(size_t);
+    return arch_buffer_reserve(team->node, &team->offsets, bytes);
+}
+
+static arch_call varying_call(const char *name, arch_team *team, const void *in, void *out,
+                              const size_t *sizes)
+{
+    arch_call call = call_of(name, team, in, out, 0);
+    size_t *offsets = reserve_offsets(team, 1);
+    accumulate_sizes(team, name, sizes, offsets);
+    for (int i = 0; i < team->size; i++)
+        call.digest = arch_mix(call.digest, sizes[i]);
+    call.offsets = offsets;
+    call.bytes = offsets[team->size];
+    return call;
+}
+
+static bool has_piece(const arch_team *team, const arch_call *call)
+{
+    return arch_pieces_bytes(call, team->index, team->index + 1) > 0;
+}
+
+static arch_call reduction_call(const char *name, const arch_team *team, const void *in, void *out,
+                                size_t count, const arch_op *op)
+{
+    size_t bytes;
+    if (!op || !op->combine || !op->size)
+        ARCH_MISUSE("%s needs an operation with a size and a function", name);
+    if (__builtin_mul_overflow(count, op->size, &bytes))
+        bytes = SIZE_MAX;
+    arch_call call = call_of(name, team, in, out, bytes);
+    call.op = op;
+    return call;
+}
+
+/* ---- The calls ---- */
+
+void(arch_broadcast)(arch_team *team, void *data, size_t bytes, int root)
+{
+    arch_call call = call_of(__func__, team, data, data, bytes);
+    set_root(team, &call, root);
+    if (bytes)
+        ARCH_REQUIRE(data);
+    dispatch(team, &call, ARCH_BROADCAST);
+}
+
+void(arch_reduce)(arch_team *team, const void *in, void *out, size_t count, const arch_op *op,
+                  int root)
+{
+    arch_call call = reduction_call(__func__, team, in, out, count, op);
+    set_root(team, &call, root);
+    need(&call, count, count && is_root(team, &call));
+    dispatch(team, &call, ARCH_REDUCE);
+}
+
+void(arch_allreduce)(arch_team *team, const void *in, void *out, size_t count, const arch_op *op)
+{
+    arch_call call = reduction_call(__func__, team, in, out, count, op);
+    need(&call, count, count);
+    dispatch(team, &call, ARCH_ALLREDUCE);
+}
+
+void(arch_scan)(arch_team *team, const void *in, void *out, size_t count, const arch_op *op)
+{
+    arch_call call = reduction_call(__func__, team, in, out, count, op);
+    need(&call, count, count);
+    perform(team, &call, arch_hierarchical_scan);
+}
+
+void(arch_scan_exclusive)(arch_team *team, const void *in, void *out, size_t count,
+                          const arch_op *op)
+{
+    arch_call call = reduction_call(__func__, team, in, out, count, op);
+    call.exclusive = true;
+    need(&call, count, count && team->index > 0);
+    perform(team, &call, arch_hierarchical_scan);
+}
+
+static void gather(arch_team *team, arch_call *call, arch_collective kind)
+{
+    need(call, has_piece(team, call), call->bytes && is_root(team, call));
+    dispatch(team, call, kind);
+}
+
+void(arch_gather)(arch_team *team, const void *in, void *out, size_t bytes, int root)
+{
+    arch_call call = call_of(__func__, team, in, out, bytes);
+    set_root(team, &call, root);
+    gather(team, &call, ARCH_GATHER);
+}
+
+void(arch_gather_varying)(arch_team *team, const void *in, void *out, const size_t *sizes, int root)
+{
+    arch_call call = varying_call(__func__, team, in, out, sizes);
+    set_root(team, &call, root);
+    gather(team, &call, ARCH_GATHER);
+}
+
+void(arch_allgather)(arch_team *team, const void *in, void *out, size_t bytes)
+{
+    arch_call call = call_of(__func__, team, in, out, bytes);
+    gather(team, &call, ARCH_ALLGATHER);
+}
+
+void(arch_allgather_varying)(arch_team *team, const void *in, void *out, const size_t *sizes)
+{
+    arch_call call = varying_call(__func__, team, in, out, sizes);
+    gather(team, &call, ARCH_ALLGATHER);
+}
+
+static void scatter(arch_team *team, arch_call *call, int root)
+{
+    set_root(team, call, root);
+    need(call, call->bytes && is_root(team, call), has_piece(team, call));
+    perform(team, call, arch_hierarchical_scatter);
+}
+
+void(arch_scatter)(arch_team *team, const void *in, void *out, size_t bytes, int root)
+{
+    arch_call call = call_of(__func__, team, in, out, bytes);
+    scatter(team, &call, root);
+}
+
+void(arch_scatter_varying)(arch_team *team, const void *in, void *out, const size_t *sizes,
+                           int root)
+{
+    arch_call call = varying_call(__func__, team, in, out, sizes);
+    scatter(team, &call, root);
+}
+
+static void alltoall(arch_team *team, arch_call *call, const size_t *out_offsets)
+{
+    need(call, arch_piece_offset(call, team->size),
+         out_offsets ? out_offsets[team->size] : call->bytes);
+    arch_call_begin(team, call);
+    arch_hierarchical_alltoall(team, out_offsets);
+    arch_call_end(team);
+}
+
+void(arch_alltoall)(arch_team *team, const void *in, void *out, size_t bytes)
+{
+    arch_call call = call_of(__func__, team, in, out, bytes);
+    alltoall(team, &call, NULL);
+}
+
+void(arch_alltoall_varying)(arch_team *team, const void *in, const size_t *in_sizes, void *out,
+                            const size_t *out_sizes)
+{
+    arch_call call = call_of(__func__, team, in, out, 0);
+    size_t *in_offsets = reserve_offsets(team, 2);
+    size_t *out_offsets = in_offsets + team->size + 1;
+    accumulate_sizes(team, __func__, in_sizes, in_offsets);
+    accumulate_sizes(team, __func__, out_sizes, out_offsets);
+    call.offsets = in_offsets;
+    alltoall(team, &call, out_offsets);
+}
+
+void(arch_exchange_neighbors)(arch_team *team, const void *in, void *out, size_t bytes)
+{
+    arch_call call = call_of(__func__, team, in, out, bytes);
+    if (!arch_is_cube(team))
+        ARCH_MISUSE("%s needs a power of two of nodes, not %d", __func__, team->size);
+    need(&call, bytes, bytes && team->size > 1);
+    arch_call_begin(team, &call);
+    arch_cube_neighbors(team);
+    arch_call_end(team);
+}
+
+void arch_allgather_as(const char *caller, arch_team *team, const void *in, void *out, size_t bytes)
+{
+    arch_call call = call_of(caller, team, in, out, bytes);
+    perform(team, &call, arch_hierarchical_allgather);
+}
+
+arch_status arch_agree_as(const char *caller, arch_team *team, uint64_t digest, arch_status status)
+{
+    int32_t first = status == ARCH_OK ? team->size : team->index;
+    arch_call vote = reduction_call(caller, team, &first, &first, 1, arch_min(ARCH_INT32));
+    vote.digest = digest;
+    vote.is_internal = true;
+    perform(team, &vote, arch_hierarchical_reduce);
+    if (first == team->size)
+        return ARCH_OK;
+
+    arch_failure *failure =
+        first == team->index ? arch_explained_failure(status, "a step") : arch_own_failure();
+    arch_call news = call_of(caller, team, failure, failure, sizeof *failure);
+    news.root = first;
+    perform(team, &news, arch_hierarchical_broadcast);
+    return failure->status;
+}
+
+arch_status(arch_agree)(arch_team *team, arch_status status)
+{
+    ARCH_REQUIRE(team);
+    return arch_agree_as(__func__, team, 0, status);
+}

@@ -1,0 +1,200 @@
+/* The default reductions and scans. Within an island the members' buffers are read in place. */
+#include "arch/collective/collective_impl.h"
+
+/* Sums are formed strip by strip, so that the partial ones stay in the first-level cache. */
+enum { STRIP = 4096, MOST_LEVELS = 15 };
+_Static_assert(1 << (MOST_LEVELS - 1) >= ARCH_MAX_NODES, "the tree is no deeper");
+
+/* A range of bytes within the members' buffers. */
+typedef struct {
+    size_t offset, bytes;
+} range;
+
+/* So many bytes, rounded down to whole elements, but at least one. */
+static size_t whole_elements(const arch_call *call, size_t bytes)
+{
+    size_t size = call->op->size;
+    return bytes < size ? size : bytes - bytes % size;
+}
+
+static size_t least(size_t a, size_t b)
+{
+    return a < b ? a : b;
+}
+
+/* Leaves a strip of the subtree's value at stack, and spoils the strips that follow it there. */
+static void fold(const arch_team *team, int first, int span, range strip, char *stack)
+{
+    const arch_call *const *calls = team->roster->calls;
+    if (span == 1) {
+        memcpy(stack, calls[first]->in + strip.offset, strip.bytes);
+        return;
+    }
+    int middle = first + span / 2;
+    fold(team, first, span / 2, strip, stack);
+    if (middle >= team->size)
+        return;
+    const char *right = calls[middle]->in + strip.offset;
+    if (span > 2) {
+        right = stack + strip.bytes;
+        fold(team, middle, span / 2, strip, stack + strip.bytes);
+    }
+    arch_combine(team, stack, right, strip.bytes);
+}
+
+/* Copies part of the result to the members of this island that want it. */
+static void hand_out(const arch_team *team, const char *result, range part)
+{
+    int root = team->call->root;
+    for (int i = team->island->first; i < team->island->end; i++)
+        if (root == ARCH_NONE || root == i)
+            memcpy(team->roster->calls[i]->out + part.offset, result, part.bytes);
+}
+
+/* Reduces a share of the round over the island. With one island that is the result. With several,
+ * each of its largest subtrees gets a part of the workspace, as long as the round. */
+static void reduce_share(arch_team *team, range round, range share)
+{
+    const arch_island *island = team->island;
+    size_t longest = least(share.bytes, whole_elements(team->call, STRIP));
+    char *stack = arch_scratch(team->node, MOST_LEVELS * longest);
+    for (size_t done = 0; done < share.bytes; done += longest) {
+        range strip = {share.offset + done, least(longest, share.bytes - done)};
+        size_t at = strip.offset - round.offset;
+        for (int first = island->first, span; first < island->end; first += span) {
+            span = arch_subtree_span(team, first, island->end);
+            fold(team, first, span, strip, stack);
+            if (team->roster->island_count == 1)
+                hand_out(team, stack, strip);
+            else
+                memcpy(island->workspace + at, stack, strip.bytes);
+            at += round.bytes;
+        }
+    }
+}
+
+/* The round that begins at team->progress. */
+static range current_round(const arch_team *team)
+{
+    size_t left = team->call->bytes - team->progress;
+    bool alone = team->roster->island_count == 1;
+    return (range){team->progress,
+                   alone ? left : least(left, whole_elements(team->call, ARCH_ROUND))};
+}
+
+/* An act: makes room for the first round, which is the longest. */
+static void reserve_parts(arch_team *team)
+{
+    arch_island *island = team->island;
+    size_t parts = 0;
+    for (int i = island->first; i < island->end; i += arch_subtree_span(team, i, island->end))
+        parts++;
+    island->workspace =
+        arch_buffer_reserve(team->node, &team->workspace, parts * current_round(team).bytes);
+}
+
+static bool wants_result(const arch_team *team)
+{
+    int root = team->call->root;
+    return root == ARCH_NONE || (root >= team->island->first && root < team->island->end);
+}
+
+/* An act: turns the parts into the round's result, on the islands that want it. */
+static void combine_parts(arch_team *team)
+{
+    char *parts = team->island->workspace;
+    size_t bytes = current_round(team).bytes;
+    int root = team->call->root;
+    arch_islands_combine(team, parts, bytes);
+    if (root == ARCH_NONE) {
+        arch_islands_broadcast(team, 0, parts, bytes);
+        return;
+    }
+    arch_islands_release(team);
+    int target = team->roster->islands[team->roster->island_of[root]].first;
+    if (target != 0 && team->index == 0)
+        arch_team_send(team, target, parts, bytes);
+    else if (target != 0 && team->index == target)
+        arch_team_receive(team, 0, parts, bytes);
+}
+
+/* An act: the whole of a reduction that takes one round. */
+static void reduce_alone(arch_team *team)
+{
+    range all = {0, team->call->bytes};
+    if (team->roster->island_count == 1) {
+        reduce_share(team, all, all);
+        return;
+    }
+    reserve_parts(team);
+    reduce_share(team, all, all);
+    combine_parts(team);
+    if (all.bytes)
+        hand_out(team, team->island->workspace, all);
+}
+
+static range own_share(const arch_team *team, range round)
+{
+    size_t members = (size_t)(team->island->end - team->island->first);
+    size_t own = (size_t)(team->index - team->island->first);
+    size_t size = team->call->op->size;
+    size_t elements = round.bytes / size;
+    size_t first = elements * own / members;
+    return (range){round.offset + first * size, (elements * (own + 1) / members - first) * size};
+}
+
+void arch_hierarchical_reduce(arch_team *team)
+{
+    size_t bytes = team->call->bytes;
+    bool alone = team->roster->island_count == 1;
+    team->progress = 0;
+    if (bytes * (size_t)(team->island->end - team->island->first) <= ARCH_SMALL_COLLECTIVE) {
+        arch_meet(team, reduce_alone);
+        return;
+    }
+    arch_meet(team, alone ? NULL : reserve_parts);
+    for (range round; team->progress < bytes; team->progress += round.bytes) {
+        round = current_round(team);
+        range share = own_share(team, round);
+        reduce_share(team, round, share);
+        if (!alone) {
+            arch_meet(team, combine_parts);
+            if (wants_result(team))
+                hand_out(team, team->island->workspace + (share.offset - round.offset), share);
+        }
+        arch_meet(team, NULL);
+    }
+}
+
+/* An act: takes the running value from the island before, and passes it to the one after. */
+static void scan_island(arch_team *team)
+{
+    const arch_call *own = team->call;
+    const arch_island *island = team->island;
+    size_t bytes = own->bytes;
+    arch_islands_confirm(team);
+    if (!bytes)
+        return;
+    char *running = arch_buffer_reserve(team->node, &team->workspace, 2 * bytes);
+    char *before = running + bytes;
+    if (island->first > 0)
+        arch_team_receive(team, island[-1].first, running, bytes);
+    for (int i = island->first; i < island->end; i++) {
+        const arch_call *call = team->roster->calls[i];
+        if (i == 0) {
+            memcpy(running, call->in, bytes);
+        } else {
+            memcpy(before, running, bytes);
+            arch_combine(team, running, call->in, bytes);
+        }
+        if (i > 0 || !own->exclusive)
+            memcpy(call->out, own->exclusive ? before : running, bytes);
+    }
+    if (island->end < team->size)
+        arch_team_send(team, island->end, running, bytes);
+}
+
+void arch_hierarchical_scan(arch_team *team)
+{
+    arch_meet(team, scan_island);
+}

@@ -1,0 +1,135 @@
+#include "arch/machine/machine_impl.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static _Thread_local arch_failure of_pthread = {.node = ARCH_NONE};
+
+const char *arch_status_name(arch_status status)
+{
+#define NAMED(constant) [constant] = #constant
+    static const char *const names[] = {
+        NAMED(ARCH_OK),           NAMED(ARCH_EFAIL),    NAMED(ARCH_EINVAL),
+        NAMED(ARCH_ENOMEM),       NAMED(ARCH_EIO),      NAMED(ARCH_EFORMAT),
+        NAMED(ARCH_EUNSUPPORTED), NAMED(ARCH_ENUMERIC), NAMED(ARCH_EINTERRUPTED),
+        NAMED(ARCH_ECLOSED),      NAMED(ARCH_EMISUSE),  NAMED(ARCH_EDEADLOCK),
+        NAMED(ARCH_EOVERFLOW)};
+    return (size_t)status < sizeof names / sizeof *names ? names[status] : "an unknown status";
+}
+
+arch_failure *arch_own_failure(void)
+{
+    return arch_running ? arch_running->node->failure : &of_pthread;
+}
+
+arch_status arch_error_status(void)
+{
+    return arch_own_failure()->status;
+}
+
+const char *arch_error_message(void)
+{
+    return arch_own_failure()->message;
+}
+
+const char *arch_error_cause(void)
+{
+    return arch_error_message() + arch_own_failure()->cause;
+}
+
+int arch_error_node(void)
+{
+    return arch_error_status() == ARCH_OK ? ARCH_NONE : arch_own_failure()->node;
+}
+
+void arch_error_set(arch_status status, const char *format, ...)
+{
+    char buffer[ARCH_MESSAGE_SIZE];
+    arch_text text = arch_text_in(buffer, sizeof buffer);
+    va_list arguments;
+    va_start(arguments, format);
+    arch_text_add_list(&text, format, arguments);
+    va_end(arguments);
+
+    arch_failure *failure = arch_own_failure();
+    failure->status = status;
+    failure->node = arch_running ? arch_running->node->id : ARCH_NONE;
+    failure->cause = 0;
+    memcpy(failure->message, buffer, text.length + 1);
+}
+
+arch_failure *arch_explained_failure(arch_status status, const char *who)
+{
+    if (arch_error_status() != status)
+        arch_error_set(status, "%s returned %s", who, arch_status_name(status));
+    return arch_own_failure();
+}
+
+void arch_trap(const arch_failure *failure)
+{
+    (void)fprintf(stderr, "ARCH_ABORT: %s\n", failure->message);
+    (void)raise(SIGTRAP);
+}
+
+static void fail(arch_machine *machine, arch_status status, int node, const arch_site *site,
+                 const char *format, va_list arguments)
+{
+    if (atomic_exchange(&machine->failed, true))
+        return;
+    arch_failure *failure = &machine->failure;
+    arch_text text = arch_text_in(failure->message, sizeof failure->message);
+    if (node != ARCH_NONE && site && site->file)
+        arch_text_add(&text, "node %d at %s:%d: ", node, site->file, site->line);
+    else if (node != ARCH_NONE)
+        arch_text_add(&text, "node %d: ", node);
+    failure->status = status;
+    failure->node = node;
+    failure->cause = text.length;
+    arch_text_add_list(&text, format, arguments);
+    /* A deadlock has no message yet, and traps once it has been explained. */
+    if (machine->options.trap == ARCH_ON && text.length)
+        arch_trap(failure);
+    arch_machine_stop(machine);
+}
+
+void arch_machine_fail(arch_machine *machine, arch_status status, int node, const arch_site *site,
+                       const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    fail(machine, status, node, site, format, arguments);
+    va_end(arguments);
+}
+
+void(arch_abort)(arch_status status, const char *format, ...)
+{
+    arch_thread *self = arch_running;
+    va_list arguments;
+    va_start(arguments, format);
+    if (!self) {
+        (void)fputs("ARCH, outside a run: ", stderr);
+        (void)vfprintf(stderr, format, arguments);
+        (void)fputc('\n', stderr);
+        abort();
+    }
+    fail(self->node->machine, status == ARCH_OK ? ARCH_EFAIL : status, self->node->id, &self->site,
+         format, arguments);
+    va_end(arguments);
+    arch_leave();
+}
+
+void arch_abort_null(const char *function, const char *what)
+{
+    if (arch_error_status() == ARCH_OK)
+        ARCH_MISUSE("%s was given NULL for %s", function, what);
+    ARCH_MISUSE("%s was given NULL for %s, after this failure: %s", function, what,
+                arch_error_message());
+}
+
+void arch_mark(const char *file, int line)
+{
+    if (arch_running)
+        arch_running->site = (arch_site){file, line};
+}

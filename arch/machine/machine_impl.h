@@ -1,0 +1,210 @@
+/* The machine: all that one run holds in this process. */
+#ifndef ARCH_MACHINE_MACHINE_IMPL_H
+#define ARCH_MACHINE_MACHINE_IMPL_H
+
+#include "arch/machine/memory.h"
+#include "arch/model/account.h"
+#include "arch/thread/thread_impl.h"
+
+#include <string.h>
+
+enum { ARCH_MESSAGE_SIZE = 8192, ARCH_SHARED_BUCKETS = 256 };
+
+typedef struct arch_transport arch_transport;
+
+/* The record of a failure. */
+typedef struct {
+    arch_status status;
+    int node;
+    size_t cause; /* where in message the cause begins */
+    char message[ARCH_MESSAGE_SIZE];
+} arch_failure;
+
+/* Messages that nobody has asked for yet, and receives that no message has met yet. */
+typedef struct {
+    arch_link packets, receives;
+} arch_mailbox;
+
+typedef enum {
+    ARCH_WORLD,
+    ARCH_ROW,
+    ARCH_COLUMN,
+    ARCH_LOCAL,
+    ARCH_STANDING_TEAMS
+} arch_standing_team;
+
+struct arch_node {
+    alignas(ARCH_CACHE_LINE) arch_machine *machine;
+    arch_worker *worker;
+    int id;
+    bool has_turn;   /* is in its worker's ring */
+    bool unfenced;   /* has made puts that may not be visible yet */
+    arch_link ready; /* threads, by priority */
+    arch_team *teams[ARCH_STANDING_TEAMS];
+    arch_link threads; /* those that have not ended */
+    unsigned threads_made;
+
+    arch_link allocations; /* oldest first */
+    struct arch_local_entry *locals;
+
+    arch_mailbox mail, team_mail;
+    arch_link channel_ends; /* of channels to other nodes */
+    uint64_t alt_count;
+
+    uint64_t segments_made;
+    unsigned gets_made;
+    arch_request puts;             /* that other ranks have not confirmed */
+    struct arch_delay *delayed;    /* puts that the private transport holds back */
+    arch_thread *counter_watchers; /* in arch_signal_wait */
+
+    arch_stats stats;
+    double waiting_since; /* 0 while some thread is ready */
+    arch_failure *failure;
+
+    /* Taken by whoever makes an atomic access to this node's memory. */
+    alignas(ARCH_CACHE_LINE) pthread_mutex_t atomic_lock;
+    bool watched; /* some thread wants to hear of the next one */
+    arch_event counter_changed;
+};
+
+/* Where a logical node lives. */
+typedef struct {
+    int place, rank;
+    arch_node *node; /* NULL on another rank */
+} arch_home;
+
+struct arch_machine {
+    arch_options options;
+    bool keeps_stats;
+    int node_count; /* over all ranks */
+    int rank, ranks;
+    int cores, all_cores; /* this rank's, and the sum over all */
+    arch_home *homes;
+    arch_node *nodes;       /* those hosted here, by place */
+    arch_failure *failures; /* theirs; kept apart, since most are never touched */
+    int hosted;
+    arch_worker *workers;
+    int worker_count;
+    arch_transport *transport;
+    atomic_bool stopped;
+    arch_link in_machines;
+
+    alignas(ARCH_CACHE_LINE) atomic_int nodes_running;
+    atomic_bool failed;
+    arch_failure failure; /* the first; read only once the workers have stopped */
+
+    pthread_mutex_t lock; /* for what follows, and for a worker's falling asleep */
+    int idle_workers;
+    struct arch_shared *shared[ARCH_SHARED_BUCKETS];
+};
+
+/* ---- settings.c ---- */
+
+/* Fills in options from the environment and the defaults, all but the number of workers and an
+ * automatic grid. Fails with ARCH_EINVAL. */
+arch_status arch_settings_resolve(arch_options *options);
+
+/* Only whether to use MPI. */
+arch_status arch_settings_resolve_mpi(arch_options *options);
+
+/* ---- machine.c ---- */
+
+/* Lays out the nodes and workers of this rank and creates the nodes' first threads. */
+arch_status arch_machine_build(arch_machine *machine, arch_body *body, void *arg);
+
+/* Frees whatever was built. */
+void arch_machine_dismantle(arch_machine *machine);
+
+/* Tells the workers to stop. */
+void arch_machine_stop(arch_machine *machine);
+
+/* ---- error.c ---- */
+
+/* The caller's record, for writing; see arch_error_status. */
+arch_failure *arch_own_failure(void);
+
+/* Makes sure that the caller's record explains status, which who has returned. */
+arch_failure *arch_explained_failure(arch_status status, const char *who);
+
+/* Stops the run, and keeps this failure unless there has been one. node may be ARCH_NONE and site
+ * NULL. Safe on any pthread. */
+void arch_machine_fail(arch_machine *machine, arch_status status, int node, const arch_site *site,
+                       const char *format, ...) ARCH_PRINTF(5);
+
+/* What ARCH_ABORT asks for. */
+void arch_trap(const arch_failure *failure);
+
+/* ---- deadlock.c ---- */
+
+/* Writes who waits for what into machine->failure. All ranks call it, after their workers stop. */
+void arch_deadlock_explain(arch_machine *machine);
+
+/* ---- memory.c ---- */
+
+/* As arch_alloc, for a handler: it may run on the stack of any thread of the node's worker. */
+void *arch_alloc_unchecked(arch_node *node, size_t count, size_t size);
+
+/* As arch_alloc, but ends the run on failure. */
+void *arch_alloc_or_abort(arch_node *node, size_t count, size_t size);
+
+void arch_memory_finalize_all(arch_node *node);
+void arch_memory_free_all(arch_node *node);
+
+/* ---- shared.c ---- */
+
+/* The one object of this process with this key. The first node to ask allocates it, zeroed, and
+ * calls init if that is not NULL; the last to release it frees it. NULL with ARCH_ENOMEM. */
+void *arch_shared_acquire(arch_machine *machine, uint64_t key, size_t bytes,
+                          void (*init)(void *object, const void *arg), const void *arg);
+void arch_shared_release(arch_machine *machine, void *object);
+void arch_shared_free_all(arch_machine *machine);
+uint64_t arch_shared_key(const void *object);
+
+/* ---- Small helpers ---- */
+
+/* memmove, where no bytes may come with a NULL pointer. */
+static inline void arch_copy(void *to, const void *from, size_t bytes)
+{
+    if (bytes && to != from)
+        memmove(to, from, bytes);
+}
+
+/* Mixes value into a key or a digest. */
+static inline uint64_t arch_mix(uint64_t digest, uint64_t value)
+{
+    uint64_t z = digest * 0x9E3779B97F4A7C15U + value + 1;
+    z = (z ^ z >> 30) * 0xBF58476D1CE4E5B9U;
+    z = (z ^ z >> 27) * 0x94D049BB133111EBU;
+    return z ^ z >> 31;
+}
+
+static inline uint64_t arch_mix_text(uint64_t digest, const char *text)
+{
+    for (; *text; text++)
+        digest = digest * 0x100000001B3U ^ (unsigned char)*text;
+    return arch_mix(digest, 0);
+}
+
+/* ---- node.c ---- */
+
+ARCH_NORETURN void arch_refuse_entry(const arch_node *node);
+
+/* Begins a public call on node, or on something that it holds: checks that the caller is a thread
+ * of that node, that its stack has room and that the run is still going. */
+static inline arch_thread *arch_enter(const arch_node *node)
+{
+    arch_thread *self = arch_running;
+    if (!self || self->node != node)
+        arch_refuse_entry(node);
+    uintptr_t depth = (uintptr_t)__builtin_frame_address(0) - (uintptr_t)self->context->low;
+    if (depth < ARCH_STACK_RESERVE || depth > self->context->size)
+        arch_overflow();
+    if (atomic_load_explicit(&node->machine->stopped, memory_order_relaxed))
+        arch_leave();
+    return self;
+}
+
+/* Ends the run unless other is the number of a node. role says what it is to the call. */
+void arch_check_node(const arch_node *node, int other, const char *role);
+
+#endif

@@ -1,0 +1,169 @@
+/* The calls on remote memory: each checks its access, and hands it to the transport. */
+#include "arch/model/account_impl.h"
+#include "arch/remote/remote_impl.h"
+
+/* So that a loop which polls with gets cannot starve the node that it waits for. */
+enum { GETS_PER_YIELD = 64 };
+
+static const char *const verbs[] = {
+    [ARCH_ACCESS_GET] = "get",
+    [ARCH_ACCESS_PUT] = "put",
+    [ARCH_ACCESS_ADD] = "accumulate",
+    [ARCH_ACCESS_FETCH_ADD] = "fetch-and-add",
+    [ARCH_ACCESS_COMPARE_SWAP] = "compare-and-swap",
+};
+
+static arch_strides contiguous(size_t bytes)
+{
+    return (arch_strides){1, bytes, bytes, bytes};
+}
+
+/* The bytes from the start of the first row to the end of the last; SIZE_MAX if too many. */
+static size_t remote_span(const arch_strides *strides)
+{
+    size_t span = 0;
+    size_t total = 0;
+    if (!strides->rows || !strides->bytes)
+        return 0;
+    if (__builtin_mul_overflow(strides->rows, strides->bytes, &total) ||
+        __builtin_mul_overflow(strides->rows - 1, strides->remote_stride, &span) ||
+        __builtin_add_overflow(span, strides->bytes, &span))
+        return SIZE_MAX;
+    return span;
+}
+
+/* Where address lies in its owner's address space, once it is known to have span bytes. */
+static char *locate(const arch_node *node, arch_address address, size_t span, size_t alignment,
+                    const char *verb)
+{
+    arch_check_node(node, address.owner, "owner");
+    arch_block_of_node block = address.segment->blocks[address.owner];
+    if (address.offset > block.bytes || span > block.bytes - address.offset)
+        ARCH_MISUSE("%s out of bounds: %zu bytes at offset %zu, but the block of node %d has %zu",
+                    verb, span, address.offset, address.owner, block.bytes);
+    if (((uintptr_t)block.start + address.offset) & (alignment - 1))
+        ARCH_MISUSE("%s at offset %zu on node %d is not aligned to %zu bytes", verb, address.offset,
+                    address.owner, alignment);
+    return span ? block.start + address.offset : NULL;
+}
+
+/* Completes access from address and starts it. Returns the calling node. */
+static arch_node *start(arch_address address, arch_access access, arch_request *request)
+{
+    arch_node *node = arch_enter_segment(address.segment);
+    bool atomic = access.kind != ARCH_ACCESS_GET && access.kind != ARCH_ACCESS_PUT;
+    access.owner = address.owner;
+    access.remote = locate(node, address, remote_span(&access.strides),
+                           atomic ? arch_type_size(access.type) : 1, verbs[access.kind]);
+    if (!access.remote)
+        return node;
+    if (!access.local)
+        ARCH_MISUSE("the local buffer of a %s is NULL", verbs[access.kind]);
+    arch_account_transfer(node,
+                          arch_access_writes(&access) ? ARCH_TRANSFER_WRITE : ARCH_TRANSFER_READ,
+                          access.owner, arch_access_bytes(&access));
+    arch_transport *transport = node->machine->transport;
+    transport->ops->start(transport, node, &access, request);
+    return node;
+}
+
+void(arch_get_strided)(arch_address from, void *to, arch_strides strides, arch_request *request)
+{
+    arch_request own = {0};
+    arch_access access = {.kind = ARCH_ACCESS_GET, .local = to, .strides = strides};
+    arch_node *node = start(from, access, request ? request : &own);
+    if (!request)
+        arch_wait(node, &own);
+    if (++node->gets_made % GETS_PER_YIELD == 0)
+        arch_yield(node);
+}
+
+void(arch_put_strided)(arch_address to, const void *from, arch_strides strides,
+                       arch_request *request)
+{
+    arch_access access = {.kind = ARCH_ACCESS_PUT, .local = (char *)from, .strides = strides};
+    start(to, access, request);
+}
+
+void(arch_get)(arch_address from, void *to, size_t bytes)
+{
+    arch_get_strided(from, to, contiguous(bytes), NULL);
+}
+
+void(arch_put)(arch_address to, const void *from, size_t bytes)
+{
+    arch_put_strided(to, from, contiguous(bytes), NULL);
+}
+
+void(arch_get_start)(arch_address from, void *to, size_t bytes, arch_request *request)
+{
+    ARCH_REQUIRE(request);
+    arch_get_strided(from, to, contiguous(bytes), request);
+}
+
+void(arch_put_start)(arch_address to, const void *from, size_t bytes, arch_request *request)
+{
+    ARCH_REQUIRE(request);
+    arch_put_strided(to, from, contiguous(bytes), request);
+}
+
+void(arch_accumulate)(arch_address to, const void *from, size_t count, arch_type type)
+{
+    size_t bytes;
+    if (!arch_type_size(type))
+        ARCH_MISUSE("cannot accumulate elements of type %d", (int)type);
+    if (__builtin_mul_overflow(count, arch_type_size(type), &bytes))
+        bytes = SIZE_MAX;
+    arch_access access = {
+        .kind = ARCH_ACCESS_ADD, .type = type, .local = (char *)from, .strides = contiguous(bytes)};
+    start(to, access, NULL);
+}
+
+static int64_t fetch(arch_address counter, arch_access_kind kind, int64_t operand, int64_t expected)
+{
+    arch_settle(arch_enter_segment(counter.segment));
+    int64_t before = 0;
+    arch_request request = {0};
+    arch_access access = {.kind = kind,
+                          .type = ARCH_INT64,
+                          .local = (char *)&before,
+                          .strides = contiguous(sizeof before),
+                          .operand = operand,
+                          .expected = expected};
+    arch_node *node = start(counter, access, &request);
+    arch_wait(node, &request);
+    arch_yield(node);
+    return before;
+}
+
+int64_t(arch_fetch_add)(arch_address counter, int64_t amount)
+{
+    return fetch(counter, ARCH_ACCESS_FETCH_ADD, amount, 0);
+}
+
+int64_t(arch_compare_swap)(arch_address counter, int64_t expected, int64_t desired)
+{
+    return fetch(counter, ARCH_ACCESS_COMPARE_SWAP, desired, expected);
+}
+
+void(arch_put_signal)(arch_address to, const void *from, size_t bytes, arch_address counter)
+{
+    static const int64_t one = 1;
+    arch_node *node = arch_enter_segment(to.segment);
+    if (counter.owner != to.owner)
+        ARCH_MISUSE("the data goes to node %d, but its signal to node %d", to.owner, counter.owner);
+    arch_settle(node);
+    arch_put(to, from, bytes);
+    arch_accumulate(counter, &one, 1, ARCH_INT64);
+    arch_transport_flush(node->machine->transport, node);
+}
+
+int64_t(arch_signal_wait)(arch_address counter, int64_t value)
+{
+    arch_node *node = arch_enter_segment(counter.segment);
+    if (counter.owner != node->id)
+        ARCH_MISUSE("cannot wait for a counter on node %d, only for the caller's own",
+                    counter.owner);
+    void *at = locate(node, counter, sizeof value, sizeof value, "a wait for a signal");
+    return arch_counter_await(node, at, value);
+}

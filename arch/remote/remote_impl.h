@@ -1,0 +1,38 @@
+#ifndef ARCH_REMOTE_REMOTE_IMPL_H
+#define ARCH_REMOTE_REMOTE_IMPL_H
+
+#include "arch/transport/transport_impl.h"
+
+typedef struct {
+    char *start; /* in the owner's address space */
+    size_t bytes;
+} arch_block_of_node;
+
+/* The nodes of a process share one. */
+struct arch_segment {
+    arch_machine *machine;
+    bool attached;
+    arch_block_of_node blocks[];
+};
+
+/* arch_segment_create on behalf of the call named caller, whose arguments, which the nodes must
+ * agree on, have this digest. If status is a failure, all nodes fail. */
+arch_status arch_segment_create_as(const char *caller, uint64_t digest, arch_node *node,
+                                   arch_status status, size_t bytes, arch_segment **segment);
+
+/* Prepares a new node for atomic accesses to its memory. */
+void arch_atomics_init(arch_node *node);
+
+/* Blocks until a counter of the node has reached value, and returns what it holds. */
+int64_t arch_counter_await(arch_node *node, const int64_t *counter, int64_t value);
+
+/* The node that calls with segment, after the checks of arch_enter. */
+static inline arch_node *arch_enter_segment(const arch_segment *segment)
+{
+    ARCH_REQUIRE(segment);
+    arch_node *node = arch_running ? arch_running->node : NULL;
+    arch_enter(node);
+    return node;
+}
+
+#endif

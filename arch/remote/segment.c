@@ -1,0 +1,117 @@
+#include "arch/collective/collective_impl.h"
+#include "arch/remote/remote_impl.h"
+
+enum { SEGMENT_KEYS = 1, PAGE = 4096 };
+
+static void init_segment(void *object, const void *prototype)
+{
+    *(arch_segment *)object = *(const arch_segment *)prototype;
+}
+
+/* Tells this process where the blocks of the other ranks are. */
+static void exchange_blocks(const char *caller, arch_node *node, arch_segment *segment)
+{
+    arch_machine *machine = node->machine;
+    arch_team *world = arch_world(node);
+    arch_block_of_node *all = arch_alloc_or_abort(node, (size_t)world->size, sizeof *all);
+    arch_allgather_as(caller, world, &segment->blocks[node->id], all, sizeof *all);
+    for (int id = 0; node == machine->nodes && id < world->size; id++)
+        if (machine->homes[id].rank != machine->rank)
+            segment->blocks[id] = all[id];
+    arch_free(all);
+}
+
+/* The system places a page near the core that first writes to it. */
+static void touch(arch_block_of_node block)
+{
+    for (size_t at = 0; at < block.bytes; at += PAGE)
+        ((volatile char *)block.start)[at] = 0;
+}
+
+static arch_status publish(const char *caller, uint64_t digest, arch_node *node, arch_status status,
+                           arch_block_of_node block, bool attached, arch_segment **result)
+{
+    ARCH_REQUIRE(result);
+    arch_machine *machine = node->machine;
+    arch_segment prototype = {machine, attached};
+    size_t bytes = sizeof prototype + (size_t)machine->node_count * sizeof block;
+    uint64_t key = arch_mix(SEGMENT_KEYS, node->segments_made++);
+    arch_segment *segment = arch_shared_acquire(machine, key, bytes, init_segment, &prototype);
+    if (segment)
+        segment->blocks[node->id] = block;
+
+    *result = NULL;
+    status = arch_agree_as(caller, arch_world(node), digest, segment ? status : ARCH_ENOMEM);
+    if (status != ARCH_OK) {
+        arch_shared_release(machine, segment);
+        return status;
+    }
+    /* Only now: a request too large for the machine must fail before anybody touches it. */
+    if (!attached)
+        touch(block);
+    if (machine->ranks > 1)
+        exchange_blocks(caller, node, segment);
+    arch_barrier_as(caller, arch_world(node), digest);
+    *result = segment;
+    return ARCH_OK;
+}
+
+arch_status arch_segment_create_as(const char *caller, uint64_t digest, arch_node *node,
+                                   arch_status status, size_t bytes, arch_segment **segment)
+{
+    arch_enter(node);
+    arch_block_of_node block = {.bytes = bytes};
+    if (status == ARCH_OK && !(block.start = arch_alloc(node, bytes, 1)))
+        status = ARCH_ENOMEM;
+    status = publish(caller, digest, node, status, block, false, segment);
+    if (status != ARCH_OK)
+        arch_free(block.start);
+    return status;
+}
+
+arch_status(arch_segment_create)(arch_node *node, size_t bytes, arch_segment **segment)
+{
+    return arch_segment_create_as(__func__, 0, node, ARCH_OK, bytes, segment);
+}
+
+arch_status(arch_segment_attach)(arch_node *node, void *memory, size_t bytes,
+                                 arch_segment **segment)
+{
+    arch_enter(node);
+    if (bytes)
+        ARCH_REQUIRE(memory);
+    return publish(__func__, 0, node, ARCH_OK, (arch_block_of_node){memory, bytes}, true, segment);
+}
+
+void(arch_segment_destroy)(arch_segment *segment)
+{
+    if (!segment)
+        return;
+    arch_node *node = arch_enter_segment(segment);
+    arch_barrier_as(__func__, arch_world(node), arch_shared_key(segment));
+    if (!segment->attached)
+        arch_free(segment->blocks[node->id].start);
+    arch_shared_release(node->machine, segment);
+}
+
+void *(arch_segment_local)(const arch_segment *segment)
+{
+    ARCH_REQUIRE(segment);
+    if (!arch_running)
+        arch_refuse_entry(NULL);
+    return segment->blocks[arch_running->node->id].start;
+}
+
+size_t(arch_segment_size)(const arch_segment *segment, int owner)
+{
+    ARCH_REQUIRE(segment);
+    arch_check_node(segment->machine->nodes, owner, "owner");
+    return segment->blocks[owner].bytes;
+}
+
+void *(arch_segment_direct)(const arch_segment *segment, int owner)
+{
+    arch_node *node = arch_enter_segment(segment);
+    arch_check_node(node, owner, "owner");
+    return arch_shares(node->machine, node->id, owner) ? segment->blocks[owner].start : NULL;
+}

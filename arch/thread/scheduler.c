@@ -1,0 +1,215 @@
+/* Choosing the next thread. A worker's nodes take turns, and each turn goes to that node's ready
+ * thread of highest priority. One thread switches straight to the next. */
+#include "arch/model/account_impl.h"
+#include "arch/transport/transport_impl.h"
+
+_Thread_local arch_thread *arch_running;
+_Thread_local arch_worker *arch_this_worker;
+
+static uint64_t next_random(arch_worker *worker)
+{
+    worker->random = arch_mix(worker->random, 0) | 1;
+    return worker->random >> 1;
+}
+
+static inline arch_node **turn(arch_worker *worker, size_t i)
+{
+    return &worker->turns[(worker->first_turn + i) & worker->turn_mask];
+}
+
+static inline void give_turn(arch_node *node)
+{
+    *turn(node->worker, node->worker->turn_count++) = node;
+    node->has_turn = true;
+}
+
+static inline arch_node *take_turn(arch_worker *worker)
+{
+    arch_node *node = *turn(worker, 0);
+    if (worker->random) {
+        arch_node **other = turn(worker, next_random(worker) % worker->turn_count);
+        arch_node *first = node;
+        node = *other;
+        *other = first;
+    }
+    worker->first_turn++;
+    worker->turn_count--;
+    node->has_turn = false;
+    return node;
+}
+
+static inline void make_ready(arch_thread *thread)
+{
+    arch_node *node = thread->node;
+    arch_link *place = node->ready.previous;
+    for (; place != &node->ready; place = place->previous) {
+        int ahead = ARCH_OWNER(place, arch_thread, in_ready)->priority;
+        bool overtakes = ahead == thread->priority
+                             ? node->worker->random && next_random(node->worker) % 2
+                             : ahead < thread->priority;
+        if (!overtakes)
+            break;
+    }
+    arch_list_insert_after(place, &thread->in_ready);
+    thread->state = ARCH_THREAD_READY;
+    if (!node->has_turn)
+        give_turn(node);
+}
+
+void arch_wake(arch_thread *thread)
+{
+    if (thread->state != ARCH_THREAD_BLOCKED)
+        return;
+    if (thread->node->waiting_since != 0)
+        arch_account_wake(thread->node);
+    make_ready(thread);
+}
+
+void arch_wake_all(arch_thread **waiters)
+{
+    for (arch_thread *thread = *waiters; thread; thread = thread->next_waiter)
+        arch_wake(thread);
+    *waiters = NULL;
+}
+
+void arch_requeue(arch_thread *thread)
+{
+    arch_list_remove(&thread->in_ready);
+    make_ready(thread);
+}
+
+void arch_post(arch_worker *worker, arch_event *event)
+{
+    if (worker == arch_this_worker) {
+        event->handle(event);
+        return;
+    }
+    /* Guessing that the inbox is empty saves fetching its cache line twice. */
+    event->next = NULL;
+    while (!atomic_compare_exchange_weak(&worker->inbox, &event->next, event))
+        continue;
+    /* The worker sets asleep and then looks at its inbox, so one of us sees the other. */
+    if (atomic_load(&worker->asleep))
+        arch_worker_rouse(worker);
+}
+
+static void handle_inbox(arch_worker *worker)
+{
+    arch_event *oldest = NULL;
+    for (arch_event *event = atomic_exchange(&worker->inbox, NULL), *next; event; event = next) {
+        next = event->next;
+        event->next = oldest;
+        oldest = event;
+    }
+    for (arch_event *event = oldest, *next; event; event = next) {
+        next = event->next;
+        event->handle(event);
+    }
+}
+
+static void wake_sleepers(arch_worker *worker)
+{
+    double now = arch_time();
+    while (!arch_list_empty(&worker->timers) &&
+           ARCH_OWNER(worker->timers.next, arch_thread, in_timers)->deadline <= now)
+        arch_wake(ARCH_OWNER(arch_list_take(&worker->timers), arch_thread, in_timers));
+}
+
+static inline void catch_up(arch_worker *worker)
+{
+    if (atomic_load_explicit(&worker->inbox, memory_order_relaxed))
+        handle_inbox(worker);
+    if (!arch_list_empty(&worker->timers))
+        wake_sleepers(worker);
+}
+
+/* NULL if no thread is ready, or if the run has stopped. */
+static inline arch_thread *choose(arch_worker *worker)
+{
+    catch_up(worker);
+    if (atomic_load_explicit(&worker->machine->stopped, memory_order_relaxed))
+        return NULL;
+    while (worker->turn_count) {
+        arch_node *node = take_turn(worker);
+        arch_thread *thread = ARCH_OWNER(arch_list_take(&node->ready), arch_thread, in_ready);
+        if (!arch_list_empty(&node->ready))
+            give_turn(node);
+        thread->state = thread->suspended ? ARCH_THREAD_HELD : ARCH_THREAD_RUNNING;
+        if (!thread->suspended)
+            return thread;
+    }
+    return NULL;
+}
+
+void arch_reschedule(void)
+{
+    arch_thread *self = arch_running;
+    arch_worker *worker = arch_this_worker;
+    arch_context *context = self->context;
+    bool ended = self->state == ARCH_THREAD_ENDED;
+    if (worker->machine->keeps_stats)
+        arch_account_switch(worker, self->node);
+    if (ended)
+        self->ops->ended(self);
+
+    arch_thread *next = choose(worker);
+    if (next == self)
+        return;
+    arch_running = next;
+    arch_context_switch(context, next ? next->context : &worker->home, ended);
+}
+
+void arch_run_ready(arch_worker *worker)
+{
+    while ((arch_running = choose(worker))) {
+        if (worker->machine->keeps_stats)
+            arch_account_switch(worker, NULL);
+        arch_context_switch(&worker->home, arch_running->context, false);
+    }
+}
+
+void arch_leave(void)
+{
+    arch_context *context = arch_running->context;
+    arch_running = NULL;
+    arch_context_switch(context, &arch_this_worker->home, true);
+    __builtin_unreachable();
+}
+
+void arch_block(arch_describer *describe, const void *subject)
+{
+    arch_thread *self = arch_running;
+    self->state = ARCH_THREAD_BLOCKED;
+    self->describe = describe;
+    self->subject = subject;
+    arch_reschedule();
+}
+
+void arch_block_among(arch_thread **waiters, arch_describer *describe, const void *subject)
+{
+    arch_running->next_waiter = *waiters;
+    *waiters = arch_running;
+    arch_block(describe, subject);
+}
+
+void arch_block_until(double deadline, arch_describer *describe, const void *subject)
+{
+    arch_thread *self = arch_running;
+    arch_link *timers = &arch_this_worker->timers;
+    arch_link *place = timers->previous;
+    while (place != timers && ARCH_OWNER(place, arch_thread, in_timers)->deadline > deadline)
+        place = place->previous;
+    self->deadline = deadline;
+    arch_list_insert_after(place, &self->in_timers);
+    arch_block(describe, subject);
+    arch_list_remove(&self->in_timers);
+}
+
+void(arch_yield)(arch_node *node)
+{
+    arch_thread *self = arch_enter(node);
+    arch_transport_poll(node->machine->transport);
+    catch_up(node->worker); /* so that whoever is woken by now goes first */
+    make_ready(self);
+    arch_reschedule();
+}

@@ -1,0 +1,55 @@
+#include "arch/channel/message_impl.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+_Static_assert(offsetof(arch_packet, header) + sizeof(arch_header) == sizeof(arch_packet),
+               "the data follows the header, so that the two can travel as one");
+
+arch_packet *arch_packet_create(arch_machine *machine, arch_header header)
+{
+    arch_packet *packet = header.bytes < PTRDIFF_MAX ? malloc(sizeof *packet + header.bytes) : NULL;
+    if (!packet) {
+        arch_machine_fail(machine, ARCH_ENOMEM, header.from, NULL,
+                          "out of memory for a transfer of %zu bytes to node %d",
+                          (size_t)header.bytes, header.to);
+        return NULL;
+    }
+    *packet = (arch_packet){.event.allocated = true, .header = header};
+    return packet;
+}
+
+arch_packet *arch_packet_compose(arch_node *node, arch_header header, const void *head,
+                                 size_t head_bytes, const void *data, size_t bytes)
+{
+    header.from = node->id;
+    header.bytes = bytes < PTRDIFF_MAX ? head_bytes + bytes : bytes;
+    arch_packet *packet = arch_packet_create(node->machine, header);
+    if (!packet)
+        return NULL;
+    arch_copy(arch_packet_data(packet), head, head_bytes);
+    arch_copy(arch_packet_data(packet) + head_bytes, data, bytes);
+    return packet;
+}
+
+void arch_packet_send(arch_node *node, arch_header header, const void *head, size_t head_bytes,
+                      const void *data, size_t bytes)
+{
+    arch_packet *packet = arch_packet_compose(node, header, head, head_bytes, data, bytes);
+    if (packet)
+        arch_transport_send(node->machine->transport, packet);
+}
+
+void arch_packet_deliver(arch_machine *machine, arch_packet *packet)
+{
+    bool is_mail = packet->header.kind != ARCH_PACKET_CHANNEL;
+    packet->event.handle = is_mail ? arch_mail_arrives : arch_channel_packet_arrives;
+    packet->node = machine->homes[packet->header.to].node;
+    arch_post(packet->node->worker, &packet->event);
+}
+
+void arch_packets_free(arch_link *packets)
+{
+    for (arch_link *at; (at = arch_list_take(packets));)
+        free(ARCH_OWNER(at, arch_packet, link));
+}
