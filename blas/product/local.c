@@ -3,6 +3,8 @@
 #include <limits.h>
 #include <string.h>
 
+enum { LARGE_SIDE = 384 };
+
 /* y = alpha op(A) x + beta y, with A stored as rows x columns. */
 typedef struct {
     spread_block a;
@@ -41,12 +43,13 @@ static spread_block stored(const void *data, size_t stride, bool transposed, siz
                           stride};
 }
 
-/* OpenBLAS takes its strides as int. */
+/* OpenBLAS packs both factors, which pays once each element is used often enough. Our SIMD kernels
+ * pack only B, and are faster below that. OpenBLAS takes its strides as int. */
 static bool suits_openblas(const spread_matrix *c, const spread_local_gemm *g)
 {
     if (spread_max(spread_max(g->a_stride, g->b_stride), g->c_stride) > INT_MAX)
         return false;
-    return strcmp(c->kernels->name, "portable") == 0;
+    return spread_min(g->m, g->n) >= LARGE_SIDE || strcmp(c->kernels->name, "portable") == 0;
 }
 
 void spread_local_product(const spread_matrix *c, const spread_local_gemm *gemm)

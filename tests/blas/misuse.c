@@ -1,0 +1,71 @@
+#include "tests/blas/sample.h"
+
+/* Three fragments of the message for each mistake in commit_mistake. */
+static const char *const messages[][3] = {
+    {"spread_add", "3 x 4", "5 x 6"},
+    {"spread_gemm", "3 x 4 (transposed)", "5 x 6"},
+    {"spread_gemm", "3 x 3", "5 x 6"},
+    {"spread_gemm", "3 x 3", "5 x 6"},
+    {"spread_gemv", "5 x 6", "4 x 1"},
+    {"spread_outer", "4 x 4", "3 x 4"},
+    {"spread_outer", "5 x 6", "not a vector"},
+    {"spread_transpose", "3 x 4", "5 x 6"},
+    {"spread_expand", "4 x 1", "3 x 4"},
+    {"spread_reduce", "4 x 1", "5 x 6"},
+    {"spread_dot", "3 x 4", "5 x 6"},
+    {"spread_copy", "float", "double"},
+    {"spread_matrix_get", "(3, 0)", "3 x 4"},
+    {"spread_matrix_view", "2 x 2", "3 x 4"},
+    {"spread_select_rows", "row 3", "3 x 4"},
+    {"spread_matrix_get_patch", "stride of 1", "2 elements"},
+    {"spread_fill", "off", "spread_matrix_on"},
+    {"spread_fill", "view", "destroyed"},
+    {"spread_gemm", "NULL", "misuse.c"},
+    {"node 0", "7 x 2", "8 x 2"},
+};
+
+static arch_status commit_mistake(arch_node *node, void *arg)
+{
+    const spread_op n = SPREAD_PLAIN, t = SPREAD_TRANSPOSED;
+    const spread_options plain = {0};
+    spread_matrix *a = new_matrix(node, ARCH_FLOAT, 3, 4, plain);
+    spread_matrix *b = new_matrix(node, ARCH_FLOAT, 5, 6, plain);
+    spread_matrix *c = new_matrix(node, ARCH_FLOAT, 3, 3, plain);
+    spread_matrix *x = new_matrix(node, ARCH_FLOAT, 4, 1, plain), *view = NULL;
+    float array[4];
+    /* clang-format off */
+    switch (*(const int *)arg) {
+    case 0: spread_add(a, 1, a, 1, b); break;
+    case 1: spread_gemm(c, 0, NULL, 1, t, a, n, b); break;
+    case 2: spread_gemm(b, 0, NULL, 1, n, a, t, a); break;
+    case 3: spread_gemm(c, 1, b, 1, n, a, t, a); break;
+    case 4: spread_gemv(x, 0, NULL, 1, n, b, x); break;
+    case 5: spread_outer(a, 0, NULL, 1, x, x); break;
+    case 6: spread_outer(a, 0, NULL, 1, b, x); break;
+    case 7: spread_transpose(a, b); break;
+    case 8: spread_expand(a, SPREAD_HORIZONTAL, x); break;
+    case 9: spread_reduce(x, SPREAD_VERTICAL, b); break;
+    case 10: spread_dot(a, b); break;
+    case 11: spread_copy(a, new_matrix(node, ARCH_DOUBLE, 3, 4, plain)); break;
+    case 12: spread_matrix_get(a, 3, 0); break;
+    case 13: return spread_matrix_view(a, 2, 2, 2, 2, &view);
+    case 14: spread_select_rows(a, a, (const size_t[]){0, 3, 1}); break;
+    case 15: spread_matrix_get_patch(a, 0, 0, 2, 2, array, 1); break;
+    case 16: spread_matrix_off(a); spread_fill(a, 1); break;
+    case 17:
+        EXPECT_OK(spread_matrix_view(a, 0, 0, 1, 1, &view));
+        spread_matrix_destroy(a);
+        spread_fill(view, 1);
+        break;
+    case 18: spread_gemm(c, 1, NULL, 1, n, a, t, a); break;
+    default: new_matrix(node, ARCH_FLOAT, arch_node_id(node) ? 8 : 7, 2, plain);
+    }
+    /* clang-format on */
+    return ARCH_OK;
+}
+
+TEST_OVER(a_mistake_ends_the_run_and_is_named, COUNT_OF(messages))
+{
+    test_run_fails(TEST_GRID(2, 2), commit_mistake, &_i, ARCH_EMISUSE, messages[_i][0],
+                   messages[_i][1], messages[_i][2]);
+}
