@@ -59,7 +59,7 @@ static void gemm_block(const spread_local_gemm *job, size_t p, size_t depth, siz
         affine(pieces(width, PANEL) * PANEL * depth, job->alpha, scratch, 0, scratch);
 
     if (whole > 0)
-        multiply_block(&part, 0, depth, 0, whole / PANEL);
+        multiply_block(&part, (block){0, depth, 0, whole / PANEL});
     if (whole < width) {
         part.n = width - whole;
         part.b.data = scratch + whole * depth;

@@ -13,7 +13,9 @@
 enum {
     TILE_ROWS = 6,
     BLOCK_DEPTH = 256,
-    BLOCK_BYTES = 192 * 1024,
+    BLOCK_BYTES = 224 * 1024,
+    GATHER_PANELS = 8,    /* with fewer, gathering a strip costs more than it saves */
+    MOST_PREFETCHES = 16, /* in a tile; more would stall it */
 };
 
 /* Up to TILE_ROWS rows of a product, over part of k and n. */
@@ -25,7 +27,21 @@ typedef struct {
     size_t c_row, c_panel;
     const real *start; /* what the sums start from: C, the bias, or NULL for zero */
     size_t start_row, start_panel;
+    const real *next_b; /* this strip's rows of the next block of B */
+    size_t next_rows;
 } strip;
+
+/* While a tile is computed, the next one and a little of the next block travel to the caches. */
+SPECIALISED void look_ahead(const strip *s, size_t j)
+{
+    if (j + 1 < s->panels) {
+        UNROLLED
+        for (size_t i = 0; i < TILE_ROWS; i++)
+            __builtin_prefetch(s->c + (j + 1) * s->c_panel + i * s->c_row);
+    }
+    for (size_t p = 0; p < s->next_rows; p++)
+        __builtin_prefetch(s->next_b + j * s->b_panel + p * s->b_row, 0, 2);
+}
 
 SPECIALISED void multiply_tile(size_t rows, size_t panels, const strip *s, size_t first_panel)
 {
@@ -73,11 +89,8 @@ SPECIALISED size_t multiply_groups(size_t rows, size_t group, const strip *s, si
     if (rows * group > TILE_ROWS)
         return j;
     for (; j + group <= s->panels; j += group) {
-        if (rows == TILE_ROWS && j + 1 < s->panels) {
-            UNROLLED
-            for (size_t i = 0; i < rows; i++)
-                __builtin_prefetch(s->c + (j + 1) * s->c_panel + i * s->c_row);
-        }
+        if (rows == TILE_ROWS)
+            look_ahead(s, j);
         multiply_tile(rows, group, s, j);
     }
     return j;
@@ -151,39 +164,67 @@ static inline size_t even_piece(size_t n, size_t limit)
     return n <= limit ? n : pieces(n, pieces(n, limit));
 }
 
-/* All rows of C, for `depth` steps from p and `panels` panels from j. */
-static void multiply_block(const spread_product *job, size_t p, size_t depth, size_t j,
-                           size_t panels)
+/* Steps p to p + depth of the sum, for some panels of B and C. */
+typedef struct {
+    size_t p, depth;
+    size_t j, panels;
+} block;
+
+static inline const real *block_of_b(const spread_product *job, size_t p, size_t j)
+{
+    return (const real *)job->b.data + j * job->b.panel_stride + p * job->b.row_stride;
+}
+
+/* The block that follows, if there is one of the same size. */
+static inline const real *block_after(const spread_product *job, block now)
+{
+    if (now.p + 2 * now.depth <= job->k)
+        return block_of_b(job, now.p + now.depth, now.j);
+    if (now.p + now.depth == job->k && now.j + 2 * now.panels <= pieces(job->n, PANEL))
+        return block_of_b(job, 0, now.j + now.panels);
+    return NULL;
+}
+
+/* Two strips of four rows are faster than one of six and one of two. */
+static inline size_t strip_height(size_t left)
+{
+    return left > TILE_ROWS && left < 2 * TILE_ROWS - 2 ? (left + 1) / 2 : smaller(left, TILE_ROWS);
+}
+
+static void multiply_block(const spread_product *job, block now)
 {
     real gathered[TILE_ROWS * BLOCK_DEPTH];
-    const real *b = (const real *)job->b.data + j * job->b.panel_stride;
-    bool resumed = job->accumulate || p > 0;
-    bool finish = p + depth == job->k &&
+    bool resumed = job->accumulate || now.p > 0;
+    bool finish = now.p + now.depth == job->k &&
                   (job->unit != SPREAD_UNIT_LINEAR || job->slope != SPREAD_UNIT_LINEAR);
     strip s = {
-        .depth = depth,
-        .panels = panels,
+        .depth = now.depth,
+        .panels = now.panels,
         .a_row = job->a_row_stride,
-        .b = b + p * job->b.row_stride,
+        .b = block_of_b(job, now.p, now.j),
         .b_row = job->b.row_stride,
         .b_panel = job->b.panel_stride,
         .c_row = job->c.row_stride,
         .c_panel = job->c.panel_stride,
-        .start = job->biased ? b + job->k * job->b.row_stride : NULL,
+        .start = job->biased ? block_of_b(job, job->k, now.j) : NULL,
         .start_row = resumed ? job->c.row_stride : 0,
         .start_panel = resumed ? job->c.panel_stride : job->b.panel_stride,
+        .next_b = block_after(job, now),
     };
+    size_t unfetched = s.next_b && job->m >= TILE_ROWS ? now.depth : 0;
+    size_t pace = unfetched ? smaller(pieces(unfetched, job->m / TILE_ROWS), MOST_PREFETCHES) : 0;
     for (size_t i = 0, rows; i < job->m; i += rows) {
-        /* Two strips of four rows are faster than one of six and one of two. */
-        size_t left = job->m - i;
-        rows = left > TILE_ROWS && left < 2 * TILE_ROWS - 2 ? (left + 1) / 2
-                                                            : smaller(left, TILE_ROWS);
-        s.a = (const real *)job->a + i * job->a_row_stride + p * job->a_column_stride;
+        rows = strip_height(job->m - i);
+        s.a = (const real *)job->a + i * job->a_row_stride + now.p * job->a_column_stride;
         s.a_column = job->a_column_stride;
-        s.c = (real *)job->c.data + i * s.c_row + j * s.c_panel;
+        s.c = (real *)job->c.data + i * s.c_row + now.j * s.c_panel;
         if (resumed)
             s.start = s.c;
-        if (s.a_row == 1 && rows == TILE_ROWS && panels >= 8)
+        if (unfetched)
+            s.next_b += s.next_rows * s.b_row;
+        s.next_rows = smaller(pace, unfetched);
+        unfetched -= s.next_rows;
+        if (s.a_row == 1 && rows == TILE_ROWS && now.panels >= GATHER_PANELS)
             gather_strip(&s, gathered);
         multiply_strip(rows, &s);
         if (finish)
@@ -195,7 +236,7 @@ static void product(const spread_product *job)
 {
     size_t panels = pieces(job->n, PANEL);
     if (job->m == 1) { /* nothing is used twice, so blocks would gain nothing */
-        multiply_block(job, 0, job->k, 0, panels);
+        multiply_block(job, (block){0, job->k, 0, panels});
         return;
     }
     size_t depth = even_piece(job->k, BLOCK_DEPTH);
@@ -203,7 +244,8 @@ static void product(const spread_product *job)
     for (size_t j = 0; j < panels; j += width) {
         size_t p = 0;
         do {
-            multiply_block(job, p, smaller(depth, job->k - p), j, smaller(width, panels - j));
+            multiply_block(job,
+                           (block){p, smaller(depth, job->k - p), j, smaller(width, panels - j)});
             p += depth;
         } while (p < job->k);
     }
