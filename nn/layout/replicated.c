@@ -1,7 +1,5 @@
 #include "nn/layout/replicated_impl.h"
 
-#include <stdlib.h>
-
 _Static_assert(offsetof(nn_replicated, base) == 0, "base comes first");
 
 enum {
@@ -23,6 +21,11 @@ static size_t least(size_t a, size_t b)
     return a < b ? a : b;
 }
 
+static size_t pieces(size_t count, size_t size)
+{
+    return (count + size - 1) / size;
+}
+
 static size_t bytes_of(const nn_replicated *self, size_t elements)
 {
     return elements * self->base.kernels->element_size;
@@ -42,26 +45,27 @@ static double sum_over_nodes(const nn_replicated *self, double value)
     return value;
 }
 
-static nn_pass *create_pass(const nn_replicated *self, const nn_patterns *patterns, size_t rows,
-                            bool backward, bool sparse)
+static nn_pass_plan plan_pass(const nn_replicated *self, const nn_patterns *patterns, size_t rows)
 {
-    return nn_pass_create(&(nn_pass_plan){
+    return (nn_pass_plan){
         .packing = &self->packing,
-        .weights = self->weights,
+        .weights = self->weights.data,
         .cross_entropy = self->base.design->loss == NN_CROSS_ENTROPY,
         .patterns = *patterns,
         .rows = rows,
-        .backward = backward,
-        .sparse = sparse,
-    });
+    };
+}
+
+static void publish_weights(const nn_replicated *self, size_t first, size_t count)
+{
+    nn_copies_publish(&self->weights, nn_packing_at(&self->packing, self->weights.data, first),
+                      bytes_of(self, count));
 }
 
 /* ---- Getting ready ---- */
 
 static size_t crew_size(const nn_replicated *self, size_t batch)
 {
-    if (getenv("CREW"))
-        return atoi(getenv("CREW"));
     double affordable = (double)self->packing.count * (double)batch / LEAST_WORK;
     size_t members = least((size_t)arch_node_count(self->node), batch / LEAST_ROWS);
     if (affordable < (double)members)
@@ -82,94 +86,161 @@ static bool mostly_zero(const nn_replicated *self, const spread_matrix *inputs)
     return sum_over_nodes(self, surplus) < 0 && spread_matrix_columns(inputs) <= UINT32_MAX;
 }
 
+/* A journal holds the whole batch, undropped and dense. Single patterns have a faster way still. */
+static bool journal_pays(const nn_replicated *self, const nn_plan *plan, bool sparse)
+{
+    nn_journal one_row;
+    nn_journal_init(&one_row, &self->packing, 1);
+    return !sparse && !plan->dropout && plan->batch > 1 &&
+           plan->batch <= self->packing.count / one_row.count;
+}
+
+static arch_status join_crew(nn_replicated *self, size_t member, bool sparse)
+{
+    nn_crew *crew = &self->crew;
+    crew->member = member;
+    crew->first = least(member * crew->share, self->packing.count);
+    crew->count = least(crew->share, self->packing.count - crew->first);
+
+    nn_pass_plan plan =
+        plan_pass(self, &crew->plan.patterns, pieces(crew->plan.batch, crew->members));
+    plan.backward = true;
+    plan.sparse = sparse;
+    plan.journal = crew->journalled ? &crew->journal : NULL;
+    crew->pass = nn_pass_create(&plan);
+    size_t piece = crew->journalled ? bytes_of(self, crew->journal.longest) : CHUNK_BYTES;
+    crew->piece = arch_alloc(self->node, 1, piece);
+    crew->fetched = arch_alloc(self->node, self->weights.count > 1, CHUNK_BYTES);
+    return crew->pass && crew->piece && crew->fetched ? ARCH_OK : ARCH_ENOMEM;
+}
+
 static arch_status replicated_prepare(nn_layout *layout, const nn_plan *plan)
 {
     nn_replicated *self = (nn_replicated *)layout;
     nn_crew *crew = &self->crew;
-    size_t total = self->packing.count, members = crew_size(self, plan->batch), bytes = 0;
-    *crew = (nn_crew){.plan = *plan, .members = members, .summed = true};
-    crew->share = (total + members * SLICE_UNIT - 1) / (members * SLICE_UNIT) * SLICE_UNIT;
     bool sparse = mostly_zero(self, plan->patterns.inputs);
+    *crew = (nn_crew){.plan = *plan, .journalled = journal_pays(self, plan, sparse)};
+    crew->members = crew_size(self, plan->batch);
+    crew->share = pieces(self->packing.count, crew->members * SLICE_UNIT) * SLICE_UNIT;
 
     arch_status status = ARCH_OK;
-    for (size_t member = 0; member < members; member++) {
-        if (nn_crew_node(self, member) != arch_node_id(self->node))
-            continue;
-        crew->member = member;
-        crew->first = least(member * crew->share, total);
-        crew->count = least(crew->share, total - crew->first);
-        crew->pass =
-            create_pass(self, &plan->patterns, (plan->batch + members - 1) / members, true, sparse);
-        crew->room = arch_alloc(self->node, members > 1, CHUNK_BYTES);
-        status = crew->pass && crew->room ? ARCH_OK : ARCH_ENOMEM;
-        bytes = bytes_of(self, total + plan->states * crew->share);
+    if (crew->journalled) {
+        nn_journal_init(&crew->journal, &self->packing, plan->batch);
+        status = nn_copies_create(&crew->journal_copies, bytes_of(self, crew->journal.count));
+        crew->journal.data = crew->journal_copies.data;
     }
+    for (size_t member = 0; member < crew->members && status == ARCH_OK; member++)
+        if (nn_crew_node(self, member) == arch_node_id(self->node))
+            status = join_crew(self, member, sparse);
     status = arch_agree(arch_world(self->node), status);
-    return status == ARCH_OK ? arch_segment_create(self->node, bytes, &crew->segment) : status;
+    if (status != ARCH_OK)
+        return status;
+    size_t held =
+        plan->states * crew->share + (crew->journalled ? crew->share : self->packing.count);
+    return arch_segment_create(self->node, crew->pass ? bytes_of(self, held) : 0, &crew->segment);
 }
 
 static void replicated_finish(nn_layout *layout)
 {
     nn_crew *crew = &((nn_replicated *)layout)->crew;
     arch_segment_destroy(crew->segment);
+    arch_segment_destroy(crew->journal_copies.segment);
     arch_free(crew->pass);
-    arch_free(crew->room);
+    arch_free(crew->piece);
+    arch_free(crew->fetched);
     *crew = (nn_crew){0};
 }
 
 /* ---- A step ---- */
+
+/* An element of this member's slice of state k. Its gradient comes after the last state. */
+static void *state_at(const nn_replicated *self, size_t k, size_t index)
+{
+    const nn_crew *crew = &self->crew;
+    return nn_packing_at(&self->packing, arch_segment_local(crew->segment),
+                         k * crew->share + index);
+}
+
+static void publish_journal(const nn_replicated *self, size_t row, size_t rows)
+{
+    const nn_crew *crew = &self->crew;
+    for (size_t l = 0; l < self->packing.layers; l++) {
+        nn_rows inputs = nn_journal_inputs(&crew->journal, l, row);
+        nn_copies_publish(&crew->journal_copies, inputs.data, bytes_of(self, rows * inputs.stride));
+        nn_copies_publish(&crew->journal_copies, nn_journal_deltas(&crew->journal, l, row),
+                          bytes_of(self, rows * self->packing.layer[l].stride));
+    }
+}
 
 /* Members take blocks as large as the patterns' own, so in a full batch each finds its rows at
  * home. Returns this node's sum of losses. */
 static double take_share(nn_replicated *self, const nn_batch *batch, size_t first, size_t count)
 {
     nn_crew *crew = &self->crew;
-    crew->summed = false;
+    crew->pending = count;
     if (!crew->pass)
         return 0;
-    size_t block = (count + crew->members - 1) / crew->members;
-    size_t skip = least(crew->member * block, count);
-    return nn_pass_gradient(crew->pass, batch, first + skip, least(block, count - skip),
-                            scale_of(self, count), arch_segment_local(crew->segment));
+    size_t block = pieces(count, crew->members);
+    size_t row = least(crew->member * block, count), rows = least(block, count - row);
+    if (!crew->journalled)
+        return nn_pass_gradient(crew->pass, batch, first + row, rows, scale_of(self, count),
+                                state_at(self, crew->plan.states, 0));
+    double loss = nn_pass_record(crew->pass, batch, first + row, rows, scale_of(self, count), row);
+    publish_journal(self, row, rows);
+    return loss;
 }
 
-/* Adds the other members' gradients to some elements of this one's, in the members' order. */
-static void add_gradients(const nn_replicated *self, size_t first, size_t count, void *sum)
+/* Sets sum to `own` plus the same elements of the other members' gradients, in their order. */
+static void add_gradients(const nn_replicated *self, size_t first, size_t count, const void *own,
+                          void *sum)
 {
     const nn_crew *crew = &self->crew;
+    size_t offset = bytes_of(self, crew->plan.states * crew->share + first);
     for (size_t member = 0; member < crew->members; member++) {
         if (member == crew->member)
             continue;
         int node = nn_crew_node(self, member);
-        const void *plane = arch_segment_direct(crew->segment, node), *addend = crew->room;
-        if (plane)
-            addend = nn_packing_at(&self->packing, plane, first);
-        else
-            arch_get(arch_at(crew->segment, node, bytes_of(self, first)), crew->room,
-                     bytes_of(self, count));
-        self->base.kernels->combine(count, 1, sum, 1, addend, sum);
+        const char *block = arch_segment_direct(crew->segment, node);
+        if (!block)
+            arch_get(arch_at(crew->segment, node, offset), crew->fetched, bytes_of(self, count));
+        self->base.kernels->combine(count, 1, own, 1, block ? block + offset : crew->fetched, sum);
+        own = sum;
     }
 }
 
-static void update_slice(nn_replicated *self, const nn_update *update, double *sums)
+/* The next piece of this member's slice, with its gradient collected. Unless it is to be kept for
+ * another update, that gradient never leaves the cache. */
+static nn_slice next_piece(const nn_replicated *self, size_t done, bool keep)
 {
-    nn_crew *crew = &self->crew;
-    const nn_packing *packing = &self->packing;
-    size_t chunk = CHUNK_BYTES / bytes_of(self, 1);
-    for (size_t done = 0; done < crew->count; done += chunk) {
-        void *own = arch_segment_local(crew->segment);
-        void *gradient = nn_packing_at(packing, own, crew->first + done);
-        nn_slice slice = {least(chunk, crew->count - done),
-                          nn_packing_at(packing, self->weights, crew->first + done),
-                          gradient,
-                          {0}};
-        for (size_t k = 0; k < crew->plan.states; k++)
-            slice.state[k] = nn_packing_at(packing, own, packing->count + k * crew->share + done);
-        if (!crew->summed)
-            add_gradients(self, crew->first + done, slice.count, gradient);
-        update->apply(update, &slice, sums);
+    const nn_crew *crew = &self->crew;
+    size_t first = crew->first + done, left = crew->count - done;
+    void *home = state_at(self, crew->plan.states, crew->journalled ? done : first);
+    void *room = keep ? home : crew->piece;
+    nn_slice piece = {
+        .count = least(left, CHUNK_BYTES / bytes_of(self, 1)),
+        .weights = nn_packing_at(&self->packing, self->weights.data, first),
+        .gradient = home,
+    };
+    for (size_t k = 0; k < crew->plan.states; k++)
+        piece.state[k] = state_at(self, k, done);
+    if (crew->pending && crew->journalled) {
+        piece.count = nn_journal_gradient(&crew->journal, crew->pending, first, left, room);
+        piece.gradient = room;
+    } else if (crew->pending && crew->members > 1) {
+        add_gradients(self, first, piece.count, home, room);
+        piece.gradient = room;
     }
-    crew->summed = true;
+    return piece;
+}
+
+static void update_slice(nn_replicated *self, const nn_update *update, bool keep, double *sums)
+{
+    for (size_t done = 0; done < self->crew.count;) {
+        nn_slice piece = next_piece(self, done, keep);
+        update->apply(update, &piece, sums);
+        done += piece.count;
+    }
+    self->crew.pending = 0;
 }
 
 static double replicated_gradient(nn_layout *layout, const nn_batch *batch, double limit,
@@ -186,9 +257,9 @@ static void replicated_update(nn_layout *layout, const nn_update *update, double
 {
     nn_replicated *self = (nn_replicated *)layout;
     double own[NN_MAX_SUMS] = {0};
-    update_slice(self, update, own);
+    update_slice(self, update, true, own);
     if (!update->keeps_weights)
-        nn_replicated_publish(self, self->crew.first, self->crew.count);
+        publish_weights(self, self->crew.first, self->crew.count);
     if (update->sum_count > 0)
         arch_allreduce(arch_world(self->node), own, sums, update->sum_count, arch_sum(ARCH_DOUBLE));
     else
@@ -220,11 +291,12 @@ static double sweep_batches(nn_replicated *self, const nn_batch *run, size_t siz
     double loss = 0;
     for (size_t first = 0; first < run->count; first += size, batch.step++, update.rule.step++) {
         loss += take_share(self, &batch, first, least(size, run->count - first));
-        if (self->crew.members == 1) {
-            update_slice(self, &update.base, NULL);
-        } else {
+        if (self->crew.members > 1)
             arch_barrier(arch_world(self->node));
-            replicated_update(&self->base, &update.base, NULL);
+        update_slice(self, &update.base, false, NULL);
+        if (self->crew.members > 1) {
+            publish_weights(self, self->crew.first, self->crew.count);
+            arch_barrier(arch_world(self->node));
         }
     }
     return loss;
@@ -239,12 +311,12 @@ static double replicated_sweep(nn_layout *layout, const nn_batch *run, size_t si
     if (crew->members > 1) {
         loss = sweep_batches(self, run, size, rule);
     } else if (crew->pass) {
-        void *velocity =
-            nn_packing_at(&self->packing, arch_segment_local(crew->segment), self->packing.count);
-        bool online = size == 1 && rule->rule == SPREAD_RULE_MOMENTUM && rule->shrink == 0;
-        loss = online ? nn_pass_learn(crew->pass, run, scale_of(self, 1), rule, velocity)
-                      : sweep_batches(self, run, size, rule);
-        nn_replicated_publish(self, 0, self->packing.count);
+        bool online = size == 1 && !crew->journalled && rule->rule == SPREAD_RULE_MOMENTUM &&
+                      rule->shrink == 0;
+        loss = online
+                   ? nn_pass_learn(crew->pass, run, scale_of(self, 1), rule, state_at(self, 0, 0))
+                   : sweep_batches(self, run, size, rule);
+        publish_weights(self, 0, self->packing.count);
     }
     return sum_over_nodes(self, loss) * scale_of(self, 1);
 }
@@ -257,7 +329,8 @@ static arch_status replicated_forward(nn_layout *layout, const nn_patterns *patt
 {
     nn_replicated *self = (nn_replicated *)layout;
     size_t rows = spread_matrix_local(patterns->inputs).rows;
-    nn_pass *pass = rows ? create_pass(self, patterns, rows, false, false) : NULL;
+    nn_pass_plan plan = plan_pass(self, patterns, rows);
+    nn_pass *pass = rows ? nn_pass_create(&plan) : NULL;
     arch_status status = arch_agree(arch_world(self->node), rows && !pass ? ARCH_ENOMEM : ARCH_OK);
     if (status == ARCH_OK) {
         spread_block block = outputs ? spread_matrix_local(outputs) : (spread_block){0};
@@ -273,7 +346,7 @@ static arch_status replicated_forward(nn_layout *layout, const nn_patterns *patt
 
 static void replicated_destroy(nn_layout *layout)
 {
-    arch_segment_destroy(((nn_replicated *)layout)->copies);
+    arch_segment_destroy(((nn_replicated *)layout)->weights.segment);
     arch_free(layout);
 }
 
@@ -301,23 +374,11 @@ arch_status nn_replicated_layout_create(const nn_design *design, const spread_ke
     if (status == ARCH_OK && self) {
         self->base = (nn_layout){&replicated_ops, design, kernels};
         self->node = node;
-        status = nn_replicated_create_copies(self);
+        status = nn_copies_create(&self->weights, bytes_of(self, self->packing.count));
     }
     if (status == ARCH_OK)
         *out = &self->base;
     else
         arch_free(self);
     return status;
-}
-
-size_t nn_replicated_bytes(const nn_design *design)
-{
-    enum { PLANES = 5, TILE_ROWS = 3 * 256, PADDING = 32 }; /* two states, and the transposed */
-    double elements = 0;
-    for (size_t l = 0; l < design->layers; l++) {
-        double inputs = (double)design->widths[l], units = (double)design->widths[l + 1] + PADDING;
-        elements += PLANES * inputs * units + TILE_ROWS * (l == 0 ? inputs + units : units);
-    }
-    double bytes = elements * (design->type == ARCH_FLOAT ? sizeof(float) : sizeof(double));
-    return bytes < (double)(SIZE_MAX / 2) ? (size_t)bytes : SIZE_MAX / 2;
 }

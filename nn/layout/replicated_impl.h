@@ -1,39 +1,56 @@
 /* The replicated layout: patterns are spread, and weights are copied.
  *
- * Nodes that share memory share a copy, which the first of them holds. During training a crew of
- * nodes, as many as a batch can keep busy, divides the batch. Each member computes a gradient of
- * its own, and owns a slice of the parameters: it adds up that slice of the gradients, updates it,
- * and writes it to every copy. */
+ * During training a crew of nodes, as many as a batch can keep busy, divides the batch. Each member
+ * also owns a slice of the parameters, which it updates and writes to every copy. It gets that
+ * slice of the gradient by adding up the members' own gradients or, if the batch is small for the
+ * net, from a journal that all members write. */
 #ifndef NN_LAYOUT_REPLICATED_IMPL_H
 #define NN_LAYOUT_REPLICATED_IMPL_H
 
 #include "nn/layout/layout_impl.h"
 #include "nn/layout/replicated_pass_impl.h"
 
+/* Memory with one copy for each group of nodes that share an address space. The first node of a
+ * group holds its copy. */
+typedef struct {
+    arch_segment *segment;
+    void *data; /* this node's copy */
+    int holder; /* of that copy */
+    int count;  /* of copies */
+} nn_copies;
+
+/* Makes copies of zeros. Collective; fails on every node with ARCH_ENOMEM. */
+arch_status nn_copies_create(nn_copies *copies, size_t bytes);
+
+/* Sends some bytes of this node's copy to the others, which have them after the next barrier. */
+void nn_copies_publish(const nn_copies *copies, const void *first, size_t bytes);
+
 /* What lasts from prepare to finish. */
 typedef struct {
     nn_plan plan;
     size_t members;
     size_t share; /* elements in a member's slice; the last ones may be short or empty */
-    /* On a member: a plane of gradient, and then its slice of each state. */
+    /* On a member: its slice of each state, and then its gradient: a plane, or with a journal only
+     * its slice. */
     arch_segment *segment;
-    bool summed; /* the owners have added up the last gradient */
+    bool journalled;
+    nn_journal journal;
+    nn_copies journal_copies;
+    size_t pending; /* the rows of a batch whose gradient the owners have yet to collect, or 0 */
 
     /* The rest is zero on a node outside the crew. */
     nn_pass *pass;
     size_t member;
     size_t first, count; /* its slice */
-    void *room;          /* for a chunk of another member's gradient */
+    void *piece;         /* room for a piece of gradient */
+    void *fetched;       /* and for one from another address space */
 } nn_crew;
 
 typedef struct {
     nn_layout base;
     arch_node *node;
     nn_packing packing;
-    arch_segment *copies; /* a plane on each holder, and nothing on other nodes */
-    int holder;           /* of this node's copy */
-    int copy_count;
-    void *weights;
+    nn_copies weights;
     nn_crew crew;
 } nn_replicated;
 
@@ -42,12 +59,6 @@ static inline int nn_crew_node(const nn_replicated *self, size_t member)
 {
     return (int)(member * (size_t)arch_node_count(self->node) / self->crew.members);
 }
-
-/* Sets copies, holder, copy_count and weights. Collective; fails with ARCH_ENOMEM. */
-arch_status nn_replicated_create_copies(nn_replicated *self);
-
-/* Sends some elements of this node's copy of the weights to all the others. */
-void nn_replicated_publish(const nn_replicated *self, size_t first, size_t count);
 
 /* The layout's methods of these names. */
 arch_status nn_replicated_write(nn_layout *layout, int plane, const nn_part *part,

@@ -1,6 +1,5 @@
 #include "nn/layout/replicated_pass_impl.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -28,7 +27,7 @@ struct nn_pass {
     spread_nonzeros nonzeros;
     void *row_weights;
     void *outputs[NN_MAX_LAYERS]; /* of the hidden layers */
-    void *deltas[2];              /* layer l uses l % 2; the last one's sums turn into its deltas */
+    void *deltas[NN_MAX_LAYERS];  /* the last layer's sums turn into its deltas */
 
     /* The backward pass reads each layer's weights transposed. If several tiles will need them,
      * all are kept for the step. Otherwise a band at a time passes through the cache. */
@@ -50,6 +49,12 @@ static size_t band_of(const nn_pass *pass, size_t l)
     size_t panel_bytes = pass->packing->layer[l].padded * panel * pass->kernels->element_size;
     size_t panels = CACHE_BYTES / 4 / panel_bytes;
     return pass->keeps_transposed ? all : least(all, (panels > 12 ? panels : 12) * panel);
+}
+
+/* One more than the units, so that the panels of a band do not fall on the same cache sets. */
+static size_t band_rows(const nn_pass *pass, size_t l)
+{
+    return pass->packing->layer[l].padded + 1;
 }
 
 /* Hands out pieces of one block. Without a block it only adds up their sizes. */
@@ -79,16 +84,17 @@ static size_t lay_out(nn_pass *pass, void *block)
         pass->nonzeros.columns = take(&from, rows * packing->layer[0].inputs, sizeof(uint32_t));
         pass->nonzeros.values = take(&from, rows * packing->layer[0].inputs, size);
     }
-    for (size_t l = 0; l + 1 < packing->layers; l++)
-        pass->outputs[l] = take(&from, rows * packing->layer[l].stride, size);
-    for (size_t i = 0; i < 2; i++)
-        pass->deltas[i] = take(&from, rows * packing->widest, size);
+    for (size_t l = 0; l < packing->layers && !pass->plan.journal; l++) {
+        if (l + 1 < packing->layers)
+            pass->outputs[l] = take(&from, rows * packing->layer[l].stride, size);
+        pass->deltas[l] = l < 2 ? take(&from, rows * packing->widest, size) : pass->deltas[l - 2];
+    }
 
     size_t shared = from.used, end = from.used;
     for (size_t l = 1; l < packing->layers && pass->plan.backward; l++) {
         if (!pass->keeps_transposed)
             from.used = shared;
-        pass->transposed[l] = take(&from, band_of(pass, l) * packing->layer[l].padded, size);
+        pass->transposed[l] = take(&from, band_of(pass, l) * band_rows(pass, l), size);
         end = from.used > end ? from.used : end;
     }
     return end;
@@ -106,8 +112,6 @@ nn_pass *nn_pass_create(const nn_pass_plan *plan)
         .inputs.stride = nn_packing_stride(packing->kernels, packing->layer[0].inputs),
         .targets.stride = packing->layer[packing->layers - 1].units,
     };
-    if (getenv("TILE"))
-        draft.capacity = atoi(getenv("TILE"));
     draft.keeps_transposed = plan->rows > draft.capacity;
     nn_pass *pass = arch_alloc(arch_self(), 1, lay_out(&draft, NULL));
     if (pass) {
@@ -130,7 +134,8 @@ static nn_rows fetch(const nn_pass *pass, const spread_matrix *matrix, const til
     size_t start = own.rows ? spread_matrix_global_row(matrix, 0) : 0;
     bool conflicts =
         own.stride != room.stride && own.stride * pass->kernels->element_size % 256 == 0;
-    if (t->first >= start && t->first + t->count <= start + own.rows && !conflicts)
+    if (t->first >= start && t->first + t->count <= start + own.rows && !conflicts &&
+        !pass->plan.journal)
         return (nn_rows){nn_packing_at(pass->packing, own.data, (t->first - start) * own.stride),
                          own.stride};
     spread_matrix_get_patch(matrix, t->first, 0, t->count, spread_matrix_columns(matrix), room.data,
@@ -210,7 +215,7 @@ static void *forward(nn_pass *pass, const tile *t, spread_unit last_unit)
     void *outputs = NULL;
     for (size_t l = 0; l <= last; l++) {
         spread_unit unit = l < last ? pass->packing->layer[l].unit : last_unit;
-        outputs = l < last ? pass->outputs[l] : pass->deltas[l % 2];
+        outputs = l < last ? pass->outputs[l] : pass->deltas[l];
         if (l == 0 && pass->plan.sparse)
             forward_sparse(pass, t, unit, outputs);
         else
@@ -253,36 +258,20 @@ static double forward_and_judge(nn_pass *pass, const tile *t, double scale)
 
 static void add_gradient(const nn_pass *pass, const tile *t, size_t l, void *plane, bool first_tile)
 {
-    static const float float_one = 1;
-    static const double double_one = 1;
     const nn_packed_layer *layer = &pass->packing->layer[l];
-    nn_rows inputs = inputs_of(pass, t, l);
-    spread_product job = {
-        .m = layer->inputs,
-        .n = layer->units,
-        .k = t->count,
-        .a = inputs.data,
-        .a_row_stride = 1,
-        .a_column_stride = inputs.stride,
-        .b = as_panels(pass, l, pass->deltas[l % 2]),
-        .c = nn_packing_panels(pass->packing, plane, l),
-        .accumulate = !first_tile,
-    };
+    spread_panels gradient = nn_packing_panels(pass->packing, plane, l);
+    nn_patch patch = {l, 0, layer->inputs + 1, 0, layer->padded};
     if (l == 0 && pass->plan.sparse) {
+        spread_panels deltas = as_panels(pass, l, pass->deltas[l]);
         if (first_tile)
-            memset(job.c.data, 0,
-                   (layer->inputs + 1) * layer->padded * pass->kernels->element_size);
-        pass->kernels->scatter(&pass->nonzeros, job.n, &job.b, &job.c);
-    } else {
-        pass->kernels->product(&job);
+            memset(gradient.data, 0, patch.rows * patch.units * pass->kernels->element_size);
+        pass->kernels->scatter(&pass->nonzeros, layer->units, &deltas, &gradient);
+        patch.row = layer->inputs; /* the biases remain */
+        patch.rows = 1;
     }
-
-    /* A bias is a weight whose input is always one. */
-    job.m = 1;
-    job.a = pass->kernels->element_size == sizeof(float) ? (const void *)&float_one : &double_one;
-    job.a_column_stride = 0;
-    job.c.data = nn_packing_at(pass->packing, job.c.data, layer->inputs * job.c.row_stride);
-    pass->kernels->product(&job);
+    nn_patch_gradient(pass->packing, &patch, t->count, inputs_of(pass, t, l), pass->deltas[l],
+                      !first_tile,
+                      nn_packing_at(pass->packing, gradient.data, patch.row * gradient.row_stride));
 }
 
 /* Packs the weights from `count` inputs of layer l with a row for each unit. */
@@ -312,17 +301,17 @@ static void propagate(const nn_pass *pass, const tile *t, size_t l, bool first_t
     const nn_packing *packing = pass->packing;
     const nn_packed_layer *layer = &packing->layer[l];
     size_t band = band_of(pass, l), panel = pass->kernels->panel;
-    void *below = pass->deltas[(l - 1) % 2];
+    void *below = pass->deltas[l - 1];
     unscale_outputs(pass, t, l - 1);
     for (size_t first = 0; first < layer->inputs; first += band) {
         spread_product job = {
             .m = t->count,
             .n = least(band, layer->inputs - first),
             .k = layer->units,
-            .a = pass->deltas[l % 2],
+            .a = pass->deltas[l],
             .a_row_stride = layer->stride,
             .a_column_stride = 1,
-            .b = {pass->transposed[l], panel, layer->padded * panel},
+            .b = {pass->transposed[l], panel, band_rows(pass, l) * panel},
             .c = as_panels(pass, l - 1, nn_packing_at(packing, below, first)),
             .slope = packing->layer[l - 1].unit,
             .outputs = nn_packing_at(packing, pass->outputs[l - 1], first),
@@ -344,10 +333,10 @@ static void learn_layer(const nn_pass *pass, const tile *t, size_t l, const spre
         .inputs = layer->inputs,
         .units = layer->units,
         .x = inputs_of(pass, t, l).data,
-        .delta = pass->deltas[l % 2],
+        .delta = pass->deltas[l],
         .weights = nn_packing_at(packing, pass->plan.weights, layer->offset),
         .velocity = nn_packing_at(packing, velocity, layer->offset),
-        .back = l > 0 ? pass->deltas[(l - 1) % 2] : NULL,
+        .back = l > 0 ? pass->deltas[l - 1] : NULL,
     };
     pass->kernels->learn(&job, rule);
     if (l == 0)
@@ -390,6 +379,33 @@ double nn_pass_gradient(nn_pass *pass, const nn_batch *batch, size_t first, size
             if (l > 0)
                 propagate(pass, &t, l, done == 0);
         }
+    }
+    charge(pass, count, true);
+    return loss;
+}
+
+/* Has the next tile work in the journal itself, from this row on. */
+static void open_journal(nn_pass *pass, size_t row)
+{
+    const nn_journal *journal = pass->plan.journal;
+    pass->inputs = nn_journal_inputs(journal, 0, row);
+    for (size_t l = 0; l < pass->packing->layers; l++) {
+        pass->deltas[l] = nn_journal_deltas(journal, l, row);
+        if (l > 0)
+            pass->outputs[l - 1] = nn_journal_inputs(journal, l, row).data;
+    }
+}
+
+double nn_pass_record(nn_pass *pass, const nn_batch *batch, size_t first, size_t count,
+                      double scale, size_t row)
+{
+    double loss = 0;
+    for (size_t done = 0; done < count; done += pass->capacity) {
+        open_journal(pass, row + done);
+        tile t = load_tile(pass, batch, first + done, first + count);
+        loss += forward_and_judge(pass, &t, scale);
+        for (size_t l = pass->packing->layers - 1; l > 0; l--)
+            propagate(pass, &t, l, done == 0);
     }
     charge(pass, count, true);
     return loss;

@@ -5,6 +5,7 @@
 
 #include "nn/infer/packing_impl.h"
 #include "nn/layout/layout_impl.h"
+#include "nn/layout/replicated_gradient_impl.h"
 
 typedef struct nn_pass nn_pass;
 
@@ -13,9 +14,10 @@ typedef struct {
     void *weights;
     bool cross_entropy;
     nn_patterns patterns;
-    size_t rows;   /* the most in one call, on-line steps aside */
-    bool backward; /* gradients are wanted */
-    bool sparse;   /* most inputs are zero */
+    size_t rows;               /* the most in one call, on-line steps aside */
+    bool backward;             /* gradients are wanted */
+    bool sparse;               /* most inputs are zero */
+    const nn_journal *journal; /* for nn_pass_record, which is then the only call allowed */
 } nn_pass_plan;
 
 /* Returns NULL, with ARCH_ENOMEM recorded, on failure. arch_free frees a pass. */
@@ -26,6 +28,10 @@ nn_pass *nn_pass_create(const nn_pass_plan *plan);
 /* Sets the plane `gradient` to the share of positions first to first + count of the batch. */
 double nn_pass_gradient(nn_pass *pass, const nn_batch *batch, size_t first, size_t count,
                         double scale, void *gradient);
+
+/* Instead writes those patterns' inputs and deltas to the journal, from `row` on. No dropout. */
+double nn_pass_record(nn_pass *pass, const nn_batch *batch, size_t first, size_t count,
+                      double scale, size_t row);
 
 /* Applies the momentum rule after each pattern of run. velocity is a whole plane. */
 double nn_pass_learn(nn_pass *pass, const nn_batch *run, double scale, const spread_update *rule,

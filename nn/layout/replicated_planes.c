@@ -1,43 +1,42 @@
-/* Where the replicated layout keeps its copies of the weights, and how parameters get in and out
- * of its planes. */
+/* The replicated layout's copies, and how parameters get in and out of its planes. */
 #include "nn/layout/replicated_impl.h"
 
 #include <string.h>
 
-arch_status nn_replicated_create_copies(nn_replicated *self)
+arch_status nn_copies_create(nn_copies *copies, size_t bytes)
 {
+    arch_node *node = arch_self();
+    int id = arch_node_id(node);
     arch_segment *probe;
-    arch_status status = arch_segment_create(self->node, 1, &probe);
+    *copies = (nn_copies){0};
+    arch_status status = arch_segment_create(node, 1, &probe);
     if (status != ARCH_OK)
         return status;
-    int id = arch_node_id(self->node), nodes = arch_node_count(self->node);
-    while (self->holder < id && !arch_segment_direct(probe, self->holder))
-        self->holder++;
+    while (copies->holder < id && !arch_segment_direct(probe, copies->holder))
+        copies->holder++;
     arch_segment_destroy(probe);
 
-    size_t bytes = self->packing.count * self->base.kernels->element_size;
-    status = arch_segment_create(self->node, self->holder == id ? bytes : 0, &self->copies);
+    status = arch_segment_create(node, copies->holder == id ? bytes : 0, &copies->segment);
     if (status != ARCH_OK)
         return status;
-    self->weights = self->holder == id ? arch_segment_local(self->copies)
-                                       : arch_segment_direct(self->copies, self->holder);
-    for (int node = 0; node < nodes; node++)
-        self->copy_count += arch_segment_size(self->copies, node) > 0;
+    copies->data = copies->holder == id ? arch_segment_local(copies->segment)
+                                        : arch_segment_direct(copies->segment, copies->holder);
+    for (int other = 0; other < arch_node_count(node); other++)
+        copies->count += arch_segment_size(copies->segment, other) > 0;
     return ARCH_OK;
 }
 
-void nn_replicated_publish(const nn_replicated *self, size_t first, size_t count)
+void nn_copies_publish(const nn_copies *copies, const void *first, size_t bytes)
 {
-    if (self->copy_count == 1 || count == 0)
+    if (copies->count == 1 || bytes == 0)
         return;
-    size_t size = self->base.kernels->element_size;
-    int nodes = arch_node_count(self->node);
+    size_t offset = (size_t)((const char *)first - (const char *)copies->data);
+    int nodes = arch_node_count(arch_self());
     /* Each starts with its neighbour, so that they do not all write to one node at once. */
     for (int step = 1; step < nodes; step++) {
-        int node = (self->holder + step) % nodes;
-        if (arch_segment_size(self->copies, node) > 0)
-            arch_put(arch_at(self->copies, node, first * size),
-                     nn_packing_at(&self->packing, self->weights, first), count * size);
+        int node = (copies->holder + step) % nodes;
+        if (arch_segment_size(copies->segment, node) > 0)
+            arch_put(arch_at(copies->segment, node, offset), first, bytes);
     }
 }
 
@@ -48,13 +47,13 @@ static void move_run(const nn_replicated *self, int plane, size_t first, size_t 
     const nn_crew *crew = &self->crew;
     size_t size = self->base.kernels->element_size;
     if (plane == NN_PLANE_WEIGHTS) {
-        char *weights = nn_packing_at(&self->packing, self->weights, first);
+        char *weights = nn_packing_at(&self->packing, self->weights.data, first);
         memcpy(writing ? weights : buffer, writing ? buffer : weights, count * size);
         if (writing)
-            nn_replicated_publish(self, first, count);
+            nn_copies_publish(&self->weights, weights, count * size);
         return;
     }
-    size_t state = self->packing.count + (size_t)(plane - NN_PLANE_STATE) * crew->share;
+    size_t state = (size_t)(plane - NN_PLANE_STATE) * crew->share;
     for (size_t done = 0, piece; done < count; done += piece) {
         size_t member = (first + done) / crew->share, within = (first + done) % crew->share;
         arch_address owned =
@@ -116,4 +115,16 @@ arch_status nn_replicated_write(nn_layout *layout, int plane, const nn_part *par
 arch_status nn_replicated_read(nn_layout *layout, int plane, const nn_part *part, void *values)
 {
     return transfer(layout, plane, part, values, false);
+}
+
+size_t nn_replicated_bytes(const nn_design *design)
+{
+    enum { PLANES = 5, TILE_ROWS = 3 * 256, PADDING = 32 }; /* two states, and the transposed */
+    double elements = 0;
+    for (size_t l = 0; l < design->layers; l++) {
+        double inputs = (double)design->widths[l], units = (double)design->widths[l + 1] + PADDING;
+        elements += PLANES * inputs * units + TILE_ROWS * (l == 0 ? inputs + units : units);
+    }
+    double bytes = elements * (design->type == ARCH_FLOAT ? sizeof(float) : sizeof(double));
+    return bytes < (double)(SIZE_MAX / 2) ? (size_t)bytes : SIZE_MAX / 2;
 }
