@@ -12,6 +12,9 @@ enum {
  * likelier to be on other machines than the node's own row is. */
 static const double own_cost = 1, same_row_cost = 2, other_row_cost = 4, summed_cost = 8;
 
+/* The extra for an element of a block so narrow that it must be copied to a panel. */
+static const double copy_cost = 2;
+
 /* The operand's axis along a dimension, or NULL if it has none. */
 static const spread_axis *axis_along(const spread_operand *operand, int dimension)
 {
@@ -44,16 +47,18 @@ static spread_axis split_over(const spread_plan *plan, int dimension, spread_ove
 
 static double element_cost(const spread_operand *operand, const spread_axis *const split[])
 {
-    double cost = own_cost;
+    double cost = own_cost, extra = 0;
     for (int side = SPREAD_ROW; side <= SPREAD_COLUMN; side++) {
         const spread_axis *stored = &operand->matrix->axis[side];
         const spread_axis *needed = split[operand->dimension[side]];
-        if (stored->over & ~needed->over & SPREAD_OVER_ROWS)
-            return other_row_cost;
-        if (!spread_axis_alike(stored, needed))
-            cost = same_row_cost;
+        if (spread_axis_alike(stored, needed))
+            continue;
+        bool other_row = stored->over & ~needed->over & SPREAD_OVER_ROWS;
+        cost = fmax(cost, other_row ? other_row_cost : same_row_cost);
+        if (stored->parts > 1 && stored->block < MIN_CELL)
+            extra = copy_cost;
     }
-    return cost;
+    return cost + extra;
 }
 
 /* The time of the busiest node, in reads of an element. */
