@@ -1,0 +1,208 @@
+#include "nn/read/fields_impl.h"
+
+#include "nn/read/log_impl.h"
+#include "nn/read/number_impl.h"
+#include "nn/read/reader.h"
+#include "nn/read/unicode_impl.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+const char *const nn_usual_marks[] = {"",    "NA",   "?",    "N/A",  "n/a",  "NaN",
+                                      "nan", "NULL", "null", "#N/A", "<NA>", NULL};
+
+bool nn_is_missing_mark(const char *text, char *const *user_marks)
+{
+    for (const char *const *mark = nn_usual_marks; *mark; mark++)
+        if (**mark == *text && strcmp(*mark, text) == 0)
+            return true;
+    for (; user_marks && *user_marks; user_marks++)
+        if (strcmp(*user_marks, text) == 0)
+            return true;
+    return false;
+}
+
+bool nn_is_missing_number(const char *word)
+{
+    static const char *const marks[] = {"none", "na", "n/a", "n.a.", "nan", "-nan",
+                                        "null", "-",  "--",  ".",    "–",   "—"};
+    for (size_t i = 0; i < sizeof marks / sizeof *marks; i++)
+        if (nn_equal_ignoring_case(word, marks[i]))
+            return true;
+    return false;
+}
+
+static bool separates(const nn_fields *fields, char c)
+{
+    return c == fields->separator || (c == '\t' && fields->separator == ' ');
+}
+
+/* Whether a quote is open after this part of a row. Only at the start of a field does one open. */
+static bool leaves_quote_open(const nn_fields *fields, const char *at, const char *end, bool quoted)
+{
+    for (bool fresh = !quoted; at < end; at++) {
+        if (quoted && *at == '"' && at[1] == '"')
+            at++;
+        else if (quoted)
+            quoted = *at != '"';
+        else if (separates(fields, *at))
+            fresh = true;
+        else if (!nn_is_blank(*at)) {
+            quoted = fresh && *at == '"';
+            fresh = false;
+        }
+    }
+    return quoted;
+}
+
+static arch_status fail_quote(const nn_lines *lines)
+{
+    return ARCH_FAIL(ARCH_EFORMAT, "%s, line %zu: a quote opens here and does not close",
+                     nn_source_name(lines->source), lines->number);
+}
+
+static arch_status complete_row(const nn_fields *fields, nn_lines *lines)
+{
+    if (!memchr(lines->text, '"', lines->size))
+        return ARCH_OK;
+    for (size_t done = 0;
+         leaves_quote_open(fields, lines->text + done, lines->text + lines->size, done > 0);) {
+        done = lines->size;
+        arch_status status = nn_lines_extend(lines);
+        if (status != ARCH_OK)
+            return status;
+        if (!lines->text)
+            return fail_quote(lines);
+    }
+    return ARCH_OK;
+}
+
+static arch_status grow(nn_fields *fields, const nn_lines *lines)
+{
+    if (fields->capacity >= NN_MAX_COLUMNS)
+        return ARCH_FAIL(ARCH_EFORMAT, "%s, line %zu has more fields than the limit of %d",
+                         nn_source_name(lines->source), lines->number, NN_MAX_COLUMNS);
+    size_t capacity = fields->capacity ? 2 * fields->capacity : 64;
+    double *numbers = realloc(fields->numbers, capacity * sizeof *numbers);
+    fields->numbers = numbers ? numbers : fields->numbers;
+    const char **words = realloc(fields->words, capacity * sizeof *words);
+    fields->words = words ? words : fields->words;
+    const char **texts = realloc(fields->texts, capacity * sizeof *texts);
+    fields->texts = texts ? texts : fields->texts;
+    if (!numbers || !words || !texts)
+        return NN_OUT_OF_MEMORY();
+    fields->capacity = capacity;
+    return ARCH_OK;
+}
+
+static arch_status reserve_scratch(nn_fields *fields, size_t line_size)
+{
+    size_t needed = 3 * (line_size + 1);
+    if (needed <= fields->scratch_capacity)
+        return ARCH_OK;
+    free(fields->scratch);
+    fields->scratch = malloc(needed);
+    fields->scratch_capacity = fields->scratch ? needed : 0;
+    return fields->scratch ? ARCH_OK : NN_OUT_OF_MEMORY();
+}
+
+/* Returns where the field at text stops, having moved its size bytes of content to text; NULL if a
+ * stray quote has swallowed the rows up to the next one. */
+static char *unquote(const nn_fields *fields, char *text, const char *end, size_t *size)
+{
+    char *from = text, *to = text;
+    bool spans_lines = false;
+    if (*text == '"') {
+        for (from++; from < end && (*from != '"' || *++from == '"'); from++) {
+            spans_lines |= *from == '\n';
+            *to++ = *from;
+        }
+    }
+    for (; from < end && !separates(fields, *from); from++) {
+        if (spans_lines && !nn_is_blank(*from))
+            return NULL;
+        *to++ = *from;
+    }
+    *size = (size_t)(to - text);
+    return from;
+}
+
+static bool read_number(nn_fields *fields, size_t index, const char *text, double *value)
+{
+    bool comma = fields->decimal == ',';
+    if (!nn_number_read(text, comma ? ',' : '.', value))
+        return fields->decimal == 0 && nn_number_read(text, ',', value);
+    double other;
+    if (strchr(text, comma ? '.' : ',') && nn_number_read(text, comma ? '.' : ',', &other))
+        fields->doubtful = index + 1;
+    return true;
+}
+
+/* The general case of a field. Its tidied text goes to *scratch, which moves on. */
+static char *take_field(nn_fields *fields, size_t index, char *at, const char *end, char **scratch)
+{
+    size_t size;
+    char *stop = unquote(fields, at, end, &size), *text = *scratch;
+    if (!stop)
+        return NULL;
+    *scratch = nn_unicode_tidy(at, size, text, &fields->legacy) + 1;
+    fields->texts[index] = text;
+    if (!read_number(fields, index, text, &fields->numbers[index])) {
+        fields->numbers[index] = NAN;
+        fields->words[index] = nn_is_missing_mark(text, fields->marks) ? NULL : text;
+    }
+    return stop;
+}
+
+arch_status nn_fields_split(nn_fields *fields, nn_lines *lines)
+{
+    arch_status status = complete_row(fields, lines);
+    if (status == ARCH_OK)
+        status = reserve_scratch(fields, lines->size);
+    if (status != ARCH_OK)
+        return status;
+
+    const char separator = fields->separator, padding = separator == '\t' ? ' ' : '\t';
+    /* Outside quotes there is no line feed, so there that makes a decimal comma impossible. */
+    const char point = fields->decimal != ',' ? '.' : separator != ',' ? ',' : '\n';
+    char *at = lines->text, *end = at + lines->size, *scratch = fields->scratch;
+    size_t count = 0;
+    fields->doubtful = 0;
+    for (; at <= end; count++) {
+        while (*at == ' ' || *at == padding)
+            at++;
+        if (at == end && separator == ' ')
+            break;
+        status = count < fields->capacity ? ARCH_OK : grow(fields, lines);
+        if (status != ARCH_OK)
+            return status;
+        fields->words[count] = NULL;
+        fields->texts[count] = at;
+        char *stop = (char *)nn_number_scan(at, point, &fields->numbers[count]);
+        if (!stop || (*stop != separator && stop != end))
+            stop = take_field(fields, count, at, end, &scratch);
+        if (!stop)
+            return fail_quote(lines);
+        *stop = '\0';
+        at = stop + 1;
+    }
+    fields->count = count;
+    return ARCH_OK;
+}
+
+size_t nn_fields_filled(const nn_fields *fields)
+{
+    size_t filled = fields->count;
+    while (filled > 0 && *fields->texts[filled - 1] == '\0')
+        filled--;
+    return filled;
+}
+
+void nn_fields_release(nn_fields *fields)
+{
+    free(fields->numbers);
+    free(fields->words);
+    free(fields->texts);
+    free(fields->scratch);
+}

@@ -1,0 +1,48 @@
+/* Numbers from text: correctly rounded, and the same in every locale. */
+#ifndef NN_READ_NUMBER_IMPL_H
+#define NN_READ_NUMBER_IMPL_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Reads a plain number such as -1.5e3, with `decimal` for its point, and returns where it ends;
+ * NULL if there is none, or none that is finite. */
+const char *nn_number_scan_fully(const char *text, char decimal, double *value);
+
+static inline bool nn_is_digit(char c)
+{
+    return (unsigned char)(c - '0') < 10;
+}
+
+/* Fortran writes D. */
+static inline bool nn_is_exponent_mark(char c)
+{
+    return (c | 0x21) == 'e'; /* e, E, d or D */
+}
+
+/* 1e0 to 1e22, the powers of ten that a double holds exactly. */
+extern const double nn_powers_of_ten[23];
+
+/* The same as nn_number_scan_fully. Most of the time of loading a table is spent here, so the
+ * common case is inline: up to 15 digits are exact in a double, and one division rounds them. */
+static inline const char *nn_number_scan(const char *text, char decimal, double *value)
+{
+    static const double signs[] = {1, -1};
+    const char *start = text + (*text == '-'), *at = start;
+    uint64_t digits = 0;
+    for (; nn_is_digit(*at); at++)
+        digits = digits * 10 + (uint64_t)(*at - '0');
+    const char *whole_end = at, *fraction = at;
+    if (*at == decimal)
+        for (fraction = ++at; nn_is_digit(*at); at++)
+            digits = digits * 10 + (uint64_t)(*at - '0');
+    if (whole_end == start || at - start > 15 || nn_is_exponent_mark(*at))
+        return nn_number_scan_fully(text, decimal, value);
+    *value = signs[start - text] * (double)(int64_t)digits / nn_powers_of_ten[at - fraction];
+    return at;
+}
+
+/* Reads a whole text as a number, also as people write one: 1,234.5  1 234  $5  12%  (3)  3-. */
+bool nn_number_read(const char *text, char decimal, double *value);
+
+#endif

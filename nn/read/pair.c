@@ -1,0 +1,120 @@
+/* A file of inputs and a file of targets, read as one. */
+#include "nn/read/reader_impl.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct {
+    nn_reader base;
+    nn_reader *parts[2];
+    const char **words, **texts; /* NULL if both parts hold only numbers */
+} pair;
+
+static arch_status pair_start(nn_reader *reader)
+{
+    pair *self = (pair *)reader;
+    arch_status status = nn_reader_restart(self->parts[0]);
+    return status == ARCH_OK ? nn_reader_restart(self->parts[1]) : status;
+}
+
+static arch_status fail_lengths(pair *self, nn_reader *longer)
+{
+    for (const nn_record *record = &longer->record; record;) {
+        arch_status status = nn_reader_next(longer, &record);
+        if (status != ARCH_OK)
+            return status;
+    }
+    return ARCH_FAIL(ARCH_EFORMAT, "%s has %zu rows, but %s has %zu",
+                     nn_reader_file(self->parts[0], 0), self->parts[0]->row,
+                     nn_reader_file(self->parts[1], 0), self->parts[1]->row);
+}
+
+static arch_status pair_next(nn_reader *reader, bool *found)
+{
+    pair *self = (pair *)reader;
+    const nn_record *records[2];
+    for (int i = 0; i < 2; i++) {
+        arch_status status = nn_reader_next(self->parts[i], &records[i]);
+        if (status != ARCH_OK)
+            return status;
+    }
+    if (!records[0] || !records[1])
+        return records[0] == records[1] ? ARCH_OK : fail_lengths(self, self->parts[!records[0]]);
+    for (size_t i = 0, at = 0; i < 2; at += self->parts[i++]->columns) {
+        size_t count = self->parts[i]->columns;
+        memcpy(reader->numbers + at, records[i]->numbers, count * sizeof *reader->numbers);
+        if (records[i]->words) {
+            memcpy(self->words + at, records[i]->words, count * sizeof *self->words);
+            memcpy(self->texts + at, records[i]->texts, count * sizeof *self->texts);
+        }
+    }
+    *found = true;
+    return ARCH_OK;
+}
+
+static const nn_reader *pair_origin(const nn_reader *reader, size_t *column)
+{
+    const pair *self = (const pair *)reader;
+    if (*column < self->parts[0]->columns)
+        return self->parts[0];
+    *column -= self->parts[0]->columns;
+    return self->parts[1];
+}
+
+static void pair_release(nn_reader *reader)
+{
+    pair *self = (pair *)reader;
+    nn_reader_close(self->parts[0]);
+    nn_reader_close(self->parts[1]);
+    free(self->words);
+    free(self->texts);
+}
+
+static const nn_reader_ops pair_ops = {
+    .name = "pair",
+    .size = sizeof(pair),
+    .start = pair_start,
+    .next = pair_next,
+    .origin = pair_origin,
+    .release = pair_release,
+};
+
+static arch_status shape(pair *self)
+{
+    nn_reader *reader = &self->base, *inputs = self->parts[0], *targets = self->parts[1];
+    if (inputs->targets > 0)
+        return ARCH_FAIL(ARCH_EFORMAT, "%s holds its own targets, so --targets does not apply",
+                         nn_reader_file(inputs, 0));
+    reader->targets = targets->columns;
+    reader->is_image = inputs->is_image;
+    arch_status status = nn_reader_shape(reader, inputs->columns + targets->columns);
+    for (size_t i = 0; status == ARCH_OK && i < reader->columns; i++) {
+        size_t column = i;
+        const nn_reader *part = pair_origin(reader, &column);
+        status = nn_reader_set_name(reader, i, nn_reader_name(part, column));
+    }
+    if (status != ARCH_OK || (!inputs->lines.source && !targets->lines.source))
+        return status;
+    reader->record.words = self->words = calloc(reader->columns, sizeof *self->words);
+    reader->record.texts = self->texts = calloc(reader->columns, sizeof *self->texts);
+    return self->words && self->texts ? ARCH_OK : NN_OUT_OF_MEMORY();
+}
+
+arch_status nn_reader_pair(nn_reader *inputs, nn_reader *targets, nn_reader **reader)
+{
+    arch_status status = nn_reader_allocate(&pair_ops, reader);
+    if (status != ARCH_OK) {
+        nn_reader_close(inputs);
+        nn_reader_close(targets);
+        return status;
+    }
+    pair *self = (pair *)*reader;
+    self->parts[0] = inputs;
+    self->parts[1] = targets;
+    status = shape(self);
+    if (status != ARCH_OK) {
+        nn_reader_close(*reader);
+        *reader = NULL;
+    }
+    return status;
+}

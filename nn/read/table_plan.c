@@ -1,0 +1,330 @@
+/* Finds the titles, the header and the first row of data in the sample of a table. The evidence is
+ * mostly words above columns of numbers; failing that, values that recur. */
+#include "nn/read/table_impl.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum { NAMES_COMPARED = 16, TOP_ROWS = 50 };
+
+#define NONE SIZE_MAX
+
+typedef struct {
+    const nn_sample *sample;
+    const char *file;
+    size_t width;
+    bool *numeric; /* for each column */
+    size_t numeric_count;
+} view;
+
+/* What a row has in the columns of numbers. */
+typedef struct {
+    size_t numbers, words;
+} tally;
+
+static const nn_sample_row *row_at(const view *v, size_t index)
+{
+    return &v->sample->rows[index];
+}
+
+static bool fits(const view *v, const nn_sample_row *row)
+{
+    return row->count >= v->width && row->filled <= v->width;
+}
+
+static bool is_comment(const view *v, const nn_sample_row *row)
+{
+    return row->marked && (!fits(v, row) || (v->numeric[0] && row->numbers > 0));
+}
+
+static tally tally_of(const view *v, const nn_sample_row *row)
+{
+    tally found = {0};
+    for (size_t j = 0; fits(v, row) && j < v->width; j++) {
+        found.numbers += v->numeric[j] && !isnan(row->cells[j].number);
+        found.words += v->numeric[j] && row->cells[j].word;
+    }
+    return found;
+}
+
+/* The width without the empty columns that a separator at the end of each row makes. */
+static size_t find_width(const nn_sample *sample, const nn_expectation *expected)
+{
+    size_t width = 1;
+    for (size_t i = 0; i < sample->count; i++)
+        if (sample->rows[i].count == sample->width && sample->rows[i].filled > width)
+            width = sample->rows[i].filled;
+    bool expects_more = sample->width == expected->columns || width < expected->inputs;
+    return expects_more ? sample->width : width;
+}
+
+/* Judges by the later half of the rows, which is below any header. */
+static void find_numeric_columns(view *v)
+{
+    size_t half = v->sample->count / 2;
+    while (half > 0 && !fits(v, row_at(v, half)))
+        half--;
+    for (size_t j = 0; j < v->width; j++) {
+        long lead = 0;
+        for (size_t i = half; i < v->sample->count; i++) {
+            const nn_sample_row *row = row_at(v, i);
+            if (fits(v, row))
+                lead += !isnan(row->cells[j].number) - (row->cells[j].word != 0);
+        }
+        v->numeric[j] = lead > 0;
+        v->numeric_count += lead > 0;
+    }
+}
+
+static size_t first_below_titles(const view *v)
+{
+    for (size_t i = 0; i + 1 < v->sample->count; i++) {
+        const nn_sample_row *row = row_at(v, i);
+        bool is_title = fits(v, row) ? row->filled == 1 && row->words == 1 && v->width > 2
+                                     : row->words >= row->numbers;
+        if (!is_title && !is_comment(v, row))
+            return i;
+    }
+    return v->sample->count - 1;
+}
+
+/* The first row that is plainly data, or NONE. */
+static size_t find_body(const view *v)
+{
+    size_t sparse = NONE;
+    for (size_t i = 0; i < v->sample->count; i++) {
+        const nn_sample_row *row = row_at(v, i);
+        tally found = tally_of(v, row);
+        if (found.numbers <= found.words || is_comment(v, row))
+            continue;
+        if (2 * (row->numbers + row->words) > v->width)
+            return i;
+        sparse = sparse == NONE ? i : sparse;
+    }
+    return sparse;
+}
+
+static size_t find_expected_names(const view *v, const nn_expectation *expected)
+{
+    for (size_t i = 0; i < v->sample->count && i < TOP_ROWS; i++) {
+        const nn_sample_row *row = row_at(v, i);
+        if (row->numbers > 0 || !fits(v, row))
+            continue;
+        size_t known = 0, compared = v->width < NAMES_COMPARED ? v->width : NAMES_COMPARED;
+        for (size_t n = 0; n < expected->name_count; n++) {
+            uint32_t hash = nn_sample_hash(expected->names[n]);
+            for (size_t j = 0; j < compared; j++)
+                known += row->cells[j].word == hash;
+        }
+        if (known > 0 && (2 * known > compared || 2 * known > expected->name_count))
+            return i;
+    }
+    return NONE;
+}
+
+/* Of the rows with words above the numbers, the one with the most names. A row of group names has
+ * gaps or repeats, and a row of units comes later. */
+static size_t find_words_above_numbers(const view *v, size_t body)
+{
+    size_t best = NONE, most = 0;
+    for (size_t i = 0; i < body; i++) {
+        const nn_sample_row *row = row_at(v, i);
+        tally found = tally_of(v, row);
+        if (found.words == 0 || (found.words == 1 && found.numbers > 0) || is_comment(v, row))
+            continue;
+        size_t names = row->numbers;
+        for (size_t j = 0; j < v->width; j++)
+            names += row->cells[j].word && (j == 0 || row->cells[j].word != row->cells[j - 1].word);
+        if (names > most && 2 * names >= v->width) {
+            best = i;
+            most = names;
+        }
+    }
+    return best;
+}
+
+/* Whether the word of a row in a column stands in a later or an earlier row too. */
+static bool recurs(const view *v, size_t index, size_t column)
+{
+    uint32_t word = row_at(v, index)->cells[column].word;
+    for (size_t i = 0; word && i < v->sample->count; i++)
+        if (i != index && fits(v, row_at(v, i)) && row_at(v, i)->cells[column].word == word)
+            return true;
+    return false;
+}
+
+/* Whether a row's word is unique in a column whose other words mostly recur. */
+static bool stands_out_in_column(const view *v, size_t first, size_t column)
+{
+    if (!row_at(v, first)->cells[column].word || recurs(v, first, column))
+        return false;
+    long lead = 0;
+    for (size_t i = first + 1; i < v->sample->count && i < first + TOP_ROWS; i++)
+        if (fits(v, row_at(v, i)))
+            lead += recurs(v, i, column) ? 1 : -1;
+    return lead > 0;
+}
+
+static nn_header judge_words(const view *v, size_t first)
+{
+    if (first + 1 == v->sample->count)
+        return NN_HEADER_YES;
+    size_t recurring = 0, outstanding = 0;
+    for (size_t j = 0; j < v->width && j < NAMES_COMPARED; j++) {
+        recurring += recurs(v, first, j);
+        outstanding += stands_out_in_column(v, first, j);
+    }
+    return outstanding > recurring ? NN_HEADER_YES : recurring > 0 ? NN_HEADER_NO : NN_HEADER_AUTO;
+}
+
+/* Whether the numbers of a row go up in ones, as pandas' default names or years do; from where. */
+static bool counts_up(const view *v, const nn_sample_row *row, float *from)
+{
+    size_t count = 0;
+    for (size_t j = 0; j < v->width; j++) {
+        float number = row->cells[j].number;
+        if (isnan(number))
+            continue;
+        *from = count == 0 ? floorf(number) : *from;
+        if (number != *from + (float)count++)
+            return false;
+    }
+    return count >= 3;
+}
+
+static bool has_fractions_below(const view *v, size_t first)
+{
+    size_t numbers = 0, fractions = 0;
+    for (size_t i = first + 1; i < v->sample->count; i++) {
+        const nn_sample_row *row = row_at(v, i);
+        numbers += row->numbers;
+        for (size_t j = 0; j < row->count; j++)
+            fractions += row->cells[j].number > floorf(row->cells[j].number);
+    }
+    return v->sample->count - first > 5 && 2 * fractions > numbers;
+}
+
+/* For a first row that has numbers. */
+static nn_header judge_numbers(const view *v, size_t first)
+{
+    const nn_sample_row *row = row_at(v, first);
+    bool has_stray_word = tally_of(v, row).words > 0;
+    float from = 0;
+    if (!counts_up(v, row, &from))
+        return has_stray_word ? NN_HEADER_AUTO : NN_HEADER_NO;
+    bool stands_out = has_fractions_below(v, first);
+    for (size_t j = 0; row->words > 0 && !stands_out && j < v->width; j++)
+        stands_out = stands_out_in_column(v, first, j);
+    if (has_stray_word || (stands_out && from == 0))
+        return NN_HEADER_YES;
+    return stands_out ? NN_HEADER_AUTO : NN_HEADER_NO;
+}
+
+/* Looks at a line of words just above the data that has too few or too many fields. */
+static arch_status judge_misfit(const view *v, size_t first, size_t *header)
+{
+    const nn_sample_row *row = first > 0 ? row_at(v, first - 1) : NULL;
+    if (!row || fits(v, row) || row->marked || row->numbers > 0)
+        return ARCH_OK;
+    if (row->quoted && row->count + 1 == v->width && (row->count > 1 || row_at(v, first)->quoted))
+        *header = first - 1;
+    else if (v->sample->separator != ' ' && row->words > 1 && 2 * row->words >= v->width)
+        return ARCH_FAIL(ARCH_EFORMAT,
+                         "%s, line %zu has %zu names, but line %zu has %zu fields; "
+                         "if it is a title, use --skip %zu",
+                         v->file, row->line, row->filled, row_at(v, first)->line, v->width,
+                         row->line);
+    return ARCH_OK;
+}
+
+static arch_status find_header(const view *v, size_t first, nn_header wanted,
+                               const nn_expectation *expected, size_t *header)
+{
+    size_t body = find_body(v);
+    *header = wanted == NN_HEADER_NO ? NONE : find_expected_names(v, expected);
+    if (*header != NONE || wanted == NN_HEADER_NO)
+        return ARCH_OK;
+    *header = body == NONE ? NONE : find_words_above_numbers(v, body);
+    if (*header != NONE || !fits(v, row_at(v, first)))
+        return ARCH_OK;
+    arch_status status = judge_misfit(v, first, header);
+    if (*header != NONE || status != ARCH_OK)
+        return status;
+
+    if (wanted == NN_HEADER_AUTO && v->numeric_count > 0)
+        wanted = judge_numbers(v, first);
+    else if (wanted == NN_HEADER_AUTO && expected->columns == 0)
+        wanted = row_at(v, first)->numbers > 0 ? NN_HEADER_NO : judge_words(v, first);
+    if (wanted == NN_HEADER_AUTO)
+        wanted = expected->header;
+    if (wanted == NN_HEADER_AUTO)
+        return ARCH_FAIL(ARCH_EFORMAT,
+                         "%s: line %zu could be a header or a row of data%s; "
+                         "use --header or --no-header",
+                         v->file, row_at(v, first)->line,
+                         tally_of(v, row_at(v, first)).words ? " with a stray word" : "");
+    *header = wanted == NN_HEADER_YES ? first : NONE;
+    return ARCH_OK;
+}
+
+/* Whether a row below the header continues it, with units or types. */
+static bool is_annotation(const view *v, const nn_sample_row *row)
+{
+    tally found = tally_of(v, row);
+    return row->numbers == 0 && found.words > 0 && (found.words > 1 || row->words == 1);
+}
+
+static char find_decimal(const view *v, size_t first)
+{
+    bool point = false, comma = false;
+    for (size_t i = first; i < v->sample->count; i++) {
+        point |= row_at(v, i)->has_point && !row_at(v, i)->marked;
+        comma |= row_at(v, i)->has_comma && !row_at(v, i)->marked;
+    }
+    return point == comma ? 0 : point ? '.' : ',';
+}
+
+static void fill_plan(const view *v, size_t first, size_t header, nn_table_plan *plan)
+{
+    const nn_sample *sample = v->sample;
+    if (header != NONE) {
+        plan->header_line = row_at(v, header)->line;
+        plan->header_is_short = !fits(v, row_at(v, header));
+        for (first = header + 1; first + 1 < sample->count && is_annotation(v, row_at(v, first));)
+            first++;
+    }
+    plan->first_line = first < sample->count ? row_at(v, first)->line : plan->header_line + 1;
+    for (size_t i = first; i-- > 0;) {
+        if (i != header && !row_at(v, i)->marked) {
+            plan->passed_over++;
+            plan->first_passed_line = row_at(v, i)->line;
+        }
+    }
+    plan->width = v->width;
+    plan->decimal = find_decimal(v, first);
+    plan->starts_with_number = v->numeric[0];
+}
+
+arch_status nn_table_plan_make(const nn_sample *sample, const char *file, nn_header header,
+                               const nn_expectation *expected, nn_table_plan *plan)
+{
+    if (sample->count == 0)
+        return ARCH_FAIL(ARCH_EFORMAT, "%s has no rows of data", file);
+    view v = {.sample = sample, .file = file, .width = find_width(sample, expected)};
+    v.numeric = calloc(v.width, sizeof *v.numeric);
+    if (!v.numeric)
+        return NN_OUT_OF_MEMORY();
+    find_numeric_columns(&v);
+    size_t first = first_below_titles(&v), header_row;
+    arch_status status = find_header(&v, first, header, expected, &header_row);
+    *plan = (nn_table_plan){0};
+    if (status == ARCH_OK)
+        fill_plan(&v, first, header_row, plan);
+    /* NumPy writes a header as a comment. Between blanks, any remark could pass for one. */
+    if (header_row == NONE && header == NN_HEADER_AUTO && sample->separator != ' ' && v.width > 1) {
+        plan->header_line = sample->comment_line;
+        plan->header_in_comment = true;
+    }
+    free(v.numeric);
+    return status;
+}
