@@ -1,0 +1,236 @@
+/* Warnings about data that trains without complaint, but not as its owner hopes. */
+#include "nn/data/survey_impl.h"
+#include "nn/read/number_impl.h"
+#include "nn/read/unicode_impl.h"
+
+#include <stdlib.h>
+
+enum {
+    LEAST_ROWS = 20,   /* fewer show anything by chance */
+    LEAST_REPEATS = 4, /* on average, of a value or a class, before it proves something */
+    MOST_WARNINGS = 8,
+};
+
+typedef struct {
+    const nn_survey *survey;
+    nn_task task;
+    double answers[NN_MOST_SAMPLED]; /* the class or first target of each sampled row */
+    size_t classes;                  /* different ones among those */
+    nn_log *remarks;
+} adviser;
+
+typedef struct {
+    double value, answer;
+} pair;
+
+static nn_place title_of(const adviser *a, size_t column)
+{
+    return nn_column_title(column, nn_reader_name(a->survey->reader, column));
+}
+
+/* NaN if it is missing. */
+static double value_at(const nn_survey *survey, size_t row, size_t column)
+{
+    nn_sampled cell = nn_survey_sampled(survey, row, column);
+    if (survey->profiles[column].kind == NN_KIND_NUMBERS)
+        return cell.number;
+    return cell.level == NN_NONE ? NAN : (double)cell.level;
+}
+
+static void find_answers(adviser *a)
+{
+    const nn_survey *survey = a->survey;
+    bool one_hot = a->task == NN_TASK_CLASSIFY && survey->target_count > 1;
+    for (size_t row = 0; row < survey->sample_count; row++) {
+        size_t best = 0, earlier = 0;
+        for (size_t i = 1; one_hot && i < survey->target_count; i++)
+            if (value_at(survey, row, survey->targets[i]) >
+                value_at(survey, row, survey->targets[best]))
+                best = i;
+        a->answers[row] = one_hot ? (double)best : value_at(survey, row, survey->targets[0]);
+        while (earlier < row && a->answers[earlier] != a->answers[row])
+            earlier++;
+        a->classes += earlier == row;
+    }
+}
+
+static int compare_pairs(const void *left, const void *right)
+{
+    const pair *a = left, *b = right;
+    return (a->value > b->value) - (a->value < b->value);
+}
+
+/* Whether each value goes with one answer, and that is no accident: either the values repeat, or
+ * thresholds on them divide the classes. */
+static bool determines(const adviser *a, pair *pairs, size_t count, bool ordered)
+{
+    qsort(pairs, count, sizeof *pairs, compare_pairs);
+    size_t values = 1, runs = 1;
+    for (size_t i = 1; i < count; i++) {
+        bool same_value = pairs[i].value == pairs[i - 1].value;
+        bool same_answer = pairs[i].answer == pairs[i - 1].answer;
+        if (same_value && !same_answer)
+            return false;
+        values += !same_value;
+        runs += !same_answer;
+    }
+    bool divides = ordered && a->task == NN_TASK_CLASSIFY && runs == a->classes;
+    return runs > 1 && (divides ? runs : values) * LEAST_REPEATS <= count;
+}
+
+static bool correlates(const pair *pairs, size_t count)
+{
+    double mean_x = 0, mean_y = 0, xx = 0, yy = 0, xy = 0;
+    for (size_t i = 0; i < count; i++) {
+        mean_x += pairs[i].value / (double)count;
+        mean_y += pairs[i].answer / (double)count;
+    }
+    for (size_t i = 0; i < count; i++) {
+        double x = pairs[i].value - mean_x, y = pairs[i].answer - mean_y;
+        xx += x * x;
+        yy += y * y;
+        xy += x * y;
+    }
+    return pairs[0].value != pairs[count - 1].value && xy * xy > 0.9999 * xx * yy;
+}
+
+static bool gives_away_target(const adviser *a, size_t column)
+{
+    pair pairs[NN_MOST_SAMPLED];
+    size_t count = 0;
+    for (size_t row = 0; row < a->survey->sample_count; row++) {
+        pairs[count] = (pair){value_at(a->survey, row, column), a->answers[row]};
+        count += !isnan(pairs[count].value);
+    }
+    bool numeric = a->survey->profiles[column].kind == NN_KIND_NUMBERS;
+    if (count < LEAST_ROWS || a->classes < 2)
+        return false;
+    return determines(a, pairs, count, numeric) ||
+           (numeric && a->task == NN_TASK_REGRESS && correlates(pairs, count));
+}
+
+static bool is_named_like_id(const char *name)
+{
+    static const char *const names[] = {"id", "index", "no", "number", "row", "key", "unnamed 0"};
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++)
+        if (nn_names_alike(name, names[i]))
+            return true;
+    size_t size = strlen(name);
+    if (size < 3)
+        return false;
+    const char *end = name + size - 2; /* user_id and PassengerId, but not acid */
+    return nn_equal_ignoring_case(end, "id") && (*end == 'I' || strchr("_- .", end[-1]));
+}
+
+static bool looks_like_id(const adviser *a, size_t column)
+{
+    double first = nn_survey_sampled(a->survey, 0, column).number;
+    if (first > floor(first))
+        return false;
+    nn_sampled_numbers sampled = nn_survey_sampled_numbers(a->survey, column);
+    if (!sampled.whole || sampled.count < LEAST_ROWS || 10 * sampled.distinct < 9 * sampled.count)
+        return false;
+    const char *name = nn_reader_name(a->survey->reader, column);
+    return sampled.rising || (name ? is_named_like_id(name) : column == 0);
+}
+
+static void advise_on_input(const adviser *a, size_t column)
+{
+    if (a->survey->profiles[column].kind == NN_KIND_NUMBERS && looks_like_id(a, column))
+        nn_log_add(a->remarks, "warning: %s looks like an ID; if it is one, use --ignore %zu\n",
+                   title_of(a, column).text, column + 1);
+    else if (gives_away_target(a, column))
+        nn_log_add(a->remarks,
+                   "warning: %s alone gives away the target; if it will be unknown in use, "
+                   "use --ignore %zu\n",
+                   title_of(a, column).text, column + 1);
+}
+
+typedef struct {
+    uint64_t hash;
+    const char *text;
+} hashed;
+
+static int compare_hashed(const void *left, const void *right)
+{
+    const hashed *a = left, *b = right;
+    return a->hash != b->hash ? (a->hash > b->hash ? 1 : -1) : strcmp(a->text, b->text);
+}
+
+/* Single letters, such as 'a' and 'A', differ on purpose. */
+static arch_status advise_on_twins(const adviser *a, size_t column)
+{
+    const nn_levels *levels = &a->survey->profiles[column].levels;
+    hashed *list = calloc(levels->count + 1, sizeof *list);
+    if (!list)
+        return NN_OUT_OF_MEMORY();
+    size_t count = 0;
+    for (size_t i = 0; i < levels->count; i++)
+        if (isnan(levels->numbers[i]) && strlen(levels->texts[i]) > 1)
+            list[count++] = (hashed){nn_name_hash(levels->texts[i]), levels->texts[i]};
+    qsort(list, count, sizeof *list, compare_hashed);
+    size_t i = 1;
+    while (i < count && !nn_names_alike(list[i - 1].text, list[i].text))
+        i++;
+    if (i < count)
+        nn_log_add(a->remarks,
+                   "warning: %s has both '%s' and '%s', which differ only in case or punctuation "
+                   "but count as two categories\n",
+                   title_of(a, column).text, nn_excerpt_of(list[i - 1].text).text,
+                   nn_excerpt_of(list[i].text).text);
+    free(list);
+    return ARCH_OK;
+}
+
+/* Numbers with units, dates and the like, whose order a network would never see. */
+static void advise_on_near_numbers(const adviser *a, size_t column)
+{
+    const nn_profile *profile = &a->survey->profiles[column];
+    const char *example = NULL;
+    for (size_t i = 0; i < profile->levels.count; i++) {
+        const char *text = profile->levels.texts[i];
+        if (!nn_is_digit(text[strspn(text, "<>=~+-. ")]))
+            return;
+        example = example || !isnan(profile->levels.numbers[i]) ? example : text;
+    }
+    if (example && !profile->listed)
+        nn_log_add(a->remarks,
+                   "warning: %s counts as text, since values like '%s' are not plain numbers\n",
+                   title_of(a, column).text, nn_excerpt_of(example).text);
+}
+
+static void advise_on_target(const adviser *a)
+{
+    size_t column = a->survey->targets[0], rows = a->survey->rows;
+    const nn_profile *profile = &a->survey->profiles[column];
+    if (profile->kind == NN_KIND_CATEGORIES && rows >= LEAST_ROWS &&
+        2 * profile->levels.count > rows)
+        nn_log_add(
+            a->remarks,
+            "warning: the target, %s, has %zu classes in %zu rows; see --target and --task\n",
+            title_of(a, column).text, profile->levels.count, rows);
+    if (profile->kind == NN_KIND_NUMBERS && a->survey->moments[column].squares == 0)
+        nn_log_add(a->remarks, "warning: the target, %s, is the same in every row\n",
+                   title_of(a, column).text);
+}
+
+arch_status nn_survey_advise(const nn_survey *survey, nn_task task, nn_log *remarks)
+{
+    adviser a = {.survey = survey, .task = task, .remarks = remarks};
+    find_answers(&a);
+    advise_on_target(&a);
+    size_t warnings = 0;
+    for (size_t j = 0; j < survey->reader->columns && warnings < MOST_WARNINGS; j++) {
+        const nn_profile *profile = &survey->profiles[j];
+        size_t size = remarks->size;
+        bool is_text = profile->kind == NN_KIND_CATEGORIES;
+        if (is_text)
+            advise_on_near_numbers(&a, j);
+        if (is_text && profile->role != NN_ROLE_IGNORED && advise_on_twins(&a, j) != ARCH_OK)
+            return ARCH_ENOMEM;
+        if (profile->role == NN_ROLE_INPUT && !survey->reader->is_image)
+            advise_on_input(&a, j);
+        warnings += remarks->size > size;
+    }
+    return nn_log_status(remarks);
+}

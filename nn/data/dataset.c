@@ -1,0 +1,230 @@
+#include "nn/data/dataset_impl.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+_Static_assert(sizeof(size_t) == sizeof(uint64_t), "class counts are summed as ARCH_UINT64");
+
+arch_status nn_dataset_check_type(arch_type type)
+{
+    if (type == ARCH_FLOAT || type == ARCH_DOUBLE)
+        return ARCH_OK;
+    return ARCH_FAIL(ARCH_EINVAL, "the elements of a dataset must be ARCH_FLOAT or ARCH_DOUBLE");
+}
+
+/* Gives every node a copy of node 0's text, from arch_alloc. Frees that text, from malloc, before
+ * it waits. */
+static arch_status share_text(arch_node *node, arch_status status, char *text, char **copy)
+{
+    arch_team *world = arch_world(node);
+    size_t size = text ? strlen(text) + 1 : 0;
+    *copy = text ? arch_alloc(node, size, 1) : NULL;
+    if (*copy)
+        memcpy(*copy, text, size);
+    free(text);
+    arch_broadcast(world, &size, sizeof size, 0);
+    if (arch_node_id(node) != 0)
+        *copy = arch_alloc(node, size, 1);
+    status = arch_agree(world, status == ARCH_OK && !*copy ? ARCH_ENOMEM : status);
+    if (status == ARCH_OK)
+        arch_broadcast(world, *copy, size, 0);
+    return status;
+}
+
+static arch_status share_schema(nn_dataset *dataset, const nn_draft *draft)
+{
+    arch_node *node = dataset->node;
+    char *own = NULL, *json;
+    arch_status status = arch_node_id(node) == 0 ? nn_schema_to_json(draft->schema, &own) : ARCH_OK;
+    status = share_text(node, status, own, &json);
+    if (status == ARCH_OK && arch_team_index(arch_local_team(node)) == 0)
+        status = nn_schema_from_json(json, &dataset->owned_schema);
+    arch_free(json);
+    dataset->schema = dataset->owned_schema;
+    arch_broadcast(arch_local_team(node), &dataset->schema, sizeof dataset->schema, 0);
+    return arch_agree(arch_world(node), status);
+}
+
+static arch_status create_matrices(nn_dataset *dataset, arch_type type)
+{
+    spread_options by_rows = {.distribution = SPREAD_ROWS};
+    size_t inputs = nn_schema_inputs(dataset->schema), outputs = nn_schema_outputs(dataset->schema);
+    arch_status status = spread_matrix_create(dataset->node, type, dataset->rows, inputs, &by_rows,
+                                              &dataset->inputs);
+    if (status == ARCH_OK)
+        status = spread_matrix_create(dataset->node, type, dataset->rows, outputs, &by_rows,
+                                      &dataset->targets);
+    if (status != ARCH_ENOMEM)
+        return status;
+    return ARCH_FAIL(ARCH_ENOMEM, "out of memory for %zu rows of %zu inputs and %zu targets: %s",
+                     dataset->rows, inputs, outputs, arch_error_cause());
+}
+
+static void release_schema(void *dataset)
+{
+    nn_schema_destroy(((nn_dataset *)dataset)->owned_schema);
+}
+
+static arch_status destroy_on_failure(arch_status status, nn_dataset **dataset)
+{
+    if (status != ARCH_OK) {
+        nn_dataset_destroy(*dataset);
+        *dataset = NULL;
+    }
+    return status;
+}
+
+arch_status nn_dataset_begin(arch_status status, arch_type type, const nn_draft *draft,
+                             nn_dataset **dataset)
+{
+    arch_node *node = arch_self();
+    nn_dataset *made = status == ARCH_OK ? arch_alloc(node, 1, sizeof *made) : NULL;
+    *dataset = NULL;
+    status = arch_agree(arch_world(node), status == ARCH_OK && !made ? ARCH_ENOMEM : status);
+    if (status != ARCH_OK || !made) {
+        arch_free(made);
+        return status;
+    }
+    arch_on_free(made, release_schema);
+    made->node = node;
+    made->rows = arch_node_id(node) == 0 ? draft->rows : 0;
+    arch_broadcast(arch_world(node), &made->rows, sizeof made->rows, 0);
+    status = share_schema(made, draft);
+    if (status == ARCH_OK)
+        status = create_matrices(made, type);
+    if (status == ARCH_OK)
+        arch_barrier(arch_world(node)); /* node 0 may now write into every block */
+    *dataset = made;
+    return destroy_on_failure(status, dataset);
+}
+
+static uint32_t class_of_row(spread_block targets, arch_type type, size_t row)
+{
+    size_t first = row * targets.stride;
+    uint32_t column = 0;
+    while (column + 1 < targets.columns &&
+           (type == ARCH_FLOAT ? ((const float *)targets.data)[first + column] == 0
+                               : ((const double *)targets.data)[first + column] == 0))
+        column++;
+    return column;
+}
+
+static arch_status find_classes(nn_dataset *dataset)
+{
+    arch_team *world = arch_world(dataset->node);
+    spread_block targets = spread_matrix_local(dataset->targets);
+    size_t classes = nn_schema_outputs(dataset->schema);
+    dataset->classes = arch_alloc(dataset->node, targets.rows, sizeof *dataset->classes);
+    dataset->class_counts = arch_alloc(dataset->node, classes, sizeof *dataset->class_counts);
+    bool made = dataset->classes && dataset->class_counts;
+    arch_status status = arch_agree(world, made ? ARCH_OK : ARCH_ENOMEM);
+    if (status != ARCH_OK || !made)
+        return status;
+    arch_type type = spread_matrix_type(dataset->targets);
+    for (size_t row = 0; row < targets.rows; row++) {
+        dataset->classes[row] = class_of_row(targets, type, row);
+        dataset->class_counts[dataset->classes[row]]++;
+    }
+    arch_allreduce(world, dataset->class_counts, dataset->class_counts, classes,
+                   arch_sum(ARCH_UINT64));
+    return ARCH_OK;
+}
+
+static arch_status share_account(nn_dataset *dataset, const nn_draft *draft)
+{
+    nn_log account = {0};
+    size_t remarks_at = 0;
+    if (arch_node_id(dataset->node) == 0) {
+        nn_dataset_describe(dataset, &draft->origin, &account);
+        remarks_at = account.size;
+        nn_log_append(&account, &draft->remarks);
+    }
+    arch_status status =
+        share_text(dataset->node, nn_log_status(&account), account.text, &dataset->account);
+    if (status != ARCH_OK)
+        return status;
+    arch_broadcast(arch_world(dataset->node), &remarks_at, sizeof remarks_at, 0);
+    dataset->remarks = dataset->account + remarks_at;
+    return ARCH_OK;
+}
+
+arch_status nn_dataset_finish(arch_status status, const nn_draft *draft, nn_dataset **dataset)
+{
+    nn_dataset *made = *dataset;
+    status = arch_agree(arch_world(made->node), status);
+    if (status == ARCH_OK && nn_schema_task(made->schema) == NN_TASK_CLASSIFY)
+        status = find_classes(made);
+    if (status == ARCH_OK)
+        status = share_account(made, draft);
+    return destroy_on_failure(status, dataset);
+}
+
+void(nn_dataset_destroy)(nn_dataset *dataset)
+{
+    if (!dataset)
+        return;
+    arch_barrier(arch_local_team(dataset->node)); /* nobody reads the schema any more */
+    spread_matrix_destroy(dataset->targets);
+    spread_matrix_destroy(dataset->inputs);
+    arch_free(dataset->classes);
+    arch_free(dataset->class_counts);
+    arch_free(dataset->account);
+    arch_free(dataset);
+}
+
+size_t nn_dataset_rows(const nn_dataset *dataset)
+{
+    ARCH_REQUIRE(dataset);
+    return dataset->rows;
+}
+
+const nn_schema *nn_dataset_schema(const nn_dataset *dataset)
+{
+    ARCH_REQUIRE(dataset);
+    return dataset->schema;
+}
+
+spread_matrix *nn_dataset_inputs(const nn_dataset *dataset)
+{
+    ARCH_REQUIRE(dataset);
+    return dataset->inputs;
+}
+
+spread_matrix *nn_dataset_targets(const nn_dataset *dataset)
+{
+    ARCH_REQUIRE(dataset);
+    return dataset->targets;
+}
+
+size_t nn_dataset_local_rows(const nn_dataset *dataset, size_t *first)
+{
+    ARCH_REQUIRE(dataset);
+    size_t rows = spread_matrix_local(dataset->inputs).rows;
+    if (first)
+        *first = rows > 0 ? spread_matrix_global_row(dataset->inputs, 0) : dataset->rows;
+    return rows;
+}
+
+const uint32_t *nn_dataset_classes(const nn_dataset *dataset)
+{
+    ARCH_REQUIRE(dataset);
+    return dataset->classes;
+}
+
+const size_t *nn_dataset_class_counts(const nn_dataset *dataset)
+{
+    ARCH_REQUIRE(dataset);
+    return dataset->class_counts;
+}
+
+const char *nn_dataset_account(const nn_dataset *dataset)
+{
+    ARCH_REQUIRE(dataset);
+    return dataset->account;
+}
+
+const char *nn_dataset_remarks(const nn_dataset *dataset)
+{
+    ARCH_REQUIRE(dataset);
+    return dataset->remarks;
+}

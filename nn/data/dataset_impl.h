@@ -1,0 +1,42 @@
+#ifndef NN_DATA_DATASET_IMPL_H
+#define NN_DATA_DATASET_IMPL_H
+
+#include "nn/data/dataset.h"
+#include "nn/read/log_impl.h"
+
+struct nn_dataset {
+    arch_node *node;
+    size_t rows;
+    spread_matrix *inputs, *targets;
+    uint32_t *classes;
+    size_t *class_counts;
+
+    /* The nodes of one address space share a schema, which the first of them owns. */
+    const nn_schema *schema;
+    nn_schema *owned_schema;
+
+    char *account;
+    const char *remarks; /* the end of the account */
+};
+
+/* What node 0 knows of a dataset in the making. The other nodes' are not read. */
+typedef struct {
+    const nn_schema *schema;
+    size_t rows;
+    nn_log origin;  /* where the rows came from */
+    nn_log remarks; /* complete by the time of nn_dataset_finish */
+} nn_draft;
+
+/* The steps of making a dataset, between which its matrices are filled. Both are collective. Each
+ * takes this node's status so far, and leaves NULL on all nodes if any has failed. */
+arch_status nn_dataset_begin(arch_status status, arch_type type, const nn_draft *draft,
+                             nn_dataset **dataset);
+arch_status nn_dataset_finish(arch_status status, const nn_draft *draft, nn_dataset **dataset);
+
+/* ARCH_EINVAL unless the type is float or double. */
+arch_status nn_dataset_check_type(arch_type type);
+
+/* Appends the lines that say what a dataset is. */
+void nn_dataset_describe(const nn_dataset *dataset, const nn_log *origin, nn_log *account);
+
+#endif

@@ -1,0 +1,137 @@
+#include "nn/data/levels_impl.h"
+
+#include "blas/random_impl.h"
+#include "nn/read/log_impl.h"
+#include "nn/read/number_impl.h"
+#include "nn/report/text_impl.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* A stored level has only its text, so a text that reads as a number must count as that number. */
+static double value_of(double number, const char *text)
+{
+    double value;
+    return isnan(number) && nn_number_read(text, '.', &value) ? value : number;
+}
+
+static uint64_t hash_of(double number, const char *text)
+{
+    uint64_t bits = 0;
+    if (isnan(number)) {
+        for (; *text; text++)
+            bits = (bits ^ (unsigned char)*text) * 0x100000001B3;
+    } else if (number != 0) {
+        memcpy(&bits, &number, sizeof bits);
+    }
+    return spread_random_bits(bits, 0);
+}
+
+/* The slot that holds a value, or the free one where it belongs. */
+static uint32_t *slot_of(const nn_levels *levels, double number, const char *text)
+{
+    size_t mask = 2 * levels->capacity - 1;
+    for (size_t at = hash_of(number, text) & mask;; at = (at + 1) & mask) {
+        size_t index = levels->slots[at];
+        if (index-- == 0 || levels->numbers[index] == number ||
+            (isnan(number) && strcmp(levels->texts[index], text) == 0))
+            return &levels->slots[at];
+    }
+}
+
+size_t nn_levels_find(const nn_levels *levels, double number, const char *text)
+{
+    return levels->count ? (size_t)*slot_of(levels, value_of(number, text), text) - 1 : NN_NONE;
+}
+
+static arch_status grow(nn_levels *levels)
+{
+    size_t capacity = levels->capacity ? 2 * levels->capacity : 4;
+    char **texts = realloc(levels->texts, capacity * sizeof *texts);
+    levels->texts = texts ? texts : levels->texts;
+    double *numbers = realloc(levels->numbers, capacity * sizeof *numbers);
+    levels->numbers = numbers ? numbers : levels->numbers;
+    size_t *uses = realloc(levels->uses, capacity * sizeof *uses);
+    levels->uses = uses ? uses : levels->uses;
+    uint32_t *slots = texts && numbers && uses ? calloc(2 * capacity, sizeof *slots) : NULL;
+    if (!slots)
+        return NN_OUT_OF_MEMORY();
+    free(levels->slots);
+    levels->slots = slots;
+    levels->capacity = capacity;
+    for (size_t i = 0; i < levels->count; i++)
+        *slot_of(levels, numbers[i], texts[i]) = (uint32_t)i + 1;
+    return ARCH_OK;
+}
+
+static char *spell(double number, const char *text)
+{
+    if (isnan(number) || (text && value_of(NAN, text) == number))
+        return strdup(text);
+    return strdup(nn_text_exact(number, false).text);
+}
+
+arch_status nn_levels_add(nn_levels *levels, double number, const char *text, size_t *index)
+{
+    *index = nn_levels_find(levels, number, text);
+    if (*index == NN_NONE) {
+        arch_status status = levels->count < levels->capacity ? ARCH_OK : grow(levels);
+        if (status != ARCH_OK)
+            return status;
+        number = value_of(number, text);
+        char *spelling = spell(number, text);
+        if (!spelling)
+            return NN_OUT_OF_MEMORY();
+        *slot_of(levels, number, text) = (uint32_t)levels->count + 1;
+        *index = levels->count++;
+        levels->texts[*index] = spelling;
+        levels->numbers[*index] = number;
+        levels->uses[*index] = 0;
+    }
+    levels->uses[*index]++;
+    return ARCH_OK;
+}
+
+typedef struct {
+    double number;
+    const char *text;
+    size_t uses;
+} level;
+
+static int compare_levels(const void *left, const void *right)
+{
+    const level *a = left, *b = right;
+    if (isnan(a->number) && isnan(b->number))
+        return strcmp(a->text, b->text);
+    return isnan(a->number) || a->number > b->number ? 1 : -1;
+}
+
+arch_status nn_levels_sort(const nn_levels *from, nn_levels *sorted)
+{
+    level *list = calloc(from->count + 1, sizeof *list);
+    if (!list)
+        return NN_OUT_OF_MEMORY();
+    for (size_t i = 0; i < from->count; i++)
+        list[i] = (level){from->numbers[i], from->texts[i], from->uses[i]};
+    qsort(list, from->count, sizeof *list, compare_levels);
+    arch_status status = ARCH_OK;
+    for (size_t i = 0, index; status == ARCH_OK && i < from->count; i++) {
+        status = nn_levels_add(sorted, list[i].number, list[i].text, &index);
+        if (status == ARCH_OK)
+            sorted->uses[index] = list[i].uses;
+    }
+    free(list);
+    return status;
+}
+
+void nn_levels_release(nn_levels *levels)
+{
+    for (size_t i = 0; i < levels->count; i++)
+        free(levels->texts[i]);
+    free(levels->texts);
+    free(levels->numbers);
+    free(levels->uses);
+    free(levels->slots);
+    *levels = (nn_levels){0};
+}

@@ -1,0 +1,203 @@
+/* Fills a dataset from a file or from arrays. Node 0 reads twice: first for the schema and the
+ * number of rows, and then to send the encoded rows to their owners, a chunk at a time. */
+#include "nn/data/dataset_impl.h"
+#include "nn/data/stream_impl.h"
+#include "nn/data/survey_impl.h"
+
+#include <float.h>
+#include <stdlib.h>
+
+enum { CHUNK_BYTES = 1 << 18 };
+
+/* Comes from arch_alloc, so that the end of a run closes the file. */
+typedef struct {
+    nn_draft draft;
+    nn_reader *reader;
+    nn_stream *stream;
+    nn_schema *inferred;
+    nn_log advice;
+    unsigned char *chunk;
+} loader;
+
+static void release(void *memory)
+{
+    loader *self = memory;
+    nn_stream_close(self->stream);
+    nn_reader_close(self->reader);
+    nn_schema_destroy(self->inferred);
+    nn_log_release(&self->draft.origin);
+    nn_log_release(&self->draft.remarks);
+    nn_log_release(&self->advice);
+    free(self->chunk);
+}
+
+static arch_status open_file(const char *path, const nn_dataset_options *options,
+                             nn_reader **reader)
+{
+    if (options->schema)
+        return nn_stream_open_reader(options->schema, path, options->targets, &options->reader,
+                                     reader);
+    return nn_reader_open_both(path, options->targets, &options->reader, NULL, reader);
+}
+
+static arch_status open_arrays(const nn_arrays *arrays, nn_reader **reader)
+{
+    if (!arrays || !arrays->inputs || !arrays->targets || arrays->rows == 0 ||
+        arrays->input_columns == 0 || arrays->target_columns == 0)
+        return ARCH_FAIL(ARCH_EINVAL, "a dataset needs a row of inputs and targets, at least");
+    nn_reader *inputs = NULL, *targets;
+    arch_status status = nn_dataset_check_type(arrays->type);
+    if (status == ARCH_OK)
+        status = nn_reader_open_array("the array of inputs", arrays->inputs, arrays->type,
+                                      arrays->rows, arrays->input_columns, &inputs);
+    if (status == ARCH_OK)
+        status = nn_reader_open_array("the array of targets", arrays->targets, arrays->type,
+                                      arrays->rows, arrays->target_columns, &targets);
+    if (status == ARCH_OK)
+        return nn_reader_pair(inputs, targets, reader);
+    nn_reader_close(inputs);
+    return status;
+}
+
+static arch_status count_rows(const nn_schema *schema, nn_reader *reader, size_t *rows)
+{
+    nn_stream *stream;
+    arch_status status = nn_stream_borrow(schema, reader, false, &stream);
+    for (const nn_row *row; status == ARCH_OK; ++*rows) {
+        status = nn_stream_next(stream, &row);
+        if (!row)
+            break;
+    }
+    nn_stream_close(stream);
+    return status;
+}
+
+static arch_status read_first(loader *self, const nn_dataset_options *options)
+{
+    nn_draft *draft = &self->draft;
+    arch_status status = options->schema ? count_rows(options->schema, self->reader, &draft->rows)
+                                         : nn_schema_infer(self->reader, options, &self->advice,
+                                                           &draft->rows, &self->inferred);
+    draft->schema = options->schema ? options->schema : self->inferred;
+    if (status == ARCH_OK)
+        status = nn_stream_borrow(draft->schema, self->reader, !options->schema, &self->stream);
+    return status;
+}
+
+/* Returns whether every value is within the range of the type. */
+static bool store(const double *values, size_t count, arch_type type, void *array, size_t row)
+{
+    double largest = 0;
+    for (size_t i = 0; i < count; i++)
+        largest = fabs(values[i]) > largest ? fabs(values[i]) : largest;
+    if (type == ARCH_DOUBLE) {
+        memcpy((double *)array + row * count, values, count * sizeof *values);
+        return largest <= DBL_MAX;
+    }
+    float *floats = (float *)array + row * count;
+    for (size_t i = 0; i < count; i++)
+        floats[i] = (float)values[i];
+    return largest <= FLT_MAX;
+}
+
+/* Reads the next row, or the end, and insists that the first reading saw the same. */
+static arch_status read_again(loader *self, bool expected, const nn_row **row)
+{
+    arch_status status = nn_stream_next(self->stream, row);
+    if (status == ARCH_OK && expected != (*row != NULL))
+        return ARCH_FAIL(ARCH_EIO, "%s changed while it was read", nn_reader_file(self->reader, 0));
+    return status;
+}
+
+static arch_status send_chunk(loader *self, nn_dataset *dataset, size_t first, size_t rows)
+{
+    arch_type type = spread_matrix_type(dataset->inputs);
+    size_t inputs = dataset->schema->inputs, outputs = dataset->schema->outputs;
+    void *targets = self->chunk + rows * inputs * arch_type_size(type);
+    for (size_t i = 0; i < rows; i++) {
+        const nn_row *row;
+        arch_status status = read_again(self, true, &row);
+        if (status != ARCH_OK)
+            return status;
+        if (!store(row->inputs, inputs, type, self->chunk, i) ||
+            !store(row->targets, outputs, type, targets, i))
+            return ARCH_FAIL(ARCH_EFORMAT, "%s, row %zu has a value too large for %s precision",
+                             nn_reader_file(self->reader, 0), self->reader->row,
+                             arch_type_name(type));
+    }
+    spread_matrix_put_patch(dataset->inputs, first, 0, rows, inputs, self->chunk, inputs);
+    spread_matrix_put_patch(dataset->targets, first, 0, rows, outputs, targets, outputs);
+    arch_fence(dataset->node); /* or the transport could pile up the whole data here */
+    return ARCH_OK;
+}
+
+static arch_status send_rows(loader *self, nn_dataset *dataset)
+{
+    size_t row_size = (dataset->schema->inputs + dataset->schema->outputs) *
+                      arch_type_size(spread_matrix_type(dataset->inputs));
+    size_t step = CHUNK_BYTES / row_size + 1;
+    self->chunk = malloc(step * row_size);
+    arch_status status = self->chunk ? ARCH_OK : NN_OUT_OF_MEMORY();
+    for (size_t first = 0; status == ARCH_OK && first < dataset->rows; first += step) {
+        size_t left = dataset->rows - first;
+        status = send_chunk(self, dataset, first, left < step ? left : step);
+    }
+    const nn_row *none;
+    if (status == ARCH_OK)
+        status = read_again(self, false, &none);
+    nn_reader_describe(self->reader, &self->draft.origin);
+    nn_log_add(&self->draft.remarks, "%s", nn_stream_remarks(self->stream));
+    nn_log_append(&self->draft.remarks, &self->advice);
+    return status;
+}
+
+static arch_status check_options(const nn_dataset_options *options)
+{
+    if ((unsigned)options->task > NN_TASK_REGRESS || (unsigned)options->scale > NN_SCALE_NONE)
+        return ARCH_FAIL(ARCH_EINVAL, "a dataset has no task %d or no scale %d", (int)options->task,
+                         (int)options->scale);
+    return nn_dataset_check_type(options->type);
+}
+
+static arch_status load(bool from_file, const char *path, const nn_arrays *arrays,
+                        const nn_dataset_options *options, nn_dataset **dataset)
+{
+    static const nn_dataset_options defaults;
+    options = options ? options : &defaults;
+    arch_node *node = arch_self();
+    *dataset = NULL;
+    if (!node)
+        return ARCH_FAIL(ARCH_EMISUSE, "a dataset can only be made inside arch_run");
+
+    loader *self = NULL;
+    arch_status status = check_options(options);
+    if (status == ARCH_OK && arch_node_id(node) == 0) {
+        self = arch_alloc(node, 1, sizeof *self);
+        status = self ? ARCH_OK : ARCH_ENOMEM;
+    }
+    if (self) {
+        arch_on_free(self, release);
+        status = from_file ? open_file(path, options, &self->reader)
+                           : open_arrays(arrays, &self->reader);
+        if (status == ARCH_OK)
+            status = read_first(self, options);
+    }
+    const nn_draft *draft = self ? &self->draft : NULL;
+    status = nn_dataset_begin(status, options->type, draft, dataset);
+    if (status == ARCH_OK)
+        status = nn_dataset_finish(self ? send_rows(self, *dataset) : ARCH_OK, draft, dataset);
+    arch_free(self);
+    return status;
+}
+
+arch_status(nn_dataset_load)(const char *path, const nn_dataset_options *options,
+                             nn_dataset **dataset)
+{
+    return load(true, path, NULL, options, dataset);
+}
+
+arch_status(nn_dataset_create)(const nn_arrays *arrays, const nn_dataset_options *options,
+                               nn_dataset **dataset)
+{
+    return load(false, NULL, arrays, options, dataset);
+}

@@ -1,0 +1,160 @@
+/* Matches the columns of a file with those of a stored schema. */
+#include "nn/data/columns_impl.h"
+#include "nn/read/unicode_impl.h"
+
+#include <stdlib.h>
+
+typedef struct {
+    const nn_schema *schema;
+    const nn_reader *reader;
+    size_t width; /* the reader's columns before those that it calls targets */
+    size_t *sources;
+} matcher;
+
+static bool any_named(const nn_column *columns, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (columns[i].name)
+            return true;
+    return false;
+}
+
+/* Whether the file looks just like the training file. That also settles repeated names. */
+static bool is_same_layout(const matcher *m)
+{
+    const nn_schema *schema = m->schema;
+    if (m->reader->columns != schema->file_columns || (m->reader->is_image && !m->reader->targets))
+        return false;
+    for (size_t i = 0; i < schema->input_count + schema->target_count; i++) {
+        const nn_column *column = &schema->columns[i];
+        const char *name = nn_reader_name(m->reader, column->position);
+        if (name && column->name ? strcmp(name, column->name) != 0
+                                 : column->name && m->reader->names && !m->reader->targets)
+            return false;
+        if (m->reader->targets > 0 && (column->position < m->width) != (i < schema->input_count))
+            return false;
+    }
+    return true;
+}
+
+static arch_status match_name(const matcher *m, const nn_names *names, size_t index)
+{
+    const nn_column *column = &m->schema->columns[index];
+    const char *file = nn_reader_file(m->reader, names->first);
+    const char *role = index < m->schema->input_count ? "an input" : "a target";
+    if (!column->name) {
+        m->sources[index] = column->position;
+        if (column->position < names->end && !nn_reader_name(m->reader, column->position))
+            return ARCH_OK;
+        return ARCH_FAIL(ARCH_EFORMAT, "%s lacks the unnamed column %zu, %s of the model", file,
+                         column->position + 1, role);
+    }
+    size_t count = nn_names_find(names, column->name, &m->sources[index]);
+    if (count == 1)
+        return ARCH_OK;
+    if (count > 1)
+        return ARCH_FAIL(ARCH_EFORMAT, "%s has %zu columns named '%s', %s of the model", file,
+                         count, nn_excerpt_of(column->name).text, role);
+    return ARCH_FAIL(ARCH_EFORMAT,
+                     "%s has no column '%s', %s of the model; the model takes %zu input column%s, "
+                     "and the file has %zu columns: %s",
+                     file, nn_excerpt_of(column->name).text, role, m->schema->input_count,
+                     nn_plural(m->schema->input_count), names->end - names->first,
+                     nn_names_listed(names).text);
+}
+
+static arch_status match_names(const matcher *m, const nn_names *names, size_t first, size_t count)
+{
+    arch_status status = ARCH_OK;
+    for (size_t i = first; status == ARCH_OK && i < first + count; i++)
+        status = match_name(m, names, i);
+    return status;
+}
+
+/* Numbers the columns of the training file anew, without those that this file lacks. */
+static arch_status match_without(const matcher *m, bool lacks_targets, bool lacks_ignored)
+{
+    const nn_schema *schema = m->schema;
+    size_t *owners = calloc(schema->file_columns, sizeof *owners); /* 1 + index; 0 if ignored */
+    if (!owners)
+        return NN_OUT_OF_MEMORY();
+    for (size_t i = 0; i < schema->input_count + schema->target_count; i++)
+        owners[schema->columns[i].position] = i + 1;
+    for (size_t position = 0, source = 0; position < schema->file_columns; position++) {
+        size_t owner = owners[position];
+        if (owner == 0)
+            source += !lacks_ignored;
+        else if (owner <= schema->input_count || !lacks_targets)
+            m->sources[owner - 1] = source++;
+    }
+    free(owners);
+    return ARCH_OK;
+}
+
+static arch_status match_positions(const matcher *m, bool needs_targets)
+{
+    const nn_schema *schema = m->schema;
+    const char *file = nn_reader_file(m->reader, 0);
+    size_t inputs = schema->input_count, targets = schema->target_count;
+    size_t ignored = schema->file_columns - inputs - targets;
+    bool holds_targets = m->reader->targets == 0 && !m->reader->is_image;
+    if (m->width == inputs + ignored || m->width == inputs) {
+        if (needs_targets)
+            return ARCH_FAIL(ARCH_EFORMAT,
+                             "%s has the model's %zu input columns, but no targets; "
+                             "name a file of them with --targets",
+                             file, m->width);
+        return match_without(m, true, m->width == inputs);
+    }
+    if (holds_targets && (m->width == inputs + targets || m->width == schema->file_columns))
+        return match_without(m, false, m->width == inputs + targets);
+    if (!holds_targets)
+        return ARCH_FAIL(ARCH_EFORMAT, "the model takes %zu input columns, but %s has %zu",
+                         inputs + ignored, file, m->width);
+    return ARCH_FAIL(ARCH_EFORMAT,
+                     "the model takes %zu input columns, or %zu with its target%s, "
+                     "but %s has %zu columns (%zu without as many)",
+                     inputs + ignored, schema->file_columns, nn_plural(targets), file, m->width,
+                     m->width > targets ? m->width - targets : 0);
+}
+
+/* For targets that the reader tells apart from the inputs. */
+static arch_status match_own_targets(const matcher *m)
+{
+    const nn_schema *schema = m->schema;
+    size_t first = schema->input_count, count = schema->target_count;
+    nn_names names;
+    arch_status status = nn_names_init(&names, m->reader, m->width, m->reader->columns);
+    bool by_name =
+        names.count > 0 && any_named(schema->columns + first, count) && m->reader->targets > 1;
+    if (status == ARCH_OK && by_name)
+        status = match_names(m, &names, first, count);
+    nn_names_release(&names);
+    if (status != ARCH_OK || by_name)
+        return status;
+    if (m->reader->targets != count)
+        return ARCH_FAIL(ARCH_EFORMAT, "the model has %zu target column%s, but %s has %zu", count,
+                         nn_plural(count), nn_reader_file(m->reader, m->width), m->reader->targets);
+    for (size_t i = 0; i < count; i++)
+        m->sources[first + i] = m->width + i;
+    return ARCH_OK;
+}
+
+arch_status nn_columns_match(const nn_schema *schema, const nn_reader *reader, bool with_targets,
+                             size_t *sources)
+{
+    matcher m = {schema, reader, reader->columns - reader->targets, sources};
+    if (is_same_layout(&m))
+        return match_without(&m, false, false);
+
+    bool among_inputs = with_targets && reader->targets == 0;
+    nn_names names;
+    arch_status status = nn_names_init(&names, reader, 0, m.width);
+    if (status == ARCH_OK && names.count > 0 && any_named(schema->columns, schema->input_count))
+        status =
+            match_names(&m, &names, 0, schema->input_count + among_inputs * schema->target_count);
+    else if (status == ARCH_OK)
+        status = match_positions(&m, among_inputs);
+    nn_names_release(&names);
+    return status == ARCH_OK && with_targets && !among_inputs ? match_own_targets(&m) : status;
+}

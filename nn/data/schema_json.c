@@ -1,0 +1,216 @@
+/* A schema as JSON; doc/data.md lists the keys. Jansson writes 17 digits, which give back a double.
+ */
+#include "blas/io/locale_impl.h"
+#include "nn/data/schema_impl.h"
+#include "nn/read/log_impl.h"
+#include "nn/read/reader.h"
+
+#include <jansson.h>
+#include <stdlib.h>
+
+enum { VERSION = 1, MOST_MARKS = 1000 };
+
+/* Jansson's builders take over their arguments, and pass on the NULL of a failed allocation. */
+static json_t *append(json_t *list, json_t *item)
+{
+    if (json_array_append_new(list, item) == 0)
+        return list;
+    json_decref(list);
+    return NULL;
+}
+
+static json_t *set(json_t *object, const char *key, json_t *value)
+{
+    if (json_object_set_new(object, key, value) == 0)
+        return object;
+    json_decref(object);
+    return NULL;
+}
+
+static json_t *pack_texts(char *const *texts, size_t count)
+{
+    json_t *list = json_array();
+    for (size_t i = 0; list && i < count; i++)
+        list = append(list, json_string(texts[i]));
+    return list;
+}
+
+static json_t *pack_column(const nn_column *column, const nn_levels *levels)
+{
+    json_t *object = set(json_object(), "column", json_integer((json_int_t)column->position + 1));
+    if (column->name)
+        object = set(object, "name", json_string(column->name));
+    if (column->categories) {
+        object = set(object, "categories", pack_texts(levels->texts, levels->count));
+        return set(object, "fill", json_integer((json_int_t)column->fill));
+    }
+    object = set(object, "fill", json_real(column->fill));
+    object = set(object, "mean", json_real(column->mean));
+    return set(object, "scale", json_real(column->scale));
+}
+
+static json_t *pack_columns(const nn_schema *schema, size_t first, size_t count)
+{
+    json_t *list = json_array();
+    for (size_t i = first; list && i < first + count; i++)
+        list = append(list, pack_column(&schema->columns[i], &schema->levels[i]));
+    return list;
+}
+
+arch_status nn_schema_to_json(const nn_schema *schema, char **json)
+{
+    json_t *root = set(json_object(), "version", json_integer(VERSION));
+    root =
+        set(root, "task", json_string(schema->task == NN_TASK_CLASSIFY ? "classify" : "regress"));
+    root = set(root, "columns", json_integer((json_int_t)schema->file_columns));
+    root = set(root, "inputs", pack_columns(schema, 0, schema->input_count));
+    root = set(root, "targets", pack_columns(schema, schema->input_count, schema->target_count));
+    if (schema->mark_count > 0)
+        root = set(root, "missing", pack_texts(schema->marks, schema->mark_count));
+    if (schema->counts_from_zero)
+        root = set(root, "indices_from_zero", json_true());
+
+    locale_t locale = spread_locale_enter();
+    *json = root ? json_dumps(root, JSON_COMPACT) : NULL;
+    spread_locale_leave(locale);
+    json_decref(root);
+    return *json ? ARCH_OK : NN_OUT_OF_MEMORY();
+}
+
+static arch_status fail_damaged(const char *what)
+{
+    return ARCH_FAIL(ARCH_EFORMAT, "the description of the data is damaged: %s", what);
+}
+
+static arch_status unpack_categories(const json_t *list, nn_column *column, nn_levels *levels)
+{
+    size_t count = json_array_size(list);
+    if (count > NN_MAX_CATEGORIES || !(column->fill >= 0 && column->fill < (double)count))
+        return fail_damaged("a bad list of categories");
+    for (size_t i = 0; i < count; i++) {
+        const char *text = json_string_value(json_array_get(list, i));
+        size_t index = NN_NONE;
+        arch_status status = text ? nn_levels_add(levels, NAN, text, &index) : ARCH_OK;
+        if (status != ARCH_OK)
+            return status;
+        if (index != i)
+            return fail_damaged("a category that is repeated or is no text");
+    }
+    return ARCH_OK;
+}
+
+static bool get_number(const json_t *object, const char *key, double *value)
+{
+    const json_t *number = json_object_get(object, key);
+    *value = json_number_value(number);
+    return json_is_number(number);
+}
+
+static arch_status unpack_column(const json_t *object, nn_schema *schema, size_t index, bool *taken)
+{
+    nn_column *column = &schema->columns[index];
+    const json_t *name = json_object_get(object, "name");
+    const json_t *categories = json_object_get(object, "categories");
+    column->position = (size_t)json_integer_value(json_object_get(object, "column")) - 1;
+    if (column->position >= schema->file_columns || taken[column->position] ||
+        (name && !json_is_string(name)) || !get_number(object, "fill", &column->fill))
+        return fail_damaged("a column with a bad number, name or fill value");
+    taken[column->position] = true;
+    if (!categories && (!get_number(object, "mean", &column->mean) ||
+                        !get_number(object, "scale", &column->scale) || column->scale <= 0))
+        return fail_damaged("a column with a bad mean or scale");
+    arch_status status = nn_schema_set_name(schema, index, json_string_value(name));
+    if (status == ARCH_OK && categories)
+        status = unpack_categories(categories, column, &schema->levels[index]);
+    return status;
+}
+
+static arch_status unpack_columns(const json_t *inputs, const json_t *targets, nn_schema *schema)
+{
+    bool *taken = calloc(schema->file_columns, sizeof *taken);
+    arch_status status = taken ? ARCH_OK : NN_OUT_OF_MEMORY();
+    for (size_t i = 0; status == ARCH_OK && i < schema->input_count; i++)
+        status = unpack_column(json_array_get(inputs, i), schema, i, taken);
+    bool has_labels = schema->task == NN_TASK_CLASSIFY && schema->target_count == 1;
+    for (size_t i = 0; status == ARCH_OK && i < schema->target_count; i++) {
+        size_t index = schema->input_count + i;
+        status = unpack_column(json_array_get(targets, i), schema, index, taken);
+        if (status == ARCH_OK && has_labels != (schema->levels[index].count > 0))
+            status = fail_damaged("targets that do not suit the task");
+    }
+    free(taken);
+    return status;
+}
+
+static arch_status unpack_marks(const json_t *marks, nn_schema *schema)
+{
+    arch_status status = ARCH_OK;
+    for (size_t i = 0; status == ARCH_OK && i < json_array_size(marks); i++) {
+        const char *mark = json_string_value(json_array_get(marks, i));
+        status = mark && i < MOST_MARKS ? nn_schema_add_mark(schema, mark)
+                                        : fail_damaged("a bad list of missing marks");
+    }
+    return status;
+}
+
+static arch_status unpack(const json_t *root, nn_schema **schema)
+{
+    json_int_t version = json_integer_value(json_object_get(root, "version"));
+    if (version > VERSION)
+        return ARCH_FAIL(ARCH_EFORMAT,
+                         "the description of the data has version %lld, newer than %d, the latest "
+                         "that this program reads",
+                         (long long)version, VERSION);
+    const json_t *inputs = json_object_get(root, "inputs");
+    const json_t *targets = json_object_get(root, "targets");
+    const char *task = json_string_value(json_object_get(root, "task"));
+    json_int_t columns = json_integer_value(json_object_get(root, "columns"));
+    if (version != VERSION || !task || (strcmp(task, "classify") && strcmp(task, "regress")))
+        return fail_damaged("a bad version or task");
+    if (columns < 2 || columns > 2 * NN_MAX_COLUMNS || json_array_size(inputs) == 0 ||
+        json_array_size(targets) == 0)
+        return fail_damaged("no inputs, no targets or a bad number of columns");
+
+    arch_status status =
+        nn_schema_allocate(json_array_size(inputs), json_array_size(targets), schema);
+    if (status != ARCH_OK)
+        return status;
+    (*schema)->task = strcmp(task, "classify") == 0 ? NN_TASK_CLASSIFY : NN_TASK_REGRESS;
+    (*schema)->file_columns = (size_t)columns;
+    (*schema)->counts_from_zero = json_is_true(json_object_get(root, "indices_from_zero"));
+    status = unpack_columns(inputs, targets, *schema);
+    if (status == ARCH_OK)
+        status = unpack_marks(json_object_get(root, "missing"), *schema);
+    return status == ARCH_OK ? nn_schema_finish(*schema) : status;
+}
+
+arch_status nn_schema_from_json(const char *json, nn_schema **schema)
+{
+    *schema = NULL;
+    json_error_t error;
+    locale_t locale = spread_locale_enter();
+    json_t *root = json_loads(json, 0, &error);
+    spread_locale_leave(locale);
+    if (!root) /* Jansson gives no text for some of its failures to allocate */
+        return !*error.text || json_error_code(&error) == json_error_out_of_memory
+                   ? NN_OUT_OF_MEMORY()
+                   : fail_damaged("it is not JSON");
+    arch_status status = unpack(root, schema);
+    json_decref(root);
+    if (status != ARCH_OK) {
+        nn_schema_destroy(*schema);
+        *schema = NULL;
+    }
+    return status;
+}
+
+arch_status nn_schema_copy(const nn_schema *schema, nn_schema **copy)
+{
+    *copy = NULL;
+    char *json;
+    arch_status status = nn_schema_to_json(schema, &json);
+    if (status == ARCH_OK)
+        status = nn_schema_from_json(json, copy);
+    free(json);
+    return status;
+}

@@ -1,0 +1,216 @@
+#include "nn/data/survey_impl.h"
+
+#include "blas/random_impl.h"
+#include "nn/read/fields_impl.h"
+#include "nn/read/unicode_impl.h"
+
+#include <stdlib.h>
+
+enum { SAMPLED_CELLS = 1 << 17 };
+
+arch_status nn_survey_init(nn_survey *survey, nn_reader *reader)
+{
+    size_t columns = reader->columns, rows = SAMPLED_CELLS / columns + 1;
+    rows = rows < NN_MOST_SAMPLED ? rows : NN_MOST_SAMPLED;
+    *survey = (nn_survey){.reader = reader, .sample_capacity = rows};
+    survey->profiles = calloc(columns, sizeof *survey->profiles);
+    survey->moments = calloc(columns, sizeof *survey->moments);
+    survey->targets = calloc(columns, sizeof *survey->targets);
+    survey->sample = calloc(rows * columns, sizeof *survey->sample);
+    survey->sample_rows = calloc(rows, sizeof *survey->sample_rows);
+    bool made = survey->profiles && survey->moments && survey->targets && survey->sample &&
+                survey->sample_rows;
+    return made ? ARCH_OK : NN_OUT_OF_MEMORY();
+}
+
+static void forget(nn_profile *profile)
+{
+    nn_levels_release(&profile->levels);
+    free(profile->first_word);
+    *profile =
+        (nn_profile){.role = profile->role, .kind = profile->kind, .listed = profile->listed};
+}
+
+void nn_survey_release(nn_survey *survey)
+{
+    for (size_t i = 0; survey->profiles && i < survey->reader->columns; i++)
+        forget(&survey->profiles[i]);
+    free(survey->profiles);
+    free(survey->moments);
+    free(survey->targets);
+    free(survey->sample);
+    free(survey->sample_rows);
+}
+
+static arch_status add_level(nn_profile *profile, double number, const char *text, size_t limit)
+{
+    if (profile->too_many)
+        return ARCH_OK;
+    size_t index;
+    arch_status status = nn_levels_add(&profile->levels, number, text, &index);
+    profile->too_many = profile->levels.count > limit;
+    return status;
+}
+
+static arch_status add_word(nn_survey *survey, size_t column, const char *word)
+{
+    nn_profile *profile = &survey->profiles[column];
+    bool soft = nn_is_missing_number(word);
+    profile->soft_words += soft;
+    profile->words += !soft;
+    if (!soft && !profile->first_word) {
+        nn_log log = {0};
+        nn_log_add(&log, "%s: '%s'", nn_reader_place(survey->reader, column).text,
+                   nn_excerpt_of(word).text);
+        profile->first_word = log.text;
+        if (log.failed)
+            return nn_log_status(&log);
+    }
+    return add_level(profile, NAN, word, NN_MAX_CATEGORIES);
+}
+
+static const char *text_at(const nn_record *record, size_t column)
+{
+    return record->texts ? record->texts[column] : NULL;
+}
+
+/* For anything but a further number in a column of numbers. */
+static arch_status add_slowly(nn_survey *survey, const nn_record *record, size_t column)
+{
+    nn_profile *profile = &survey->profiles[column];
+    double number = record->numbers[column];
+    if (profile->role == NN_ROLE_IGNORED)
+        return ARCH_OK;
+    if (record->words && record->words[column])
+        return add_word(survey, column, record->words[column]);
+    if (isnan(number))
+        profile->missing++;
+    else if (profile->kind == NN_KIND_CATEGORIES)
+        return add_level(profile, number, text_at(record, column), NN_MAX_CATEGORIES);
+    else
+        survey->moments[column].origin = number;
+    return ARCH_OK;
+}
+
+static bool has_targets(const nn_survey *survey, const nn_record *record)
+{
+    for (size_t i = 0; i < survey->target_count; i++) {
+        size_t column = survey->targets[i];
+        const char *word = record->words ? record->words[column] : NULL;
+        bool is_numeric = survey->profiles[column].kind == NN_KIND_NUMBERS;
+        if (word ? is_numeric && nn_is_missing_number(word) : isnan(record->numbers[column]))
+            return false;
+    }
+    return true;
+}
+
+/* Looks for signs that the targets are classes. */
+static arch_status watch_targets(nn_survey *survey, const nn_record *record)
+{
+    size_t ones = 0, zeros = 0, first = survey->targets[0];
+    for (size_t i = 0; survey->one_hot && i < survey->target_count; i++) {
+        ones += record->numbers[survey->targets[i]] == 1;
+        zeros += record->numbers[survey->targets[i]] == 0;
+    }
+    survey->one_hot = ones == 1 && zeros + 1 == survey->target_count && zeros > 0;
+
+    nn_profile *profile = &survey->profiles[first];
+    double number = record->numbers[first];
+    if (survey->target_count > 1 || profile->kind == NN_KIND_CATEGORIES || isnan(number))
+        return ARCH_OK;
+    profile->too_many |= number != floor(number);
+    return add_level(profile, number, text_at(record, first), NN_MOST_INTEGER_CLASSES);
+}
+
+/* Reservoir sampling, with a fixed key so that the advice is the same each time. */
+static void draw(nn_survey *survey, const nn_record *record)
+{
+    size_t slot = survey->rows, columns = survey->reader->columns;
+    if (slot < survey->sample_capacity)
+        survey->sample_count++;
+    else
+        slot = spread_random_below(0, survey->rows, survey->rows + 1);
+    if (slot >= survey->sample_capacity)
+        return;
+    survey->sample_rows[slot] = survey->rows;
+    for (size_t j = 0; j < columns; j++) {
+        const char *word = record->words ? record->words[j] : NULL;
+        nn_sampled *cell = &survey->sample[slot * columns + j];
+        *cell = (nn_sampled){record->numbers[j], NN_NONE};
+        if (word || !isnan(cell->number))
+            cell->level = nn_levels_find(&survey->profiles[j].levels, cell->number, word);
+    }
+}
+
+static arch_status add_row(nn_survey *survey, const nn_record *record)
+{
+    const double *numbers = record->numbers;
+    nn_moments *moments = survey->moments;
+    for (size_t j = 0, columns = survey->reader->columns; j < columns; j++) {
+        double distance = numbers[j] - moments[j].origin;
+        if (!isnan(distance)) {
+            moments[j].sum += distance;
+            moments[j].squares += distance * distance;
+            continue;
+        }
+        arch_status status = add_slowly(survey, record, j);
+        if (status != ARCH_OK)
+            return status;
+    }
+    arch_status status = watch_targets(survey, record);
+    draw(survey, record);
+    survey->rows++;
+    return status;
+}
+
+arch_status nn_survey_run(nn_survey *survey)
+{
+    for (size_t j = 0; j < survey->reader->columns; j++) {
+        forget(&survey->profiles[j]);
+        survey->moments[j] = (nn_moments){.origin = NAN};
+    }
+    survey->rows = survey->without_target = survey->sample_count = 0;
+    survey->one_hot = true;
+    arch_status status = nn_reader_restart(survey->reader);
+    while (status == ARCH_OK) {
+        const nn_record *record;
+        status = nn_reader_next(survey->reader, &record);
+        if (!record)
+            break;
+        if (has_targets(survey, record))
+            status = add_row(survey, record);
+        else
+            survey->without_target++;
+    }
+    return status;
+}
+
+typedef struct {
+    double number;
+    size_t row;
+} numbered;
+
+static int compare_numbered(const void *left, const void *right)
+{
+    const numbered *a = left, *b = right;
+    return (a->number > b->number) - (a->number < b->number);
+}
+
+nn_sampled_numbers nn_survey_sampled_numbers(const nn_survey *survey, size_t column)
+{
+    numbered list[NN_MOST_SAMPLED];
+    nn_sampled_numbers found = {.whole = true, .rising = true};
+    for (size_t i = 0; i < survey->sample_count; i++) {
+        double number = nn_survey_sampled(survey, i, column).number;
+        if (!isnan(number))
+            list[found.count++] = (numbered){number, survey->sample_rows[i]};
+    }
+    qsort(list, found.count, sizeof *list, compare_numbered);
+    for (size_t i = 0; i < found.count; i++) {
+        bool is_new = i == 0 || list[i].number != list[i - 1].number;
+        found.distinct += is_new;
+        found.whole &= list[i].number == floor(list[i].number);
+        found.rising &= i == 0 || (is_new && list[i].row > list[i - 1].row);
+    }
+    return found;
+}
