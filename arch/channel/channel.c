@@ -9,7 +9,14 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-typedef enum { OFFER, TAKEN, CLOSED, GONE } verb;
+typedef enum { OFFER, TAKEN, CLOSED, GONE, VERBS } verb;
+
+/* Counts the ends that a node has opened to one peer under one tag. */
+struct arch_channel_tally {
+    struct arch_channel_tally *next;
+    int peer, tag;
+    uint64_t opened;
+};
 
 static bool is_local(const arch_channel *channel)
 {
@@ -45,8 +52,10 @@ static bool answer_sender(arch_channel *channel, bool delivered)
 
 static arch_header header_for(const arch_channel *channel, verb what)
 {
-    return (arch_header){
-        .kind = ARCH_PACKET_CHANNEL, .to = channel->peer, .tag = channel->tag, .context = what};
+    return (arch_header){.kind = ARCH_PACKET_CHANNEL,
+                         .to = channel->peer,
+                         .tag = channel->tag,
+                         .context = channel->serial * VERBS + what};
 }
 
 static void tell_peer(arch_channel *channel, verb what)
@@ -87,22 +96,36 @@ static arch_channel *create_end(arch_node *node, int peer, int tag)
     arch_list_init(&channel->receivers);
     arch_list_init(&channel->watchers);
     arch_list_init(&channel->in_node);
-    if (!is_local(channel))
-        arch_list_append(&node->channel_ends, &channel->in_node);
     arch_on_free(channel, finalize);
     return channel;
 }
 
-/* The oldest end to peer under tag that the peer still talks to, or else that has not been opened
- * here; a new one if there is none. */
-static arch_channel *find_end(arch_node *node, int peer, int tag, bool for_packet)
+/* A new one if there is none, since a packet may come before its end is opened. */
+static arch_channel *find_end(arch_node *node, int peer, int tag, uint64_t serial)
 {
     ARCH_EACH (at, &node->channel_ends) {
         arch_channel *end = ARCH_OWNER(at, arch_channel, in_node);
-        if (end->peer == peer && end->tag == tag && !(for_packet ? end->peer_gone : end->opened))
+        if (end->peer == peer && end->tag == tag && end->serial == serial)
             return end;
     }
-    return create_end(node, peer, tag);
+    arch_channel *end = create_end(node, peer, tag);
+    if (end) {
+        end->serial = serial;
+        arch_list_append(&node->channel_ends, &end->in_node);
+    }
+    return end;
+}
+
+static struct arch_channel_tally *find_tally(arch_node *node, int peer, int tag)
+{
+    struct arch_channel_tally *tally = node->channel_tallies;
+    while (tally && (tally->peer != peer || tally->tag != tag))
+        tally = tally->next;
+    if (!tally && (tally = arch_alloc(node, 1, sizeof *tally))) {
+        *tally = (struct arch_channel_tally){node->channel_tallies, peer, tag, 0};
+        node->channel_tallies = tally;
+    }
+    return tally;
 }
 
 static void hold_offer(arch_channel *channel, arch_packet *offer)
@@ -115,8 +138,9 @@ void arch_channel_packet_arrives(arch_event *event)
 {
     arch_packet *packet = (arch_packet *)event;
     arch_node *node = packet->node;
-    verb what = (verb)packet->header.context;
-    arch_channel *channel = find_end(node, packet->header.from, packet->header.tag, true);
+    const arch_header *header = &packet->header;
+    verb what = (verb)(header->context % VERBS);
+    arch_channel *channel = find_end(node, header->from, header->tag, header->context / VERBS);
     if (channel && what == OFFER && !channel->closed) {
         hold_offer(channel, packet);
         return;
@@ -147,9 +171,13 @@ static arch_status open_end(arch_channel *end, arch_element element, arch_channe
     *channel = end;
     if (!end)
         return ARCH_ENOMEM;
-    end->opened = true;
+    uint64_t digest = arch_mix_text(element.size, element.name);
+    end->opened_twice = end->element.size != 0;
+    if (end->opened_twice && end->element.digest != digest)
+        ARCH_MISUSE("channel type mismatch: one end is of %s, the other of %s", end->element.name,
+                    element.name);
     end->element.size = element.size;
-    end->element.digest = arch_mix_text(element.size, element.name);
+    end->element.digest = digest;
     (void)snprintf(end->element.name, sizeof end->element.name, "%s", element.name);
     return ARCH_OK;
 }
@@ -165,25 +193,13 @@ arch_status(arch_channel_open)(arch_node *node, int peer, int tag, arch_element 
 {
     arch_enter(node);
     arch_check_node(node, peer, "other end of the channel");
-    if (peer != node->id)
-        return open_end(find_end(node, peer, tag, false), element, channel);
-
-    /* Both ends are this node's, so the second to open finds the first. */
-    ARCH_EACH (at, &node->channel_ends) {
-        arch_channel *end = ARCH_OWNER(at, arch_channel, in_node);
-        if (end->peer == peer && end->tag == tag) {
-            if (end->element.digest != arch_mix_text(element.size, element.name))
-                ARCH_MISUSE("a channel of %s was opened at its other end as one of %s",
-                            end->element.name, element.name);
-            arch_list_remove(at);
-            end->opened_twice = true;
-            *channel = end;
-            return ARCH_OK;
-        }
-    }
-    arch_status status = open_end(create_end(node, peer, tag), element, channel);
-    if (status == ARCH_OK)
-        arch_list_append(&node->channel_ends, &(*channel)->in_node);
+    struct arch_channel_tally *tally = find_tally(node, peer, tag);
+    if (!tally)
+        return open_end(NULL, element, channel);
+    /* A node that is its own peer opens each end twice. */
+    uint64_t serial = peer == node->id ? tally->opened / 2 : tally->opened;
+    arch_status status = open_end(find_end(node, peer, tag, serial), element, channel);
+    tally->opened += status == ARCH_OK;
     return status;
 }
 

@@ -21,6 +21,7 @@ typedef struct {
 struct arch_channel {
     arch_node *node;
     int peer, tag;
+    uint64_t serial; /* how many ends were opened to peer under tag before this one */
     arch_wire_element element;
     arch_link offers;    /* packets from the other end */
     arch_link senders;   /* in the order of their offers */
@@ -33,7 +34,7 @@ struct arch_channel {
 
     /* The record of an end lasts from the first sign of either end until both are destroyed. */
     arch_link in_node;
-    bool opened, destroyed, peer_gone;
+    bool destroyed, peer_gone;
 };
 
 #endif

@@ -49,6 +49,7 @@ struct arch_node {
 
     arch_mailbox mail, team_mail;
     arch_link channel_ends; /* of channels to other nodes */
+    struct arch_channel_tally *channel_tallies;
     uint64_t alt_count;
 
     uint64_t segments_made;

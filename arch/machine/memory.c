@@ -94,7 +94,7 @@ void *arch_alloc_or_abort(arch_node *node, size_t count, size_t size)
     return memory;
 }
 
-static void finalize(header *head)
+static void finalize_once(header *head)
 {
     void (*function)(void *) = head->finalize;
     head->finalize = NULL;
@@ -107,7 +107,7 @@ void arch_free(void *memory)
     if (!memory)
         return;
     header *head = header_of(memory);
-    finalize(head);
+    finalize_once(head);
     arch_list_remove(&head->in_node);
     if (head->counted)
         atomic_fetch_sub(&counted_in_process, head->counted);
@@ -130,7 +130,7 @@ void arch_memory_finalize_all(arch_node *node)
         arch_link *next = place.previous;
         arch_list_remove(&place);
         arch_list_insert_after(next->previous, &place);
-        finalize(ARCH_OWNER(next, header, in_node));
+        finalize_once(ARCH_OWNER(next, header, in_node));
     }
     arch_list_remove(&place);
 }

@@ -80,10 +80,14 @@ void arch_requeue(arch_thread *thread)
 
 void arch_post(arch_worker *worker, arch_event *event)
 {
-    if (worker == arch_this_worker) {
+    if (worker == arch_this_worker)
         event->handle(event);
-        return;
-    }
+    else
+        arch_post_to_inbox(worker, event);
+}
+
+void arch_post_to_inbox(arch_worker *worker, arch_event *event)
+{
     /* Guessing that the inbox is empty saves fetching its cache line twice. */
     event->next = NULL;
     while (!atomic_compare_exchange_weak(&worker->inbox, &event->next, event))

@@ -134,6 +134,9 @@ void arch_run_ready(arch_worker *worker);
 /* Has worker handle event: at once if it is the caller's, and in order in any case. */
 void arch_post(arch_worker *worker, arch_event *event);
 
+/* The same, but never at once: for a caller that holds a lock which the handler may want. */
+void arch_post_to_inbox(arch_worker *worker, arch_event *event);
+
 /* ---- worker.c ---- */
 
 /* A worker for at most so many nodes. Fails with ARCH_ENOMEM; finish it even then. */

@@ -6,9 +6,10 @@
 _Static_assert(offsetof(arch_packet, header) + sizeof(arch_header) == sizeof(arch_packet),
                "the data follows the header, so that the two can travel as one");
 
-arch_packet *arch_packet_create(arch_machine *machine, arch_header header)
+arch_packet *arch_packet_create(arch_machine *machine, arch_header header, bool with_room)
 {
-    arch_packet *packet = header.bytes < PTRDIFF_MAX ? malloc(sizeof *packet + header.bytes) : NULL;
+    size_t room = with_room ? header.bytes : 0;
+    arch_packet *packet = room < PTRDIFF_MAX ? malloc(sizeof *packet + room) : NULL;
     if (!packet) {
         arch_machine_fail(machine, ARCH_ENOMEM, header.from, NULL,
                           "out of memory for a transfer of %zu bytes to node %d",
@@ -24,7 +25,7 @@ arch_packet *arch_packet_compose(arch_node *node, arch_header header, const void
 {
     header.from = node->id;
     header.bytes = bytes < PTRDIFF_MAX ? head_bytes + bytes : bytes;
-    arch_packet *packet = arch_packet_create(node->machine, header);
+    arch_packet *packet = arch_packet_create(node->machine, header, true);
     if (!packet)
         return NULL;
     arch_copy(arch_packet_data(packet), head, head_bytes);
@@ -40,12 +41,12 @@ void arch_packet_send(arch_node *node, arch_header header, const void *head, siz
         arch_transport_send(node->machine->transport, packet);
 }
 
-void arch_packet_deliver(arch_machine *machine, arch_packet *packet)
+arch_worker *arch_packet_address(arch_machine *machine, arch_packet *packet)
 {
     bool is_mail = packet->header.kind != ARCH_PACKET_CHANNEL;
     packet->event.handle = is_mail ? arch_mail_arrives : arch_channel_packet_arrives;
     packet->node = machine->homes[packet->header.to].node;
-    arch_post(packet->node->worker, &packet->event);
+    return packet->node->worker;
 }
 
 void arch_packets_free(arch_link *packets)

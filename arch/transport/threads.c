@@ -9,7 +9,7 @@ static bool threads_shares(const arch_transport *transport, int node, int other)
 
 static void threads_send(arch_transport *transport, arch_packet *packet)
 {
-    arch_packet_deliver(transport->machine, packet);
+    arch_post(arch_packet_address(transport->machine, packet), &packet->event);
 }
 
 static void threads_start(arch_transport *transport, arch_node *node, const arch_access *access,

@@ -7,7 +7,7 @@ static arch_status open_between_processes(arch_machine *machine)
     arch_launcher launcher = arch_launcher_find(&machine->options);
     if (!launcher.variable && !machine->options.communicator)
         return arch_threads_open(machine);
-#if defined(ARCH_HAVE_MPI) && __has_include("arch/transport/mpi/mpi_impl.h")
+#ifdef ARCH_HAVE_MPI
     return arch_mpi_open(machine);
 #else
     if (machine->options.communicator)

@@ -34,8 +34,9 @@ static inline char *arch_packet_data(arch_packet *packet)
     return (char *)(packet + 1);
 }
 
-/* A packet with room for header.bytes; if there is none, fails the run and returns NULL. */
-arch_packet *arch_packet_create(arch_machine *machine, arch_header header);
+/* A packet, with_room for header.bytes or without. If memory runs out, fails the run and returns
+ * NULL. */
+arch_packet *arch_packet_create(arch_machine *machine, arch_header header, bool with_room);
 
 /* The same with head and then data in it, and with the sender and the size filled in. */
 arch_packet *arch_packet_compose(arch_node *node, arch_header header, const void *head,
@@ -45,8 +46,8 @@ arch_packet *arch_packet_compose(arch_node *node, arch_header header, const void
 void arch_packet_send(arch_node *node, arch_header header, const void *head, size_t head_bytes,
                       const void *data, size_t bytes);
 
-/* Hands a packet to its receiver, which is in this process. */
-void arch_packet_deliver(arch_machine *machine, arch_packet *packet);
+/* Readies a packet whose receiver is in this process, and returns the worker to post it to. */
+arch_worker *arch_packet_address(arch_machine *machine, arch_packet *packet);
 
 /* Empties a list of packets. */
 void arch_packets_free(arch_link *packets);
@@ -173,7 +174,7 @@ static inline void arch_transport_poll(arch_transport *transport)
         transport->ops->poll(transport);
 }
 
-/* Every rank's bytes, one after another, for arch_free; or NULL and a total of 0 if memory ran
+/* Every rank's bytes, one after another, for arch_free; the total is 0 if memory ran
  * out. All ranks call it, after their workers have stopped. */
 static inline void *arch_transport_pool(arch_transport *transport, const void *own, size_t bytes,
                                         size_t *total)

@@ -1,0 +1,48 @@
+/* Sharing a host's cores among its ranks. */
+#include "arch/machine/host_impl.h"
+#include "arch/transport/mpi/mpi_impl.h"
+
+/* Deals each CPU to whichever of the ranks that may use it has fewest so far. */
+static void deal(const arch_cpus *allowed, int *shares, int ranks)
+{
+    for (size_t cpu = 0; cpu < 8 * sizeof(arch_cpus); cpu++) {
+        int poorest = ARCH_NONE;
+        for (int rank = 0; rank < ranks; rank++)
+            if (CPU_ISSET_S(cpu, sizeof(arch_cpus), allowed[rank].set) &&
+                (poorest == ARCH_NONE || shares[rank] < shares[poorest]))
+                poorest = rank;
+        if (poorest != ARCH_NONE)
+            shares[poorest]++;
+    }
+}
+
+int arch_mpi_share_cores(MPI_Comm communicator)
+{
+    MPI_Comm host;
+    int rank;
+    int ranks;
+    MPI_Comm_split_type(communicator, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &host);
+    MPI_Comm_rank(host, &rank);
+    MPI_Comm_size(host, &ranks);
+
+    arch_cpus own;
+    arch_host_cpus(0, &own);
+    arch_cpus *allowed = arch_alloc(NULL, (size_t)ranks, sizeof own);
+    int *shares = arch_alloc(NULL, (size_t)ranks, sizeof(int));
+    int ready = allowed && shares;
+    int cores = 1;
+    MPI_Allreduce(MPI_IN_PLACE, &ready, 1, MPI_INT, MPI_LAND, host);
+    if (ready && shares) {
+        MPI_Allgather(&own, sizeof own, MPI_BYTE, allowed, sizeof own, MPI_BYTE, host);
+        deal(allowed, shares, ranks);
+        cores = shares[rank];
+    }
+    arch_free(shares);
+    arch_free(allowed);
+    MPI_Comm_free(&host);
+
+    /* A quota is usually the whole job's, so it is shared too. */
+    int quota = arch_host_quota() / ranks + (rank < arch_host_quota() % ranks);
+    cores = cores < quota ? cores : quota;
+    return cores > 0 ? cores : 1;
+}

@@ -1,0 +1,179 @@
+/* Packets as MPI messages. Every packet starts with a message under one tag, for which a receive is
+ * always posted. Long data follows under another, in pieces whose counts fit an int. */
+#include "arch/transport/mpi/mpi_impl.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { HEADER_TAG, BODY_TAG, PIECE = 16 << 20, MOST_PER_PUMP = 64 };
+
+/* A packet in transit. */
+typedef struct {
+    arch_link link;
+    arch_packet *packet;
+    char *body;
+    int rank, count;
+    MPI_Request requests[];
+} parcel;
+
+static bool is_long(const arch_header *header)
+{
+    return header->bytes > ARCH_MPI_EAGER;
+}
+
+static int piece_count(const arch_header *header)
+{
+    return is_long(header) ? (int)((header->bytes + PIECE - 1) / PIECE) : 0;
+}
+
+static int piece_bytes(const arch_header *header, int piece)
+{
+    size_t left = header->bytes - (size_t)piece * PIECE;
+    return left < PIECE ? (int)left : PIECE;
+}
+
+void arch_wire_give_up(const arch_mpi *self, size_t bytes)
+{
+    (void)fprintf(stderr, "ARCH: rank %d is out of memory for a transfer of %zu bytes\n",
+                  self->session->rank, bytes);
+    MPI_Abort(self->session->communicator, 1);
+    abort();
+}
+
+static parcel *wrap(const arch_mpi *self, arch_packet *packet, const void *body, int rank)
+{
+    size_t most = (size_t)piece_count(&packet->header) + 1;
+    parcel *item = malloc(sizeof *item + most * sizeof(MPI_Request));
+    if (!item)
+        arch_wire_give_up(self, packet->header.bytes);
+    *item = (parcel){
+        .packet = packet, .body = body ? (char *)body : arch_packet_data(packet), .rank = rank};
+    return item;
+}
+
+/* Takes the first parcel of a list if its messages are complete, and returns its packet. */
+static arch_packet *take_complete(arch_link *parcels)
+{
+    if (arch_list_empty(parcels))
+        return NULL;
+    parcel *first = ARCH_OWNER(parcels->next, parcel, link);
+    int done = 1;
+    if (first->count)
+        MPI_Testall(first->count, first->requests, &done, MPI_STATUSES_IGNORE);
+    if (!done)
+        return NULL;
+    arch_packet *packet = first->packet;
+    arch_list_take(parcels);
+    free(first);
+    return packet;
+}
+
+/* ---- Out ---- */
+
+static void launch(arch_mpi *self, parcel *item)
+{
+    MPI_Comm communicator = self->session->communicator;
+    arch_header *header = &item->packet->header;
+    int bytes = (int)(sizeof *header + (is_long(header) ? 0 : header->bytes));
+    MPI_Isend(header, bytes, MPI_BYTE, item->rank, HEADER_TAG, communicator,
+              &item->requests[item->count++]);
+    for (int piece = 0; piece < piece_count(header); piece++)
+        MPI_Isend(item->body + (size_t)piece * PIECE, piece_bytes(header, piece), MPI_BYTE,
+                  item->rank, BODY_TAG, communicator, &item->requests[item->count++]);
+    arch_list_append(&self->leaving, &item->link);
+}
+
+static void retire_sends(arch_mpi *self)
+{
+    for (arch_packet *packet; (packet = take_complete(&self->leaving));)
+        free(packet);
+}
+
+void arch_wire_send(arch_mpi *self, int rank, arch_packet *packet, const void *body)
+{
+    parcel *item = wrap(self, packet, body, rank);
+    self->sent_to[rank]++;
+    self->work_sent += packet->header.kind < ARCH_MPI_STOP;
+    if (self->funnelled) {
+        arch_list_append(&self->unsent, &item->link);
+        pthread_cond_signal(&self->alarm);
+    } else {
+        launch(self, item);
+        retire_sends(self);
+    }
+}
+
+/* ---- In ---- */
+
+void arch_wire_open(arch_mpi *self)
+{
+    MPI_Recv_init(self->landing, sizeof self->landing, MPI_BYTE, MPI_ANY_SOURCE, HEADER_TAG,
+                  self->session->communicator, &self->listener);
+    MPI_Start(&self->listener);
+}
+
+void arch_wire_close(arch_mpi *self)
+{
+    MPI_Cancel(&self->listener);
+    MPI_Wait(&self->listener, MPI_STATUS_IGNORE);
+    MPI_Request_free(&self->listener);
+}
+
+static void hand_over(arch_mpi *self, arch_packet *packet)
+{
+    self->received++;
+    self->work_received += packet->header.kind < ARCH_MPI_STOP;
+    arch_mpi_dispatch(self, packet);
+}
+
+static void admit(arch_mpi *self, int rank)
+{
+    arch_header header;
+    memcpy(&header, self->landing, sizeof header);
+    char *destination = is_long(&header) ? arch_mpi_destination(self, &header) : NULL;
+    arch_packet *packet = arch_packet_create(self->base.machine, header, !destination);
+    if (!packet)
+        arch_wire_give_up(self, header.bytes);
+    if (!is_long(&header))
+        memcpy(arch_packet_data(packet), self->landing + sizeof header, header.bytes);
+
+    arch_link *queue = &self->arriving_from[rank];
+    if (!is_long(&header) && arch_list_empty(queue)) {
+        hand_over(self, packet);
+        return;
+    }
+    parcel *item = wrap(self, packet, destination, rank);
+    for (; item->count < piece_count(&header); item->count++)
+        MPI_Irecv(item->body + (size_t)item->count * PIECE, piece_bytes(&header, item->count),
+                  MPI_BYTE, rank, BODY_TAG, self->session->communicator,
+                  &item->requests[item->count]);
+    arch_list_append(queue, &item->link);
+    self->arriving++;
+}
+
+void arch_wire_pump(arch_mpi *self)
+{
+    for (int i = 0; i < MOST_PER_PUMP; i++) {
+        int arrived = 0;
+        MPI_Status status;
+        MPI_Test(&self->listener, &arrived, &status);
+        if (!arrived)
+            break;
+        admit(self, status.MPI_SOURCE);
+        MPI_Start(&self->listener);
+    }
+    for (int rank = 0; self->arriving && rank < self->session->ranks; rank++) {
+        for (arch_packet *packet; (packet = take_complete(&self->arriving_from[rank]));) {
+            self->arriving--;
+            hand_over(self, packet);
+        }
+    }
+    for (arch_link *at; (at = arch_list_take(&self->unsent));)
+        launch(self, ARCH_OWNER(at, parcel, link));
+    retire_sends(self);
+}
+
+bool arch_wire_busy(const arch_mpi *self)
+{
+    return self->arriving || !arch_list_empty(&self->unsent) || !arch_list_empty(&self->leaving);
+}
