@@ -99,7 +99,7 @@ static bool attend(arch_mpi *self, watch *state)
     bool had_mail = !arch_list_empty(&self->unsent);
     arch_wire_pump(self);
     bool eventful = had_mail || self->work_received != before || arch_wire_busy(self);
-    if (eventful && !self->worker_polled && !self->answers_due)
+    if (eventful && !self->worker_polled)
         state->last_event = now;
     self->worker_polled = false;
 
