@@ -113,36 +113,36 @@ arch_status nn_path_check(const char *path)
     return arch_agree(nn_world(), status);
 }
 
-static void close_file(void *source)
+static void close_file(void *origin)
 {
-    nn_model_file_close(((nn_source *)source)->file);
+    nn_model_file_close(((nn_origin *)origin)->file);
 }
 
-arch_status nn_source_open(const char *path, nn_source **out)
+arch_status nn_origin_open(const char *path, nn_origin **out)
 {
     *out = NULL;
-    nn_source *source = nn_alloc_everywhere(1, sizeof *source);
-    if (!source)
+    nn_origin *origin = nn_alloc_everywhere(1, sizeof *origin);
+    if (!origin)
         return ARCH_ENOMEM;
-    arch_on_free(source, close_file);
+    arch_on_free(origin, close_file);
 
-    arch_status status = nn_is_root() ? nn_model_file_open(path, &source->file) : ARCH_OK;
-    const nn_model_file *file = source->file;
+    arch_status status = nn_is_root() ? nn_model_file_open(path, &origin->file) : ARCH_OK;
+    const nn_model_file *file = origin->file;
     if (file)
-        *source = (nn_source){file->design, file->layout, file->checkpoint != NULL, source->file};
+        *origin = (nn_origin){file->design, file->layout, file->checkpoint != NULL, origin->file};
     status = arch_agree(nn_world(), status);
     if (status != ARCH_OK) {
-        nn_source_close(source);
+        nn_origin_close(origin);
         return status;
     }
-    arch_broadcast(nn_world(), source, offsetof(nn_source, file), 0);
-    *out = source;
+    arch_broadcast(nn_world(), origin, offsetof(nn_origin, file), 0);
+    *out = origin;
     return ARCH_OK;
 }
 
-void nn_source_close(nn_source *source)
+void nn_origin_close(nn_origin *origin)
 {
-    arch_free(source);
+    arch_free(origin);
 }
 
 static arch_status find_tensor(const nn_model_file *file, const char *name, size_t elements,
@@ -181,21 +181,21 @@ static arch_status read_parcel(const nn_parcel *parcel, void *arg)
                                parcel->values);
 }
 
-arch_status nn_source_read_plane(nn_source *source, nn_layout *layout, int plane)
+arch_status nn_origin_read_plane(nn_origin *origin, nn_layout *layout, int plane)
 {
-    return nn_plane_fill(layout, plane, read_parcel, &(reading){source->file, plane});
+    return nn_plane_fill(layout, plane, read_parcel, &(reading){origin->file, plane});
 }
 
-arch_status nn_source_read_series(nn_source *source, const nn_series *series)
+arch_status nn_origin_read_series(nn_origin *origin, const nn_series *series)
 {
     if (series->count == 0)
         return ARCH_OK;
     const nn_tensor *tensor = NULL;
     arch_status status = ARCH_OK;
-    if (source->file)
-        status = find_tensor(source->file, series->name, series->count, &tensor);
-    if (source->file && status == ARCH_OK)
-        status = nn_tensor_file_read(source->file->tensors, tensor, 0, series->count, ARCH_DOUBLE,
+    if (origin->file)
+        status = find_tensor(origin->file, series->name, series->count, &tensor);
+    if (origin->file && status == ARCH_OK)
+        status = nn_tensor_file_read(origin->file->tensors, tensor, 0, series->count, ARCH_DOUBLE,
                                      series->values);
     status = arch_agree(nn_world(), status);
     if (status == ARCH_OK)

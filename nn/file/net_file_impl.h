@@ -26,19 +26,19 @@ arch_status nn_net_write(nn_net *net, const char *path, const nn_attachment *att
 /* Fails as nn_net_write would if path cannot be created, and leaves no trace. */
 arch_status nn_path_check(const char *path);
 
-/* An open model file. */
+/* An open model file, for a net to start or resume from. */
 typedef struct {
     nn_design design;
     nn_layout_kind layout;
     bool checkpoint;
     nn_model_file *file; /* NULL but on node 0 */
-} nn_source;
+} nn_origin;
 
-arch_status nn_source_open(const char *path, nn_source **out);
-void nn_source_close(nn_source *source);
+arch_status nn_origin_open(const char *path, nn_origin **out);
+void nn_origin_close(nn_origin *origin);
 
-/* The layout must have the source's widths. */
-arch_status nn_source_read_plane(nn_source *source, nn_layout *layout, int plane);
-arch_status nn_source_read_series(nn_source *source, const nn_series *series);
+/* The layout must have the origin's widths. */
+arch_status nn_origin_read_plane(nn_origin *origin, nn_layout *layout, int plane);
+arch_status nn_origin_read_series(nn_origin *origin, const nn_series *series);
 
 #endif

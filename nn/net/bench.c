@@ -95,8 +95,7 @@ static arch_status time_steps(nn_stepper *stepper, const nn_bench_options *optio
     return count ? ARCH_OK : ARCH_FAIL(ARCH_EINVAL, "the optimizer rejected every timed step");
 }
 
-static arch_status choose(nn_design *design, const nn_bench_options *options,
-                          nn_train_options *settings)
+static arch_status complete(nn_design *design, size_t patterns)
 {
     if (!design->activation)
         design->activation = NN_TANH;
@@ -104,13 +103,9 @@ static arch_status choose(nn_design *design, const nn_bench_options *options,
         design->output_activation = design->loss == NN_CROSS_ENTROPY ? NN_SOFTMAX : NN_TANH;
     if (!design->loss)
         design->loss = NN_MSE;
-    if (options->patterns == 0)
+    if (patterns == 0)
         return ARCH_FAIL(ARCH_EINVAL, "a benchmark needs at least one pattern");
-
-    nn_train_options asked = {.optimizer = options->optimizer ? options->optimizer : NN_SGD,
-                              .batch = options->batch};
-    arch_status status = nn_design_check(design);
-    return status == ARCH_OK ? nn_settings_choose(&asked, options->patterns, settings) : status;
+    return nn_design_check(design);
 }
 
 static arch_status generate(const nn_design *design, size_t patterns, nn_dataset **data)
@@ -131,15 +126,19 @@ arch_status(nn_bench)(const nn_design *design, const nn_bench_options *options,
     ARCH_REQUIRE(design);
     ARCH_REQUIRE(options);
     nn_design full = *design;
-    nn_train_options settings;
+    nn_train_options settings,
+        asked = {.optimizer = options->optimizer ? options->optimizer : NN_SGD,
+                 .batch = options->batch};
     nn_dataset *data = NULL;
     nn_net *net = NULL;
     nn_stepper stepper = {0};
     *result = (nn_bench_result){0};
 
-    arch_status status = choose(&full, options, &settings);
+    arch_status status = complete(&full, options->patterns);
     if (status == ARCH_OK)
         status = generate(&full, options->patterns, &data);
+    if (status == ARCH_OK)
+        status = nn_settings_choose(&asked, data, &settings);
     if (status == ARCH_OK)
         status = nn_net_build(&full, options->layout, options->patterns, 0, &net);
     if (status == ARCH_OK) {

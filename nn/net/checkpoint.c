@@ -94,9 +94,9 @@ static arch_status match_design(const nn_design *kept, const nn_design *design, 
 static arch_status match(const nn_trainer *t, const nn_snapshot *kept)
 {
     const char *path = t->options->resume;
-    arch_status status = nn_design_match(&t->source->design, path, t->data);
+    arch_status status = nn_design_match(&t->origin->design, path, t->data);
     if (status == ARCH_OK)
-        status = match_design(&t->source->design, &t->net->design, path);
+        status = match_design(&t->origin->design, &t->net->design, path);
     if (status != ARCH_OK)
         return status;
     if (kept->patterns != t->snapshot.patterns)
@@ -112,13 +112,13 @@ static arch_status match(const nn_trainer *t, const nn_snapshot *kept)
 arch_status nn_checkpoint_open(nn_trainer *trainer)
 {
     const nn_train_options *options = trainer->options;
-    arch_status status = nn_source_open(options->resume, &trainer->source);
+    arch_status status = nn_origin_open(options->resume, &trainer->origin);
     if (status != ARCH_OK)
         return status;
 
     nn_snapshot kept = {0};
-    if (trainer->source->file)
-        status = read_snapshot(trainer->source->file, options->resume, &kept);
+    if (trainer->origin->file)
+        status = read_snapshot(trainer->origin->file, options->resume, &kept);
     status = arch_agree(nn_world(), status);
     if (status != ARCH_OK)
         return status;
@@ -147,13 +147,13 @@ arch_status nn_checkpoint_restore(nn_trainer *trainer)
     list_series(trainer, series);
     arch_status status = ARCH_OK;
     for (size_t i = 0; i < SERIES && status == ARCH_OK; i++)
-        status = nn_source_read_series(trainer->source, &series[i]);
+        status = nn_origin_read_series(trainer->origin, &series[i]);
 
     const double *given = trainer->options->class_weights;
     for (size_t c = 0; given && c < series[CLASS_WEIGHTS].count && status == ARCH_OK; c++)
         if (given[c] != trainer->class_weights[c])
             status = ARCH_FAIL(ARCH_EINVAL, "%s was trained with other class weights", path);
     for (int plane = 0; plane <= (int)stepper->plan.states && status == ARCH_OK; plane++)
-        status = nn_source_read_plane(trainer->source, trainer->net->layout, plane);
+        status = nn_origin_read_plane(trainer->origin, trainer->net->layout, plane);
     return status;
 }

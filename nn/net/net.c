@@ -44,9 +44,9 @@ static arch_status create_layout(nn_net *net, nn_layout_kind kind, size_t patter
     return ARCH_FAIL(ARCH_EINVAL, "there is no layout %d", (int)kind);
 }
 
-/* The weights come from source, or with NULL from the seed. */
+/* The weights come from origin, or with NULL from the seed. */
 static arch_status build(const nn_design *design, nn_layout_kind layout, size_t patterns,
-                         uint64_t seed, nn_source *source, nn_net **out)
+                         uint64_t seed, nn_origin *origin, nn_net **out)
 {
     *out = NULL;
     nn_net *net = nn_alloc_everywhere(1, sizeof *net);
@@ -58,7 +58,7 @@ static arch_status build(const nn_design *design, nn_layout_kind layout, size_t 
 
     arch_status status = create_layout(net, layout, patterns);
     if (status == ARCH_OK)
-        status = source ? nn_source_read_plane(source, net->layout, NN_PLANE_WEIGHTS)
+        status = origin ? nn_origin_read_plane(origin, net->layout, NN_PLANE_WEIGHTS)
                         : nn_plane_fill(net->layout, NN_PLANE_WEIGHTS, draw_glorot, &seed);
     if (status == ARCH_OK)
         *out = net;
@@ -78,17 +78,17 @@ arch_status(nn_net_create)(const nn_dataset *data, const nn_net_options *options
     ARCH_REQUIRE(data);
     *out = NULL;
     const nn_net_options *o = options ? options : &(const nn_net_options){0};
-    nn_source *source = NULL;
+    nn_origin *origin = NULL;
     nn_net *net = NULL;
 
-    arch_status status = o->init ? nn_source_open(o->init, &source) : ARCH_OK;
-    nn_design design = source ? source->design : (nn_design){0};
-    nn_layout_kind layout = !o->layout && source && source->checkpoint ? source->layout : o->layout;
+    arch_status status = o->init ? nn_origin_open(o->init, &origin) : ARCH_OK;
+    nn_design design = origin ? origin->design : (nn_design){0};
+    nn_layout_kind layout = !o->layout && origin && origin->checkpoint ? origin->layout : o->layout;
     if (status == ARCH_OK)
         status = nn_design_choose(&design, data, o);
     if (status == ARCH_OK)
-        status = build(&design, layout, nn_dataset_rows(data), o->seed, source, &net);
-    nn_source_close(source);
+        status = build(&design, layout, nn_dataset_rows(data), o->seed, origin, &net);
+    nn_origin_close(origin);
     if (status != ARCH_OK)
         return status;
 

@@ -6,22 +6,28 @@
 
 const char *const nn_schedule_names[] = {"constant", "linear", "cosine", "step", NULL};
 
-/* Unless an optimizer is named, the weights get a normal prior of variance 1 / PRIOR, which is a
- * decay of PRIOR / patterns. The cap lets a handful of patterns, such as XOR's, still be learned.
- */
+/* The default weight decay, PRIOR / patterns, is a normal prior of variance 1 / PRIOR. The cap lets
+ * a handful of patterns, such as XOR's, still be learned. */
 static const double PRIOR = 2, MAX_DEFAULT_DECAY = 0.005;
 
-enum { MIN_EPOCHS = 10, MAX_EPOCHS = 500, WANTED_STEPS = 10000 };
+/* For numbers, the right decay depends on how noisy they are. So where a table is small enough to
+ * be overfitted and large enough to spare some rows, a validation split guards it instead. */
+static const double DEFAULT_VALIDATION = 0.15;
+enum { MIN_SPLIT_PATTERNS = 40, MAX_SPLIT_PATTERNS = 10000 };
+
+enum { WANTED_STEPS = 10000, PATIENT_STEPS = 100 };
+enum { MIN_EPOCHS = 10, MAX_EPOCHS = 500, MAX_EPOCHS_WITH_SPLIT = 2000 };
 
 static double or_default(double value, double otherwise)
 {
     return value == NN_NONE ? 0 : value == 0 ? otherwise : value;
 }
 
-static size_t default_epochs(size_t patterns, size_t batch)
+/* The epochs that hold so many steps, from MIN_EPOCHS to most. */
+static size_t epochs_for(size_t steps, size_t patterns, size_t batch, size_t most)
 {
-    size_t epochs = WANTED_STEPS / ((patterns - 1) / batch + 1);
-    return epochs < MIN_EPOCHS ? MIN_EPOCHS : epochs > MAX_EPOCHS ? MAX_EPOCHS : epochs;
+    size_t epochs = steps / ((patterns - 1) / batch + 1);
+    return epochs < MIN_EPOCHS ? MIN_EPOCHS : epochs > most ? most : epochs;
 }
 
 static arch_status check_optimizer(nn_optimizer_kind kind)
@@ -31,7 +37,31 @@ static arch_status check_optimizer(nn_optimizer_kind kind)
     return ARCH_OK;
 }
 
-arch_status nn_settings_choose(const nn_train_options *options, size_t patterns,
+/* Settles how long training lasts and what keeps it from overfitting. Once an optimizer is named,
+ * nothing does unasked. */
+static void choose_guards(const nn_train_options *o, const nn_dataset *data, nn_train_options *s)
+{
+    size_t patterns = nn_dataset_rows(data);
+    bool numbers = nn_schema_task(nn_dataset_schema(data)) == NN_TASK_REGRESS;
+    bool adds_split = !o->optimizer && o->validation == 0 && numbers &&
+                      patterns >= MIN_SPLIT_PATTERNS && patterns <= MAX_SPLIT_PATTERNS;
+    s->validation = or_default(o->validation, adds_split ? DEFAULT_VALIDATION : 0);
+
+    bool adds_decay = !o->optimizer && !(numbers && s->validation > 0);
+    double decay = fmin(PRIOR / (double)patterns, MAX_DEFAULT_DECAY);
+    s->weight_decay = or_default(o->weight_decay, adds_decay ? decay : 0);
+
+    size_t most = adds_split ? MAX_EPOCHS_WITH_SPLIT : MAX_EPOCHS;
+    s->epochs = o->epochs ? o->epochs : epochs_for(WANTED_STEPS, patterns, s->batch, most);
+
+    /* A split that was not asked for does not cut short epochs that were. */
+    bool stops_early = adds_split ? !o->epochs : s->validation > 0;
+    s->patience = o->patience || !stops_early
+                      ? o->patience
+                      : epochs_for(PATIENT_STEPS, patterns, s->batch, PATIENT_STEPS);
+}
+
+arch_status nn_settings_choose(const nn_train_options *options, const nn_dataset *data,
                                nn_train_options *settings)
 {
     const nn_train_options *o = options;
@@ -42,22 +72,17 @@ arch_status nn_settings_choose(const nn_train_options *options, size_t patterns,
         return ARCH_EINVAL;
 
     const nn_optimizer_ops *ops = nn_optimizer_class(kind);
-    double decay = o->optimizer ? 0 : fmin(PRIOR / (double)patterns, MAX_DEFAULT_DECAY);
-    size_t patience = o->patience ? o->patience : batch < patterns ? 10 : 50;
     *settings = (nn_train_options){
         .optimizer = kind,
-        .epochs = o->epochs ? o->epochs : default_epochs(patterns, batch),
         .batch = batch,
         .rate = o->rate != 0 ? o->rate : ops->default_rate,
         .momentum = or_default(o->momentum, ops->has_momentum ? 0.9 : 0),
         .schedule = o->schedule,
-        .weight_decay = or_default(o->weight_decay, decay),
         .dropout = o->dropout,
         .balance_classes = o->balance_classes,
-        .validation = or_default(o->validation, 0),
-        .patience = o->validation > 0 ? patience : o->patience,
     };
-    return nn_settings_check(settings, patterns);
+    choose_guards(o, data, settings);
+    return nn_settings_check(settings, nn_dataset_rows(data));
 }
 
 static arch_status check_ranges(const nn_train_options *s)

@@ -5,8 +5,8 @@
 
 #include "nn/net/train.h"
 
-/* Fills in the defaults for so many patterns, and checks the result. */
-arch_status nn_settings_choose(const nn_train_options *options, size_t patterns,
+/* Fills in the defaults for data, and checks the result. */
+arch_status nn_settings_choose(const nn_train_options *options, const nn_dataset *data,
                                nn_train_options *settings);
 
 /* Fails with ARCH_EINVAL for a value out of range or values that do not go together. */

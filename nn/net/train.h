@@ -59,9 +59,10 @@ typedef struct {
 } nn_progress;
 
 typedef struct {
-    /* Naming one also turns off the weight decay that the default comes with. */
+    /* Naming one also turns off the weight decay or validation split that the default comes with.
+     */
     nn_optimizer_kind optimizer;
-    size_t epochs;   /* default: enough for 10,000 steps, but from 10 to 500 */
+    size_t epochs;   /* see doc/training.md for this and the other defaults */
     size_t batch;    /* patterns in a step; 1 is on-line training. Default: all */
     double rate;     /* default: 0.75 for Vogl, 0.01 for SGD and RPROP, 0.001 for Adam and AdamW */
     double momentum; /* of SGD and Vogl (default 0.9), or Adam's first beta */

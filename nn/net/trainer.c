@@ -137,8 +137,8 @@ static arch_status settle(nn_trainer *t)
                       .seed = t->net->seed,
                       .patterns = nn_dataset_rows(t->data),
                       .fingerprint = o->checkpoint || o->resume ? fingerprint(t->data) : 0};
-    status = o->resume ? nn_checkpoint_open(t)
-                       : nn_settings_choose(o, t->snapshot.patterns, &t->snapshot.settings);
+    status =
+        o->resume ? nn_checkpoint_open(t) : nn_settings_choose(o, t->data, &t->snapshot.settings);
     if (status == ARCH_OK)
         status = check_class_weights(t);
     if (status == ARCH_OK && t->net->design.loss == NN_CROSS_ENTROPY)
@@ -171,10 +171,10 @@ arch_status nn_trainer_init(nn_trainer *trainer, nn_net *net, const nn_dataset *
                                     .training_patterns = t->split.training.count,
                                     .validation_patterns = t->split.validation.count};
     status = nn_trainer_reserve(t, t->snapshot.position.epoch);
-    if (status == ARCH_OK && t->source)
+    if (status == ARCH_OK && t->origin)
         status = nn_checkpoint_restore(t);
-    nn_source_close(t->source);
-    t->source = NULL;
+    nn_origin_close(t->origin);
+    t->origin = NULL;
     return status;
 }
 
@@ -182,6 +182,6 @@ void nn_trainer_release(nn_trainer *trainer)
 {
     nn_stepper_release(&trainer->stepper);
     nn_split_release(&trainer->split);
-    nn_source_close(trainer->source);
+    nn_origin_close(trainer->origin);
     arch_free(trainer->class_weights);
 }

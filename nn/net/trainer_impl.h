@@ -14,7 +14,7 @@ typedef struct {
     nn_split split;
     nn_stepper stepper;
     double *class_weights;
-    nn_source *source; /* the checkpoint being resumed, during set-up */
+    nn_origin *origin; /* the checkpoint being resumed, during set-up */
 } nn_trainer;
 
 /* Gets ready to train, from the start or from a checkpoint. Release must follow, even after a
