@@ -1,4 +1,4 @@
-#include "tests/nn/comma_locale.h"
+#include "tests/support/comma_locale.h"
 
 #include "tests/support/test.h"
 

@@ -1,0 +1,206 @@
+/* Writes a model as C: its tables here, between the fixed parts of export_source.c. */
+#include "nn/model/export_impl.h"
+
+#include "blas/io/outfile_impl.h"
+#include "nn/model/model_impl.h"
+#include "nn/net/element_impl.h"
+#include "nn/report/text_impl.h"
+
+#include <stdarg.h>
+#include <string.h>
+
+enum { LONGEST_PREFIX = 32, NUMBERS_IN_A_LINE = 5 };
+
+_Static_assert(NN_TANH == 1 && NN_LOGISTIC == 2 && NN_RELU == 3 && NN_LINEAR == 4 &&
+                   NN_SOFTMAX == 5,
+               "the exported code numbers activations alike");
+
+#define LOWER "abcdefghijklmnopqrstuvwxyz"
+#define UPPER "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
+
+typedef struct {
+    FILE *out;
+    const char *prefix;
+    const nn_design *design;
+    const nn_schema *schema;
+} source;
+
+/* Writes code, with the prefix for $ and, in capitals, for @. Users' text never comes this way. */
+static void put_code(const source *to, const char *code)
+{
+    for (; *code; code++) {
+        if (*code == '$')
+            fputs(to->prefix, to->out);
+        else if (*code == '@')
+            for (const char *c = to->prefix; *c; c++)
+                putc(strchr(LOWER, *c) ? *c - 'a' + 'A' : *c, to->out);
+        else
+            putc(*code, to->out);
+    }
+}
+
+ARCH_PRINTF(2) static void print_code(const source *to, const char *format, ...)
+{
+    char code[256];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(code, sizeof code, format, arguments);
+    va_end(arguments);
+    put_code(to, code);
+}
+
+static void put_real(const source *to, double value, bool single)
+{
+    nn_numeral number = nn_text_exact(value, single);
+    fprintf(to->out, "%s%s%s", number.text, strpbrk(number.text, ".e") ? "" : ".0",
+            single ? "f" : "");
+}
+
+static void put_text_entry(const source *to, const char *text)
+{
+    fputs("    ", to->out);
+    nn_text_put_c(to->out, text ? text : "");
+    fputs(",\n", to->out);
+}
+
+static bool classifies(const source *to)
+{
+    return nn_schema_task(to->schema) == NN_TASK_CLASSIFY;
+}
+
+static void write_interface(const source *to)
+{
+    fputs("/* A neural network of ", to->out);
+    for (size_t i = 0; i <= to->design->layers; i++)
+        fprintf(to->out, "%s%zu", i ? "-" : "", to->design->widths[i]);
+    fputs(" units, exported by nnsim.\n", to->out);
+    put_code(to, nn_export_usage);
+    print_code(to, "enum { @_COLUMNS = %zu, @_OUTPUTS = %zu, @_CLASSIFIES = %d };\n",
+               nn_schema_input_columns(to->schema), nn_schema_outputs(to->schema), classifies(to));
+    put_code(to, nn_export_declarations);
+}
+
+static void write_types(const source *to)
+{
+    size_t widest = 0;
+    for (size_t i = 0; i <= to->design->layers; i++)
+        widest = to->design->widths[i] > widest ? to->design->widths[i] : widest;
+    print_code(to, "typedef %s $_real;\n\nenum { @_LAYERS = %zu, @_WIDEST = %zu };\n",
+               arch_type_name(to->design->type), to->design->layers, widest);
+    put_code(to, nn_export_types);
+}
+
+static void write_names(const source *to)
+{
+    put_code(to, "const char *const $_column_names[@_COLUMNS] = {\n");
+    for (size_t i = 0; i < nn_schema_input_columns(to->schema); i++)
+        put_text_entry(to, nn_schema_input_column(to->schema, i)->name);
+
+    put_code(to, "};\n\nconst char *const $_output_names[@_OUTPUTS] = {\n");
+    for (size_t i = 0; i < nn_schema_outputs(to->schema); i++)
+        put_text_entry(to, classifies(to) ? nn_schema_label(to->schema, i)
+                                          : nn_schema_target_column(to->schema, i)->name);
+
+    put_code(to, "};\n\nstatic const char *const $_missing[] = {\n");
+    size_t marks = 0;
+    while (nn_schema_missing_mark(to->schema, marks))
+        put_text_entry(to, nn_schema_missing_mark(to->schema, marks++));
+    print_code(to, "};\nenum { @_MARKS = %zu };\n\n", marks);
+}
+
+static void write_categories(const source *to, size_t index, const nn_column *column)
+{
+    print_code(to, "static const char *const $_categories%zu[] = {\n", index);
+    for (size_t i = 0; i < column->category_count; i++)
+        put_text_entry(to, column->categories[i]);
+    fputs("};\n\n", to->out);
+}
+
+static void write_column(const source *to, size_t index, const nn_column *column)
+{
+    if (column->categories)
+        print_code(to, "    {%zu, $_categories%zu", column->category_count, index);
+    else
+        fputs("    {0, 0", to->out);
+    const double numbers[] = {column->fill, column->mean, column->scale};
+    for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++) {
+        fputs(", ", to->out);
+        put_real(to, numbers[i], false);
+    }
+    fputs("},\n", to->out);
+}
+
+static void write_columns(const source *to)
+{
+    const nn_column *column;
+    for (size_t i = 0; (column = nn_schema_input_column(to->schema, i)); i++)
+        if (column->categories)
+            write_categories(to, i, column);
+
+    put_code(to, "static const struct $_column $_columns[@_COLUMNS] = {\n");
+    for (size_t i = 0; (column = nn_schema_input_column(to->schema, i)); i++)
+        write_column(to, i, column);
+
+    static const nn_column probability = {.scale = 1};
+    put_code(to, "};\n\nstatic const struct $_column $_targets[@_OUTPUTS] = {\n");
+    for (size_t i = 0; i < nn_schema_outputs(to->schema); i++)
+        write_column(to, i, classifies(to) ? &probability : nn_schema_target_column(to->schema, i));
+    fputs("};\n\n", to->out);
+}
+
+/* Returns what follows the values. */
+static const void *write_array(const source *to, const char *name, size_t layer, const void *values,
+                               size_t count)
+{
+    bool single = to->design->type == ARCH_FLOAT;
+    print_code(to, "static const $_real $_%s%zu[%zu] = {", name, layer, count);
+    for (size_t i = 0; i < count; i++) {
+        fputs(i % NUMBERS_IN_A_LINE ? " " : "\n    ", to->out);
+        put_real(to, nn_element_get(to->design->type, values, i), single);
+        putc(',', to->out);
+    }
+    fputs("\n};\n\n", to->out);
+    return (const char *)values + count * arch_type_size(to->design->type);
+}
+
+static void write_layers(const source *to, const void *parameters)
+{
+    const nn_design *design = to->design;
+    for (size_t l = 0; l < design->layers; l++) {
+        size_t units = design->widths[l + 1];
+        parameters = write_array(to, "weights", l, parameters, units * design->widths[l]);
+        parameters = write_array(to, "biases", l, parameters, units);
+    }
+    put_code(to, "static const struct $_layer $_layers[@_LAYERS] = {\n");
+    for (size_t l = 0; l < design->layers; l++) {
+        nn_activation units =
+            l + 1 < design->layers ? design->activation : design->output_activation;
+        print_code(to, "    {%zu, %zu, %d /* %s */, $_weights%zu, $_biases%zu},\n",
+                   design->widths[l], design->widths[l + 1], (int)units, nn_activation_names[units],
+                   l, l);
+    }
+    fputs("};\n", to->out);
+}
+
+arch_status nn_model_export_c(const nn_model *model, const char *prefix, const char *path)
+{
+    size_t length = strspn(prefix, LOWER UPPER "0123456789_");
+    if (prefix[length] || length > LONGEST_PREFIX || strspn(prefix, LOWER UPPER) == 0)
+        return ARCH_FAIL(ARCH_EINVAL,
+                         "'%s' cannot start a C name: it takes a letter, then up to %d letters, "
+                         "digits or underscores",
+                         prefix, LONGEST_PREFIX - 1);
+    spread_outfile file;
+    arch_status status = spread_outfile_open(&file, path);
+    if (status != ARCH_OK)
+        return status;
+    source to = {file.stream, prefix, &model->design, model->schema};
+    write_interface(&to);
+    write_types(&to);
+    write_names(&to);
+    write_columns(&to);
+    write_layers(&to, model->parameters);
+    put_code(&to, nn_export_network);
+    put_code(&to, nn_export_text);
+    return spread_outfile_commit(&file);
+}

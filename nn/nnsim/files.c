@@ -1,0 +1,146 @@
+#include "nn/nnsim/files_impl.h"
+
+#include "blas/io/outfile_impl.h"
+#include "nn/nnsim/console_impl.h"
+
+#include <ctype.h>
+#include <string.h>
+#include <strings.h>
+#include <sys/stat.h>
+
+static const char *const formats[] = {"auto", "table", "fann", "libsvm", "npy", "idx", NULL};
+static const char *const decimals[] = {".", ",", NULL};
+
+static struct {
+    bool header, no_header;
+    size_t skip;
+    cli_texts missing;
+    const char *separator;
+    int decimal, format;
+} reader;
+
+const cli_flag cli_reader_flags[] = {
+    {"--header", NULL, "the first row names the columns", .on = &reader.header},
+    {"--no-header", NULL, "the first row is data", .on = &reader.no_header},
+    {"--skip", "N", "pass over the first N lines", .count = &reader.skip,
+     .range = CLI_NOT_NEGATIVE},
+    {"--missing", "MARK", "a further mark of a missing value; may be repeated",
+     .texts = &reader.missing},
+    {"--separator", "C", "between fields: a character, tab or space", .text = &reader.separator},
+    {"--decimal", NULL, "the decimal mark", .choice = &reader.decimal, .words = decimals},
+    {"--format", NULL, "the file's format (default: by its content)", .choice = &reader.format,
+     .words = formats},
+    {0},
+};
+
+static char separator_named(const char *name)
+{
+    if (strcmp(name, "tab") == 0 || strcmp(name, "\\t") == 0)
+        return '\t';
+    if (strcmp(name, "space") == 0)
+        return ' ';
+    return name[1] || isalnum((unsigned char)name[0]) ? '\0' : name[0];
+}
+
+int cli_reader_options(nn_reader_options *options)
+{
+    *options = (nn_reader_options){
+        .format = reader.format ? formats[reader.format] : NULL,
+        .header = reader.header ? NN_HEADER_YES : NN_HEADER_AUTO,
+        .skip = reader.skip,
+        .separator = reader.separator ? separator_named(reader.separator) : '\0',
+        .decimal = cli_given("--decimal") ? *decimals[reader.decimal] : '\0',
+        .missing = reader.missing.count ? reader.missing.at : NULL,
+    };
+    if (reader.no_header)
+        options->header = NN_HEADER_NO;
+    if (reader.header && reader.no_header)
+        return cli_usage_error("--header and --no-header exclude each other");
+    if (reader.separator && !options->separator)
+        return cli_usage_error("--separator needs one punctuation mark, tab or space, not '%s'",
+                               reader.separator);
+    return 0;
+}
+
+static int activation, output_activation;
+
+const cli_flag cli_model_flags[] = {
+    {"--activation", NULL, "of the hidden layers", .choice = &activation,
+     .words = nn_activation_names, .first = NN_TANH, .last = NN_LINEAR},
+    {"--output-activation", NULL, "default: linear; softmax makes a classifier",
+     .choice = &output_activation, .words = nn_activation_names, .first = NN_TANH},
+    {0},
+};
+
+arch_status cli_model_load(const char *path, nn_model **model)
+{
+    nn_model_options options = {.activation = (nn_activation)activation,
+                                .output_activation = (nn_activation)output_activation};
+    return nn_model_load(path, &options, model);
+}
+
+static bool is_standard_stream(const cli_file *file)
+{
+    return file->path && strcmp(file->path, "-") == 0;
+}
+
+static bool same_file(const cli_file *a, const cli_file *b)
+{
+    if (!a->path || !b->path || is_standard_stream(a) || is_standard_stream(b))
+        return false;
+    struct stat x;
+    struct stat y;
+    if (stat(a->path, &x) != 0 || stat(b->path, &y) != 0)
+        return strcmp(a->path, b->path) == 0;
+    return S_ISREG(x.st_mode) && x.st_dev == y.st_dev && x.st_ino == y.st_ino;
+}
+
+static int refuse_overwriting(const cli_file *output, const cli_file *others)
+{
+    for (const cli_file *other = others; other->role; other++)
+        if (same_file(output, other))
+            return cli_usage_error("%s would overwrite %s, which is also given as %s", output->role,
+                                   other->path, other->role);
+    return 0;
+}
+
+int cli_files_check(const cli_file *inputs, const cli_file *outputs)
+{
+    const cli_file *on_stdin = NULL;
+    for (const cli_file *input = inputs; input->role; input++) {
+        if (on_stdin && is_standard_stream(input))
+            return cli_usage_error("%s and %s cannot both be standard input", on_stdin->role,
+                                   input->role);
+        if (is_standard_stream(input))
+            on_stdin = input;
+    }
+    for (const cli_file *output = outputs; output->role; output++) {
+        if (cli_json && is_standard_stream(output))
+            return cli_usage_error("%s and --json cannot both use standard output", output->role);
+        if (refuse_overwriting(output, inputs) || refuse_overwriting(output, output + 1))
+            return CLI_USAGE;
+    }
+    return 0;
+}
+
+arch_status cli_files_probe(const cli_file *outputs)
+{
+    for (const cli_file *output = outputs; output->role; output++) {
+        /* Opening and closing a pipe would end its reader. */
+        struct stat info;
+        if (!output->path || (stat(output->path, &info) == 0 && S_ISFIFO(info.st_mode)))
+            continue;
+        spread_outfile file;
+        arch_status status = spread_outfile_open(&file, output->path);
+        if (status != ARCH_OK)
+            return status;
+        spread_outfile_discard(&file);
+    }
+    return ARCH_OK;
+}
+
+bool cli_path_ends(const char *path, const char *ending)
+{
+    size_t length = strlen(path);
+    return length >= strlen(ending) && strcasecmp(path + length - strlen(ending), ending) == 0;
+}

@@ -1,0 +1,60 @@
+#include "nn/nnsim/json_impl.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+json_t *cli_json_number(double value)
+{
+    return isfinite(value) ? json_real(value) : json_null();
+}
+
+json_t *cli_json_numbers(const double *values, size_t count)
+{
+    json_t *array = json_array();
+    for (size_t i = 0; i < count; i++)
+        cli_json_append(&array, cli_json_number(values[i]));
+    return array;
+}
+
+json_t *cli_json_size(size_t value)
+{
+    return json_integer((json_int_t)value);
+}
+
+json_t *cli_json_sizes(const size_t *values, size_t count)
+{
+    json_t *array = json_array();
+    for (size_t i = 0; i < count; i++)
+        cli_json_append(&array, cli_json_size(values[i]));
+    return array;
+}
+
+static void drop_unless(bool added, json_t **container)
+{
+    if (!added) {
+        json_decref(*container);
+        *container = NULL;
+    }
+}
+
+void cli_json_set(json_t **container, const char *key, json_t *value)
+{
+    drop_unless(json_object_set_new(*container, key, value) == 0, container);
+}
+
+void cli_json_append(json_t **container, json_t *value)
+{
+    drop_unless(json_array_append_new(*container, value) == 0, container);
+}
+
+arch_status cli_json_print(json_t *object)
+{
+    char *text = json_dumps(object, JSON_ENSURE_ASCII);
+    json_decref(object);
+    if (!text)
+        return ARCH_FAIL(ARCH_ENOMEM, "no memory for the results as JSON");
+    puts(text);
+    free(text);
+    return ARCH_OK;
+}

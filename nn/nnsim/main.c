@@ -1,0 +1,110 @@
+/* nnsim, the neural-network simulator: finds the command and runs it. */
+#include "nn/nnsim/console_impl.h"
+
+#include <stdio.h>
+#include <string.h>
+
+extern const cli_command cli_train, cli_predict, cli_eval, cli_info, cli_export, cli_bench;
+
+static const cli_command *const commands[] = {
+    &cli_train, &cli_predict, &cli_eval, &cli_info, &cli_export, &cli_bench, NULL,
+};
+
+/* How many of the arguments spell the command's name; 0 if they do not. */
+static int words_matched(const cli_command *command, int argc, char **argv)
+{
+    const char *name = command->name;
+    for (int i = 0; i < argc; i++) {
+        size_t length = strcspn(name, " ");
+        if (strlen(argv[i]) != length || strncmp(argv[i], name, length) != 0)
+            return 0;
+        if (!name[length])
+            return i + 1;
+        name += length + 1;
+    }
+    return 0;
+}
+
+static bool asks_for_help(int argc, char **argv)
+{
+    for (int i = 0; i < argc && strcmp(argv[i], "--") != 0; i++)
+        if (strcmp(argv[i], "--help") == 0 || strcmp(argv[i], "-h") == 0)
+            return true;
+    return false;
+}
+
+static void print_overview(FILE *out)
+{
+    fputs("Usage: nnsim COMMAND [arguments]\n\n"
+          "Trains neural networks on all cores, or under mpirun on many machines.\n\n"
+          "Commands:\n",
+          out);
+    for (const cli_command *const *command = commands; *command; command++)
+        fprintf(out, "  %-17s%s\n", (*command)->name, (*command)->summary);
+    fputs(
+        "\n'nnsim COMMAND --help' lists a command's flags; 'nnsim --version' gives the version.\n\n"
+        "Examples:\n"
+        "  nnsim train penguins.csv --target species -o model\n"
+        "  nnsim predict model new.csv\n",
+        out);
+}
+
+static int refuse_command(const char *word)
+{
+    char similar[256] = "";
+    for (const cli_command *const *command = commands; *command; command++) {
+        size_t used = strlen(similar);
+        if (cli_resembles(word, (*command)->name) || cli_resembles((*command)->name, word))
+            snprintf(similar + used, sizeof similar - used, "%s'%s'", used ? " or " : "",
+                     (*command)->name);
+    }
+    if (*similar)
+        return cli_usage_error("unknown command '%s'; did you mean %s?", word, similar);
+    return cli_usage_error(*word == '-' ? "a command must come before %s" : "unknown command '%s'",
+                           word);
+}
+
+static int run_without_command(int argc, char **argv, bool help)
+{
+    if (argc > 0 && strcmp(argv[0], "--version") == 0) {
+        if (cli_speaks())
+            puts("nnsim (ARCH) " ARCH_VERSION);
+        return 0;
+    }
+    if (argc > 0 && !help)
+        return refuse_command(argv[0]);
+    if (cli_speaks())
+        print_overview(help ? stdout : stderr);
+    return help ? 0 : CLI_USAGE;
+}
+
+static int run_command(const cli_command *command, int argc, char **argv, bool help)
+{
+    if (help) {
+        if (cli_speaks())
+            cli_help(command);
+        return 0;
+    }
+    int status = cli_parse(command, argc, argv);
+    return status == 0 && (command->parallel || cli_speaks()) ? command->run() : status;
+}
+
+int main(int argc, char **argv)
+{
+    bool help_word = argc > 1 && strcmp(argv[1], "help") == 0;
+    argc -= 1 + help_word;
+    argv += 1 + help_word;
+    bool help = help_word || asks_for_help(argc, argv);
+
+    const cli_command *const *command = commands;
+    int words = 0;
+    while (*command && (words = words_matched(*command, argc, argv)) == 0)
+        command++;
+
+    cli_console_open(*command ? (*command)->name : NULL);
+    int status =
+        cli_console_close(*command ? run_command(*command, argc - words, argv + words, help)
+                                   : run_without_command(argc, argv, help));
+    /* A launcher ends the job when any rank fails, perhaps before the first has said why. */
+    return cli_speaks() ? status : 0;
+}

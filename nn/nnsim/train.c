@@ -1,0 +1,170 @@
+/* nnsim train: the program that every node runs. */
+#include "nn/nnsim/train_impl.h"
+
+#include "nn/model/model_impl.h"
+#include "nn/nnsim/console_impl.h"
+#include "nn/nnsim/machine_impl.h"
+#include "nn/nnsim/signals_impl.h"
+
+#include <stdatomic.h>
+
+typedef struct {
+    const cli_train_job *job;
+    const cli_file *outputs;
+    atomic_bool wrong_usage; /* the failure lies in the flags, not in a file */
+} request;
+
+static bool is_first(const cli_training *training)
+{
+    return arch_node_id(training->node) == 0;
+}
+
+static arch_status generate_data(cli_training *training)
+{
+    nn_synthetic task = training->job->synthetic;
+    task.type = training->job->reading.type;
+    arch_status status = nn_dataset_generate(&task, &training->data);
+    task.first_row = task.rows;
+    task.rows = (task.rows + 4) / 5;
+    return status == ARCH_OK ? nn_dataset_generate(&task, &training->test) : status;
+}
+
+static arch_status load_test_data(cli_training *training)
+{
+    const cli_train_job *job = training->job;
+    nn_dataset_options options = job->reading;
+    options.schema = nn_dataset_schema(training->data);
+    options.targets = job->test_targets;
+    arch_status status = nn_dataset_load(job->test, &options, &training->test);
+    if (status == ARCH_OK && is_first(training))
+        cli_remarks(nn_dataset_remarks(training->test));
+    return status;
+}
+
+static arch_status load_data(cli_training *training)
+{
+    const cli_train_job *job = training->job;
+    arch_status status = job->data ? nn_dataset_load(job->data, &job->reading, &training->data)
+                                   : generate_data(training);
+    if (status == ARCH_OK && is_first(training))
+        cli_remarks(nn_dataset_account(training->data));
+    return status == ARCH_OK && job->test ? load_test_data(training) : status;
+}
+
+static arch_status train(cli_training *training)
+{
+    const cli_train_job *job = training->job;
+    nn_train_options options = job->training;
+    options.progress = cli_training_progress;
+    options.user = training;
+    if (options.checkpoint)
+        options.interrupt = cli_signals_defer();
+
+    arch_status status = ARCH_OK;
+    double *weights = NULL;
+    if (job->class_weights) {
+        const nn_schema *schema = nn_dataset_schema(training->data);
+        weights = arch_alloc(training->node, nn_schema_outputs(schema), sizeof *weights);
+        status =
+            weights ? cli_class_weights_parse(job->class_weights, schema, weights) : ARCH_ENOMEM;
+        status = arch_agree(arch_world(training->node), status);
+        options.class_weights = weights;
+    }
+    if (status == ARCH_OK)
+        status = nn_net_train(training->net, training->data, &options);
+    arch_free(weights);
+    return status;
+}
+
+/* The model is saved first, so that no later failure can cost it. */
+static arch_status conclude(cli_training *training)
+{
+    const cli_train_job *job = training->job;
+    const nn_train_report *report = nn_net_report(training->net);
+    if (report->ending == NN_END_INTERRUPTED)
+        return ARCH_FAIL(ARCH_EINTERRUPTED,
+                         "interrupted after epoch %zu; continue with --resume %s", report->epochs,
+                         job->training.checkpoint);
+
+    cli_signals_defer();
+    arch_status status = job->model ? nn_net_save(training->net, job->model) : ARCH_OK;
+    if (status == ARCH_OK)
+        status = nn_net_evaluate(training->net, training->data, &training->data_score);
+    if (status == ARCH_OK && training->test)
+        status = nn_net_evaluate(training->net, training->test, &training->test_score);
+    if (status == ARCH_OK && is_first(training))
+        status = cli_training_print(training);
+    if (status == ARCH_OK && is_first(training) && job->plot)
+        status = cli_training_plot(training, job->plot);
+    return status;
+}
+
+/* A failure ends the run, which then frees what the nodes hold. */
+static arch_status run_node(arch_node *node, void *argument)
+{
+    request *asked = argument;
+    cli_training training = {.job = asked->job, .node = node};
+    arch_status status = is_first(&training) ? cli_files_probe(asked->outputs) : ARCH_OK;
+    status = arch_agree(arch_world(node), status);
+    if (status == ARCH_OK)
+        status = load_data(&training);
+    if (status != ARCH_OK)
+        return status;
+
+    status = nn_net_create(training.data, &asked->job->net, &training.net);
+    bool flags_alone = status == ARCH_OK ? !asked->job->training.resume : !asked->job->net.init;
+    if (status == ARCH_OK)
+        status = train(&training);
+    if (status == ARCH_EINVAL && flags_alone)
+        asked->wrong_usage = true;
+    if (status == ARCH_OK)
+        status = conclude(&training);
+    if (status != ARCH_OK)
+        return status;
+
+    nn_net_destroy(training.net);
+    nn_dataset_destroy(training.test);
+    nn_dataset_destroy(training.data);
+    return ARCH_OK;
+}
+
+/* Weights suit only the columns and the scaling that they were trained on, and a resumed run gives
+ * the same bits only on the same grid. */
+static arch_status inherit(cli_train_job *job, arch_options *options, nn_schema **schema)
+{
+    nn_model_file *file;
+    arch_status status = nn_model_file_open(job->net.init, &file);
+    if (status != ARCH_OK)
+        return status;
+    if (!cli_given("--precision"))
+        job->reading.type = file->design.type;
+    if (job->training.resume && !cli_given("--grid")) {
+        options->rows = file->grid_rows;
+        options->columns = file->grid_columns;
+    }
+    if (job->training.resume && !file->checkpoint)
+        status = ARCH_FAIL(ARCH_EFORMAT, "%s is a model, not a checkpoint; --init starts from it",
+                           job->net.init);
+    else if (file->schema && job->data && !job->weights_only)
+        status = nn_model_read_schema(file, schema);
+    if (*schema && !job->training.resume)
+        cli_note(
+            "note: columns, labels and scaling are those of %s; --weights-only would take them "
+            "from the data and the flags",
+            job->net.init);
+    job->reading.schema = *schema;
+    nn_model_file_close(file);
+    return status;
+}
+
+int cli_train_run(cli_train_job *job, const cli_file *outputs)
+{
+    arch_options options = cli_run_options();
+    nn_schema *schema = NULL;
+    request asked = {.job = job, .outputs = outputs};
+    arch_status status = job->net.init ? inherit(job, &options, &schema) : ARCH_OK;
+    if (status == ARCH_OK)
+        status = arch_run(&options, run_node, &asked);
+    nn_schema_destroy(schema);
+    return asked.wrong_usage ? cli_usage_error("%s", arch_error_cause()) : cli_exit_status(status);
+}

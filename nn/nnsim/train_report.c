@@ -1,0 +1,181 @@
+/* nnsim train: what it says before, during and after training. */
+#include "nn/nnsim/train_impl.h"
+
+#include "nn/nnsim/console_impl.h"
+#include "nn/nnsim/machine_impl.h"
+#include "nn/report/plot.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+/* Appends ", name value" for a setting that is in use. */
+static void add_setting(cli_phrase *phrase, const char *name, double value)
+{
+    size_t used = strlen(phrase->text);
+    if (value > 0)
+        snprintf(phrase->text + used, sizeof phrase->text - used, ", %s %g", name, value);
+}
+
+static size_t step_patterns(const nn_train_report *report)
+{
+    size_t batch = report->settings.batch;
+    return batch && batch < report->training_patterns ? batch : report->training_patterns;
+}
+
+static void announce(const cli_training *training)
+{
+    const nn_design *design = nn_net_design(training->net);
+    const nn_train_report *report = nn_net_report(training->net);
+    const nn_train_options *settings = &report->settings;
+    cli_note("Network: %s, %s%s%s outputs, %s", cli_widths_phrase(design).text,
+             design->layers > 1 ? nn_activation_names[design->activation] : "",
+             design->layers > 1 ? " units, " : "", nn_activation_names[design->output_activation],
+             nn_loss_names[design->loss]);
+
+    cli_phrase extras = {""};
+    add_setting(&extras, "rate", settings->rate);
+    add_setting(&extras, "weight decay", settings->weight_decay);
+    add_setting(&extras, "dropout", settings->dropout);
+    add_setting(&extras, "validation rows", (double)report->validation_patterns);
+    cli_note("Training: %s, up to %zu epochs, %zu rows a step%s",
+             nn_optimizer_names[settings->optimizer], settings->epochs, step_patterns(report),
+             extras.text);
+    cli_note("Machine: %s",
+             cli_machine_phrase(training->node, nn_net_layout(training->net), design->type).text);
+    if (report->epochs > 0)
+        cli_note("Resuming after epoch %zu", report->epochs);
+}
+
+void cli_training_progress(const nn_progress *progress, void *user)
+{
+    cli_training *training = user;
+    if (!training->announced) {
+        training->announced = true;
+        announce(training);
+        return;
+    }
+    char validation[40] = "";
+    if (!isnan(progress->validation_error))
+        snprintf(validation, sizeof validation, "  validation %.4g", progress->validation_error);
+    cli_progress("epoch %zu/%zu  error %.4g%s  rate %.3g  %.0f MCUPS  %s left", progress->epoch,
+                 progress->epochs, progress->error, validation, progress->rate, progress->mcups,
+                 cli_duration_of(progress->seconds_left).text);
+}
+
+static void add_score(json_t **object, const char *part, const nn_score *score)
+{
+    bool classes = !isnan(score->accuracy);
+    char key[32];
+    snprintf(key, sizeof key, "%s_loss", part);
+    cli_json_set(object, key, cli_json_number(score->loss));
+    snprintf(key, sizeof key, "%s_%s", part, classes ? "accuracy" : "rmse");
+    cli_json_set(object, key, cli_json_number(classes ? score->accuracy : score->rmse));
+}
+
+static arch_status print_json(const cli_training *training)
+{
+    const nn_design *design = nn_net_design(training->net);
+    const nn_train_report *report = nn_net_report(training->net);
+    json_t *object = cli_machine_json(training->node, nn_net_layout(training->net), design->type);
+    cli_json_set(&object, "layers", cli_json_sizes(design->widths, design->layers + 1));
+    cli_json_set(&object, "optimizer", json_string(nn_optimizer_names[report->settings.optimizer]));
+    cli_json_set(&object, "patterns", cli_json_size(report->training_patterns));
+    cli_json_set(&object, "batch", cli_json_size(step_patterns(report)));
+    cli_json_set(&object, "epochs", cli_json_size(report->epochs));
+    cli_json_set(&object, "ending", json_string(nn_ending_names[report->ending]));
+    cli_json_set(&object, "seconds", cli_json_number(report->seconds));
+    cli_json_set(&object, "mcups", cli_json_number(report->mcups));
+    add_score(&object, "train", &training->data_score);
+    if (training->test)
+        add_score(&object, "test", &training->test_score);
+    cli_json_set(&object, "history", cli_json_numbers(report->history, report->epochs));
+    if (report->validation_history) {
+        cli_json_set(&object, "validation_patterns", cli_json_size(report->validation_patterns));
+        cli_json_set(&object, "best_epoch", cli_json_size(report->best_epoch));
+        cli_json_set(&object, "validation_history",
+                     cli_json_numbers(report->validation_history, report->epochs));
+    }
+    return cli_json_print(object);
+}
+
+static void print_score(FILE *out, const char *part, const nn_dataset *data, const nn_score *score)
+{
+    if (isnan(score->accuracy))
+        fprintf(out, "%s RMSE: %.5g", part, score->rmse);
+    else
+        fprintf(out, "%s accuracy: %.2f%%", part, 100 * score->accuracy);
+    fprintf(out, " on %zu rows, loss %.5g\n", nn_dataset_rows(data), score->loss);
+}
+
+static void print_text(FILE *out, const cli_training *training)
+{
+    const nn_train_report *report = nn_net_report(training->net);
+    fprintf(out, "Trained for %zu epoch%s in %s, at %.1f MCUPS\n", report->epochs,
+            report->epochs == 1 ? "" : "s", cli_duration_of(report->seconds).text, report->mcups);
+    if (report->ending == NN_END_CONVERGED)
+        fputs("Converged: steps no longer changed the weights\n", out);
+    if (report->best_epoch)
+        fprintf(out, "Kept epoch %zu, whose validation error of %.5g was the lowest\n",
+                report->best_epoch, report->validation_history[report->best_epoch - 1]);
+    print_score(out, "Training", training->data, &training->data_score);
+    if (training->test)
+        print_score(out, "Test", training->test, &training->test_score);
+}
+
+static bool takes_stdout(const char *path)
+{
+    return path && (strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0);
+}
+
+arch_status cli_training_print(const cli_training *training)
+{
+    const cli_train_job *job = training->job;
+    cli_progress_end();
+    if (job->model)
+        cli_note("Saved the model as %s", job->model);
+    else
+        cli_note("note: the model was not saved; -o FILE does that");
+    if (cli_json)
+        return print_json(training);
+    print_text(takes_stdout(job->model) || takes_stdout(job->plot) ? stderr : stdout, training);
+    return ARCH_OK;
+}
+
+/* A logarithmic axis shows a falling error best, but has no place for an error of 0. */
+static bool suits_logarithms(const double *errors, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (errors[i] > 0)
+            return true;
+    return false;
+}
+
+arch_status cli_training_plot(const cli_training *training, const char *path)
+{
+    const nn_design *design = nn_net_design(training->net);
+    const nn_train_report *report = nn_net_report(training->net);
+    const nn_column *target = nn_schema_target_column(nn_dataset_schema(training->data), 0);
+    bool named = target->name && nn_schema_target_columns(nn_dataset_schema(training->data)) == 1;
+    char title[sizeof(cli_phrase) + 256];
+    snprintf(title, sizeof title, "%.200s%s%s by %s", named ? target->name : "", named ? ": " : "",
+             cli_widths_phrase(design).text, nn_optimizer_names[report->settings.optimizer]);
+
+    double best = (double)report->best_epoch;
+    nn_series curves[] = {
+        {.name = "training", .count = report->epochs, .y = report->history},
+        {.name = "validation", .count = report->epochs, .y = report->validation_history},
+        {.name = "kept", .count = 1, .x = &best, .line = NN_LINE_NONE, .marker = NN_MARKER_CIRCLE},
+    };
+    if (report->best_epoch)
+        curves[2].y = &report->validation_history[report->best_epoch - 1];
+    nn_plot plot = {
+        .title = title,
+        .x = {.label = "epoch"},
+        .y = {.label = nn_loss_names[design->loss],
+              .log_base = suits_logarithms(report->history, report->epochs) ? 10 : 0},
+        .series = curves,
+        .series_count = report->best_epoch ? 3 : 1,
+    };
+    return nn_plot_save(&plot, 1, path);
+}
