@@ -41,8 +41,9 @@ static arch_status fail_short(const binary *self, const char *holds, uint64_t by
 {
     return ARCH_FAIL(
         ARCH_EFORMAT,
-        "%s is cut off: its header promises %zu rows of %zu values, but it %s %" PRIu64,
-        file_of(self), self->array.rows, self->array.columns, holds, bytes / self->row_size);
+        "%s is cut off: its header promises %zu rows of %zu value%s, but it %s %" PRIu64,
+        file_of(self), self->array.rows, self->array.columns, nn_plural(self->array.columns), holds,
+        bytes / self->row_size);
 }
 
 static arch_status check_size(const binary *self)

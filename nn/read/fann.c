@@ -124,10 +124,11 @@ static arch_status read_pattern(fann *self, size_t *have)
         bool whole = *have == 0 && reach == reader->columns;
         if (!whole && reach > (*have < inputs ? inputs : reader->columns))
             return ARCH_FAIL(ARCH_EFORMAT,
-                             "%s, line %zu: the FANN header promises %zu inputs and %zu outputs, "
+                             "%s, line %zu: the FANN header promises %zu input%s and %zu output%s, "
                              "but pattern %zu has a line of %zu values",
                              nn_reader_file(reader, 0), reader->lines.number, inputs,
-                             self->header.outputs, reader->row,
+                             nn_plural(inputs), self->header.outputs,
+                             nn_plural(self->header.outputs), reader->row,
                              *have > 0 && *have < inputs ? first_count : fields->count);
         first_count = *have == 0 ? fields->count : first_count;
         for (size_t i = 0; i < fields->count; i++) {
@@ -153,8 +154,8 @@ static arch_status fann_next(nn_reader *reader, bool *found)
     if (status != ARCH_OK || *found || (held == self->header.patterns && have == 0))
         return status;
     return ARCH_FAIL(
-        ARCH_EFORMAT, "%s: the FANN header promises %zu patterns, but the file holds %zu%s%s",
-        nn_reader_file(reader, 0), self->header.patterns, held,
+        ARCH_EFORMAT, "%s: the FANN header promises %zu pattern%s, but the file holds %zu%s%s",
+        nn_reader_file(reader, 0), self->header.patterns, nn_plural(self->header.patterns), held,
         have > 0 ? " and part of another" : "",
         reader->columns % 3 == 0 ? "; if it is a plain table, use --format table" : "");
 }

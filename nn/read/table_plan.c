@@ -68,7 +68,7 @@ static void find_numeric_columns(view *v)
         long lead = 0;
         for (size_t i = half; i < v->sample->count; i++) {
             const nn_sample_row *row = row_at(v, i);
-            if (fits(v, row))
+            if (fits(v, row) && !(row->marked && j == 0))
                 lead += !isnan(row->cells[j].number) - (row->cells[j].word != 0);
         }
         v->numeric[j] = lead > 0;

@@ -168,7 +168,7 @@ static arch_status choose_separator(nn_reader *reader, char *separator)
         nn_sample_destroy(sample);
         if (weight < 0)
             return status;
-        if (weight > best) {
+        if (weight > best || (status == ARCH_EFORMAT && best == 0)) {
             best = weight;
             *separator = *candidate;
         }

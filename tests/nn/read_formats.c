@@ -1,0 +1,205 @@
+/* FANN, LIBSVM, IDX and .npy, and the sources that every format shares: gzip and pipes. */
+#include "nn/read/reader_impl.h"
+#include "tests/nn/data_support.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define IDX_IMAGES "\0\0\x08\3\0\0\0\2\0\0\0\1\0\0\0\3\1\2\3\4\5\xFF"
+
+static void assert_cases(const char *const (*cases)[2], size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        const char *got = test_transcribe(cases[i][0], strlen(cases[i][0]), NULL);
+        if (strncmp(got, "error", 5) == 0)
+            ASSERT_HOLDS(got, cases[i][1]);
+        else
+            ck_assert_str_eq(got, cases[i][1]);
+    }
+}
+
+TEST(fann_files_are_held_to_their_header)
+{
+    static const char *const cases[][2] = {
+        {"2 2 1\n-1 .5 \n1\n\n0 1\r\n-1", "-1,0.5,1; 0,1,-1"},
+        {"2 2 1\n0 0 7\n0 1 8\n", "0,0,7; 0,1,8"},
+        {"1 3 3\n4 5 6\n7 8 9\n", "4,5,6,7,8,9"},
+        {"1 4 1\n1 2\n3 4\n5\n", "1,2,3,4,5"},
+        {"3 2 1\n4 5 6\n7 8 9\n", "3,2,1; 4,5,6; 7,8,9"},
+        {"4 2 1\n0 0\n0\n0 1\n1\n1 0\n1\n", "promises 4 patterns, but the file holds 3"},
+        {"4 2 1\n0 0 0\n0 1 1\n1 0 1\n", "promises 4 patterns, but the file holds 3"},
+        {"1 2 1\n0 0\n0\n0 1\n1\n1 0\n1\n", "promises 1 pattern, but the file holds 3"},
+        {"2 2 1\n0 0\n0\n0 1\n", "holds 1 and part of another"},
+        {"999999999999 2 1\n0 0\n0\n", "promises 999999999999 patterns, but the file holds 1"},
+        {"2 2 1\n0 0\n0\n0 1 1 1\n1\n", "line 4: the FANN header promises 2 inputs and 1 output,"},
+        {"1 2 1\n0 x\n1\n", "line 2, column 2: 'x' is not a number"},
+        {"1 99999999999 1\n0 0\n1\n", "from 1 to 1048576"},
+    };
+    assert_cases(cases, COUNT_OF(cases));
+}
+
+TEST(libsvm_rows_get_their_omitted_zeros)
+{
+    static const char *const cases[][2] = {
+        {"+1 1:0.5 3:-2 \n-1 2:4\n", "0.5,0,-2,1; 0,4,0,-1"},
+        {"# from scikit-learn\n1\n2 qid:3 1:6 0:5 # remark\n", "0,0,1; 5,6,2"},
+        {"1:5 2:6\n2:7\n", "5,6,?; 0,7,?"},
+        {"1 1:5 2:6\n1 1:5 1:6\n", "line 2: '1:6' repeats an index"},
+        {"1 1:5 2:6\n1 1:x\n", "line 2: '1:x' does not hold a number"},
+        {"1 1:5 2:6\n1 7\n", "line 2: '7' is not index:value"},
+        {"1 99999999999999999999999:1\n", "limit of 1048576 columns"},
+    };
+    assert_cases(cases, COUNT_OF(cases));
+}
+
+TEST(idx_files_are_held_to_their_header)
+{
+    static const struct {
+        test_bytes file;
+        const char *result;
+    } cases[] = {
+        {BYTES(IDX_IMAGES), "1,2,3; 4,5,255"},
+        {BYTES("\0\0\x0B\1\0\0\0\2\xFF\xFE\1\0"), "-2; 256"},
+        {BYTES("\0\0\x0D\1\0\0\0\1\x3F\xC0\0\0"), "1.5"},
+        {BYTES("\0\0\x0D\1\0\0\0\1\x7F\x80\0\0"), "row 1, column 1: the value is infinite"},
+        {BYTES("\0\0\x08\3\0\0\0\2\0\0"), "cut off inside its header"},
+        {BYTES("\0\0\x08\1\xFF\xFF\xFF\xFF\1\2"),
+         "promises 4294967295 rows of 1 value, but it holds 2"},
+        {BYTES("\0\0\x08\2\0\0\0\1\xFF\xFF\xFF\xFF"), "has 4294967295 columns"},
+        {BYTES("\0\0\x08\2\0\0\0\1\0\0\0\0"), "has 0 columns"},
+        {BYTES(IDX_IMAGES "\7"), "more than the 2 rows"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        ASSERT_HOLDS(test_transcribe(cases[i].file.data, cases[i].file.size, NULL),
+                     cases[i].result);
+}
+
+/* Plain or gzip. */
+static const char *read_npy(const char *fields, test_bytes elements, bool packed)
+{
+    char file[256] = "\x93NUMPY\1\0\x76";
+    snprintf(file + 10, 119, "{'descr': %-107s\n", fields);
+    memcpy(file + 128, elements.data, elements.size);
+    size_t size = 128 + elements.size, packed_size;
+    unsigned char *gzip = test_gzip(file, size, &packed_size);
+    const char *result =
+        packed ? test_transcribe(gzip, packed_size, NULL) : test_transcribe(file, size, NULL);
+    free(gzip);
+    return result;
+}
+
+TEST_OVER(npy_rows_come_in_any_type_and_order, 2)
+{
+    static const struct {
+        const char *fields;
+        test_bytes elements;
+        const char *result;
+    } cases[] = {
+        {"'|i1', 'fortran_order': False, 'shape': (2, 3)}", BYTES("\1\2\3\4\5\xFF"),
+         "1,2,3; 4,5,-1"},
+        {"'|u1', 'fortran_order': True, 'shape': (2, 3)}", BYTES("\1\4\2\5\3\6"), "1,2,3; 4,5,6"},
+        {"'|u1', 'fortran_order': True, 'shape': (1, 2, 3)}", BYTES("\1\4\2\5\3\6"), "1,2,3,4,5,6"},
+        {"'>i2', 'fortran_order': True, 'shape': (2, 2)}", BYTES("\0\1\0\3\0\2\1\0"), "1,2; 3,256"},
+        {"'<f4', 'fortran_order': False, 'shape': (2,)}", BYTES("\0\0\xC0\x3F\0\0\xC0\x7F"),
+         "1.5; ?"},
+        {"'|O', 'fortran_order': False, 'shape': (1,)}", BYTES("\x80\4"), "pickle"},
+        {"'|u1', 'fortran_order': True, 'shape': (4, 2)}", BYTES("\1\2\3\4\5\6"),
+         "4 rows of 2 values, but it holds 3"},
+        {"'|u1', 'fortran_order': False, 'shape': (4, 2)}", BYTES("\1\2\3\4\5\6"),
+         "4 rows of 2 values, but it holds 3"},
+        {"'<f8', 'fortran_order': False, 'shape': (99999999999, 9)}", BYTES(""),
+         "promises 99999999999 rows"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        ASSERT_HOLDS(read_npy(cases[i].fields, cases[i].elements, _i), cases[i].result);
+}
+
+TEST(gzip_is_checked_to_its_last_byte)
+{
+    size_t size;
+    unsigned char *packed = test_gzip(IDX_IMAGES, sizeof IDX_IMAGES - 1, &size);
+    ck_assert_str_eq(test_transcribe(packed, size, NULL), "1,2,3; 4,5,255");
+    for (size_t cut = 2; cut < size; cut++)
+        ASSERT_HOLDS(test_transcribe(packed, cut, NULL), "cut off");
+    packed[size - 6] ^= 1; /* in the checksum */
+    ASSERT_HOLDS(test_transcribe(packed, size, NULL), "damaged");
+    free(packed);
+}
+
+/* The members of a gzip file follow one another, so this is `count` times the text. */
+static const char *read_members(const char *text, size_t length, size_t count)
+{
+    size_t size;
+    unsigned char *member = test_gzip(text, length, &size), *file = malloc(count * size);
+    for (size_t i = 0; i < count; i++)
+        memcpy(file + i * size, member, size);
+    const char *result = test_transcribe(file, count * size, NULL);
+    free(member);
+    free(file);
+    return result;
+}
+
+TEST(gzip_members_are_joined)
+{
+    ck_assert_str_eq(read_members("1,2\n", 4, 3), "1,2; 1,2; 1,2");
+}
+
+TEST_ALONE(a_gzip_bomb_is_refused)
+{
+    enum { SIZE = 1 << 20 };
+    char *comment = malloc(SIZE);
+    ck_assert_ptr_nonnull(comment);
+    memset(comment, '#', SIZE);
+    comment[SIZE - 1] = '\n';
+    ASSERT_HOLDS(read_members(comment, SIZE, 4096), "gzip bomb");
+    free(comment);
+}
+
+static void pipe_rows_to_stdin(int rows)
+{
+    int ends[2];
+    ck_assert_int_eq(pipe(ends), 0);
+    if (fork() == 0) {
+        close(ends[0]);
+        FILE *out = fdopen(ends[1], "w");
+        for (int i = 0; i < rows; i++)
+            fprintf(out, "%d,0.125,0.25,0.5\n", i);
+        _exit(fclose(out));
+    }
+    dup2(ends[0], STDIN_FILENO);
+    close(ends[0]);
+    close(ends[1]);
+}
+
+/* A short pipe stays in memory, a long one goes to a temporary file unless it is read once. */
+TEST_ALONE_OVER(standard_input_can_be_read_twice, 3)
+{
+    int rows = _i == 0 ? 3 : 70000, passes = _i == 2 ? 1 : 2;
+    pipe_rows_to_stdin(rows);
+    nn_reader *reader;
+    ASSERT_OK(nn_reader_open("-", NULL, &reader));
+    if (passes == 1)
+        nn_reader_read_once(reader);
+    for (int pass = 0; pass < passes; pass++) {
+        ASSERT_OK(nn_reader_restart(reader));
+        int count = 0;
+        const nn_record *record;
+        while (nn_reader_next(reader, &record) == ARCH_OK && record && record->numbers[0] == count)
+            count++;
+        ck_assert_int_eq(count, rows);
+    }
+    ck_assert_int_eq(nn_reader_restart(reader), passes == 1 ? ARCH_EIO : ARCH_OK);
+    nn_reader_close(reader);
+    wait(NULL);
+}
+
+TEST(a_file_that_cannot_be_read_is_named)
+{
+    ASSERT_HOLDS(test_transcribe_file(test_path("absent.csv")), "absent.csv: No such file");
+    ASSERT_HOLDS(test_transcribe_file(test_path(".")), "Is a directory");
+    ASSERT_HOLDS(test_transcribe("1,2", 3, &(nn_reader_options){.format = "xls"}), "not 'xls'");
+    ASSERT_HOLDS(test_transcribe("1,2", 3, &(nn_reader_options){.format = "idx"}), "format idx");
+}

@@ -1,0 +1,177 @@
+#include "nn/read/log_impl.h"
+#include "tests/nn/data_support.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static const char *read_text(const char *text, const nn_reader_options *options)
+{
+    return test_transcribe(text, strlen(text), options);
+}
+
+TEST(a_table_reads_the_same_however_it_was_saved)
+{
+    static const test_bytes saved[] = {
+        BYTES("x,y,kind\n1.5,-2,café\n3,NA,tea\n"),
+        BYTES("x,y,kind\r\n1.5,-2,café\r\n3,,tea"),
+        BYTES("x,y,kind\r1.5,-2,café\r3,?,tea\r\x1A"),
+        BYTES("\xEF\xBB\xBFx;y;kind\n1,5;-2;café\n3;;tea\n"),
+        BYTES("x\ty\tkind\n1,5\t-2\tcafé\n3\t\ttea\n"),
+        BYTES("x|y|kind\n1.5|-2|café\n3|n/a|tea\n"),
+        BYTES("  x    y\tkind\n 1.5  -2 café \n 3\t\tNA   tea\n"),
+        BYTES("x y kind\n1,5 -2 café\n3 NA tea\n"),
+        BYTES("\"x\",\"y\",\"kind\"\n\"1,5\",\"-2\",\"café\"\n\"3\",\"\",\"tea\"\n"),
+        BYTES("x , y , kind \n 1.5 , -2 , \"café\" \n3, , tea\n"),
+        BYTES("x,y,kind\n1.5,-2,caf\xE9\n3,,tea\n"),
+        BYTES("x,y,kind\n1.5,−2,cafe\xCC\x81\n３,,ｔea\xC2\xA0\0\n"),
+        BYTES("\nx,y,kind\n\n1.5,-2,café\n  \n,,\n3,,tea\n\n,,\n"),
+        BYTES("x,y,kind,\n1.5,-2,café,\n3,,tea,\n"),
+        BYTES("x,y,kind\n1.5,-2,café,\n3,,tea,\n"),
+        BYTES("Drinks of 2024\n\nx,y,kind\n1.5,-2,café\n3,,tea\n"),
+        BYTES("Drinks,,\n,,\nSizes,,Names\nx,y,kind\n1.5,-2,café\n3,,tea\n"),
+        BYTES("x,y,kind\nml,g,\n1.5,-2,café\n3,,tea\n"),
+        BYTES("# by \"me, 2024\n%%\nx,y,kind\n1.5,-2,café\n#9,9,soup\n// more\n3,,tea\n"),
+        BYTES("# x,y,kind\n1.5,-2,café\n3,,tea\n"),
+        BYTES("#x y kind\n1.5 -2 café\n3 ? tea\n"),
+        BYTES("sep=;\nx;y;kind\n1.5;-2;café\n3;;tea\n"),
+        BYTES("```csv\nx,y,kind\n1.5,-2,café\n3,,tea\n```\n"),
+        BYTES("x | y | kind\n--|---|---\n1.5 | -2 | café\n3 | | tea\n"),
+        BYTES("x,y,kind\n15e-1,(2),café\nx,y,kind\n+3.0,,tea\n"),
+    };
+    for (size_t i = 0; i < COUNT_OF(saved); i++) {
+        const char *got = test_transcribe(saved[i].data, saved[i].size, NULL);
+        ck_assert_msg(strcmp(got, "[x,y,kind] 1.5,-2,café; 3,?,tea") == 0, "case %zu: %s", i, got);
+    }
+}
+
+TEST(wide_encodings_are_read_in_either_byte_order)
+{
+    static const uint16_t text[] = u"\uFEFFwidth\tkind\r\n1.5\té😀\r\n3\ttea\r\n";
+    unsigned char bytes[sizeof text];
+    for (size_t form = 0; form < 4; form++) {
+        size_t big_endian = form % 2, size = 0;
+        for (size_t i = form / 2; text[i]; i++, size += 2) {
+            bytes[size + big_endian] = (unsigned char)text[i];
+            bytes[size + !big_endian] = (unsigned char)(text[i] >> 8);
+        }
+        ck_assert_str_eq(test_transcribe(bytes, size, NULL), "[width,kind] 1.5,é😀; 3,tea");
+        ASSERT_HOLDS(test_transcribe(bytes, size - 1, NULL), "cut off inside a UTF-16 character");
+    }
+    static const char utf32[] = "\xFF\xFE\0\0"
+                                "1\0\0\0,\0\0\0\xE9\0\0\0";
+    ck_assert_str_eq(test_transcribe(utf32, sizeof utf32 - 1, NULL), "1,é");
+}
+
+TEST(headers_titles_and_quotes_are_told_from_data)
+{
+    static const char *const cases[][2] = {
+        {"6,1", "6,1"},
+        {"5,0,a\n5,1,b\n", "5,0,a; 5,1,b"},
+        {"1,2,3\n4.5,5.5,6.5\n", "1,2,3; 4.5,5.5,6.5"},
+        {"y\n1\n0\n", "[y] 1; 0"},
+        {"My data\n1 2 3\n4 5 6\n", "1,2,3; 4,5,6"},
+        {"# my own data\n1 2 3\n4 5 6\n", "1,2,3; 4,5,6"},
+        {"a,NA,NA\nb,1,2\nc,3,4\n", "a,?,?; b,1,2; c,3,4"},
+        {",x\n0,7\n1,8\n", "[,x] 0,7; 1,8"},
+        {"\"x\" \"y\"\n\"1\" 7 8\n\"2\" 9 5\n", "[,x,y] 1,7,8; 2,9,5"},
+        {"id,2019,2020,2021\n7,1,1,1\n8,2,2,2\n", "[id,2019,2020,2021] 7,1,1,1; 8,2,2,2"},
+        {"0,1,2\n.5,.5,.5\n.5,.5,.5\n.5,.5,.5\n.5,.5,.5\n.5,.5,.5\n",
+         "[0,1,2] 0.5,0.5,0.5; 0.5,0.5,0.5; 0.5,0.5,0.5; 0.5,0.5,0.5; 0.5,0.5,0.5"},
+        {"hue,ok\nred,y\nblue,n\nred,y\nblue,n\n", "[hue,ok] red,y; blue,n; red,y; blue,n"},
+        {"red,y\nblue,n\nred,y\nblue,n\n", "red,y; blue,n; red,y; blue,n"},
+        {"#ff0000,1\n#00ff00,2\n", "#ff0000,1; #00ff00,2"},
+        {"#,x\n1,2\n#N/A,3\n#DIV/0!,4\n5,6\n7,8\n9,1\n",
+         "[#,x] 1,2; ?,3; #DIV/0!,4; 5,6; 7,8; 9,1"},
+        {"\"a\nb\",c\n1,\"x,\n\"\"y\"\"\"\n2,12\" pipe\n", "[a\nb,c] 1,x,\n\"y\"; 2,12\" pipe"},
+        {"New York,1\nSan Jose,2\n", "New York,1; San Jose,2"},
+        {"a;b,1,2\nc;d,3,4\n", "a;b,1,2; c;d,3,4"},
+        {"12:30 1 2\n12:45 3 4\n", "12:30,1,2; 12:45,3,4"},
+        {"\"1,234\",0.5\n\"2,000.5\",1\n", "1234,0.5; 2000.5,1"},
+        {"1.234;0,5\n1,234;1\n", "1234,0.5; 1.234,1"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        ck_assert_str_eq(read_text(cases[i][0], NULL), cases[i][1]);
+}
+
+TEST(a_doubt_names_the_flag_that_settles_it)
+{
+    static const struct {
+        const char *text, *flag;
+        nn_reader_options options;
+        const char *settled;
+    } cases[] = {
+        {"1,234;7\n2,500;8\n", "--decimal", {.decimal = ','}, "1.234,7; 2.5,8"},
+        {"1,234;7\n2,500;8\n", "--decimal", {.decimal = '.'}, "1234,7; 2500,8"},
+        {"a,b\nc,d\n", "--header", {.header = NN_HEADER_YES}, "[a,b] c,d"},
+        {"a,b\nc,d\n", "--no-header", {.header = NN_HEADER_NO}, "a,b; c,d"},
+        {"1,x,3\n4,5,6\n7,8,9\n", "--no-header", {.header = NN_HEADER_NO}, "1,x,3; 4,5,6; 7,8,9"},
+        {"2,4\n1,2,3,4\n5,6,7,8\n", "--skip", {.skip = 1}, "1,2,3,4; 5,6,7,8"},
+        {"a,b\n1,2,3\n4,5,6\n", "--skip 1", {.skip = 1}, "1,2,3; 4,5,6"},
+        {"4 2 1\n0 0 0\n0 1 1\n", "--format table", {.format = "table"}, "4,2,1; 0,0,0; 0,1,1"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        ASSERT_HOLDS(read_text(cases[i].text, NULL), cases[i].flag);
+        ck_assert_str_eq(read_text(cases[i].text, &cases[i].options), cases[i].settled);
+    }
+}
+
+TEST(the_users_marks_are_missing_too)
+{
+    nn_reader_options options = {.missing = (const char *const[]){"-999", "unknown", NULL}};
+    ck_assert_str_eq(read_text("unknown,-999.0\n1,2\n", &options), "?,?; 1,2");
+}
+
+TEST(a_broken_table_names_its_line)
+{
+    static const char *const cases[][2] = {
+        {"", "is empty"},
+        {"\n# nothing\n", "no rows"},
+        {"a,b,c\n1,2,3\n\n4,5,6\n7,8", "line 5 has 2 fields, but the table has 3"},
+        {"1,2\n3,4\n5,6,7\n", "line 3 has 3 fields, but the table has 2"},
+        {"1,2,3\n4\n", "line 2 has 1 field"},
+        {"1,a\n2,b\n3,\"c\n4,d\n", "line 3: a quote"},
+        {"1,a\n2,b\n3,\"c\n4,d\n5,\"e\"\n", "line 3: a quote"},
+        {"PK\3\4 and so on", ".xlsx"},
+        {"\x80\4\x95 and so on", "pickle"},
+        {"\1\2\3\4\5\6\7", "neither text"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        ASSERT_HOLDS(read_text(cases[i][0], NULL), cases[i][1]);
+}
+
+/* Long enough that line ends and quotes fall across the reader's chunks. */
+TEST_OVER(random_tables_come_back_as_written, 4)
+{
+    static const char *const ends[] = {"\n", "\r\n", "\r", "\r\n"};
+    static const char *const words[][2] = {{"oak", "oak"},
+                                           {"\"a;b,\tc|\"", "a;b,\tc|"},
+                                           {"\"two\r\nlines\"", "two\nlines"},
+                                           {"", "?"}};
+    test_random random = {(uint64_t)_i};
+    char separator = ",;\t|"[_i];
+    nn_log file = {0}, want = {0};
+    for (int row = 0; row < 12000; row++) {
+        double number = (double)test_random_below(&random, 100000) / 8 - 5000;
+        const char *const *word = words[test_random_below(&random, COUNT_OF(words))];
+        nn_log_add(&file, "%.12g%c%s%c%d%s", number, separator, word[0], separator, row, ends[_i]);
+        nn_log_add(&want, "%s%.12g,%s,%d", row ? "; " : "", number, word[1], row);
+    }
+    ck_assert(strcmp(test_transcribe(file.text, file.size, NULL), want.text) == 0);
+    nn_log_release(&file);
+    nn_log_release(&want);
+}
+
+TEST_ALONE(lines_and_columns_have_limits)
+{
+    size_t size = NN_MAX_LINE + (1 << 17);
+    char *text = malloc(size);
+    ck_assert_ptr_nonnull(text);
+    memset(text, 'x', size);
+    ASSERT_HOLDS(test_transcribe(text, size, NULL), "longer than the limit");
+    for (size_t i = 0; i <= NN_MAX_COLUMNS; i++) {
+        text[2 * i] = '1';
+        text[2 * i + 1] = ',';
+    }
+    ASSERT_HOLDS(test_transcribe(text, 2 * NN_MAX_COLUMNS + 1, NULL), "more fields than the limit");
+    free(text);
+}

@@ -1,0 +1,125 @@
+/* Reading a file under a stored schema. */
+#include "nn/data/stream.h"
+#include "nn/read/log_impl.h"
+#include "tests/nn/data_support.h"
+
+#include <string.h>
+
+static const char named[] = "id,pet,age,coat\n7,dog,1,short\n8,cat,3,long\n9,dog,5,short\n";
+static const nn_dataset_options named_options = {
+    .target = "pet", .ignore = "id", .scale = NN_SCALE_NONE};
+static const nn_dataset_options unscaled = {.scale = NN_SCALE_NONE};
+
+static void add_row(nn_log *log, const nn_schema *schema, const nn_stream *stream,
+                    const nn_row *row)
+{
+    for (size_t i = 0; i < nn_schema_inputs(schema); i++)
+        nn_log_add(log, "%s%g", i ? "," : "", row->inputs[i]);
+    if (row->targets)
+        nn_log_add(log, ">%s",
+                   row->targets[row->label] == 1 ? nn_schema_label(schema, row->label) : "!");
+    for (size_t i = 0; i < nn_stream_kept(stream); i++)
+        nn_log_add(log, " %s=%s", nn_stream_kept_name(stream, i), row->kept[i]);
+    nn_log_add(log, "; ");
+}
+
+/* The rows of `text` under the schema of `training`, then the remarks; or the message. */
+static const char *read_under(const char *training, const nn_dataset_options *training_options,
+                              const char *text, const nn_stream_options *options)
+{
+    static nn_log log;
+    log.size = 0;
+    nn_schema *schema;
+    nn_stream *stream;
+    ASSERT_OK(test_infer(training, training_options, &schema, NULL));
+    arch_status status = nn_stream_open(schema, test_write_text("new.csv", text), options, &stream);
+    for (const nn_row *row; status == ARCH_OK;) {
+        status = nn_stream_next(stream, &row);
+        if (!row)
+            break;
+        add_row(&log, schema, stream, row);
+    }
+    nn_log_add(&log, "%s", status == ARCH_OK ? nn_stream_remarks(stream) : arch_error_message());
+    nn_stream_close(stream);
+    nn_schema_destroy(schema);
+    return nn_log_text(&log);
+}
+
+TEST_ALONE(columns_are_matched_by_name_or_position)
+{
+    static const char *const files[] = {
+        "id,pet,age,coat\n1,cat,4,long\n",
+        "coat,extra,age\nlong,x,4\n",
+        "AGE;Coat\n4;long\n",
+        "id,pet,age,coat\n1,,4,long\n",
+        "1,cat,4,long\n",
+        "1,4,long\n",
+        "4,long\n",
+        "# remark\ncoat,age\nlong,4\n",
+    };
+    for (size_t i = 0; i < COUNT_OF(files); i++)
+        ck_assert_str_eq(read_under(named, &named_options, files[i], NULL), "4,1,0; ");
+}
+
+TEST_ALONE(a_single_row_is_not_taken_for_a_header)
+{
+    ck_assert_str_eq(read_under("5,0,a\n5,1,b\n", &unscaled, "6,1", NULL), "6,1; ");
+    ck_assert_str_eq(read_under("5,0,a\n5,1,b\n", &unscaled, "x,y\n6,1", NULL), "6,1; ");
+    ck_assert_str_eq(read_under("u,x,a\nv,y,b\nu,y,a\n", &unscaled, "v,x", NULL), "0,1,1,0; ");
+}
+
+TEST_ALONE(every_row_comes_out_and_oddities_are_counted)
+{
+    const char *got = read_under(named, &named_options, "id,age,coat\n007,,bald\n\"a,b\",2,\n",
+                                 &(nn_stream_options){.keep = "id,2"});
+    ASSERT_HOLDS(got, "3,0,0 id=007 age=; 2,0,1 id=a,b age=2; note: filled in 2 missing values");
+    ASSERT_HOLDS(got, "line 2, column 3 (coat): the category 'bald' was unseen");
+}
+
+TEST_ALONE(rows_without_a_known_target_are_dropped_and_counted)
+{
+    const char *got =
+        read_under(named, &named_options, "age,coat,pet\n1,long,\n2,long,dog\n3,long,emu\n",
+                   &(nn_stream_options){.with_targets = true});
+    ASSERT_HOLDS(got, "2,1,0>dog; note: dropped 1 row without a target");
+    ASSERT_HOLDS(got, "the label 'emu' was unseen in training; dropped 1");
+}
+
+TEST_ALONE(targets_may_come_from_their_own_file)
+{
+    nn_stream_options options = {.targets = test_write_text("targets", "pet\ncat\ndog\n")};
+    ck_assert_str_eq(read_under(named, &named_options, "4,long\n5,long\n", &options),
+                     "4,1,0>cat; 5,1,0>dog; ");
+    const char *got =
+        read_under(named, &named_options, "4,long\n5,long\n6,long\n7,long\n", &options);
+    ASSERT_HOLDS(got, "new.csv has 4 rows, but ");
+    ASSERT_HOLDS(got, "targets has 2");
+}
+
+TEST_ALONE(libsvm_rows_keep_the_width_and_origin_of_training)
+{
+    nn_stream_options options = {.with_targets = true};
+    ck_assert_str_eq(read_under("+1 1:5 3:6\n-1 2:7\n", &unscaled, "1 1:4\n", &options),
+                     "4,0,0>+1; ");
+    ck_assert_str_eq(read_under("+1 0:5 2:6\n-1 1:7\n", &unscaled, "1 1:4\n", &options),
+                     "0,4,0>+1; ");
+    ASSERT_HOLDS(read_under("+1 1:5 3:6\n-1 2:7\n", &unscaled, "1 5:4\n", &options),
+                 "takes 3 input");
+}
+
+TEST_ALONE(a_file_that_does_not_fit_gives_both_sizes)
+{
+    static const char eight[] = "2 8 1\n1 2 3 4 5 6 7 8\n0\n8 7 6 5 4 3 2 1\n1\n";
+    const char *got =
+        read_under(eight, NULL, "1 21 1\n1 2 3 4 5 6 7 8 9 1 2 3 4 5 6 7 8 9 1 2 3\n0\n", NULL);
+    ASSERT_HOLDS(got, "takes 8 input columns");
+    ASSERT_HOLDS(got, "has 21");
+    ASSERT_HOLDS(read_under(eight, NULL, "1,2,3\n", NULL), "has 3 columns");
+    nn_stream_options options = {.with_targets = true};
+    ASSERT_HOLDS(read_under(eight, NULL, "1,2,3,4,5,6,7,8\n", &options), "no targets");
+    ASSERT_HOLDS(read_under(eight, NULL, "1 8 2\n1 2 3 4 5 6 7 8\n0 1\n", &options),
+                 "1 target column, but");
+    ASSERT_HOLDS(read_under(named, &named_options, "id,age\n1,2\n", NULL), "no column 'coat'");
+    ASSERT_HOLDS(read_under(named, &named_options, "age,coat\n1,long\n2,long\nold,long\n", NULL),
+                 "line 4, column 1 (age): 'old' is not a number");
+}
