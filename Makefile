@@ -100,9 +100,10 @@ $(BUILD)/bin/nnsim: $(call objects,$(call sources,nn/nnsim)) $(ARCHIVES.nn)
 $(EXAMPLES) $(FIXTURES): $(BUILD)/%: $$(call objects,$$(wildcard $$*.c $$*/*.c)) $(ARCHIVES.nn)
 	$(call link,nn)
 
+WRAPPED := malloc calloc realloc mmap # see tests/support/allocation.c
 $(SUITES): $(BUILD)/tests/%: $$(call objects,$$(call sources,tests/$$* tests/support)) \
                              $$(ARCHIVES.$$*)
-	$(call link,$*,$(CHECK_LIBS))
+	$(call link,$*,$(CHECK_LIBS) $(WRAPPED:%=-Wl,--wrap=%))
 
 # A benchmark driver is tests/bench/NAME.c. Its .mk file may give $(BUILD)/bench/NAME its own
 # EXTRA_LIBS, and $(BUILD)/obj/tests/bench/NAME.o its own EXTRA_FLAGS.

@@ -1,7 +1,8 @@
 # Running, testing, linting and benchmarking. Each task first installs the packages that it lacks,
 # and then starts a second make, which sees them.
 
-.PHONY: help packages run test test-full test-alone test-cli test-ranks lint lint-checks bench
+.PHONY: help packages run test test-full test-alone test-cli test-ranks test-neon
+.PHONY: lint lint-checks bench
 
 help:
 	@cat .make/help
@@ -61,6 +62,13 @@ test-full:
 	TEST_FULL=1 $(MAKE) test
 	$(MAKE) test BUILD=$(BUILD)/mpich MPICC=mpicc.mpich MPI=1
 	$(MAKE) test BUILD=$(BUILD)/no-mpi MPI=0
+ifeq ($(MACHINE),x86_64)
+	$(MAKE) test-neon
+endif
+
+test-neon:
+	@$(call packages_for,install,cross)
+	tests/cross/neon $(BUILD)
 
 # ---- Lint ----
 

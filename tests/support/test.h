@@ -110,6 +110,10 @@ char *test_read_file(const char *where, size_t *size);
 /* Waits for the other ranks. Outside a run. */
 void test_sync(void);
 
+/* Makes the nth allocation from now on fail, on whichever node; 0 makes none fail. Returns whether
+ * the failure that was asked for last has happened. */
+bool test_fail_allocation(long nth);
+
 /* A seeded generator: test_random random = {seed}; */
 typedef struct {
     uint64_t state;

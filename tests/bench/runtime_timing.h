@@ -1,0 +1,36 @@
+/* The one way in which the runtime and its peers are timed. */
+#ifndef TESTS_BENCH_RUNTIME_TIMING_H
+#define TESTS_BENCH_RUNTIME_TIMING_H
+
+#include <time.h>
+
+typedef void operation(void *context, long times);
+
+static inline double wall_seconds(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+/* Every participant calls this; slowest gives all of them the largest of their times. It doubles
+ * the batch until one takes 10 ms, and returns the microseconds per operation of the best of five
+ * more. */
+static inline double time_operation(operation *run, double (*slowest)(void *, double),
+                                    void *context)
+{
+    double best = 1e300;
+    long times = 2;
+    for (int timed = -1; timed < 5;) {
+        double start = wall_seconds();
+        run(context, times);
+        double seconds = slowest(context, wall_seconds() - start);
+        if (timed < 0 && (seconds < 0.01 || times < 32))
+            times *= 2;
+        else if (timed++ >= 0 && seconds < best)
+            best = seconds;
+    }
+    return 1e6 * best / (double)times;
+}
+
+#endif
