@@ -190,7 +190,7 @@ TEST(a_mapping_decides_where_nodes_live)
     bool hosted = false;
     test_run((&(arch_options){.rows = 6, .workers = 2, .mapping = reversed}), check_reversal,
              &hosted);
-    ck_assert(hosted == (arch_rank_count() == 1) || !arch_hosts_node_zero());
+    ck_assert(hosted == arch_hosts_node_zero());
     test_run_fails(&(arch_options){.mapping = all_on_one}, do_nothing, NULL, ARCH_EINVAL,
                    "mapping");
     test_run_fails(&(arch_options){.mapping = past_the_end}, do_nothing, NULL, ARCH_EINVAL,
