@@ -161,11 +161,12 @@ nn_numeral nn_text_number(double value, int decimals)
 nn_numeral nn_text_exact(double value, bool single)
 {
     nn_numeral number;
+    value = single ? (float)value : value;
     int most = single ? FLT_DECIMAL_DIG : DBL_DECIMAL_DIG;
     for (int digits = single ? FLT_DIG : DBL_DIG;; digits++) {
         snprintf(number.text, sizeof number.text, "%.*g", digits, value);
-        if (digits == most || (single ? strtof(number.text, NULL) == (float)value
-                                      : strtod(number.text, NULL) == value))
+        double read = single ? strtof(number.text, NULL) : strtod(number.text, NULL);
+        if (read == value || digits == most)
             return with_decimal_point(number);
     }
 }

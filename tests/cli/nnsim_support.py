@@ -1,0 +1,102 @@
+"""Generated tables, and a reader and a forward pass for models that share nothing with nnsim."""
+
+import csv
+import io
+import json
+import math
+import random
+import struct
+
+from support import ProgramTest
+
+
+def birds(count=90, seed=1):
+    """A table with a header, a text column, missing values and three classes, sorted by class."""
+    draw = random.Random(seed)
+    rows = [["length", "island", "mass", "kind"]]
+    for i in range(count):
+        kind = 3 * i // count
+        rows.append([round(draw.gauss(40 + 8 * kind, 1), 2) if i % 17 else "NA",
+                     draw.choice(["north", "south", "east"]),
+                     round(draw.gauss(4000 + 900 * kind, 100)), ["auk", "gull", "tern"][kind]])
+    return rows
+
+
+def plane(count=80, seed=1):
+    """A table whose last column is a linear function of the others, near 1000."""
+    draw = random.Random(seed)
+    points = [(round(draw.uniform(-1, 1), 3), round(draw.uniform(0, 9), 3)) for _ in range(count)]
+    return [["x", "y", "height"]] + [[x, y, round(1000 + 30 * x - 5 * y, 3)] for x, y in points]
+
+
+def parse_csv(text):
+    return list(csv.reader(io.StringIO(text, newline="")))
+
+
+def tensors_of(data):
+    """The tensors of a safetensors file: name -> (shape, values)."""
+    size, = struct.unpack_from("<Q", data)
+    tensors = {}
+    for name, entry in json.loads(data[8:8 + size]).items():
+        if name != "__metadata__":
+            layout = f"<{math.prod(entry['shape'])}{dict(F32='f', F64='d')[entry['dtype']]}"
+            values = struct.unpack_from(layout, data, 8 + size + entry["data_offsets"][0])
+            tensors[name] = (entry["shape"], values)
+    return tensors
+
+
+def bare_model(widths, seed=1):
+    """The bytes of a random model as PyTorch would save it, without metadata."""
+    draw = random.Random(seed)
+    header, body = {}, b""
+    for layer, (inputs, units) in enumerate(zip(widths, widths[1:])):
+        for name, shape in (("weight", [units, inputs]), ("bias", [units])):
+            data = b"".join(struct.pack("<f", draw.uniform(-1, 1)) for _ in range(math.prod(shape)))
+            header[f"{2 * layer}.{name}"] = dict(dtype="F32", shape=shape,
+                                                 data_offsets=[len(body), len(body) + len(data)])
+            body += data
+    text = json.dumps(header).encode()
+    return struct.pack("<Q", len(text)) + text + body
+
+
+def activate(name, sums):
+    if name == "softmax":
+        powers = [math.exp(value - max(sums)) for value in sums]
+        return [power / sum(powers) for power in powers]
+    unit = dict(tanh=math.tanh, logistic=lambda x: 1 / (1 + math.exp(-x)),
+                relu=lambda x: max(x, 0), linear=lambda x: x)[name]
+    return [unit(value) for value in sums]
+
+
+def forward(tensors, values, activation, output_activation):
+    layers = len(tensors) // 2
+    for layer in range(layers):
+        (_, inputs), weights = tensors[f"{2 * layer}.weight"]
+        sums = [bias + sum(w * x for w, x in zip(weights[unit * inputs:], values))
+                for unit, bias in enumerate(tensors[f"{2 * layer}.bias"][1])]
+        values = activate(activation if layer + 1 < layers else output_activation, sums)
+    return values
+
+
+class NnsimTest(ProgramTest):
+    def train(self, rows, *flags, model="model", **options):
+        """Trains on these rows, as data.csv, and returns the results."""
+        return self.json("train", self.write("data.csv", rows), "-o", model, *flags, **options)
+
+    def predict(self, data, *flags, model="model"):
+        """The rows that predict prints, header first."""
+        return parse_csv(self.call("predict", model, data, *flags).stdout)
+
+    def assertClose(self, got, want, tolerance=1e-5):
+        self.assertEqual(len(got), len(want))
+        for a, b in zip(got, want):
+            self.assertAlmostEqual(float(a), float(b), delta=tolerance * max(1, abs(float(b))))
+
+    def assertFiles(self, *names):
+        self.assertEqual(sorted(path.name for path in self.folder.iterdir()), sorted(names))
+
+    def await_line(self, process, start):
+        for line in process.stderr:
+            if line.startswith(start):
+                return
+        self.fail(f"no line starts with {start!r}")

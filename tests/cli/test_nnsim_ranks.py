@@ -1,0 +1,46 @@
+"""nnsim under a launcher."""
+
+import os
+import signal
+from pathlib import Path
+
+from nnsim_support import NnsimTest, birds
+from support import FULL, needs_mpi
+
+
+def descendants(pid):
+    children = [int(child) for task in Path(f"/proc/{pid}/task").iterdir()
+                for child in (task / "children").read_text().split()]
+    return children + [below for child in children for below in descendants(child)]
+
+
+@needs_mpi
+class Ranks(NnsimTest):
+    def test_the_model_is_the_same_and_all_is_said_once(self):
+        cases = [("spread", 2, "tcp"), ("replicated", 3, "shm")]
+        cases += [("spread", 3, "shm"), ("replicated", 2, "tcp")] * FULL
+        for layout, ranks, transport in cases:
+            flags = ["--layout", layout, "--grid", "4x8", "--epochs", 5]
+            self.train(birds(), *flags, model="alone")
+            result = self.call("train", "data.csv", *flags, "-o", "model", ranks=ranks,
+                               transport=transport)
+            self.assertEqual(self.read("model"), self.read("alone"))
+            self.assertEqual(result.stdout.count("Trained for"), 1)
+            self.assertEqual(result.stderr.count(f"{ranks} ranks"), 1)
+        self.assertEqual(self.call("predict", "model", "data.csv", ranks=2).stdout,
+                         self.call("predict", "model", "data.csv").stdout)
+
+    def test_a_failure_gives_one_message(self):
+        for flags, status in ((["absent.csv"], 1), (["--bogus"], 2)):
+            result = self.fails("train", *flags, ranks=2, saying=flags, status=status)
+            self.assertEqual(result.stderr.count("nnsim: "), 1)
+
+    def test_killing_a_rank_ends_the_job_and_spares_the_earlier_model(self):
+        self.write("model", "earlier")
+        job = self.start("train", self.write("data.csv", birds()), "--optimizer", "sgd", "--epochs",
+                         10**7, "-o", "model", ranks=2)
+        self.await_line(job, "epoch")
+        os.kill(descendants(job.pid)[-1], signal.SIGKILL)
+        job.communicate(timeout=20)
+        self.assertNotEqual(job.returncode, 0)
+        self.assertEqual(self.read("model"), b"earlier")
