@@ -6,6 +6,7 @@
 #include "nn/data/stream.h"
 #include "nn/model/model.h"
 #include "nn/net/design.h"
+#include "nn/net/fit.h"
 #include "nn/net/net.h"
 #include "nn/net/train.h"
 #include "nn/report/metrics.h"

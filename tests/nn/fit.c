@@ -1,0 +1,94 @@
+/* Training in one call, with the defaults. */
+#include "nn/nn.h"
+#include "tests/support/test.h"
+
+#include <math.h>
+#include <string.h>
+
+static const double xor_inputs[] = {0, 0, 0, 1, 1, 0, 1, 1}, xor_targets[] = {2, 4, 4, 2};
+static const nn_arrays xor_arrays = {4, 2, 1, xor_inputs, xor_targets, .type = ARCH_DOUBLE};
+
+TEST_OVER(the_defaults_learn_four_patterns, 3)
+{
+    nn_model *model;
+    size_t classes[4];
+    ASSERT_OK(nn_fit(&xor_arrays, &(nn_fit_options){.net.seed = (uint64_t)_i}, &model));
+    ck_assert((model != NULL) == arch_hosts_node_zero());
+    if (!model)
+        return;
+    ASSERT_OK(nn_model_predict_numbers(model, 4, xor_inputs, NULL, classes));
+    for (size_t i = 0; i < 4; i++)
+        ck_assert_str_eq(nn_schema_label(nn_model_schema(model), classes[i]), i % 3 ? "4" : "2");
+    nn_model_destroy(model);
+}
+
+enum { ROWS = 120, COLUMNS = 4 };
+
+/* The root mean square of the model's misses of 1000 + 50 x0, which it learned with some noise. */
+static double miss_after_fitting(const nn_fit_options *options, double noise)
+{
+    static double x[2 * ROWS][COLUMNS], y[ROWS];
+    test_random random = {1};
+    for (size_t i = 0; i < COUNT_OF(x); i++)
+        for (size_t j = 0; j < COLUMNS; j++)
+            x[i][j] = test_random_uniform(&random, -1, 1);
+    for (size_t i = 0; i < ROWS; i++)
+        y[i] = 1000 + 50 * x[i][0] + test_random_uniform(&random, -noise, noise);
+
+    nn_model *model;
+    double squares = 0;
+    ASSERT_OK(nn_fit(&(nn_arrays){ROWS, COLUMNS, 1, x, y, .type = ARCH_DOUBLE}, options, &model));
+    ASSERT_OK(nn_model_predict_numbers(model, ROWS, x[ROWS], y, NULL));
+    for (size_t i = 0; i < ROWS; i++)
+        squares += pow(y[i] - 1000 - 50 * x[ROWS + i][0], 2);
+    nn_model_destroy(model);
+    return sqrt(squares / ROWS);
+}
+
+TEST_ALONE(the_defaults_fit_a_small_table_but_not_its_noise)
+{
+    double unguarded = miss_after_fitting(&(nn_fit_options){.training.optimizer = NN_VOGL}, 30);
+    ck_assert_double_lt(miss_after_fitting(NULL, 30), unguarded / 2);
+    ck_assert_double_lt(miss_after_fitting(NULL, 0), 0.5);
+}
+
+static bool count_to_five(const nn_progress *progress, void *user)
+{
+    (void)progress;
+    return ++*(int *)user < 5;
+}
+
+TEST_ALONE(a_file_is_fitted_and_resumed_without_repeating_its_settings)
+{
+    const char *path = test_write_text("xor.csv", "y,a,b\nno,0,0\nyes,0,1\nyes,1,0\nno,1,1\n");
+    int calls = 0;
+    nn_fit_options options = {.data = {ARCH_DOUBLE, .target = "y"},
+                              .training = {.epochs = 20},
+                              .save = test_path("model"),
+                              .machine = {.rows = 3}};
+    ASSERT_OK(nn_fit_file(path, &options, NULL));
+    options.save = NULL;
+    options.training.checkpoint = test_path("ck");
+    options.training.keep_on_learning = count_to_five;
+    options.training.user = &calls;
+    ASSERT_OK(nn_fit_file(path, &options, NULL));
+    ck_assert_int_eq(calls, 5);
+
+    nn_model *models[2];
+    double outputs[2][8];
+    ASSERT_OK(nn_model_load(test_path("model"), NULL, &models[0]));
+    ASSERT_OK(nn_fit_file(path, &(nn_fit_options){.training.resume = test_path("ck")}, &models[1]));
+    for (size_t k = 0; k < 2; k++) {
+        ASSERT_OK(nn_model_predict_numbers(models[k], 4, xor_inputs, outputs[k], NULL));
+        nn_model_destroy(models[k]);
+    }
+    ck_assert_mem_eq(outputs[0], outputs[1], sizeof outputs[0]);
+}
+
+TEST(a_failure_gives_no_model_and_speaks_of_no_nodes)
+{
+    nn_model *model;
+    ASSERT_STATUS(nn_fit(&xor_arrays, &(nn_fit_options){.training.rate = -2}, &model), ARCH_EINVAL,
+                  "rate");
+    ck_assert(model == NULL && strstr(arch_error_message(), "node") == NULL);
+}
