@@ -1,0 +1,113 @@
+/* Model files as others write them, and damaged ones. */
+#include "nn/file/model_file_impl.h"
+#include "tests/support/test.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+/* In header, ' stands for ". Leaves off the last cut bytes. */
+static const char *write_file(const char *header, const void *data, size_t size, size_t cut)
+{
+    char bytes[2048] = {0};
+    uint64_t length = strlen(header);
+    memcpy(bytes, &length, sizeof length);
+    for (size_t i = 0; i < length; i++)
+        bytes[sizeof length + i] = header[i] == '\'' ? '"' : header[i];
+    if (data)
+        memcpy(bytes + sizeof length + length, data, size);
+    return test_write_file("model", bytes, sizeof length + length + size - cut);
+}
+
+#define TENSOR(name, dtype, shape, offsets) \
+    "'" name "':{'dtype':'" dtype "','shape':[" shape "],'data_offsets':[" offsets "]}"
+#define LAYER TENSOR("0.weight", "F32", "2,1", "0,8")
+#define METADATA(version, loss, grid)                                        \
+    "'__metadata__':{'arch.version':'" version "','arch.activation':'tanh'," \
+    "'arch.output_activation':'linear','arch.loss':'" loss                   \
+    "','arch.layout':'spread','arch.grid':'" grid "'}"
+
+TEST(layers_are_found_in_any_order_and_precision_and_without_biases)
+{
+    const struct {
+        double weights8[2];
+        float bias10;
+        uint16_t weights10[2], weight2[1], bias8[2];
+    } data = {{0.1, -7}, 2.5F, {0xc100, 0x0001}, {0x3fc0}, {0x3c00, 0x7bff}};
+    static const char header[] = "{"                       //
+        TENSOR("net.10.bias", "F32", "1", "16,20") ","     //
+        TENSOR("net.10.weight", "F16", "1,2", "20,24") "," //
+        TENSOR("net.2.weight", "BF16", "1,1", "24,26") "," //
+        TENSOR("net.8.bias", "F16", "2", "26,30") ","      //
+        TENSOR("net.8.weight", "F64", "2,1", "0,16") "}";
+    const double expected[] = {1.5, 0, 0.1, -7, 1, 65504, -2.5, 0x1p-24, 2.5};
+
+    nn_model_file *file;
+    double parameters[COUNT_OF(expected)];
+    ASSERT_OK(nn_model_file_open(write_file(header, &data, 30, 0), &file));
+    ck_assert(file->version == 0 && file->design.layers == 3 && file->design.widths[2] == 2);
+    ck_assert_uint_eq(nn_design_parameters(&file->design), COUNT_OF(expected));
+    ASSERT_OK(nn_model_file_read(file, ARCH_DOUBLE, parameters));
+    ck_assert_mem_eq(parameters, expected, sizeof expected);
+    nn_model_file_close(file);
+}
+
+static const struct {
+    const char *header, *message;
+} damaged[] = {
+    {"[1,2]", "not a safetensors file"},
+    {"{" LAYER, "damaged header"},
+    {"{" LAYER "," LAYER "}", "damaged header"},
+    {"{}", "no matrix"},
+    {"{'0.weight':7}", "damaged entry"},
+    {"{" TENSOR("0.weight", "F32", "2,1", "8,0") "}", "damaged entry"},
+    {"{" TENSOR("0.weight", "I64", "2,1", "0,16") "}", "I64"},
+    {"{" TENSOR("0.weight", "F32", "2,1,1", "0,8") "}", "3 dimensions"},
+    {"{" TENSOR("0.weight", "F32", "2,2", "0,8") "}", "does not fit its 8 bytes"},
+    {"{" TENSOR("0.weight", "F32", "4611686018427387904,4", "0,0") "}", "does not fit"},
+    {"{" TENSOR("0.weight", "F32", "-2,-1", "0,8") "}", "does not fit"},
+    {"{" TENSOR("0.weight", "F32", "0,3", "0,0") "}", "empty"},
+    {"{" TENSOR("0.weight", "F32", "100000,100000", "0,40000000000") "}", "cut off"},
+    {"{" LAYER "," TENSOR("2.weight", "F32", "1,2", "0,8") "}", "overlap"},
+    {"{" LAYER "," TENSOR("2.weight", "F32", "1,3", "8,20") "}", "takes 3 inputs"},
+    {"{" LAYER "," TENSOR("0.bias", "F32", "3", "8,20") "}", "3 elements for 2 units"},
+    {"{" LAYER "," TENSOR("1.running_mean", "F32", "2", "8,16") "}", "1.running_mean"},
+    {"{" LAYER "," METADATA("one", "mse", "4x8") "}", "format version"},
+    {"{" LAYER "," METADATA("1", "hinge", "4x8") "}", "hinge"},
+    {"{" LAYER "," METADATA("1", "mse", "4by8") "}", "arch.grid"},
+    {"{" LAYER "," METADATA("1", "cross-entropy", "4x8") "}", "cross-entropy needs"},
+};
+
+TEST_OVER(a_damaged_file_is_refused_with_its_name_and_the_cause, COUNT_OF(damaged))
+{
+    nn_model_file *file;
+    const char *path = write_file(damaged[_i].header, NULL, 20, 0);
+    ASSERT_STATUS(nn_model_file_open(path, &file), ARCH_EFORMAT, path, damaged[_i].message);
+    ck_assert_ptr_null(file);
+}
+
+TEST(a_newer_format_is_refused_by_its_version)
+{
+    nn_model_file *file;
+    const char *path = write_file("{" LAYER "," METADATA("2", "new", "4x8") "}", NULL, 8, 0);
+    ASSERT_STATUS(nn_model_file_open(path, &file), ARCH_EUNSUPPORTED, "format version 2");
+}
+
+TEST_ALONE(a_file_cut_off_anywhere_says_so)
+{
+    static const char header[] = "{" LAYER "}";
+    nn_model_file *file;
+    for (size_t cut = 1; cut < 8 + sizeof header + 8; cut++)
+        ASSERT_STATUS(nn_model_file_open(write_file(header, NULL, 8, cut), &file), ARCH_EFORMAT,
+                      "cut off");
+}
+
+TEST(a_weight_that_is_not_finite_is_refused)
+{
+    const float data[] = {1, NAN};
+    float parameters[4];
+    nn_model_file *file;
+    ASSERT_OK(nn_model_file_open(write_file("{" LAYER "}", data, sizeof data, 0), &file));
+    ASSERT_STATUS(nn_model_file_read(file, ARCH_FLOAT, parameters), ARCH_EFORMAT, "1 of 0.weight");
+    nn_model_file_close(file);
+}
