@@ -5,6 +5,8 @@
 #include "blas/kernels/pack_impl.h"
 #include "blas/kernels/product_impl.h"
 
+#include <string.h>
+
 enum { GEMM_WIDTH = BLOCK_BYTES / BLOCK_DEPTH / sizeof(real), EDGE_ROWS = 16 * TILE_ROWS };
 _Static_assert(GEMM_WIDTH % PANEL == 0, "a block is whole panels");
 _Static_assert(BLOCK_BYTES + (size_t)EDGE_ROWS * PANEL * sizeof(real) <= SPREAD_GEMM_SCRATCH,

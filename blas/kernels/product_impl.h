@@ -8,10 +8,9 @@
 
 #include "blas/kernels/elements_impl.h"
 
-#include <string.h>
-
 enum {
     TILE_ROWS = 6,
+    GATHER_ROWS = 8, /* whole vectors are quicker to copy */
     BLOCK_DEPTH = 256,
     BLOCK_BYTES = 224 * 1024,
     GATHER_PANELS = 8,    /* with fewer, gathering a strip costs more than it saves */
@@ -58,7 +57,7 @@ SPECIALISED void multiply_tile(size_t rows, size_t panels, const strip *s, size_
     }
 
     const real *a = s->a, *b = s->b + first_panel * s->b_panel;
-#pragma GCC unroll 2
+#pragma GCC unroll 4
     for (size_t p = 0; p < s->depth; p++, a += s->a_column, b += s->b_row) {
         UNROLLED
         for (size_t i = 0; i < rows; i++) {
@@ -148,14 +147,23 @@ static void finish_strip(const spread_product *job, size_t rows, const strip *s)
     }
 }
 
+SPECIALISED void gather_step(const real *from, real *to)
+{
+    UNROLLED
+    for (size_t i = 0; i < GATHER_ROWS; i += LANES)
+        vec_put(to + i, GATHER_ROWS - i, vec_get(from + i, GATHER_ROWS - i));
+}
+
 /* A transposed strip takes a cache line for each step of k. Gathered, it leaves
  * the first cache to the panels that stream by. */
 static inline void gather_strip(strip *s, real *buffer)
 {
-    for (size_t p = 0; p < s->depth; p++)
-        memcpy(buffer + p * TILE_ROWS, s->a + p * s->a_column, TILE_ROWS * sizeof(real));
+    const real *a = s->a;
+#pragma GCC unroll 4
+    for (size_t p = 0, depth = s->depth, step = s->a_column; p < depth; p++)
+        gather_step(a + p * step, buffer + p * GATHER_ROWS);
     s->a = buffer;
-    s->a_column = TILE_ROWS;
+    s->a_column = GATHER_ROWS;
 }
 
 /* The size of even pieces of n that are no larger than limit. */
@@ -193,7 +201,7 @@ static inline size_t strip_height(size_t left)
 
 static void multiply_block(const spread_product *job, block now)
 {
-    real gathered[TILE_ROWS * BLOCK_DEPTH];
+    _Alignas(64) real gathered[GATHER_ROWS * BLOCK_DEPTH];
     bool resumed = job->accumulate || now.p > 0;
     bool finish = now.p + now.depth == job->k &&
                   (job->unit != SPREAD_UNIT_LINEAR || job->slope != SPREAD_UNIT_LINEAR);
@@ -224,7 +232,7 @@ static void multiply_block(const spread_product *job, block now)
             s.next_b += s.next_rows * s.b_row;
         s.next_rows = smaller(pace, unfetched);
         unfetched -= s.next_rows;
-        if (s.a_row == 1 && rows == TILE_ROWS && now.panels >= GATHER_PANELS)
+        if (s.a_row == 1 && job->m - i >= GATHER_ROWS && now.panels >= GATHER_PANELS)
             gather_strip(&s, gathered);
         multiply_strip(rows, &s);
         if (finish)
@@ -239,7 +247,8 @@ static void product(const spread_product *job)
         multiply_block(job, (block){0, job->k, 0, panels});
         return;
     }
-    size_t depth = even_piece(job->k, BLOCK_DEPTH);
+    /* A strip of ordinary rows needs no gathering, and can be deeper. */
+    size_t depth = even_piece(job->k, job->a_row_stride == 1 ? BLOCK_DEPTH : 2 * BLOCK_DEPTH);
     size_t width = even_piece(panels, BLOCK_BYTES / ((depth + 1) * PANEL * sizeof(real)));
     for (size_t j = 0; j < panels; j += width) {
         size_t p = 0;

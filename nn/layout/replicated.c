@@ -10,6 +10,7 @@ enum {
 
     CHUNK_BYTES = 64 * 1024, /* is added up and applied while in the cache; also a message's size */
     SLICE_UNIT = 64,         /* elements; slices share no cache line */
+    JOURNAL_PLANES = 3,
     SAMPLE_ROWS = 256,
 };
 
@@ -86,13 +87,14 @@ static bool mostly_zero(const nn_replicated *self, const spread_matrix *inputs)
     return sum_over_nodes(self, surplus) < 0 && spread_matrix_columns(inputs) <= UINT32_MAX;
 }
 
-/* A journal holds the whole batch, undropped and dense. Single patterns have a faster way still. */
+/* A journal holds the whole batch, undropped and dense. It is only read by the others, whereas
+ * gradients move between caches twice, so it pays even when somewhat larger than they are. */
 static bool journal_pays(const nn_replicated *self, const nn_plan *plan, bool sparse)
 {
     nn_journal one_row;
     nn_journal_init(&one_row, &self->packing, 1);
-    return !sparse && !plan->dropout && plan->batch > 1 &&
-           plan->batch <= self->packing.count / one_row.count;
+    return self->crew.members > 1 && !sparse && !plan->dropout &&
+           plan->batch <= JOURNAL_PLANES * self->packing.count / one_row.count;
 }
 
 static arch_status join_crew(nn_replicated *self, size_t member, bool sparse)
@@ -119,8 +121,8 @@ static arch_status replicated_prepare(nn_layout *layout, const nn_plan *plan)
     nn_replicated *self = (nn_replicated *)layout;
     nn_crew *crew = &self->crew;
     bool sparse = mostly_zero(self, plan->patterns.inputs);
-    *crew = (nn_crew){.plan = *plan, .journalled = journal_pays(self, plan, sparse)};
-    crew->members = crew_size(self, plan->batch);
+    *crew = (nn_crew){.plan = *plan, .members = crew_size(self, plan->batch)};
+    crew->journalled = journal_pays(self, plan, sparse);
     crew->share = pieces(self->packing.count, crew->members * SLICE_UNIT) * SLICE_UNIT;
 
     arch_status status = ARCH_OK;
@@ -311,8 +313,7 @@ static double replicated_sweep(nn_layout *layout, const nn_batch *run, size_t si
     if (crew->members > 1) {
         loss = sweep_batches(self, run, size, rule);
     } else if (crew->pass) {
-        bool online = size == 1 && !crew->journalled && rule->rule == SPREAD_RULE_MOMENTUM &&
-                      rule->shrink == 0;
+        bool online = size == 1 && rule->rule == SPREAD_RULE_MOMENTUM && rule->shrink == 0;
         loss = online
                    ? nn_pass_learn(crew->pass, run, scale_of(self, 1), rule, state_at(self, 0, 0))
                    : sweep_batches(self, run, size, rule);
