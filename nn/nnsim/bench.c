@@ -99,6 +99,7 @@ const cli_command cli_bench = {
                 "nnsim bench --layers 512,512,512 --batch 1 --layout spread --json\n",
     .groups = {{"The task", flags},
                {"The machine", cli_machine_flags},
+               {NULL, cli_grid_flags},
                {"Output", cli_common_flags}},
     .parallel = true,
     .run = run,

@@ -124,14 +124,19 @@ int cli_parse(const cli_command *command, int argc, char **argv)
         if (flags_ended || argument[0] != '-' || !argument[1]) {
             if (operand == end)
                 return cli_usage_error("unexpected argument '%s'", argument);
-            *operand++->text = argument;
+            if (operand->list) {
+                argv[operand->list->count++] = argv[at];
+                operand->list->at = argv;
+            } else {
+                *operand++->text = argument;
+            }
         } else if (strcmp(argument, "--") == 0) {
             flags_ended = true;
         } else if (take_flag(command, argc, argv, &at) != 0) {
             return CLI_USAGE;
         }
     }
-    if (operand < end && !operand->optional)
+    if (operand < end && !operand->optional && !(operand->list && operand->list->count))
         return cli_usage_error("%s is missing", operand->name);
     return 0;
 }

@@ -6,7 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { CLI_MAX_SIZES = 64, CLI_MAX_TEXTS = 16, CLI_MAX_GROUPS = 8, CLI_MAX_OPERANDS = 4 };
+enum { CLI_MAX_SIZES = 64, CLI_MAX_TEXTS = 16, CLI_MAX_GROUPS = 12, CLI_MAX_OPERANDS = 4 };
 
 typedef struct {
     size_t count;
@@ -58,8 +58,14 @@ typedef struct {
 } cli_group;
 
 typedef struct {
+    size_t count;
+    char *const *at;
+} cli_list;
+
+typedef struct {
     const char *name; /* "MODEL" */
     const char **text;
+    cli_list *list; /* instead of text, for a last operand that takes all that are left */
     bool optional;
 } cli_operand;
 
@@ -74,7 +80,8 @@ typedef struct {
     int (*run)(void); /* returns the exit status */
 } cli_command;
 
-/* Stores the arguments that follow the command's name. Returns 0, or CLI_USAGE after a message. */
+/* Stores the arguments that follow the command's name. Returns 0, or CLI_USAGE after a message.
+ * May reorder argv. */
 int cli_parse(const cli_command *command, int argc, char **argv);
 
 /* Whether the arguments that were parsed had the flag of this name. */

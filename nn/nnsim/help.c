@@ -44,8 +44,10 @@ static void print_flag(const cli_flag *flag)
 void cli_help(const cli_command *command)
 {
     printf("Usage: nnsim %s", command->name);
-    for (size_t i = 0; i < CLI_MAX_OPERANDS && command->operands[i].name; i++)
-        printf(command->operands[i].optional ? " [%s]" : " %s", command->operands[i].name);
+    for (size_t i = 0; i < CLI_MAX_OPERANDS && command->operands[i].name; i++) {
+        const cli_operand *operand = &command->operands[i];
+        printf(operand->optional ? " [%s%s]" : " %s%s", operand->name, operand->list ? "..." : "");
+    }
     printf(" [flags]\n\n%s.\n", command->summary);
     if (command->description)
         print_folded(command->description, 0, 0);

@@ -18,6 +18,10 @@ const cli_flag cli_machine_flags[] = {
     {"--precision", NULL, "default: float", .choice = &args.precision, .words = precisions},
     {"--layout", NULL, "spread the weights, or copy them to every node", .choice = &args.layout,
      .words = nn_layout_names},
+    {0},
+};
+
+const cli_flag cli_grid_flags[] = {
     {"--grid", "RxC", "the nodes (default: one for each core; 4x8 with --layout spread)",
      .grid = &args.grid, .zero = "auto"},
     {"--workers", "N", "threads in each process (default: one for each core)",

@@ -6,8 +6,8 @@
 #include "nn/nnsim/flags_impl.h"
 #include "nn/nnsim/json_impl.h"
 
-/* --grid, --layout, --precision and --workers. */
-extern const cli_flag cli_machine_flags[];
+/* --precision and --layout, and --grid and --workers. */
+extern const cli_flag cli_machine_flags[], cli_grid_flags[];
 
 nn_layout_kind cli_layout(void);
 arch_type cli_precision(void);

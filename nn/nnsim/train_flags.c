@@ -198,13 +198,14 @@ const cli_command cli_train = {
                 "nnsim train images.gz --targets labels.gz --hidden 256,128 --batch 128 -o model\n"
                 "nnsim train big.csv --resume state --checkpoint state -o model\n"
                 "mpirun -n 4 nnsim train --generate 6000,784,10 --layout spread\n",
-    .operands = {{"DATA", &job.data, .optional = true}},
+    .operands = {{"DATA", .text = &job.data, .optional = true}},
     .groups = {{"Data", file_flags},
                {"Columns", column_flags},
                {CLI_READER_TITLE, cli_reader_flags},
                {"The network", net_flags},
                {"Training", training_flags},
                {"The machine", cli_machine_flags},
+               {NULL, cli_grid_flags},
                {"Output", saving_flags},
                {NULL, cli_common_flags}},
     .parallel = true,
