@@ -1,7 +1,7 @@
 # Running, testing, linting and benchmarking. Each task first installs the packages that it lacks,
 # and then starts a second make, which sees them.
 
-.PHONY: help packages run test test-full test-alone test-cli test-ranks test-neon
+.PHONY: help packages run test test-full test-alone test-cli test-ranks test-aarch64
 .PHONY: lint lint-checks bench
 
 help:
@@ -62,13 +62,15 @@ test-full:
 	TEST_FULL=1 $(MAKE) test
 	$(MAKE) test BUILD=$(BUILD)/mpich MPICC=mpicc.mpich MPI=1
 	$(MAKE) test BUILD=$(BUILD)/no-mpi MPI=0
+	$(MAKE) $(PARALLEL) test-alone-arch BUILD=$(BUILD)/ucontext MPI=0 CPPFLAGS=-DARCH_USE_UCONTEXT
 ifeq ($(MACHINE),x86_64)
-	$(MAKE) test-neon
+	$(MAKE) test-aarch64
 endif
 
-test-neon:
+test-aarch64:
 	@$(call packages_for,install,cross)
 	tests/cross/neon $(BUILD)
+	+tests/cross/runtime $(BUILD)
 
 # ---- Lint ----
 

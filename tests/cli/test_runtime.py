@@ -21,7 +21,7 @@ EXAMPLES = {
     "search": "10 queens can be placed in 724 ways.",
 }
 SCENARIO = BUILD / "tests" / "programs" / "scenario"
-COMPILER = shlex.split(os.environ.get("TEST_CC", "cc"))
+COMPILER = shlex.split(os.environ.get("TEST_CC") or shutil.which("mpicc") or "cc")
 SANITIZED = any(flag.startswith("-fsanitize") for flag in COMPILER)
 
 
@@ -52,8 +52,8 @@ class Examples(support.ProgramTest):
     @needs_mpi
     def test_on_ranks(self):
         for ranks in [2, 3]:
-            for btl in ["self,vader", "self,tcp"]:
-                self.check_all(ranks=ranks, env={"OMPI_MCA_pml": "ob1", "OMPI_MCA_btl": btl})
+            for transport in ["shm", "tcp"]:
+                self.check_all(ranks=ranks, transport=transport)
 
     def test_hello_is_short_and_speaks_in_order(self):
         self.program = "hello"

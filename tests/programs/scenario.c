@@ -50,6 +50,14 @@ static arch_status missing_file(arch_node *node)
     return ARCH_OK;
 }
 
+static arch_status quit(arch_node *node)
+{
+    if (is_last(node))
+        exit(3);
+    arch_barrier(arch_world(node));
+    return ARCH_OK;
+}
+
 static arch_status crash(arch_node *node)
 {
     static int *volatile nowhere;
@@ -164,7 +172,7 @@ static scenario scenarios[] = {
     {"deadlock", deadlock}, {"trespass", trespass},   {"missing_file", missing_file},
     {"crash", crash},       {"lines", lines},         {"ordered", ordered},
     {"uneven", uneven},     {"placement", placement}, {"parent", parent},
-    {"endless", endless},   {"huge", huge},
+    {"endless", endless},   {"huge", huge},           {"quit", quit},
 };
 
 static arch_status play(arch_node *node, void *chosen)

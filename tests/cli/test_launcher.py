@@ -1,0 +1,130 @@
+"""The runtime under mpirun: dealing nodes, sharing cores, failing once, and a host MPI program."""
+
+import json
+import os
+import shutil
+import signal
+import subprocess
+import unittest
+from itertools import groupby
+
+import support
+from support import BUILD, MPIRUN, full_only, needs_mpi
+
+PROGRAMS = BUILD / "tests" / "programs"
+CORES = sorted(os.sched_getaffinity(0))
+LOOPBACK = {"OMPI_MCA_btl_tcp_if_include": "lo", "OMPI_MCA_oob_tcp_if_include": "lo"}
+
+
+def uses_open_mpi():
+    return bool(shutil.which(MPIRUN)) and "HYDRA" not in subprocess.run(
+        [MPIRUN, "--version"], capture_output=True, text=True).stdout
+
+
+class LauncherTest(support.ProgramTest):
+    program = PROGRAMS / "scenario"
+
+    def placement(self, **options):
+        return [json.loads(line) for line in self.call("placement", **options).stdout.splitlines()]
+
+    def fails_once(self, *args, saying, **options):
+        result = self.call(*args, status=None, **options)
+        self.assertNotEqual(result.returncode, 0)
+        self.assertEqual(result.stderr.count("scenario: "), 1, result.stderr)
+        for word in saying:
+            self.assertIn(word, result.stderr)
+
+
+@needs_mpi
+class WithMpi(LauncherTest):
+    def test_nodes_are_dealt_in_runs_and_cores_are_not_oversubscribed(self):
+        nodes = self.placement(ranks=3)
+        ranks = [list(run) for _, run in groupby(nodes, lambda node: node["process"])]
+        self.assertEqual(sorted(map(len, ranks)), [10, 11, 11])
+        self.assertLessEqual(sum(rank[0]["workers"] for rank in ranks), max(3, len(CORES)))
+
+    def test_ranks_together_use_every_core_that_one_process_would(self):
+        alone = self.placement(env={"ARCH_GRID": "16x16"})[0]["workers"]
+        for ranks in [1, 2]:
+            nodes = self.placement(ranks=ranks, env={"ARCH_GRID": "16x16"})
+            workers = {node["process"]: node["workers"] for node in nodes}
+            self.assertEqual(sum(workers.values()), max(alone, ranks))
+            self.assertGreaterEqual(len({core for node in nodes for core in node["cores"]}), alone)
+
+    @unittest.skipUnless(uses_open_mpi() and len(CORES) > 1, "needs Open MPI and two cores")
+    def test_an_explicit_binding_is_respected(self):
+        nodes = self.placement(ranks=1, env={"OMPI_MCA_hwloc_base_binding_policy": "hwthread"})
+        self.assertEqual({(node["workers"], len(node["cores"])) for node in nodes}, {(1, 1)})
+
+    def test_ordered_lines_follow_the_team(self):
+        numbers = list(map(str, range(32)))
+        self.assertEqual(self.call("ordered", ranks=3).stdout.splitlines(),
+                         numbers + ["100%"] + numbers[::-1])
+
+    def test_statistics_are_reported_once(self):
+        result = self.call("uneven", ranks=2, env={"ARCH_STATS": "1"})
+        self.assertEqual(result.stderr.count("imbalance"), 1, result.stderr)
+
+    def test_a_failure_on_one_rank_ends_all_with_one_message(self):
+        self.fails_once("missing_file", ranks=3, saying=["node 31", "absent.csv"])
+
+    def test_a_deadlock_is_found_across_ranks(self):
+        self.fails_once("deadlock", ranks=3, saying=["deadlock", "node 31", "scenario.c:"])
+
+    def test_more_ranks_than_nodes(self):
+        self.fails_once("placement", ranks=3, env={"ARCH_GRID": "1x2"},
+                        saying=["more ranks (3) than nodes (2"])
+
+    def test_ranks_that_differ_in_a_setting_are_told_so(self):
+        self.program = "/bin/sh"
+        script = 'ARCH_GRID=4x$((4 + ${OMPI_COMM_WORLD_RANK:-$PMI_RANK})) exec "$0" placement'
+        self.fails_once("-c", script, PROGRAMS / "scenario", ranks=2, saying=["ARCH_GRID"])
+
+    def test_a_node_that_calls_exit_ends_the_job(self):
+        self.assertNotEqual(self.call("quit", ranks=2, status=None).returncode, 0)
+
+    def test_a_rank_can_start_a_child_that_runs_alone(self):
+        nodes = [json.loads(line) for line in self.call("parent", ranks=2).stdout.splitlines()]
+        self.assertEqual([(node["process"], node["mpi"]) for node in nodes],
+                         [(nodes[0]["process"], 0)] * 2)
+
+    def test_killing_a_rank_ends_the_job(self):
+        job = self.start("endless", ranks=2, env={"ARCH_GRID": "1x2"})
+        ranks = [json.loads(job.stdout.readline())["process"] for _ in range(2)]
+        os.kill(ranks[1], signal.SIGKILL)
+        job.communicate(timeout=30)
+        self.assertNotEqual(job.returncode, 0)
+
+    def test_an_mpi_program_runs_arch_on_its_own_communicators(self):
+        self.program = PROGRAMS / "mpi_host"
+        for threads in ["single", "multiple"]:
+            self.assertEqual(self.call(threads, ranks=3).stdout, "MPI still works\n")
+
+    @unittest.skipUnless(uses_open_mpi() and shutil.which("mpirun.mpich"), "needs both MPIs")
+    def test_another_mpis_launcher_is_an_error(self):
+        command = ["mpirun.mpich", "-launcher", "fork", "-localhost", "127.0.0.1", "-n", "2",
+                   self.program, "placement"]
+        result = subprocess.run(command, env={**os.environ, **LOOPBACK}, text=True,
+                                capture_output=True, timeout=support.TIMEOUT)
+        self.assertNotEqual(result.returncode, 0)
+        self.assertEqual(result.stdout, "")
+        self.assertIn("launcher", result.stderr)
+
+    @full_only
+    def test_transfers_beyond_two_gigabytes(self):
+        if os.sysconf("SC_AVPHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") < 10 << 30:
+            self.skipTest("needs 10 GiB of free memory")
+        self.call("huge", ranks=2, env={"ARCH_GRID": "1x2"})
+
+
+@unittest.skipIf(b"MPI_Init" in LauncherTest.program.read_bytes(), "this build has MPI")
+class WithoutMpi(LauncherTest):
+    def test_a_launcher_is_refused_rather_than_copies_run(self):
+        for name in ["OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "PMIX_RANK", "SLURM_STEP_NUM_TASKS"]:
+            result = self.fails("placement", env={name: "2"}, saying="MPI")
+            self.assertEqual(result.stdout, "")
+            self.assertEqual(len(self.placement(env={name: "2", "ARCH_MPI": "0"})), 32)
+
+
+if __name__ == "__main__":
+    unittest.main()
