@@ -13,7 +13,8 @@
 static double value_of(double number, const char *text)
 {
     double value;
-    return isnan(number) && nn_number_read(text, '.', &value) ? value : number;
+    return isnan(number) && !nn_is_letter(*text) && nn_number_read(text, '.', &value) ? value
+                                                                                      : number;
 }
 
 static uint64_t hash_of(double number, const char *text)

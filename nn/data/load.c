@@ -87,17 +87,16 @@ static arch_status read_first(loader *self, const nn_dataset_options *options)
 /* Returns whether every value is within the range of the type. */
 static bool store(const double *values, size_t count, arch_type type, void *array, size_t row)
 {
-    double largest = 0;
-    for (size_t i = 0; i < count; i++)
-        largest = fabs(values[i]) > largest ? fabs(values[i]) : largest;
-    if (type == ARCH_DOUBLE) {
-        memcpy((double *)array + row * count, values, count * sizeof *values);
-        return largest <= DBL_MAX;
+    double largest = type == ARCH_FLOAT ? FLT_MAX : DBL_MAX;
+    for (size_t i = 0; i < count; i++) {
+        if (fabs(values[i]) > largest)
+            return false;
+        if (type == ARCH_FLOAT)
+            ((float *)array)[row * count + i] = (float)values[i];
+        else
+            ((double *)array)[row * count + i] = values[i];
     }
-    float *floats = (float *)array + row * count;
-    for (size_t i = 0; i < count; i++)
-        floats[i] = (float)values[i];
-    return largest <= FLT_MAX;
+    return true;
 }
 
 /* Reads the next row, or the end, and insists that the first reading saw the same. */

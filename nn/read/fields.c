@@ -12,9 +12,16 @@
 const char *const nn_usual_marks[] = {"",    "NA",   "?",    "N/A",  "n/a",  "NaN",
                                       "nan", "NULL", "null", "#N/A", "<NA>", NULL};
 
+/* A shortcut for the many words of a large table: the marks that start with a letter start with N.
+ */
+static bool may_be_mark(const char *text)
+{
+    return !nn_is_letter(*text) || (*text | 0x20) == 'n';
+}
+
 bool nn_is_missing_mark(const char *text, char *const *user_marks)
 {
-    for (const char *const *mark = nn_usual_marks; *mark; mark++)
+    for (const char *const *mark = nn_usual_marks; may_be_mark(text) && *mark; mark++)
         if (**mark == *text && strcmp(*mark, text) == 0)
             return true;
     for (; user_marks && *user_marks; user_marks++)
@@ -27,7 +34,7 @@ bool nn_is_missing_number(const char *word)
 {
     static const char *const marks[] = {"none", "na", "n/a", "n.a.", "nan", "-nan",
                                         "null", "-",  "--",  ".",    "–",   "—"};
-    for (size_t i = 0; i < sizeof marks / sizeof *marks; i++)
+    for (size_t i = 0; may_be_mark(word) && i < sizeof marks / sizeof *marks; i++)
         if (nn_equal_ignoring_case(word, marks[i]))
             return true;
     return false;
@@ -62,9 +69,24 @@ static arch_status fail_quote(const nn_lines *lines)
                      nn_source_name(lines->source), lines->number);
 }
 
+static bool has_paired_quotes(const char *at, const char *end)
+{
+    const uint64_t ones = 0x0101010101010101, low_bits = 0x7F * ones;
+    uint64_t parities = 0, word;
+    for (; end - at >= 8; at += 8) {
+        memcpy(&word, at, sizeof word);
+        word ^= '"' * ones;
+        parities ^= ~(((word & low_bits) + low_bits) | word | low_bits); /* marks the zero bytes */
+    }
+    for (; at < end; at++)
+        parities ^= *at == '"';
+    return !__builtin_parityll(parities);
+}
+
 static arch_status complete_row(const nn_fields *fields, nn_lines *lines)
 {
-    if (!memchr(lines->text, '"', lines->size))
+    const char *quote = memchr(lines->text, '"', lines->size);
+    if (!quote || has_paired_quotes(quote, lines->text + lines->size))
         return ARCH_OK;
     for (size_t done = 0;
          leaves_quote_open(fields, lines->text + done, lines->text + lines->size, done > 0);) {
@@ -107,8 +129,8 @@ static arch_status reserve_scratch(nn_fields *fields, size_t line_size)
     return fields->scratch ? ARCH_OK : NN_OUT_OF_MEMORY();
 }
 
-/* Returns where the field at text stops, having moved its size bytes of content to text; NULL if a
- * stray quote has swallowed the rows up to the next one. */
+/* Returns where the field at text stops, having moved its size bytes of content to text; NULL if
+ * its quote is a stray, which never closes or has swallowed the rows up to the next one. */
 static char *unquote(const nn_fields *fields, char *text, const char *end, size_t *size)
 {
     char *from = text, *to = text;
@@ -118,6 +140,8 @@ static char *unquote(const nn_fields *fields, char *text, const char *end, size_
             spans_lines |= *from == '\n';
             *to++ = *from;
         }
+        if (from == end && end[-1] != '"')
+            return NULL;
     }
     for (; from < end && !separates(fields, *from); from++) {
         if (spans_lines && !nn_is_blank(*from))
@@ -139,6 +163,35 @@ static bool read_number(nn_fields *fields, size_t index, const char *text, doubl
     return true;
 }
 
+static void set_word(nn_fields *fields, size_t index, const char *text)
+{
+    fields->numbers[index] = NAN;
+    fields->words[index] = nn_is_missing_mark(text, fields->marks) ? NULL : text;
+}
+
+/* Takes a field that needs no tidying, where it stands: a number in quotes, or ASCII that starts
+ * with a letter. Returns where it stops, or NULL if the field is of another kind. */
+static char *take_plain(nn_fields *fields, size_t index, char *at, const char *end, char point)
+{
+    bool quoted = *at == '"';
+    char *text = at + quoted, *last = text, closer = quoted ? '"' : fields->separator;
+    if (nn_is_letter(*text) || *text == closer)
+        while (*last >= ' ' && *last <= '~' && *last != closer)
+            last++;
+    else
+        last = quoted ? (char *)nn_number_scan(text, point, &fields->numbers[index]) : NULL;
+    if (!last || (quoted && *last != '"') || (last > text && last[-1] == ' '))
+        return NULL;
+    char *stop = last + quoted;
+    if (*stop != fields->separator && stop != end)
+        return NULL;
+    *last = '\0';
+    fields->texts[index] = text;
+    if (nn_is_letter(*text) || last == text)
+        set_word(fields, index, text);
+    return stop;
+}
+
 /* The general case of a field. Its tidied text goes to *scratch, which moves on. */
 static char *take_field(nn_fields *fields, size_t index, char *at, const char *end, char **scratch)
 {
@@ -148,10 +201,8 @@ static char *take_field(nn_fields *fields, size_t index, char *at, const char *e
         return NULL;
     *scratch = nn_unicode_tidy(at, size, text, &fields->legacy) + 1;
     fields->texts[index] = text;
-    if (!read_number(fields, index, text, &fields->numbers[index])) {
-        fields->numbers[index] = NAN;
-        fields->words[index] = nn_is_missing_mark(text, fields->marks) ? NULL : text;
-    }
+    if (!read_number(fields, index, text, &fields->numbers[index]))
+        set_word(fields, index, text);
     return stop;
 }
 
@@ -164,8 +215,9 @@ arch_status nn_fields_split(nn_fields *fields, nn_lines *lines)
         return status;
 
     const char separator = fields->separator, padding = separator == '\t' ? ' ' : '\t';
-    /* Outside quotes there is no line feed, so there that makes a decimal comma impossible. */
-    const char point = fields->decimal != ',' ? '.' : separator != ',' ? ',' : '\n';
+    const char point = fields->decimal == ',' ? ',' : '.';
+    /* Between commas a decimal comma needs quotes. Outside them there is never a line feed. */
+    const char bare_point = point == separator ? '\n' : point;
     char *at = lines->text, *end = at + lines->size, *scratch = fields->scratch;
     size_t count = 0;
     fields->doubtful = 0;
@@ -179,8 +231,10 @@ arch_status nn_fields_split(nn_fields *fields, nn_lines *lines)
             return status;
         fields->words[count] = NULL;
         fields->texts[count] = at;
-        char *stop = (char *)nn_number_scan(at, point, &fields->numbers[count]);
+        char *stop = (char *)nn_number_scan(at, bare_point, &fields->numbers[count]);
         if (!stop || (*stop != separator && stop != end))
+            stop = take_plain(fields, count, at, end, point);
+        if (!stop)
             stop = take_field(fields, count, at, end, &scratch);
         if (!stop)
             return fail_quote(lines);

@@ -189,7 +189,7 @@ static bool read_dressed(const char *text, char decimal, double *value)
 
 bool nn_number_read(const char *text, char decimal, double *value)
 {
-    if ((*text | 0x20) >= 'a' && (*text | 0x20) <= 'z')
+    if (nn_is_letter(*text))
         return false;
     const char *end = nn_number_scan_fully(text, decimal, value);
     if (end && *end == '\0')

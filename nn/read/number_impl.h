@@ -3,6 +3,7 @@
 #define NN_READ_NUMBER_IMPL_H
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 /* Reads a plain number such as -1.5e3, with `decimal` for its point, and returns where it ends;
@@ -12,6 +13,11 @@ const char *nn_number_scan_fully(const char *text, char decimal, double *value);
 static inline bool nn_is_digit(char c)
 {
     return (unsigned char)(c - '0') < 10;
+}
+
+static inline bool nn_is_letter(char c)
+{
+    return (unsigned char)((c | 0x20) - 'a') < 26;
 }
 
 /* Fortran writes D. */
@@ -36,6 +42,8 @@ static inline const char *nn_number_scan(const char *text, char decimal, double 
     if (*at == decimal)
         for (fraction = ++at; nn_is_digit(*at); at++)
             digits = digits * 10 + (uint64_t)(*at - '0');
+    if (at == text && *at != '+')
+        return NULL;
     if (whole_end == start || at - start > 15 || nn_is_exponent_mark(*at))
         return nn_number_scan_fully(text, decimal, value);
     *value = signs[start - text] * (double)(int64_t)digits / nn_powers_of_ten[at - fraction];

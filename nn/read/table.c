@@ -33,6 +33,12 @@ static arch_status read_names(table *self)
         status = nn_fields_split(fields, lines);
     if (status != ARCH_OK || !lines->text)
         return status;
+    if (self->plan.header_in_doubt && self->plan.telling_column < fields->count)
+        return ARCH_FAIL(ARCH_EFORMAT,
+                         "%s: '%s' could be a name in a header or a word in the data; use --header "
+                         "or --no-header",
+                         nn_reader_place(reader, self->plan.telling_column).text,
+                         nn_excerpt_of(fields->texts[self->plan.telling_column]).text);
     if (lines->last_number >= self->plan.first_line) /* a name had a line break */
         self->plan.first_line = lines->last_number + 1;
     if (self->plan.header_in_comment) {
@@ -120,8 +126,11 @@ static bool repeats_header(const table *self)
 
 static bool is_total(const char *word)
 {
-    return word && (nn_names_alike(word, "total") || nn_names_alike(word, "totals") ||
-                    nn_names_alike(word, "grand total") || nn_names_alike(word, "sum"));
+    static const char *const labels[] = {"total", "total:", "totals", "grand total", "sum"};
+    for (size_t i = 0; word && i < sizeof labels / sizeof *labels; i++)
+        if ((*word | 0x20) == *labels[i] && nn_equal_ignoring_case(word, labels[i]))
+            return true;
+    return false;
 }
 
 static arch_status resolve_doubt(table *self)

@@ -56,6 +56,8 @@ typedef struct {
     size_t first_passed_line;
     bool header_in_comment; /* and so perhaps none at all */
     bool header_is_short;   /* it has no name for the first column, as R writes it */
+    bool header_in_doubt;   /* it could be data; the user must say */
+    size_t telling_column;  /* of a word that shows the doubt */
     bool starts_with_number;
 } nn_table_plan;
 

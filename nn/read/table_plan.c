@@ -20,6 +20,7 @@ typedef struct {
 /* What a row has in the columns of numbers. */
 typedef struct {
     size_t numbers, words;
+    size_t last_word; /* its column */
 } tally;
 
 static const nn_sample_row *row_at(const view *v, size_t index)
@@ -42,7 +43,10 @@ static tally tally_of(const view *v, const nn_sample_row *row)
     tally found = {0};
     for (size_t j = 0; fits(v, row) && j < v->width; j++) {
         found.numbers += v->numeric[j] && !isnan(row->cells[j].number);
-        found.words += v->numeric[j] && row->cells[j].word;
+        if (v->numeric[j] && row->cells[j].word) {
+            found.words++;
+            found.last_word = j;
+        }
     }
     return found;
 }
@@ -65,14 +69,16 @@ static void find_numeric_columns(view *v)
     while (half > 0 && !fits(v, row_at(v, half)))
         half--;
     for (size_t j = 0; j < v->width; j++) {
-        long lead = 0;
+        size_t numbers = 0, words = 0;
         for (size_t i = half; i < v->sample->count; i++) {
             const nn_sample_row *row = row_at(v, i);
-            if (fits(v, row) && !(row->marked && j == 0))
-                lead += !isnan(row->cells[j].number) - (row->cells[j].word != 0);
+            if (!fits(v, row) || (row->marked && j == 0))
+                continue;
+            numbers += !isnan(row->cells[j].number);
+            words += row->cells[j].word != 0;
         }
-        v->numeric[j] = lead > 0;
-        v->numeric_count += lead > 0;
+        v->numeric[j] = numbers > 0 && numbers >= words;
+        v->numeric_count += v->numeric[j];
     }
 }
 
@@ -238,7 +244,7 @@ static arch_status judge_misfit(const view *v, size_t first, size_t *header)
 }
 
 static arch_status find_header(const view *v, size_t first, nn_header wanted,
-                               const nn_expectation *expected, size_t *header)
+                               const nn_expectation *expected, size_t *header, bool *doubtful)
 {
     size_t body = find_body(v);
     *header = wanted == NN_HEADER_NO ? NONE : find_expected_names(v, expected);
@@ -257,13 +263,8 @@ static arch_status find_header(const view *v, size_t first, nn_header wanted,
         wanted = row_at(v, first)->numbers > 0 ? NN_HEADER_NO : judge_words(v, first);
     if (wanted == NN_HEADER_AUTO)
         wanted = expected->header;
-    if (wanted == NN_HEADER_AUTO)
-        return ARCH_FAIL(ARCH_EFORMAT,
-                         "%s: line %zu could be a header or a row of data%s; "
-                         "use --header or --no-header",
-                         v->file, row_at(v, first)->line,
-                         tally_of(v, row_at(v, first)).words ? " with a stray word" : "");
-    *header = wanted == NN_HEADER_YES ? first : NONE;
+    *doubtful = wanted == NN_HEADER_AUTO;
+    *header = wanted == NN_HEADER_NO ? NONE : first;
     return ARCH_OK;
 }
 
@@ -316,8 +317,9 @@ arch_status nn_table_plan_make(const nn_sample *sample, const char *file, nn_hea
         return NN_OUT_OF_MEMORY();
     find_numeric_columns(&v);
     size_t first = first_below_titles(&v), header_row;
-    arch_status status = find_header(&v, first, header, expected, &header_row);
-    *plan = (nn_table_plan){0};
+    *plan = (nn_table_plan){.telling_column = tally_of(&v, row_at(&v, first)).last_word};
+    arch_status status =
+        find_header(&v, first, header, expected, &header_row, &plan->header_in_doubt);
     if (status == ARCH_OK)
         fill_plan(&v, first, header_row, plan);
     /* NumPy writes a header as a comment. Between blanks, any remark could pass for one. */

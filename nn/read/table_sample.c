@@ -15,7 +15,7 @@ static const char separators[] = "\t;|, ";
 /* The separator that a first line "sep=;" names for Excel, or 0. */
 static char declared_separator(const nn_lines *lines)
 {
-    const char *text = lines->text + (*lines->text == '"');
+    const char *text = lines->text;
     if (lines->number != 1 || strncmp(text, "sep=", 4) != 0)
         return 0;
     return strchr(separators, text[4]) ? text[4] : 0;
@@ -24,7 +24,8 @@ static char declared_separator(const nn_lines *lines)
 nn_line_kind nn_line_kind_of(const nn_lines *lines)
 {
     const char *text = nn_skip_blanks(lines->text);
-    if (nn_is_digit(text[*text == '-']))
+    if (nn_is_digit(text[*text == '-']) || *text == '"' ||
+        (nn_is_letter(*text) && lines->number > 1))
         return NN_LINE_ROW;
     bool is_rule =
         text[strspn(text, "-=|+: \t")] == '\0' && (strstr(text, "---") || strstr(text, "==="));
@@ -123,10 +124,11 @@ static size_t rows_of_width(const nn_sample *sample, size_t width)
 }
 
 /* Sets the width, and returns how well the separator suits: by the share of rows that have that
- * width, and the share of numbers in them. It is 0 if the later rows mostly lack the separator. */
+ * width, and the share of numbers among the values. It is 0 if the later rows mostly lack the
+ * separator. */
 static double weigh(nn_sample *sample)
 {
-    size_t most = 0, split = 0, numbers = 0, half = sample->count / 2;
+    size_t most = 0, split = 0, numbers = 0, values = 0, half = sample->count / 2;
     sample->width = 1;
     for (size_t i = half; i < sample->count; i++)
         split += sample->rows[i].count > 1;
@@ -142,9 +144,12 @@ static double weigh(nn_sample *sample)
             sample->width = width;
         }
     }
-    for (size_t i = 0; i < sample->count; i++)
-        numbers += sample->rows[i].count == sample->width ? sample->rows[i].numbers : 0;
-    return ((double)most + (double)numbers / (double)sample->width) / (double)sample->count;
+    for (size_t i = half; i < sample->count; i++) {
+        numbers += sample->rows[i].numbers;
+        values += sample->rows[i].numbers + sample->rows[i].words;
+    }
+    return (double)most / (double)sample->count *
+           (1 + (values ? (double)numbers / (double)values : 1));
 }
 
 static arch_status take_with(nn_reader *reader, char separator, nn_sample **sample)
