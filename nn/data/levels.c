@@ -9,6 +9,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { FEW = 6 }; /* levels, which are faster to compare than to hash */
+
 /* A stored level has only its text, so a text that reads as a number must count as that number. */
 static double value_of(double number, const char *text)
 {
@@ -29,21 +31,32 @@ static uint64_t hash_of(double number, const char *text)
     return spread_random_bits(bits, 0);
 }
 
+static bool is_level(const nn_levels *levels, size_t index, double number, const char *text)
+{
+    if (!isnan(number))
+        return levels->numbers[index] == number;
+    return *levels->texts[index] == *text && strcmp(levels->texts[index], text) == 0;
+}
+
 /* The slot that holds a value, or the free one where it belongs. */
 static uint32_t *slot_of(const nn_levels *levels, double number, const char *text)
 {
     size_t mask = 2 * levels->capacity - 1;
     for (size_t at = hash_of(number, text) & mask;; at = (at + 1) & mask) {
-        size_t index = levels->slots[at];
-        if (index-- == 0 || levels->numbers[index] == number ||
-            (isnan(number) && strcmp(levels->texts[index], text) == 0))
+        if (levels->slots[at] == 0 || is_level(levels, levels->slots[at] - 1, number, text))
             return &levels->slots[at];
     }
 }
 
 size_t nn_levels_find(const nn_levels *levels, double number, const char *text)
 {
-    return levels->count ? (size_t)*slot_of(levels, value_of(number, text), text) - 1 : NN_NONE;
+    number = value_of(number, text);
+    if (levels->count > FEW)
+        return (size_t)*slot_of(levels, number, text) - 1;
+    for (size_t i = 0; i < levels->count; i++)
+        if (is_level(levels, i, number, text))
+            return i;
+    return NN_NONE;
 }
 
 static arch_status grow(nn_levels *levels)

@@ -12,6 +12,9 @@
 const char *const nn_usual_marks[] = {"",    "NA",   "?",    "N/A",  "n/a",  "NaN",
                                       "nan", "NULL", "null", "#N/A", "<NA>", NULL};
 
+const char *const nn_number_marks[] = {"none", "na", "n/a", "n.a.", "nan", "-nan", "null",
+                                       "-",    "--", ".",   "–",    "—",   NULL};
+
 /* A shortcut for the many words of a large table: the marks that start with a letter start with N.
  */
 static bool may_be_mark(const char *text)
@@ -32,10 +35,8 @@ bool nn_is_missing_mark(const char *text, char *const *user_marks)
 
 bool nn_is_missing_number(const char *word)
 {
-    static const char *const marks[] = {"none", "na", "n/a", "n.a.", "nan", "-nan",
-                                        "null", "-",  "--",  ".",    "–",   "—"};
-    for (size_t i = 0; may_be_mark(word) && i < sizeof marks / sizeof *marks; i++)
-        if (nn_equal_ignoring_case(word, marks[i]))
+    for (const char *const *mark = nn_number_marks; may_be_mark(word) && *mark; mark++)
+        if (nn_equal_ignoring_case(word, *mark))
             return true;
     return false;
 }
@@ -176,7 +177,7 @@ static char *take_plain(nn_fields *fields, size_t index, char *at, const char *e
     bool quoted = *at == '"';
     char *text = at + quoted, *last = text, closer = quoted ? '"' : fields->separator;
     if (nn_is_letter(*text) || *text == closer)
-        while (*last >= ' ' && *last <= '~' && *last != closer)
+        while ((unsigned char)(*last - ' ') <= '~' - ' ' && *last != closer)
             last++;
     else
         last = quoted ? (char *)nn_number_scan(text, point, &fields->numbers[index]) : NULL;
@@ -222,12 +223,13 @@ arch_status nn_fields_split(nn_fields *fields, nn_lines *lines)
     size_t count = 0;
     fields->doubtful = 0;
     for (; at <= end; count++) {
-        while (*at == ' ' || *at == padding)
-            at++;
-        if (at == end && separator == ' ')
-            break;
-        status = count < fields->capacity ? ARCH_OK : grow(fields, lines);
-        if (status != ARCH_OK)
+        if ((unsigned char)*at <= ' ') {
+            while (*at == ' ' || *at == padding)
+                at++;
+            if (at == end && separator == ' ')
+                break;
+        }
+        if (count == fields->capacity && (status = grow(fields, lines)) != ARCH_OK)
             return status;
         fields->words[count] = NULL;
         fields->texts[count] = at;

@@ -33,6 +33,7 @@ extern const char *const nn_usual_marks[];
 bool nn_is_missing_mark(const char *text, char *const *user_marks);
 
 /* Whether a word such as "None" or "-" means missing among numbers. Among words it is a word. */
+extern const char *const nn_number_marks[]; /* in lower case; ends in NULL */
 bool nn_is_missing_number(const char *word);
 
 #endif

@@ -1,7 +1,7 @@
 /* Inferring a schema, storing it, and encoding by it. */
 #include "nn/read/log_impl.h"
-#include "tests/nn/comma_locale.h"
 #include "tests/nn/data_support.h"
+#include "tests/support/comma_locale.h"
 
 #include <math.h>
 #include <stdlib.h>
