@@ -34,5 +34,6 @@
 #include "arch/array/array.h"
 
 #include "arch/model/account.h"
+#include "arch/model/model.h"
 
 #endif

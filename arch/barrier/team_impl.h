@@ -95,7 +95,7 @@ struct arch_team {
     size_t progress;   /* through the data of a collective that takes several rounds */
     const char *title;
     bool standing;
-    bool unaccounted;                                  /* its messages are only a check */
+    arch_transfer transfer;                            /* what its messages count as, for now */
     const arch_algorithm *algorithms[ARCH_SELECTABLE]; /* NULL for the default */
     arch_buffer workspace, offsets;
 
@@ -175,8 +175,10 @@ void arch_team_receive(arch_team *team, int from, void *data, size_t bytes);
 static inline void arch_combine(const arch_team *team, void *left, const void *right, size_t bytes)
 {
     const arch_op *op = team->call->op;
-    if (bytes)
-        op->combine(left, right, bytes / op->size, op->self);
+    if (!bytes)
+        return;
+    op->combine(left, right, bytes / op->size, op->self);
+    arch_account_reduction(team->node, bytes / op->size);
 }
 
 /* The fixed tree has a subtree of span members, a power of two, at each multiple of span. This is

@@ -1,7 +1,7 @@
 /* Messages between the islands of a team. Islands pass on only complete subtrees of the fixed tree,
  * so a reduction has the same bits however the members are divided among them. */
 #include "arch/barrier/team_impl.h"
-#include "arch/model/account_impl.h"
+#include "arch/model/model.h"
 
 #include <stdlib.h>
 
@@ -17,8 +17,7 @@ static void send_with_note(arch_team *team, int to, const arch_call_note *note, 
                           .to = team->roster->members[to],
                           .tag = tag_of(team),
                           .context = team->id};
-    if (!team->unaccounted)
-        arch_account_transfer(team->node, ARCH_TRANSFER_MESSAGE, header.to, bytes);
+    header.timing = arch_account_transfer(team->node, team->transfer, header.to, bytes);
     arch_packet_send(team->node, header, note, note ? sizeof *note : 0, data, bytes);
 }
 
@@ -128,23 +127,33 @@ void arch_islands_broadcast(arch_team *team, int source, void *data, size_t byte
 
 void arch_islands_release(arch_team *team)
 {
-    team->unaccounted = true;
+    team->transfer = ARCH_TRANSFER_CHECK;
     arch_islands_broadcast(team, 0, NULL, 0);
-    team->unaccounted = false;
+    team->transfer = ARCH_TRANSFER_MESSAGE;
+}
+
+static void up_and_down(arch_team *team, arch_transfer transfer)
+{
+    char nothing = 0;
+    team->transfer = transfer;
+    arch_islands_combine(team, &nothing, 0);
+    arch_islands_broadcast(team, 0, NULL, 0);
+    team->transfer = ARCH_TRANSFER_MESSAGE;
 }
 
 void arch_islands_barrier(arch_team *team)
 {
     if (team->roster->island_count == 1)
         return;
-    char nothing = 0;
-    arch_islands_combine(team, &nothing, 0);
-    arch_islands_broadcast(team, 0, NULL, 0);
+    const arch_model *model = arch_node_model(team->node);
+    bool has_network = model && model->barrier_time > 0;
+    up_and_down(team, has_network ? ARCH_TRANSFER_INSTANT : ARCH_TRANSFER_MESSAGE);
+    if (has_network)
+        arch_account_barrier(team->node);
 }
 
 void arch_islands_confirm(arch_team *team)
 {
-    team->unaccounted = true;
-    arch_islands_barrier(team);
-    team->unaccounted = false;
+    if (team->roster->island_count > 1)
+        up_and_down(team, ARCH_TRANSFER_CHECK);
 }

@@ -1,5 +1,6 @@
 /* Waiting on several channels at once. */
 #include "arch/channel/channel_impl.h"
+#include "arch/model/model.h"
 
 #include <limits.h>
 #include <math.h>
@@ -90,10 +91,10 @@ int(arch_alt)(arch_node *node, arch_channel *const *channels, const bool *guards
             arch_refuse_entry(channels[i]->node);
 
     alternatives alt = {channels, guards, count};
-    double deadline = timeout < 0 ? INFINITY : arch_time() + timeout;
+    double deadline = timeout < 0 ? INFINITY : arch_clock(node) + timeout;
     arch_yield(node); /* lets the senders that were served last offer again, and others first */
     int choice;
-    while ((choice = choose(&alt)) == ARCH_TIMED_OUT && arch_time() < deadline)
+    while ((choice = choose(&alt)) == ARCH_TIMED_OUT && arch_clock(node) < deadline)
         watch(node, &alt, deadline);
     if (choice >= 0)
         channels[choice]->last_chosen = ++node->alt_count;

@@ -4,8 +4,6 @@
  * that talks to itself. */
 #include "arch/channel/channel_impl.h"
 
-#include "arch/model/account_impl.h"
-
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -60,7 +58,9 @@ static arch_header header_for(const arch_channel *channel, verb what)
 
 static void tell_peer(arch_channel *channel, verb what)
 {
-    arch_packet_send(channel->node, header_for(channel, what), NULL, 0, NULL, 0);
+    arch_header header = header_for(channel, what);
+    header.timing = arch_account_transfer(channel->node, ARCH_TRANSFER_NOTICE, channel->peer, 0);
+    arch_packet_send(channel->node, header, NULL, 0, NULL, 0);
 }
 
 static void shut(arch_channel *channel)
@@ -263,7 +263,8 @@ static void offer(arch_channel *channel, const void *data, size_t bytes)
 {
     const arch_wire_element *element = &channel->element;
     arch_header header = header_for(channel, OFFER);
-    arch_account_transfer(channel->node, ARCH_TRANSFER_MESSAGE, channel->peer, bytes);
+    header.timing =
+        arch_account_transfer(channel->node, ARCH_TRANSFER_MESSAGE, channel->peer, bytes);
     arch_packet *packet =
         arch_packet_compose(channel->node, header, element, sizeof *element, data, bytes);
     if (!packet)
@@ -308,6 +309,7 @@ static void take_offer(arch_channel *channel, void *data, size_t capacity)
         ARCH_MISUSE("the message on the channel has %zu elements, but the buffer holds %zu",
                     channel->last_count, capacity);
     arch_copy(data, theirs + 1, bytes);
+    arch_account_receipt(channel->node, packet->header.timing);
     arch_list_take(&channel->offers);
     free(packet);
     if (is_local(channel))

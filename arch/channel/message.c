@@ -1,7 +1,5 @@
 #include "arch/channel/message_impl.h"
 
-#include "arch/model/account_impl.h"
-
 #include <stdlib.h>
 
 /* Somebody's wish for a packet that has not come yet. */
@@ -60,6 +58,7 @@ static void grant(const wish *receive, arch_packet *packet)
     } else {
         arch_copy(receive->data, arch_packet_data(packet), header->bytes);
         fill_envelope(receive->envelope, packet);
+        arch_account_receipt(packet->node, header->timing);
         arch_request_complete_one(receive->request);
     }
     free(packet);
@@ -109,6 +108,7 @@ arch_packet *arch_mailbox_take(arch_mailbox *mailbox, arch_pattern pattern,
 {
     arch_packet *packet = watch_for(mailbox, pattern, describe, subject);
     arch_list_remove(&packet->link);
+    arch_account_receipt(packet->node, packet->header.timing);
     return packet;
 }
 
@@ -123,8 +123,8 @@ void(arch_send)(arch_node *node, int to, int tag, const void *data, size_t bytes
     if (bytes)
         ARCH_REQUIRE(data);
     arch_settle(node);
-    arch_account_transfer(node, ARCH_TRANSFER_MESSAGE, to, bytes);
     arch_header header = {.kind = ARCH_PACKET_MESSAGE, .to = to, .tag = tag};
+    header.timing = arch_account_transfer(node, ARCH_TRANSFER_MESSAGE, to, bytes);
     arch_packet_send(node, header, NULL, 0, data, bytes);
 }
 

@@ -1,6 +1,5 @@
 /* The public collectives: each checks its arguments, and dispatches. */
 #include "arch/collective/collective_impl.h"
-#include "arch/model/account_impl.h"
 
 const arch_algorithm arch_hierarchical = {
     .name = "hierarchical",

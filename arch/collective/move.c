@@ -1,7 +1,6 @@
 /* The default collectives that only move data. Within an island they copy from buffer to buffer,
  * and between islands the leaders send one message for all their members. */
 #include "arch/collective/collective_impl.h"
-#include "arch/model/account_impl.h"
 
 #include <stdlib.h>
 

@@ -59,7 +59,8 @@ typedef enum { ARCH_DEFAULT, ARCH_ON, ARCH_OFF } arch_switch;
 typedef struct {
     size_t pending; /* the members are the runtime's */
     struct arch_thread *waiters;
-    void *deferred, *spare;
+    void *deferred;
+    double due;
 } arch_request;
 
 /* The size in bytes, and the name ("float"), of a type; 0 and NULL if it is none. */

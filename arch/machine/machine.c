@@ -109,7 +109,10 @@ arch_status arch_machine_build(arch_machine *machine, arch_body *body, void *arg
         choose_grid(options,
                     machine->all_cores < ARCH_MAX_NODES ? machine->all_cores : ARCH_MAX_NODES);
     machine->node_count = options->rows * options->columns;
-    machine->keeps_stats = options->stats == ARCH_ON;
+    machine->keeps_time = options->stats == ARCH_ON || machine->simulation;
+    if (machine->simulation && machine->ranks > 1)
+        return ARCH_FAIL(ARCH_EUNSUPPORTED, "a machine model runs in one process, whatever the "
+                                            "number of nodes: start it without a launcher");
     if (machine->ranks > machine->node_count)
         return ARCH_FAIL(ARCH_EINVAL,
                          "more ranks (%d) than nodes (%d, in a %dx%d grid): start fewer ranks, or "

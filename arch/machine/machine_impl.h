@@ -62,6 +62,12 @@ struct arch_node {
     double waiting_since; /* 0 while some thread is ready */
     arch_failure *failure;
 
+    /* Under a model, in virtual seconds. */
+    double clock;
+    double just_waited;    /* since it last did anything */
+    double last_signal;    /* when the latest addition to its memory arrives */
+    double *last_arrivals; /* of its packets, by receiver */
+
     /* Taken by whoever makes an atomic access to this node's memory. */
     alignas(ARCH_CACHE_LINE) pthread_mutex_t atomic_lock;
     bool watched; /* some thread wants to hear of the next one */
@@ -76,8 +82,9 @@ typedef struct {
 
 struct arch_machine {
     arch_options options;
-    bool keeps_stats;
-    int node_count; /* over all ranks */
+    bool keeps_time;                    /* for statistics or a model */
+    struct arch_simulation *simulation; /* under a model */
+    int node_count;                     /* over all ranks */
     int rank, ranks;
     int cores, all_cores; /* this rank's, and the sum over all */
     arch_home *homes;

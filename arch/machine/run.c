@@ -1,7 +1,7 @@
 /* A run from start to finish. Every rank takes each of these steps, whatever has failed, so that
  * none is left waiting for another. */
 #include "arch/machine/host_impl.h"
-#include "arch/model/account_impl.h"
+#include "arch/model/model_impl.h"
 #include "arch/transport/launcher_impl.h"
 #include "arch/transport/transport_impl.h"
 
@@ -50,7 +50,7 @@ static void conclude(arch_machine *machine, double seconds)
         if (machine->options.trap == ARCH_ON)
             arch_trap(&machine->failure);
     }
-    if (machine->failure.status == ARCH_OK && machine->keeps_stats)
+    if (machine->failure.status == ARCH_OK && machine->options.stats == ARCH_ON)
         arch_stats_report(machine, seconds);
     pthread_mutex_lock(&machines_lock);
     arch_list_remove(&machine->in_machines);
@@ -60,6 +60,8 @@ static void conclude(arch_machine *machine, double seconds)
 static arch_status run(arch_machine *machine, arch_body *body, void *arg)
 {
     fail_before_start(machine, arch_settings_resolve(&machine->options));
+    if (!atomic_load(&machine->failed))
+        fail_before_start(machine, arch_simulation_open(machine));
     arch_status status = arch_transport_open(machine);
     if (status != ARCH_OK)
         return status;
@@ -90,6 +92,7 @@ arch_status arch_run(const arch_options *options, arch_body *body, void *arg)
     bool unbound = arch_launcher_unbind(&binding);
     machine.cores = machine.all_cores = arch_host_cores();
     arch_status status = run(&machine, body, arg);
+    arch_simulation_close(&machine);
     if (unbound)
         arch_launcher_bind(&binding);
     pthread_mutex_destroy(&machine.lock);

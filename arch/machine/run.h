@@ -18,7 +18,7 @@ typedef struct {
     int workers;                /* ARCH_WORKERS: per rank; one per usable core */
     size_t stack;               /* ARCH_STACK: bytes for a node's body; 8 MiB */
     const char *kernel;         /* ARCH_KERNEL: the SIMD kernels; the best that the CPU runs */
-    const char *model;          /* ARCH_MODEL: a machine to model; none */
+    const char *model;          /* ARCH_MODEL: cm5, ipsc2 or a machine file; none */
     arch_switch private_memory; /* ARCH_PRIVATE: act as if no two nodes shared memory */
     arch_switch stats;          /* ARCH_STATS: report time and traffic on stderr at the end */
     arch_switch trap;           /* ARCH_ABORT: raise SIGTRAP at the failure that ends the run */
@@ -31,6 +31,9 @@ typedef struct {
 
     /* Points to an MPI_Comm to run on, in a program that has initialised MPI itself. */
     const void *communicator;
+
+    /* A machine to model, in place of one named by model. */
+    const struct arch_model *machine;
     ARCH_RESERVED;
 } arch_options;
 

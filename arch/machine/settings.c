@@ -165,13 +165,15 @@ arch_status arch_settings_resolve(arch_options *options)
 {
     if (!options->kernel)
         options->kernel = setting("ARCH_KERNEL");
-    if (!options->model)
+    /* Whoever sets a model from outside the program has only the report to see it by. */
+    bool reports = !options->model && !options->machine && setting("ARCH_MODEL");
+    if (reports)
         options->model = setting("ARCH_MODEL");
     /* Each of these fails only with ARCH_EINVAL. */
     bool bad = arch_settings_resolve_mpi(options) || resolve_grid(options) ||
                resolve_workers(options) || resolve_stack(options) || resolve_shuffle(options) ||
                resolve_switch(&options->private_memory, "ARCH_PRIVATE", ARCH_OFF) ||
-               resolve_switch(&options->stats, "ARCH_STATS", ARCH_OFF) ||
+               resolve_switch(&options->stats, "ARCH_STATS", reports ? ARCH_ON : ARCH_OFF) ||
                resolve_switch(&options->trap, "ARCH_ABORT", ARCH_OFF);
     return bad ? ARCH_EINVAL : ARCH_OK;
 }

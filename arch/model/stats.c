@@ -1,16 +1,20 @@
 /* The report that ARCH_STATS asks for. */
-#include "arch/model/account_impl.h"
-#include "arch/transport/transport_impl.h"
+#include "arch/model/model_impl.h"
 
 #include <stdio.h>
 
-enum { COMPUTE, WAITING, MESSAGES, BYTES, FLOPS, MEASURES };
+enum { COMPUTE, VECTOR, SCALAR, COMMUNICATION, WAITING, MESSAGES, BYTES, FLOPS, MEASURES };
 
 static const struct {
     const char *name;
     int decimals;
+    bool is_modelled;
 } measures[MEASURES] = {
-    {"compute (s)", 6}, {"waiting (s)", 6}, {"messages", 0}, {"bytes", 0}, {"flops", 0}};
+    [COMPUTE] = {"compute (s)", 6, false}, [VECTOR] = {"  vector (s)", 6, true},
+    [SCALAR] = {"  scalar (s)", 6, true},  [COMMUNICATION] = {"communication (s)", 6, true},
+    [WAITING] = {"waiting (s)", 6, false}, [MESSAGES] = {"messages", 0, false},
+    [BYTES] = {"bytes", 0, false},         [FLOPS] = {"flops", 0, false},
+};
 
 typedef struct {
     int node;
@@ -24,11 +28,12 @@ static node_row *pool_rows(arch_machine *machine, size_t *count)
     size_t filled = 0;
     for (; own && filled < (size_t)machine->hosted; filled++) {
         const arch_node *node = &machine->nodes[filled];
-        const arch_stats *stats = &node->stats;
+        arch_stats stats = arch_account_totals(node);
         own[filled] = (node_row){node->id,
                                  filled ? 0 : machine->worker_count,
-                                 {stats->compute_seconds, stats->waiting_seconds,
-                                  (double)stats->messages, (double)stats->bytes, stats->flops}};
+                                 {stats.compute_seconds, stats.vector_seconds, stats.scalar_seconds,
+                                  stats.communication_seconds, stats.waiting_seconds,
+                                  (double)stats.messages, (double)stats.bytes, stats.flops}};
     }
     node_row *all = arch_transport_pool(machine->transport, own, filled * sizeof *own, count);
     *count /= sizeof *all;
@@ -49,13 +54,13 @@ static void add_measure(arch_text *text, const node_row *rows, size_t count, int
     }
     double mean = total / (double)count;
     int decimals = measures[measure].decimals;
-    arch_text_add(text, "  %-11s %15.*f %13.*f %13.*f %13.*f %7d %9.2f\n", measures[measure].name,
+    arch_text_add(text, "  %-17s %15.*f %13.*f %13.*f %13.*f %7d %9.2f\n", measures[measure].name,
                   decimals, total, decimals, least, decimals, mean, decimals, most->values[measure],
                   most->node, mean > 0 ? most->values[measure] / mean : 1);
 }
 
-static void add_report(arch_text *text, const arch_machine *machine, const node_row *rows,
-                       size_t count, double seconds)
+static void add_measured_title(arch_text *text, const arch_machine *machine, const node_row *rows,
+                               size_t count, double seconds)
 {
     int workers = 0;
     for (size_t i = 0; i < count; i++)
@@ -63,11 +68,31 @@ static void add_report(arch_text *text, const arch_machine *machine, const node_
     arch_text_add(text, "ARCH statistics: %.6f s; grid %dx%d, nodes %d, workers %d, ranks %d\n",
                   seconds, machine->options.rows, machine->options.columns, machine->node_count,
                   workers, machine->ranks);
-    arch_text_add(text, "  %-11s %15s %13s %13s %13s %7s %9s\n", "per node", "total", "least",
+}
+
+static void add_modelled_title(arch_text *text, const arch_machine *machine)
+{
+    double seconds = 0;
+    for (int i = 0; i < machine->hosted; i++)
+        seconds = machine->nodes[i].clock > seconds ? machine->nodes[i].clock : seconds;
+    arch_text_add(text, "ARCH statistics, modelled on %s: %.6f s; grid %dx%d, nodes %d\n",
+                  machine->options.model, seconds, machine->options.rows, machine->options.columns,
+                  machine->node_count);
+}
+
+static void add_report(arch_text *text, const arch_machine *machine, const node_row *rows,
+                       size_t count, double seconds)
+{
+    if (machine->simulation)
+        add_modelled_title(text, machine);
+    else
+        add_measured_title(text, machine, rows, count, seconds);
+    arch_text_add(text, "  %-17s %15s %13s %13s %13s %7s %9s\n", "per node", "total", "least",
                   "mean", "most", "on node", "imbalance");
     for (int measure = 0; measure < MEASURES; measure++)
-        add_measure(text, rows, count, measure);
-    if (machine->node_count < machine->all_cores)
+        if (machine->simulation || !measures[measure].is_modelled)
+            add_measure(text, rows, count, measure);
+    if (!machine->simulation && machine->node_count < machine->all_cores)
         arch_text_add(text,
                       "  The grid leaves %d of %d cores idle, since a node runs on one core. "
                       "ARCH_GRID=auto gives a node per core.\n",

@@ -1,5 +1,4 @@
 /* The calls on remote memory: each checks its access, and hands it to the transport. */
-#include "arch/model/account_impl.h"
 #include "arch/remote/remote_impl.h"
 
 /* So that a loop which polls with gets cannot starve the node that it waits for. */
@@ -47,6 +46,31 @@ static char *locate(const arch_node *node, arch_address address, size_t span, si
     return span ? block.start + address.offset : NULL;
 }
 
+static void postpone(double *due, double arrival)
+{
+    if (*due < arrival)
+        *due = arrival;
+}
+
+/* Under a model an access is made at once, and whoever waits for it pays for the time until it
+ * would have been complete. */
+static void account(arch_node *node, const arch_access *access, arch_request *request)
+{
+    bool writes = arch_access_writes(access);
+    bool is_atomic = access->kind != ARCH_ACCESS_GET && access->kind != ARCH_ACCESS_PUT;
+    if (is_atomic && node->machine->simulation)
+        arch_yield(node); /* so that they take effect in order of virtual time */
+    arch_timing timing =
+        arch_account_transfer(node, writes ? ARCH_TRANSFER_WRITE : ARCH_TRANSFER_READ,
+                              access->owner, arch_access_bytes(access));
+    if (!node->machine->simulation)
+        return;
+    postpone(writes ? &node->puts.due : &request->due, timing.arrival);
+    if (is_atomic)
+        postpone(&node->machine->homes[access->owner].node->last_signal,
+                 writes ? node->puts.due : node->clock);
+}
+
 /* Completes access from address and starts it. Returns the calling node. */
 static arch_node *start(arch_address address, arch_access access, arch_request *request)
 {
@@ -59,9 +83,7 @@ static arch_node *start(arch_address address, arch_access access, arch_request *
         return node;
     if (!access.local)
         ARCH_MISUSE("the local buffer of a %s is NULL", verbs[access.kind]);
-    arch_account_transfer(node,
-                          arch_access_writes(&access) ? ARCH_TRANSFER_WRITE : ARCH_TRANSFER_READ,
-                          access.owner, arch_access_bytes(&access));
+    account(node, &access, request);
     arch_transport *transport = node->machine->transport;
     transport->ops->start(transport, node, &access, request);
     return node;
@@ -165,5 +187,7 @@ int64_t(arch_signal_wait)(arch_address counter, int64_t value)
         ARCH_MISUSE("cannot wait for a counter on node %d, only for the caller's own",
                     counter.owner);
     void *at = locate(node, counter, sizeof value, sizeof value, "a wait for a signal");
-    return arch_counter_await(node, at, value);
+    value = arch_counter_await(node, at, value);
+    arch_account_receipt(node, (arch_timing){node->last_signal, 0});
+    return value;
 }

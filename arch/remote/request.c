@@ -35,13 +35,14 @@ void(arch_wait)(arch_node *node, arch_request *request)
     request_wait wait = {node, request};
     while (request->pending)
         arch_block_among(&request->waiters, describe_request, &wait);
+    arch_account_completion(node, request->due);
 }
 
 bool(arch_test)(arch_node *node, arch_request *request)
 {
     hasten(node, request);
     arch_yield(node);
-    return request->pending == 0;
+    return request->pending == 0 && request->due <= node->clock;
 }
 
 void(arch_fence)(arch_node *node)
@@ -54,5 +55,6 @@ void(arch_fence)(arch_node *node)
             break;
         arch_wait(node, &node->puts);
     }
+    arch_account_completion(node, node->puts.due);
     node->unfenced = false;
 }

@@ -1,7 +1,6 @@
 /* Choosing the next thread. A worker's nodes take turns, and each turn goes to that node's ready
  * thread of highest priority. One thread switches straight to the next. */
-#include "arch/model/account_impl.h"
-#include "arch/transport/transport_impl.h"
+#include "arch/model/model_impl.h"
 
 _Thread_local arch_thread *arch_running;
 _Thread_local arch_worker *arch_this_worker;
@@ -25,6 +24,10 @@ static inline void give_turn(arch_node *node)
 
 static inline arch_node *take_turn(arch_worker *worker)
 {
+    if (worker->machine->simulation)
+        return arch_simulation_next(worker);
+    if (!worker->turn_count)
+        return NULL;
     arch_node *node = *turn(worker, 0);
     if (worker->random) {
         arch_node **other = turn(worker, next_random(worker) % worker->turn_count);
@@ -60,7 +63,7 @@ void arch_wake(arch_thread *thread)
 {
     if (thread->state != ARCH_THREAD_BLOCKED)
         return;
-    if (thread->node->waiting_since != 0)
+    if (thread->node->machine->keeps_time)
         arch_account_wake(thread->node);
     make_ready(thread);
 }
@@ -123,7 +126,7 @@ static inline void catch_up(arch_worker *worker)
 {
     if (atomic_load_explicit(&worker->inbox, memory_order_relaxed))
         handle_inbox(worker);
-    if (!arch_list_empty(&worker->timers))
+    if (!arch_list_empty(&worker->timers) && !worker->machine->simulation)
         wake_sleepers(worker);
 }
 
@@ -133,8 +136,7 @@ static inline arch_thread *choose(arch_worker *worker)
     catch_up(worker);
     if (atomic_load_explicit(&worker->machine->stopped, memory_order_relaxed))
         return NULL;
-    while (worker->turn_count) {
-        arch_node *node = take_turn(worker);
+    for (arch_node *node; (node = take_turn(worker));) {
         arch_thread *thread = ARCH_OWNER(arch_list_take(&node->ready), arch_thread, in_ready);
         if (!arch_list_empty(&node->ready))
             give_turn(node);
@@ -151,7 +153,7 @@ void arch_reschedule(void)
     arch_worker *worker = arch_this_worker;
     arch_context *context = self->context;
     bool ended = self->state == ARCH_THREAD_ENDED;
-    if (worker->machine->keeps_stats)
+    if (worker->machine->keeps_time)
         arch_account_switch(worker, self->node);
     if (ended)
         self->ops->ended(self);
@@ -166,7 +168,7 @@ void arch_reschedule(void)
 void arch_run_ready(arch_worker *worker)
 {
     while ((arch_running = choose(worker))) {
-        if (worker->machine->keeps_stats)
+        if (worker->machine->keeps_time)
             arch_account_switch(worker, NULL);
         arch_context_switch(&worker->home, arch_running->context, false);
     }
@@ -212,6 +214,8 @@ void arch_block_until(double deadline, arch_describer *describe, const void *sub
 void(arch_yield)(arch_node *node)
 {
     arch_thread *self = arch_enter(node);
+    if (node->machine->keeps_time)
+        arch_account_yield(node);
     arch_transport_poll(node->machine->transport);
     catch_up(node->worker); /* so that whoever is woken by now goes first */
     make_ready(self);

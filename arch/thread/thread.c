@@ -1,4 +1,5 @@
 /* The life of a thread, and the plain threads that run a function. */
+#include "arch/model/model.h"
 #include "arch/transport/transport_impl.h"
 
 #include <math.h>
@@ -136,10 +137,10 @@ void(arch_sleep)(arch_node *node, double seconds)
     arch_enter(node);
     if (isnan(seconds))
         ARCH_MISUSE("cannot sleep for NaN seconds");
-    double deadline = arch_time() + seconds;
+    double deadline = arch_clock(node) + seconds;
     do
         arch_block_until(deadline, describe_sleep, NULL);
-    while (arch_time() < deadline);
+    while (arch_clock(node) < deadline);
 }
 
 /* ---- Plain threads ---- */

@@ -110,7 +110,7 @@ arch_status arch_thread_create_main(arch_node *node, arch_body *body, void *arg)
  * does so in a loop over its condition. */
 void arch_wake(arch_thread *thread);
 
-/* Blocks the running thread until it is woken; the second form also until arch_time() reaches
+/* Blocks the running thread until it is woken; the second form also until arch_clock() reaches
  * deadline. */
 void arch_block(arch_describer *describe, const void *subject);
 void arch_block_until(double deadline, arch_describer *describe, const void *subject);

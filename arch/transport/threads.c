@@ -1,5 +1,5 @@
 /* The transport within one process: every access is a copy, made at once. */
-#include "arch/transport/transport_impl.h"
+#include "arch/model/model_impl.h"
 
 static bool threads_shares(const arch_transport *transport, int node, int other)
 {
@@ -9,7 +9,10 @@ static bool threads_shares(const arch_transport *transport, int node, int other)
 
 static void threads_send(arch_transport *transport, arch_packet *packet)
 {
-    arch_post(arch_packet_address(transport->machine, packet), &packet->event);
+    if (transport->machine->simulation)
+        arch_simulation_post(transport->machine, packet);
+    else
+        arch_post(arch_packet_address(transport->machine, packet), &packet->event);
 }
 
 static void threads_start(arch_transport *transport, arch_node *node, const arch_access *access,

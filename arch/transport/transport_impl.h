@@ -2,7 +2,7 @@
 #ifndef ARCH_TRANSPORT_TRANSPORT_IMPL_H
 #define ARCH_TRANSPORT_TRANSPORT_IMPL_H
 
-#include "arch/machine/machine_impl.h"
+#include "arch/model/account_impl.h"
 #include "arch/remote/remote.h"
 
 /* ---- Packets ---- */
@@ -19,6 +19,7 @@ typedef struct {
     int32_t kind, from, to, tag;
     uint64_t context; /* the team, or what happens on the channel */
     uint64_t bytes;
+    arch_timing timing;
 } arch_header;
 
 /* Its data follows it in memory. Whoever handles a packet frees it, with free. */
