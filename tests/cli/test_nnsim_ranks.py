@@ -1,11 +1,13 @@
 """nnsim under a launcher."""
 
 import os
+import random
 import signal
+import struct
 from pathlib import Path
 
 from nnsim_support import NnsimTest, birds
-from support import FULL, needs_mpi
+from support import FULL, full_only, needs_mpi
 
 
 def descendants(pid):
@@ -44,3 +46,24 @@ class Ranks(NnsimTest):
         job.communicate(timeout=20)
         self.assertNotEqual(job.returncode, 0)
         self.assertEqual(self.read("model"), b"earlier")
+
+    def peak_memory(self, *args, ranks):
+        """Of the largest process."""
+        job = self.start(*args, ranks=ranks)
+        _, status, usage = os.wait4(job.pid, 0)
+        self.assertEqual(status, 0, job.stderr.read())
+        return usage.ru_maxrss
+
+    @full_only
+    def test_each_of_four_ranks_needs_under_two_fifths_of_the_memory(self):
+        for rows, hidden, layout in ((64, "4096,4096", "spread"), (200000, 16, "spread"),
+                                     (200000, 16, "replicated")):
+            # Written by rows, since a child's peak starts at the size of this process.
+            draw = random.Random(1)
+            with open(self.folder / "data.idx", "wb") as data:
+                data.write(struct.pack(">III", 0x802, rows, 400))
+                data.writelines(draw.randbytes(400) for _ in range(rows))
+            command = ["train", "data.idx", "--task", "regress", "--hidden", hidden, "--layout",
+                       layout, "--grid", "4x8", "--optimizer", "vogl", "--epochs", 2, "-o", "model"]
+            self.assertLess(self.peak_memory(*command, ranks=4),
+                            0.4 * self.peak_memory(*command, ranks=0))
