@@ -7,6 +7,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "blas/element_impl.h"
+
 static const char magic[] = "\x93NUMPY";
 enum { MAGIC_SIZE = sizeof magic - 1, MAX_WORD = 32 };
 static const bool host_is_big_endian = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__;
@@ -244,24 +246,32 @@ static double decode(const spread_npy *npy, const unsigned char *bytes)
     return pun.as_double;
 }
 
+/* The types that large files come in get loops of their own. */
 void spread_npy_convert(const spread_npy *npy, const void *stored, size_t count, arch_type type,
                         void *values)
 {
     const unsigned char *bytes = stored;
-    size_t size = type == ARCH_FLOAT ? sizeof(float) : sizeof(double);
-    if (count == 0)
-        return;
-    if (npy->kind == 'f' && npy->item_size == size && npy->big_endian == host_is_big_endian) {
-        memcpy(values, stored, count * size);
-    } else if (npy->kind == 'u' && npy->item_size == 1 && type == ARCH_FLOAT) {
-        for (size_t i = 0; i < count; i++) /* images, which come in bulk */
-            ((float *)values)[i] = bytes[i];
-    } else if (type == ARCH_FLOAT) {
+    bool native = npy->kind == 'f' && npy->big_endian == host_is_big_endian;
+    if (native && npy->item_size == arch_type_size(type) && count > 0) {
+        memcpy(values, stored, count * npy->item_size);
+    } else if (npy->kind == 'u' && npy->item_size == 1) {
         for (size_t i = 0; i < count; i++)
-            ((float *)values)[i] = (float)decode(npy, bytes + i * npy->item_size);
+            spread_store(type, values, i, bytes[i]);
+    } else if (native && npy->item_size == sizeof(float)) {
+        for (size_t i = 0; i < count; i++) {
+            float value;
+            memcpy(&value, bytes + i * sizeof value, sizeof value);
+            spread_store(type, values, i, value);
+        }
+    } else if (native && npy->item_size == sizeof(double)) {
+        for (size_t i = 0; i < count; i++) {
+            double value;
+            memcpy(&value, bytes + i * sizeof value, sizeof value);
+            spread_store(type, values, i, value);
+        }
     } else {
         for (size_t i = 0; i < count; i++)
-            ((double *)values)[i] = decode(npy, bytes + i * npy->item_size);
+            spread_store(type, values, i, decode(npy, bytes + i * npy->item_size));
     }
 }
 

@@ -41,7 +41,8 @@ static void write_market(writer *out, const spread_matrix *a)
     int digits = a->type == ARCH_FLOAT ? FLT_DECIMAL_DIG : DBL_DECIMAL_DIG;
     FILE *stream = out->file.stream;
     fprintf(stream, "%%%%MatrixMarket matrix array real general\n%zu %zu\n", rows, columns);
-    for (size_t done = 0, count; done < rows * columns && !ferror(stream); done += count) {
+    for (size_t done = 0, count; rows > 0 && done < rows * columns && !ferror(stream);
+         done += count) {
         spread_patch chunk = spread_chunk_at(columns, rows, done);
         size_t height = chunk.columns.count, width = chunk.rows.count;
         count = height * width;

@@ -31,10 +31,14 @@ arch_team *spread_axis_team(const spread_axis *axis, arch_node *node)
     }
 }
 
-int spread_axis_owner(const spread_axis *axis, size_t index)
+spread_run spread_axis_place(const spread_axis *axis, size_t index)
 {
-    size_t blocks = (axis->offset + index) / axis->block;
-    return (int)((blocks + (size_t)axis->source) % (size_t)axis->parts);
+    size_t stored = axis->offset + index, parts = (size_t)axis->parts;
+    size_t blocks = stored / axis->block, within = stored % axis->block;
+    size_t round = blocks < parts ? 0 : blocks / parts; /* mostly saves the division */
+    size_t part = blocks - round * parts + (size_t)axis->source;
+    return (spread_run){(int)(part < parts ? part : part - parts), round * axis->block + within,
+                        axis->block - within};
 }
 
 int spread_axis_part_of(const spread_axis *axis, int node)
@@ -45,7 +49,8 @@ int spread_axis_part_of(const spread_axis *axis, int node)
 /* How many blocks of each round are dealt before the one for `part`. */
 static size_t turn_of(const spread_axis *axis, int part)
 {
-    return (size_t)(part - axis->source + (part < axis->source ? axis->parts : 0));
+    int turn = part - axis->source + (part < axis->source ? axis->parts : 0);
+    return (size_t)turn;
 }
 
 size_t spread_axis_local(const spread_axis *axis, int part, size_t index)
@@ -84,20 +89,16 @@ bool spread_axis_alike(const spread_axis *a, const spread_axis *b)
     if (a->over != b->over)
         return false;
     return a->parts == 1 || (a->block == b->block && a->offset % a->block == b->offset % b->block &&
-                             spread_axis_owner(a, 0) == spread_axis_owner(b, 0));
+                             spread_axis_place(a, 0).part == spread_axis_place(b, 0).part);
 }
 
 spread_run spread_axis_run(const spread_axis *axis, spread_span span, size_t at)
 {
-    size_t index = spread_span_index(span, at);
-    spread_run run = {.part = spread_axis_owner(axis, index)};
-    run.local = spread_axis_local(axis, run.part, index);
-    if (span.axis && spread_axis_alike(span.axis, axis)) {
+    spread_run run = spread_axis_place(axis, spread_span_index(span, at));
+    if (span.axis && spread_axis_alike(span.axis, axis))
         run.count = span.count - at;
-    } else {
-        size_t rest_of_block = axis->block - (axis->offset + index) % axis->block;
-        run.count = spread_min(spread_span_adjacent(span, at), rest_of_block);
-    }
+    else
+        run.count = spread_min(run.count, spread_span_adjacent(span, at));
     return run;
 }
 

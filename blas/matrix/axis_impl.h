@@ -65,8 +65,10 @@ spread_axis spread_axis_make(const arch_node *node, spread_over over, size_t ext
 /* The team whose members have one part each. NULL if there is just one. */
 arch_team *spread_axis_team(const spread_axis *axis, arch_node *node);
 
-/* The part that holds an index, and the part that a node has. */
-int spread_axis_owner(const spread_axis *axis, size_t index);
+/* The run from an index to the end of its block, which may lie beyond the extent. */
+spread_run spread_axis_place(const spread_axis *axis, size_t index);
+
+/* The part that a node has. */
 int spread_axis_part_of(const spread_axis *axis, int node);
 
 /* The local index of the first index from `index` on that `part` holds. */

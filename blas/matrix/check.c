@@ -57,7 +57,7 @@ void spread_check_list(const char *call, const spread_matrix *a, const size_t *l
     if (!list && entries.count > 0)
         arch_abort_null(call, "the list");
     for (size_t i = 0; i < entries.count; i++) {
-        size_t entry = spread_span_index(entries, i);
+        size_t entry = entries.axis ? spread_span_index(entries, i) : entries.first + i;
         if (list[entry] >= spread_rows(a))
             ARCH_MISUSE("%s: entry %zu of the list is row %zu, outside the %zu x %zu matrix", call,
                         entry, list[entry], SPREAD_SHAPE(a));

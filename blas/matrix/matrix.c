@@ -19,16 +19,15 @@ size_t spread_matrix_stride(const spread_matrix *a, int column_part)
 
 arch_address spread_matrix_address(const spread_matrix *a, spread_run row, spread_run column)
 {
-    int owner = row.part * a->axis[SPREAD_ROW].step + column.part * a->axis[SPREAD_COLUMN].step;
     size_t index = row.local * spread_matrix_stride(a, column.part) + column.local;
-    return arch_at(a->storage->segment, owner, index * a->element_size);
+    return arch_at(a->storage->segment, spread_matrix_node(a, row, column),
+                   index * a->element_size);
 }
 
 arch_address spread_element_address(const spread_matrix *a, size_t row, size_t column)
 {
-    return spread_matrix_address(
-        a, spread_axis_run(&a->axis[SPREAD_ROW], spread_range(row, 1), 0),
-        spread_axis_run(&a->axis[SPREAD_COLUMN], spread_range(column, 1), 0));
+    return spread_matrix_address(a, spread_axis_place(&a->axis[SPREAD_ROW], row),
+                                 spread_axis_place(&a->axis[SPREAD_COLUMN], column));
 }
 
 spread_patch spread_matrix_mine(const spread_matrix *a)

@@ -2,11 +2,14 @@
 #ifndef BLAS_MATRIX_MATRIX_IMPL_H
 #define BLAS_MATRIX_MATRIX_IMPL_H
 
+#include "blas/element_impl.h"
 #include "blas/kernels/kernels_impl.h"
 #include "blas/matrix/axis_impl.h"
 #include "blas/spread.h"
 
 enum { SPREAD_ROW, SPREAD_COLUMN }; /* index the pairs of axes and of spans */
+
+enum { SPREAD_CACHE_LINE = 64 };
 
 /* The elements that a matrix and its views share. Each node stores its own by rows. */
 typedef struct {
@@ -51,19 +54,6 @@ static inline void *spread_block_at(const spread_matrix *a, spread_block block, 
     return spread_at(a, block.data, row * block.stride + column);
 }
 
-static inline double spread_load(arch_type type, const void *array, size_t index)
-{
-    return type == ARCH_FLOAT ? ((const float *)array)[index] : ((const double *)array)[index];
-}
-
-static inline void spread_store(arch_type type, void *array, size_t index, double value)
-{
-    if (type == ARCH_FLOAT)
-        ((float *)array)[index] = (float)value;
-    else
-        ((double *)array)[index] = value;
-}
-
 /* ---- Shapes (matrix.c) ---- */
 
 static inline size_t spread_rows(const spread_matrix *a)
@@ -74,6 +64,12 @@ static inline size_t spread_rows(const spread_matrix *a)
 static inline size_t spread_columns(const spread_matrix *a)
 {
     return a->axis[SPREAD_COLUMN].extent;
+}
+
+/* The node that stores the elements where two runs cross. */
+static inline int spread_matrix_node(const spread_matrix *a, spread_run row, spread_run column)
+{
+    return row.part * a->axis[SPREAD_ROW].step + column.part * a->axis[SPREAD_COLUMN].step;
 }
 
 /* The two arguments for a "%zu x %zu" in a message. */
@@ -114,7 +110,7 @@ void spread_check_direction(const char *call, const spread_matrix *a, spread_dir
 /* Returns the size. */
 size_t spread_check_vector(const char *call, const spread_vector *x);
 
-/* ---- Transfers (transfer.c) ---- */
+/* ---- Transfers (transfer.c, rows.c) ---- */
 
 /* The patch where it is stored, if that is one block in this address space; otherwise no data. */
 spread_block spread_patch_direct(const spread_matrix *a, spread_patch patch);

@@ -4,9 +4,8 @@
 #include <string.h>
 
 enum {
-    FINE_BLOCK = 16,   /* smaller cyclic blocks are not worth a transfer each */
-    TILE = 128,        /* rows and columns that are sorted by owner at a time */
-    ROWS_AT_ONCE = 256 /* bounds the gets in flight */
+    FINE_BLOCK = 16, /* smaller cyclic blocks are not worth a transfer each */
+    TILE = 128       /* rows and columns that are sorted by owner at a time */
 };
 
 typedef struct {
@@ -193,22 +192,4 @@ void spread_patch_get(const spread_matrix *a, spread_patch patch, void *array, s
 void spread_patch_put(spread_matrix *a, spread_patch patch, const void *array, size_t stride)
 {
     move((transfer){a, (void *)array, stride, true}, patch, NULL);
-}
-
-void spread_rows_get(const spread_matrix *a, const size_t *list, spread_span entries,
-                     spread_span columns, void *array, size_t stride)
-{
-    arch_request request = {0};
-    size_t started = 0, count;
-    for (size_t i = 0; columns.count > 0 && i < entries.count; i += count) {
-        const size_t *rows = &list[spread_span_index(entries, i)];
-        size_t adjacent = spread_span_adjacent(entries, i);
-        for (count = 1; count < adjacent && rows[count] == rows[0] + count;)
-            count++;
-        spread_patch_get(a, (spread_patch){spread_range(rows[0], count), columns},
-                         spread_at(a, array, i * stride), stride, &request);
-        if (++started % ROWS_AT_ONCE == 0)
-            arch_wait(a->node, &request);
-    }
-    arch_wait(a->node, &request);
 }

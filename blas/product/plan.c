@@ -146,7 +146,7 @@ spread_span spread_plan_cell(const spread_plan *plan, int dimension, spread_span
     for (int i = 0; i < SPREAD_OPERANDS && !span.axis; i++) {
         const spread_axis *axis = cutting_axis(plan, i, dimension);
         if (axis)
-            count = spread_min(count, axis->block - (axis->offset + span.first + at) % axis->block);
+            count = spread_min(count, spread_axis_place(axis, span.first + at).count);
     }
     return spread_span_slice(span, at, count);
 }

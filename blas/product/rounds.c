@@ -9,8 +9,6 @@
 #include "blas/product/local_impl.h"
 #include "blas/product/plan_impl.h"
 
-enum { CACHE_LINE = 64 };
-
 typedef struct {
     char *memory; /* for two rounds, when fetching ahead */
     size_t bytes; /* of one round */
@@ -237,14 +235,18 @@ static bool all_in_place(const product *p, int operand)
     return in_place(p, operand, &all).data != NULL;
 }
 
+static size_t whole_lines(size_t bytes)
+{
+    return spread_divide_up(bytes, SPREAD_CACHE_LINE) * SPREAD_CACHE_LINE;
+}
+
 /* Describes a panel, and returns the bytes that it takes in this node's workspace. */
 static size_t measure_panel(const product *p, int operand, panel *room)
 {
     const spread_operand *source = &p->plan->operands[operand];
     size_t rows = p->plan->round[source->dimension[SPREAD_ROW]];
     *room = (panel){.stride = p->plan->round[source->dimension[SPREAD_COLUMN]], .sharers = 1};
-    room->bytes =
-        spread_divide_up(rows * room->stride * p->c->element_size, CACHE_LINE) * CACHE_LINE;
+    room->bytes = whole_lines(rows * room->stride * p->c->element_size);
     if (operand != SPREAD_C && p->ahead)
         find_sharers(p, source, room);
     if (room->place != 0 || all_in_place(p, operand))
@@ -253,7 +255,7 @@ static size_t measure_panel(const product *p, int operand, panel *room)
         return (p->ahead ? 2 : 1) * room->bytes;
     size_t slice = p->partners ? spread_divide_up(rows, (size_t)p->plan->split[SPREAD_K].parts) : 0;
     size_t old = slice * room->stride * p->c->element_size;
-    return room->bytes + spread_divide_up(old, CACHE_LINE) * CACHE_LINE;
+    return room->bytes + whole_lines(old);
 }
 
 static void place_panels(product *p)

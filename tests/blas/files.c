@@ -1,10 +1,10 @@
-#include <locale.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "tests/blas/sample.h"
+#include "tests/support/comma_locale.h"
 
 PROPERTY(saved_matrices_read_back_exactly, 4)
 {
@@ -91,6 +91,7 @@ static const struct {
     {{NPY("|b1", "False", "(1, 2)"), 1, 2, {1, 0}}, BYTES("\1\0")},
     {{NPY("<f2", "False", "(2,)"), 2, 1, {-2.5, 0x1p-24}}, BYTES("\0\301\1\0")},
     {{NPY(">f4", "False", "(1,)"), 1, 1, {1.5}}, BYTES("\77\300\0\0")},
+    {{NPY("<f4", "False", "(1,)"), 1, 1, {1.5}}, BYTES("\0\0\300\77")},
     {{NPY(">f8", "False", "(1,)"), 1, 1, {-2}}, BYTES("\300\0\0\0\0\0\0\0")},
     {{NPY("<f8", "True", "(0, 3)"), 0, 3, {0}}, BYTES("")},
 };
@@ -177,13 +178,13 @@ static arch_status save_vector(arch_node *node, void *arg)
     return ARCH_OK;
 }
 
-/* The second pass has a decimal comma, where the system has such a locale. */
-TEST_OVER(files_are_written_as_their_formats_ask, 2)
+TEST_ALONE_OVER(files_are_written_as_their_formats_ask_in_any_locale, 2)
 {
     if (_i == 1)
-        (void)setlocale(LC_ALL, "de_DE.UTF-8");
+        test_comma_locale_enter();
     test_run_on(2, 2, save_vector, NULL);
-    (void)setlocale(LC_ALL, "C");
+    if (_i == 1)
+        test_comma_locale_leave();
 
     size_t size;
     char *npy = test_read_file(test_path("x.npy"), &size),
@@ -222,4 +223,36 @@ static arch_status load_published(arch_node *node, void *folder)
 TEST_OVER(published_matrices_have_their_norms, getenv("DATA") && *getenv("DATA"))
 {
     test_run_on(4, 8, load_published, getenv("DATA"));
+}
+
+static arch_status load_multiply_save(arch_node *node, void *arg)
+{
+    const char **paths = arg;
+    spread_matrix *a = NULL, *view = NULL;
+    arch_status status =
+        spread_matrix_load(node, paths[0], ARCH_FLOAT, &(spread_options){.block_rows = 1}, &a);
+    if (status == ARCH_OK)
+        status = spread_matrix_view(a, 0, 0, 9, 9, &view);
+    if (status != ARCH_OK)
+        return status;
+    spread_gemm(a, 0, NULL, 1, SPREAD_PLAIN, a, SPREAD_PLAIN, view);
+    EXPECT_NEAR(spread_norm(a, SPREAD_NORM_ONE), 9, 0);
+    return spread_matrix_save(a, paths[1], SPREAD_FORMAT_BY_NAME);
+}
+
+TEST_ALONE(each_failed_allocation_is_reported)
+{
+    const arch_options options = {.rows = 2, .columns = 1, .workers = 1};
+    const char *paths[] = {test_write_text("in", BANNER "coordinate real general\n9 9 1\n5 5 3\n"),
+                           test_path("out.npy")};
+    ASSERT_OK(arch_run(&options, load_multiply_save, paths));
+    long nth = 0;
+    for (bool failed = true; failed;) {
+        test_fail_allocation(++nth);
+        arch_status status = arch_run(&options, load_multiply_save, paths);
+        failed = test_fail_allocation(0);
+        ck_assert_msg(status == ARCH_OK || (failed && status == ARCH_ENOMEM), "allocation %ld: %s",
+                      nth, arch_error_message());
+    }
+    ck_assert_int_gt(nth, 20);
 }

@@ -58,7 +58,8 @@ static void expect_array(const trial *t, const sample *a, size_t row, size_t col
 {
     for (size_t i = 0; i < rows; i++)
         for (size_t j = 0; j < columns; j++)
-            EXPECT_NEAR(element_of(t->type, array, i * STRIDE + j), *at(a, row + i, column + j), 0);
+            EXPECT_NEAR(spread_load(t->type, array, i * STRIDE + j), *at(a, row + i, column + j),
+                        0);
 }
 
 /* Draws new contents for a patch, into the array and into what is expected. */
@@ -68,7 +69,7 @@ static void draw_array(trial *t, sample *a, size_t row, size_t column, size_t ro
     for (size_t i = 0; i < rows; i++) {
         for (size_t j = 0; j < columns; j++) {
             *at(a, row + i, column + j) = (double)draw(t, 1000);
-            set_element(t->type, array, i * STRIDE + j, *at(a, row + i, column + j));
+            spread_store(t->type, array, i * STRIDE + j, *at(a, row + i, column + j));
         }
     }
 }

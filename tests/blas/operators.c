@@ -83,7 +83,7 @@ PROPERTY(tanh_matches_libm, 12)
     spread_block block = spread_matrix_local(c->matrix);
     for (size_t i = 0; i < block.rows; i++)
         for (size_t j = 0; j < block.columns; j++)
-            EXPECT_NEAR(element_of(t->type, block.data, i * block.stride + j),
+            EXPECT_NEAR(spread_load(t->type, block.data, i * block.stride + j),
                         tanh(*at(a, spread_matrix_global_row(c->matrix, i),
                                  spread_matrix_global_column(c->matrix, j))),
                         t->type == ARCH_FLOAT ? 3e-7 : 5e-16);
@@ -218,7 +218,8 @@ static void add_place(spread_block block, size_t row, size_t column, void *arg)
         for (size_t j = 0; j < block.columns; j++) {
             size_t index = i * block.stride + j;
             double place = (double)(100 * (row + i) + column + j);
-            set_element(t->type, block.data, index, element_of(t->type, block.data, index) + place);
+            spread_store(t->type, block.data, index,
+                         spread_load(t->type, block.data, index) + place);
         }
     }
 }

@@ -2,19 +2,6 @@
 
 #include <math.h>
 
-double element_of(arch_type type, const void *array, size_t index)
-{
-    return type == ARCH_FLOAT ? ((const float *)array)[index] : ((const double *)array)[index];
-}
-
-void set_element(arch_type type, void *array, size_t index, double value)
-{
-    if (type == ARCH_FLOAT)
-        ((float *)array)[index] = (float)value;
-    else
-        ((double *)array)[index] = value;
-}
-
 spread_matrix *new_matrix(arch_node *node, arch_type type, size_t rows, size_t columns,
                           spread_options options)
 {
@@ -73,8 +60,8 @@ static void visit_block(const trial *t, const sample *s, bool check)
             size_t row = spread_matrix_global_row(s->whole, i), index = i * block.stride + j;
             double want = s->expected[row * s->stride + column];
             if (!check)
-                set_element(t->type, block.data, index, want);
-            double got = element_of(t->type, block.data, index);
+                spread_store(t->type, block.data, index, want);
+            double got = spread_load(t->type, block.data, index);
             EXPECT_MSG(got == want || (isnan(got) && isnan(want)),
                        "case %d, sample %d (%zu x %zu at %zu, %zu): (%zu, %zu) is %g, not %g",
                        t->number, (int)(s - t->samples), s->rows, s->columns, s->top, s->left, row,

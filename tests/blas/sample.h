@@ -3,6 +3,7 @@
 #ifndef TESTS_BLAS_SAMPLE_H
 #define TESTS_BLAS_SAMPLE_H
 
+#include "blas/element_impl.h"
 #include "blas/spread.h"
 #include "tests/support/test.h"
 
@@ -61,9 +62,6 @@ double *along(const sample *x, size_t i);
 /* Expects `c` to become formula(i, j, arg), evaluated everywhere before anything is changed. */
 void sample_expect(trial *t, sample *c, double (*formula)(size_t i, size_t j, const void *arg),
                    const void *arg);
-
-double element_of(arch_type type, const void *array, size_t index);
-void set_element(arch_type type, void *array, size_t index, double value);
 
 /* A matrix that must be created. */
 spread_matrix *new_matrix(arch_node *node, arch_type type, size_t rows, size_t columns,
