@@ -4,6 +4,7 @@
 #include "blas/io/outfile_impl.h"
 #include "nn/model/model_impl.h"
 #include "nn/net/element_impl.h"
+#include "nn/read/fields_impl.h"
 #include "nn/report/text_impl.h"
 
 #include <stdarg.h>
@@ -105,7 +106,12 @@ static void write_names(const source *to)
     size_t marks = 0;
     while (nn_schema_missing_mark(to->schema, marks))
         put_text_entry(to, nn_schema_missing_mark(to->schema, marks++));
-    print_code(to, "};\nenum { @_MARKS = %zu };\n\n", marks);
+
+    put_code(to, "};\n\nstatic const char *const $_missing_numbers[] = {\n");
+    size_t number_marks = 0;
+    while (nn_number_marks[number_marks])
+        put_text_entry(to, nn_number_marks[number_marks++]);
+    print_code(to, "};\n\nenum { @_MARKS = %zu, @_NUMBER_MARKS = %zu };\n\n", marks, number_marks);
 }
 
 static void write_categories(const source *to, size_t index, const nn_column *column)

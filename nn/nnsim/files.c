@@ -4,6 +4,7 @@
 #include "nn/nnsim/console_impl.h"
 
 #include <ctype.h>
+#include <limits.h>
 #include <string.h>
 #include <strings.h>
 #include <sys/stat.h>
@@ -84,15 +85,32 @@ static bool is_standard_stream(const cli_file *file)
     return file->path && strcmp(file->path, "-") == 0;
 }
 
+/* Where a file is or would be: its inode, or that of its folder and a name. */
+typedef struct {
+    struct stat info;
+    const char *name;
+} place;
+
+static bool locate(const cli_file *file, place *where)
+{
+    if (!file->path || is_standard_stream(file))
+        return false;
+    where->name = "";
+    if (stat(file->path, &where->info) == 0)
+        return S_ISREG(where->info.st_mode);
+    const char *slash = strrchr(file->path, '/');
+    where->name = slash ? slash + 1 : file->path;
+    char folder[PATH_MAX];
+    snprintf(folder, sizeof folder, "%.*s.", (int)(where->name - file->path), file->path);
+    return stat(folder, &where->info) == 0;
+}
+
 static bool same_file(const cli_file *a, const cli_file *b)
 {
-    if (!a->path || !b->path || is_standard_stream(a) || is_standard_stream(b))
-        return false;
-    struct stat x;
-    struct stat y;
-    if (stat(a->path, &x) != 0 || stat(b->path, &y) != 0)
-        return strcmp(a->path, b->path) == 0;
-    return S_ISREG(x.st_mode) && x.st_dev == y.st_dev && x.st_ino == y.st_ino;
+    place x;
+    place y;
+    return locate(a, &x) && locate(b, &y) && x.info.st_dev == y.info.st_dev &&
+           x.info.st_ino == y.info.st_ino && strcmp(x.name, y.name) == 0;
 }
 
 static int refuse_overwriting(const cli_file *output, const cli_file *others)

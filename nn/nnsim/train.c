@@ -1,7 +1,6 @@
 /* nnsim train: the program that every node runs. */
 #include "nn/nnsim/train_impl.h"
 
-#include "nn/model/model_impl.h"
 #include "nn/nnsim/console_impl.h"
 #include "nn/nnsim/machine_impl.h"
 #include "nn/nnsim/signals_impl.h"
@@ -112,10 +111,11 @@ static arch_status run_node(arch_node *node, void *argument)
         return status;
 
     status = nn_net_create(training.data, &asked->job->net, &training.net);
-    bool flags_alone = status == ARCH_OK ? !asked->job->training.resume : !asked->job->net.init;
     if (status == ARCH_OK)
         status = train(&training);
-    if (status == ARCH_EINVAL && flags_alone)
+    /* Settings can be at odds with each other, which is wrong usage, or with a file. */
+    const char *file = training.net ? asked->job->training.resume : asked->job->net.init;
+    if (status == ARCH_EINVAL && !file)
         asked->wrong_usage = true;
     if (status == ARCH_OK)
         status = conclude(&training);
@@ -128,41 +128,12 @@ static arch_status run_node(arch_node *node, void *argument)
     return ARCH_OK;
 }
 
-/* Weights suit only the columns and the scaling that they were trained on, and a resumed run gives
- * the same bits only on the same grid. */
-static arch_status inherit(cli_train_job *job, arch_options *options, nn_schema **schema)
-{
-    nn_model_file *file;
-    arch_status status = nn_model_file_open(job->net.init, &file);
-    if (status != ARCH_OK)
-        return status;
-    if (!cli_given("--precision"))
-        job->reading.type = file->design.type;
-    if (job->training.resume && !cli_given("--grid")) {
-        options->rows = file->grid_rows;
-        options->columns = file->grid_columns;
-    }
-    if (job->training.resume && !file->checkpoint)
-        status = ARCH_FAIL(ARCH_EFORMAT, "%s is a model, not a checkpoint; --init starts from it",
-                           job->net.init);
-    else if (file->schema && job->data && !job->weights_only)
-        status = nn_model_read_schema(file, schema);
-    if (*schema && !job->training.resume)
-        cli_note(
-            "note: columns, labels and scaling are those of %s; --weights-only would take them "
-            "from the data and the flags",
-            job->net.init);
-    job->reading.schema = *schema;
-    nn_model_file_close(file);
-    return status;
-}
-
 int cli_train_run(cli_train_job *job, const cli_file *outputs)
 {
     arch_options options = cli_run_options();
     nn_schema *schema = NULL;
     request asked = {.job = job, .outputs = outputs};
-    arch_status status = job->net.init ? inherit(job, &options, &schema) : ARCH_OK;
+    arch_status status = job->net.init ? cli_train_inherit(job, &options, &schema) : ARCH_OK;
     if (status == ARCH_OK)
         status = arch_run(&options, run_node, &asked);
     nn_schema_destroy(schema);

@@ -112,6 +112,10 @@ static int check_combinations(void)
     for (size_t i = 0; i < sizeof dependent / sizeof *dependent; i++)
         if (cli_given(dependent[i][0]) && !cli_given(dependent[i][1]))
             return cli_usage_error("%s needs %s", dependent[i][0], dependent[i][1]);
+    if (job.reading.targets && job.test && !job.test_targets)
+        return cli_usage_error("with --targets, --test needs --test-targets");
+    if (job.training.checkpoint && strcmp(job.training.checkpoint, "-") == 0)
+        return cli_usage_error("--checkpoint needs a file, not standard output");
     if (job.plot && (cli_path_ends(job.plot, ".png") || cli_path_ends(job.plot, ".pdf")))
         return cli_usage_error("--plot writes SVG, so %s would be misnamed", job.plot);
     return 0;
@@ -173,7 +177,6 @@ static void complete_job(void)
 
 static int run(void)
 {
-    /* --init and --resume are not listed: a model may replace the one that it started from. */
     const cli_file inputs[] = {{"DATA", job.data},
                                {"--targets", job.reading.targets},
                                {"--test", job.test},
@@ -181,7 +184,11 @@ static int run(void)
                                {0}};
     const cli_file outputs[] = {
         {"-o", job.model}, {"--checkpoint", job.training.checkpoint}, {"--plot", job.plot}, {0}};
-    if (check_combinations() || choose_data() || cli_files_check(inputs, outputs))
+    /* The model may replace the file that it starts from, and a checkpoint the one resumed. */
+    const cli_file init[] = {{"--init", job.net.init}, {0}};
+    const cli_file resume[] = {{"--resume", job.training.resume}, {0}};
+    if (check_combinations() || choose_data() || cli_files_check(inputs, outputs) ||
+        cli_files_check(init, outputs + 1) || cli_files_check(resume, outputs + 2))
         return CLI_USAGE;
     complete_job();
     return cli_train_run(&job, outputs);

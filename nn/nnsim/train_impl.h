@@ -22,6 +22,10 @@ typedef struct {
 /* Does the job, which writes these outputs, and returns the exit status. */
 int cli_train_run(cli_train_job *job, const cli_file *outputs);
 
+/* Completes the job and the run's options from the file job->net.init. If the job is to use that
+ * file's schema, *schema gets it, for the caller to destroy. */
+arch_status cli_train_inherit(cli_train_job *job, arch_options *options, nn_schema **schema);
+
 /* Reads "1,5" or "yes=5,no=1" into one weight for each class. Fails with ARCH_EINVAL. */
 arch_status cli_class_weights_parse(const char *text, const nn_schema *schema, double *weights);
 

@@ -118,7 +118,8 @@ static void print_text(FILE *out, const cli_training *training)
     if (report->best_epoch)
         fprintf(out, "Kept epoch %zu, whose validation error of %.5g was the lowest\n",
                 report->best_epoch, report->validation_history[report->best_epoch - 1]);
-    print_score(out, "Training", training->data, &training->data_score);
+    print_score(out, report->best_epoch ? "Training and validation" : "Training", training->data,
+                &training->data_score);
     if (training->test)
         print_score(out, "Test", training->test, &training->test_score);
 }

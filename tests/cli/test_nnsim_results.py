@@ -161,7 +161,8 @@ class Export(NnsimTest):
         labels = {"auk": '"*/"""', "gull": "??/\\", "tern": "$@%sé", "kind": "kind"}
         self.train([[*row[:3], labels[row[3]]] for row in birds()], "--missing=-9", "--epochs=20")
         rows = [row[:3] for row in birds(30, seed=2)]
-        rows += [["?", "", "-9"], [" 4.8e1 ", " east ", "+4900."], [50, "atlantis", "NA"]]
+        rows += [["?", "", "-9"], [" 4.8e1 ", " east ", "+4900."], [50, "atlantis", "NA"],
+                 ["None", "None", "-9.0"]]
         expected = self.predict(self.write("new.csv", rows), "--verbatim", "--probabilities")[1:]
         *got, refused = self.exported(rows[1:] + [["4x", "east", 1]])
         self.assertEqual(refused, ["error"])

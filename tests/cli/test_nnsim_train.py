@@ -79,6 +79,10 @@ class Training(NnsimTest):
         self.train(plane(), "--epochs", 1, model="first")
         self.assertEqual(inputs_after(), self.json("info", "first")["inputs"])
         self.assertNotEqual(inputs_after("--weights-only"), self.json("info", "first")["inputs"])
+        inputs_after("--target", "height", "--task", "regress")
+        for flags in (["--target", "x"], ["--ignore", "2"], ["--scale", "none"]):
+            self.fails("train", "data.csv", "--init", "first", *flags,
+                       saying=f"{flags[0]} differs from how first")
 
     def test_a_generated_task_is_learned(self):
         result = self.json("train", "--generate", "400,20,4", "--epochs", 30)
