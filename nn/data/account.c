@@ -50,22 +50,24 @@ static void describe_inputs(const nn_schema *schema, nn_log *account)
     nn_log_add(account, "\n");
 }
 
-static void describe_targets(const nn_dataset *dataset, nn_log *account)
+static void describe_targets(const nn_dataset *dataset, bool apart, nn_log *account)
 {
     const nn_schema *schema = dataset->schema;
     const nn_column *targets = schema->columns + schema->input_count;
+    bool named = targets->name || !apart;
     if (schema->task == NN_TASK_REGRESS) {
         nn_log_add(account, "%zu %s target%s for regression", schema->outputs,
                    is_scaled(targets, schema->target_count) ? "standardised" : "unscaled",
                    nn_plural(schema->outputs));
-        for (size_t i = 0; i < schema->target_count && start_item(account, i, ": "); i++)
+        for (size_t i = 0; named && i < schema->target_count && start_item(account, i, ": "); i++)
             add_name(account, &targets[i]);
     } else {
-        nn_log_add(account, "%zu classes in ", schema->outputs);
-        if (targets->categories)
+        nn_log_add(account, "%zu classes%s", schema->outputs,
+                   !targets->categories ? " in one-hot rows"
+                   : named              ? " in "
+                                        : "");
+        if (targets->categories && named)
             add_name(account, targets);
-        else
-            nn_log_add(account, "one-hot rows");
         for (size_t i = 0; i < schema->outputs && start_item(account, i, ": "); i++)
             nn_log_add(account, "%s (%zu)", nn_excerpt_of(nn_schema_label(schema, i)).text,
                        dataset->class_counts[i]);
@@ -73,11 +75,11 @@ static void describe_targets(const nn_dataset *dataset, nn_log *account)
     nn_log_add(account, "\n");
 }
 
-void nn_dataset_describe(const nn_dataset *dataset, const nn_log *origin, nn_log *account)
+void nn_dataset_describe(const nn_dataset *dataset, const nn_draft *draft, nn_log *account)
 {
     nn_log_add(account, "%zu row%s from ", dataset->rows, nn_plural(dataset->rows));
-    nn_log_append(account, origin);
+    nn_log_append(account, &draft->origin);
     nn_log_add(account, "\n");
     describe_inputs(dataset->schema, account);
-    describe_targets(dataset, account);
+    describe_targets(dataset, draft->targets_apart, account);
 }

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { PIECE = 1 << 14 };
+
 _Static_assert(sizeof(size_t) == sizeof(uint64_t), "class counts are summed as ARCH_UINT64");
 
 arch_status nn_dataset_check_type(arch_type type)
@@ -12,9 +14,10 @@ arch_status nn_dataset_check_type(arch_type type)
     return ARCH_FAIL(ARCH_EINVAL, "the elements of a dataset must be ARCH_FLOAT or ARCH_DOUBLE");
 }
 
-/* Gives every node a copy of node 0's text, from arch_alloc. Frees that text, from malloc, before
- * it waits. */
-static arch_status share_text(arch_node *node, arch_status status, char *text, char **copy)
+/* Gives a copy of node 0's text, from arch_alloc, to that node and to those that want one. Frees
+ * the text, which is from malloc, before it waits. */
+static arch_status share_text(arch_node *node, arch_status status, char *text, bool wanted,
+                              char **copy)
 {
     arch_team *world = arch_world(node);
     size_t size = text ? strlen(text) + 1 : 0;
@@ -23,11 +26,15 @@ static arch_status share_text(arch_node *node, arch_status status, char *text, c
         memcpy(*copy, text, size);
     free(text);
     arch_broadcast(world, &size, sizeof size, 0);
-    if (arch_node_id(node) != 0)
+    wanted |= arch_node_id(node) == 0;
+    if (wanted && arch_node_id(node) != 0)
         *copy = arch_alloc(node, size, 1);
-    status = arch_agree(world, status == ARCH_OK && !*copy ? ARCH_ENOMEM : status);
-    if (status == ARCH_OK)
-        arch_broadcast(world, *copy, size, 0);
+    status = arch_agree(world, status == ARCH_OK && wanted && !*copy ? ARCH_ENOMEM : status);
+    for (size_t at = 0; status == ARCH_OK && at < size; at += PIECE) {
+        char unwanted[PIECE];
+        arch_broadcast(world, *copy ? *copy + at : unwanted, size - at < PIECE ? size - at : PIECE,
+                       0);
+    }
     return status;
 }
 
@@ -36,8 +43,9 @@ static arch_status share_schema(nn_dataset *dataset, const nn_draft *draft)
     arch_node *node = dataset->node;
     char *own = NULL, *json;
     arch_status status = arch_node_id(node) == 0 ? nn_schema_to_json(draft->schema, &own) : ARCH_OK;
-    status = share_text(node, status, own, &json);
-    if (status == ARCH_OK && arch_team_index(arch_local_team(node)) == 0)
+    bool leads = arch_team_index(arch_local_team(node)) == 0;
+    status = share_text(node, status, own, leads, &json);
+    if (status == ARCH_OK && leads)
         status = nn_schema_from_json(json, &dataset->owned_schema);
     arch_free(json);
     dataset->schema = dataset->owned_schema;
@@ -135,12 +143,12 @@ static arch_status share_account(nn_dataset *dataset, const nn_draft *draft)
     nn_log account = {0};
     size_t remarks_at = 0;
     if (arch_node_id(dataset->node) == 0) {
-        nn_dataset_describe(dataset, &draft->origin, &account);
+        nn_dataset_describe(dataset, draft, &account);
         remarks_at = account.size;
         nn_log_append(&account, &draft->remarks);
     }
     arch_status status =
-        share_text(dataset->node, nn_log_status(&account), account.text, &dataset->account);
+        share_text(dataset->node, nn_log_status(&account), account.text, true, &dataset->account);
     if (status != ARCH_OK)
         return status;
     arch_broadcast(arch_world(dataset->node), &remarks_at, sizeof remarks_at, 0);

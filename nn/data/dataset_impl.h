@@ -23,8 +23,9 @@ struct nn_dataset {
 typedef struct {
     const nn_schema *schema;
     size_t rows;
-    nn_log origin;  /* where the rows came from */
-    nn_log remarks; /* complete by the time of nn_dataset_finish */
+    bool targets_apart; /* from the inputs, so that a column's number would mean nothing */
+    nn_log origin;      /* where the rows came from */
+    nn_log remarks;     /* complete by the time of nn_dataset_finish */
 } nn_draft;
 
 /* The steps of making a dataset, between which its matrices are filled. Both are collective. Each
@@ -37,6 +38,6 @@ arch_status nn_dataset_finish(arch_status status, const nn_draft *draft, nn_data
 arch_status nn_dataset_check_type(arch_type type);
 
 /* Appends the lines that say what a dataset is. */
-void nn_dataset_describe(const nn_dataset *dataset, const nn_log *origin, nn_log *account);
+void nn_dataset_describe(const nn_dataset *dataset, const nn_draft *draft, nn_log *account);
 
 #endif

@@ -72,9 +72,28 @@ static arch_status count_rows(const nn_schema *schema, nn_reader *reader, size_t
     return status;
 }
 
+/* Spares the reading of a file that cannot fit. A small LIBSVM file can stand for a vast matrix. */
+static arch_status check_room(const nn_reader *reader, const nn_dataset_options *options)
+{
+    double bytes = (double)reader->known_rows * (double)reader->columns *
+                   (double)arch_type_size(options->type);
+    double limit = (double)arch_memory_limit() * arch_rank_count();
+    bool uses_all =
+        options->schema
+            ? options->schema->input_count + options->schema->target_count == reader->columns
+            : !options->ignore;
+    if (bytes <= limit || !uses_all)
+        return ARCH_OK;
+    return ARCH_FAIL(
+        ARCH_ENOMEM,
+        "%s has %zu rows of %zu values, which need %.0f MB of memory; the limit is %.0f MB",
+        nn_reader_file(reader, 0), reader->known_rows, reader->columns, bytes / 1e6, limit / 1e6);
+}
+
 static arch_status read_first(loader *self, const nn_dataset_options *options)
 {
     nn_draft *draft = &self->draft;
+    draft->targets_apart = self->reader->targets > 0;
     arch_status status = options->schema ? count_rows(options->schema, self->reader, &draft->rows)
                                          : nn_schema_infer(self->reader, options, &self->advice,
                                                            &draft->rows, &self->inferred);
@@ -178,6 +197,8 @@ static arch_status load(bool from_file, const char *path, const nn_arrays *array
         arch_on_free(self, release);
         status = from_file ? open_file(path, options, &self->reader)
                            : open_arrays(arrays, &self->reader);
+        if (status == ARCH_OK)
+            status = check_room(self->reader, options);
         if (status == ARCH_OK)
             status = read_first(self, options);
     }

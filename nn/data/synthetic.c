@@ -69,6 +69,7 @@ static arch_status draw_up(const nn_synthetic *task, generator *self)
         task->inputs, task->outputs, clusters ? NN_TASK_CLASSIFY : NN_TASK_REGRESS, &self->schema);
     self->draft.schema = self->schema;
     self->draft.rows = task->rows;
+    self->draft.targets_apart = true;
     return status;
 }
 

@@ -62,6 +62,7 @@ static arch_status prepare(binary *self, const char *format)
     for (int i = 0; i < array->dimensions; i++)
         nn_log_add(&self->base.about, "%s%zu", i > 0 ? "x" : "", array->shape[i]);
     self->base.is_image = array->dimensions > 2;
+    self->base.known_rows = array->rows;
     self->row_size = array->columns * array->item_size;
     array->fortran_order &= array->columns > 1;
 

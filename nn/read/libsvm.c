@@ -11,9 +11,6 @@
 
 enum { SAMPLE_LINES = 50 };
 
-/* Omitted zeros let a small file stand for a vast matrix, which is no use to a dense network. */
-static const double most_values = 0x1p36;
-
 typedef struct {
     nn_reader base;
     const char **words, **texts;
@@ -61,7 +58,8 @@ static arch_status libsvm_recognise(nn_lines *lines, bool *recognised)
         while ((token = next_token(&at))) {
             const char *text = split_feature(token, &index);
             double value;
-            if (text && nn_number_read(text, '.', &value))
+            const char *end = text ? nn_number_scan(text, '.', &value) : NULL;
+            if (end && *end == '\0')
                 features++;
             else if (!is_query(token) && features < 2)
                 return ARCH_OK;
@@ -78,9 +76,9 @@ static arch_status fail_token(const nn_reader *reader, const char *token, const 
 }
 
 /* Finds the range of the indices, which takes a pass over the whole file. */
-static arch_status measure(nn_reader *reader, size_t *rows, size_t *highest)
+static arch_status measure(nn_reader *reader, size_t *highest)
 {
-    for (;; ++*rows) {
+    for (;; reader->known_rows++) {
         arch_status status = nn_lines_next_with_content(&reader->lines);
         if (status != ARCH_OK || !reader->lines.text)
             return status;
@@ -104,9 +102,9 @@ static arch_status libsvm_open(nn_reader *reader, const nn_reader_options *optio
 {
     (void)options;
     libsvm *self = (libsvm *)reader;
-    size_t rows = 0, highest = 0;
+    size_t highest = 0;
     reader->counts_from_zero = expected->counts_from_zero;
-    arch_status status = measure(reader, &rows, &highest);
+    arch_status status = measure(reader, &highest);
     if (status != ARCH_OK)
         return status;
     if (expected->columns > 0 && reader->counts_from_zero && !expected->counts_from_zero)
@@ -114,10 +112,7 @@ static arch_status libsvm_open(nn_reader *reader, const nn_reader_options *optio
                          nn_reader_file(reader, 0));
     size_t columns = highest + reader->counts_from_zero + 1;
     columns = columns > expected->columns ? columns : expected->columns;
-    if ((double)rows * (double)columns > most_values)
-        return ARCH_FAIL(ARCH_EFORMAT,
-                         "%s stands for %zu rows of %zu values, over the limit of %.0f in all",
-                         nn_reader_file(reader, 0), rows, columns, most_values);
+
     nn_log_add(&reader->about, "LIBSVM%s", reader->counts_from_zero ? ", indices from 0" : "");
     reader->targets = 1;
     reader->record.words = self->words = calloc(columns, sizeof *self->words);

@@ -87,6 +87,7 @@ static arch_status shape(pair *self)
                          nn_reader_file(inputs, 0));
     reader->targets = targets->columns;
     reader->is_image = inputs->is_image;
+    reader->known_rows = inputs->known_rows;
     arch_status status = nn_reader_shape(reader, inputs->columns + targets->columns);
     for (size_t i = 0; status == ARCH_OK && i < reader->columns; i++) {
         size_t column = i;

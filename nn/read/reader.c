@@ -165,6 +165,8 @@ static arch_status create(nn_source *source, const nn_reader_options *options, n
         status = recognise_bytes(source, &ops);
     if (status == ARCH_OK && !(ops && ops->has_magic))
         status = nn_lines_init(&lines, source, options->skip);
+    if (!ops && (options->header || options->separator))
+        ops = &nn_table_reader;
     if (status == ARCH_OK && !ops)
         status = recognise_lines(&lines, &ops);
     if (status == ARCH_OK)
@@ -253,8 +255,10 @@ arch_status nn_reader_open_both(const char *path, const char *targets,
     }
     nn_reader *first, *second;
     arch_status status = open_path(path, options, expected, &first);
-    if (status == ARCH_OK)
-        status = open_path(targets, &shared, &of_targets, &second);
+    if (status != ARCH_OK)
+        return status;
+    of_targets.decimal = first->decimal;
+    status = open_path(targets, &shared, &of_targets, &second);
     if (status == ARCH_OK)
         return nn_reader_pair(first, second, reader);
     nn_reader_close(first);

@@ -13,6 +13,7 @@ typedef struct {
     size_t columns, inputs; /* of the training file: all columns, and those used as inputs */
     bool counts_from_zero;  /* its LIBSVM indices did */
     nn_header header;       /* what to assume if nothing tells */
+    char decimal;           /* likewise */
 } nn_expectation;
 
 /* Where a field is, for messages: "a.csv, line 7, column 2 (age)". */
@@ -49,10 +50,12 @@ struct nn_reader {
     nn_lines lines;    /* for a text format */
 
     size_t columns;
-    size_t targets; /* the last so many columns are targets, by the format's own account */
-    char **names;   /* NULL, or one for each column, which may be NULL */
-    bool is_image;  /* rows have several dimensions, so none of their elements is a target */
+    size_t known_rows; /* 0 if only reading them all tells */
+    size_t targets;    /* the last so many columns are targets, by the format's own account */
+    char **names;      /* NULL, or one for each column, which may be NULL */
+    bool is_image;     /* rows have several dimensions, so none of their elements is a target */
     bool counts_from_zero;
+    char decimal; /* of a table, if it is known */
 
     nn_record record;
     double *numbers;

@@ -34,11 +34,12 @@ static arch_status read_names(table *self)
     if (status != ARCH_OK || !lines->text)
         return status;
     if (self->plan.header_in_doubt && self->plan.telling_column < fields->count)
-        return ARCH_FAIL(ARCH_EFORMAT,
-                         "%s: '%s' could be a name in a header or a word in the data; use --header "
-                         "or --no-header",
-                         nn_reader_place(reader, self->plan.telling_column).text,
-                         nn_excerpt_of(fields->texts[self->plan.telling_column]).text);
+        return ARCH_FAIL(
+            ARCH_EFORMAT,
+            "%s: '%s' could be a name in a header or a value in the data; use --header "
+            "or --no-header",
+            nn_reader_place(reader, self->plan.telling_column).text,
+            nn_excerpt_of(fields->texts[self->plan.telling_column]).text);
     if (lines->last_number >= self->plan.first_line) /* a name had a line break */
         self->plan.first_line = lines->last_number + 1;
     if (self->plan.header_in_comment) {
@@ -87,7 +88,7 @@ static arch_status table_open(nn_reader *reader, const nn_reader_options *option
 {
     table *self = (table *)reader;
     nn_sample *sample;
-    arch_status status = nn_sample_take(reader, options, &sample);
+    arch_status status = nn_sample_take(reader, options, expected, &sample);
     if (status == ARCH_OK) {
         self->fields = (nn_fields){.separator = sample->separator, .marks = reader->marks};
         status = nn_table_plan_make(sample, nn_reader_file(reader, 0), options->header, expected,
@@ -102,6 +103,7 @@ static arch_status table_open(nn_reader *reader, const nn_reader_options *option
         return status;
     self->decimal_given = options->decimal != 0;
     self->fields.decimal = self->decimal_given ? options->decimal : self->plan.decimal;
+    reader->decimal = self->fields.decimal;
     describe(self);
     return ARCH_OK;
 }

@@ -41,7 +41,8 @@ typedef struct {
 
 /* Takes the sample with the separator that the options name, or else with the one that suits best.
  */
-arch_status nn_sample_take(nn_reader *reader, const nn_reader_options *options, nn_sample **sample);
+arch_status nn_sample_take(nn_reader *reader, const nn_reader_options *options,
+                           const nn_expectation *expected, nn_sample **sample);
 void nn_sample_destroy(nn_sample *sample);
 
 uint32_t nn_sample_hash(const char *word);

@@ -5,7 +5,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { NAMES_COMPARED = 16, TOP_ROWS = 50 };
+enum { NAMES_COMPARED = 16, TOP_ROWS = 50, TRUSTED_ROWS = 6 };
 
 #define NONE SIZE_MAX
 
@@ -183,19 +183,26 @@ static nn_header judge_words(const view *v, size_t first)
     return outstanding > recurring ? NN_HEADER_YES : recurring > 0 ? NN_HEADER_NO : NN_HEADER_AUTO;
 }
 
-/* Whether the numbers of a row go up in ones, as pandas' default names or years do; from where. */
-static bool counts_up(const view *v, const nn_sample_row *row, float *from)
+/* Numbers that are names rise along their row: years, wavelengths, or pandas' 0, 1, 2. */
+typedef struct {
+    bool rises, in_ones;
+    float from;
+} series;
+
+static series series_of(const view *v, const nn_sample_row *row)
 {
-    size_t count = 0;
+    series found = {.rises = row->numbers >= 3, .in_ones = true, .from = NAN};
+    float last = NAN;
     for (size_t j = 0; j < v->width; j++) {
         float number = row->cells[j].number;
         if (isnan(number))
             continue;
-        *from = count == 0 ? floorf(number) : *from;
-        if (number != *from + (float)count++)
-            return false;
+        found.from = isnan(last) ? number : found.from;
+        found.rises &= isnan(last) || number > last;
+        found.in_ones &= number == (isnan(last) ? floorf(number) : last + 1);
+        last = number;
     }
-    return count >= 3;
+    return found;
 }
 
 static bool has_fractions_below(const view *v, size_t first)
@@ -207,7 +214,7 @@ static bool has_fractions_below(const view *v, size_t first)
         for (size_t j = 0; j < row->count; j++)
             fractions += row->cells[j].number > floorf(row->cells[j].number);
     }
-    return v->sample->count - first > 5 && 2 * fractions > numbers;
+    return v->sample->count - first >= TRUSTED_ROWS && 2 * fractions > numbers;
 }
 
 /* For a first row that has numbers. */
@@ -215,15 +222,14 @@ static nn_header judge_numbers(const view *v, size_t first)
 {
     const nn_sample_row *row = row_at(v, first);
     bool has_stray_word = tally_of(v, row).words > 0;
-    float from = 0;
-    if (!counts_up(v, row, &from))
-        return has_stray_word ? NN_HEADER_AUTO : NN_HEADER_NO;
-    bool stands_out = has_fractions_below(v, first);
-    for (size_t j = 0; row->words > 0 && !stands_out && j < v->width; j++)
-        stands_out = stands_out_in_column(v, first, j);
-    if (has_stray_word || (stands_out && from == 0))
+    series names = series_of(v, row);
+    bool counts_up = names.rises && names.in_ones;
+    bool stands_out = counts_up && has_fractions_below(v, first);
+    for (size_t j = 0; names.rises && !stands_out && j < v->width; j++)
+        stands_out = v->sample->count >= TRUSTED_ROWS && stands_out_in_column(v, first, j);
+    if (counts_up && (has_stray_word || (stands_out && names.from == 0)))
         return NN_HEADER_YES;
-    return stands_out ? NN_HEADER_AUTO : NN_HEADER_NO;
+    return has_stray_word || stands_out ? NN_HEADER_AUTO : NN_HEADER_NO;
 }
 
 /* Looks at a line of words just above the data that has too few or too many fields. */
@@ -322,6 +328,8 @@ arch_status nn_table_plan_make(const nn_sample *sample, const char *file, nn_hea
         find_header(&v, first, header, expected, &header_row, &plan->header_in_doubt);
     if (status == ARCH_OK)
         fill_plan(&v, first, header_row, plan);
+    if (!plan->decimal && expected->decimal == ',')
+        plan->decimal = ',';
     /* NumPy writes a header as a comment. Between blanks, any remark could pass for one. */
     if (header_row == NONE && header == NN_HEADER_AUTO && sample->separator != ' ' && v.width > 1) {
         plan->header_line = sample->comment_line;

@@ -133,7 +133,7 @@ static double weigh(nn_sample *sample)
     for (size_t i = half; i < sample->count; i++)
         split += sample->rows[i].count > 1;
     if (split == 0 || 2 * split < sample->count - half) {
-        /* It may still be the file's last row that is cut short. */
+        /* Of two rows, the second may be cut short. */
         if (sample->count != 2 || sample->rows[0].numbers < 2)
             return 0;
     }
@@ -161,7 +161,18 @@ static arch_status take_with(nn_reader *reader, char separator, nn_sample **samp
     return collect(*sample, reader);
 }
 
-static arch_status choose_separator(nn_reader *reader, char *separator)
+/* Whether commas have split what could be one column of numbers with decimal commas. */
+static bool is_split_number(const nn_sample *sample)
+{
+    for (size_t i = sample->count / 2; i < sample->count; i++) {
+        const nn_sample_row *row = &sample->rows[i];
+        if (row->count > 2 || row->words > 0 || row->has_comma || row->has_point)
+            return false;
+    }
+    return sample->separator == ',';
+}
+
+static arch_status choose_separator(nn_reader *reader, bool decimal_comma, char *separator)
 {
     double best = 0;
     *separator = '\t'; /* for a single column */
@@ -170,6 +181,8 @@ static arch_status choose_separator(nn_reader *reader, char *separator)
         arch_status status = take_with(reader, *candidate, &sample);
         /* A fault may be the candidate's. If it is the file's, it comes again with the winner. */
         double weight = status == ARCH_OK || status == ARCH_EFORMAT ? weigh(sample) : -1;
+        if (weight > 0 && decimal_comma && is_split_number(sample))
+            weight = 0;
         nn_sample_destroy(sample);
         if (weight < 0)
             return status;
@@ -181,7 +194,8 @@ static arch_status choose_separator(nn_reader *reader, char *separator)
     return ARCH_OK;
 }
 
-arch_status nn_sample_take(nn_reader *reader, const nn_reader_options *options, nn_sample **sample)
+arch_status nn_sample_take(nn_reader *reader, const nn_reader_options *options,
+                           const nn_expectation *expected, nn_sample **sample)
 {
     *sample = NULL;
     char separator = options->separator;
@@ -189,7 +203,8 @@ arch_status nn_sample_take(nn_reader *reader, const nn_reader_options *options, 
     if (status == ARCH_OK && !separator && reader->lines.text)
         separator = declared_separator(&reader->lines);
     if (status == ARCH_OK && !separator)
-        status = choose_separator(reader, &separator);
+        status = choose_separator(reader, options->decimal == ',' || expected->decimal == ',',
+                                  &separator);
     if (status == ARCH_OK)
         status = take_with(reader, separator, sample);
     if (status == ARCH_OK)

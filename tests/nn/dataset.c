@@ -118,6 +118,43 @@ TEST_OVER(images_need_labels_that_match, COUNT_OF(machines))
     test_run(&machines[_i], load_images, NULL);
 }
 
+static arch_status load_decimal_commas(arch_node *node, void *arg)
+{
+    (void)node;
+    (void)arg;
+    nn_dataset *data;
+    nn_dataset_options options = {.targets = test_path("y"), .scale = NN_SCALE_NONE};
+    EXPECT_OK(nn_dataset_load(test_path("x"), &options, &data));
+    EXPECT_EQ(spread_matrix_columns(nn_dataset_targets(data)), 1);
+    EXPECT(spread_matrix_get(nn_dataset_targets(data), 1, 0) == 2.125);
+    nn_dataset_destroy(data);
+    return ARCH_OK;
+}
+
+TEST(a_lone_column_of_targets_has_the_decimal_comma_of_its_inputs)
+{
+    test_write_text("x", "0,5;1\n2;3\n");
+    test_write_text("y", "1,375\n2,125\n");
+    test_run_on(1, 3, load_decimal_commas, NULL);
+}
+
+static arch_status load_vast(arch_node *node, void *path)
+{
+    (void)node;
+    nn_dataset *data;
+    return nn_dataset_load(path, &(nn_dataset_options){.type = ARCH_DOUBLE}, &data);
+}
+
+TEST_ALONE(a_sparse_file_too_large_for_memory_is_refused_unread)
+{
+    nn_log text = {0};
+    for (size_t row = 0; row <= arch_memory_limit() / 8000000; row++)
+        nn_log_add(&text, "1 1000000:1\n");
+    const char *path = test_write_text("vast", text.text);
+    nn_log_release(&text);
+    test_run_fails(TEST_GRID(1, 2), load_vast, (void *)path, ARCH_ENOMEM, "of 1000001 values");
+}
+
 static arch_status copy_arrays(arch_node *node, void *arg)
 {
     (void)arg;

@@ -103,6 +103,10 @@ TEST(a_doubt_names_the_flag_that_settles_it)
     } cases[] = {
         {"1,234;7\n2,500;8\n", "--decimal", {.decimal = ','}, "1.234,7; 2.5,8"},
         {"1,234;7\n2,500;8\n", "--decimal", {.decimal = '.'}, "1234,7; 2500,8"},
+        {"10,20,30,y\n1,1,1,a\n1,1,1,b\n1,1,1,a\n1,1,1,b\n1,1,1,a\n",
+         "--header",
+         {.header = NN_HEADER_YES},
+         "[10,20,30,y] 1,1,1,a; 1,1,1,b; 1,1,1,a; 1,1,1,b; 1,1,1,a"},
         {"a,b\nc,d\n", "--header", {.header = NN_HEADER_YES}, "[a,b] c,d"},
         {"a,b\nc,d\n", "--no-header", {.header = NN_HEADER_NO}, "a,b; c,d"},
         {"1,x,3\n4,5,6\n7,8,9\n", "--no-header", {.header = NN_HEADER_NO}, "1,x,3; 4,5,6; 7,8,9"},
