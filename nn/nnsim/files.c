@@ -115,7 +115,8 @@ static bool same_file(const cli_file *a, const cli_file *b)
 
 static int refuse_overwriting(const cli_file *output, const cli_file *others)
 {
-    for (const cli_file *other = others; other->role; other++)
+    /* Other ranks write nothing, and may see other files. */
+    for (const cli_file *other = others; cli_speaks() && other->role; other++)
         if (same_file(output, other))
             return cli_usage_error("%s would overwrite %s, which is also given as %s", output->role,
                                    other->path, other->role);

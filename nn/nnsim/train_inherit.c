@@ -61,23 +61,58 @@ static arch_status inherit_schema(cli_train_job *job, const nn_model_file *file,
     return ARCH_OK;
 }
 
-arch_status cli_train_inherit(cli_train_job *job, arch_options *options, nn_schema **schema)
+/* What every process must know before the run. */
+typedef struct {
+    arch_type type;
+    int rows, columns;
+} machine_facts;
+
+typedef struct {
+    cli_train_job *job;
+    nn_schema **schema;
+    machine_facts machine;
+} heritage;
+
+static arch_status read_heritage(const heritage *found, machine_facts *machine)
 {
+    cli_train_job *job = found->job;
     nn_model_file *file;
     arch_status status = nn_model_file_open(job->net.init, &file);
     if (status != ARCH_OK)
         return status;
-    if (!cli_given("--precision"))
-        job->reading.type = file->design.type;
-    if (job->training.resume && !cli_given("--grid")) {
-        options->rows = file->grid_rows;
-        options->columns = file->grid_columns;
-    }
+    *machine = (machine_facts){file->design.type, file->grid_rows, file->grid_columns};
     if (job->training.resume && !file->checkpoint)
         status = ARCH_FAIL(ARCH_EFORMAT, "%s is a model, not a checkpoint; --init starts from it",
                            job->net.init);
     else if (file->schema && job->data && !job->weights_only)
-        status = inherit_schema(job, file, schema);
+        status = inherit_schema(job, file, found->schema);
     nn_model_file_close(file);
+    return status;
+}
+
+static arch_status share_heritage(arch_node *node, void *argument)
+{
+    heritage *found = argument;
+    machine_facts machine = {0};
+    arch_status status = arch_node_id(node) == 0 ? read_heritage(found, &machine) : ARCH_OK;
+    if (status != ARCH_OK)
+        return status;
+    arch_broadcast(arch_world(node), &machine, sizeof machine, 0);
+    found->machine = machine;
+    return ARCH_OK;
+}
+
+/* Only the first rank need have the file, so a short run with a node on each rank comes first. */
+arch_status cli_train_inherit(cli_train_job *job, arch_options *options, nn_schema **schema)
+{
+    heritage found = {.job = job, .schema = schema};
+    arch_options first = {.rows = arch_rank_count(), .stats = ARCH_OFF};
+    arch_status status = arch_run(&first, share_heritage, &found);
+    if (!cli_given("--precision"))
+        job->reading.type = found.machine.type;
+    if (job->training.resume && !cli_given("--grid")) {
+        options->rows = found.machine.rows;
+        options->columns = found.machine.columns;
+    }
     return status;
 }

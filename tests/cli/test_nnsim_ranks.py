@@ -7,7 +7,7 @@ import struct
 from pathlib import Path
 
 from nnsim_support import NnsimTest, birds
-from support import FULL, full_only, needs_mpi
+from support import FULL, full_only, needs_mpi, program
 
 
 def descendants(pid):
@@ -31,6 +31,16 @@ class Ranks(NnsimTest):
             self.assertEqual(result.stderr.count(f"{ranks} ranks"), 1)
         self.assertEqual(self.call("predict", "model", "data.csv", ranks=2).stdout,
                          self.call("predict", "model", "data.csv").stdout)
+
+    def test_only_the_first_rank_needs_the_files(self):
+        flags = ["--optimizer", "adam", "--precision", "double", "--grid", "3x1"]
+        self.train(birds(), *flags, "--epochs", 6, model="unbroken")
+        self.train(birds(), *flags, "--epochs", 3, "--checkpoint", "state")
+        (self.folder / "empty").mkdir()
+        resume = ["train", "data.csv", "--resume", "state", "--epochs", 6, "-o", "model"]
+        self.call(*resume, ":", "-n", 1, "-wdir", self.folder / "empty", program("nnsim"), *resume,
+                  ranks=1)
+        self.assertEqual(self.read("model"), self.read("unbroken"))
 
     def test_a_failure_gives_one_message(self):
         for flags, status in ((["absent.csv"], 1), (["--bogus"], 2)):
