@@ -101,6 +101,10 @@ typedef struct {
     const void *x, *delta; /* delta has whole panels, padded with zeros */
     void *weights, *velocity;
     void *back; /* NULL, or gets the old weights times delta, for each input */
+    /* Without back, the visit can serve the next pattern too: unless next_x is NULL, next_sums gets
+     * what a biased product would with the new weights. It may be delta. */
+    const void *next_x;
+    void *next_sums;
 } spread_online;
 
 /* C = alpha op(A) op(B) + beta C on ordinary rows; beta = 0 does not read C. */

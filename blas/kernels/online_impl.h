@@ -14,64 +14,102 @@ enum { FLUSH_PERIOD = 32 };
 typedef struct {
     vec delta[PANEL_VECTORS], push[PANEL_VECTORS]; /* push = -rate delta */
     vec momentum, decay;
+    real *weights, *velocity;
 } online_panel;
 
-/* Updates the weights from one input to a panel's units. Returns their old values times delta. */
-SPECIALISED vec learn_row(const online_panel *panel, real x, real *w, real *velocity)
+typedef struct {
+    vec before[PANEL_VECTORS], after[PANEL_VECTORS];
+} online_row;
+
+/* Updates the weights from one input to a panel's units. */
+SPECIALISED online_row learn_row(const online_panel *panel, size_t row, real x)
 {
-    vec back = vec_set(0);
+    online_row weights;
     UNROLLED
     for (size_t v = 0; v < PANEL_VECTORS; v++) {
-        vec weight = vec_load(w + v * LANES);
-        vec change = vec_fma(panel->decay, weight, panel->push[v] * vec_set(x));
-        change = vec_fma(panel->momentum, vec_load(velocity + v * LANES), change);
-        vec_store(velocity + v * LANES, change);
-        vec_store(w + v * LANES, weight + change);
-        back = v == 0 ? weight * panel->delta[v] : vec_fma(weight, panel->delta[v], back);
+        size_t at = row * PANEL + v * LANES;
+        weights.before[v] = vec_load(panel->weights + at);
+        vec change = vec_fma(panel->decay, weights.before[v], panel->push[v] * vec_set(x));
+        change = vec_fma(panel->momentum, vec_load(panel->velocity + at), change);
+        weights.after[v] = weights.before[v] + change;
+        vec_store(panel->velocity + at, change);
+        vec_store(panel->weights + at, weights.after[v]);
     }
+    return weights;
+}
+
+/* The lanes of the result add up to what the row passes back. */
+SPECIALISED vec learn_row_and_back(const online_panel *panel, size_t row, real x)
+{
+    online_row weights = learn_row(panel, row, x);
+    vec back = weights.before[0] * panel->delta[0];
+    UNROLLED
+    for (size_t v = 1; v < PANEL_VECTORS; v++)
+        back = vec_fma(weights.before[v], panel->delta[v], back);
     return back;
 }
 
 /* LANES rows at a time, so that a transposition adds up all their lanes at once. */
-SPECIALISED void learn_panel(const online_panel *panel, size_t inputs, const real *x, real *w,
-                             real *velocity, real *back)
+SPECIALISED void learn_and_go_back(const online_panel *panel, size_t inputs, const real *x,
+                                   real *back)
 {
     size_t i = 0;
-    for (; back && i + LANES <= inputs; i += LANES) {
+    for (; i + LANES <= inputs; i += LANES) {
         vec sums[LANES], total = vec_load(back + i);
         UNROLLED
         for (size_t r = 0; r < LANES; r++)
-            sums[r] = learn_row(panel, x[i + r], w + (i + r) * PANEL, velocity + (i + r) * PANEL);
+            sums[r] = learn_row_and_back(panel, i + r, x[i + r]);
         vec_transpose(sums);
         UNROLLED
         for (size_t r = 0; r < LANES; r++)
             total += sums[r];
         vec_store(back + i, total);
     }
-    for (; back && i < inputs; i++)
-        back[i] += vec_total(learn_row(panel, x[i], w + i * PANEL, velocity + i * PANEL));
     for (; i < inputs; i++)
-        learn_row(panel, x[i], w + i * PANEL, velocity + i * PANEL);
-    learn_row(panel, 1, w + inputs * PANEL, velocity + inputs * PANEL);
+        back[i] += vec_total(learn_row_and_back(panel, i, x[i]));
+    learn_row(panel, inputs, 1);
 }
 
+/* Sums in the order of `product`, so that a pattern has the same bits with and without this. */
+SPECIALISED void learn_and_go_on(const online_panel *panel, size_t inputs, const real *x,
+                                 const real *next_x, real *next_sums)
+{
+    online_row sums = learn_row(panel, inputs, 1);
+    for (size_t i = 0; i < inputs; i++) {
+        online_row weights = learn_row(panel, i, x[i]);
+        UNROLLED
+        for (size_t v = 0; v < PANEL_VECTORS; v++)
+            sums.after[v] = vec_fma(vec_set(next_x[i]), weights.after[v], sums.after[v]);
+    }
+    UNROLLED
+    for (size_t v = 0; v < PANEL_VECTORS; v++)
+        vec_store(next_sums + v * LANES, sums.after[v]);
+}
+
+/* The forward pass leaves the last panels in the cache, so this begins with them. */
 static void learn(const spread_online *layer, const spread_update *rule)
 {
-    size_t size = (layer->inputs + 1) * PANEL;
-    real *w = layer->weights, *velocity = layer->velocity;
+    size_t inputs = layer->inputs, size = (inputs + 1) * PANEL;
     online_panel panel = {.momentum = vec_set((real)rule->momentum),
                           .decay = vec_set((real)(-rule->rate * rule->decay))};
     if (layer->back)
-        memset(layer->back, 0, layer->inputs * sizeof(real));
-    for (size_t j = 0; j < layer->units; j += PANEL, w += size, velocity += size) {
+        memset(layer->back, 0, inputs * sizeof(real));
+    for (size_t j = pieces(layer->units, PANEL); j-- > 0;) {
+        real unwanted[PANEL];
+        panel.weights = (real *)layer->weights + j * size;
+        panel.velocity = (real *)layer->velocity + j * size;
         UNROLLED
         for (size_t v = 0; v < PANEL_VECTORS; v++) {
-            panel.delta[v] = vec_load((const real *)layer->delta + j + v * LANES);
+            panel.delta[v] = vec_load((const real *)layer->delta + j * PANEL + v * LANES);
             panel.push[v] = panel.delta[v] * vec_set((real)-rule->rate);
         }
-        learn_panel(&panel, layer->inputs, layer->x, w, velocity, layer->back);
+        if (layer->back)
+            learn_and_go_back(&panel, inputs, layer->x, layer->back);
+        else
+            learn_and_go_on(&panel, inputs, layer->x, layer->next_x ? layer->next_x : layer->x,
+                            layer->next_x ? (real *)layer->next_sums + j * PANEL : unwanted);
         for (size_t i = 0; rule->step % FLUSH_PERIOD == 0 && i < size; i += LANES)
-            vec_store(velocity + i, vec_flush(vec_load(velocity + i), NEGLIGIBLE));
+            vec_store(panel.velocity + i, vec_flush(vec_load(panel.velocity + i), NEGLIGIBLE));
     }
 }
 

@@ -28,6 +28,8 @@ typedef struct {
     size_t start_row, start_panel;
     const real *next_b; /* this strip's rows of the next block of B */
     size_t next_rows;
+    uintptr_t next_a;  /* its part of what follows a transposed A, which may be nothing of ours */
+    size_t next_lines; /* of that, for each tile */
 } strip;
 
 /* While a tile is computed, the next one and a little of the next block travel to the caches. */
@@ -40,6 +42,8 @@ SPECIALISED void look_ahead(const strip *s, size_t j)
     }
     for (size_t p = 0; p < s->next_rows; p++)
         __builtin_prefetch(s->next_b + j * s->b_panel + p * s->b_row, 0, 2);
+    for (size_t i = 0; i < s->next_lines; i++)
+        __builtin_prefetch((const real *)s->next_a + (j * s->next_lines + i) * LINE, 0, 2);
 }
 
 SPECIALISED void multiply_tile(size_t rows, size_t panels, const strip *s, size_t first_panel)
@@ -199,6 +203,18 @@ static inline size_t strip_height(size_t left)
     return left > TILE_ROWS && left < 2 * TILE_ROWS - 2 ? (left + 1) / 2 : smaller(left, TILE_ROWS);
 }
 
+/* A transposed A that streams from memory is read in an order that the hardware cannot foresee.
+ * If its rows lie close together, the tiles fetch those that follow this block's. */
+static inline void aim_at_next_a(const spread_product *job, block now, strip *s)
+{
+    size_t count = now.depth * job->a_column_stride, bytes = count * sizeof(real);
+    if (job->a_row_stride != 1 || job->a_column_stride > job->m + PANEL || job->m < TILE_ROWS ||
+        bytes < BLOCK_BYTES / 4 || bytes > BLOCK_BYTES || now.j > 0)
+        return;
+    s->next_a = (uintptr_t)job->a + now.p * job->a_column_stride * sizeof(real) + bytes;
+    s->next_lines = pieces(count / LINE, job->m / TILE_ROWS * now.panels);
+}
+
 static void multiply_block(const spread_product *job, block now)
 {
     _Alignas(64) real gathered[GATHER_ROWS * BLOCK_DEPTH];
@@ -219,6 +235,7 @@ static void multiply_block(const spread_product *job, block now)
         .start_panel = resumed ? job->c.panel_stride : job->b.panel_stride,
         .next_b = block_after(job, now),
     };
+    aim_at_next_a(job, now, &s);
     size_t unfetched = s.next_b && job->m >= TILE_ROWS ? now.depth : 0;
     size_t pace = unfetched ? smaller(pieces(unfetched, job->m / TILE_ROWS), MOST_PREFETCHES) : 0;
     for (size_t i = 0, rows; i < job->m; i += rows) {
@@ -235,6 +252,7 @@ static void multiply_block(const spread_product *job, block now)
         if (s.a_row == 1 && job->m - i >= GATHER_ROWS && now.panels >= GATHER_PANELS)
             gather_strip(&s, gathered);
         multiply_strip(rows, &s);
+        s.next_a += s.next_lines * s.panels * LINE * sizeof(real);
         if (finish)
             finish_strip(job, rows, &s);
     }

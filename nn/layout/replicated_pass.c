@@ -15,6 +15,7 @@ typedef struct {
     size_t first, count; /* positions in the batch */
     uint64_t step;
     nn_rows inputs, targets;
+    bool begun; /* on-line: the step before has left the first layer's sums */
 } tile;
 
 struct nn_pass {
@@ -145,7 +146,7 @@ static nn_rows fetch(const nn_pass *pass, const spread_matrix *matrix, const til
 
 static tile load_tile(const nn_pass *pass, const nn_batch *batch, size_t first, size_t end)
 {
-    tile t = {batch, first, least(pass->capacity, end - first), batch->step, {0}, {0}};
+    tile t = {batch, first, least(pass->capacity, end - first), batch->step, {0}, {0}, false};
     t.inputs = fetch(pass, pass->plan.patterns.inputs, &t, pass->inputs);
     if (pass->plan.patterns.targets)
         t.targets = fetch(pass, pass->plan.patterns.targets, &t, pass->targets);
@@ -177,6 +178,11 @@ static const void *weigh_rows(const nn_pass *pass, const tile *t, size_t classes
 static nn_rows inputs_of(const nn_pass *pass, const tile *t, size_t l)
 {
     return l == 0 ? t->inputs : (nn_rows){pass->outputs[l - 1], pass->packing->layer[l - 1].stride};
+}
+
+static void *outputs_of(const nn_pass *pass, size_t l)
+{
+    return l + 1 < pass->packing->layers ? pass->outputs[l] : pass->deltas[l];
 }
 
 /* Rows of layer l's outputs or deltas, as the kernels see them. */
@@ -215,8 +221,10 @@ static void *forward(nn_pass *pass, const tile *t, spread_unit last_unit)
     void *outputs = NULL;
     for (size_t l = 0; l <= last; l++) {
         spread_unit unit = l < last ? pass->packing->layer[l].unit : last_unit;
-        outputs = l < last ? pass->outputs[l] : pass->deltas[l];
-        if (l == 0 && pass->plan.sparse)
+        outputs = outputs_of(pass, l);
+        if (l == 0 && t->begun)
+            pass->kernels->activate(unit, pass->packing->layer[l].padded, outputs, outputs);
+        else if (l == 0 && pass->plan.sparse)
             forward_sparse(pass, t, unit, outputs);
         else
             nn_packing_forward(pass->packing, pass->plan.weights, l, t->count,
@@ -323,9 +331,9 @@ static void propagate(const nn_pass *pass, const tile *t, size_t l, bool first_t
     drop_units(pass, t, l - 1, below);
 }
 
-/* On-line, the weights change on the way back. */
+/* On-line, the weights change on the way back. next_x may be NULL. */
 static void learn_layer(const nn_pass *pass, const tile *t, size_t l, const spread_update *rule,
-                        void *velocity)
+                        void *velocity, const void *next_x)
 {
     const nn_packing *packing = pass->packing;
     const nn_packed_layer *layer = &packing->layer[l];
@@ -337,6 +345,8 @@ static void learn_layer(const nn_pass *pass, const tile *t, size_t l, const spre
         .weights = nn_packing_at(packing, pass->plan.weights, layer->offset),
         .velocity = nn_packing_at(packing, velocity, layer->offset),
         .back = l > 0 ? pass->deltas[l - 1] : NULL,
+        .next_x = next_x,
+        .next_sums = outputs_of(pass, l),
     };
     pass->kernels->learn(&job, rule);
     if (l == 0)
@@ -421,9 +431,11 @@ double nn_pass_learn(nn_pass *pass, const nn_batch *run, double scale, const spr
         for (t.count = 1; t.first < first + loaded.count; t.first++, now.step++) {
             t.step = run->step + t.first;
             loss += forward_and_judge(pass, &t, scale);
+            t.begun = t.first + 1 < first + loaded.count;
+            void *next_x = nn_packing_at(pass->packing, t.inputs.data, t.inputs.stride);
             for (size_t l = pass->packing->layers; l-- > 0;)
-                learn_layer(pass, &t, l, &now, velocity);
-            t.inputs.data = nn_packing_at(pass->packing, t.inputs.data, t.inputs.stride);
+                learn_layer(pass, &t, l, &now, velocity, l == 0 && t.begun ? next_x : NULL);
+            t.inputs.data = next_x;
             t.targets.data = nn_packing_at(pass->packing, t.targets.data, t.targets.stride);
         }
     }

@@ -194,7 +194,7 @@ TEST_ALONE_OVER(an_online_step_is_a_backward_pass_and_an_update, kernel_table_co
         kernel_array old_v = kernel_array_random(kernels, old_w.count, -1, 1, &random);
         kernel_array w = kernel_array_copy(&old_w, &random), v = kernel_array_copy(&old_v, &random);
         kernel_array back = kernel_array_copy(&x, &random);
-        spread_online layer = {inputs, units, x.data, delta.data, w.data, v.data, NULL};
+        spread_online layer = {inputs, units, x.data, delta.data, w.data, v.data, NULL, NULL, NULL};
         layer.back = inputs % 4 ? back.data : NULL;
         kernels->learn(&layer, &rule);
         for (size_t i = 0; i <= inputs; i++) {
@@ -214,4 +214,35 @@ TEST_ALONE_OVER(an_online_step_is_a_backward_pass_and_an_update, kernel_table_co
         for (size_t i = 0; i < COUNT_OF(all); i++)
             kernel_array_free(all[i]);
     }
+}
+
+TEST_ALONE_OVER(an_online_step_begins_the_next_with_the_bits_of_a_product, kernel_table_count())
+{
+    enum { INPUTS = 21 };
+    const spread_kernels *kernels = kernel_table(_i);
+    size_t panel = kernels->panel, units = 2 * panel;
+    test_random random = {6};
+    kernel_array x = kernel_array_random(kernels, INPUTS, -1, 1, &random);
+    kernel_array next = kernel_array_random(kernels, INPUTS, -1, 1, &random);
+    kernel_array w = kernel_array_random(kernels, (INPUTS + 1) * units, -1, 1, &random);
+    kernel_array v = kernel_array_random(kernels, w.count, -1, 1, &random);
+    kernel_array delta = kernel_array_random(kernels, units, -1, 1, &random);
+    kernel_array sums = kernel_array_copy(&delta, &random);
+    kernels->learn(&(spread_online){INPUTS, units, x.data, delta.data, w.data, v.data, NULL,
+                                    next.data, delta.data},
+                   &(spread_update){SPREAD_RULE_MOMENTUM, 0.1, 0.9, .step = 1});
+    kernels->product(&(spread_product){1,
+                                       units,
+                                       INPUTS,
+                                       next.data,
+                                       INPUTS,
+                                       1,
+                                       {w.data, panel, (INPUTS + 1) * panel},
+                                       {sums.data, units, panel},
+                                       .biased = true});
+    for (size_t j = 0; j < units; j++)
+        ASSERT_CLOSE(kernels, kernel_get(&delta, j), kernel_get(&sums, j), 0);
+    kernel_array *all[] = {&x, &next, &w, &v, &delta, &sums};
+    for (size_t i = 0; i < COUNT_OF(all); i++)
+        kernel_array_free(all[i]);
 }
