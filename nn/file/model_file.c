@@ -99,7 +99,7 @@ static bool is_training_state(const nn_model_file *file, const nn_tensor *tensor
 
 static bool is_weights(const nn_tensor *tensor)
 {
-    return tensor->rank == 2 && stem(tensor->name, "weight") >= 0;
+    return tensor->rank == 2 && tensor->dtype != NN_I16 && stem(tensor->name, "weight") >= 0;
 }
 
 static bool attach_biases(nn_model_file *file, const nn_tensor *tensor)

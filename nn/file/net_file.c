@@ -43,11 +43,12 @@ static void describe_net(nn_tensor_header *header, const nn_net *net)
 
 static void describe_plane(nn_tensor_header *header, const nn_design *design, int plane)
 {
+    nn_dtype dtype = design->type == ARCH_FLOAT ? NN_F32 : NN_F64;
     for (size_t l = 0; l < design->layers; l++) {
         size_t units = design->widths[l + 1];
         label weights = tensor_name(plane, l, false), biases = tensor_name(plane, l, true);
-        nn_tensor_header_add_tensor(header, weights.text, design->type, units, design->widths[l]);
-        nn_tensor_header_add_tensor(header, biases.text, design->type, units, 0);
+        nn_tensor_header_add_tensor(header, weights.text, dtype, units, design->widths[l]);
+        nn_tensor_header_add_tensor(header, biases.text, dtype, units, 0);
     }
 }
 
@@ -66,7 +67,7 @@ static arch_status begin_file(spread_outfile *file, const char *path, const nn_n
         nn_tensor_header_add_metadata(header, NN_KEY_CHECKPOINT, attachment->json);
     for (size_t i = 0; i < attachment->series_count; i++)
         if (series[i].count)
-            nn_tensor_header_add_tensor(header, series[i].name, ARCH_DOUBLE, series[i].count, 0);
+            nn_tensor_header_add_tensor(header, series[i].name, NN_F64, series[i].count, 0);
     for (int plane = 0; plane <= (int)attachment->states; plane++)
         describe_plane(header, &net->design, plane);
 

@@ -8,7 +8,11 @@
 
 #include <stdint.h>
 
-typedef enum { NN_F16, NN_BF16, NN_F32, NN_F64 } nn_dtype;
+typedef enum { NN_F16, NN_BF16, NN_F32, NN_F64, NN_I16 } nn_dtype;
+
+/* The format's names for these, ended by NULL, and their sizes in bytes. */
+extern const char *const nn_dtype_names[];
+extern const size_t nn_dtype_sizes[];
 
 typedef struct {
     const char *name;
@@ -31,7 +35,11 @@ const nn_tensor *nn_tensor_file_list(const nn_tensor_file *file, size_t *count);
 const nn_tensor *nn_tensor_file_find(const nn_tensor_file *file, const char *name);
 const char *nn_tensor_file_metadata(const nn_tensor_file *file, const char *key);
 
-/* Reads count elements of tensor from element first on, converted to type. */
+/* Reads count elements of tensor from element first on, as they lie. */
+arch_status nn_tensor_file_read_raw(nn_tensor_file *file, const nn_tensor *tensor, size_t first,
+                                    size_t count, void *values);
+
+/* The same for a floating-point tensor, converted to type. */
 arch_status nn_tensor_file_read(nn_tensor_file *file, const nn_tensor *tensor, size_t first,
                                 size_t count, arch_type type, void *values);
 
@@ -46,7 +54,7 @@ nn_tensor_header *nn_tensor_header_create(void);
 void nn_tensor_header_add_metadata(nn_tensor_header *header, const char *key, const char *value);
 
 /* Adds a matrix, or with columns = 0 a vector. */
-void nn_tensor_header_add_tensor(nn_tensor_header *header, const char *name, arch_type type,
+void nn_tensor_header_add_tensor(nn_tensor_header *header, const char *name, nn_dtype dtype,
                                  size_t rows, size_t columns);
 
 /* Starts a file with the header, which it frees. Fails with ARCH_ENOMEM or ARCH_EIO. */

@@ -15,8 +15,8 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "tensors are copied as
 
 enum { MAX_HEADER_BYTES = 100 * 1000 * 1000 }; /* the format's own limit */
 
-static const char *const dtype_names[] = {"F16", "BF16", "F32", "F64", NULL};
-static const size_t dtype_sizes[] = {2, 2, 4, 8};
+const char *const nn_dtype_names[] = {"F16", "BF16", "F32", "F64", "I16", NULL};
+const size_t nn_dtype_sizes[] = {2, 2, 4, 8, 2};
 
 struct nn_tensor_file {
     char *path;
@@ -124,7 +124,7 @@ static arch_status parse_tensor(nn_tensor_file *file, const char *name, json_t *
         begin < 0 || end < begin)
         return ARCH_FAIL(ARCH_EFORMAT, "%s has a damaged entry for tensor %s", file->path, name);
 
-    int kind = nn_name_find(dtype_names, dtype);
+    int kind = nn_name_find(nn_dtype_names, dtype);
     size_t rank = json_array_size(shape);
     if (kind < 0 || rank < 1 || rank > 2)
         return ARCH_FAIL(ARCH_EFORMAT,
@@ -133,7 +133,7 @@ static arch_status parse_tensor(nn_tensor_file *file, const char *name, json_t *
                          file->path, name, dtype, rank);
 
     *tensor = (nn_tensor){name, (nn_dtype)kind, rank, {1, 1}, file->data_start + (uint64_t)begin};
-    size_t bytes = dtype_sizes[kind];
+    size_t bytes = nn_dtype_sizes[kind];
     bool sound = true;
     for (size_t d = 0; d < rank; d++) {
         json_t *extent = json_array_get(shape, d);
@@ -163,7 +163,7 @@ static arch_status parse_tensors(nn_tensor_file *file)
         arch_status status = parse_tensor(file, name, json_object_iter_value(at), tensor);
         if (status != ARCH_OK)
             return status;
-        uint64_t bytes = nn_tensor_elements(tensor) * dtype_sizes[tensor->dtype];
+        uint64_t bytes = nn_tensor_elements(tensor) * nn_dtype_sizes[tensor->dtype];
         if (tensor->offset + bytes > end)
             end = tensor->offset + bytes;
         total += bytes;
@@ -262,19 +262,28 @@ static double decode(nn_dtype dtype, const stage *from, size_t i)
     return dtype == NN_F32 ? from->floats[i] : from->doubles[i];
 }
 
+arch_status nn_tensor_file_read_raw(nn_tensor_file *file, const nn_tensor *tensor, size_t first,
+                                    size_t count, void *values)
+{
+    size_t size = nn_dtype_sizes[tensor->dtype];
+    if (fseeko(file->stream, (off_t)(tensor->offset + first * size), SEEK_SET))
+        return ARCH_FAIL(ARCH_EIO, "cannot read %s: %s", file->path, strerror(errno));
+    return read_bytes(file, values, count * size);
+}
+
 arch_status nn_tensor_file_read(nn_tensor_file *file, const nn_tensor *tensor, size_t first,
                                 size_t count, arch_type type, void *values)
 {
-    size_t size = dtype_sizes[tensor->dtype];
-    if (fseeko(file->stream, (off_t)(tensor->offset + first * size), SEEK_SET))
-        return ARCH_FAIL(ARCH_EIO, "cannot read %s: %s", file->path, strerror(errno));
-    if (size == arch_type_size(type))
-        return read_bytes(file, values, count * size);
+    if (tensor->dtype == NN_I16)
+        return ARCH_FAIL(ARCH_EFORMAT, "%s: tensor %s holds integers, not weights", file->path,
+                         tensor->name);
+    if (nn_dtype_sizes[tensor->dtype] == arch_type_size(type))
+        return nn_tensor_file_read_raw(file, tensor, first, count, values);
 
     stage raw;
     for (size_t done = 0; done < count; done += STAGE) {
         size_t n = count - done < STAGE ? count - done : STAGE;
-        arch_status status = read_bytes(file, &raw, n * size);
+        arch_status status = nn_tensor_file_read_raw(file, tensor, first + done, n, &raw);
         if (status != ARCH_OK)
             return status;
         for (size_t i = 0; i < n; i++)

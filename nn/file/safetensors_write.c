@@ -27,17 +27,17 @@ void nn_tensor_header_add_metadata(nn_tensor_header *header, const char *key, co
         header->failed = true;
 }
 
-void nn_tensor_header_add_tensor(nn_tensor_header *header, const char *name, arch_type type,
+void nn_tensor_header_add_tensor(nn_tensor_header *header, const char *name, nn_dtype dtype,
                                  size_t rows, size_t columns)
 {
     if (!header)
         return;
     json_int_t begin = header->end;
-    header->end += (json_int_t)(rows * (columns ? columns : 1) * arch_type_size(type));
+    header->end += (json_int_t)(rows * (columns ? columns : 1) * nn_dtype_sizes[dtype]);
     json_t *shape = columns ? json_pack("[II]", (json_int_t)rows, (json_int_t)columns)
                             : json_pack("[I]", (json_int_t)rows);
-    json_t *entry = json_pack("{s:s, s:o, s:[II]}", "dtype", type == ARCH_FLOAT ? "F32" : "F64",
-                              "shape", shape, "data_offsets", begin, header->end);
+    json_t *entry = json_pack("{s:s, s:o, s:[II]}", "dtype", nn_dtype_names[dtype], "shape", shape,
+                              "data_offsets", begin, header->end);
     if (json_object_set_new(header->root, name, entry))
         header->failed = true;
 }

@@ -89,7 +89,7 @@ typedef struct {
     nn_layout_kind kind;
 
     /* Allocates all that gradient, update and sweep need, with zeroed states, and keeps the
-     * weights. Called once before each training; finish follows, even after a failure. */
+     * weights. Called once before each training. */
     arch_status (*prepare)(nn_layout *layout, const nn_plan *plan);
 
     /* Returns E for the batch and, if E < limit, leaves its gradient for update. Otherwise the
@@ -106,7 +106,7 @@ typedef struct {
      * the first batch, and count up. Returns the sum over the batches of E times their rows. */
     double (*sweep)(nn_layout *layout, const nn_batch *run, size_t size, const spread_update *rule);
 
-    /* Frees what prepare allocated. */
+    /* Frees what prepare allocated, even if that failed or was not called. */
     void (*finish)(nn_layout *layout);
 
     /* The forward pass alone, without dropout, over any patterns at any time. Sets *error to E

@@ -37,11 +37,14 @@ static arch_status create_layout(nn_net *net, nn_layout_kind kind, size_t patter
 
     if (kind == NN_LAYOUT_AUTO)
         kind = nn_layout_choose(&net->design, patterns);
-    if (kind == NN_LAYOUT_SPREAD)
-        return nn_spread_layout_create(&net->design, kernels, &net->layout);
-    if (kind == NN_LAYOUT_REPLICATED)
-        return nn_replicated_layout_create(&net->design, kernels, &net->layout);
-    return ARCH_FAIL(ARCH_EINVAL, "there is no layout %d", (int)kind);
+    if (kind != NN_LAYOUT_SPREAD && kind != NN_LAYOUT_REPLICATED)
+        return ARCH_FAIL(ARCH_EINVAL, "there is no layout %d", (int)kind);
+    status = nn_layout_check_memory(&net->design, kind, 1, 1);
+    if (status != ARCH_OK)
+        return status;
+    return kind == NN_LAYOUT_SPREAD
+               ? nn_spread_layout_create(&net->design, kernels, &net->layout)
+               : nn_replicated_layout_create(&net->design, kernels, &net->layout);
 }
 
 /* The weights come from origin, or with NULL from the seed. */

@@ -34,7 +34,10 @@ arch_status nn_stepper_init(nn_stepper *stepper, nn_layout *layout, const nn_pat
         .dropout = settings->dropout,
         .run_rows = least(rows_in_run(layout->design, batch), patterns->count),
     };
-    arch_status status = layout->ops->prepare(layout, &stepper->plan);
+    arch_status status =
+        nn_layout_check_memory(layout->design, layout->ops->kind, stepper->plan.states, batch);
+    if (status == ARCH_OK)
+        status = layout->ops->prepare(layout, &stepper->plan);
     if (status == ARCH_OK && stepper->plan.shuffled) {
         stepper->rows = nn_alloc_everywhere(stepper->run_rows, sizeof *stepper->rows);
         status = stepper->rows ? ARCH_OK : ARCH_ENOMEM;

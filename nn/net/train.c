@@ -121,7 +121,8 @@ static arch_status end_epoch(loop *self, double error)
     if (status != ARCH_OK)
         return status;
     t->net->curves[epoch - 1] = error;
-    if (has_run_away(t, error))
+    bool may_recover = t->stepper.optimizer.ops->bounded && epoch < t->snapshot.settings.epochs;
+    if (!may_recover && has_run_away(t, error))
         return diverged(t, epoch, error);
     if (t->split.validation.count)
         status = validate(t, epoch);

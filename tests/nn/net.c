@@ -65,6 +65,10 @@ static arch_status check_choices(arch_node *node, void *arg)
     EXPECT_EQ(nn_layout_choose(&design, 60000), NN_LAYOUT_REPLICATED);
     design.widths[1] = arch_memory_limit() / 784 / 16;
     EXPECT_EQ(nn_layout_choose(&design, 60000), NN_LAYOUT_SPREAD);
+
+    const size_t large[] = {1U << 20, arch_memory_limit() >> 20};
+    EXPECT_STATUS(nn_net_create(data[0], &(nn_net_options){large, .hidden_count = 2}, &net),
+                  ARCH_ENOMEM, "too large for memory", "spread");
     return ARCH_OK;
 }
 
