@@ -101,7 +101,7 @@ typedef struct {
      * times after one gradient, or before the first. */
     void (*update)(nn_layout *layout, const nn_update *update, double *sums);
 
-    /* Optional. Cuts run into batches of size rows, the last perhaps fewer, and for each takes
+    /* Cuts run into batches of size rows, the last perhaps fewer, and for each takes
      * the gradient and applies rule to states 0 and 1. The steps of run and rule are those of
      * the first batch, and count up. Returns the sum over the batches of E times their rows. */
     double (*sweep)(nn_layout *layout, const nn_batch *run, size_t size, const spread_update *rule);
@@ -130,6 +130,19 @@ struct nn_layout {
     const nn_design *design; /* outlives the layout */
     const spread_kernels *kernels;
 };
+
+/* The update that applies one of the kernels' rules, with states 0 and 1. */
+typedef struct {
+    nn_update base;
+    const spread_kernels *kernels;
+    spread_update rule;
+} nn_rule_update;
+
+nn_rule_update nn_rule_update_make(const nn_layout *layout, const spread_update *rule);
+
+/* The sweep method of a layout that fuses nothing: gradient and update, batch after batch. */
+double nn_layout_sweep(nn_layout *layout, const nn_batch *run, size_t size,
+                       const spread_update *rule);
 
 /* Make a layout whose weights are zero. Collective; fail on every node with ARCH_ENOMEM. */
 arch_status nn_spread_layout_create(const nn_design *design, const spread_kernels *kernels,

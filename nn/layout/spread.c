@@ -244,6 +244,7 @@ static const nn_layout_ops spread_ops = {
     .prepare = layout_prepare,
     .gradient = layout_gradient,
     .update = layout_update,
+    .sweep = nn_layout_sweep,
     .finish = layout_finish,
     .forward = layout_forward,
     .write = layout_write,

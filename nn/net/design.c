@@ -1,7 +1,5 @@
 #include "nn/net/design_impl.h"
 
-#include "nn/layout/layout_impl.h"
-
 #include <string.h>
 
 const char *const nn_activation_names[] = {"default", "tanh",    "logistic", "relu",
@@ -18,16 +16,6 @@ int nn_name_find(const char *const *names, const char *name)
         if (strcmp(names[i], name) == 0)
             return i;
     return -1;
-}
-
-spread_unit nn_activation_unit(nn_activation activation)
-{
-    static const spread_unit units[] = {
-        [NN_TANH] = SPREAD_UNIT_TANH,       [NN_LOGISTIC] = SPREAD_UNIT_LOGISTIC,
-        [NN_RELU] = SPREAD_UNIT_RELU,       [NN_LINEAR] = SPREAD_UNIT_LINEAR,
-        [NN_SOFTMAX] = SPREAD_UNIT_SOFTMAX,
-    };
-    return units[activation];
 }
 
 size_t nn_design_weights(const nn_design *design)
