@@ -33,6 +33,9 @@
 
 #include "arch/array/array.h"
 
+#include "arch/balance/balancer.h"
+#include "arch/balance/ordered_sum.h"
+
 #include "arch/model/account.h"
 #include "arch/model/model.h"
 
