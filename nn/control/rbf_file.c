@@ -1,0 +1,112 @@
+/* A radial-basis net as a safetensors file. */
+#include "nn/control/rbf_impl.h"
+
+#include "nn/file/safetensors_impl.h"
+
+#include <math.h>
+#include <string.h>
+
+arch_status nn_rbf_save(const nn_rbf *net, const char *path)
+{
+    ARCH_REQUIRE(net);
+    ARCH_REQUIRE(path);
+    spread_outfile file;
+    arch_status status = spread_outfile_open(&file, path);
+    if (status != ARCH_OK)
+        return status;
+
+    size_t n = net->units;
+    nn_tensor_header *header = nn_tensor_header_create();
+    nn_tensor_header_add_tensor(header, "weight", ARCH_DOUBLE, net->outputs, n);
+    nn_tensor_header_add_tensor(header, "bias", ARCH_DOUBLE, net->outputs, 0);
+    nn_tensor_header_add_tensor(header, "centres", ARCH_DOUBLE, n, net->inputs);
+    nn_tensor_header_add_tensor(header, "width", ARCH_DOUBLE, 1, 0);
+    status = nn_tensor_header_write(header, &file);
+    if (status != ARCH_OK) {
+        spread_outfile_discard(&file);
+        return status;
+    }
+
+    for (size_t o = 0; o < net->outputs; o++)
+        spread_outfile_write(&file, net->weights + o * (n + 1), n * sizeof(double));
+    for (size_t o = 0; o < net->outputs; o++)
+        spread_outfile_write(&file, net->weights + o * (n + 1) + n, sizeof(double));
+    for (size_t j = 0; j < n; j++)
+        for (size_t i = 0; i < net->inputs; i++)
+            spread_outfile_write(&file, net->centres + i * n + j, sizeof(double));
+    spread_outfile_write(&file, &net->width, sizeof net->width);
+    return spread_outfile_commit(&file);
+}
+
+static arch_status read_tensor(nn_tensor_file *file, const char *name, size_t rows, size_t columns,
+                               double *values)
+{
+    const char *path = nn_tensor_file_path(file);
+    const nn_tensor *tensor = nn_tensor_file_find(file, name);
+    if (!tensor)
+        return ARCH_FAIL(ARCH_EFORMAT, "%s is not a radial-basis net: it has no tensor \"%s\"",
+                         path, name);
+    if (tensor->shape[0] != rows || tensor->shape[1] != columns)
+        return ARCH_FAIL(ARCH_EFORMAT, "%s: \"%s\" is %zu x %zu, but the net needs %zu x %zu", path,
+                         name, tensor->shape[0], tensor->shape[1], rows, columns);
+    arch_status status = nn_tensor_file_read(file, tensor, 0, rows * columns, ARCH_DOUBLE, values);
+    for (size_t i = 0; status == ARCH_OK && i < rows * columns; i++)
+        if (!isfinite(values[i]))
+            return ARCH_FAIL(ARCH_EFORMAT, "%s: element %zu of \"%s\" is not finite", path, i,
+                             name);
+    return status;
+}
+
+/* To single precision, in which another program may have saved the file again. */
+static bool agree(double a, double b)
+{
+    return fabs(a - b) <= 1e-6 * fabs(b);
+}
+
+static arch_status check_units(const nn_rbf *net, nn_tensor_file *file, double *values)
+{
+    const char *path = nn_tensor_file_path(file);
+    arch_status status = read_tensor(file, "centres", net->units, net->inputs, values);
+    for (size_t j = 0; status == ARCH_OK && j < net->units; j++)
+        for (size_t i = 0; i < net->inputs; i++)
+            if (!agree(values[j * net->inputs + i], net->centres[i * net->units + j]))
+                return ARCH_FAIL(ARCH_EFORMAT, "%s: centre %zu is not the net's", path, j);
+    if (status == ARCH_OK)
+        status = read_tensor(file, "width", 1, 1, values);
+    if (status == ARCH_OK && !agree(values[0], net->width))
+        return ARCH_FAIL(ARCH_EFORMAT, "%s has units of width %g, but the net's are %g wide", path,
+                         values[0], net->width);
+    return status;
+}
+
+static arch_status read_weights(nn_rbf *net, nn_tensor_file *file, double *values)
+{
+    size_t n = net->units;
+    double *biases = values + net->outputs * n;
+    arch_status status = read_tensor(file, "weight", net->outputs, n, values);
+    if (status == ARCH_OK)
+        status = read_tensor(file, "bias", net->outputs, 1, biases);
+    for (size_t o = 0; status == ARCH_OK && o < net->outputs; o++) {
+        memcpy(net->weights + o * (n + 1), values + o * n, n * sizeof *values);
+        net->weights[o * (n + 1) + n] = biases[o];
+    }
+    return status;
+}
+
+arch_status nn_rbf_load(nn_rbf *net, const char *path)
+{
+    ARCH_REQUIRE(net);
+    ARCH_REQUIRE(path);
+    nn_tensor_file *file;
+    arch_status status = nn_tensor_file_open(path, &file);
+    if (status != ARCH_OK)
+        return status;
+    size_t rows = net->inputs > net->outputs ? net->inputs : net->outputs;
+    double *values = arch_alloc(arch_self(), rows, (net->units + 1) * sizeof *values);
+    status = values ? check_units(net, file, values) : ARCH_ENOMEM;
+    if (status == ARCH_OK)
+        status = read_weights(net, file, values);
+    arch_free(values);
+    nn_tensor_file_close(file);
+    return status;
+}
