@@ -31,13 +31,14 @@ static const char *task_name(const nn_schema *schema)
 static void add_categories(nn_table *table, const nn_column *column)
 {
     char list[512] = "";
-    for (size_t i = 0; i < column->category_count && i <= MOST_CATEGORIES_SHOWN; i++) {
+    size_t count = column->categories ? column->category_count : 0;
+    for (size_t i = 0; i < count && i <= MOST_CATEGORIES_SHOWN; i++) {
         size_t used = strlen(list);
         if (i < MOST_CATEGORIES_SHOWN)
             snprintf(list + used, sizeof list - used, "%s%.48s", i ? ", " : "",
                      column->categories[i]);
         else
-            snprintf(list + used, sizeof list - used, " and %zu more", column->category_count - i);
+            snprintf(list + used, sizeof list - used, " and %zu more", count - i);
     }
     nn_table_add_text(table, list);
 }

@@ -9,6 +9,9 @@ from pathlib import Path
 from nnsim_support import NnsimTest, birds
 from support import FULL, full_only, needs_mpi, program
 
+# Open MPI would otherwise wait for two seconds after each failure.
+HURRY = {"OMPI_MCA_odls_base_sigkill_timeout": "0"}
+
 
 def descendants(pid):
     children = [int(child) for task in Path(f"/proc/{pid}/task").iterdir()
@@ -44,13 +47,13 @@ class Ranks(NnsimTest):
 
     def test_a_failure_gives_one_message(self):
         for flags, status in ((["absent.csv"], 1), (["--bogus"], 2)):
-            result = self.fails("train", *flags, ranks=2, saying=flags, status=status)
+            result = self.fails("train", *flags, ranks=2, saying=flags, status=status, env=HURRY)
             self.assertEqual(result.stderr.count("nnsim: "), 1)
 
     def test_killing_a_rank_ends_the_job_and_spares_the_earlier_model(self):
         self.write("model", "earlier")
         job = self.start("train", self.write("data.csv", birds()), "--optimizer", "sgd", "--epochs",
-                         10**7, "-o", "model", ranks=2)
+                         10**7, "-o", "model", ranks=2, env=HURRY)
         self.await_line(job, "epoch")
         os.kill(descendants(job.pid)[-1], signal.SIGKILL)
         job.communicate(timeout=20)
