@@ -30,7 +30,7 @@ arch_status nn_engine_create(const nn_design *design, const void *parameters, co
 {
     *out = NULL;
     const spread_kernels *kernels;
-    size_t size = design->type == ARCH_FLOAT ? sizeof(float) : sizeof(double);
+    size_t size = arch_type_size(design->type);
     arch_status status = spread_kernels_find(kernel, size, &kernels);
     if (status != ARCH_OK)
         return status;
@@ -75,14 +75,14 @@ arch_status nn_engine_forward(const nn_engine *engine, size_t count, const void 
     size_t tile = STACK_BYTES / row_bytes;
     void *heap = NULL;
     if (tile < count && tile < LEAST_TILE) {
-        tile = count < HEAP_TILE ? count : HEAP_TILE;
+        tile = nn_least(count, HEAP_TILE);
         if (!(heap = arch_alloc(NULL, tile, row_bytes)))
             return ARCH_ENOMEM;
     }
     for (size_t i = 0; i < count; i += tile) {
         nn_rows from = {nn_packing_at(packing, inputs, i * input_stride), input_stride};
         nn_rows to = {nn_packing_at(packing, outputs, i * output_stride), output_stride};
-        forward_tile(engine, count - i < tile ? count - i : tile, from, heap ? heap : &stack, to);
+        forward_tile(engine, nn_least(count - i, tile), from, heap ? heap : &stack, to);
     }
     arch_free(heap);
     return ARCH_OK;

@@ -4,7 +4,7 @@
 
 static size_t whole_panels(const spread_kernels *kernels, size_t width)
 {
-    return (width + kernels->panel - 1) / kernels->panel * kernels->panel;
+    return nn_pieces(width, kernels->panel) * kernels->panel;
 }
 
 size_t nn_packing_stride(const spread_kernels *kernels, size_t width)

@@ -9,6 +9,17 @@
 #include "blas/kernels/kernels_impl.h"
 #include "nn/net/design.h"
 
+static inline size_t nn_least(size_t a, size_t b)
+{
+    return a < b ? a : b;
+}
+
+/* How many pieces of this size hold count. */
+static inline size_t nn_pieces(size_t count, size_t size)
+{
+    return (count + size - 1) / size;
+}
+
 /* All in elements. */
 typedef struct {
     size_t inputs, units;
@@ -45,13 +56,6 @@ size_t nn_packing_stride(const spread_kernels *kernels, size_t width);
 static inline void *nn_packing_at(const nn_packing *packing, const void *array, size_t index)
 {
     return (char *)array + index * packing->kernels->element_size;
-}
-
-static inline double nn_packing_value(const nn_packing *packing, const void *array, size_t index)
-{
-    if (packing->kernels->element_size == sizeof(float))
-        return ((const float *)array)[index];
-    return ((const double *)array)[index];
 }
 
 /* Layer l of a plane. */

@@ -1,5 +1,7 @@
 #include "nn/layout/replicated_impl.h"
 
+#include "nn/net/element_impl.h"
+
 _Static_assert(offsetof(nn_replicated, base) == 0, "base comes first");
 
 enum {
@@ -16,16 +18,6 @@ enum {
 
 /* Below this share of nonzero inputs, skipping the zeros pays. */
 static const double SPARSE_DENSITY = 0.15;
-
-static size_t least(size_t a, size_t b)
-{
-    return a < b ? a : b;
-}
-
-static size_t pieces(size_t count, size_t size)
-{
-    return (count + size - 1) / size;
-}
 
 static size_t bytes_of(const nn_replicated *self, size_t elements)
 {
@@ -68,7 +60,7 @@ static void publish_weights(const nn_replicated *self, size_t first, size_t coun
 static size_t crew_size(const nn_replicated *self, size_t batch)
 {
     double affordable = (double)self->packing.count * (double)batch / LEAST_WORK;
-    size_t members = least((size_t)arch_node_count(self->node), batch / LEAST_ROWS);
+    size_t members = nn_least((size_t)arch_node_count(self->node), batch / LEAST_ROWS);
     if (affordable < (double)members)
         members = (size_t)affordable;
     return members ? members : 1;
@@ -81,7 +73,7 @@ static bool mostly_zero(const nn_replicated *self, const spread_matrix *inputs)
     double surplus = 0;
     for (size_t i = 0; i < own.rows; i += own.rows / SAMPLE_ROWS + 1) {
         for (size_t j = 0; j < own.columns; j++)
-            surplus += nn_packing_value(&self->packing, own.data, i * own.stride + j) != 0;
+            surplus += nn_element_get(self->base.design->type, own.data, i * own.stride + j) != 0;
         surplus -= SPARSE_DENSITY * (double)own.columns;
     }
     return sum_over_nodes(self, surplus) < 0 && spread_matrix_columns(inputs) <= UINT32_MAX;
@@ -101,11 +93,11 @@ static arch_status join_crew(nn_replicated *self, size_t member, bool sparse)
 {
     nn_crew *crew = &self->crew;
     crew->member = member;
-    crew->first = least(member * crew->share, self->packing.count);
-    crew->count = least(crew->share, self->packing.count - crew->first);
+    crew->first = nn_least(member * crew->share, self->packing.count);
+    crew->count = nn_least(crew->share, self->packing.count - crew->first);
 
     nn_pass_plan plan =
-        plan_pass(self, &crew->plan.patterns, pieces(crew->plan.batch, crew->members));
+        plan_pass(self, &crew->plan.patterns, nn_pieces(crew->plan.batch, crew->members));
     plan.backward = true;
     plan.sparse = sparse;
     plan.journal = crew->journalled ? &crew->journal : NULL;
@@ -123,7 +115,7 @@ static arch_status replicated_prepare(nn_layout *layout, const nn_plan *plan)
     bool sparse = mostly_zero(self, plan->patterns.inputs);
     *crew = (nn_crew){.plan = *plan, .members = crew_size(self, plan->batch)};
     crew->journalled = journal_pays(self, plan, sparse);
-    crew->share = pieces(self->packing.count, crew->members * SLICE_UNIT) * SLICE_UNIT;
+    crew->share = nn_pieces(self->packing.count, crew->members * SLICE_UNIT) * SLICE_UNIT;
 
     arch_status status = ARCH_OK;
     if (crew->journalled) {
@@ -182,8 +174,8 @@ static double take_share(nn_replicated *self, const nn_batch *batch, size_t firs
     crew->pending = count;
     if (!crew->pass)
         return 0;
-    size_t block = pieces(count, crew->members);
-    size_t row = least(crew->member * block, count), rows = least(block, count - row);
+    size_t block = nn_pieces(count, crew->members);
+    size_t row = nn_least(crew->member * block, count), rows = nn_least(block, count - row);
     if (!crew->journalled)
         return nn_pass_gradient(crew->pass, batch, first + row, rows, scale_of(self, count),
                                 state_at(self, crew->plan.states, 0));
@@ -219,7 +211,7 @@ static nn_slice next_piece(const nn_replicated *self, size_t done, bool keep)
     void *home = state_at(self, crew->plan.states, crew->journalled ? done : first);
     void *room = keep ? home : crew->piece;
     nn_slice piece = {
-        .count = least(left, CHUNK_BYTES / bytes_of(self, 1)),
+        .count = nn_least(left, CHUNK_BYTES / bytes_of(self, 1)),
         .weights = nn_packing_at(&self->packing, self->weights.data, first),
         .gradient = home,
     };
@@ -270,29 +262,15 @@ static void replicated_update(nn_layout *layout, const nn_update *update, double
 
 /* ---- Many steps ---- */
 
-typedef struct {
-    nn_update base;
-    const spread_kernels *kernels;
-    spread_update rule;
-} rule_update;
-
-static void apply_rule(const nn_update *update, const nn_slice *slice, double *sums)
-{
-    const rule_update *self = (const rule_update *)update;
-    (void)sums;
-    self->kernels->update(&self->rule, slice->count, slice->gradient, slice->weights,
-                          slice->state[0], slice->state[1]);
-}
-
 /* A crew of one has nobody to wait for, or to tell, until the sweep ends. */
 static double sweep_batches(nn_replicated *self, const nn_batch *run, size_t size,
                             const spread_update *rule)
 {
-    rule_update update = {{.apply = apply_rule}, self->base.kernels, *rule};
+    nn_rule_update update = nn_rule_update_make(&self->base, rule);
     nn_batch batch = *run;
     double loss = 0;
     for (size_t first = 0; first < run->count; first += size, batch.step++, update.rule.step++) {
-        loss += take_share(self, &batch, first, least(size, run->count - first));
+        loss += take_share(self, &batch, first, nn_least(size, run->count - first));
         if (self->crew.members > 1)
             arch_barrier(arch_world(self->node));
         update_slice(self, &update.base, false, NULL);

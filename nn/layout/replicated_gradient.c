@@ -44,8 +44,7 @@ static size_t piece_panels(const nn_journal *journal, const nn_packed_layer *lay
     size_t least = journal->rows >= DEEP_ROWS ? WIDE_PANELS : 1;
     size_t cached = PIECE_BYTES / (layer->panel_size * kernels->element_size);
     size_t most = cached > least ? cached : least, all = layer->padded / kernels->panel;
-    size_t pieces = (all + most - 1) / most;
-    return (all + pieces - 1) / pieces;
+    return nn_pieces(all, nn_pieces(all, most));
 }
 
 static size_t input_stride(const nn_packing *packing, size_t l)
@@ -95,9 +94,7 @@ size_t nn_journal_gradient(const nn_journal *journal, size_t rows, size_t first,
         patch.rows = limit / panel;
     } else if (patch.row == 0) {
         size_t most = piece_panels(journal, layer), fit = limit / layer->panel_size;
-        patch.units = (fit < most ? fit : most) * panel;
-        if (patch.units > layer->padded - patch.unit)
-            patch.units = layer->padded - patch.unit;
+        patch.units = nn_least(nn_least(fit, most) * panel, layer->padded - patch.unit);
     }
     nn_patch_gradient(packing, &patch, rows, nn_journal_inputs(journal, l, 0),
                       nn_journal_deltas(journal, l, 0), false, gradient);

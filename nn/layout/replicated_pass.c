@@ -1,5 +1,7 @@
 #include "nn/layout/replicated_pass_impl.h"
 
+#include "nn/net/element_impl.h"
+
 #include <string.h>
 
 enum {
@@ -36,11 +38,6 @@ struct nn_pass {
     void *transposed[NN_MAX_LAYERS];
 };
 
-static size_t least(size_t a, size_t b)
-{
-    return a < b ? a : b;
-}
-
 /* ---- Memory ---- */
 
 /* The inputs of layer l that are transposed at a time: whole panels. */
@@ -49,7 +46,7 @@ static size_t band_of(const nn_pass *pass, size_t l)
     size_t all = pass->packing->layer[l - 1].padded, panel = pass->kernels->panel;
     size_t panel_bytes = pass->packing->layer[l].padded * panel * pass->kernels->element_size;
     size_t panels = CACHE_BYTES / 4 / panel_bytes;
-    return pass->keeps_transposed ? all : least(all, (panels > 12 ? panels : 12) * panel);
+    return pass->keeps_transposed ? all : nn_least(all, (panels > 12 ? panels : 12) * panel);
 }
 
 /* One more than the units, so that the panels of a band do not fall on the same cache sets. */
@@ -67,7 +64,7 @@ typedef struct {
 static void *take(arena *from, size_t count, size_t size)
 {
     void *piece = from->block ? from->block + from->used : NULL;
-    from->used += (count * size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
+    from->used += nn_pieces(count * size, ALIGNMENT) * ALIGNMENT;
     return piece;
 }
 
@@ -101,15 +98,22 @@ static size_t lay_out(nn_pass *pass, void *block)
     return end;
 }
 
+static size_t tile_capacity(const nn_pass_plan *plan)
+{
+    if (plan->rows == 1)
+        return SMALL_TILE; /* on-line steps fetch many patterns at once */
+    bool cached = plan->packing->count * plan->packing->kernels->element_size <= CACHE_BYTES;
+    return nn_least(plan->rows, cached ? SMALL_TILE : LARGE_TILE);
+}
+
 nn_pass *nn_pass_create(const nn_pass_plan *plan)
 {
     const nn_packing *packing = plan->packing;
-    bool cached = packing->count * packing->kernels->element_size <= CACHE_BYTES;
     nn_pass draft = {
         .plan = *plan,
         .packing = packing,
         .kernels = packing->kernels,
-        .capacity = cached || plan->rows < SMALL_TILE ? SMALL_TILE : LARGE_TILE,
+        .capacity = tile_capacity(plan),
         .inputs.stride = nn_packing_stride(packing->kernels, packing->layer[0].inputs),
         .targets.stride = packing->layer[packing->layers - 1].units,
     };
@@ -146,7 +150,7 @@ static nn_rows fetch(const nn_pass *pass, const spread_matrix *matrix, const til
 
 static tile load_tile(const nn_pass *pass, const nn_batch *batch, size_t first, size_t end)
 {
-    tile t = {batch, first, least(pass->capacity, end - first), batch->step, {0}, {0}, false};
+    tile t = {batch, first, nn_least(pass->capacity, end - first), batch->step, {0}, {0}, false};
     t.inputs = fetch(pass, pass->plan.patterns.inputs, &t, pass->inputs);
     if (pass->plan.patterns.targets)
         t.targets = fetch(pass, pass->plan.patterns.targets, &t, pass->targets);
@@ -157,19 +161,11 @@ static const void *weigh_rows(const nn_pass *pass, const tile *t, size_t classes
 {
     if (!t->batch->class_weights)
         return NULL;
-    for (size_t i = 0; i < t->count; i++) {
-        const void *row = nn_packing_at(pass->packing, t->targets.data, i * t->targets.stride);
-        size_t best = 0;
-        for (size_t j = 1; j < classes; j++)
-            best =
-                nn_packing_value(pass->packing, row, j) > nn_packing_value(pass->packing, row, best)
-                    ? j
-                    : best;
-        if (pass->kernels->element_size == sizeof(float))
-            ((float *)pass->row_weights)[i] = (float)t->batch->class_weights[best];
-        else
-            ((double *)pass->row_weights)[i] = t->batch->class_weights[best];
-    }
+    arch_type type = spread_matrix_type(pass->plan.patterns.targets);
+    spread_block targets = {t->targets.data, t->count, classes, t->targets.stride};
+    for (size_t i = 0; i < t->count; i++)
+        nn_element_set(type, pass->row_weights, i,
+                       t->batch->class_weights[nn_block_class(type, targets, i)]);
     return pass->row_weights;
 }
 
@@ -314,7 +310,7 @@ static void propagate(const nn_pass *pass, const tile *t, size_t l, bool first_t
     for (size_t first = 0; first < layer->inputs; first += band) {
         spread_product job = {
             .m = t->count,
-            .n = least(band, layer->inputs - first),
+            .n = nn_least(band, layer->inputs - first),
             .k = layer->units,
             .a = pass->deltas[l],
             .a_row_stride = layer->stride,

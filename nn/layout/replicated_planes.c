@@ -58,7 +58,7 @@ static void move_run(const nn_replicated *self, int plane, size_t first, size_t 
         size_t member = (first + done) / crew->share, within = (first + done) % crew->share;
         arch_address owned =
             arch_at(crew->segment, nn_crew_node(self, member), (state + within) * size);
-        piece = count - done < crew->share - within ? count - done : crew->share - within;
+        piece = nn_least(count - done, crew->share - within);
         if (writing)
             arch_put(owned, buffer + done * size, piece * size);
         else
@@ -77,7 +77,7 @@ static void move_part(const nn_replicated *self, int plane, const nn_part *part,
     for (size_t unit = part->first, units; unit < end; unit += units) {
         size_t first = layer->offset + unit / panel * layer->panel_size + skipped * panel;
         char *columns = buffer + unit % panel * size;
-        units = end - unit < panel - unit % panel ? end - unit : panel - unit % panel;
+        units = nn_least(end - unit, panel - unit % panel);
         move_run(self, plane, first, rows * panel, buffer, false);
         if (writing) {
             kernels->transpose(units, rows, values, rows, columns, panel);
@@ -125,6 +125,6 @@ size_t nn_replicated_bytes(const nn_design *design)
         double inputs = (double)design->widths[l], units = (double)design->widths[l + 1] + PADDING;
         elements += PLANES * inputs * units + TILE_ROWS * (l == 0 ? inputs + units : units);
     }
-    double bytes = elements * (design->type == ARCH_FLOAT ? sizeof(float) : sizeof(double));
+    double bytes = elements * (double)arch_type_size(design->type);
     return bytes < (double)(SIZE_MAX / 2) ? (size_t)bytes : SIZE_MAX / 2;
 }
