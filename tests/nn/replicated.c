@@ -19,19 +19,24 @@ typedef struct {
 } scenario;
 
 static const scenario scenarios[] = {
-    {1, 3, {2, 3, 2, 1}, 4, 4, NN_TANH, 1, false, 0},            /* one member, rows elsewhere */
-    {1, 3, {32, 40, 33, 5}, 330, 330, NN_TANH, 1, false, 0},     /* several tiles each */
-    {3, 5, {32, 70, 50, 3}, 170, 84, NN_LOGISTIC, 1, true, 0.3}, /* a part of the grid, and a
-                                                                    last batch that leaves some idle
-                                                                  */
-    {1, 3, {3, 230, 300, 2}, 8, 5, NN_RELU, 1, true, 0},         /* several bands */
-    {1, 3, {150, 260, 250, 5}, 70, 48, NN_TANH, 1, true, 0},     /* a journal, cut inside panels */
-    {1, 3, {90, 45, 9, 4}, 210, 210, NN_TANH, 0.05, false, 0},   /* zeros skipped */
-    {1, 3, {21, 19, 9, 3}, 110, 1, NN_LOGISTIC, 1, true, 0.2},   /* on-line */
-    {1, 3, {60, 10, 8, 3}, 30, 1, NN_TANH, 0.05, false, 0},
+    {1, 3, {2, 3, 2, 1}, 4, 4, NN_TANH, 1, false, 0},             /* one member, rows elsewhere */
+    {1, 3, {32, 40, 33, 5}, 330, 330, NN_TANH, 1, false, 0},      /* several tiles each */
+    {3, 5, {32, 70, 50, 3}, 170, 84, NN_LOGISTIC, 1, true, 0.3},  /* idle nodes and members */
+    {1, 3, {3, 230, 300, 2}, 8, 5, NN_RELU, 1, true, 0},          /* several bands */
+    {1, 3, {150, 260, 250, 5}, 70, 48, NN_TANH, 1, true, 0},      /* a journal, cut inside panels */
+    {1, 3, {90, 45, 9, 4}, 210, 210, NN_TANH, 0.05, false, 0},    /* zeros skipped */
+    {1, 3, {21, 19, 9, 3}, 110, 1, NN_LOGISTIC, 1, true, 0.2},    /* on-line */
+    {1, 3, {60, 10, 8, 3}, 30, 1, NN_TANH, 0.05, false, 0},       /* both of those */
+    {1, 2, {400, 400, 400, 400}, 530, 530, NN_TANH, 1, false, 0}, /* a journal of several tiles */
 };
 
-enum { LAYERS = 3, WIDEST = 300, SEED = 7 };
+/* The plain net takes seconds over the last. */
+static size_t scenario_count(void)
+{
+    return COUNT_OF(scenarios) - !test_full();
+}
+
+enum { LAYERS = 3, WIDEST = 400, SEED = 7 };
 
 typedef struct {
     nn_design design;
@@ -228,7 +233,7 @@ static arch_status sweep_like_the_plain_net(arch_node *node, void *arg)
     return ARCH_OK;
 }
 
-TEST_OVER(an_epoch_matches_a_plain_serial_net, 2 * COUNT_OF(scenarios))
+TEST_OVER(an_epoch_matches_a_plain_serial_net, 2 * scenario_count())
 {
     scenario s = scenarios[_i / 2];
     arch_options options = {.rows = s.rows, .columns = s.columns};
@@ -254,7 +259,7 @@ static void *predict_row_by_row(void *arg)
     return p;
 }
 
-TEST_ALONE_OVER(the_engine_gives_a_row_the_same_bits_alone_and_on_any_thread, COUNT_OF(scenarios))
+TEST_ALONE_OVER(the_engine_gives_a_row_the_same_bits_alone_and_on_any_thread, scenario_count())
 {
     enum { THREADS = 2 };
     const scenario *s = &scenarios[_i];
@@ -275,14 +280,14 @@ TEST_ALONE_OVER(the_engine_gives_a_row_the_same_bits_alone_and_on_any_thread, CO
         pthread_join(threads[i], NULL);
         ck_assert_mem_eq(jobs[i].outputs, results, count * sizeof *results);
     }
-    double worst = 0;
+    double misses = 0;
     for (size_t row = 0; row < s->patterns; row++) {
         trace t;
         plain_forward(&net, row, 0, 0, &t);
         for (size_t j = 0; j < outputs; j++)
-            worst += fabs(results[row * outputs + j] - t.values[LAYERS][j]);
+            misses += fabs(results[row * outputs + j] - t.values[LAYERS][j]);
     }
-    ck_assert_double_le(worst, 1e-11);
+    ck_assert_double_le(misses, 1e-14 * (double)count);
 
     nn_engine_destroy(engine);
     void *all[] = {results,      net.inputs,   net.targets, net.weights,
