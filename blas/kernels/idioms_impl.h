@@ -15,6 +15,19 @@
 #define UNROLLED _Pragma("GCC unroll 16")
 #endif
 
+/* For long loops, to save their overhead. With a sanitizer's checks on every access, the copies
+ * would only take a long time to compile. */
+#if defined(__has_feature)
+#if __has_feature(address_sanitizer) || __has_feature(thread_sanitizer)
+#define KERNEL_SANITIZED
+#endif
+#endif
+#if defined(KERNEL_COMPACT) || defined(KERNEL_SANITIZED)
+#define BY_FOURS _Pragma("GCC unroll 1")
+#else
+#define BY_FOURS _Pragma("GCC unroll 4")
+#endif
+
 enum { PANEL = PANEL_VECTORS * LANES, LINE = 64 / sizeof(real) };
 
 /* Values below this count as zero, so that even their squares stay normal. */

@@ -61,7 +61,7 @@ SPECIALISED void multiply_tile(size_t rows, size_t panels, const strip *s, size_
     }
 
     const real *a = s->a, *b = s->b + first_panel * s->b_panel;
-#pragma GCC unroll 4
+    BY_FOURS
     for (size_t p = 0; p < s->depth; p++, a += s->a_column, b += s->b_row) {
         UNROLLED
         for (size_t i = 0; i < rows; i++) {
@@ -163,7 +163,7 @@ SPECIALISED void gather_step(const real *from, real *to)
 static inline void gather_strip(strip *s, real *buffer)
 {
     const real *a = s->a;
-#pragma GCC unroll 4
+    BY_FOURS
     for (size_t p = 0, depth = s->depth, step = s->a_column; p < depth; p++)
         gather_step(a + p * step, buffer + p * GATHER_ROWS);
     s->a = buffer;
