@@ -38,9 +38,9 @@ void net_parameters(nn_net *net, double *parameters);
 double serial_error(const task *t, const double *parameters, const size_t *rows, size_t count,
                     const double *class_weights, double *gradient);
 
-/* Trains from t->start with settings in which nothing is left open, and without dropout or
+/* Trains from t->start to w, with settings s in which nothing is left open, and without dropout or
  * validation. Returns the number of steps that Vogl's method rejected. */
-size_t serial_train(const task *t, const nn_train_options *settings, uint64_t seed,
-                    double *parameters, double *history);
+size_t serial_train(const task *t, const nn_train_options *s, uint64_t seed, double *w,
+                    double *history);
 
 #endif
