@@ -17,10 +17,10 @@ arch_status nn_rbf_save(const nn_rbf *net, const char *path)
 
     size_t n = net->units;
     nn_tensor_header *header = nn_tensor_header_create();
-    nn_tensor_header_add_tensor(header, "weight", ARCH_DOUBLE, net->outputs, n);
-    nn_tensor_header_add_tensor(header, "bias", ARCH_DOUBLE, net->outputs, 0);
-    nn_tensor_header_add_tensor(header, "centres", ARCH_DOUBLE, n, net->inputs);
-    nn_tensor_header_add_tensor(header, "width", ARCH_DOUBLE, 1, 0);
+    nn_tensor_header_add_tensor(header, "weight", NN_F64, net->outputs, n);
+    nn_tensor_header_add_tensor(header, "bias", NN_F64, net->outputs, 0);
+    nn_tensor_header_add_tensor(header, "centres", NN_F64, n, net->inputs);
+    nn_tensor_header_add_tensor(header, "width", NN_F64, 1, 0);
     status = nn_tensor_header_write(header, &file);
     if (status != ARCH_OK) {
         spread_outfile_discard(&file);
