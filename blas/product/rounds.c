@@ -74,16 +74,24 @@ static spread_block in_place(const product *p, int operand, const box *cell)
     return spread_patch_direct(p->plan->operands[operand].matrix, patch_of(p, operand, cell));
 }
 
+/* A factor's cells are each stored in one piece, which a transport can fill without unpacking. */
 static spread_block in_panel(const product *p, int operand, const box *cell)
 {
     const panel *room = &p->panels[operand];
-    const int *dimension = p->plan->operands[operand].dimension;
-    spread_patch patch = patch_of(p, operand, cell);
-    size_t turn = p->ahead && operand != SPREAD_C ? cell->number % 2 : 0;
-    size_t index =
-        cell->at[dimension[SPREAD_ROW]] * room->stride + cell->at[dimension[SPREAD_COLUMN]];
-    return (spread_block){spread_at(p->c, room->memory + turn * room->bytes, index),
-                          patch.rows.count, patch.columns.count, room->stride};
+    int down = p->plan->operands[operand].dimension[SPREAD_ROW];
+    int across = p->plan->operands[operand].dimension[SPREAD_COLUMN];
+    spread_block block = {room->memory, cell->span[down].count, cell->span[across].count,
+                          room->stride};
+    size_t index = cell->at[down] * room->stride;
+    if (operand == SPREAD_C) {
+        index += cell->at[across];
+    } else {
+        index += cell->at[across] * block.rows;
+        block.stride = block.columns;
+        block.data = room->memory + (p->ahead ? cell->number % 2 * room->bytes : 0);
+    }
+    block.data = spread_at(p->c, block.data, index);
+    return block;
 }
 
 static spread_block locate(const product *p, int operand, const box *cell)
@@ -107,8 +115,9 @@ static void fetch(const product *p, int operand, const box *round, arch_request 
             if (in_place(p, operand, &cell).data ||
                 turn++ % (size_t)room->sharers != (size_t)room->place)
                 continue;
-            spread_patch_get(source->matrix, patch_of(p, operand, &cell),
-                             in_panel(p, operand, &cell).data, room->stride, request);
+            spread_block block = in_panel(p, operand, &cell);
+            spread_patch_get(source->matrix, patch_of(p, operand, &cell), block.data, block.stride,
+                             request);
         }
     }
 }
@@ -311,6 +320,9 @@ void spread_plan_run(const spread_plan *plan, double alpha, double beta)
                 fetch_factors(&p, number + 1, &request);
         }
         compute(&p, number);
+        if (p.ahead)
+            arch_yield(
+                c.node); /* serves other ranks, more cheaply than the transport's own thread */
     }
     arch_barrier(arch_world(c.node));
 }
