@@ -24,10 +24,12 @@ static void wake_leader(arch_event *event)
     arch_wake(island->leader);
 }
 
-/* A roster and its arrays are one allocation, with room for an island and a crew per member. */
+/* A roster and its arrays are one allocation, with room for an island, a board and a crew per
+ * member. */
 static size_t roster_bytes(int size)
 {
-    size_t each = sizeof(arch_island) + sizeof(arch_crew) + sizeof(arch_call *) + 3 * sizeof(int);
+    size_t each = sizeof(arch_island) + ARCH_CACHE_LINE + sizeof(arch_crew) + sizeof(arch_call *) +
+                  3 * sizeof(int);
     return ARCH_CACHE_LINE + (size_t)size * each;
 }
 _Static_assert(sizeof(arch_roster) <= ARCH_CACHE_LINE, "the arrays start on the next line");
@@ -38,7 +40,8 @@ static void init_roster(void *object, const void *arg)
     arch_roster *roster = object;
     roster->islands = (arch_island *)(void *)((char *)object + ARCH_CACHE_LINE);
     arch_crew *crews = (arch_crew *)(roster->islands + plan->size);
-    roster->calls = (const arch_call **)(crews + plan->size);
+    char *boards = (char *)(crews + plan->size);
+    roster->calls = (const arch_call **)(void *)(boards + (size_t)plan->size * ARCH_CACHE_LINE);
     roster->members = (int *)(roster->calls + plan->size);
     roster->island_of = roster->members + plan->size;
     roster->crew_of = roster->island_of + plan->size;
@@ -49,6 +52,7 @@ static void init_roster(void *object, const void *arg)
         if (!island || !arch_shares(plan->machine, plan->members[i - 1], id)) {
             island = &roster->islands[roster->island_count++];
             island->first = i;
+            island->board = (arch_board *)(void *)(boards + (size_t)i * ARCH_CACHE_LINE);
             island->crews = crews + i;
             island->summons.handle = wake_leader;
         }

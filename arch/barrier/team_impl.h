@@ -4,7 +4,11 @@
  * a worker. A crew counts its arrivals without atomics, and only its last member counts itself into
  * the island. Then one member, the delegate, acts for the island and releases the crews. If the
  * team has several islands, the delegate is the island's first member, its leader, to which the
- * others address their messages. Otherwise it is whoever comes last. */
+ * others address their messages. Otherwise it is whoever comes last.
+ *
+ * What a meeting costs is the cache lines that pass between cores. In a quick one that is only the
+ * island's board: arrivals, a check of the calls, small operands and the release all go through it.
+ */
 #ifndef ARCH_BARRIER_TEAM_IMPL_H
 #define ARCH_BARRIER_TEAM_IMPL_H
 
@@ -45,6 +49,7 @@ typedef struct {
     alignas(ARCH_CACHE_LINE) arch_event release;
     arch_worker *worker;
     const arch_call *first; /* to arrive, which the others are compared with */
+    atomic_uint asks;       /* for the release event of this meeting; cleared by whoever sends it */
 
     alignas(ARCH_CACHE_LINE) int size;
     int arrived;
@@ -53,10 +58,16 @@ typedef struct {
 } arch_crew;
 
 typedef struct {
-    alignas(ARCH_CACHE_LINE) atomic_int arrived; /* crews */
+    _Atomic uint64_t
+        arrivals;         /* the crews in the low bits, above them the sum of their calls' marks */
+    atomic_uint meetings; /* that are over */
+    uint64_t result, operands[]; /* of a reduction of one word, by member */
+} arch_board;
 
+typedef struct {
     alignas(ARCH_CACHE_LINE) int first; /* its members, up to end */
     int end;
+    arch_board *board;
     arch_crew *crews; /* none, if the island is on another rank */
     int crew_count;
     char *workspace; /* what the delegate has to show the others */

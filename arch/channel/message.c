@@ -14,6 +14,7 @@ typedef struct {
     arch_envelope *envelope;
     arch_request *request;
     arch_site site;
+    bool allocated;
 } wish;
 
 void arch_mailbox_init(arch_mailbox *mailbox)
@@ -82,7 +83,8 @@ void arch_mail_arrives(arch_event *event)
         if (!wanted->watcher) {
             arch_list_remove(at);
             grant(wanted, packet);
-            arch_free(wanted);
+            if (wanted->allocated)
+                arch_free(wanted);
             return;
         }
         arch_wake(wanted->watcher);
@@ -163,32 +165,46 @@ bool arch_describe_receives(arch_node *node, const arch_request *request, arch_t
     return found;
 }
 
-void(arch_receive_start)(arch_node *node, int from, int tag, void *data, size_t capacity,
-                         arch_envelope *envelope, arch_request *request)
+static wish checked_receive(arch_node *node, int from, int tag, void *data, size_t capacity,
+                            arch_envelope *envelope, arch_request *request)
 {
     arch_pattern pattern = checked_pattern(node, from, tag);
     ARCH_REQUIRE(request);
-    if (from == ARCH_NONE) {
-        fill_envelope(envelope, NULL);
-        return;
-    }
-    if (capacity)
+    if (capacity && from != ARCH_NONE)
         ARCH_REQUIRE(data);
-    request->pending++;
-    wish receive = {.pattern = pattern,
-                    .data = data,
-                    .capacity = capacity,
-                    .envelope = envelope,
-                    .request = request,
-                    .site = arch_running->site};
-    arch_packet *packet = find(&node->mail, &pattern);
+    return (wish){.pattern = pattern,
+                  .data = data,
+                  .capacity = capacity,
+                  .envelope = envelope,
+                  .request = request,
+                  .site = arch_running->site};
+}
+
+/* Counts the receive in its request. False if it has to wait for its message. */
+static bool grant_at_once(arch_node *node, const wish *receive)
+{
+    if (receive->pattern.from == ARCH_NONE) {
+        fill_envelope(receive->envelope, NULL);
+        return true;
+    }
+    receive->request->pending++;
+    arch_packet *packet = find(&node->mail, &receive->pattern);
     if (packet) {
         arch_list_remove(&packet->link);
-        grant(&receive, packet);
-        return;
+        grant(receive, packet);
     }
+    return packet != NULL;
+}
+
+void(arch_receive_start)(arch_node *node, int from, int tag, void *data, size_t capacity,
+                         arch_envelope *envelope, arch_request *request)
+{
+    wish receive = checked_receive(node, from, tag, data, capacity, envelope, request);
+    if (grant_at_once(node, &receive))
+        return;
     wish *kept = arch_alloc_or_abort(node, 1, sizeof *kept);
     *kept = receive;
+    kept->allocated = true;
     arch_list_append(&node->mail.receives, &kept->link);
 }
 
@@ -196,7 +212,9 @@ void(arch_receive)(arch_node *node, int from, int tag, void *data, size_t capaci
                    arch_envelope *envelope)
 {
     arch_request request = {0};
-    arch_receive_start(node, from, tag, data, capacity, envelope, &request);
+    wish receive = checked_receive(node, from, tag, data, capacity, envelope, &request);
+    if (!grant_at_once(node, &receive))
+        arch_list_append(&node->mail.receives, &receive.link);
     arch_wait(node, &request);
 }
 

@@ -143,10 +143,37 @@ static range own_share(const arch_team *team, range round)
     return (range){round.offset + first * size, (elements * (own + 1) / members - first) * size};
 }
 
+/* An act: the fixed tree over the operands on the board. */
+static void fold_words(arch_team *team)
+{
+    arch_board *board = team->island->board;
+    for (int span = 1; span < team->size; span *= 2)
+        for (int i = 0; i + span < team->size; i += 2 * span)
+            arch_combine(team, &board->operands[i], &board->operands[i + span], team->call->bytes);
+    board->result = board->operands[0];
+}
+
+/* The commonest reduction, of one number within one island, needs no member's buffers. */
+static void reduce_word(arch_team *team)
+{
+    const arch_call *call = team->call;
+    arch_board *board = team->island->board;
+    uint64_t word = 0;
+    memcpy(&word, call->in, call->bytes);
+    board->operands[team->index] = word;
+    arch_meet(team, fold_words);
+    if (call->root == ARCH_NONE || call->root == team->index)
+        memcpy(call->out, &board->result, call->bytes);
+}
+
 void arch_hierarchical_reduce(arch_team *team)
 {
     size_t bytes = team->call->bytes;
     bool alone = team->roster->island_count == 1;
+    if (alone && bytes > 0 && bytes <= sizeof(uint64_t)) {
+        reduce_word(team);
+        return;
+    }
     team->progress = 0;
     if (bytes * (size_t)(team->island->end - team->island->first) <= ARCH_SMALL_COLLECTIVE) {
         arch_meet(team, reduce_alone);

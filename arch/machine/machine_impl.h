@@ -2,6 +2,7 @@
 #ifndef ARCH_MACHINE_MACHINE_IMPL_H
 #define ARCH_MACHINE_MACHINE_IMPL_H
 
+#include "arch/machine/host_impl.h"
 #include "arch/machine/memory.h"
 #include "arch/model/account.h"
 #include "arch/thread/thread_impl.h"
@@ -96,6 +97,7 @@ struct arch_machine {
     arch_transport *transport;
     atomic_bool stopped;
     arch_link in_machines;
+    arch_cpus cpus; /* that its workers may run on */
 
     alignas(ARCH_CACHE_LINE) atomic_int nodes_running;
     atomic_bool failed;

@@ -90,6 +90,7 @@ arch_status arch_run(const arch_options *options, arch_body *body, void *arg)
 
     arch_cpus binding;
     bool unbound = arch_launcher_unbind(&binding);
+    arch_host_cpus(0, &machine.cpus);
     machine.cores = machine.all_cores = arch_host_cores();
     arch_status status = run(&machine, body, arg);
     arch_simulation_close(&machine);

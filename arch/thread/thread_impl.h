@@ -86,7 +86,10 @@ typedef struct {
     void *signal_stack;
     pthread_t pthread;
     pthread_cond_t alarm;
-    bool started, dozes_until_timer;
+    bool started, placed, dozes_until_timer;
+    double next_move; /* to another core, at the earliest */
+
+    alignas(ARCH_CACHE_LINE) atomic_int cpu; /* where it was last seen, or -1 */
 } arch_worker;
 
 /* NULL outside a run, and while a worker is at home. */
@@ -156,6 +159,29 @@ bool arch_workers_idle(arch_machine *machine);
 /* Condition variables that go by arch_time(). deadline may be infinite. */
 void arch_condition_init(pthread_cond_t *condition);
 void arch_condition_wait(pthread_cond_t *condition, pthread_mutex_t *lock, double deadline);
+
+/* Whether the worker has anything better to do than to spin. */
+bool arch_worker_is_wanted(arch_worker *worker);
+
+/* Eases a spinning loop. */
+static inline void arch_relax(void)
+{
+#if defined(__x86_64__)
+    __builtin_ia32_pause();
+#elif defined(__aarch64__)
+    __asm__ volatile("yield");
+#endif
+}
+
+/* ---- placement.c ---- */
+
+/* Has a new pthread start on a core of its own. If so, it must release itself from there. */
+bool arch_placement_choose(arch_worker *worker, pthread_attr_t *attributes);
+void arch_placement_release(const arch_worker *worker);
+
+/* Both record where the calling worker is. The second also moves it if an earlier one is there. */
+void arch_placement_note(arch_worker *worker);
+void arch_placement_review(arch_worker *worker, double now);
 
 /* ---- overflow.c ---- */
 

@@ -42,6 +42,7 @@ arch_status arch_worker_init(arch_worker *worker, arch_machine *machine, int ind
         capacity *= 2;
     worker->machine = machine;
     worker->index = index;
+    atomic_init(&worker->cpu, -1);
     worker->turn_mask = capacity - 1;
     if (machine->options.shuffle)
         worker->random = arch_mix(machine->options.shuffle, (uint64_t)index) | 1;
@@ -71,19 +72,10 @@ void arch_worker_finish(arch_worker *worker)
     pthread_cond_destroy(&worker->alarm);
 }
 
-static inline bool is_wanted(arch_worker *worker)
+bool arch_worker_is_wanted(arch_worker *worker)
 {
     return worker->turn_count || atomic_load(&worker->inbox) ||
            atomic_load_explicit(&worker->machine->stopped, memory_order_relaxed);
-}
-
-static inline void relax(void)
-{
-#if defined(__x86_64__)
-    __builtin_ia32_pause();
-#elif defined(__aarch64__)
-    __asm__ volatile("yield");
-#endif
 }
 
 /* Whether something turned up, or deadline came, before the worker tired of waiting. */
@@ -92,12 +84,13 @@ static bool spin(arch_worker *worker, double deadline)
     arch_machine *machine = worker->machine;
     bool has_core = machine->worker_count <= machine->cores;
     double patience = machine->ranks > 1 ? AWAKE_SECONDS_WITH_RANKS : AWAKE_SECONDS;
+    bool reviewed = !has_core;
     for (double start = 0;;) {
         for (int i = 0; i < 16; i++) {
             arch_transport_poll(machine->transport);
-            if (is_wanted(worker))
+            if (arch_worker_is_wanted(worker))
                 return true;
-            relax();
+            arch_relax();
         }
         double now = arch_time();
         if (start == 0)
@@ -106,8 +99,12 @@ static bool spin(arch_worker *worker, double deadline)
             return true;
         if (now - start > (has_core ? patience : SPIN_SECONDS))
             return false;
-        if (!has_core || now - start > SPIN_SECONDS)
-            sched_yield();
+        if (has_core && now - start <= SPIN_SECONDS)
+            continue;
+        if (!reviewed)
+            arch_placement_review(worker, now);
+        reviewed = true;
+        sched_yield();
     }
 }
 
@@ -127,7 +124,7 @@ static void doze(arch_worker *worker, double deadline)
     worker->dozes_until_timer = !isinf(deadline);
     machine->idle_workers += !worker->dozes_until_timer;
     atomic_store(&worker->asleep, true);
-    if (!is_wanted(worker)) {
+    if (!arch_worker_is_wanted(worker)) {
         deadlock = machine->ranks == 1 && machine->idle_workers == machine->worker_count;
         while (!deadlock && atomic_load(&worker->asleep) && arch_time() < deadline)
             arch_condition_wait(&worker->alarm, &machine->lock, deadline);
@@ -160,6 +157,7 @@ void arch_worker_run(arch_worker *worker)
     stack_t theirs;
     sigaltstack(&ours, &theirs);
     arch_this_worker = worker;
+    arch_placement_note(worker);
     for (;;) {
         arch_run_ready(worker);
         if (atomic_load(&worker->machine->stopped))
@@ -167,8 +165,11 @@ void arch_worker_run(arch_worker *worker)
         double deadline = arch_list_empty(&worker->timers)
                               ? INFINITY
                               : ARCH_OWNER(worker->timers.next, arch_thread, in_timers)->deadline;
-        if (!spin(worker, deadline))
-            doze(worker, deadline);
+        if (spin(worker, deadline))
+            continue;
+        doze(worker, deadline);
+        if (worker->machine->worker_count <= worker->machine->cores)
+            arch_placement_review(worker, arch_time());
     }
     arch_this_worker = NULL;
     sigaltstack(&theirs, NULL);
@@ -176,13 +177,23 @@ void arch_worker_run(arch_worker *worker)
 
 static void *run_on_pthread(void *worker)
 {
+    if (((arch_worker *)worker)->placed)
+        arch_placement_release(worker);
     arch_worker_run(worker);
     return NULL;
 }
 
 arch_status arch_worker_start(arch_worker *worker)
 {
-    int error = pthread_create(&worker->pthread, NULL, run_on_pthread, worker);
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    worker->placed = arch_placement_choose(worker, &attributes);
+    int error = pthread_create(&worker->pthread, &attributes, run_on_pthread, worker);
+    pthread_attr_destroy(&attributes);
+    if (error && worker->placed) { /* a sandbox may forbid choosing a core */
+        worker->placed = false;
+        error = pthread_create(&worker->pthread, NULL, run_on_pthread, worker);
+    }
     if (error)
         return ARCH_FAIL(ARCH_ENOMEM, "cannot start worker %d of %d: %s", worker->index,
                          worker->machine->worker_count, strerror(error));

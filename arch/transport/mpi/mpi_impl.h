@@ -51,6 +51,7 @@ typedef struct {
     int arriving;              /* from all ranks */
     uint64_t received;
     MPI_Request listener;
+    bool listening;
     alignas(16) char landing[sizeof(arch_header) + ARCH_MPI_EAGER];
 
     uint64_t work_sent, work_received; /* packets that are not the stewards' own */
@@ -91,8 +92,9 @@ void arch_wire_close(arch_mpi *self);
  * ARCH_MPI_EAGER, and stays until it has been received. */
 void arch_wire_send(arch_mpi *self, int rank, arch_packet *packet, const void *body);
 
-/* Moves packets on, and hands those that are whole to arch_mpi_dispatch. */
-void arch_wire_pump(arch_mpi *self);
+/* Moves packets on, and hands those that are whole to arch_mpi_dispatch. It admits only one, so
+ * that its receiver can answer at once, and returns whether it did. */
+bool arch_wire_pump(arch_mpi *self);
 
 /* Aborts the job. A message that cannot be sent or received leaves the ranks unable even to agree
  * on a failure. */

@@ -2,6 +2,7 @@
  * ends the run. A rank serves the others until all have ended or one has failed. */
 #include "arch/transport/mpi/mpi_impl.h"
 
+enum { MOST_PER_ROUND = 1024 }; /* packets, before the workers get the lock back */
 static const double CENSUS_INTERVAL = 5e-3;
 
 static void tell(arch_mpi *self, int rank, int kind, const arch_mpi_census *census)
@@ -97,7 +98,8 @@ static bool attend(arch_mpi *self, watch *state)
     double now = arch_time();
     uint64_t before = self->work_received;
     bool had_mail = !arch_list_empty(&self->unsent);
-    arch_wire_pump(self);
+    for (int i = 0; i < MOST_PER_ROUND && arch_wire_pump(self); i++)
+        continue;
     bool eventful = had_mail || self->work_received != before || arch_wire_busy(self);
     if (eventful && !self->worker_polled)
         state->last_event = now;
@@ -141,8 +143,8 @@ static void drain(arch_mpi *self)
                               self->session->communicator, &request);
     double start = arch_time();
     for (int counted = 0; !counted || self->received < expected || arch_wire_busy(self);) {
-        arch_mpi_pause(start);
-        arch_wire_pump(self);
+        if (!arch_wire_pump(self))
+            arch_mpi_pause(start);
         MPI_Test(&request, &counted, MPI_STATUS_IGNORE);
     }
 }

@@ -1,11 +1,11 @@
-/* Packets as MPI messages. Every packet starts with a message under one tag, for which a receive is
- * always posted. Long data follows under another, in pieces whose counts fit an int. */
+/* Packets as MPI messages. Every packet starts with a message under one tag, which is received
+ * from any rank. Long data follows under another, in pieces whose counts fit an int. */
 #include "arch/transport/mpi/mpi_impl.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { HEADER_TAG, BODY_TAG, PIECE = 16 << 20, MOST_PER_PUMP = 64 };
+enum { HEADER_TAG, BODY_TAG, PIECE = 16 << 20 };
 
 /* A packet in transit. */
 typedef struct {
@@ -109,13 +109,14 @@ void arch_wire_open(arch_mpi *self)
 {
     MPI_Recv_init(self->landing, sizeof self->landing, MPI_BYTE, MPI_ANY_SOURCE, HEADER_TAG,
                   self->session->communicator, &self->listener);
-    MPI_Start(&self->listener);
 }
 
 void arch_wire_close(arch_mpi *self)
 {
-    MPI_Cancel(&self->listener);
-    MPI_Wait(&self->listener, MPI_STATUS_IGNORE);
+    if (self->listening) {
+        MPI_Cancel(&self->listener);
+        MPI_Wait(&self->listener, MPI_STATUS_IGNORE);
+    }
     MPI_Request_free(&self->listener);
 }
 
@@ -151,17 +152,16 @@ static void admit(arch_mpi *self, int rank)
     self->arriving++;
 }
 
-void arch_wire_pump(arch_mpi *self)
+bool arch_wire_pump(arch_mpi *self)
 {
-    for (int i = 0; i < MOST_PER_PUMP; i++) {
-        int arrived = 0;
-        MPI_Status status;
-        MPI_Test(&self->listener, &arrived, &status);
-        if (!arrived)
-            break;
-        admit(self, status.MPI_SOURCE);
+    int arrived = 0;
+    MPI_Status status;
+    if (!self->listening)
         MPI_Start(&self->listener);
-    }
+    MPI_Test(&self->listener, &arrived, &status);
+    self->listening = !arrived;
+    if (arrived)
+        admit(self, status.MPI_SOURCE);
     for (int rank = 0; self->arriving && rank < self->session->ranks; rank++) {
         for (arch_packet *packet; (packet = take_complete(&self->arriving_from[rank]));) {
             self->arriving--;
@@ -171,6 +171,7 @@ void arch_wire_pump(arch_mpi *self)
     for (arch_link *at; (at = arch_list_take(&self->unsent));)
         launch(self, ARCH_OWNER(at, parcel, link));
     retire_sends(self);
+    return arrived;
 }
 
 bool arch_wire_busy(const arch_mpi *self)
