@@ -92,9 +92,7 @@ static void release_own_crew(arch_team *team)
 static void watch_for_release(arch_team *team)
 {
     arch_worker *worker = team->node->worker;
-    const arch_machine *machine = team->node->machine;
-    bool may_spin = team->roster->island_count == 1 && !machine->keeps_time &&
-                    machine->worker_count <= machine->cores;
+    bool may_spin = team->roster->island_count == 1 && worker->machine->may_spin;
     for (int i = 0; may_spin && i < POLLS && !arch_worker_is_wanted(worker); i++) {
         if (is_over(team)) {
             release_own_crew(team);

@@ -17,8 +17,8 @@ static void send_with_note(arch_team *team, int to, const arch_call_note *note, 
                           .to = team->roster->members[to],
                           .tag = tag_of(team),
                           .context = team->id};
-    header.timing = arch_account_transfer(team->node, team->transfer, header.to, bytes);
-    arch_packet_send(team->node, header, note, note ? sizeof *note : 0, data, bytes);
+    arch_bytes head = {note, note ? sizeof *note : 0};
+    arch_packet_send(team->node, &header, team->transfer, head, (arch_bytes){data, bytes});
 }
 
 void arch_team_send(arch_team *team, int to, const void *data, size_t bytes)

@@ -59,8 +59,7 @@ static arch_header header_for(const arch_channel *channel, verb what)
 static void tell_peer(arch_channel *channel, verb what)
 {
     arch_header header = header_for(channel, what);
-    header.timing = arch_account_transfer(channel->node, ARCH_TRANSFER_NOTICE, channel->peer, 0);
-    arch_packet_send(channel->node, header, NULL, 0, NULL, 0);
+    arch_packet_send(channel->node, &header, ARCH_TRANSFER_NOTICE, ARCH_NO_BYTES, ARCH_NO_BYTES);
 }
 
 static void shut(arch_channel *channel)
@@ -261,12 +260,10 @@ static arch_status fail_as_closed(void)
 
 static void offer(arch_channel *channel, const void *data, size_t bytes)
 {
-    const arch_wire_element *element = &channel->element;
+    arch_bytes element = {&channel->element, sizeof channel->element};
     arch_header header = header_for(channel, OFFER);
-    header.timing =
-        arch_account_transfer(channel->node, ARCH_TRANSFER_MESSAGE, channel->peer, bytes);
-    arch_packet *packet =
-        arch_packet_compose(channel->node, header, element, sizeof *element, data, bytes);
+    arch_packet *packet = arch_packet_compose(channel->node, &header, ARCH_TRANSFER_MESSAGE,
+                                              element, (arch_bytes){data, bytes});
     if (!packet)
         arch_leave();
     if (is_local(channel))
@@ -309,7 +306,7 @@ static void take_offer(arch_channel *channel, void *data, size_t capacity)
         ARCH_MISUSE("the message on the channel has %zu elements, but the buffer holds %zu",
                     channel->last_count, capacity);
     arch_copy(data, theirs + 1, bytes);
-    arch_account_receipt(channel->node, packet->header.timing);
+    arch_account_receipt(channel->node, packet->timing);
     arch_list_take(&channel->offers);
     free(packet);
     if (is_local(channel))

@@ -59,7 +59,7 @@ static void grant(const wish *receive, arch_packet *packet)
     } else {
         arch_copy(receive->data, arch_packet_data(packet), header->bytes);
         fill_envelope(receive->envelope, packet);
-        arch_account_receipt(packet->node, header->timing);
+        arch_account_receipt(packet->node, packet->timing);
         arch_request_complete_one(receive->request);
     }
     free(packet);
@@ -110,7 +110,7 @@ arch_packet *arch_mailbox_take(arch_mailbox *mailbox, arch_pattern pattern,
 {
     arch_packet *packet = watch_for(mailbox, pattern, describe, subject);
     arch_list_remove(&packet->link);
-    arch_account_receipt(packet->node, packet->header.timing);
+    arch_account_receipt(packet->node, packet->timing);
     return packet;
 }
 
@@ -126,8 +126,8 @@ void(arch_send)(arch_node *node, int to, int tag, const void *data, size_t bytes
         ARCH_REQUIRE(data);
     arch_settle(node);
     arch_header header = {.kind = ARCH_PACKET_MESSAGE, .to = to, .tag = tag};
-    header.timing = arch_account_transfer(node, ARCH_TRANSFER_MESSAGE, to, bytes);
-    arch_packet_send(node, header, NULL, 0, data, bytes);
+    arch_packet_send(node, &header, ARCH_TRANSFER_MESSAGE, ARCH_NO_BYTES,
+                     (arch_bytes){data, bytes});
 }
 
 static arch_pattern checked_pattern(arch_node *node, int from, int tag)

@@ -85,7 +85,8 @@ struct arch_machine {
     arch_options options;
     bool keeps_time;                    /* for statistics or a model */
     struct arch_simulation *simulation; /* under a model */
-    int node_count;                     /* over all ranks */
+    bool may_spin;  /* within a thread: each worker has a core, and no clock would count it */
+    int node_count; /* over all ranks */
     int rank, ranks;
     int cores, all_cores; /* this rank's, and the sum over all */
     arch_home *homes;

@@ -101,8 +101,8 @@ void arch_simulation_post(arch_machine *machine, arch_packet *packet)
         return;
     }
     double *last = &sender->last_arrivals[packet->header.to];
-    if (*last < packet->header.timing.arrival)
-        *last = packet->header.timing.arrival;
+    if (*last < packet->timing.arrival)
+        *last = packet->timing.arrival;
     book(machine, (arch_appointment){.time = *last, .packet = packet});
 }
 
@@ -136,7 +136,7 @@ arch_node *arch_simulation_next(arch_worker *worker)
             break;
         arch_appointment next = take_soonest(simulation);
         if (next.packet) {
-            simulation->now = next.packet->header.timing.arrival;
+            simulation->now = next.packet->timing.arrival;
             arch_post(arch_packet_address(machine, next.packet), &next.packet->event);
         } else if (next.time < next.node->clock) {
             book(machine, (arch_appointment){.time = next.node->clock, .node = next.node});

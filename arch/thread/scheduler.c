@@ -159,6 +159,8 @@ void arch_reschedule(void)
         self->ops->ended(self);
 
     arch_thread *next = choose(worker);
+    if (!next && !ended && arch_worker_linger(worker))
+        next = choose(worker);
     if (next == self)
         return;
     arch_running = next;

@@ -163,6 +163,10 @@ void arch_condition_wait(pthread_cond_t *condition, pthread_mutex_t *lock, doubl
 /* Whether the worker has anything better to do than to spin. */
 bool arch_worker_is_wanted(arch_worker *worker);
 
+/* Polls for a microsecond or two, and says whether the worker is now wanted. A thread that is
+ * answered so soon then goes on without a switch, with its return addresses still predicted. */
+bool arch_worker_linger(arch_worker *worker);
+
 /* Eases a spinning loop. */
 static inline void arch_relax(void)
 {

@@ -78,6 +78,23 @@ bool arch_worker_is_wanted(arch_worker *worker)
            atomic_load_explicit(&worker->machine->stopped, memory_order_relaxed);
 }
 
+static bool poll_briefly(arch_worker *worker, int times)
+{
+    for (int i = 0; i < times; i++) {
+        arch_transport_poll(worker->machine->transport);
+        if (arch_worker_is_wanted(worker))
+            return true;
+        if (worker->machine->ranks == 1) /* or else polling is pause enough */
+            arch_relax();
+    }
+    return false;
+}
+
+bool arch_worker_linger(arch_worker *worker)
+{
+    return worker->machine->may_spin && poll_briefly(worker, 48);
+}
+
 /* Whether something turned up, or deadline came, before the worker tired of waiting. */
 static bool spin(arch_worker *worker, double deadline)
 {
@@ -86,12 +103,8 @@ static bool spin(arch_worker *worker, double deadline)
     double patience = machine->ranks > 1 ? AWAKE_SECONDS_WITH_RANKS : AWAKE_SECONDS;
     bool reviewed = !has_core;
     for (double start = 0;;) {
-        for (int i = 0; i < 16; i++) {
-            arch_transport_poll(machine->transport);
-            if (arch_worker_is_wanted(worker))
-                return true;
-            arch_relax();
-        }
+        if (poll_briefly(worker, 16))
+            return true;
         double now = arch_time();
         if (start == 0)
             start = now;

@@ -16,27 +16,30 @@ arch_packet *arch_packet_create(arch_machine *machine, arch_header header, bool 
                           (size_t)header.bytes, header.to);
         return NULL;
     }
-    *packet = (arch_packet){.event.allocated = true, .header = header};
+    packet->event.allocated = true;
+    packet->timing = (arch_timing){0, 0};
+    packet->header = header;
     return packet;
 }
 
-arch_packet *arch_packet_compose(arch_node *node, arch_header header, const void *head,
-                                 size_t head_bytes, const void *data, size_t bytes)
+arch_packet *arch_packet_compose(arch_node *node, const arch_header *header, arch_transfer transfer,
+                                 arch_bytes head, arch_bytes data)
 {
-    header.from = node->id;
-    header.bytes = bytes < PTRDIFF_MAX ? head_bytes + bytes : bytes;
-    arch_packet *packet = arch_packet_create(node->machine, header, true);
+    size_t bytes = data.count < PTRDIFF_MAX ? head.count + data.count : data.count;
+    arch_header whole = {header->kind, node->id, header->to, header->tag, header->context, bytes};
+    arch_packet *packet = arch_packet_create(node->machine, whole, true);
     if (!packet)
         return NULL;
-    arch_copy(arch_packet_data(packet), head, head_bytes);
-    arch_copy(arch_packet_data(packet) + head_bytes, data, bytes);
+    packet->timing = arch_account_transfer(node, transfer, header->to, data.count);
+    arch_copy(arch_packet_data(packet), head.start, head.count);
+    arch_copy(arch_packet_data(packet) + head.count, data.start, data.count);
     return packet;
 }
 
-void arch_packet_send(arch_node *node, arch_header header, const void *head, size_t head_bytes,
-                      const void *data, size_t bytes)
+void arch_packet_send(arch_node *node, const arch_header *header, arch_transfer transfer,
+                      arch_bytes head, arch_bytes data)
 {
-    arch_packet *packet = arch_packet_compose(node, header, head, head_bytes, data, bytes);
+    arch_packet *packet = arch_packet_compose(node, header, transfer, head, data);
     if (packet)
         arch_transport_send(node->machine->transport, packet);
 }

@@ -19,7 +19,6 @@ typedef struct {
     int32_t kind, from, to, tag;
     uint64_t context; /* the team, or what happens on the channel */
     uint64_t bytes;
-    arch_timing timing;
 } arch_header;
 
 /* Its data follows it in memory. Whoever handles a packet frees it, with free. */
@@ -27,6 +26,7 @@ typedef struct {
     arch_event event;
     arch_link link;
     arch_node *node; /* the receiver, once it has been delivered */
+    arch_timing timing;
     alignas(16) arch_header header;
 } arch_packet;
 
@@ -39,13 +39,21 @@ static inline char *arch_packet_data(arch_packet *packet)
  * NULL. */
 arch_packet *arch_packet_create(arch_machine *machine, arch_header header, bool with_room);
 
-/* The same with head and then data in it, and with the sender and the size filled in. */
-arch_packet *arch_packet_compose(arch_node *node, arch_header header, const void *head,
-                                 size_t head_bytes, const void *data, size_t bytes);
+typedef struct {
+    const void *start;
+    size_t count;
+} arch_bytes;
+
+#define ARCH_NO_BYTES ((arch_bytes){NULL, 0})
+
+/* A packet with head and then data in it, and with the sender and the size filled in. The data
+ * is accounted for as that kind of transfer. */
+arch_packet *arch_packet_compose(arch_node *node, const arch_header *header, arch_transfer transfer,
+                                 arch_bytes head, arch_bytes data);
 
 /* Composes a packet and sends it. Never waits, so a handler may call it. */
-void arch_packet_send(arch_node *node, arch_header header, const void *head, size_t head_bytes,
-                      const void *data, size_t bytes);
+void arch_packet_send(arch_node *node, const arch_header *header, arch_transfer transfer,
+                      arch_bytes head, arch_bytes data);
 
 /* Readies a packet whose receiver is in this process, and returns the worker to post it to. */
 arch_worker *arch_packet_address(arch_machine *machine, arch_packet *packet);
