@@ -57,11 +57,12 @@ static arch_packet *take_complete(arch_link *parcels)
     if (arch_list_empty(parcels))
         return NULL;
     parcel *first = ARCH_OWNER(parcels->next, parcel, link);
-    int done = 1;
-    if (first->count)
-        MPI_Testall(first->count, first->requests, &done, MPI_STATUSES_IGNORE);
-    if (!done)
-        return NULL;
+    for (; first->count; first->count--) {
+        int done = 0;
+        MPI_Test(&first->requests[first->count - 1], &done, MPI_STATUS_IGNORE);
+        if (!done)
+            return NULL;
+    }
     arch_packet *packet = first->packet;
     arch_list_take(parcels);
     free(first);
