@@ -96,6 +96,11 @@ static void finalise(void)
     (void)fflush(NULL); /* the launcher kills the rest when one rank ends with a failure */
     if (world.ranks && world.deserter == ARCH_NONE)
         call_roll(&world, (int[ANSWERS]){[EXITING] = world.rank + 1}, (bool[ANSWERS]){false});
+#ifdef MPICH
+    /* Over TCP, MPICH 4.0 hangs if a rank answers another's farewell before it has sent its own. So
+     * let every rank leave the roll call before any begins. */
+    nanosleep(&(struct timespec){.tv_nsec = 50000000}, NULL);
+#endif
     MPI_Finalize();
 }
 
