@@ -2,6 +2,7 @@
 #include "nn/nnsim/console_impl.h"
 #include "nn/nnsim/files_impl.h"
 #include "nn/nnsim/json_impl.h"
+#include "nn/nnsim/signals_impl.h"
 
 static struct {
     const char *model, *output, *prefix;
@@ -24,6 +25,7 @@ static int run(void)
     arch_status status = cli_model_load(args.model, &model);
     if (status != ARCH_OK)
         return cli_exit_status(status);
+    cli_signals_defer(); /* so that no temporary file stays behind */
     status = nn_model_export_c(model, args.prefix, args.output);
     nn_model_destroy(model);
     if (status == ARCH_EINVAL)

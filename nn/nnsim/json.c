@@ -1,8 +1,10 @@
 #include "nn/nnsim/json_impl.h"
 
+#include <errno.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 json_t *cli_json_number(double value)
 {
@@ -54,7 +56,9 @@ arch_status cli_json_print(json_t *object)
     json_decref(object);
     if (!text)
         return ARCH_FAIL(ARCH_ENOMEM, "no memory for the results as JSON");
-    puts(text);
+    arch_status status = ARCH_OK;
+    if (puts(text) == EOF)
+        status = ARCH_FAIL(ARCH_EIO, "cannot write the results: %s", strerror(errno));
     free(text);
-    return ARCH_OK;
+    return status;
 }

@@ -17,7 +17,7 @@ json_t *cli_json_sizes(const size_t *values, size_t count);
 void cli_json_set(json_t **container, const char *key, json_t *value);
 void cli_json_append(json_t **container, json_t *value);
 
-/* Prints object on stdout and frees it. Fails with ARCH_ENOMEM. */
+/* Prints object on stdout and frees it. Fails with ARCH_EIO or ARCH_ENOMEM. */
 arch_status cli_json_print(json_t *object);
 
 #endif

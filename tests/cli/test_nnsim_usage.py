@@ -105,8 +105,8 @@ class Streams(NnsimTest):
 
     @unittest.skipUnless(os.path.exists("/dev/full"), "no /dev/full")
     def test_a_full_stdout_is_a_failure(self):
-        for line in ("predict model data.csv", "eval model data.csv", "info model --json",
-                     "export model", "train data.csv --epochs 1", "--help"):
+        for line in ("predict model data.csv", "predict model data.csv --json", "info model",
+                     "eval model data.csv", "export model", "train data.csv --epochs 1", "--help"):
             with self.subTest(line), open("/dev/full", "w") as full:
                 self.fails(*line.split(), stdout=full, saying="No space left")
 
