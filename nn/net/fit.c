@@ -5,6 +5,7 @@
 #include "nn/net/net_impl.h"
 #include "nn/net/together_impl.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -86,25 +87,65 @@ static bool has_grid(const arch_options *machine)
     return machine->rows || machine->columns || (text && *text);
 }
 
-/* Weights suit only the scaling that they were trained on, and a resumed training gives the same
- * bits only in its own precision and on its own grid. */
-static arch_status inherit(nn_fit_options *options, nn_schema **schema)
+typedef struct {
+    arch_type type;
+    int rows, columns;
+} machine_facts;
+
+/* What a training takes from the file that it starts from. Weights suit only the scaling that they
+ * were trained on, and a resumed training gives the same bits only in its own precision and on its
+ * own grid. */
+typedef struct {
+    const char *path;
+    nn_schema **schema; /* set in node 0's process alone */
+    machine_facts facts;
+    atomic_flag has_facts; /* one node of each process stores them */
+} heritage;
+
+static arch_status read_heritage(const heritage *h, machine_facts *facts)
 {
     nn_model_file *file;
-    arch_status status = nn_model_file_open(options->net.init, &file);
+    arch_status status = nn_model_file_open(h->path, &file);
     if (status != ARCH_OK)
         return status;
-    if (options->training.resume)
-        options->data.type = file->design.type;
-    if (options->training.resume && !has_grid(&options->machine)) {
-        options->machine.rows = file->grid_rows;
-        options->machine.columns = file->grid_columns;
-    }
-    if (file->schema && !options->data.schema) {
-        status = nn_model_read_schema(file, schema);
-        options->data.schema = *schema;
-    }
+    *facts = (machine_facts){file->design.type, file->grid_rows, file->grid_columns};
+    if (file->schema)
+        status = nn_model_read_schema(file, h->schema);
     nn_model_file_close(file);
+    return status;
+}
+
+static arch_status share_heritage(arch_node *node, void *arg)
+{
+    heritage *h = arg;
+    machine_facts facts = {0};
+    arch_status status = nn_is_root() ? read_heritage(h, &facts) : ARCH_OK;
+    if (status != ARCH_OK)
+        return status;
+    arch_broadcast(arch_world(node), &facts, sizeof facts, 0);
+    if (!atomic_flag_test_and_set(&h->has_facts))
+        h->facts = facts;
+    return ARCH_OK;
+}
+
+/* Only node 0's host need have the file, so a short run comes first. */
+static arch_status inherit(nn_fit_options *options, nn_schema **schema)
+{
+    heritage h = {.path = options->net.init, .schema = schema, .has_facts = ATOMIC_FLAG_INIT};
+    arch_options first = options->machine;
+    first.rows = first.columns = ARCH_AUTO;
+    first.mapping = NULL;
+    first.stats = ARCH_OFF;
+    arch_status status = arch_run(&first, share_heritage, &h);
+
+    if (!options->data.schema)
+        options->data.schema = *schema;
+    if (options->training.resume)
+        options->data.type = h.facts.type;
+    if (options->training.resume && !has_grid(&options->machine)) {
+        options->machine.rows = h.facts.rows;
+        options->machine.columns = h.facts.columns;
+    }
     return status;
 }
 

@@ -58,7 +58,7 @@ static bool count_to_five(const nn_progress *progress, void *user)
     return ++*(int *)user < 5;
 }
 
-TEST_ALONE(a_file_is_fitted_and_resumed_without_repeating_its_settings)
+TEST(a_file_is_fitted_and_resumed_without_repeating_its_settings)
 {
     const char *path = test_write_text("xor.csv", "y,a,b\nno,0,0\nyes,0,1\nyes,1,0\nno,1,1\n");
     int calls = 0;
@@ -72,12 +72,16 @@ TEST_ALONE(a_file_is_fitted_and_resumed_without_repeating_its_settings)
     options.training.keep_on_learning = count_to_five;
     options.training.user = &calls;
     ASSERT_OK(nn_fit_file(path, &options, NULL));
-    ck_assert_int_eq(calls, 5);
+    ck_assert_int_eq(calls, arch_hosts_node_zero() ? 5 : 0);
 
     nn_model *models[2];
     double outputs[2][8];
     ASSERT_OK(nn_model_load(test_path("model"), NULL, &models[0]));
     ASSERT_OK(nn_fit_file(path, &(nn_fit_options){.training.resume = test_path("ck")}, &models[1]));
+    if (!arch_hosts_node_zero()) {
+        nn_model_destroy(models[0]);
+        return;
+    }
     for (size_t k = 0; k < 2; k++) {
         ASSERT_OK(nn_model_predict_numbers(models[k], 4, xor_inputs, outputs[k], NULL));
         nn_model_destroy(models[k]);
