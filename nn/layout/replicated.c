@@ -99,7 +99,13 @@ static arch_status join_crew(nn_replicated *self, size_t member, bool sparse)
     nn_pass_plan plan =
         plan_pass(self, &crew->plan.patterns, nn_pieces(crew->plan.batch, crew->members));
     plan.backward = true;
-    plan.sparse = sparse;
+    if (sparse) {
+        size_t tile = nn_pass_tile(&plan),
+               kept = crew->plan.shuffled ? 0 : nn_pieces(plan.rows, tile);
+        plan.sparse = crew->sparse = nn_sparse_tiles_create(&self->packing, tile, kept);
+        if (!crew->sparse)
+            return ARCH_ENOMEM;
+    }
     plan.journal = crew->journalled ? &crew->journal : NULL;
     crew->pass = nn_pass_create(&plan);
     size_t piece = crew->journalled ? bytes_of(self, crew->journal.longest) : CHUNK_BYTES;
@@ -140,6 +146,7 @@ static void replicated_finish(nn_layout *layout)
     arch_segment_destroy(crew->segment);
     arch_segment_destroy(crew->journal_copies.segment);
     arch_free(crew->pass);
+    arch_free(crew->sparse);
     arch_free(crew->piece);
     arch_free(crew->fetched);
     *crew = (nn_crew){0};

@@ -40,6 +40,7 @@ typedef struct {
 
     /* The rest is zero on a node outside the crew. */
     nn_pass *pass;
+    nn_sparse_tiles *sparse;
     size_t member;
     size_t first, count; /* its slice */
     void *piece;         /* room for a piece of gradient */

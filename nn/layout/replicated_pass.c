@@ -26,8 +26,8 @@ struct nn_pass {
     const spread_kernels *kernels;
     size_t capacity; /* rows in a tile */
 
-    nn_rows inputs, targets; /* room for patterns that cannot be read where they are */
-    spread_nonzeros nonzeros;
+    nn_rows inputs, targets;  /* room for patterns that cannot be read where they are */
+    spread_nonzeros nonzeros; /* of the tile in hand */
     void *row_weights;
     void *outputs[NN_MAX_LAYERS]; /* of the hidden layers */
     void *deltas[NN_MAX_LAYERS];  /* the last layer's sums turn into its deltas */
@@ -77,11 +77,6 @@ static size_t lay_out(nn_pass *pass, void *block)
     pass->inputs.data = take(&from, rows * pass->inputs.stride, size);
     pass->targets.data = take(&from, rows * pass->targets.stride, size);
     pass->row_weights = take(&from, rows, size);
-    if (pass->plan.sparse) {
-        pass->nonzeros.starts = take(&from, rows + 1, sizeof(size_t));
-        pass->nonzeros.columns = take(&from, rows * packing->layer[0].inputs, sizeof(uint32_t));
-        pass->nonzeros.values = take(&from, rows * packing->layer[0].inputs, size);
-    }
     for (size_t l = 0; l < packing->layers && !pass->plan.journal; l++) {
         if (l + 1 < packing->layers)
             pass->outputs[l] = take(&from, rows * packing->layer[l].stride, size);
@@ -98,7 +93,7 @@ static size_t lay_out(nn_pass *pass, void *block)
     return end;
 }
 
-static size_t tile_capacity(const nn_pass_plan *plan)
+size_t nn_pass_tile(const nn_pass_plan *plan)
 {
     if (plan->rows == 1)
         return SMALL_TILE; /* on-line steps fetch many patterns at once */
@@ -113,7 +108,7 @@ nn_pass *nn_pass_create(const nn_pass_plan *plan)
         .plan = *plan,
         .packing = packing,
         .kernels = packing->kernels,
-        .capacity = tile_capacity(plan),
+        .capacity = nn_pass_tile(plan),
         .inputs.stride = nn_packing_stride(packing->kernels, packing->layer[0].inputs),
         .targets.stride = packing->layer[packing->layers - 1].units,
     };
@@ -204,8 +199,8 @@ static void forward_sparse(nn_pass *pass, const tile *t, spread_unit unit, void 
     const nn_packed_layer *layer = &pass->packing->layer[0];
     spread_panels weights = nn_packing_panels(pass->packing, pass->plan.weights, 0);
     spread_panels sums = as_panels(pass, 0, outputs);
-    pass->nonzeros.rows = t->count;
-    pass->kernels->compress(layer->inputs, t->inputs.data, t->inputs.stride, &pass->nonzeros);
+    pass->nonzeros = nn_sparse_tiles_get(pass->plan.sparse, t->batch->rows ? SIZE_MAX : t->first,
+                                         t->count, t->inputs);
     pass->kernels->gather(&pass->nonzeros, layer->units, layer->inputs, &weights, &sums);
     pass->kernels->activate(unit, t->count * layer->stride, outputs, outputs);
 }

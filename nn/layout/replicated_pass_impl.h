@@ -6,6 +6,7 @@
 #include "nn/infer/packing_impl.h"
 #include "nn/layout/layout_impl.h"
 #include "nn/layout/replicated_gradient_impl.h"
+#include "nn/layout/replicated_sparse_impl.h"
 
 typedef struct nn_pass nn_pass;
 
@@ -16,9 +17,12 @@ typedef struct {
     nn_patterns patterns;
     size_t rows;               /* the most in one call, on-line steps aside */
     bool backward;             /* gradients are wanted */
-    bool sparse;               /* most inputs are zero */
+    nn_sparse_tiles *sparse;   /* NULL unless most inputs are zero */
     const nn_journal *journal; /* for nn_pass_record, which is then the only call allowed */
 } nn_pass_plan;
+
+/* The most rows in a tile. */
+size_t nn_pass_tile(const nn_pass_plan *plan);
 
 /* Returns NULL, with ARCH_ENOMEM recorded, on failure. arch_free frees a pass. */
 nn_pass *nn_pass_create(const nn_pass_plan *plan);

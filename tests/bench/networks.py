@@ -107,7 +107,7 @@ def figure(values: Sequence[float]) -> str:
 
 
 def row(label: str, *cells: str) -> None:
-    print(f"{label.replace(',', '-'):<20}" + "".join(f"{cell:>18}" for cell in cells), flush=True)
+    print(f"{label.replace(',', '-'):<20}" + "".join(f" {cell:>19}" for cell in cells), flush=True)
 
 
 def flops_per_update(layers: str) -> float:

@@ -24,7 +24,7 @@ static const scenario scenarios[] = {
     {3, 5, {32, 70, 50, 3}, 170, 84, NN_LOGISTIC, 1, true, 0.3},  /* idle nodes and members */
     {1, 3, {3, 230, 300, 2}, 8, 5, NN_RELU, 1, true, 0},          /* several bands */
     {1, 3, {150, 260, 250, 5}, 70, 48, NN_TANH, 1, true, 0},      /* a journal, cut inside panels */
-    {1, 3, {90, 45, 9, 4}, 210, 210, NN_TANH, 0.05, false, 0},    /* zeros skipped */
+    {1, 3, {90, 45, 9, 4}, 310, 310, NN_TANH, 0.05, false, 0},    /* zeros skipped */
     {1, 3, {21, 19, 9, 3}, 110, 1, NN_LOGISTIC, 1, true, 0.2},    /* on-line */
     {1, 3, {60, 10, 8, 3}, 30, 1, NN_TANH, 0.05, false, 0},       /* both of those */
     {1, 2, {400, 400, 400, 400}, 530, 530, NN_TANH, 1, false, 0}, /* a journal of several tiles */
@@ -36,7 +36,7 @@ static size_t scenario_count(void)
     return COUNT_OF(scenarios) - !test_full();
 }
 
-enum { LAYERS = 3, WIDEST = 400, SEED = 7 };
+enum { LAYERS = 3, WIDEST = 400, SEED = 7, EPOCHS = 2 };
 
 typedef struct {
     nn_design design;
@@ -214,11 +214,14 @@ static arch_status sweep_like_the_plain_net(arch_node *node, void *arg)
     move_plane(layout, NN_PLANE_STATE, net.velocity, true);
 
     nn_batch run = {s->shuffled ? net.order : NULL, s->patterns, NULL, s->dropout, SEED, 1};
-    double swept = layout->ops->sweep(layout, &run, s->batch, &rule), after, plain_after = 0;
+    double swept[EPOCHS], after, plain_after = 0;
+    for (size_t epoch = 0; epoch < EPOCHS; epoch++)
+        swept[epoch] = layout->ops->sweep(layout, &run, s->batch, &rule);
     /* Every node takes part in this, so it shows whether the weights reached every copy. */
     EXPECT_OK(layout->ops->forward(layout, &patterns, NULL, NULL, &after));
     if (arch_node_id(node) == 0) {
-        EXPECT_NEAR(swept, plain_epoch(&net, s, &rule), 1e-10);
+        for (size_t epoch = 0; epoch < EPOCHS; epoch++)
+            EXPECT_NEAR(swept[epoch], plain_epoch(&net, s, &rule), 1e-10);
         for (size_t row = 0; row < s->patterns; row++) {
             trace t;
             plain_forward(&net, row, 0, 0, &t);
@@ -233,7 +236,7 @@ static arch_status sweep_like_the_plain_net(arch_node *node, void *arg)
     return ARCH_OK;
 }
 
-TEST_OVER(an_epoch_matches_a_plain_serial_net, 2 * scenario_count())
+TEST_OVER(epochs_match_a_plain_serial_net, 2 * scenario_count())
 {
     scenario s = scenarios[_i / 2];
     arch_options options = {.rows = s.rows, .columns = s.columns};
