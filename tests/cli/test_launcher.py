@@ -120,10 +120,11 @@ class WithMpi(LauncherTest):
 @unittest.skipIf(b"MPI_Init" in LauncherTest.program.read_bytes(), "this build has MPI")
 class WithoutMpi(LauncherTest):
     def test_a_launcher_is_refused_rather_than_copies_run(self):
-        for name in ["OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "PMIX_RANK", "SLURM_STEP_NUM_TASKS"]:
-            result = self.fails("placement", env={name: "2"}, saying="MPI")
+        for name, value in [("OMPI_COMM_WORLD_SIZE", "2"), ("PMI_SIZE", "2"), ("PMIX_RANK", "0"),
+                            ("SLURM_STEP_NUM_TASKS", "2")]:
+            result = self.fails("placement", env={name: value}, saying="MPI")
             self.assertEqual(result.stdout, "")
-            self.assertEqual(len(self.placement(env={name: "2", "ARCH_MPI": "0"})), 32)
+            self.assertEqual(len(self.placement(env={name: value, "ARCH_MPI": "0"})), 32)
 
 
 if __name__ == "__main__":
