@@ -36,8 +36,12 @@ static spread_axis split_over(const spread_plan *plan, int dimension, spread_ove
     for (int i = 0; i < SPREAD_OPERANDS && best.parts > 1; i++) {
         const spread_axis *axis = axis_along(&operands[i], dimension);
         size_t size = spread_rows(operands[i].matrix) * spread_columns(operands[i].matrix);
-        if (axis && axis->over == best.over && size > largest &&
-            spread_axis_share(axis) <= tolerated) {
+        if (!axis || axis->over != best.over || size <= largest)
+            continue;
+        /* Reading C by another matrix's cycle would also read the gaps, which others write. */
+        bool cyclic = axis->offset % axis->block + axis->extent > axis->block * (size_t)axis->parts;
+        bool fits_c = i == SPREAD_C || dimension == SPREAD_K || !cyclic;
+        if (fits_c && spread_axis_share(axis) <= tolerated) {
             best = *axis;
             largest = size;
         }

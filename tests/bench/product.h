@@ -40,7 +40,7 @@ static int repeats_of(const problem *p)
 
 static int warm_ups_of(const problem *p)
 {
-    return flops_of(p) < 1e10;
+    return flops_of(p) < 1e11;
 }
 
 /* A peer's operand, with every page touched. */
