@@ -15,7 +15,8 @@ typedef enum {
     NN_SGD,
     NN_ADAM,
     NN_ADAMW,
-    NN_RPROP
+    NN_RPROP,
+    NN_CG /* conjugate gradients */
 } nn_optimizer_kind;
 
 /* How the rate of SGD, Adam and AdamW falls over the epochs. */
@@ -64,7 +65,7 @@ typedef struct {
     nn_optimizer_kind optimizer;
     size_t epochs;   /* see doc/training.md for this and the other defaults */
     size_t batch;    /* patterns in a step; 1 is on-line training. Default: all */
-    double rate;     /* default: 0.75 for Vogl, 0.01 for SGD and RPROP, 0.001 for Adam and AdamW */
+    double rate;     /* default: Vogl 0.75, CG 0.1, SGD and RPROP 0.01, Adam and AdamW 0.001 */
     double momentum; /* of SGD and Vogl (default 0.9), or Adam's first beta */
     nn_schedule schedule;
     double weight_decay; /* adds decay * w to every gradient; decoupled for AdamW */

@@ -4,13 +4,14 @@
 #include <math.h>
 #include <string.h>
 
-const char *const nn_optimizer_names[] = {"default", "vogl", "sgd", "adam", "adamw", "rprop", NULL};
+const char *const nn_optimizer_names[] = {"default", "vogl",  "sgd", "adam",
+                                          "adamw",   "rprop", "cg",  NULL};
 
 const nn_optimizer_ops *nn_optimizer_class(nn_optimizer_kind kind)
 {
     static const nn_optimizer_ops *const classes[] = {
         [NN_VOGL] = &nn_vogl_ops,   [NN_SGD] = &nn_sgd_ops,     [NN_ADAM] = &nn_adam_ops,
-        [NN_ADAMW] = &nn_adamw_ops, [NN_RPROP] = &nn_rprop_ops,
+        [NN_ADAMW] = &nn_adamw_ops, [NN_RPROP] = &nn_rprop_ops, [NN_CG] = &nn_cg_ops,
     };
     return classes[kind];
 }

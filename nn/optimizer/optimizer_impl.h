@@ -45,7 +45,8 @@ struct nn_optimizer {
     double memory[NN_OPTIMIZER_MEMORY];
 };
 
-extern const nn_optimizer_ops nn_vogl_ops, nn_sgd_ops, nn_adam_ops, nn_adamw_ops, nn_rprop_ops;
+extern const nn_optimizer_ops nn_vogl_ops, nn_sgd_ops, nn_adam_ops, nn_adamw_ops, nn_rprop_ops,
+    nn_cg_ops;
 
 /* The class of any kind but the default. */
 const nn_optimizer_ops *nn_optimizer_class(nn_optimizer_kind kind);
