@@ -88,6 +88,11 @@ static void pack_bins(arch_balancer *self)
         self->bins[0].weight += self->queue[i].weight;
         sink(self->bins, self->members);
     }
+
+    double tasks = (double)self->tasks, comparisons = log2((tasks + 1) * (double)self->members);
+    arch_work work = {.scalar_flops = tasks * ((double)self->window + 2 * comparisons)};
+    if (arch_self())
+        arch_charge(arch_self(), &work);
 }
 
 /* Derives order and starts from the owners, by a counting sort. */

@@ -5,7 +5,8 @@
 
 #include <string.h>
 
-/* Slicing takes a message from each member to each, which must carry this much on average. */
+/* Slicing spares member 0 the bytes of all terms, but has each member send a message to each. A
+ * message costs about as much as this many bytes. */
 enum { WORTH_A_MESSAGE = 2048 };
 
 /* A node keeps its workspace between calls: fresh pages would cost more than the sum. */
@@ -117,7 +118,7 @@ static void sum_in_slices(const summation *s, const double *terms, double *buffe
 static bool is_worth_slicing(const summation *s)
 {
     return s->width >= s->members &&
-           s->tasks * s->width * sizeof(double) / s->members / s->members >= WORTH_A_MESSAGE;
+           s->tasks * s->width * sizeof(double) / s->members >= WORTH_A_MESSAGE;
 }
 
 /* The doubles that the caller sends and receives. */

@@ -188,8 +188,10 @@ void nn_rbf_forward(nn_rbf *net, const double *x, double *units, double *y)
     (net->per_axis ? excite_lattice : excite_list)(net, x, units);
     for (size_t o = 0; o < net->outputs; o++) {
         const double *weights = net->weights + o * (n + 1);
-        y[o] = 1 / (1 + exp(-weights[n] - net->kernels->dot(n, weights, units)));
+        y[o] = weights[n] + net->kernels->dot(n, weights, units);
     }
+    for (size_t o = 0; o < net->outputs; o++)
+        y[o] = 1 / (1 + exp(-y[o]));
 }
 
 void nn_rbf_backward(nn_rbf *net, const double *x, const double *units, const double *y,
@@ -212,16 +214,14 @@ void nn_rbf_backward(nn_rbf *net, const double *x, const double *units, const do
         by_x[i] = total * x[i] - k->dot(n, by_exponent, net->centres + i * n);
 }
 
+/* It all counts as scalar: on the modelled machines a step is too short to set up vector units. */
 arch_work nn_rbf_work(const nn_rbf *net, bool backward)
 {
     double inputs = (double)net->inputs, units = (double)net->units;
     double outputs = (double)net->outputs, factors = inputs * (double)net->per_axis;
     if (backward)
-        return (arch_work){.vector_flops = units * (4 * outputs + 2 * inputs + 3),
-                           .vector_length = net->units,
-                           .scalar_flops = 4 * outputs + 2 * inputs};
-    return (arch_work){.vector_flops = units * (2 * outputs + (net->per_axis ? 1.5 : 4 * inputs)),
-                       .vector_length = net->units,
-                       .scalar_flops = 3 * (outputs + factors),
+        return (arch_work){.scalar_flops = (units + 1) * (4 * outputs + 2 * inputs + 3)};
+    double exciting = net->per_axis ? 3 * factors + 1.5 * units : 4 * inputs * units;
+    return (arch_work){.scalar_flops = exciting + 2 * outputs * (units + 2),
                        .functions = outputs + (net->per_axis ? factors : units)};
 }

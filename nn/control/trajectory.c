@@ -181,7 +181,7 @@ arch_work nn_trajectory_work(const nn_controller *controller, size_t steps, bool
     const nn_plant *plant = &controller->plant;
     double count = (double)steps, variables = (double)(plant->states + plant->controls);
     arch_work integration = {.scalar_flops = (2 * NN_ORDER + 6) * (double)plant->states};
-    arch_work total = {.vector_length = controller->net->units};
+    arch_work total = {.vector_length = plant->work.vector_length};
     add_work(&total, count, nn_rbf_work(controller->net, false));
     add_work(&total, count, plant->work);
     add_work(&total, count, integration);
