@@ -113,7 +113,7 @@ static arch_status match_positions(const matcher *m, bool needs_targets)
                          inputs + ignored, file, m->width);
     return ARCH_FAIL(ARCH_EFORMAT,
                      "the model takes %zu input columns, or %zu with its target%s, "
-                     "but %s has %zu columns (%zu without as many)",
+                     "but %s has %zu columns (which would be %zu inputs)",
                      inputs + ignored, schema->file_columns, nn_plural(targets), file, m->width,
                      m->width > targets ? m->width - targets : 0);
 }

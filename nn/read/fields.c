@@ -233,7 +233,10 @@ arch_status nn_fields_split(nn_fields *fields, nn_lines *lines)
             return status;
         fields->words[count] = NULL;
         fields->texts[count] = at;
-        char *stop = (char *)nn_number_scan(at, bare_point, &fields->numbers[count]);
+        double *number = &fields->numbers[count];
+        char *stop = end - at >= 3 ? (char *)nn_number_scan_small(at, separator, number) : NULL;
+        if (!stop)
+            stop = (char *)nn_number_scan(at, bare_point, number);
         if (!stop || (*stop != separator && stop != end))
             stop = take_plain(fields, count, at, end, point);
         if (!stop)

@@ -50,6 +50,22 @@ static inline const char *nn_number_scan(const char *text, char decimal, double 
     return at;
 }
 
+/* Reads up to three digits and the separator after them from the four bytes at text, or returns
+ * NULL. Pixels and counts have random lengths, on which a loop would mispredict at every field. */
+static inline const char *nn_number_scan_small(const char *text, char separator, double *value)
+{
+    const unsigned char *bytes = (const unsigned char *)text;
+    uint32_t word =
+        (bytes[0] | bytes[1] << 8 | bytes[2] << 16 | (uint32_t)bytes[3] << 24) ^ 0x30303030;
+    uint32_t others = (((word & 0x7F7F7F7F) + 0x76767676) | word | 0x80000000) & 0x80808080;
+    int count = __builtin_ctz(others) / 8;
+    if (count == 0 || text[count] != separator)
+        return NULL;
+    word <<= 8 * (3 - count);
+    *value = (int)((word & 0xFF) * 100 + (word >> 8 & 0xFF) * 10 + (word >> 16 & 0xFF));
+    return text + count;
+}
+
 /* Reads a whole text as a number, also as people write one: 1,234.5  1 234  $5  12%  (3)  3-. */
 bool nn_number_read(const char *text, char decimal, double *value);
 

@@ -225,13 +225,20 @@ arch_status nn_reader_open(const char *path, const nn_reader_options *options, n
     return open_path(path, options, NULL, reader);
 }
 
+arch_status nn_reader_open_source(nn_source *source, const nn_reader_options *options,
+                                  nn_reader **reader)
+{
+    *reader = NULL;
+    return open_source(source, options, NULL, reader);
+}
+
 arch_status nn_reader_open_memory(const void *bytes, size_t size, const nn_reader_options *options,
                                   nn_reader **reader)
 {
     *reader = NULL;
     nn_source *source;
     arch_status status = nn_source_open_memory(bytes, size, &source);
-    return status == ARCH_OK ? open_source(source, options, NULL, reader) : status;
+    return status == ARCH_OK ? nn_reader_open_source(source, options, reader) : status;
 }
 
 arch_status nn_reader_open_both(const char *path, const char *targets,

@@ -78,6 +78,10 @@ arch_status nn_reader_open_both(const char *path, const char *targets,
                                 const nn_reader_options *options, const nn_expectation *expected,
                                 nn_reader **reader);
 
+/* As nn_reader_open, from a source at its start, which the reader owns, also if it fails. */
+arch_status nn_reader_open_source(nn_source *source, const nn_reader_options *options,
+                                  nn_reader **reader);
+
 /* Reads an array of floats or doubles, stored by rows, which must outlive the reader. */
 arch_status nn_reader_open_array(const char *name, const void *array, arch_type type, size_t rows,
                                  size_t columns, nn_reader **reader);

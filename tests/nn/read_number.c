@@ -60,6 +60,20 @@ TEST(a_digit_far_past_a_halfway_point_still_counts)
     assert_like_strtod(text);
 }
 
+TEST(small_integers_are_read_up_to_their_separator)
+{
+    double value = NAN;
+    for (int i = 0; i < 1000; i++) {
+        char text[16];
+        int size = snprintf(text, sizeof text, "%d;987", i) - 4;
+        if (nn_number_scan_small(text, ';', &value) != text + size || value != i)
+            ck_abort_msg("%s reads as %g", text, value);
+    }
+    static const char *const others[] = {"1234", ";123", "1.5;", "12,3", "1:;;", "1/;;", "1\xB1;;"};
+    for (size_t i = 0; i < COUNT_OF(others); i++)
+        ck_assert_ptr_null(nn_number_scan_small(others[i], ';', &value));
+}
+
 TEST(numbers_are_read_as_people_write_them)
 {
     static const struct {
