@@ -172,7 +172,7 @@ static bool read_dressed(const char *text, char decimal, double *value)
     minuses += *at == '-';
     at += *at == '-';
 
-    char bare[LONGEST_DRESSED + sizeof "e-2"];
+    char bare[LONGEST_DRESSED + sizeof "e-2"] = "";
     at = skip_currency(ungroup(at, decimal, bare));
     if (at[*at == ' '] == '%') {
         at += 1 + (*at == ' ');

@@ -19,11 +19,12 @@ static arch_status pair_start(nn_reader *reader)
 
 static arch_status fail_lengths(pair *self, nn_reader *longer)
 {
-    for (const nn_record *record = &longer->record; record;) {
+    const nn_record *record;
+    do {
         arch_status status = nn_reader_next(longer, &record);
         if (status != ARCH_OK)
             return status;
-    }
+    } while (record);
     return ARCH_FAIL(ARCH_EFORMAT, "%s has %zu rows, but %s has %zu",
                      nn_reader_file(self->parts[0], 0), self->parts[0]->row,
                      nn_reader_file(self->parts[1], 0), self->parts[1]->row);
