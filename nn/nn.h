@@ -5,6 +5,8 @@
 #include "nn/control/controller.h"
 #include "nn/data/dataset.h"
 #include "nn/data/stream.h"
+#include "nn/memory/experiment.h"
+#include "nn/memory/memory.h"
 #include "nn/model/model.h"
 #include "nn/net/design.h"
 #include "nn/net/fit.h"

@@ -1,0 +1,136 @@
+#include "nn/memory/experiment.h"
+
+#include "blas/random_impl.h"
+#include "nn/memory/memory_impl.h"
+#include "nn/net/together_impl.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { FIRST_VERDICT = 10, LEAST_TRIALS = 100 };
+
+/* A memory under test. Its patterns are made again whenever they are needed. */
+typedef struct {
+    nn_memory *memory;
+    size_t bits;
+    uint64_t seed;
+    const nn_recall_options *options;
+    uint64_t *pattern, *answer;
+} subject;
+
+static arch_status subject_create(arch_node *node, const nn_memory_design *design,
+                                  const nn_recall_options *options, subject *s)
+{
+    ARCH_REQUIRE(design);
+    *s = (subject){.bits = design->bits, .seed = design->seed, .options = options};
+    if (design->address_bits)
+        return ARCH_FAIL(ARCH_EINVAL, "the experiments store each pattern under itself");
+    arch_status status = nn_memory_create(node, design, &s->memory);
+    if (status != ARCH_OK)
+        return status;
+    s->pattern = nn_alloc_everywhere(2 * nn_bits_words(s->bits), sizeof *s->pattern);
+    if (!s->pattern)
+        return ARCH_ENOMEM;
+    s->answer = s->pattern + nn_bits_words(s->bits);
+    return ARCH_OK;
+}
+
+static void subject_release(subject *s)
+{
+    arch_free(s->pattern);
+    nn_memory_destroy(s->memory);
+}
+
+static void store_next(subject *s)
+{
+    nn_bits_random(s->pattern, s->bits, s->seed, s->memory->info.stored);
+    nn_memory_store(s->memory, s->pattern, NULL, 1);
+}
+
+typedef struct {
+    nn_recall_ending ending;
+    size_t wrong;
+    bool exact; /* passing through the pattern in a cycle does not count */
+} verdict;
+
+static verdict try_recall(subject *s, size_t index, size_t flips, uint64_t noise_seed)
+{
+    nn_bits_random(s->pattern, s->bits, s->seed, index);
+    memcpy(s->answer, s->pattern, nn_bits_words(s->bits) * sizeof *s->answer);
+    nn_bits_corrupt(s->answer, s->bits, flips, noise_seed);
+    nn_recall recall = nn_memory_recall(s->memory, s->answer, s->options, s->answer);
+    size_t wrong = nn_bits_distance(s->answer, s->pattern, s->bits);
+    return (verdict){recall.ending, wrong, wrong == 0 && recall.ending == NN_RECALL_FIXED_POINT};
+}
+
+/* Recalls all that is stored, and adds a point to the curves. */
+static void examine(subject *s, nn_capacity *result)
+{
+    *result =
+        (nn_capacity){.info = s->memory->info, .exact = result->exact, .close = result->close};
+    size_t count = result->info.stored;
+    for (size_t k = 0; k < count; k++) {
+        verdict got = try_recall(s, k, 0, 0);
+        if (got.exact)
+            continue;
+        result->failures++;
+        result->endings[got.ending]++;
+        result->far += got.wrong * 100 > s->bits;
+        result->wrong_bits += got.wrong;
+    }
+    result->exact[count - 1] = (double)(count - result->failures) / (double)count;
+    result->close[count - 1] = (double)(count - result->far) / (double)count;
+    result->reached = count >= FIRST_VERDICT && 2 * result->failures > count;
+    result->capacity = count - result->reached;
+}
+
+arch_status(nn_capacity_measure)(arch_node *node, const nn_memory_design *design,
+                                 const nn_recall_options *options, nn_capacity *result)
+{
+    ARCH_REQUIRE(result);
+    *result = (nn_capacity){0};
+    subject s;
+    arch_status status = subject_create(node, design, options, &s);
+    size_t most = status == ARCH_OK ? 2 * s.memory->rows + FIRST_VERDICT : 0;
+    if (status == ARCH_OK && !(result->exact = nn_alloc_everywhere(2 * most, sizeof(double))))
+        status = ARCH_ENOMEM;
+    if (status == ARCH_OK)
+        result->close = result->exact + most;
+    while (status == ARCH_OK && !result->reached && result->info.stored < most) {
+        store_next(&s);
+        examine(&s, result);
+    }
+    subject_release(&s);
+    return status;
+}
+
+void nn_capacity_release(nn_capacity *result)
+{
+    arch_free(result->exact);
+    *result = (nn_capacity){0};
+}
+
+arch_status(nn_noise_measure)(arch_node *node, const nn_memory_design *design, size_t load,
+                              const double *levels, size_t count, const nn_recall_options *options,
+                              double *exact)
+{
+    if (load == 0)
+        return ARCH_FAIL(ARCH_EINVAL, "recall from noisy cues needs at least one stored pattern");
+    for (size_t i = 0; i < count; i++)
+        if (!(levels[i] >= 0 && levels[i] <= 1))
+            return ARCH_FAIL(ARCH_EINVAL, "a level of noise is from 0 to 1, not %g", levels[i]);
+    subject s;
+    arch_status status = subject_create(node, design, options, &s);
+    for (size_t k = 0; status == ARCH_OK && k < load; k++)
+        store_next(&s);
+
+    size_t trials = (LEAST_TRIALS + load - 1) / load * load;
+    for (size_t i = 0; status == ARCH_OK && i < count; i++) {
+        size_t flips = (size_t)lround(levels[i] * (double)s.bits), restored = 0;
+        for (size_t trial = 0; trial < trials; trial++)
+            restored += try_recall(&s, trial % load, flips, spread_random_key(s.seed, trial)).exact;
+        exact[i] = (double)restored / (double)trials;
+    }
+    subject_release(&s);
+    return status;
+}

@@ -1,0 +1,304 @@
+/* A memory as a safetensors file: one matrix of 16-bit counters, and the design as metadata. The
+ * addresses of an SDM follow from its seed. Counters pass through node 0 in bounded chunks. */
+#include "nn/file/safetensors_impl.h"
+#include "nn/memory/memory_impl.h"
+#include "nn/net/design.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { FORMAT_VERSION = 1, CHUNK = 1 << 16 /* counters */ };
+
+#define KEY_VERSION "arch.memory.version"
+#define KEY_KIND "kind"
+#define TENSOR "counters"
+
+/* The numbers among the metadata. */
+enum {
+    BITS,
+    WIDTH,
+    DIAGONAL,
+    ADDRESS_BITS,
+    ADDRESS_WIDTH,
+    LOCATIONS,
+    RADIUS,
+    SEED,
+    STORED,
+    LOST,
+    SATURATED,
+    FIELDS
+};
+
+static const char *const keys[FIELDS] = {"bits",          "width",     "diagonal", "address_bits",
+                                         "address_width", "locations", "radius",   "seed",
+                                         "stored",        "lost",      "saturated"};
+
+typedef struct {
+    nn_memory_kind kind;
+    uint64_t fields[FIELDS];
+} metadata;
+
+/* A file on its way. Only node 0 opens it; if the run ends meanwhile, it is closed or dropped. */
+typedef struct {
+    spread_outfile out;
+    nn_tensor_file *in;
+    const nn_tensor *tensor;
+    arch_segment *chunks; /* room for one on each node */
+    int16_t *chunk;       /* this node's */
+} transfer;
+
+static void transfer_close(void *memory)
+{
+    transfer *file = memory;
+    spread_outfile_discard(&file->out);
+    nn_tensor_file_close(file->in);
+}
+
+static arch_status transfer_create(arch_node *node, transfer **file)
+{
+    *file = arch_alloc(node, 1, sizeof **file);
+    if (*file)
+        arch_on_free(*file, transfer_close);
+    return arch_agree(arch_world(node), *file ? ARCH_OK : ARCH_ENOMEM);
+}
+
+/* Copies count of the band's counters, numbered without the padding, to a chunk or from it. */
+static void copy_chunk(const nn_memory *memory, size_t first, size_t count, int16_t *chunk,
+                       bool to_chunk)
+{
+    size_t bits = memory->info.design.bits;
+    for (size_t done = 0, run; done < count; done += run) {
+        size_t row = (first + done) / bits, column = (first + done) % bits;
+        int16_t *counters = memory->counters + row * memory->stride + column;
+        run = bits - column < count - done ? bits - column : count - done;
+        memcpy(to_chunk ? chunk + done : counters, to_chunk ? counters : chunk + done,
+               run * sizeof *chunk);
+    }
+}
+
+/* Moves count counters of a node's band, from its counter number first on. */
+typedef arch_status chunk_mover(const nn_memory *memory, transfer *file, int owner, size_t first,
+                                size_t count);
+
+/* Agreeing after each chunk also makes its room free again. */
+static arch_status move_counters(const nn_memory *memory, transfer *file, chunk_mover *move)
+{
+    arch_status status = arch_segment_create(memory->node, CHUNK * sizeof(int16_t), &file->chunks);
+    if (status != ARCH_OK)
+        return status;
+    file->chunk = arch_segment_local(file->chunks);
+    for (int owner = 0; owner < arch_node_count(memory->node); owner++) {
+        size_t total = nn_memory_band(memory, owner).count * memory->info.design.bits;
+        for (size_t first = 0; status == ARCH_OK && first < total; first += CHUNK) {
+            status =
+                move(memory, file, owner, first, total - first < CHUNK ? total - first : CHUNK);
+            status = arch_agree(arch_world(memory->node), status);
+        }
+    }
+    arch_segment_destroy(file->chunks);
+    return status;
+}
+
+/* ---- Saving ---- */
+
+static void add_number(nn_tensor_header *header, const char *key, uint64_t value)
+{
+    char text[24];
+    snprintf(text, sizeof text, "%" PRIu64, value);
+    nn_tensor_header_add_metadata(header, key, text);
+}
+
+static arch_status write_header(const nn_memory *memory, const char *path, spread_outfile *out)
+{
+    arch_status status = spread_outfile_open(out, path);
+    if (status != ARCH_OK)
+        return status;
+    const nn_memory_info *info = &memory->info;
+    const nn_memory_design *design = &info->design;
+    uint64_t fields[FIELDS] = {
+        [BITS] = design->bits,
+        [WIDTH] = design->width,
+        [DIAGONAL] = design->diagonal,
+        [ADDRESS_BITS] = design->address_bits,
+        [ADDRESS_WIDTH] = design->address_width,
+        [LOCATIONS] = design->locations,
+        [RADIUS] = design->radius,
+        [SEED] = design->seed,
+        [STORED] = info->stored,
+        [LOST] = info->lost,
+        [SATURATED] = info->saturated,
+    };
+    nn_tensor_header *header = nn_tensor_header_create();
+    add_number(header, KEY_VERSION, FORMAT_VERSION);
+    nn_tensor_header_add_metadata(header, KEY_KIND, nn_memory_kind_names[design->kind]);
+    for (int i = 0; i < FIELDS; i++)
+        add_number(header, keys[i], fields[i]);
+    nn_tensor_header_add_tensor(header, TENSOR, NN_I16, memory->rows, design->bits);
+    return nn_tensor_header_write(header, out);
+}
+
+static arch_status save_chunk(const nn_memory *memory, transfer *file, int owner, size_t first,
+                              size_t count)
+{
+    int me = arch_node_id(memory->node);
+    if (me == owner)
+        copy_chunk(memory, first, count, file->chunk, true);
+    if (me == owner && me != 0)
+        arch_put(arch_at(file->chunks, 0, 0), file->chunk, count * sizeof(int16_t));
+    arch_barrier(arch_world(memory->node));
+    return me ? ARCH_OK : spread_outfile_write(&file->out, file->chunk, count * sizeof(int16_t));
+}
+
+arch_status(nn_memory_save)(const nn_memory *memory, const char *path)
+{
+    ARCH_REQUIRE(memory);
+    ARCH_REQUIRE(path);
+    arch_team *world = arch_world(memory->node);
+    bool root = arch_node_id(memory->node) == 0;
+    transfer *file;
+    arch_status status = transfer_create(memory->node, &file);
+    if (status == ARCH_OK)
+        status = arch_agree(world, root ? write_header(memory, path, &file->out) : ARCH_OK);
+    if (status == ARCH_OK)
+        status = move_counters(memory, file, save_chunk);
+    if (status == ARCH_OK)
+        status = arch_agree(world, root ? spread_outfile_commit(&file->out) : ARCH_OK);
+    arch_free(file);
+    return status;
+}
+
+/* ---- Loading ---- */
+
+static arch_status damaged(const transfer *file, const char *key)
+{
+    return ARCH_FAIL(ARCH_EFORMAT, "%s is damaged: its entry \"%s\" is missing or wrong",
+                     nn_tensor_file_path(file->in), key);
+}
+
+static arch_status read_number(const transfer *file, const char *key, uint64_t *value)
+{
+    const char *text = nn_tensor_file_metadata(file->in, key);
+    if (!text || !*text || text[strspn(text, "0123456789")])
+        return damaged(file, key);
+    errno = 0;
+    *value = strtoull(text, NULL, 10);
+    return errno ? damaged(file, key) : ARCH_OK;
+}
+
+static arch_status check_version(const transfer *file, const char *path)
+{
+    if (!nn_tensor_file_metadata(file->in, KEY_VERSION))
+        return ARCH_FAIL(ARCH_EFORMAT, "%s is a safetensors file, but not an associative memory",
+                         path);
+    uint64_t version;
+    arch_status status = read_number(file, KEY_VERSION, &version);
+    if (status == ARCH_OK && version > FORMAT_VERSION)
+        return ARCH_FAIL(ARCH_EUNSUPPORTED,
+                         "%s has format version %" PRIu64 ", which is newer than version %d that "
+                         "ARCH %s reads",
+                         path, version, FORMAT_VERSION, ARCH_VERSION);
+    return status;
+}
+
+static arch_status read_header(transfer *file, const char *path, metadata *about)
+{
+    arch_status status = nn_tensor_file_open(path, &file->in);
+    if (status == ARCH_OK)
+        status = check_version(file, path);
+    for (int i = 0; status == ARCH_OK && i < FIELDS; i++)
+        status = read_number(file, keys[i], &about->fields[i]);
+    if (status != ARCH_OK)
+        return status;
+
+    const char *name = nn_tensor_file_metadata(file->in, KEY_KIND);
+    int kind = name ? nn_name_find(nn_memory_kind_names, name) : -1;
+    if (kind < 0)
+        return damaged(file, KEY_KIND);
+    about->kind = (nn_memory_kind)kind;
+
+    const nn_tensor *tensor = file->tensor = nn_tensor_file_find(file->in, TENSOR);
+    uint64_t rows = about->fields[kind == NN_SDM ? LOCATIONS : BITS];
+    bool fits = tensor && tensor->dtype == NN_I16 && rows > 0 && tensor->shape[0] == rows &&
+                tensor->shape[1] == about->fields[BITS];
+    return fits ? ARCH_OK : damaged(file, TENSOR);
+}
+
+static arch_status create_from(arch_node *node, const metadata *about, const char *path,
+                               nn_memory **out)
+{
+    const uint64_t *fields = about->fields;
+    nn_memory_design design = {
+        .kind = about->kind,
+        .bits = fields[BITS],
+        .width = fields[WIDTH],
+        .diagonal = fields[DIAGONAL] != 0,
+        .address_bits = fields[ADDRESS_BITS],
+        .address_width = fields[ADDRESS_WIDTH],
+        .locations = fields[LOCATIONS],
+        .radius = fields[RADIUS],
+        .seed = fields[SEED],
+    };
+    nn_memory_info info;
+    size_t rows;
+    if (nn_memory_plan(&design, &info, &rows) != ARCH_OK)
+        return ARCH_FAIL(ARCH_EFORMAT, "%s is damaged: %s", path, arch_error_message());
+    arch_status status = nn_memory_create(node, &design, out);
+    if (status == ARCH_OK) {
+        (*out)->info.stored = fields[STORED];
+        (*out)->info.lost = fields[LOST];
+        (*out)->info.saturated = fields[SATURATED] != 0;
+    }
+    return status;
+}
+
+static arch_status read_chunk(const nn_memory *memory, transfer *file, size_t first, size_t count)
+{
+    arch_status status = nn_tensor_file_read_raw(file->in, file->tensor, first, count, file->chunk);
+    for (size_t i = 0; status == ARCH_OK && i < count; i++)
+        if (abs(file->chunk[i]) > memory->info.limit)
+            return ARCH_FAIL(ARCH_EFORMAT, "%s is damaged: a counter is %d, beyond the limit of %d",
+                             nn_tensor_file_path(file->in), file->chunk[i], memory->info.limit);
+    return status;
+}
+
+static arch_status load_chunk(const nn_memory *memory, transfer *file, int owner, size_t first,
+                              size_t count)
+{
+    int me = arch_node_id(memory->node);
+    size_t before = nn_memory_band(memory, owner).first * memory->info.design.bits;
+    arch_status status = me ? ARCH_OK : read_chunk(memory, file, before + first, count);
+    if (me == 0 && owner != 0)
+        arch_put(arch_at(file->chunks, owner, 0), file->chunk, count * sizeof(int16_t));
+    arch_barrier(arch_world(memory->node));
+    if (me == owner)
+        copy_chunk(memory, first, count, file->chunk, false);
+    return status;
+}
+
+arch_status(nn_memory_load)(arch_node *node, const char *path, nn_memory **out)
+{
+    ARCH_REQUIRE(node);
+    ARCH_REQUIRE(path);
+    ARCH_REQUIRE(out);
+    *out = NULL;
+    arch_team *world = arch_world(node);
+    metadata about = {0};
+    transfer *file;
+    arch_status status = transfer_create(node, &file);
+    if (status == ARCH_OK)
+        status = arch_agree(world, arch_node_id(node) ? ARCH_OK : read_header(file, path, &about));
+    if (status == ARCH_OK) {
+        arch_broadcast(world, &about, sizeof about, 0);
+        status = create_from(node, &about, path, out);
+    }
+    if (status == ARCH_OK)
+        status = move_counters(*out, file, load_chunk);
+    if (status != ARCH_OK) {
+        nn_memory_destroy(*out);
+        *out = NULL;
+    }
+    arch_free(file);
+    return status;
+}

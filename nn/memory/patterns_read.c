@@ -1,0 +1,161 @@
+/* Recognises a file of patterns. Tables and arrays go through the readers of data files. */
+#include "nn/memory/formats_impl.h"
+#include "nn/read/reader_impl.h"
+#include "nn/read/unicode_impl.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { TOP_LINES = 10 }; /* among which a string of bits is looked for */
+
+/* How a file writes a bit that is off. One that has both 0 and -1 does not hold bits. */
+typedef struct {
+    bool zero, minus_one;
+} spelling;
+
+static arch_status refuse_field(const nn_reader *reader, size_t column)
+{
+    const nn_record *record = &reader->record;
+    nn_place place = nn_reader_place(reader, column);
+    const char *text = record->texts ? record->texts[column] : NULL;
+    if (text ? !*text : isnan(record->numbers[column]))
+        return ARCH_FAIL(ARCH_EFORMAT, "%s: a bit is missing", place.text);
+    if (text && nn_strings_match(text))
+        return ARCH_FAIL(ARCH_EFORMAT,
+                         "%s: a string of bits must be alone on its line; a remark may follow a #",
+                         place.text);
+    if (text)
+        return ARCH_FAIL(ARCH_EFORMAT, "%s: '%s' is not a bit, which is 1, or else 0 or -1",
+                         place.text, nn_excerpt_of(text).text);
+    return ARCH_FAIL(ARCH_EFORMAT, "%s: %g is not a bit, which is 1, or else 0 or -1", place.text,
+                     record->numbers[column]);
+}
+
+static arch_status append_record(const nn_reader *reader, spelling *seen, nn_bit_list *patterns)
+{
+    arch_status status = nn_bit_list_grow(patterns, 1);
+    for (size_t column = 0; status == ARCH_OK && column < reader->columns; column++) {
+        const char *word = reader->record.words ? reader->record.words[column] : NULL;
+        double value = word && nn_equal_ignoring_case(word, "true") ? 1
+                       : word && nn_equal_ignoring_case(word, "false")
+                           ? 0
+                           : reader->record.numbers[column];
+        seen->zero |= value == 0;
+        seen->minus_one |= value == -1;
+        if (value == 1)
+            nn_bit_flip(nn_bit_list_at(patterns, patterns->count - 1), column);
+        else if (value != 0 && value != -1)
+            status = refuse_field(reader, column);
+        else if (seen->zero && seen->minus_one)
+            status =
+                ARCH_FAIL(ARCH_EFORMAT, "%s: there are both 0 and -1, and a bit has two values",
+                          nn_reader_place(reader, column).text);
+    }
+    return status;
+}
+
+/* Takes over the source. */
+static arch_status read_rows(nn_source *source, const nn_reader_options *options,
+                             nn_bit_list *patterns)
+{
+    nn_reader *reader;
+    arch_status status = nn_reader_open_source(source, options, &reader);
+    if (status != ARCH_OK)
+        return status;
+    const char *name = nn_reader_file(reader, 0);
+    if (patterns->bits && reader->columns != patterns->bits)
+        status = ARCH_FAIL(ARCH_EFORMAT, "%s: its patterns have %zu bits, and %zu are needed", name,
+                           reader->columns, patterns->bits);
+    else
+        patterns->bits = reader->columns;
+
+    size_t before = patterns->count;
+    spelling seen = {0};
+    const nn_record *record;
+    while (status == ARCH_OK && (status = nn_reader_next(reader, &record)) == ARCH_OK && record)
+        status = append_record(reader, &seen, patterns);
+    if (status == ARCH_OK && patterns->count == before)
+        status = ARCH_FAIL(ARCH_EFORMAT, "%s holds no patterns", name);
+    nn_reader_close(reader);
+    return status;
+}
+
+typedef enum { ARRAY, TABLE, STRINGS, PLAIN_PBM, RAW_PBM } format;
+
+static arch_status recognise_text(nn_lines *lines, format *found)
+{
+    arch_status status = ARCH_OK;
+    *found = TABLE;
+    for (int i = 0; i < TOP_LINES && *found == TABLE; i++) {
+        status = nn_lines_next_with_content(lines);
+        if (status != ARCH_OK || !lines->text)
+            break;
+        if (i == 0 && nn_pbm_format(nn_skip_blanks(lines->text)) == '1')
+            *found = PLAIN_PBM;
+        else if (nn_strings_match(lines->text))
+            *found = STRINGS;
+    }
+    return status == ARCH_OK ? nn_lines_rewind(lines) : status;
+}
+
+static arch_status recognise(nn_source *source, size_t skip, nn_lines *lines, format *found)
+{
+    char head[NN_HEAD_SIZE + 1] = "";
+    size_t size;
+    arch_status status = nn_source_read(source, head, NN_HEAD_SIZE, &size);
+    if (status != ARCH_OK)
+        return status;
+    char netpbm = nn_pbm_format(head);
+    if ((netpbm && netpbm != '1' && netpbm != '4') || strncmp(head, "\x89PNG", 4) == 0 ||
+        strncmp(head, "GIF8", 4) == 0 || strncmp(head, "\xFF\xD8\xFF", 3) == 0)
+        return ARCH_FAIL(ARCH_EFORMAT, "%s is an image, but not PBM; convert it to that",
+                         nn_source_name(source));
+
+    *found = netpbm == '4' ? RAW_PBM : ARRAY;
+    bool binary = netpbm == '4' || nn_npy_reader.has_magic((unsigned char *)head, size) ||
+                  nn_idx_reader.has_magic((unsigned char *)head, size);
+    /* The readers of data files know best what to say of other files that are not text. */
+    if (!binary && nn_lines_init(lines, source, skip) == ARCH_OK)
+        status = recognise_text(lines, found);
+    bool by_lines = *found == STRINGS || *found == PLAIN_PBM;
+    return status != ARCH_OK || by_lines ? status : nn_source_rewind(source);
+}
+
+static arch_status read_file(const char *path, nn_reader_options options, nn_bit_list *patterns)
+{
+    nn_source *source;
+    arch_status status = nn_source_open(path, &source);
+    if (status != ARCH_OK)
+        return status;
+    nn_lines lines = {0};
+    format found = ARRAY;
+    if (!options.format)
+        status = recognise(source, options.skip, &lines, &found);
+    if (status == ARCH_OK && found == STRINGS) {
+        status = nn_strings_read(&lines, patterns);
+    } else if (status == ARCH_OK && (found == PLAIN_PBM || found == RAW_PBM)) {
+        status = nn_pbm_read(source, found == PLAIN_PBM ? &lines : NULL, patterns);
+    } else if (status == ARCH_OK) {
+        /* Three bits in a row could pass for the counts that start a FANN file. */
+        options.format = found == TABLE ? "table" : options.format;
+        status = read_rows(source, &options, patterns);
+        source = NULL;
+    }
+    nn_lines_release(&lines);
+    nn_source_close(source);
+    return status;
+}
+
+arch_status nn_bit_list_read(nn_bit_list *patterns, const char *path,
+                             const nn_reader_options *options)
+{
+    nn_bit_list before = *patterns;
+    arch_status status = read_file(path, options ? *options : (nn_reader_options){0}, patterns);
+    if (status == ARCH_OK)
+        return ARCH_OK;
+    if (!before.bits)
+        nn_bit_list_release(patterns);
+    patterns->count = before.count;
+    patterns->width = before.width;
+    return status;
+}

@@ -1,0 +1,88 @@
+/* Patterns as strings of 0 and 1. The reader of tables would take them for numbers. */
+#include "nn/memory/formats_impl.h"
+
+#include <string.h>
+
+/* What may stand around and between the bits of a line: blanks, and what spreadsheets add. */
+static const char *const fillers[] = {
+    " ", "\t", "\"", "'", ",", ";", "|", "_", "\xC2\xA0", "\xE2\x80\x8B", "\xEF\xBB\xBF", NULL,
+};
+
+static bool is_bit(char c)
+{
+    return c == '0' || c == '1';
+}
+
+static size_t filler_length(const char *text)
+{
+    for (const char *const *filler = fillers; *filler; filler++)
+        if (strncmp(text, *filler, strlen(*filler)) == 0)
+            return strlen(*filler);
+    return 0;
+}
+
+typedef struct {
+    size_t bits, others; /* bytes of either sort, before any comment */
+    const char *stray;   /* the first of the others */
+    bool adjacent;       /* whether any two bits are */
+} census;
+
+static census survey(const char *line)
+{
+    census found = {0};
+    for (const char *at = line; *at && *at != '#';) {
+        size_t filler = is_bit(*at) ? 0 : filler_length(at);
+        if (is_bit(*at)) {
+            found.bits++;
+            found.adjacent |= is_bit(at[1]);
+        } else if (!filler && found.others++ == 0) {
+            found.stray = at;
+        }
+        at += filler ? filler : 1;
+    }
+    return found;
+}
+
+bool nn_strings_match(const char *line)
+{
+    census found = survey(line);
+    return found.adjacent && !found.others;
+}
+
+static arch_status append(const nn_lines *lines, census found, nn_bit_list *patterns)
+{
+    const char *name = nn_source_name(lines->source);
+    if (found.stray)
+        return ARCH_FAIL(ARCH_EFORMAT, "%s, line %zu, character %zu: '%c' is not a bit, 0 or 1",
+                         name, lines->number, (size_t)(found.stray - lines->text) + 1,
+                         *found.stray > ' ' && *found.stray <= '~' ? *found.stray : '?');
+    if (patterns->bits && found.bits != patterns->bits)
+        return ARCH_FAIL(ARCH_EFORMAT, "%s, line %zu: the pattern has %zu bits, and %zu are needed",
+                         name, lines->number, found.bits, patterns->bits);
+    patterns->bits = found.bits;
+    arch_status status = nn_bit_list_grow(patterns, 1);
+    if (status != ARCH_OK)
+        return status;
+    uint64_t *pattern = nn_bit_list_at(patterns, patterns->count - 1);
+    const char *at = lines->text;
+    for (size_t i = 0; i < found.bits; i += is_bit(*at++))
+        if (*at == '1')
+            nn_bit_flip(pattern, i);
+    return ARCH_OK;
+}
+
+arch_status nn_strings_read(nn_lines *lines, nn_bit_list *patterns)
+{
+    size_t before = patterns->count;
+    arch_status status;
+    while ((status = nn_lines_next_with_content(lines)) == ARCH_OK && lines->text) {
+        /* A first line that is mostly bits is a pattern with a slip, and not a title. */
+        census found = survey(lines->text);
+        bool title = patterns->count == before && found.others > found.bits;
+        if (!title && found.bits + found.others > 0)
+            status = append(lines, found, patterns);
+        if (status != ARCH_OK)
+            break;
+    }
+    return status;
+}
