@@ -5,9 +5,20 @@
 #include <string.h>
 
 extern const cli_command cli_train, cli_predict, cli_eval, cli_info, cli_export, cli_bench;
+extern const cli_command cli_memory_store, cli_memory_recall, cli_memory_capacity, cli_memory_times;
 
 static const cli_command *const commands[] = {
-    &cli_train, &cli_predict, &cli_eval, &cli_info, &cli_export, &cli_bench, NULL,
+    &cli_train,
+    &cli_predict,
+    &cli_eval,
+    &cli_info,
+    &cli_export,
+    &cli_bench,
+    &cli_memory_store,
+    &cli_memory_recall,
+    &cli_memory_capacity,
+    &cli_memory_times,
+    NULL,
 };
 
 /* How many of the arguments spell the command's name; 0 if they do not. */
