@@ -7,7 +7,7 @@
 #include "arch/machine/machine_impl.h"
 
 /* If other programs fill the remaining cores, the kernel has reason to move us back. */
-static const double SECONDS_BETWEEN_MOVES = 20e-3;
+static const double SECONDS_BETWEEN_MOVES = 2e-3;
 
 static bool allows(const arch_cpus *cpus, int cpu)
 {
@@ -57,8 +57,11 @@ void arch_placement_review(arch_worker *worker, double now)
     if (own < 0 || now < worker->next_move)
         return;
     bool crowded = false;
-    for (const arch_worker *other = machine->workers; other < worker && !crowded; other++)
-        crowded = atomic_load_explicit(&other->cpu, memory_order_relaxed) == own;
+    for (int i = 0; i < machine->worker_count && !crowded; i++) {
+        const arch_worker *other = &machine->workers[i];
+        crowded = other != worker && !atomic_load(&other->asleep) &&
+                  atomic_load_explicit(&other->cpu, memory_order_relaxed) == own;
+    }
     if (!crowded)
         return;
 
@@ -70,6 +73,8 @@ void arch_placement_review(arch_worker *worker, double now)
         int cpu = atomic_load_explicit(&machine->workers[i].cpu, memory_order_relaxed);
         CPU_CLR_S((size_t)cpu, sizeof vacant, vacant.set);
     }
+    /* Gone before it goes, or the worker that it leaves the core to would move as well. */
+    atomic_store_explicit(&worker->cpu, -1, memory_order_relaxed);
     if (arch_cpus_count(&vacant) && sched_setaffinity(0, sizeof vacant, vacant.set) == 0)
         sched_setaffinity(0, sizeof allowed, allowed.set);
     arch_placement_note(worker);

@@ -183,7 +183,7 @@ static inline void arch_relax(void)
 bool arch_placement_choose(arch_worker *worker, pthread_attr_t *attributes);
 void arch_placement_release(const arch_worker *worker);
 
-/* Both record where the calling worker is. The second also moves it if an earlier one is there. */
+/* Both record where the calling worker is. The second also moves it if another is at work there. */
 void arch_placement_note(arch_worker *worker);
 void arch_placement_review(arch_worker *worker, double now);
 

@@ -150,6 +150,8 @@ static void doze(arch_worker *worker, double deadline)
 
 void arch_worker_rouse(arch_worker *worker)
 {
+    if (arch_this_worker)
+        arch_placement_note(arch_this_worker); /* the sleeper may wake on this very core */
     pthread_mutex_lock(&worker->machine->lock);
     mark_awake(worker);
     pthread_mutex_unlock(&worker->machine->lock);

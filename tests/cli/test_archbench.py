@@ -20,7 +20,8 @@ class Archbench(ProgramTest):
             seconds = float(row["seconds"])
             times.setdefault((int(row["dimension"]), row["bytes"]), {})[row["method"]] = seconds
             if row["paper_seconds"] and row["method"] != "built-in":
-                self.assertAlmostEqual(seconds / float(row["paper_seconds"]), 1, delta=0.06, msg=row)
+                ratio = seconds / float(row["paper_seconds"])
+                self.assertAlmostEqual(ratio, 1, delta=0.06, msg=row)
                 compared += 1
         return [cell for (dimension, _), cell in times.items() if dimension > 1], compared
 

@@ -71,16 +71,22 @@ static arch_packet *take_complete(arch_link *parcels)
 
 /* ---- Out ---- */
 
-static void launch(arch_mpi *self, parcel *item)
+static MPI_Request launch_header(const arch_mpi *self, int rank, const arch_header *header)
 {
-    MPI_Comm communicator = self->session->communicator;
-    arch_header *header = &item->packet->header;
+    MPI_Request request;
     int bytes = (int)(sizeof *header + (is_long(header) ? 0 : header->bytes));
-    MPI_Isend(header, bytes, MPI_BYTE, item->rank, HEADER_TAG, communicator,
-              &item->requests[item->count++]);
+    MPI_Isend(header, bytes, MPI_BYTE, rank, HEADER_TAG, self->session->communicator, &request);
+    return request;
+}
+
+static void launch_body(arch_mpi *self, parcel *item, MPI_Request of_header)
+{
+    const arch_header *header = &item->packet->header;
+    item->requests[item->count++] = of_header;
     for (int piece = 0; piece < piece_count(header); piece++)
         MPI_Isend(item->body + (size_t)piece * PIECE, piece_bytes(header, piece), MPI_BYTE,
-                  item->rank, BODY_TAG, communicator, &item->requests[item->count++]);
+                  item->rank, BODY_TAG, self->session->communicator,
+                  &item->requests[item->count++]);
     arch_list_append(&self->leaving, &item->link);
 }
 
@@ -92,16 +98,16 @@ static void retire_sends(arch_mpi *self)
 
 void arch_wire_send(arch_mpi *self, int rank, arch_packet *packet, const void *body)
 {
-    parcel *item = wrap(self, packet, body, rank);
     self->sent_to[rank]++;
     self->work_sent += packet->header.kind < ARCH_MPI_STOP;
     if (self->funnelled) {
-        arch_list_append(&self->unsent, &item->link);
+        arch_list_append(&self->unsent, &wrap(self, packet, body, rank)->link);
         pthread_cond_signal(&self->alarm);
-    } else {
-        launch(self, item);
-        retire_sends(self);
+        return;
     }
+    MPI_Request request = launch_header(self, rank, &packet->header); /* before any paperwork */
+    launch_body(self, wrap(self, packet, body, rank), request);
+    retire_sends(self);
 }
 
 /* ---- In ---- */
@@ -169,8 +175,10 @@ bool arch_wire_pump(arch_mpi *self)
             hand_over(self, packet);
         }
     }
-    for (arch_link *at; (at = arch_list_take(&self->unsent));)
-        launch(self, ARCH_OWNER(at, parcel, link));
+    for (arch_link *at; (at = arch_list_take(&self->unsent));) {
+        parcel *item = ARCH_OWNER(at, parcel, link);
+        launch_body(self, item, launch_header(self, item->rank, &item->packet->header));
+    }
     retire_sends(self);
     return arrived;
 }
