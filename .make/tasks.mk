@@ -79,7 +79,9 @@ C_FILES = $(call find,$(TREE),%.c %.h)
 PYTHON_FILES = $(call find,$(TREE),%.py)
 TYPED_PYTHON_FILES = $(filter-out tests/%,$(PYTHON_FILES))
 SHELL_FILES = $(shell grep -rlIE '^\#!(/usr)?/bin/(env )?(ba)?sh' .ci .make $(wildcard $(TREE)))
-TIDIED = $(patsubst %.c,$(BUILD)/lint/%.ok,$(filter %.c,$(SOURCES)))
+NEEDS_MPI := tests/bench/%_mpi.c tests/bench/%_shmem.c tests/bench/%_ranks.c
+DRIVERS = $(filter-out $(if $(MPI_COMMAND),,$(NEEDS_MPI)),$(wildcard tests/bench/*.c tests/cross/*.c))
+TIDIED = $(patsubst %.c,$(BUILD)/lint/%.ok,$(filter %.c,$(SOURCES)) $(DRIVERS))
 
 lint:
 	@$(call packages_for,install,test mpi lint)
