@@ -34,7 +34,7 @@ static double value_at(const nn_survey *survey, size_t row, size_t column)
     nn_sampled cell = nn_survey_sampled(survey, row, column);
     if (survey->profiles[column].kind == NN_KIND_NUMBERS)
         return cell.number;
-    return cell.level == NN_NONE ? NAN : (double)cell.level;
+    return cell.level == NN_NOWHERE ? NAN : (double)cell.level;
 }
 
 static void find_answers(adviser *a)

@@ -56,7 +56,7 @@ size_t nn_levels_find(const nn_levels *levels, double number, const char *text)
     for (size_t i = 0; i < levels->count; i++)
         if (is_level(levels, i, number, text))
             return i;
-    return NN_NONE;
+    return NN_NOWHERE;
 }
 
 static arch_status grow(nn_levels *levels)
@@ -89,7 +89,7 @@ static char *spell(double number, const char *text)
 arch_status nn_levels_add(nn_levels *levels, double number, const char *text, size_t *index)
 {
     *index = nn_levels_find(levels, number, text);
-    if (*index == NN_NONE) {
+    if (*index == NN_NOWHERE) {
         arch_status status = levels->count < levels->capacity ? ARCH_OK : grow(levels);
         if (status != ARCH_OK)
             return status;

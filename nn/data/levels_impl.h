@@ -5,7 +5,7 @@
 
 #include "arch/arch.h"
 
-#define NN_NONE SIZE_MAX
+#define NN_NOWHERE SIZE_MAX
 
 typedef struct {
     size_t count, capacity;
@@ -17,7 +17,7 @@ typedef struct {
 
 /* A value is a number, with its text if it has one, or NaN and a word. */
 
-/* Returns the index of a value, or NN_NONE. */
+/* Returns the index of a value, or NN_NOWHERE. */
 size_t nn_levels_find(const nn_levels *levels, double number, const char *text);
 
 /* Counts a use of a value, adding it if it is new. Fails with ARCH_ENOMEM. */

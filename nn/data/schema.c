@@ -220,7 +220,7 @@ arch_status nn_schema_encode(const nn_schema *schema, const char *const *cells, 
             size_t category = word || !isnan(number)
                                   ? nn_levels_find(&schema->levels[i], number, word)
                                   : (size_t)column->fill;
-            unknown_count += category == NN_NONE;
+            unknown_count += category == NN_NOWHERE;
             nn_column_put_category(column, category, inputs);
         } else if (!word || nn_is_missing_number(word)) {
             nn_column_put_number(column, number, inputs);
@@ -244,7 +244,7 @@ void nn_schema_encode_numbers(const nn_schema *schema, const double *values, dou
         }
         double category = isnan(values[i]) ? column->fill : values[i];
         bool known = category >= 0 && category < (double)column->category_count;
-        nn_column_put_category(column, known ? (size_t)category : NN_NONE, inputs);
+        nn_column_put_category(column, known ? (size_t)category : NN_NOWHERE, inputs);
     }
 }
 

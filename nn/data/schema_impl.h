@@ -34,11 +34,11 @@ static inline void nn_column_put_number(const nn_column *column, double value, d
     units[column->unit] = ((isnan(value) ? column->fill : value) - column->mean) / column->scale;
 }
 
-/* The category NN_NONE sets no unit. */
+/* The category NN_NOWHERE sets no unit. */
 static inline void nn_column_put_category(const nn_column *column, size_t category, double *units)
 {
     memset(units + column->unit, 0, column->category_count * sizeof *units);
-    if (category != NN_NONE)
+    if (category != NN_NOWHERE)
         units[column->unit + category] = 1;
 }
 

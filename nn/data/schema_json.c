@@ -95,7 +95,7 @@ static arch_status unpack_categories(const json_t *list, nn_column *column, nn_l
         return fail_damaged("a bad list of categories");
     for (size_t i = 0; i < count; i++) {
         const char *text = json_string_value(json_array_get(list, i));
-        size_t index = NN_NONE;
+        size_t index = NN_NOWHERE;
         arch_status status = text ? nn_levels_add(levels, NAN, text, &index) : ARCH_OK;
         if (status != ARCH_OK)
             return status;

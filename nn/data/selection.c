@@ -78,18 +78,18 @@ typedef struct {
 static size_t by_number(const parser *p, const char *text)
 {
     if (text[strspn(text, "0123456789")] != '\0')
-        return NN_NONE;
+        return NN_NOWHERE;
     unsigned long long number = strtoull(text, NULL, 10);
     return number >= 1 && number <= p->names.end - p->names.first ? p->names.first + number - 1
-                                                                  : NN_NONE;
+                                                                  : NN_NOWHERE;
 }
 
 static size_t by_number_or_name(const parser *p, const char *text)
 {
     size_t column = by_number(p, text);
-    if (column != NN_NONE || !*text)
+    if (column != NN_NOWHERE || !*text)
         return column;
-    return nn_names_find(&p->names, text, &column) == 1 ? column : NN_NONE;
+    return nn_names_find(&p->names, text, &column) == 1 ? column : NN_NOWHERE;
 }
 
 static void choose(parser *p, size_t first, size_t last)
@@ -109,7 +109,7 @@ static bool choose_range(parser *p, char *item)
         size_t first = by_number_or_name(p, item);
         size_t last = dash[1] ? by_number_or_name(p, dash + 1) : p->names.end - 1;
         *dash = '-';
-        if (last != NN_NONE && first <= last) {
+        if (last != NN_NOWHERE && first <= last) {
             choose(p, first, last);
             return true;
         }
@@ -128,16 +128,16 @@ static arch_status fail_unknown(const parser *p, const char *item)
 
 static arch_status choose_item(parser *p, char *item)
 {
-    size_t numbered = by_number(p, item), named = NN_NONE;
+    size_t numbered = by_number(p, item), named = NN_NOWHERE;
     size_t matches = *item ? nn_names_find(&p->names, item, &named) : 0;
     bool exact = matches > 0 && strcmp(nn_reader_name(p->names.reader, named), item) == 0;
-    if (exact && numbered != NN_NONE && numbered != named)
+    if (exact && numbered != NN_NOWHERE && numbered != named)
         return ARCH_FAIL(ARCH_EINVAL,
                          "%s: '%s' is both a number and the name of column %zu; write a range, "
                          "such as %zu-%zu",
                          p->flag, item, named - p->names.first + 1, named - p->names.first + 1,
                          named - p->names.first + 1);
-    if (numbered != NN_NONE)
+    if (numbered != NN_NOWHERE)
         choose(p, numbered, numbered);
     else if (!exact && choose_range(p, item))
         return ARCH_OK;

@@ -84,7 +84,7 @@ static void encode_category(nn_stream *stream, const nn_record *record, size_t i
         category = nn_levels_find(&stream->schema->levels[index], record->numbers[source], word);
     else
         stream->missing[index]++;
-    if (category == NN_NONE)
+    if (category == NN_NOWHERE)
         count_incident(stream, &stream->unknown_categories, record, source);
     nn_column_put_category(column, category, stream->values);
 }
@@ -118,10 +118,10 @@ static bool find_label(nn_stream *stream, const nn_record *record)
     size_t index = stream->schema->input_count, source = stream->sources[index];
     const char *word = word_at(record, source);
     double number = record->numbers[source];
-    stream->row.label = NN_NONE;
+    stream->row.label = NN_NOWHERE;
     if (word || !isnan(number))
         stream->row.label = nn_levels_find(&stream->schema->levels[index], number, word);
-    if (stream->row.label != NN_NONE)
+    if (stream->row.label != NN_NOWHERE)
         return true;
     if (isnan(number) && (!word || nn_is_missing_number(word)))
         stream->without_target++;

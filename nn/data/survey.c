@@ -136,7 +136,7 @@ static void draw(nn_survey *survey, const nn_record *record)
     for (size_t j = 0; j < columns; j++) {
         const char *word = record->words ? record->words[j] : NULL;
         nn_sampled *cell = &survey->sample[slot * columns + j];
-        *cell = (nn_sampled){record->numbers[j], NN_NONE};
+        *cell = (nn_sampled){record->numbers[j], NN_NOWHERE};
         if (word || !isnan(cell->number))
             cell->level = nn_levels_find(&survey->profiles[j].levels, cell->number, word);
     }

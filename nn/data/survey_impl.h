@@ -32,7 +32,7 @@ typedef struct {
 
 typedef struct {
     double number;
-    size_t level; /* or NN_NONE */
+    size_t level; /* or NN_NOWHERE */
 } nn_sampled;
 
 typedef struct {

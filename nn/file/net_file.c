@@ -52,7 +52,7 @@ static void describe_plane(nn_tensor_header *header, const nn_design *design, in
     }
 }
 
-/* Writes all that precedes the planes. The series come first, where they are aligned. */
+/* Writes all that precedes the planes. The vectors come first, where they are aligned. */
 static arch_status begin_file(spread_outfile *file, const char *path, const nn_net *net,
                               const nn_attachment *attachment)
 {
@@ -60,21 +60,22 @@ static arch_status begin_file(spread_outfile *file, const char *path, const nn_n
     if (status != ARCH_OK)
         return status;
 
-    const nn_series *series = attachment->series;
+    const nn_kept_vector *vectors = attachment->vectors;
     nn_tensor_header *header = nn_tensor_header_create();
     describe_net(header, net);
     if (attachment->json)
         nn_tensor_header_add_metadata(header, NN_KEY_CHECKPOINT, attachment->json);
-    for (size_t i = 0; i < attachment->series_count; i++)
-        if (series[i].count)
-            nn_tensor_header_add_tensor(header, series[i].name, NN_F64, series[i].count, 0);
+    for (size_t i = 0; i < attachment->vector_count; i++)
+        if (vectors[i].count)
+            nn_tensor_header_add_tensor(header, vectors[i].name, NN_F64, vectors[i].count, 0);
     for (int plane = 0; plane <= (int)attachment->states; plane++)
         describe_plane(header, &net->design, plane);
 
     status = nn_tensor_header_write(header, file);
-    for (size_t i = 0; i < attachment->series_count && status == ARCH_OK; i++)
-        if (series[i].count)
-            status = spread_outfile_write(file, series[i].values, series[i].count * sizeof(double));
+    for (size_t i = 0; i < attachment->vector_count && status == ARCH_OK; i++)
+        if (vectors[i].count)
+            status =
+                spread_outfile_write(file, vectors[i].values, vectors[i].count * sizeof(double));
     return status;
 }
 
@@ -187,19 +188,19 @@ arch_status nn_origin_read_plane(nn_origin *origin, nn_layout *layout, int plane
     return nn_plane_fill(layout, plane, read_parcel, &(reading){origin->file, plane});
 }
 
-arch_status nn_origin_read_series(nn_origin *origin, const nn_series *series)
+arch_status nn_origin_read_vector(nn_origin *origin, const nn_kept_vector *vector)
 {
-    if (series->count == 0)
+    if (vector->count == 0)
         return ARCH_OK;
     const nn_tensor *tensor = NULL;
     arch_status status = ARCH_OK;
     if (origin->file)
-        status = find_tensor(origin->file, series->name, series->count, &tensor);
+        status = find_tensor(origin->file, vector->name, vector->count, &tensor);
     if (origin->file && status == ARCH_OK)
-        status = nn_tensor_file_read(origin->file->tensors, tensor, 0, series->count, ARCH_DOUBLE,
-                                     series->values);
+        status = nn_tensor_file_read(origin->file->tensors, tensor, 0, vector->count, ARCH_DOUBLE,
+                                     vector->values);
     status = arch_agree(nn_world(), status);
     if (status == ARCH_OK)
-        arch_broadcast(nn_world(), series->values, series->count * sizeof(double), 0);
+        arch_broadcast(nn_world(), vector->values, vector->count * sizeof(double), 0);
     return status;
 }

@@ -11,14 +11,14 @@ typedef struct {
     const char *name;
     double *values;
     size_t count; /* with none, it is not in the file */
-} nn_series;
+} nn_kept_vector;
 
 /* What makes a model file a checkpoint. */
 typedef struct {
     const char *json; /* node 0's; NULL for a plain model */
     size_t states;    /* planes of the layout */
-    const nn_series *series;
-    size_t series_count;
+    const nn_kept_vector *vectors;
+    size_t vector_count;
 } nn_attachment;
 
 arch_status nn_net_write(nn_net *net, const char *path, const nn_attachment *attachment);
@@ -39,6 +39,6 @@ void nn_origin_close(nn_origin *origin);
 
 /* The layout must have the origin's widths. */
 arch_status nn_origin_read_plane(nn_origin *origin, nn_layout *layout, int plane);
-arch_status nn_origin_read_series(nn_origin *origin, const nn_series *series);
+arch_status nn_origin_read_vector(nn_origin *origin, const nn_kept_vector *vector);
 
 #endif

@@ -8,18 +8,18 @@
 
 #define HISTORY NN_CHECKPOINT_PREFIX "history"
 
-enum { ERRORS, VALIDATION_ERRORS, CLASS_WEIGHTS, SERIES };
+enum { ERRORS, VALIDATION_ERRORS, CLASS_WEIGHTS, VECTORS };
 
-static void list_series(const nn_trainer *t, nn_series series[SERIES])
+static void list_vectors(const nn_trainer *t, nn_kept_vector vectors[VECTORS])
 {
     const nn_net *net = t->net;
     size_t epochs = t->snapshot.position.epoch, outputs = net->design.widths[net->design.layers];
-    series[ERRORS] = (nn_series){HISTORY, net->curves, epochs};
-    series[VALIDATION_ERRORS] =
-        (nn_series){NN_CHECKPOINT_PREFIX "validation_history", net->curves + net->room,
-                    t->split.validation.count ? epochs : 0};
-    series[CLASS_WEIGHTS] = (nn_series){NN_CHECKPOINT_PREFIX "class_weights", t->class_weights,
-                                        t->class_weights ? outputs : 0};
+    vectors[ERRORS] = (nn_kept_vector){HISTORY, net->curves, epochs};
+    vectors[VALIDATION_ERRORS] =
+        (nn_kept_vector){NN_CHECKPOINT_PREFIX "validation_history", net->curves + net->room,
+                         t->split.validation.count ? epochs : 0};
+    vectors[CLASS_WEIGHTS] = (nn_kept_vector){NN_CHECKPOINT_PREFIX "class_weights",
+                                              t->class_weights, t->class_weights ? outputs : 0};
 }
 
 static void free_text(void *holder)
@@ -42,11 +42,11 @@ arch_status nn_checkpoint_write(nn_trainer *trainer)
     arch_status status = nn_is_root() ? nn_snapshot_to_json(snapshot, json) : ARCH_OK;
     status = arch_agree(nn_world(), status);
 
-    nn_series series[SERIES];
-    list_series(trainer, series);
+    nn_kept_vector vectors[VECTORS];
+    list_vectors(trainer, vectors);
     if (status == ARCH_OK)
         status = nn_net_write(trainer->net, trainer->options->checkpoint,
-                              &(nn_attachment){*json, stepper->plan.states, series, SERIES});
+                              &(nn_attachment){*json, stepper->plan.states, vectors, VECTORS});
     arch_free(json);
     return status;
 }
@@ -143,14 +143,14 @@ arch_status nn_checkpoint_restore(nn_trainer *trainer)
     stepper->optimizer.rate = snapshot->rate;
     memcpy(stepper->optimizer.memory, snapshot->memory, sizeof snapshot->memory);
 
-    nn_series series[SERIES];
-    list_series(trainer, series);
+    nn_kept_vector vectors[VECTORS];
+    list_vectors(trainer, vectors);
     arch_status status = ARCH_OK;
-    for (size_t i = 0; i < SERIES && status == ARCH_OK; i++)
-        status = nn_origin_read_series(trainer->origin, &series[i]);
+    for (size_t i = 0; i < VECTORS && status == ARCH_OK; i++)
+        status = nn_origin_read_vector(trainer->origin, &vectors[i]);
 
     const double *given = trainer->options->class_weights;
-    for (size_t c = 0; given && c < series[CLASS_WEIGHTS].count && status == ARCH_OK; c++)
+    for (size_t c = 0; given && c < vectors[CLASS_WEIGHTS].count && status == ARCH_OK; c++)
         if (given[c] != trainer->class_weights[c])
             status = ARCH_FAIL(ARCH_EINVAL, "%s was trained with other class weights", path);
     for (int plane = 0; plane <= (int)stepper->plan.states && status == ARCH_OK; plane++)
