@@ -2,6 +2,7 @@
 #ifndef NN_DATA_COLUMNS_IMPL_H
 #define NN_DATA_COLUMNS_IMPL_H
 
+#include "nn/data/dataset.h"
 #include "nn/data/schema_impl.h"
 #include "nn/read/reader_impl.h"
 
@@ -43,5 +44,10 @@ arch_status nn_selection_parse(const nn_reader *reader, size_t first, const char
  * are wanted. Fails with ARCH_EFORMAT or ARCH_ENOMEM. */
 arch_status nn_columns_match(const nn_schema *schema, const nn_reader *reader, bool with_targets,
                              size_t *sources);
+
+/* Fails with ARCH_EINVAL if the options ask for other columns, another task or less scaling than
+ * the schema has. sources are as nn_columns_match sets them, with the targets. */
+arch_status nn_columns_agree(const nn_schema *schema, const nn_reader *reader,
+                             const size_t *sources, const nn_dataset_options *options);
 
 #endif

@@ -26,7 +26,7 @@ typedef struct {
     nn_reader_options reader; /* how to read the file */
     const char *targets;      /* a file of its own that holds the targets */
 
-    /* These guide the making of a schema, and count for nothing when one is given. */
+    /* These guide the making of a schema. When one is given, they must not contradict it. */
     const char *target;      /* the list of target columns; by default the last column */
     const char *ignore;      /* the list of columns to leave out */
     const char *categorical; /* the list of columns that are categories, whatever they hold */

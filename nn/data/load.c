@@ -59,10 +59,10 @@ static arch_status open_arrays(const nn_arrays *arrays, nn_reader **reader)
     return status;
 }
 
-static arch_status count_rows(const nn_schema *schema, nn_reader *reader, size_t *rows)
+static arch_status count_rows(const nn_dataset_options *options, nn_reader *reader, size_t *rows)
 {
     nn_stream *stream;
-    arch_status status = nn_stream_borrow(schema, reader, false, &stream);
+    arch_status status = nn_stream_borrow(options->schema, reader, options, &stream);
     for (const nn_row *row; status == ARCH_OK; ++*rows) {
         status = nn_stream_next(stream, &row);
         if (!row)
@@ -94,12 +94,13 @@ static arch_status read_first(loader *self, const nn_dataset_options *options)
 {
     nn_draft *draft = &self->draft;
     draft->targets_apart = self->reader->targets > 0;
-    arch_status status = options->schema ? count_rows(options->schema, self->reader, &draft->rows)
+    arch_status status = options->schema ? count_rows(options, self->reader, &draft->rows)
                                          : nn_schema_infer(self->reader, options, &self->advice,
                                                            &draft->rows, &self->inferred);
     draft->schema = options->schema ? options->schema : self->inferred;
     if (status == ARCH_OK)
-        status = nn_stream_borrow(draft->schema, self->reader, !options->schema, &self->stream);
+        status = nn_stream_borrow(draft->schema, self->reader, options->schema ? options : NULL,
+                                  &self->stream);
     return status;
 }
 

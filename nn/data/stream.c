@@ -258,14 +258,16 @@ static arch_status close_on_failure(nn_stream **stream, arch_status status)
     return status;
 }
 
-arch_status nn_stream_borrow(const nn_schema *schema, nn_reader *reader, bool trained,
-                             nn_stream **stream)
+arch_status nn_stream_borrow(const nn_schema *schema, nn_reader *reader,
+                             const nn_dataset_options *given, nn_stream **stream)
 {
     arch_status status = create(schema, reader, true, stream);
-    if (status == ARCH_OK && !trained)
+    if (status == ARCH_OK && given)
         status = nn_columns_match(schema, reader, true, (*stream)->sources);
+    if (status == ARCH_OK && given)
+        status = nn_columns_agree(schema, reader, (*stream)->sources, given);
     size_t count = schema->input_count + schema->target_count;
-    for (size_t i = 0; status == ARCH_OK && trained && i < count; i++)
+    for (size_t i = 0; status == ARCH_OK && !given && i < count; i++)
         (*stream)->sources[i] = schema->columns[i].position;
     return close_on_failure(stream, status == ARCH_OK ? nn_reader_restart(reader) : status);
 }

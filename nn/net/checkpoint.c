@@ -104,6 +104,10 @@ static arch_status match(const nn_trainer *t, const nn_snapshot *kept)
                          kept->patterns, t->snapshot.patterns);
     if (kept->fingerprint != t->snapshot.fingerprint)
         return ARCH_FAIL(ARCH_EINVAL, "%s was trained on other data, or with other scaling", path);
+    if (t->snapshot.seed && t->snapshot.seed != kept->seed)
+        return ARCH_FAIL(ARCH_EINVAL, "%s was trained with seed %llu, and cannot go on with %llu",
+                         path, (unsigned long long)kept->seed,
+                         (unsigned long long)t->snapshot.seed);
     if (t->snapshot.class_weights && !kept->class_weights)
         return ARCH_FAIL(ARCH_EINVAL, "%s was trained without class weights", path);
     return nn_snapshot_match(kept, t->options);

@@ -2,11 +2,10 @@
 
 #include "nn/layout/parts_impl.h"
 #include "nn/model/model_impl.h"
+#include "nn/net/heritage_impl.h"
 #include "nn/net/net_impl.h"
 #include "nn/net/together_impl.h"
 
-#include <stdatomic.h>
-#include <stdlib.h>
 #include <string.h>
 
 typedef struct {
@@ -81,71 +80,13 @@ static arch_status fit_on_node(arch_node *node, void *arg)
     return status;
 }
 
-static bool has_grid(const arch_options *machine)
+static arch_status inherit(nn_fit_options *options, nn_heritage *heritage)
 {
-    const char *text = getenv("ARCH_GRID");
-    return machine->rows || machine->columns || (text && *text);
-}
-
-typedef struct {
-    arch_type type;
-    int rows, columns;
-} machine_facts;
-
-/* What a training takes from the file that it starts from. Weights suit only the scaling that they
- * were trained on, and a resumed training gives the same bits only in its own precision and on its
- * own grid. */
-typedef struct {
-    const char *path;
-    nn_schema **schema; /* set in node 0's process alone */
-    machine_facts facts;
-    atomic_flag has_facts; /* one node of each process stores them */
-} heritage;
-
-static arch_status read_heritage(const heritage *h, machine_facts *facts)
-{
-    nn_model_file *file;
-    arch_status status = nn_model_file_open(h->path, &file);
-    if (status != ARCH_OK)
-        return status;
-    *facts = (machine_facts){file->design.type, file->grid_rows, file->grid_columns};
-    if (file->schema)
-        status = nn_model_read_schema(file, h->schema);
-    nn_model_file_close(file);
-    return status;
-}
-
-static arch_status share_heritage(arch_node *node, void *arg)
-{
-    heritage *h = arg;
-    machine_facts facts = {0};
-    arch_status status = nn_is_root() ? read_heritage(h, &facts) : ARCH_OK;
-    if (status != ARCH_OK)
-        return status;
-    arch_broadcast(arch_world(node), &facts, sizeof facts, 0);
-    if (!atomic_flag_test_and_set(&h->has_facts))
-        h->facts = facts;
-    return ARCH_OK;
-}
-
-/* Only node 0's host need have the file, so a short run comes first. */
-static arch_status inherit(nn_fit_options *options, nn_schema **schema)
-{
-    heritage h = {.path = options->net.init, .schema = schema, .has_facts = ATOMIC_FLAG_INIT};
-    arch_options first = options->machine;
-    first.rows = first.columns = ARCH_AUTO;
-    first.mapping = NULL;
-    first.stats = ARCH_OFF;
-    arch_status status = arch_run(&first, share_heritage, &h);
-
+    arch_status status = nn_heritage_read(options->net.init, &options->machine, heritage);
     if (!options->data.schema)
-        options->data.schema = *schema;
-    if (options->training.resume)
-        options->data.type = h.facts.type;
-    if (options->training.resume && !has_grid(&options->machine)) {
-        options->machine.rows = h.facts.rows;
-        options->machine.columns = h.facts.columns;
-    }
+        options->data.schema = heritage->schema;
+    if (!options->data.type)
+        options->data.type = heritage->type;
     return status;
 }
 
@@ -158,13 +99,13 @@ static arch_status fit(job *j, const nn_fit_options *given, nn_model **model)
         options->net.init = options->training.resume;
     j->wants_model = model != NULL;
 
-    nn_schema *schema = NULL;
-    arch_status status = options->net.init ? inherit(options, &schema) : ARCH_OK;
-    if (!has_grid(&options->machine) && options->net.layout != NN_LAYOUT_SPREAD)
-        options->machine.rows = options->machine.columns = ARCH_AUTO;
+    nn_heritage heritage = {0};
+    arch_status status = options->net.init ? inherit(options, &heritage) : ARCH_OK;
+    nn_grid_choose(&options->machine, options->net.layout,
+                   options->training.resume ? &heritage : NULL);
     if (status == ARCH_OK)
         status = arch_run(&options->machine, fit_on_node, j);
-    nn_schema_destroy(schema);
+    nn_schema_destroy(heritage.schema);
 
     if (status != ARCH_OK) {
         arch_error_set(status, "%s", arch_error_cause()); /* The caller knows of no nodes. */

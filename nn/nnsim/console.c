@@ -143,6 +143,14 @@ void cli_note(const char *format, ...)
     va_end(arguments);
 }
 
+void cli_warning(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    say("warning: ", format, arguments);
+    va_end(arguments);
+}
+
 void cli_remarks(const char *lines)
 {
     put_lines(lines, cli_quiet ? "warning: " : "");

@@ -31,6 +31,9 @@ int cli_exit_status(arch_status status);
 /* A line of information, unless --quiet. */
 void cli_note(const char *format, ...) ARCH_PRINTF(1);
 
+/* A line that starts with "warning: ", also with --quiet. */
+void cli_warning(const char *format, ...) ARCH_PRINTF(1);
+
 /* Lines of information. With --quiet, only those that start with "warning: ". */
 void cli_remarks(const char *lines);
 

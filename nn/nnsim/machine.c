@@ -1,9 +1,9 @@
 #include "nn/nnsim/machine_impl.h"
 
 #include "blas/kernels/kernels_impl.h"
+#include "nn/net/heritage_impl.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 static const char *const precisions[] = {[ARCH_FLOAT] = "float", [ARCH_DOUBLE] = "double", NULL};
@@ -39,17 +39,22 @@ arch_type cli_precision(void)
     return (arch_type)args.precision;
 }
 
-arch_options cli_run_options(void)
+arch_options cli_given_options(void)
 {
     arch_options options = {
         .rows = args.grid.rows,
         .columns = args.grid.columns,
         .workers = args.workers < ARCH_MAX_NODES ? (int)args.workers : ARCH_MAX_NODES,
     };
-    const char *setting = getenv("ARCH_GRID");
-    bool runtime_chooses = (setting && *setting) || args.layout == NN_LAYOUT_SPREAD;
-    if (!options.rows && (cli_given("--grid") || !runtime_chooses))
+    if (!options.rows && cli_given("--grid"))
         options.rows = options.columns = ARCH_AUTO;
+    return options;
+}
+
+arch_options cli_run_options(void)
+{
+    arch_options options = cli_given_options();
+    nn_grid_choose(&options, cli_layout(), NULL);
     return options;
 }
 

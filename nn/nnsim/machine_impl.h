@@ -16,6 +16,9 @@ arch_type cli_precision(void);
  * spread, else a node for each core. */
 arch_options cli_run_options(void);
 
+/* The same without a default for the grid. */
+arch_options cli_given_options(void);
+
 typedef struct {
     char text[CLI_MAX_SIZES * 8];
 } cli_phrase;

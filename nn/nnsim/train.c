@@ -31,9 +31,10 @@ static arch_status generate_data(cli_training *training)
 static arch_status load_test_data(cli_training *training)
 {
     const cli_train_job *job = training->job;
-    nn_dataset_options options = job->reading;
-    options.schema = nn_dataset_schema(training->data);
-    options.targets = job->test_targets;
+    nn_dataset_options options = {.type = job->reading.type,
+                                  .schema = nn_dataset_schema(training->data),
+                                  .reader = job->reading.reader,
+                                  .targets = job->test_targets};
     arch_status status = nn_dataset_load(job->test, &options, &training->test);
     if (status == ARCH_OK && is_first(training))
         cli_remarks(nn_dataset_remarks(training->test));
@@ -45,6 +46,9 @@ static arch_status load_data(cli_training *training)
     const cli_train_job *job = training->job;
     arch_status status = job->data ? nn_dataset_load(job->data, &job->reading, &training->data)
                                    : generate_data(training);
+    if (status == ARCH_EINVAL && job->reading.schema && !job->training.resume)
+        return ARCH_FAIL(status, "%s; --weights-only takes just the weights of %s",
+                         arch_error_message(), job->net.init);
     if (status == ARCH_OK && is_first(training))
         cli_remarks(nn_dataset_account(training->data));
     return status == ARCH_OK && job->test ? load_test_data(training) : status;
@@ -128,14 +132,27 @@ static arch_status run_node(arch_node *node, void *argument)
     return ARCH_OK;
 }
 
+/* Completes the job from the file of --init or --resume. */
+static arch_status inherit(cli_train_job *job, const arch_options *options)
+{
+    arch_status status = nn_heritage_read(job->net.init, options, &job->heritage);
+    if (!cli_given("--precision"))
+        job->reading.type = job->heritage.type;
+    if (job->data && !job->weights_only)
+        job->reading.schema = job->heritage.schema;
+    if (job->reading.schema && !job->training.resume)
+        cli_note("note: columns, labels and scaling are those of %s", job->net.init);
+    return status;
+}
+
 int cli_train_run(cli_train_job *job, const cli_file *outputs)
 {
-    arch_options options = cli_run_options();
-    nn_schema *schema = NULL;
+    arch_options options = cli_given_options();
     request asked = {.job = job, .outputs = outputs};
-    arch_status status = job->net.init ? cli_train_inherit(job, &options, &schema) : ARCH_OK;
+    arch_status status = job->net.init ? inherit(job, &options) : ARCH_OK;
+    nn_grid_choose(&options, job->net.layout, job->training.resume ? &job->heritage : NULL);
     if (status == ARCH_OK)
         status = arch_run(&options, run_node, &asked);
-    nn_schema_destroy(schema);
+    nn_schema_destroy(job->heritage.schema);
     return asked.wrong_usage ? cli_usage_error("%s", arch_error_cause()) : cli_exit_status(status);
 }

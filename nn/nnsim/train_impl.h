@@ -4,6 +4,7 @@
 #define NN_NNSIM_TRAIN_IMPL_H
 
 #include "nn/data/dataset.h"
+#include "nn/net/heritage_impl.h"
 #include "nn/net/train.h"
 #include "nn/nnsim/files_impl.h"
 
@@ -13,6 +14,7 @@ typedef struct {
     const char *model, *plot;
     const char *class_weights; /* as typed */
     bool weights_only;         /* take no schema from net.init */
+    nn_heritage heritage;      /* of net.init */
     nn_synthetic synthetic;    /* instead of data, if it has rows */
     nn_dataset_options reading;
     nn_net_options net;
@@ -21,10 +23,6 @@ typedef struct {
 
 /* Does the job, which writes these outputs, and returns the exit status. */
 int cli_train_run(cli_train_job *job, const cli_file *outputs);
-
-/* Completes the job and the run's options from the file job->net.init. If the job is to use that
- * file's schema, *schema gets it, for the caller to destroy. */
-arch_status cli_train_inherit(cli_train_job *job, arch_options *options, nn_schema **schema);
 
 /* Reads "1,5" or "yes=5,no=1" into one weight for each class. Fails with ARCH_EINVAL. */
 arch_status cli_class_weights_parse(const char *text, const nn_schema *schema, double *weights);

@@ -23,6 +23,29 @@ static size_t step_patterns(const nn_train_report *report)
     return batch && batch < report->training_patterns ? batch : report->training_patterns;
 }
 
+/* Settings that train without complaint, but hardly as their owner hopes. */
+static void advise(const cli_training *training)
+{
+    const cli_train_job *job = training->job;
+    const nn_heritage *heritage = &job->heritage;
+    const nn_design *design = nn_net_design(training->net);
+    const nn_column *target = nn_schema_target_column(nn_dataset_schema(training->data), 0);
+    if (design->output_activation != NN_LINEAR && (target->mean != 0 || target->scale != 1))
+        cli_warning("%s outputs cannot reach all standardised targets; use linear ones, or "
+                    "--scale none",
+                    nn_activation_names[design->output_activation]);
+    if (job->net.init && !heritage->layout && !job->net.activation && design->layers > 1)
+        cli_warning("%s does not name its hidden units; taking %s (see --activation)",
+                    job->net.init, nn_activation_names[design->activation]);
+    if (job->training.resume && (heritage->layout != nn_net_layout(training->net) ||
+                                 heritage->rows != arch_grid_rows(training->node) ||
+                                 heritage->columns != arch_grid_columns(training->node)))
+        cli_warning("%s was trained in the %s layout on a %dx%d grid, so the model will differ "
+                    "from an unbroken run's by rounding",
+                    job->training.resume, nn_layout_names[heritage->layout], heritage->rows,
+                    heritage->columns);
+}
+
 static void announce(const cli_training *training)
 {
     const nn_design *design = nn_net_design(training->net);
@@ -43,6 +66,7 @@ static void announce(const cli_training *training)
              extras.text);
     cli_note("Machine: %s",
              cli_machine_phrase(training->node, nn_net_layout(training->net), design->type).text);
+    advise(training);
     if (report->epochs > 0)
         cli_note("Resuming after epoch %zu", report->epochs);
 }

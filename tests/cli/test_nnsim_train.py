@@ -79,10 +79,28 @@ class Training(NnsimTest):
         self.train(plane(), "--epochs", 1, model="first")
         self.assertEqual(inputs_after(), self.json("info", "first")["inputs"])
         self.assertNotEqual(inputs_after("--weights-only"), self.json("info", "first")["inputs"])
-        inputs_after("--target", "height", "--task", "regress")
-        for flags in (["--target", "x"], ["--ignore", "2"], ["--scale", "none"]):
+        inputs_after("--target", "Height", "--task", "regress")
+        for flags in (["--target", "x"], ["--target", "2-3"], ["--ignore", "2"],
+                      ["--ignore", "x-y"], ["--categorical", "X"], ["--scale", "none"]):
             self.fails("train", "data.csv", "--init", "first", *flags,
-                       saying=f"{flags[0]} differs from how first")
+                       saying=[f"{flags[0]} differs from how", "--weights-only"])
+        self.fails("train", "data.csv", "--init", "first", "--target", "z", saying="no column 'z'")
+
+    def test_a_test_file_need_not_have_the_columns_that_flags_name(self):
+        test = self.write("test.csv", [[row[2], row[1]] for row in plane(seed=2)])
+        self.assertIn("test_rmse", self.train(plane(), "--ignore", "x", "--target", 3, "--epochs",
+                                              1, "--test", test))
+
+    def test_doubtful_settings_draw_a_warning(self):
+        def warning(*flags):
+            return self.call("train", self.write("data.csv", plane()), "-q", "--epochs", 2,
+                             *flags).stderr
+        self.assertEqual(warning("--checkpoint", "state", "--grid", "1x3"), "")
+        self.assertEqual(warning("--resume", "state"), "")
+        self.assertIn("on a 1x3 grid", warning("--resume", "state", "--grid", "2x1"))
+        self.assertIn("replicated layout", warning("--resume", "state", "--layout", "spread"))
+        self.assertIn("relu outputs cannot reach", warning("--output-activation", "relu"))
+        self.assertIn("taking tanh", warning("--init", self.write("bare", bare_model([2, 3, 1]))))
 
     def test_a_generated_task_is_learned(self):
         result = self.json("train", "--generate", "400,20,4", "--epochs", 30)
@@ -146,6 +164,7 @@ class Checkpoints(NnsimTest):
         self.assertEqual((result["grid"], len(result["history"])), ("1x3", 9))
         self.assertEqual(self.read("model"), self.read("unbroken"))
         self.fails("train", "data.csv", "--resume", "model", saying="not a checkpoint")
+        self.fails("train", "data.csv", "--resume", "state", "--seed", 77, saying="with 77")
 
 
 class Bench(NnsimTest):

@@ -96,3 +96,19 @@ TEST(a_failure_gives_no_model_and_speaks_of_no_nodes)
                   "rate");
     ck_assert(model == NULL && strstr(arch_error_message(), "node") == NULL);
 }
+
+TEST(a_fit_from_a_model_keeps_its_precision_and_its_target)
+{
+    const char *path = test_write_text("xor.csv", "y,a,b\n0,0,0\n1,0,1\n1,1,0\n0,1,1\n");
+    nn_fit_options options = {
+        .data = {ARCH_DOUBLE, .target = "y"}, .training.epochs = 2, .save = test_path("first")};
+    ASSERT_OK(nn_fit_file(path, &options, NULL));
+
+    nn_model *model;
+    options = (nn_fit_options){.net.init = test_path("first"), .training.epochs = 2};
+    ASSERT_OK(nn_fit_file(path, &options, &model));
+    ck_assert(!model || nn_model_design(model)->type == ARCH_DOUBLE);
+    nn_model_destroy(model);
+    options.data.target = "b";
+    ASSERT_STATUS(nn_fit_file(path, &options, NULL), ARCH_EINVAL, "--target differs");
+}
