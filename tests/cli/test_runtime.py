@@ -155,6 +155,12 @@ class Scenarios(support.ProgramTest):
     def test_a_crash_is_not_mistaken_for_an_overflow(self):
         self.assertNotIn("overflow", self.call("crash", status=-signal.SIGSEGV).stderr)
 
+    @unittest.skipIf(SANITIZED, "the sanitizer takes the signal")
+    def test_an_overflow_inside_malloc_names_its_node_and_does_not_hang(self):
+        result = self.call("runaway", env={"ARCH_STACK": "64K", "ARCH_WORKERS": "2"}, status=None)
+        self.assertIn("node 31: stack overflow in the body", result.stderr)
+        self.assertNotEqual(result.returncode, 0)
+
 
 @unittest.skipUnless(shutil.which("gdb") and not SANITIZED, "needs gdb and a plain build")
 class Debugger(support.ProgramTest):

@@ -66,6 +66,22 @@ static arch_status crash(arch_node *node)
     return ARCH_OK;
 }
 
+static void *grow_for_ever(void)
+{
+    void **link = malloc(sizeof *link);
+    if (link)
+        *link = grow_for_ever();
+    return link;
+}
+
+/* The deepest frames are those of malloc, so that is where the stack runs out. */
+static arch_status runaway(arch_node *node)
+{
+    if (is_last(node))
+        free(grow_for_ever());
+    return ARCH_OK;
+}
+
 static arch_status lines(arch_node *node)
 {
     char text[3000] = "";
@@ -173,6 +189,7 @@ static scenario scenarios[] = {
     {"crash", crash},       {"lines", lines},         {"ordered", ordered},
     {"uneven", uneven},     {"placement", placement}, {"parent", parent},
     {"endless", endless},   {"huge", huge},           {"quit", quit},
+    {"runaway", runaway},
 };
 
 static arch_status play(arch_node *node, void *chosen)
