@@ -71,8 +71,7 @@ void arch_mail_arrives(arch_event *event)
     arch_node *node = packet->node;
     arch_mailbox *mailbox =
         packet->header.kind == ARCH_PACKET_TEAM ? &node->team_mail : &node->mail;
-    /* A node that has ended may have left receives behind, whose buffers are gone. */
-    if (arch_list_empty(&node->threads)) {
+    if (arch_list_empty(&node->threads)) { /* the node has ended */
         free(packet);
         return;
     }
@@ -200,12 +199,26 @@ void(arch_receive_start)(arch_node *node, int from, int tag, void *data, size_t 
                          arch_envelope *envelope, arch_request *request)
 {
     wish receive = checked_receive(node, from, tag, data, capacity, envelope, request);
+    arch_request_open(node, request, NULL);
     if (grant_at_once(node, &receive))
         return;
     wish *kept = arch_alloc_or_abort(node, 1, sizeof *kept);
     *kept = receive;
     kept->allocated = true;
     arch_list_append(&node->mail.receives, &kept->link);
+}
+
+void arch_receives_withdraw(arch_node *node, const arch_request *request)
+{
+    arch_link *all = &node->mail.receives;
+    for (arch_link *at = all->next, *next; at != all; at = next) {
+        next = at->next;
+        wish *receive = ARCH_OWNER(at, wish, link);
+        if (receive->allocated && receive->request == request) {
+            arch_list_remove(at);
+            arch_free(receive);
+        }
+    }
 }
 
 void(arch_receive)(arch_node *node, int from, int tag, void *data, size_t capacity,

@@ -21,6 +21,9 @@ arch_packet *arch_mailbox_take(arch_mailbox *mailbox, arch_pattern pattern,
 /* Says which messages request still waits for, if any. */
 bool arch_describe_receives(arch_node *node, const arch_request *request, arch_text *text);
 
+/* Forgets the receives that were started on request and have no message yet. */
+void arch_receives_withdraw(arch_node *node, const arch_request *request);
+
 /* The handlers of packets. */
 void arch_mail_arrives(arch_event *event);
 void arch_channel_packet_arrives(arch_event *event);

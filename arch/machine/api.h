@@ -55,7 +55,9 @@ typedef enum { ARCH_FLOAT, ARCH_DOUBLE, ARCH_INT32, ARCH_INT64, ARCH_UINT64 } ar
 typedef enum { ARCH_DEFAULT, ARCH_ON, ARCH_OFF } arch_switch;
 
 /* Tracks split-phase operations, any number at once. Start it as {0}, and keep it in place until
- * arch_wait has returned or arch_test has said true; then it can be used again. */
+ * arch_wait has returned or arch_test has said true; then it can be used again. It is misuse if a
+ * transfer is not completed so before its segment is destroyed, or before the thread with the
+ * request on its stack ends. A receive that is still open then is withdrawn. */
 typedef struct {
     size_t pending; /* the members are the runtime's */
     struct arch_thread *waiters;

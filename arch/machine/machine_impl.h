@@ -55,9 +55,11 @@ struct arch_node {
 
     uint64_t segments_made;
     unsigned gets_made;
-    arch_request puts;             /* that other ranks have not confirmed */
-    struct arch_delay *delayed;    /* puts that the private transport holds back */
-    arch_thread *counter_watchers; /* in arch_signal_wait */
+    arch_request puts;                       /* that other ranks have not confirmed */
+    struct arch_delay *delayed;              /* puts that the private transport holds back */
+    arch_thread *counter_watchers;           /* in arch_signal_wait */
+    struct arch_open_request *open_requests; /* oldest first; see request.c */
+    size_t open_count, open_capacity;
 
     arch_stats stats;
     double waiting_since; /* 0 while some thread is ready */

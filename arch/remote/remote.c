@@ -46,6 +46,11 @@ static char *locate(const arch_node *node, arch_address address, size_t span, si
     return span ? block.start + address.offset : NULL;
 }
 
+static bool is_atomic(const arch_access *access)
+{
+    return access->kind != ARCH_ACCESS_GET && access->kind != ARCH_ACCESS_PUT;
+}
+
 static void postpone(double *due, double arrival)
 {
     if (*due < arrival)
@@ -57,8 +62,7 @@ static void postpone(double *due, double arrival)
 static void account(arch_node *node, const arch_access *access, arch_request *request)
 {
     bool writes = arch_access_writes(access);
-    bool is_atomic = access->kind != ARCH_ACCESS_GET && access->kind != ARCH_ACCESS_PUT;
-    if (is_atomic && node->machine->simulation)
+    if (is_atomic(access) && node->machine->simulation)
         arch_yield(node); /* so that they take effect in order of virtual time */
     arch_timing timing =
         arch_account_transfer(node, writes ? ARCH_TRANSFER_WRITE : ARCH_TRANSFER_READ,
@@ -66,7 +70,7 @@ static void account(arch_node *node, const arch_access *access, arch_request *re
     if (!node->machine->simulation)
         return;
     postpone(writes ? &node->puts.due : &request->due, timing.arrival);
-    if (is_atomic)
+    if (is_atomic(access))
         postpone(&node->machine->homes[access->owner].node->last_signal,
                  writes ? node->puts.due : node->clock);
 }
@@ -75,10 +79,10 @@ static void account(arch_node *node, const arch_access *access, arch_request *re
 static arch_node *start(arch_address address, arch_access access, arch_request *request)
 {
     arch_node *node = arch_enter_segment(address.segment);
-    bool atomic = access.kind != ARCH_ACCESS_GET && access.kind != ARCH_ACCESS_PUT;
     access.owner = address.owner;
-    access.remote = locate(node, address, remote_span(&access.strides),
-                           atomic ? arch_type_size(access.type) : 1, verbs[access.kind]);
+    access.remote =
+        locate(node, address, remote_span(&access.strides),
+               is_atomic(&access) ? arch_type_size(access.type) : 1, verbs[access.kind]);
     if (!access.remote)
         return node;
     if (!access.local)
@@ -89,8 +93,15 @@ static arch_node *start(arch_address address, arch_access access, arch_request *
     return node;
 }
 
+static void open_if_split(arch_address address, arch_request *request)
+{
+    if (request)
+        arch_request_open(arch_enter_segment(address.segment), request, address.segment);
+}
+
 void(arch_get_strided)(arch_address from, void *to, arch_strides strides, arch_request *request)
 {
+    open_if_split(from, request);
     arch_request own = {0};
     arch_access access = {.kind = ARCH_ACCESS_GET, .local = to, .strides = strides};
     arch_node *node = start(from, access, request ? request : &own);
@@ -103,6 +114,7 @@ void(arch_get_strided)(arch_address from, void *to, arch_strides strides, arch_r
 void(arch_put_strided)(arch_address to, const void *from, arch_strides strides,
                        arch_request *request)
 {
+    open_if_split(to, request);
     arch_access access = {.kind = ARCH_ACCESS_PUT, .local = (char *)from, .strides = strides};
     start(to, access, request);
 }

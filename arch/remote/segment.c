@@ -88,6 +88,7 @@ void(arch_segment_destroy)(arch_segment *segment)
     if (!segment)
         return;
     arch_node *node = arch_enter_segment(segment);
+    arch_requests_check_segment(node, segment);
     arch_barrier_as(__func__, arch_world(node), arch_shared_key(segment));
     if (!segment->attached)
         arch_free(segment->blocks[node->id].start);

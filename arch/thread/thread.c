@@ -56,6 +56,7 @@ static void live(void)
         arch_leave();
     }
     arch_settle(node);
+    arch_requests_check_thread(self);
     arch_thread_discard(self);
     if (arch_list_empty(&node->threads) && atomic_fetch_sub(&node->machine->nodes_running, 1) == 1)
         node->machine->transport->ops->nodes_ended(node->machine->transport);

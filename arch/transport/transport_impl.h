@@ -107,8 +107,18 @@ static inline void arch_access_use_packed(arch_access *access, void *packed)
     access->strides.local_stride = access->strides.bytes;
 }
 
+/* ---- Requests ---- */
+
+/* The caller is about to start a transfer with segment on request, or with NULL a receive. */
+void arch_request_open(arch_node *node, arch_request *request, const arch_segment *segment);
+
 /* One of request's operations is complete. On the worker of the node that started it. */
 void arch_request_complete_one(arch_request *request);
+
+/* End the run if a transfer that nobody has waited for would outlive its segment, or the thread
+ * that holds its request. That thread's receives are withdrawn. */
+void arch_requests_check_segment(const arch_node *node, const arch_segment *segment);
+void arch_requests_check_thread(const arch_thread *thread);
 
 /* ---- The class ---- */
 
@@ -123,7 +133,7 @@ typedef struct {
      * write must be done with its source on return. Never waits. */
     void (*start)(arch_transport *, arch_node *, const arch_access *, arch_request *);
 
-    /* Optional. The node is about to wait for request, or to test it. */
+    /* Optional. The node is about to wait for a request with deferred accesses, or to test it. */
     void (*hasten)(arch_transport *, arch_node *, arch_request *);
 
     /* Optional. Sends on any writes held back; node->puts then counts those not yet visible. */

@@ -153,3 +153,22 @@ FAILING_TEST(a_negative_tag_is_caught, 1, 4, ARCH_EMISUSE, BLAME, "-7")
 {
     arch_send(node, 0, -7, NULL, 0); /* blamed */
 }
+
+static arch_status start_a_receive_and_end(arch_node *node, UNUSED void *arg)
+{
+    int lost;
+    arch_request request = {0};
+    arch_receive_start(node, ARCH_ANY, 0, &lost, sizeof lost, NULL, &request);
+    return ARCH_OK;
+}
+
+GRID_TEST(a_receive_ends_with_the_stack_that_holds_it, 1, 3)
+{
+    if (!test_sanitized()) /* which may keep local variables off the stack */
+        arch_thread_join(new_thread(start_a_receive_and_end, NULL, NULL));
+    arch_barrier(world);
+    int heard;
+    arch_send(node, (id + 1) % count, 0, &id, sizeof id);
+    arch_receive(node, ARCH_ANY, 0, &heard, sizeof heard, NULL);
+    EXPECT_EQ(heard, (id + count - 1) % count);
+}

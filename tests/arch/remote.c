@@ -400,3 +400,54 @@ FAILING_TEST(waiting_on_another_nodes_counter_is_caught, 1, 4, ARCH_EMISUSE, BLA
     arch_segment *segment = new_segment(100);
     arch_signal_wait(arch_at(segment, 3 - id, 0), 1); /* blamed */
 }
+
+FAILING_TEST(a_transfer_that_is_never_waited_for_is_caught, 1, 3, ARCH_EMISUSE, BLAME, "arch_wait",
+             "the node ended")
+{
+    arch_segment *segment = new_segment(sizeof id);
+    arch_request *request = NEW(arch_request, 1);
+    arch_put_start(arch_at(segment, 0, 0), NEW(int, 1), id == 2 ? 4 : 0, request); /* blamed */
+    arch_barrier(world);
+}
+
+FAILING_TEST(a_transfer_cannot_outlive_its_segment, 1, 3, ARCH_EMISUSE, BLAME, "destroyed")
+{
+    enum { SIZE = 1 << 20 };
+    arch_segment *segment = new_segment(SIZE), *other = new_segment(0);
+    arch_request request = {0};
+    arch_get_start(arch_at(segment, 2 - id, 0), NEW(char, SIZE), SIZE, &request); /* blamed */
+    arch_segment_destroy(other);
+    arch_segment_destroy(segment);
+    arch_wait(node, &request);
+}
+
+FAILING_TEST(a_request_that_was_not_zeroed_is_caught, 1, 3, ARCH_EMISUSE, BLAME, "{0}")
+{
+    arch_request request;
+    memset(&request, 0x55, sizeof request);
+    arch_get_start(arch_at(new_segment(sizeof id), 0, 0), &id, sizeof id, &request); /* blamed */
+}
+
+typedef struct {
+    arch_segment *segment;
+    int value;
+    arch_request request;
+} prefetch;
+
+static arch_status start_prefetch(UNUSED arch_node *node, void *arg)
+{
+    prefetch *job = arg;
+    arch_get_start(arch_at(job->segment, 2, 0), &job->value, sizeof job->value, &job->request);
+    return ARCH_OK;
+}
+
+GRID_TEST(one_thread_can_wait_for_what_another_started, 1, 3)
+{
+    prefetch job = {.segment = new_segment(sizeof id)};
+    *(int *)arch_segment_local(job.segment) = id;
+    arch_barrier(world);
+    arch_thread_join(new_thread(start_prefetch, &job, NULL));
+    arch_wait(node, &job.request);
+    EXPECT_EQ(job.value, 2);
+    arch_segment_destroy(job.segment);
+}

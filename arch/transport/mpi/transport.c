@@ -98,12 +98,9 @@ static void reply_arrives(arch_event *event)
     arch_packet *packet = (arch_packet *)event;
     errand *task = errand_of(&packet->header);
     const arch_access *access = &task->access;
-    /* The request of a node that has ended without waiting for it is gone. */
-    if (!arch_list_empty(&packet->node->threads)) {
-        if (!arch_access_writes(access) && !goes_direct(access, access->strides.local_stride))
-            arch_access_unpack(access, arch_packet_data(packet));
-        arch_request_complete_one(task->request);
-    }
+    if (!arch_access_writes(access) && !goes_direct(access, access->strides.local_stride))
+        arch_access_unpack(access, arch_packet_data(packet));
+    arch_request_complete_one(task->request);
     arch_free(task);
     free(packet);
 }
