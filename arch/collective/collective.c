@@ -123,6 +123,25 @@ static bool has_piece(const arch_team *team, const arch_call *call)
     return arch_pieces_bytes(call, team->index, team->index + 1) > 0;
 }
 
+static bool overlap(const char *a, size_t a_bytes, const char *b, size_t b_bytes)
+{
+    return a_bytes && b_bytes &&
+           ((uintptr_t)a - (uintptr_t)b < b_bytes || (uintptr_t)b - (uintptr_t)a < a_bytes);
+}
+
+/* The short buffer of a gather or a scatter may lie in the long one only as the caller's piece. */
+static void check_piece(const arch_team *team, const arch_call *call, const char *piece,
+                        const char *all)
+{
+    size_t offset = arch_piece_offset(call, team->index);
+    if (is_root(team, call) && piece != arch_offset(all, offset) &&
+        overlap(piece, arch_pieces_bytes(call, team->index, team->index + 1), all,
+                arch_piece_offset(call, team->size)))
+        ARCH_MISUSE("the buffers of %s overlap; to work in place, pass the caller's own piece of "
+                    "the long buffer, which is at byte %zu",
+                    call->name, offset);
+}
+
 static arch_call reduction_call(const char *name, const arch_team *team, const void *in, void *out,
                                 size_t count, const arch_op *op)
 {
@@ -182,6 +201,7 @@ void(arch_scan_exclusive)(arch_team *team, const void *in, void *out, size_t cou
 static void gather(arch_team *team, arch_call *call, arch_collective kind)
 {
     need(call, has_piece(team, call), call->bytes && is_root(team, call));
+    check_piece(team, call, call->in, call->out);
     dispatch(team, call, kind);
 }
 
@@ -215,6 +235,7 @@ static void scatter(arch_team *team, arch_call *call, int root)
 {
     set_root(team, call, root);
     need(call, call->bytes && is_root(team, call), has_piece(team, call));
+    check_piece(team, call, call->out, call->in);
     perform(team, call, arch_hierarchical_scatter);
 }
 
@@ -233,8 +254,11 @@ void(arch_scatter_varying)(arch_team *team, const void *in, void *out, const siz
 
 static void alltoall(arch_team *team, arch_call *call, const size_t *out_offsets)
 {
-    need(call, arch_piece_offset(call, team->size),
-         out_offsets ? out_offsets[team->size] : call->bytes);
+    size_t in_bytes = arch_piece_offset(call, team->size);
+    size_t out_bytes = out_offsets ? out_offsets[team->size] : in_bytes;
+    need(call, in_bytes, out_bytes);
+    if (overlap(call->in, in_bytes, call->out, out_bytes))
+        ARCH_MISUSE("the buffers of %s overlap; it cannot work in place", call->name);
     arch_call_begin(team, call);
     arch_hierarchical_alltoall(team, out_offsets);
     arch_call_end(team);

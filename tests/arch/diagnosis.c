@@ -152,6 +152,24 @@ FAILING_TEST(one_pair_of_an_all_to_all_differs, 1, 3, ARCH_EMISUSE, BLAME)
     arch_alltoall_varying(world, "abcd", in_sizes, NEW(char, 3), out_sizes); /* blamed */
 }
 
+FAILING_TEST(an_all_to_all_in_place_is_caught, 1, 3, ARCH_EMISUSE, BLAME, "overlap")
+{
+    int pieces[3] = {0};
+    arch_alltoall(world, pieces, pieces, sizeof *pieces); /* blamed */
+}
+
+FAILING_TEST(a_gather_from_the_wrong_piece_is_caught, 1, 3, ARCH_EMISUSE, BLAME, "node 2", "byte 8")
+{
+    int pieces[3] = {0};
+    arch_gather(world, pieces, pieces, sizeof *pieces, 2); /* blamed */
+}
+
+FAILING_TEST(a_scatter_to_the_wrong_piece_is_caught, 1, 3, ARCH_EMISUSE, BLAME, "node 0", "byte 0")
+{
+    int pieces[3] = {0};
+    arch_scatter(world, pieces, &pieces[2], sizeof *pieces, 0); /* blamed */
+}
+
 FAILING_TEST(nodes_destroy_different_segments, 1, 3, ARCH_EMISUSE, BLAME)
 {
     arch_segment *first = new_segment(8), *second = new_segment(8);
