@@ -49,9 +49,8 @@ void(arch_barrier_wait)(arch_team *team)
     arch_enter(team->node);
     if (team->call != &team->split_barrier)
         ARCH_MISUSE("arch_barrier_wait was called without arch_barrier_arrive");
+    arch_meeting_await(team);
     if (arch_is_leader(team))
         arch_thread_join(team->stand_in);
-    else
-        arch_meeting_await(team);
     arch_call_end(team);
 }

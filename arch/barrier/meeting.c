@@ -7,8 +7,9 @@ void arch_call_begin(arch_team *team, arch_call *call)
 {
     arch_thread *self = arch_enter(team->node);
     if (team->call)
-        ARCH_MISUSE("%s was called while this node is still in %s of the same team", call->name,
-                    team->call->name);
+        ARCH_MISUSE("%s was called while this node is still in %s of the same team%s", call->name,
+                    team->call->name,
+                    team->call == &team->split_barrier ? ", having arrived but not waited" : "");
     call->site = self->site;
     call->node = team->node->id;
     team->call = call;

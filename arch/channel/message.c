@@ -139,15 +139,25 @@ static arch_pattern checked_pattern(arch_node *node, int from, int tag)
     return (arch_pattern){from, tag, 0};
 }
 
-static void describe_pattern(const void *subject, arch_text *text)
+static void describe_pattern(const arch_pattern *pattern, arch_text *text)
 {
-    const arch_pattern *pattern = subject;
     if (pattern->from == ARCH_ANY)
         arch_text_add(text, "for a message from any node");
     else
         arch_text_add(text, "for a message from node %d", pattern->from);
     if (pattern->tag != ARCH_ANY)
         arch_text_add(text, " with tag %d", pattern->tag);
+}
+
+/* A wrong tag or sender shows as a message that lies there unwanted. */
+static void describe_unmatched(const arch_node *node, arch_text *text)
+{
+    const arch_link *packets = &node->mail.packets;
+    if (arch_list_empty(packets))
+        return;
+    const arch_header *oldest = &ARCH_OWNER(packets->next, arch_packet, link)->header;
+    arch_text_add(text, " (one from node %d with tag %d has come%s)", oldest->from, oldest->tag,
+                  packets->next == packets->previous ? "" : ", and others");
 }
 
 bool arch_describe_receives(arch_node *node, const arch_request *request, arch_text *text)
@@ -161,6 +171,8 @@ bool arch_describe_receives(arch_node *node, const arch_request *request, arch_t
             found = true;
         }
     }
+    if (found)
+        describe_unmatched(node, text);
     return found;
 }
 
@@ -231,12 +243,24 @@ void(arch_receive)(arch_node *node, int from, int tag, void *data, size_t capaci
     arch_wait(node, &request);
 }
 
+typedef struct {
+    const arch_node *node;
+    arch_pattern pattern;
+} probe;
+
+static void describe_probe(const void *subject, arch_text *text)
+{
+    const probe *wait = subject;
+    describe_pattern(&wait->pattern, text);
+    describe_unmatched(wait->node, text);
+}
+
 void(arch_probe)(arch_node *node, int from, int tag, arch_envelope *envelope)
 {
-    arch_pattern pattern = checked_pattern(node, from, tag);
+    probe wait = {node, checked_pattern(node, from, tag)};
     fill_envelope(envelope, from == ARCH_NONE
                                 ? NULL
-                                : watch_for(&node->mail, pattern, describe_pattern, &pattern));
+                                : watch_for(&node->mail, wait.pattern, describe_probe, &wait));
 }
 
 bool(arch_poll)(arch_node *node, int from, int tag, arch_envelope *envelope)

@@ -296,6 +296,7 @@ void(arch_exchange_neighbors)(arch_team *team, const void *in, void *out, size_t
 void arch_allgather_as(const char *caller, arch_team *team, const void *in, void *out, size_t bytes)
 {
     arch_call call = call_of(caller, team, in, out, bytes);
+    call.is_internal = true;
     perform(team, &call, arch_hierarchical_allgather);
 }
 

@@ -36,6 +36,9 @@ static void describe_node(arch_node *node, arch_text *text)
     }
     if (count > MOST_THREADS_SHOWN)
         arch_text_add(text, "\n    and %d more threads", count - MOST_THREADS_SHOWN);
+    if (arch_private_holds_writes(node))
+        arch_text_add(text,
+                      "\n    its last puts or accumulates are not visible without arch_fence");
 }
 
 /* The entries of all ranks, each a node's number and its description, ended by a zero byte. */

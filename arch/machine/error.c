@@ -7,16 +7,17 @@
 
 static _Thread_local arch_failure of_pthread = {.node = ARCH_NONE};
 
+#define NAMED(constant) [constant] = #constant
+static const char *const names[] = {
+    NAMED(ARCH_OK),           NAMED(ARCH_EFAIL),   NAMED(ARCH_EINVAL),       NAMED(ARCH_ENOMEM),
+    NAMED(ARCH_EIO),          NAMED(ARCH_EFORMAT), NAMED(ARCH_EUNSUPPORTED), NAMED(ARCH_ENUMERIC),
+    NAMED(ARCH_EINTERRUPTED), NAMED(ARCH_ECLOSED), NAMED(ARCH_EMISUSE),      NAMED(ARCH_EDEADLOCK),
+    NAMED(ARCH_EOVERFLOW)};
+enum { STATUSES = sizeof names / sizeof *names };
+
 const char *arch_status_name(arch_status status)
 {
-#define NAMED(constant) [constant] = #constant
-    static const char *const names[] = {
-        NAMED(ARCH_OK),           NAMED(ARCH_EFAIL),    NAMED(ARCH_EINVAL),
-        NAMED(ARCH_ENOMEM),       NAMED(ARCH_EIO),      NAMED(ARCH_EFORMAT),
-        NAMED(ARCH_EUNSUPPORTED), NAMED(ARCH_ENUMERIC), NAMED(ARCH_EINTERRUPTED),
-        NAMED(ARCH_ECLOSED),      NAMED(ARCH_EMISUSE),  NAMED(ARCH_EDEADLOCK),
-        NAMED(ARCH_EOVERFLOW)};
-    return (size_t)status < sizeof names / sizeof *names ? names[status] : "an unknown status";
+    return (size_t)status < STATUSES ? names[status] : "an unknown status";
 }
 
 arch_failure *arch_own_failure(void)
@@ -62,8 +63,12 @@ void arch_error_set(arch_status status, const char *format, ...)
 
 arch_failure *arch_explained_failure(arch_status status, const char *who)
 {
-    if (arch_error_status() != status)
+    if (arch_error_status() == status)
+        return arch_own_failure();
+    if ((size_t)status < STATUSES)
         arch_error_set(status, "%s returned %s", who, arch_status_name(status));
+    else
+        arch_error_set(status, "%s returned %d, which is no arch_status", who, (int)status);
     return arch_own_failure();
 }
 

@@ -75,27 +75,30 @@ void arch_atomics_init(arch_node *node)
 }
 
 typedef struct {
-    int64_t seen, wanted;
+    const int64_t *counter;
+    int64_t wanted;
 } counter_wait;
 
 static void describe_counter(const void *subject, arch_text *text)
 {
     const counter_wait *wait = subject;
-    arch_text_add(text, "for a signal: its counter is at %lld of %lld", (long long)wait->seen,
+    arch_text_add(text, "for a signal: its counter is at %lld of %lld", (long long)*wait->counter,
                   (long long)wait->wanted);
+    if (*wait->counter >= wait->wanted)
+        arch_text_add(text, ", but a plain put or store wakes nobody (arch_put_signal does)");
 }
 
 int64_t arch_counter_await(arch_node *node, const int64_t *counter, int64_t value)
 {
-    for (counter_wait wait = {.wanted = value};;) {
+    for (counter_wait wait = {counter, value};;) {
         pthread_mutex_lock(&node->atomic_lock);
-        wait.seen = *counter;
+        int64_t seen = *counter;
         /* With watchers already there, the event is either asked for or on its way. */
-        if (wait.seen < value && !node->counter_watchers)
+        if (seen < value && !node->counter_watchers)
             node->watched = true;
         pthread_mutex_unlock(&node->atomic_lock);
-        if (wait.seen >= value)
-            return wait.seen;
+        if (seen >= value)
+            return seen;
         arch_block_among(&node->counter_watchers, describe_counter, &wait);
     }
 }

@@ -87,7 +87,8 @@ int64_t arch_compare_swap(arch_address counter, int64_t expected, int64_t desire
 /* Puts, then adds 1 to a counter of the same owner. Whoever sees the new count sees the data. */
 void arch_put_signal(arch_address to, const void *from, size_t bytes, arch_address counter);
 
-/* Blocks until a counter in the caller's own block has reached value, and returns what it holds. */
+/* Blocks until a counter in the caller's own block has reached value, and returns what it holds.
+ * Only the atomic calls above end the wait; a plain put or store does not. */
 int64_t arch_signal_wait(arch_address counter, int64_t value);
 
 ARCH_END_API

@@ -105,6 +105,14 @@ static void private_flush(arch_transport *transport, arch_node *node)
         release_writes(inner_of(transport), node, queue);
 }
 
+bool arch_private_holds_writes(const arch_node *node)
+{
+    for (int queue = 0; node->delayed && queue < QUEUES; queue++)
+        if (node->delayed->queues[queue])
+            return true;
+    return false;
+}
+
 static bool private_shares(const arch_transport *transport, int node, int other)
 {
     (void)transport;

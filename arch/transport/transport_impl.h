@@ -167,6 +167,9 @@ arch_status arch_threads_open(arch_machine *machine);
 arch_status arch_private_open(arch_machine *machine);
 arch_status arch_mpi_open(arch_machine *machine);
 
+/* Whether the private transport is holding back any of the node's writes. */
+bool arch_private_holds_writes(const arch_node *node);
+
 /* Starts the workers from first on, each on a pthread of its own, and joins those that started. */
 void arch_workers_start(arch_machine *machine, int first);
 void arch_workers_join(arch_machine *machine);

@@ -39,6 +39,69 @@ FAILING_TEST(a_signal_that_never_comes_deadlocks, 1, 3, ARCH_EDEADLOCK, BLAME, "
         arch_signal_wait(arch_at(segment, id, 0), 55); /* blamed */
 }
 
+FAILING_TEST(a_message_with_the_wrong_tag_is_pointed_out, 1, 3, ARCH_EDEADLOCK,
+             "with tag 6 (one from node 0 with tag 5 has come)",
+             "with tag 7 (one from node 0 with tag 1 has come, and others)")
+{
+    for (int tag = 1; id == 0 && tag <= 2; tag++)
+        arch_send(node, 1, tag, NULL, 0);
+    if (id == 0)
+        arch_send(node, 2, 5, NULL, 0);
+    else if (id == 1)
+        arch_probe(node, 0, 7, NULL);
+    else
+        arch_receive(node, 0, 6, NULL, 0, NULL);
+}
+
+static arch_status store_one(UNUSED arch_node *node, void *counter)
+{
+    *(int64_t *)counter = 1;
+    return ARCH_OK;
+}
+
+FAILING_TEST(a_counter_raised_without_a_signal_is_pointed_out, 1, 3, ARCH_EDEADLOCK, "at 1 of 1",
+             "arch_put_signal")
+{
+    arch_segment *segment = new_segment(8);
+    new_thread(store_one, arch_segment_local(segment), NULL);
+    arch_signal_wait(arch_at(segment, id, 0), 1);
+}
+
+static arch_status signal_without_a_fence(arch_node *node, UNUSED void *arg)
+{
+    arch_segment *segment = new_segment(8);
+    int next = arch_node_neighbor(node, 1, 0, true);
+    arch_accumulate(arch_at(segment, next, 0), &(int64_t){1}, 1, ARCH_INT64);
+    arch_signal_wait(arch_at(segment, arch_node_id(node), 0), 1);
+    return ARCH_OK;
+}
+
+TEST(a_missing_fence_is_pointed_out)
+{
+    arch_options options = {.rows = 3, .private_memory = ARCH_ON};
+    test_run_fails(&options, signal_without_a_fence, NULL, ARCH_EDEADLOCK, "nodes 0-2",
+                   "arch_fence");
+}
+
+FAILING_TEST(a_split_barrier_is_reported_as_a_barrier, 1, 3, ARCH_EDEADLOCK,
+             "the body waits in arch_barrier")
+{
+    if (id == 2)
+        return;
+    arch_barrier_arrive(world);
+    arch_barrier_wait(world);
+}
+
+static arch_status return_minus_one(UNUSED arch_node *node, UNUSED void *arg)
+{
+    return (arch_status)-1;
+}
+
+TEST(a_number_that_is_no_status_is_quoted)
+{
+    test_run_fails(NULL, return_minus_one, NULL, (arch_status)-1, "returned -1");
+}
+
 FAILING_TEST(a_request_that_never_completes_deadlocks, 1, 3, ARCH_EDEADLOCK, BLAME, "node 2")
 {
     arch_request request = {0};
