@@ -90,7 +90,7 @@ size_t arch_array_count(const arch_array *array)
     return array->count;
 }
 
-size_t arch_array_extent(const arch_array *array, size_t dimension)
+size_t(arch_array_extent)(const arch_array *array, size_t dimension)
 {
     ARCH_REQUIRE(array);
     if (dimension >= array->dimensions)
@@ -163,7 +163,7 @@ arch_address(arch_pointer_address)(arch_pointer pointer)
     return arch_at(array->segment, (int)(cell % node_count(array)), local * array->element_size);
 }
 
-void arch_pointer_index(arch_pointer pointer, size_t *index)
+void(arch_pointer_index)(arch_pointer pointer, size_t *index)
 {
     check_span(pointer, 1);
     ARCH_REQUIRE(index);

@@ -77,5 +77,7 @@ ARCH_END_API
 #define arch_pointer_address(...) (ARCH_HERE, arch_pointer_address(__VA_ARGS__))
 #define arch_pointer_get(...) (ARCH_HERE, arch_pointer_get(__VA_ARGS__))
 #define arch_pointer_put(...) (ARCH_HERE, arch_pointer_put(__VA_ARGS__))
+#define arch_array_extent(...) (ARCH_HERE, arch_array_extent(__VA_ARGS__))
+#define arch_pointer_index(...) (ARCH_HERE, arch_pointer_index(__VA_ARGS__))
 
 #endif

@@ -211,7 +211,7 @@ arch_status(arch_team_split)(arch_team *parent, int color, int key, arch_team **
     return status;
 }
 
-void arch_team_destroy(arch_team *team)
+void(arch_team_destroy)(arch_team *team)
 {
     if (!team)
         return;
@@ -238,7 +238,7 @@ int arch_team_index(const arch_team *team)
     return team->index;
 }
 
-int arch_team_member(const arch_team *team, int index)
+int(arch_team_member)(const arch_team *team, int index)
 {
     if (index < 0 || index >= arch_team_size(team))
         ARCH_MISUSE("a team of %d has no member %d", team->size, index);

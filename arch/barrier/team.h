@@ -33,5 +33,7 @@ arch_node *arch_team_node(const arch_team *team);
 ARCH_END_API
 
 #define arch_team_split(...) (ARCH_HERE, arch_team_split(__VA_ARGS__))
+#define arch_team_destroy(...) (ARCH_HERE, arch_team_destroy(__VA_ARGS__))
+#define arch_team_member(...) (ARCH_HERE, arch_team_member(__VA_ARGS__))
 
 #endif

@@ -15,7 +15,7 @@ typedef struct {
 static arch_channel *enabled(const alternatives *alt, size_t i)
 {
     arch_channel *channel = alt->channels[i];
-    return channel && !channel->closed && (!alt->guards || alt->guards[i]) ? channel : NULL;
+    return (!alt->guards || alt->guards[i]) && channel && !channel->closed ? channel : NULL;
 }
 
 /* Whether a receive would not block: there is an offer that no earlier receiver will take. */

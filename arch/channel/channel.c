@@ -181,7 +181,7 @@ static arch_status open_end(arch_channel *end, arch_element element, arch_channe
     return ARCH_OK;
 }
 
-arch_status arch_channel_create(arch_node *node, arch_element element, arch_channel **channel)
+arch_status(arch_channel_create)(arch_node *node, arch_element element, arch_channel **channel)
 {
     arch_enter(node);
     return open_end(create_end(node, node->id, 0), element, channel);
@@ -208,7 +208,7 @@ static arch_thread *enter_at(const arch_channel *channel)
     return arch_enter(channel->node);
 }
 
-void arch_channel_close(arch_channel *channel)
+void(arch_channel_close)(arch_channel *channel)
 {
     enter_at(channel);
     arch_settle(channel->node);
@@ -220,6 +220,7 @@ void(arch_channel_destroy)(arch_channel *channel)
     if (!channel)
         return;
     enter_at(channel);
+    arch_settle(channel->node);
     if (channel->opened_twice) {
         channel->opened_twice = false;
         shut(channel);

@@ -53,6 +53,8 @@ int arch_alt(arch_node *node, arch_channel *const *channels, const bool *guards,
 
 ARCH_END_API
 
+#define arch_channel_create(...) (ARCH_HERE, arch_channel_create(__VA_ARGS__))
+#define arch_channel_close(...) (ARCH_HERE, arch_channel_close(__VA_ARGS__))
 #define arch_channel_open(...) (ARCH_HERE, arch_channel_open(__VA_ARGS__))
 #define arch_channel_destroy(...) (ARCH_HERE, arch_channel_destroy(__VA_ARGS__))
 #define arch_channel_send(...) (ARCH_HERE, arch_channel_send(__VA_ARGS__))

@@ -16,7 +16,7 @@ const char *arch_algorithm_name(const arch_algorithm *algorithm)
     return algorithm->name;
 }
 
-arch_status arch_team_use(arch_team *team, const arch_algorithm *algorithm)
+arch_status(arch_team_use)(arch_team *team, const arch_algorithm *algorithm)
 {
     ARCH_REQUIRE(team);
     ARCH_REQUIRE(algorithm);

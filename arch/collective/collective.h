@@ -87,5 +87,6 @@ ARCH_END_API
 #define arch_alltoall(...) (ARCH_HERE, arch_alltoall(__VA_ARGS__))
 #define arch_alltoall_varying(...) (ARCH_HERE, arch_alltoall_varying(__VA_ARGS__))
 #define arch_exchange_neighbors(...) (ARCH_HERE, arch_exchange_neighbors(__VA_ARGS__))
+#define arch_team_use(...) (ARCH_HERE, arch_team_use(__VA_ARGS__))
 
 #endif

@@ -27,8 +27,8 @@
 /* The last member of a struct of options: room for later ones. Leave it zero. */
 #define ARCH_RESERVED uint64_t reserved[8]
 
-/* A call that can wait or be misused has a macro of its own name that first notes the caller's
- * line:
+/* A call that waits, acts on a handle or checks an index has a macro of its own name that first
+ * notes the caller's line:
  *
  *     #define arch_barrier(...) (ARCH_HERE, arch_barrier(__VA_ARGS__))
  *

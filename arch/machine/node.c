@@ -79,7 +79,7 @@ int arch_node_neighbor(const arch_node *node, int down, int right, bool wrap)
     return row * arch_grid_columns(node) + column;
 }
 
-int arch_node_place(const arch_node *node, int other)
+int(arch_node_place)(const arch_node *node, int other)
 {
     ARCH_REQUIRE(node);
     arch_check_node(node, other, "node whose place is wanted");

@@ -28,7 +28,7 @@ static void write_whole(const char *text, size_t length)
     funlockfile(stdout);
 }
 
-void arch_print(arch_node *node, const char *format, ...)
+void(arch_print)(arch_node *node, const char *format, ...)
 {
     arch_enter(node);
     size_t length;

@@ -15,6 +15,7 @@ void arch_print_ordered(arch_team *team, const char *format, ...) ARCH_PRINTF(2)
 
 ARCH_END_API
 
+#define arch_print(...) (ARCH_HERE, arch_print(__VA_ARGS__))
 #define arch_print_ordered(...) (ARCH_HERE, arch_print_ordered(__VA_ARGS__))
 
 #endif

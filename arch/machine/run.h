@@ -92,4 +92,6 @@ void arch_once(arch_once_flag *flag, void (*function)(void));
 
 ARCH_END_API
 
+#define arch_node_place(...) (ARCH_HERE, arch_node_place(__VA_ARGS__))
+
 #endif

@@ -103,7 +103,7 @@ void(arch_thread_suspend)(arch_thread *thread)
     }
 }
 
-void arch_thread_resume(arch_thread *thread)
+void(arch_thread_resume)(arch_thread *thread)
 {
     enter_for(thread);
     thread->suspended = false;
@@ -113,7 +113,7 @@ void arch_thread_resume(arch_thread *thread)
     }
 }
 
-void arch_thread_set_priority(arch_thread *thread, int priority)
+void(arch_thread_set_priority)(arch_thread *thread, int priority)
 {
     enter_for(thread);
     thread->priority = priority;

@@ -53,6 +53,8 @@ ARCH_END_API
 #define arch_thread_create(...) (ARCH_HERE, arch_thread_create(__VA_ARGS__))
 #define arch_thread_join(...) (ARCH_HERE, arch_thread_join(__VA_ARGS__))
 #define arch_thread_suspend(...) (ARCH_HERE, arch_thread_suspend(__VA_ARGS__))
+#define arch_thread_resume(...) (ARCH_HERE, arch_thread_resume(__VA_ARGS__))
+#define arch_thread_set_priority(...) (ARCH_HERE, arch_thread_set_priority(__VA_ARGS__))
 #define arch_yield(...) (ARCH_HERE, arch_yield(__VA_ARGS__))
 #define arch_sleep(...) (ARCH_HERE, arch_sleep(__VA_ARGS__))
 

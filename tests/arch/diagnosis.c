@@ -256,6 +256,18 @@ FAILING_TEST(two_threads_in_one_teams_collective_are_caught, 1, 3, ARCH_EMISUSE,
         new_thread(enter_barrier, NULL, NULL);
 }
 
+FAILING_TEST(a_member_that_does_not_exist_is_blamed_on_its_line, 1, 3, ARCH_EMISUSE, BLAME)
+{
+    arch_barrier(world);
+    arch_team_member(world, count); /* blamed */
+}
+
+FAILING_TEST(destroying_a_standing_team_is_blamed_on_its_line, 1, 3, ARCH_EMISUSE, BLAME)
+{
+    arch_barrier(world);
+    arch_team_destroy(world); /* blamed */
+}
+
 FAILING_TEST(a_thread_that_joins_itself_is_caught, 1, 3, ARCH_EMISUSE, BLAME, "join")
 {
     arch_thread_join(arch_thread_self(node)); /* blamed */
