@@ -8,6 +8,13 @@ static int run_of(int i, int count, int parts)
     return (int)((long long)i * parts / count);
 }
 
+int arch_nodes_asked_for(const arch_options *options, int cores)
+{
+    if (options->rows != ARCH_AUTO)
+        return options->rows * options->columns;
+    return cores < ARCH_MAX_NODES ? cores : ARCH_MAX_NODES;
+}
+
 /* The most nearly square grid of so many nodes. */
 static void choose_grid(arch_options *options, int nodes)
 {
@@ -106,10 +113,9 @@ static arch_status create_nodes(arch_machine *machine, const int *node_at, arch_
 arch_status arch_machine_build(arch_machine *machine, arch_body *body, void *arg)
 {
     arch_options *options = &machine->options;
+    machine->node_count = arch_nodes_asked_for(options, machine->all_cores);
     if (options->rows == ARCH_AUTO)
-        choose_grid(options,
-                    machine->all_cores < ARCH_MAX_NODES ? machine->all_cores : ARCH_MAX_NODES);
-    machine->node_count = options->rows * options->columns;
+        choose_grid(options, machine->node_count);
     machine->keeps_time = options->stats == ARCH_ON || machine->simulation;
     if (machine->simulation && machine->ranks > 1)
         return ARCH_FAIL(ARCH_EUNSUPPORTED, "a machine model runs in one process, whatever the "

@@ -122,6 +122,9 @@ arch_status arch_settings_resolve_mpi(arch_options *options);
 
 /* ---- machine.c ---- */
 
+/* The number of nodes that resolved options give to a job with so many cores. */
+int arch_nodes_asked_for(const arch_options *options, int cores);
+
 /* Lays out the nodes and workers of this rank and creates the nodes' first threads. */
 arch_status arch_machine_build(arch_machine *machine, arch_body *body, void *arg);
 

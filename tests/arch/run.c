@@ -321,3 +321,24 @@ NODE_TEST(once_means_once_and_finished)
     arch_once(&flag, count_call);
     EXPECT_EQ(calls, 1);
 }
+
+static int mirrored_off_rank_zero(int node, int count)
+{
+    return arch_hosts_node_zero() || node == 0 ? node : count - node;
+}
+
+static arch_status pass_to_the_right(arch_node *node, UNUSED void *arg)
+{
+    arch_send(node, arch_node_neighbor(node, 0, 1, true), 0, NULL, 0);
+    arch_receive(node, ARCH_ANY, 0, NULL, 0, NULL);
+    return ARCH_OK;
+}
+
+TEST(ranks_must_agree_on_the_mapping)
+{
+    arch_options options = {.columns = 6, .mapping = mirrored_off_rank_zero};
+    if (arch_rank_count() > 1)
+        test_run_fails(&options, pass_to_the_right, NULL, ARCH_EINVAL, "mapping", "every rank");
+    options.mapping = NULL;
+    test_run(&options, pass_to_the_right, NULL);
+}

@@ -33,7 +33,7 @@ void arch_mpi_pause(double start)
  * Ranks call the roll before each run and before they exit. One that exits early then fails the
  * others' next run, instead of leaving them to wait for it while it waits in MPI_Finalize. */
 
-enum { EXITING, FAILED, ROWS, COLUMNS, PRIVATE, STATS, MODEL, ANSWERS };
+enum { EXITING, FAILED, ROWS, COLUMNS, PRIVATE, STATS, MODEL, MAPPING, ANSWERS };
 
 /* Replaces each answer by the greatest, and says in differs which are not the same everywhere. */
 static void call_roll(arch_mpi_session *session, int answers[ANSWERS], bool differs[ANSWERS])
@@ -57,6 +57,15 @@ static void call_roll(arch_mpi_session *session, int answers[ANSWERS], bool diff
         session->deserter = answers[EXITING] - 1;
 }
 
+static int mapping_digest(const arch_mpi_session *session, const arch_options *options)
+{
+    int count = arch_nodes_asked_for(options, session->all_cores);
+    uint64_t digest = 0;
+    for (int id = 0; id < count; id++)
+        digest = arch_mix(digest, (uint64_t)(options->mapping ? options->mapping(id, count) : id));
+    return (int)(digest & INT32_MAX);
+}
+
 static arch_status check_in(arch_mpi_session *session, arch_machine *machine)
 {
     static const char *const settings[ANSWERS] = {[ROWS] = "ARCH_GRID",
@@ -70,12 +79,14 @@ static arch_status check_in(arch_mpi_session *session, arch_machine *machine)
         [FAILED] = atomic_load(&machine->failed), [ROWS] = options->rows & INT32_MAX,
         [COLUMNS] = options->columns & INT32_MAX, [PRIVATE] = options->private_memory == ARCH_ON,
         [STATS] = options->stats == ARCH_ON,      [MODEL] = options->model != NULL};
+    if (!answers[FAILED])
+        answers[MAPPING] = mapping_digest(session, options);
     if (session->deserter == ARCH_NONE)
         call_roll(session, answers, differs);
     if (session->deserter != ARCH_NONE)
         return ARCH_FAIL(ARCH_EFAIL, "rank %d has exited, and a run needs all ranks",
                          session->deserter);
-    for (int i = ROWS; i < ANSWERS && !answers[FAILED]; i++)
+    for (int i = ROWS; i < MAPPING && !answers[FAILED]; i++)
         if (differs[i])
             return ARCH_FAIL(ARCH_EINVAL,
                              "the ranks differ in %s or its option; Open MPI passes a variable to "
@@ -83,6 +94,8 @@ static arch_status check_in(arch_mpi_session *session, arch_machine *machine)
                              settings[i], settings[i]);
     if (answers[FAILED])
         arch_machine_stop(machine);
+    else if (differs[MAPPING])
+        return ARCH_FAIL(ARCH_EINVAL, "the mapping does not give the same places on every rank");
     return ARCH_OK;
 }
 
@@ -189,6 +202,10 @@ static arch_status claim(MPI_Comm communicator, arch_mpi_session **session, bool
     if (atomic_load(&runs) && level < MPI_THREAD_MULTIPLE)
         return ARCH_FAIL(ARCH_EUNSUPPORTED, "two runs at once under MPI need MPI_THREAD_MULTIPLE, "
                                             "and a communicator each");
+    int joins_two_groups = 0;
+    MPI_Comm_test_inter(communicator, &joins_two_groups);
+    if (joins_two_groups)
+        return ARCH_FAIL(ARCH_EINVAL, "the communicator is an intercommunicator; merge it first");
     if (!(*session = find_session(communicator)))
         return ARCH_ENOMEM;
     if ((*session)->in_use)
