@@ -9,7 +9,8 @@ enum { ALIGNMENT = 64, LARGE = 64 << 10, HUGE_PAGE = 2 << 20 };
 /* Stands just before the memory that the caller sees. */
 typedef struct {
     arch_link in_node;
-    void *start; /* as calloc gave it */
+    const arch_node *node; /* or NULL */
+    void *start;           /* as calloc gave it */
     size_t counted;
     void (*finalize)(void *);
 } header;
@@ -71,7 +72,7 @@ void *arch_alloc_unchecked(arch_node *node, size_t count, size_t size)
     prefer_huge_pages(memory, bytes);
 
     header *head = header_of(memory);
-    *head = (header){.start = start, .counted = counted};
+    *head = (header){.node = node, .start = start, .counted = counted};
     arch_list_init(&head->in_node);
     if (node)
         arch_list_append(&node->allocations, &head->in_node);
@@ -107,6 +108,11 @@ void arch_free(void *memory)
     if (!memory)
         return;
     header *head = header_of(memory);
+    /* By worker and not by node, since a handler runs on the stack of any thread of the worker. */
+    if (head->node && arch_running && head->node->worker != arch_this_worker)
+        ARCH_MISUSE("arch_free was given memory of node %d; what another node is to free must be "
+                    "allocated with a NULL node",
+                    head->node->id);
     finalize_once(head);
     arch_list_remove(&head->in_node);
     if (head->counted)

@@ -15,8 +15,9 @@ void *arch_alloc(arch_node *node, size_t count, size_t size);
 void arch_free(void *memory);
 
 /* Has finalize(memory) called just before memory is freed, by arch_free or by the end of the run:
- * the way to close a file when a failure elsewhere ends the run. finalize must not wait. At the end
- * of a run all finalizers are called, newest first, before any memory goes. */
+ * the way to close a file when a failure elsewhere ends the run. Of the runtime's calls, finalize
+ * may make only arch_free. At the end of a run all finalizers are called, newest first, before any
+ * memory goes. */
 void arch_on_free(void *memory, void (*finalize)(void *memory));
 
 /* Node-local storage: the same bytes, at first zero, whenever this node passes this key, which is

@@ -122,3 +122,19 @@ TEST_ALONE(the_memory_limit_follows_the_address_space_limit)
         ck_assert_uint_eq(arch_memory_limit(), limit / 2);
     }
 }
+
+static arch_status free_what_node_zero_allocated(arch_node *node, UNUSED void *arg)
+{
+    void *memory = NEW(char, 1);
+    arch_broadcast(arch_world(node), &memory, sizeof memory, 0);
+    if (arch_node_id(node) == 1)
+        arch_free(memory);
+    return ARCH_OK;
+}
+
+TEST_ALONE(freeing_the_memory_of_another_worker_is_caught)
+{
+    arch_options options = {.rows = 2, .workers = 2};
+    test_run_fails(&options, free_what_node_zero_allocated, NULL, ARCH_EMISUSE, "node 1",
+                   "arch_free", "memory of node 0");
+}
