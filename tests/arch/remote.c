@@ -423,9 +423,10 @@ FAILING_TEST(a_transfer_cannot_outlive_its_segment, 1, 3, ARCH_EMISUSE, BLAME, "
 
 FAILING_TEST(a_request_that_was_not_zeroed_is_caught, 1, 3, ARCH_EMISUSE, BLAME, "{0}")
 {
+    arch_segment *segment = new_segment(sizeof id);
     arch_request request;
     memset(&request, 0x55, sizeof request);
-    arch_get_start(arch_at(new_segment(sizeof id), 0, 0), &id, sizeof id, &request); /* blamed */
+    arch_get_start(arch_at(segment, 0, 0), &id, sizeof id, &request); /* blamed */
 }
 
 typedef struct {
