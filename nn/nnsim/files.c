@@ -8,6 +8,7 @@
 #include <string.h>
 #include <strings.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 static const char *const formats[] = {"auto", "table", "fann", "libsvm", "npy", "idx", NULL};
 static const char *const decimals[] = {".", ",", NULL};
@@ -85,17 +86,25 @@ static bool is_standard_stream(const cli_file *file)
     return file->path && strcmp(file->path, "-") == 0;
 }
 
+bool cli_path_is_stdout(const char *path)
+{
+    return path && (strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0);
+}
+
 /* Where a file is or would be: its inode, or that of its folder and a name. */
 typedef struct {
     struct stat info;
     const char *name;
 } place;
 
-static bool locate(const cli_file *file, place *where)
+/* stream is the descriptor that "-" stands for. */
+static bool locate(const cli_file *file, int stream, place *where)
 {
-    if (!file->path || is_standard_stream(file))
-        return false;
     where->name = "";
+    if (!file->path)
+        return false;
+    if (is_standard_stream(file))
+        return fstat(stream, &where->info) == 0 && S_ISREG(where->info.st_mode);
     if (stat(file->path, &where->info) == 0)
         return S_ISREG(where->info.st_mode);
     const char *slash = strrchr(file->path, '/');
@@ -105,21 +114,23 @@ static bool locate(const cli_file *file, place *where)
     return stat(folder, &where->info) == 0;
 }
 
-static bool same_file(const cli_file *a, const cli_file *b)
+static bool overwrites(const cli_file *output, const cli_file *other, int stream)
 {
     place x;
     place y;
-    return locate(a, &x) && locate(b, &y) && x.info.st_dev == y.info.st_dev &&
-           x.info.st_ino == y.info.st_ino && strcmp(x.name, y.name) == 0;
+    return locate(output, STDOUT_FILENO, &x) && locate(other, stream, &y) &&
+           x.info.st_dev == y.info.st_dev && x.info.st_ino == y.info.st_ino &&
+           strcmp(x.name, y.name) == 0;
 }
 
-static int refuse_overwriting(const cli_file *output, const cli_file *others)
+static int refuse_overwriting(const cli_file *output, const cli_file *others, int stream)
 {
     /* Other ranks write nothing, and may see other files. */
     for (const cli_file *other = others; cli_speaks() && other->role; other++)
-        if (same_file(output, other))
+        if (overwrites(output, other, stream))
             return cli_usage_error("%s would overwrite %s, which is also given as %s", output->role,
-                                   other->path, other->role);
+                                   is_standard_stream(other) ? output->path : other->path,
+                                   other->role);
     return 0;
 }
 
@@ -133,10 +144,15 @@ int cli_files_check(const cli_file *inputs, const cli_file *outputs)
         if (is_standard_stream(input))
             on_stdin = input;
     }
+    const char *on_stdout = cli_json ? "--json" : NULL;
     for (const cli_file *output = outputs; output->role; output++) {
-        if (cli_json && is_standard_stream(output))
-            return cli_usage_error("%s and --json cannot both use standard output", output->role);
-        if (refuse_overwriting(output, inputs) || refuse_overwriting(output, output + 1))
+        if (on_stdout && cli_path_is_stdout(output->path))
+            return cli_usage_error("%s and %s cannot both use standard output", output->role,
+                                   on_stdout);
+        if (cli_path_is_stdout(output->path))
+            on_stdout = output->role;
+        if (refuse_overwriting(output, inputs, STDIN_FILENO) ||
+            refuse_overwriting(output, output + 1, STDOUT_FILENO))
             return CLI_USAGE;
     }
     return 0;

@@ -35,4 +35,7 @@ arch_status cli_files_probe(const cli_file *outputs);
 /* Whether path ends in ending, in upper or lower case. */
 bool cli_path_ends(const char *path, const char *ending);
 
+/* Whether path, which may be NULL, names standard output. */
+bool cli_path_is_stdout(const char *path);
+
 #endif

@@ -114,7 +114,7 @@ static int check_combinations(void)
             return cli_usage_error("%s needs %s", dependent[i][0], dependent[i][1]);
     if (job.reading.targets && job.test && !job.test_targets)
         return cli_usage_error("with --targets, --test needs --test-targets");
-    if (job.training.checkpoint && strcmp(job.training.checkpoint, "-") == 0)
+    if (cli_path_is_stdout(job.training.checkpoint))
         return cli_usage_error("--checkpoint needs a file, not standard output");
     if (job.plot && (cli_path_ends(job.plot, ".png") || cli_path_ends(job.plot, ".pdf")))
         return cli_usage_error("--plot writes SVG, so %s would be misnamed", job.plot);

@@ -148,11 +148,6 @@ static void print_text(FILE *out, const cli_training *training)
         print_score(out, "Test", training->test, &training->test_score);
 }
 
-static bool takes_stdout(const char *path)
-{
-    return path && (strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0);
-}
-
 arch_status cli_training_print(const cli_training *training)
 {
     const cli_train_job *job = training->job;
@@ -163,7 +158,8 @@ arch_status cli_training_print(const cli_training *training)
         cli_note("note: the model was not saved; -o FILE does that");
     if (cli_json)
         return print_json(training);
-    print_text(takes_stdout(job->model) || takes_stdout(job->plot) ? stderr : stdout, training);
+    print_text(cli_path_is_stdout(job->model) || cli_path_is_stdout(job->plot) ? stderr : stdout,
+               training);
     return ARCH_OK;
 }
 

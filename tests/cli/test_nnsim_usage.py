@@ -69,6 +69,8 @@ class Usage(NnsimTest):
             "train d -o m --plot ./m": "-o would overwrite ./m",
             "train d --init m --checkpoint m": "--checkpoint would overwrite m",
             "train d --resume m --plot m": "--plot would overwrite m",
+            "train d -o - --plot -": "cannot both use standard output",
+            "train d -o /dev/stdout --json": "cannot both use standard output",
             "train d --checkpoint -": "--checkpoint needs a file",
             "train d --targets t --test e": "needs --test-targets",
             "predict m d -o o.npy --keep 1": "--keep",
@@ -79,6 +81,11 @@ class Usage(NnsimTest):
             with self.subTest(line):
                 result = self.fails(*shlex.split(line), saying=message, status=2)
                 self.assertEqual(result.stdout, "")
+
+    def test_data_on_standard_input_is_not_overwritten(self):
+        with open(self.folder / self.write("data.csv", birds())) as data:
+            self.fails("train", "-", "-o", "data.csv", stdin=data, status=2,
+                       saying="-o would overwrite data.csv")
 
     def test_settings_that_do_not_go_together_are_wrong_usage(self):
         data = self.write("data.csv", birds())
