@@ -1,6 +1,7 @@
 /* Decides what each column of a file is, and what the task is. */
 #include "nn/data/columns_impl.h"
 #include "nn/data/survey_impl.h"
+#include "nn/read/unicode_impl.h"
 
 #include <float.h>
 #include <stdlib.h>
@@ -26,6 +27,17 @@ static nn_place title_of(const inference *in, size_t column)
     return nn_column_title(column, nn_reader_name(in->survey.reader, column));
 }
 
+/* Whether a column is headed as pandas and R head the labels of rows: with nothing, at the start of
+ * a file of the columns from first to end, or with what pandas calls that on reading it back. */
+static bool is_headed_as_index(const nn_reader *reader, size_t column, size_t first, size_t end)
+{
+    const char *name = nn_reader_name(reader, column);
+    if (column + 1 >= end)
+        return false;
+    return name ? nn_names_alike(name, "unnamed 0")
+                : column == first && nn_reader_name(reader, column + 1);
+}
+
 static arch_status choose_targets(inference *in)
 {
     nn_survey *survey = &in->survey;
@@ -48,7 +60,8 @@ static arch_status choose_targets(inference *in)
                          in->file);
 
     for (size_t j = own; j < reader->columns; j++) {
-        if (listed.count == 0 && survey->profiles[j].role != NN_ROLE_IGNORED)
+        if (listed.count == 0 && survey->profiles[j].role != NN_ROLE_IGNORED &&
+            !is_headed_as_index(reader, j, own, reader->columns))
             survey->targets[survey->target_count++] = j;
         survey->profiles[j].role = NN_ROLE_IGNORED;
     }
@@ -177,7 +190,7 @@ static arch_status decide_task(inference *in)
 }
 
 /* Why a column of categories is no use as an input, or NULL. */
-static const char *fault_of(const nn_survey *survey, const nn_profile *profile)
+static const char *fault_of_categories(const nn_survey *survey, const nn_profile *profile)
 {
     size_t values = survey->rows - profile->missing, different = profile->levels.count;
     if (values == 0)
@@ -192,6 +205,19 @@ static const char *fault_of(const nn_survey *survey, const nn_profile *profile)
                : NULL;
 }
 
+/* The same for numbers. In a sorted table, the numbers of the rows would give away the target. */
+static const char *fault_of_numbers(const nn_survey *survey, size_t column)
+{
+    const nn_reader *reader = survey->reader;
+    if (reader->columns < 3 ||
+        !is_headed_as_index(reader, column, 0, reader->columns - reader->targets))
+        return NULL;
+    nn_sampled_numbers sampled = nn_survey_sampled_numbers(survey, column);
+    return sampled.whole && sampled.distinct == survey->sample_count
+               ? "it numbers the rows, like an ID (give it a name to use it)"
+               : NULL;
+}
+
 static arch_status leave_out_useless(inference *in, size_t *inputs)
 {
     nn_survey *survey = &in->survey;
@@ -199,7 +225,9 @@ static arch_status leave_out_useless(inference *in, size_t *inputs)
         nn_profile *profile = &survey->profiles[j];
         if (profile->role != NN_ROLE_INPUT)
             continue;
-        const char *fault = profile->kind == NN_KIND_CATEGORIES ? fault_of(survey, profile) : NULL;
+        const char *fault = profile->kind == NN_KIND_CATEGORIES
+                                ? fault_of_categories(survey, profile)
+                                : fault_of_numbers(survey, j);
         *inputs += !fault;
         if (!fault)
             continue;

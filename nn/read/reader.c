@@ -127,6 +127,10 @@ static arch_status recognise_bytes(nn_source *source, const nn_reader_ops **ops)
     if (*ops && (*ops)->has_magic && !(*ops)->has_magic(head, size))
         return ARCH_FAIL(ARCH_EFORMAT, "%s is not in the format %s", nn_source_name(source),
                          (*ops)->name);
+    /* Safetensors starts with the length of its JSON, in 64 bits. */
+    if (!*ops && size >= 10 && memcmp(head + 4, "\0\0\0\0{\"", 6) == 0)
+        return ARCH_FAIL(ARCH_EFORMAT, "%s is a safetensors file, such as a model, and not data",
+                         nn_source_name(source));
     for (size_t i = 0; !*ops && i < COUNT_OF(foreign_formats); i++) {
         size_t length = strlen(foreign_formats[i].magic);
         if (size >= length && memcmp(head, foreign_formats[i].magic, length) == 0)

@@ -4,13 +4,20 @@
 
 #include <string.h>
 
+/* Lines that were passed over, though they have the fields of a row. */
+typedef struct {
+    size_t count, first_line;
+} omission;
+
 typedef struct {
     nn_reader base;
     nn_fields fields;
     nn_table_plan plan;
     bool decimal_given;
     size_t total_line; /* of the latest row, if that starts with a word like "Total" */
-    bool told_doubt, told_legacy, told_total;
+    omission commented, empty;
+    size_t empty_within; /* those of the empty rows that data follows */
+    bool told_doubt, told_end;
 } table;
 
 static arch_status go_above_line(nn_lines *lines, size_t number)
@@ -110,7 +117,10 @@ static arch_status table_open(nn_reader *reader, const nn_reader_options *option
 
 static arch_status table_start(nn_reader *reader)
 {
-    return go_above_line(&reader->lines, ((table *)reader)->plan.first_line);
+    table *self = (table *)reader;
+    self->commented = self->empty = (omission){0};
+    self->empty_within = 0;
+    return go_above_line(&reader->lines, self->plan.first_line);
 }
 
 /* Files that were joined end to end repeat their header. */
@@ -159,14 +169,28 @@ static arch_status resolve_doubt(table *self)
 static void remark_at_end(table *self)
 {
     nn_reader *reader = &self->base;
-    if (self->fields.legacy && !self->told_legacy)
+    if (self->told_end)
+        return;
+    self->told_end = true;
+    if (self->fields.legacy)
         nn_log_add(&reader->remarks, "note: %s is not UTF-8; its text was read as Latin-1\n",
                    nn_reader_file(reader, 0));
-    if (self->total_line > 0 && !self->told_total)
+    if (self->total_line > 0)
         nn_log_add(&reader->remarks,
                    "warning: %s, line %zu looks like a row of totals, but was read as data\n",
                    nn_reader_file(reader, 0), self->total_line);
-    self->told_legacy = self->told_total = true;
+    if (self->commented.count > 0)
+        nn_log_add(&reader->remarks,
+                   "note: %s: passed over %zu comment%s with the fields of a row, from line %zu; "
+                   "quote the first field of a row that is data\n",
+                   nn_reader_file(reader, 0), self->commented.count,
+                   nn_plural(self->commented.count), self->commented.first_line);
+    if (self->empty_within > 0)
+        nn_log_add(&reader->remarks,
+                   "note: %s: passed over %zu empty row%s, from line %zu; "
+                   "write NA in a row that is to count\n",
+                   nn_reader_file(reader, 0), self->empty_within, nn_plural(self->empty_within),
+                   self->empty.first_line);
 }
 
 static arch_status fail_width(const table *self, size_t count)
@@ -180,17 +204,44 @@ static arch_status fail_width(const table *self, size_t count)
                      reader->columns, nn_plural(reader->columns), advice);
 }
 
+static void omit(omission *kind, const nn_lines *lines)
+{
+    if (kind->count++ == 0)
+        kind->first_line = lines->number;
+}
+
+/* Between blanks, any sentence could pass for a row. */
+static bool comment_has_fields(const table *self)
+{
+    const nn_lines *lines = &self->base.lines;
+    size_t fields = 1;
+    for (size_t i = 0; i < lines->size; i++)
+        fields += lines->text[i] == self->fields.separator;
+    return fields == self->base.columns && fields > 1 && self->fields.separator != ' ' &&
+           strpbrk(lines->text, "#%/");
+}
+
 /* Splits the current line, and says whether it is a row of data. */
 static arch_status take_line(table *self, bool *found)
 {
     nn_reader *reader = &self->base;
     nn_line_kind kind = nn_line_kind_of(&reader->lines);
-    if (kind == NN_LINE_COMMENT || (kind == NN_LINE_MARKED && self->plan.starts_with_number))
+    if (kind == NN_LINE_COMMENT || (kind == NN_LINE_MARKED && self->plan.starts_with_number)) {
+        if (comment_has_fields(self))
+            omit(&self->commented, &reader->lines);
         return ARCH_OK;
+    }
+    /* So that it differs from a blank line, a lone missing value is written "". */
+    bool lone_value = reader->columns == 1 && strcmp(reader->lines.text, "\"\"") == 0;
     arch_status status = nn_fields_split(&self->fields, &reader->lines);
-    size_t filled = status == ARCH_OK ? nn_fields_filled(&self->fields) : 0;
-    if (filled == 0)
+    if (status != ARCH_OK)
         return status;
+    size_t filled = nn_fields_filled(&self->fields);
+    if (filled == 0 && !lone_value) {
+        if (self->fields.count >= reader->columns)
+            omit(&self->empty, &reader->lines);
+        return ARCH_OK;
+    }
     if (self->fields.count < reader->columns || filled > reader->columns)
         return kind == NN_LINE_MARKED ? ARCH_OK : fail_width(self, self->fields.count);
     *found = !repeats_header(self);
@@ -211,6 +262,7 @@ static arch_status table_next(nn_reader *reader, bool *found)
         if (status != ARCH_OK)
             return status;
     }
+    self->empty_within = self->empty.count;
     self->total_line = is_total(self->fields.words[0]) ? reader->lines.number : 0;
     reader->record = (nn_record){self->fields.numbers, self->fields.words, self->fields.texts};
     return ARCH_OK;

@@ -5,7 +5,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { NAMES_COMPARED = 16, TOP_ROWS = 50, TRUSTED_ROWS = 6 };
+enum { NAMES_COMPARED = 16, TOP_ROWS = 50, TRUSTED_ROWS = 6, TRUSTED_COLUMNS = 6 };
 
 #define NONE SIZE_MAX
 
@@ -217,14 +217,75 @@ static bool has_fractions_below(const view *v, size_t first)
     return v->sample->count - first >= TRUSTED_ROWS && 2 * fractions > numbers;
 }
 
-/* For a first row that has numbers. */
+/* Whether a row's number lies further outside the range of those below it than that is wide. */
+static bool is_far_out(const view *v, size_t first, size_t column)
+{
+    float least = INFINITY, most = -INFINITY, number = row_at(v, first)->cells[column].number;
+    for (size_t i = first + 1; i < v->sample->count; i++) {
+        if (fits(v, row_at(v, i))) {
+            least = fminf(least, row_at(v, i)->cells[column].number);
+            most = fmaxf(most, row_at(v, i)->cells[column].number);
+        }
+    }
+    return least < most && fmaxf(least - number, number - most) > most - least;
+}
+
+/* For a row that counts up in ones: whether that is unlike the data below it. */
+static bool counts_alone(const view *v, size_t first)
+{
+    if (v->sample->count - first < TRUSTED_ROWS)
+        return false;
+    for (size_t i = first + 1; i < v->sample->count; i++) {
+        series other = fits(v, row_at(v, i)) ? series_of(v, row_at(v, i)) : (series){0};
+        if (other.rises && other.in_ones)
+            return false;
+    }
+    bool odd = row_at(v, first)->numbers >= TRUSTED_COLUMNS;
+    for (size_t j = 0; !odd && j < v->width; j++)
+        odd = is_far_out(v, first, j);
+    return odd;
+}
+
+/* Whether the first column numbers the rows from first on: in order, or many of them shuffled. */
+static bool has_row_numbers(const view *v, size_t first)
+{
+    size_t rows = v->sample->count - first;
+    float start = rows ? row_at(v, first)->cells[0].number : NAN;
+    bool in_order = rows > 1 && (start == 0 || start == 1);
+    for (size_t i = 0; i < rows; i++) {
+        float number = row_at(v, first + i)->cells[0].number;
+        if (!(number >= 0) || number > floorf(number))
+            return false;
+        in_order &= number == start + (float)i;
+        for (size_t earlier = 0; earlier < i; earlier++)
+            if (row_at(v, first + earlier)->cells[0].number == number)
+                return false;
+    }
+    return in_order || rows >= TRUSTED_ROWS;
+}
+
+/* pandas leaves the corner above its index empty, and calls nameless columns 0, 1, 2. */
+static bool heads_an_index(const view *v, size_t first)
+{
+    const nn_sample_row *row = row_at(v, first);
+    if (row->cells[0].word || !isnan(row->cells[0].number))
+        return false;
+    for (size_t j = 1, next = 0; j < v->width; j++)
+        if (row->cells[j].word ? recurs(v, first, j) : row->cells[j].number != (float)next++)
+            return false;
+    return v->width > 1 && has_row_numbers(v, first + 1);
+}
+
+/* For a first row above columns of numbers. */
 static nn_header judge_numbers(const view *v, size_t first)
 {
+    if (heads_an_index(v, first))
+        return NN_HEADER_YES;
     const nn_sample_row *row = row_at(v, first);
     bool has_stray_word = tally_of(v, row).words > 0;
     series names = series_of(v, row);
     bool counts_up = names.rises && names.in_ones;
-    bool stands_out = counts_up && has_fractions_below(v, first);
+    bool stands_out = counts_up && (has_fractions_below(v, first) || counts_alone(v, first));
     for (size_t j = 0; names.rises && !stands_out && j < v->width; j++)
         stands_out = v->sample->count >= TRUSTED_ROWS && stands_out_in_column(v, first, j);
     if (counts_up && (has_stray_word || (stands_out && names.from == 0)))
@@ -238,7 +299,10 @@ static arch_status judge_misfit(const view *v, size_t first, size_t *header)
     const nn_sample_row *row = first > 0 ? row_at(v, first - 1) : NULL;
     if (!row || fits(v, row) || row->marked || row->numbers > 0)
         return ARCH_OK;
-    if (row->quoted && row->count + 1 == v->width && (row->count > 1 || row_at(v, first)->quoted))
+    bool as_r_writes =
+        row->quoted ? row->count > 1 || row_at(v, first)->quoted
+                    : row->count > 1 && v->sample->separator != ' ' && has_row_numbers(v, first);
+    if (as_r_writes && row->count + 1 == v->width)
         *header = first - 1;
     else if (v->sample->separator != ' ' && row->words > 1 && 2 * row->words >= v->width)
         return ARCH_FAIL(ARCH_EFORMAT,
@@ -300,7 +364,8 @@ static void fill_plan(const view *v, size_t first, size_t header, nn_table_plan 
         for (first = header + 1; first + 1 < sample->count && is_annotation(v, row_at(v, first));)
             first++;
     }
-    plan->first_line = first < sample->count ? row_at(v, first)->line : plan->header_line + 1;
+    bool follows_header = header != NONE && first == header + 1;
+    plan->first_line = follows_header ? plan->header_line + 1 : row_at(v, first)->line;
     for (size_t i = first; i-- > 0;) {
         if (i != header && !row_at(v, i)->marked) {
             plan->passed_over++;

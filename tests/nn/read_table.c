@@ -75,6 +75,15 @@ TEST(headers_titles_and_quotes_are_told_from_data)
         {"a,NA,NA\nb,1,2\nc,3,4\n", "a,?,?; b,1,2; c,3,4"},
         {",x\n0,7\n1,8\n", "[,x] 0,7; 1,8"},
         {"\"x\" \"y\"\n\"1\" 7 8\n\"2\" 9 5\n", "[,x,y] 1,7,8; 2,9,5"},
+        {"x\ty\n1\t7\t8\n2\t9\t5\n", "[,x,y] 1,7,8; 2,9,5"},
+        {",0,1\n0,7,1\n1,8,0\n", "[,0,1] 0,7,1; 1,8,0"},
+        {",y\n0,a\n1,b\n", "[,y] 0,a; 1,b"},
+        {",0,1\n7,7,1\n7,8,0\n", "?,0,1; 7,7,1; 7,8,0"},
+        {"0,1,2\n5,9,0\n7,3,1\n4,4,0\n2,8,1\n6,1,1\n", "0,1,2; 5,9,0; 7,3,1; 4,4,0; 2,8,1; 6,1,1"},
+        {"0,1,2\n8,9,0\n7,3,1\n9,4,0\n7,8,1\n8,1,1\n", "[0,1,2] 8,9,0; 7,3,1; 9,4,0; 7,8,1; 8,1,1"},
+        {"1,2,3\n2,4,6\n3,6,9\n4,8,12\n5,10,15\n6,12,18\n",
+         "1,2,3; 2,4,6; 3,6,9; 4,8,12; 5,10,15; 6,12,18"},
+        {"x\n\"\"\n1\n\n\"\"\n2\n", "[x] ?; 1; ?; 2"},
         {"id,2019,2020,2021\n7,1,1,1\n8,2,2,2\n", "[id,2019,2020,2021] 7,1,1,1; 8,2,2,2"},
         {"0,1,2\n.5,.5,.5\n.5,.5,.5\n.5,.5,.5\n.5,.5,.5\n.5,.5,.5\n",
          "[0,1,2] 0.5,0.5,0.5; 0.5,0.5,0.5; 0.5,0.5,0.5; 0.5,0.5,0.5; 0.5,0.5,0.5"},
@@ -107,6 +116,10 @@ TEST(a_doubt_names_the_flag_that_settles_it)
          "--header",
          {.header = NN_HEADER_YES},
          "[10,20,30,y] 1,1,1,a; 1,1,1,b; 1,1,1,a; 1,1,1,b; 1,1,1,a"},
+        {"2019,2020,2021\n1,1,1\n2,1,1\n1,1,1\n1,1,1\n1,1,1\n",
+         "--header",
+         {.header = NN_HEADER_YES},
+         "[2019,2020,2021] 1,1,1; 2,1,1; 1,1,1; 1,1,1; 1,1,1"},
         {"a,b\nc,d\n", "--header", {.header = NN_HEADER_YES}, "[a,b] c,d"},
         {"a,b\nc,d\n", "--no-header", {.header = NN_HEADER_NO}, "a,b; c,d"},
         {"1,x,3\n4,5,6\n7,8,9\n", "--no-header", {.header = NN_HEADER_NO}, "1,x,3; 4,5,6; 7,8,9"},
@@ -118,6 +131,13 @@ TEST(a_doubt_names_the_flag_that_settles_it)
         ASSERT_HOLDS(read_text(cases[i].text, NULL), cases[i].flag);
         ck_assert_str_eq(read_text(cases[i].text, &cases[i].options), cases[i].settled);
     }
+}
+
+TEST(a_model_is_not_read_as_a_table)
+{
+    static const char model[] =
+        "\x90\5\0\0\0\0\0\0{\"__metadata__\":{\"format\":\"pt\",\"a\":\"b\"}}";
+    ASSERT_HOLDS(test_transcribe(model, sizeof model - 1, NULL), "such as a model");
 }
 
 TEST(the_users_marks_are_missing_too)

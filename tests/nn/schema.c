@@ -56,6 +56,9 @@ TEST(the_targets_decide_the_task)
         {"2 1 2\n7\n.1 .9\n8\n.9 .1\n", {.task = NN_TASK_CLASSIFY}, "1 -> '0' '1'"},
         {"2,a\n4,b\n5more,a\n2,a\n5more,b\n", {0}, "1(3) -> 'a' 'b'"},
         {"2,a\n4,b\n6,a\n", {.categorical = "1"}, "1(3) -> 'a' 'b'"},
+        {",x,y\n4,1,a\n0,2,b\n", {0}, "2 -> 'a' 'b'"},
+        {"Unnamed: 0,x,y\n0,1,a\n1,2,b\n", {0}, "2 -> 'a' 'b'"},
+        {",x,y\n0.5,1,a\n1,2,b\n", {0}, "1 2 -> 'a' 'b'"},
         {"2,,a\nNone,,b\n6,,a\n", {0}, "1 -> 'a' 'b'"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++)
