@@ -41,8 +41,8 @@ arch_status nn_selection_parse(const nn_reader *reader, size_t first, const char
                                const char *list, nn_selection *selection);
 
 /* Sets sources[i] to the reader's column for column i of the schema; for the targets only if they
- * are wanted. Fails with ARCH_EFORMAT or ARCH_ENOMEM. */
-arch_status nn_columns_match(const nn_schema *schema, const nn_reader *reader, bool with_targets,
+ * are wanted. The reader is at its start, before and after. Fails as reading does. */
+arch_status nn_columns_match(const nn_schema *schema, nn_reader *reader, bool with_targets,
                              size_t *sources);
 
 /* Fails with ARCH_EINVAL if the options ask for other columns, another task or less scaling than

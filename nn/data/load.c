@@ -59,17 +59,13 @@ static arch_status open_arrays(const nn_arrays *arrays, nn_reader **reader)
     return status;
 }
 
-static arch_status count_rows(const nn_dataset_options *options, nn_reader *reader, size_t *rows)
+static arch_status count_rows(nn_stream *stream, size_t *rows)
 {
-    nn_stream *stream;
-    arch_status status = nn_stream_borrow(options->schema, reader, options, &stream);
-    for (const nn_row *row; status == ARCH_OK; ++*rows) {
-        status = nn_stream_next(stream, &row);
+    for (const nn_row *row;; ++*rows) {
+        arch_status status = nn_stream_next(stream, &row);
         if (!row)
-            break;
+            return status == ARCH_OK ? nn_stream_restart(stream) : status;
     }
-    nn_stream_close(stream);
-    return status;
 }
 
 /* Spares the reading of a file that cannot fit. A small LIBSVM file can stand for a vast matrix. */
@@ -94,14 +90,16 @@ static arch_status read_first(loader *self, const nn_dataset_options *options)
 {
     nn_draft *draft = &self->draft;
     draft->targets_apart = self->reader->targets > 0;
-    arch_status status = options->schema ? count_rows(options, self->reader, &draft->rows)
-                                         : nn_schema_infer(self->reader, options, &self->advice,
-                                                           &draft->rows, &self->inferred);
-    draft->schema = options->schema ? options->schema : self->inferred;
-    if (status == ARCH_OK)
-        status = nn_stream_borrow(draft->schema, self->reader, options->schema ? options : NULL,
-                                  &self->stream);
-    return status;
+    if (options->schema) {
+        draft->schema = options->schema;
+        arch_status status = nn_stream_borrow(draft->schema, self->reader, options, &self->stream);
+        return status == ARCH_OK ? count_rows(self->stream, &draft->rows) : status;
+    }
+    arch_status status =
+        nn_schema_infer(self->reader, options, &self->advice, &draft->rows, &self->inferred);
+    draft->schema = self->inferred;
+    return status == ARCH_OK ? nn_stream_borrow(draft->schema, self->reader, NULL, &self->stream)
+                             : status;
 }
 
 /* Returns whether every value is within the range of the type. */

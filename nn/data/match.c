@@ -1,12 +1,19 @@
 /* Matches the columns of a file with those of a stored schema. */
 #include "nn/data/columns_impl.h"
+#include "nn/read/fields_impl.h"
 #include "nn/read/unicode_impl.h"
 
+#include <math.h>
 #include <stdlib.h>
+
+enum { ROWS_WEIGHED = 64 };
+
+/* The oddness of a value that a column cannot hold: as of a number 20,000 deviations out. */
+static const double IMPOSSIBLE = 10;
 
 typedef struct {
     const nn_schema *schema;
-    const nn_reader *reader;
+    nn_reader *reader;
     size_t width; /* the reader's columns before those that it calls targets */
     size_t *sources;
 } matcher;
@@ -91,6 +98,59 @@ static arch_status match_without(const matcher *m, bool lacks_targets, bool lack
     return ARCH_OK;
 }
 
+/* How unlike the training data a field is, as a column of the schema. */
+static double oddness(const matcher *m, const nn_record *record, size_t index)
+{
+    const nn_column *column = &m->schema->columns[index];
+    double number = record->numbers[m->sources[index]];
+    const char *word = record->words ? record->words[m->sources[index]] : NULL;
+    if (isnan(number) && (!word || nn_is_missing_number(word)))
+        return 0;
+    if (column->categories)
+        return nn_levels_find(&m->schema->levels[index], number, word) == NN_NOWHERE ? IMPOSSIBLE
+                                                                                     : 0;
+    return word ? IMPOSSIBLE : log1p(fabs(number - column->fill) / column->scale);
+}
+
+/* Matches a file that lacks either the targets or the ignored columns, and finds the mean oddness
+ * of its first rows. */
+static arch_status try_without(const matcher *m, bool lacks_targets, double *mean)
+{
+    const nn_schema *schema = m->schema;
+    bool has_labels = !lacks_targets && schema->columns[schema->input_count].categories;
+    arch_status status = match_without(m, lacks_targets, !lacks_targets);
+    double sum = 0;
+    while (status == ARCH_OK && m->reader->row < ROWS_WEIGHED) {
+        const nn_record *record;
+        status = nn_reader_next(m->reader, &record);
+        if (!record)
+            break;
+        for (size_t i = 0; i < schema->input_count + has_labels; i++)
+            sum += oddness(m, record, i);
+    }
+    *mean = sum / fmax((double)m->reader->row, 1);
+    return status == ARCH_OK ? nn_reader_restart(m->reader) : status;
+}
+
+/* With as many ignored columns as targets, only the values tell which of the two a file lacks.
+ * The presumption in *lacks_targets stands unless they are clearly against it. */
+static arch_status find_lack(const matcher *m, bool *lacks_targets)
+{
+    double presumed, otherwise = 0;
+    arch_status status = try_without(m, *lacks_targets, &presumed);
+    if (status == ARCH_OK)
+        status = try_without(m, !*lacks_targets, &otherwise);
+    bool overturned = otherwise < presumed - 1;
+    *lacks_targets ^= overturned;
+    if (otherwise < presumed)
+        nn_log_add(&m->reader->remarks,
+                   "%s: %s has no names, and was taken to lack the %s of the training file; "
+                   "with all of its columns there is no doubt\n",
+                   overturned ? "note" : "warning", nn_reader_file(m->reader, 0),
+                   *lacks_targets ? "targets" : "ignored columns");
+    return status;
+}
+
 static arch_status match_positions(const matcher *m, bool needs_targets)
 {
     const nn_schema *schema = m->schema;
@@ -98,7 +158,14 @@ static arch_status match_positions(const matcher *m, bool needs_targets)
     size_t inputs = schema->input_count, targets = schema->target_count;
     size_t ignored = schema->file_columns - inputs - targets;
     bool holds_targets = m->reader->targets == 0 && !m->reader->is_image;
-    if (m->width == inputs + ignored || m->width == inputs) {
+    bool lacks_targets = m->width == inputs + ignored || m->width == inputs;
+    if (holds_targets && ignored == targets && m->width == inputs + targets) {
+        lacks_targets = !needs_targets;
+        arch_status status = find_lack(m, &lacks_targets);
+        if (status != ARCH_OK)
+            return status;
+    }
+    if (lacks_targets) {
         if (needs_targets)
             return ARCH_FAIL(ARCH_EFORMAT,
                              "%s has the model's %zu input columns, but no targets; "
@@ -113,9 +180,9 @@ static arch_status match_positions(const matcher *m, bool needs_targets)
                          inputs + ignored, file, m->width);
     return ARCH_FAIL(ARCH_EFORMAT,
                      "the model takes %zu input columns, or %zu with its target%s, "
-                     "but %s has %zu columns (which would be %zu inputs)",
+                     "but %s has %zu column%s (which would be %zu inputs)",
                      inputs + ignored, schema->file_columns, nn_plural(targets), file, m->width,
-                     m->width > targets ? m->width - targets : 0);
+                     nn_plural(m->width), m->width > targets ? m->width - targets : 0);
 }
 
 /* For targets that the reader tells apart from the inputs. */
@@ -140,7 +207,7 @@ static arch_status match_own_targets(const matcher *m)
     return ARCH_OK;
 }
 
-arch_status nn_columns_match(const nn_schema *schema, const nn_reader *reader, bool with_targets,
+arch_status nn_columns_match(const nn_schema *schema, nn_reader *reader, bool with_targets,
                              size_t *sources)
 {
     matcher m = {schema, reader, reader->columns - reader->targets, sources};

@@ -232,6 +232,16 @@ arch_status nn_stream_next(nn_stream *stream, const nn_row **row)
     return ARCH_OK;
 }
 
+arch_status nn_stream_restart(nn_stream *stream)
+{
+    stream->ended = false;
+    stream->rows = stream->without_target = 0;
+    nn_log_release(&stream->remarks);
+    stream->unknown_categories.count = stream->unknown_labels.count = 0;
+    memset(stream->missing, 0, stream->schema->input_count * sizeof *stream->missing);
+    return nn_reader_restart(stream->reader);
+}
+
 static arch_status create(const nn_schema *schema, nn_reader *reader, bool with_targets,
                           nn_stream **out)
 {
@@ -262,6 +272,8 @@ arch_status nn_stream_borrow(const nn_schema *schema, nn_reader *reader,
                              const nn_dataset_options *given, nn_stream **stream)
 {
     arch_status status = create(schema, reader, true, stream);
+    if (status == ARCH_OK)
+        status = nn_reader_restart(reader);
     if (status == ARCH_OK && given)
         status = nn_columns_match(schema, reader, true, (*stream)->sources);
     if (status == ARCH_OK && given)
@@ -269,7 +281,7 @@ arch_status nn_stream_borrow(const nn_schema *schema, nn_reader *reader,
     size_t count = schema->input_count + schema->target_count;
     for (size_t i = 0; status == ARCH_OK && !given && i < count; i++)
         (*stream)->sources[i] = schema->columns[i].position;
-    return close_on_failure(stream, status == ARCH_OK ? nn_reader_restart(reader) : status);
+    return close_on_failure(stream, status);
 }
 
 arch_status nn_stream_open_reader(const nn_schema *schema, const char *path, const char *targets,
@@ -332,9 +344,9 @@ arch_status nn_stream_open(const nn_schema *schema, const char *path,
         return status;
     }
     (*stream)->owns_reader = true;
-    nn_reader_read_once(reader);
     if (status == ARCH_OK)
         status = nn_columns_match(schema, reader, (*stream)->with_targets, (*stream)->sources);
+    nn_reader_read_once(reader);
     return close_on_failure(stream,
                             status == ARCH_OK ? choose_kept(*stream, options->keep) : status);
 }

@@ -17,4 +17,7 @@ arch_status nn_stream_open_reader(const nn_schema *schema, const char *path, con
 arch_status nn_stream_borrow(const nn_schema *schema, nn_reader *reader,
                              const nn_dataset_options *given, nn_stream **stream);
 
+/* Goes back to the first row of such a stream, and forgets what it has counted. */
+arch_status nn_stream_restart(nn_stream *stream);
+
 #endif

@@ -61,6 +61,35 @@ TEST_ALONE(columns_are_matched_by_name_or_position)
         ck_assert_str_eq(read_under(named, &named_options, files[i], NULL), "4,1,0; ");
 }
 
+TEST_ALONE(the_values_tell_whether_the_target_or_an_ignored_column_is_lacking)
+{
+    static const char training[] = "901,1,50,2\n902,3,70,4\n";
+    nn_dataset_options options = {.ignore = "1"};
+    nn_stream_options scored = {.with_targets = true};
+    ck_assert_str_eq(read_under(training, &options, "903,3,50\n", NULL), "1,-1; ");
+    ASSERT_HOLDS(read_under(training, &options, "3,50,4\n", NULL), "1,-1; note: ");
+    ck_assert_str_eq(read_under(training, &options, "3,50,4\n", &scored), "1,-1>4; ");
+    ASSERT_HOLDS(read_under(training, &options, "903,3,4\n", &scored), "no targets");
+    ASSERT_HOLDS(read_under("901,1,3,2\n902,3,5,4\n", &options, "2,4,4\n", NULL), "2,0; warning: ");
+    ck_assert_str_eq(read_under(named, &named_options, "cat,4,long\n", &scored), "4,1,0>cat; ");
+}
+
+TEST_ALONE(lines_that_could_be_rows_are_not_passed_over_in_silence)
+{
+    const char *got = read_under(named, &named_options,
+                                 "age,coat\n####,long\n# remark\n,\n4,long\n\n# 5,long\n,\n", NULL);
+    ASSERT_HOLDS(got, "4,1,0; note: ");
+    ASSERT_HOLDS(got, "2 comments with the fields of a row, from line 2");
+    ASSERT_HOLDS(got, "1 empty row, from line 4");
+}
+
+TEST_ALONE(the_index_in_a_file_of_targets_is_no_target)
+{
+    nn_stream_options options = {.targets = test_write_text("targets", ",pet\n0,cat\n1,dog\n")};
+    ck_assert_str_eq(read_under(named, &named_options, "4,long\n5,long\n", &options),
+                     "4,1,0>cat; 5,1,0>dog; ");
+}
+
 TEST_ALONE(a_single_row_is_not_taken_for_a_header)
 {
     ck_assert_str_eq(read_under("5,0,a\n5,1,b\n", &unscaled, "6,1", NULL), "6,1; ");
