@@ -3,6 +3,7 @@
 #include "blas/random_impl.h"
 #include "nn/read/log_impl.h"
 #include "nn/read/number_impl.h"
+#include "nn/read/unicode_impl.h"
 #include "nn/report/text_impl.h"
 
 #include <math.h>
@@ -48,15 +49,32 @@ static uint32_t *slot_of(const nn_levels *levels, double number, const char *tex
     }
 }
 
-size_t nn_levels_find(const nn_levels *levels, double number, const char *text)
+static size_t find_exactly(const nn_levels *levels, double number, const char *text)
 {
-    number = value_of(number, text);
     if (levels->count > FEW)
         return (size_t)*slot_of(levels, number, text) - 1;
     for (size_t i = 0; i < levels->count; i++)
         if (is_level(levels, i, number, text))
             return i;
     return NN_NOWHERE;
+}
+
+/* Python writes True, spreadsheets and R write TRUE, and databases true. */
+static size_t find_truth(const nn_levels *levels, const char *text)
+{
+    if (!nn_equal_ignoring_case(text, "true") && !nn_equal_ignoring_case(text, "false"))
+        return NN_NOWHERE;
+    for (size_t i = 0; i < levels->count; i++)
+        if (nn_equal_ignoring_case(levels->texts[i], text))
+            return i;
+    return NN_NOWHERE;
+}
+
+size_t nn_levels_find(const nn_levels *levels, double number, const char *text)
+{
+    number = value_of(number, text);
+    size_t index = find_exactly(levels, number, text);
+    return index == NN_NOWHERE && isnan(number) ? find_truth(levels, text) : index;
 }
 
 static arch_status grow(nn_levels *levels)

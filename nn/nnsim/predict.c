@@ -78,6 +78,10 @@ static arch_status write_file(writer *to, nn_stream *stream)
 
 static arch_status predict(const nn_model *model)
 {
+    nn_activation unit = nn_model_design(model)->output_activation;
+    if (args.probabilities && unit != NN_SOFTMAX && unit != NN_LOGISTIC)
+        cli_warning("%s has %s outputs, which are scores rather than probabilities", args.model,
+                    nn_activation_names[unit]);
     nn_stream *stream;
     arch_status status = nn_stream_open(nn_model_schema(model), args.data, &args.stream, &stream);
     if (status != ARCH_OK)

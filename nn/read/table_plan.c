@@ -1,5 +1,6 @@
 /* Finds the titles, the header and the first row of data in the sample of a table. The evidence is
  * mostly words above columns of numbers; failing that, values that recur. */
+#include "nn/read/number_impl.h"
 #include "nn/read/table_impl.h"
 
 #include <math.h>
@@ -276,6 +277,22 @@ static bool heads_an_index(const view *v, size_t first)
     return v->width > 1 && has_row_numbers(v, first + 1);
 }
 
+/* Whether a row's numbers, in order, are among the names of a stored schema. */
+static bool has_expected_numbers(const view *v, const nn_sample_row *row,
+                                 const nn_expectation *expected)
+{
+    size_t known = 0, j = 0;
+    for (size_t n = 0; n < expected->name_count; n++) {
+        double name;
+        if (!nn_number_read(expected->names[n], '.', &name))
+            continue;
+        while (j < v->width && !(row->cells[j].number >= (float)name))
+            j++;
+        known += j < v->width && row->cells[j].number == (float)name;
+    }
+    return known >= 3 && known + 1 >= row->numbers && series_of(v, row).rises;
+}
+
 /* For a first row above columns of numbers. */
 static nn_header judge_numbers(const view *v, size_t first)
 {
@@ -327,7 +344,9 @@ static arch_status find_header(const view *v, size_t first, nn_header wanted,
     if (*header != NONE || status != ARCH_OK)
         return status;
 
-    if (wanted == NN_HEADER_AUTO && v->numeric_count > 0)
+    if (has_expected_numbers(v, row_at(v, first), expected))
+        wanted = NN_HEADER_YES;
+    else if (wanted == NN_HEADER_AUTO && v->numeric_count > 0)
         wanted = judge_numbers(v, first);
     else if (wanted == NN_HEADER_AUTO && expected->columns == 0)
         wanted = row_at(v, first)->numbers > 0 ? NN_HEADER_NO : judge_words(v, first);

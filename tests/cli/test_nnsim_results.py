@@ -26,6 +26,11 @@ class Predict(NnsimTest):
             for row, values in zip(got[1:], ROWS):
                 self.assertClose(row[-2:], forward(tensors, values, hidden, output))
 
+    def test_scores_are_not_passed_off_as_probabilities(self):
+        self.train(birds(), "--output-activation", "linear", "--epochs", 1)
+        said = self.call("predict", "model", "data.csv", "--probabilities", "-q").stderr
+        self.assertIn("scores rather than probabilities", said)
+
     def test_columns_match_by_name_or_position_with_or_without_the_target(self):
         rows = birds(400)
         self.train(rows, "--epochs", 30)
@@ -170,6 +175,10 @@ class Export(NnsimTest):
         self.assertEqual({row[0] for row in got}, {'*/"', "??/\\", "$@%sé"})
         for ours, theirs in zip(got, expected):
             self.assertClose(ours[1:], theirs[1:])
+
+    def test_truth_values_match_in_any_case(self):
+        self.train([["wet", "slip"]] + [[i % 2 == 0, i % 2] for i in range(8)])
+        self.assertEqual([row[0] for row in self.exported([["TRUE"], ["false"]])], ["0", "1"])
 
     def test_a_regression_in_double_agrees_with_predict(self):
         self.train(plane(), "--precision", "double", "--activation", "logistic", "--epochs", 20)

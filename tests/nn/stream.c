@@ -90,6 +90,21 @@ TEST_ALONE(the_index_in_a_file_of_targets_is_no_target)
                      "4,1,0>cat; 5,1,0>dog; ");
 }
 
+TEST_ALONE(truth_values_match_as_any_program_spells_them)
+{
+    ck_assert_str_eq(read_under("x,y\nTrue,False\nFalse,True\nTrue,False\nFalse,True\n", NULL,
+                                "x,y\nTRUE,false\n", &(nn_stream_options){.with_targets = true}),
+                     "0,1>False; ");
+}
+
+TEST_ALONE(a_header_of_numbers_is_known_again)
+{
+    static const char training[] = "400,450,500,y\n1,2,3,a\n4,5,6,b\n";
+    nn_dataset_options options = {.reader.header = NN_HEADER_YES, .scale = NN_SCALE_NONE};
+    ck_assert_str_eq(read_under(training, &options, "400,450,500\n7,8,9\n", NULL), "7,8,9; ");
+    ck_assert_str_eq(read_under(training, &options, "400,450,499\n", NULL), "400,450,499; ");
+}
+
 TEST_ALONE(a_single_row_is_not_taken_for_a_header)
 {
     ck_assert_str_eq(read_under("5,0,a\n5,1,b\n", &unscaled, "6,1", NULL), "6,1; ");
