@@ -70,7 +70,7 @@ TEST_ALONE(the_values_tell_whether_the_target_or_an_ignored_column_is_lacking)
     ASSERT_HOLDS(read_under(training, &options, "3,50,4\n", NULL), "1,-1; note: ");
     ck_assert_str_eq(read_under(training, &options, "3,50,4\n", &scored), "1,-1>4; ");
     ASSERT_HOLDS(read_under(training, &options, "903,3,4\n", &scored), "no targets");
-    ASSERT_HOLDS(read_under("901,1,3,2\n902,3,5,4\n", &options, "2,4,4\n", NULL), "2,0; warning: ");
+    ASSERT_HOLDS(read_under("901,1,3,2\n902,3,5,4\n", &options, "3,4,4\n", NULL), "2,0; warning: ");
     ck_assert_str_eq(read_under(named, &named_options, "cat,4,long\n", &scored), "4,1,0>cat; ");
 }
 
