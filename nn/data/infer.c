@@ -72,7 +72,10 @@ static arch_status choose_targets(inference *in)
         return ARCH_FAIL(ARCH_EINVAL, "--ignore leaves %s without a target", in->file);
     for (size_t i = 0; i < survey->target_count; i++)
         survey->profiles[survey->targets[i]].role = NN_ROLE_TARGET;
-    return ARCH_OK;
+    /* pandas writes one-hot rows as True and False. */
+    return survey->target_count > 1
+               ? nn_reader_count_truths(survey->reader, survey->targets, survey->target_count)
+               : ARCH_OK;
 }
 
 static arch_status assign_roles(inference *in)

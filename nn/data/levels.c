@@ -62,7 +62,7 @@ static size_t find_exactly(const nn_levels *levels, double number, const char *t
 /* Python writes True, spreadsheets and R write TRUE, and databases true. */
 static size_t find_truth(const nn_levels *levels, const char *text)
 {
-    if (!nn_equal_ignoring_case(text, "true") && !nn_equal_ignoring_case(text, "false"))
+    if (!nn_is_truth(text))
         return NN_NOWHERE;
     for (size_t i = 0; i < levels->count; i++)
         if (nn_equal_ignoring_case(levels->texts[i], text))

@@ -207,21 +207,29 @@ static arch_status match_own_targets(const matcher *m)
     return ARCH_OK;
 }
 
+static arch_status match_other(const matcher *m, bool with_targets)
+{
+    const nn_schema *schema = m->schema;
+    const nn_reader *reader = m->reader;
+    bool among_inputs = with_targets && reader->targets == 0;
+    nn_names names;
+    arch_status status = nn_names_init(&names, reader, 0, m->width);
+    if (status == ARCH_OK && names.count > 0 && any_named(schema->columns, schema->input_count))
+        status =
+            match_names(m, &names, 0, schema->input_count + among_inputs * schema->target_count);
+    else if (status == ARCH_OK)
+        status = match_positions(m, among_inputs);
+    nn_names_release(&names);
+    return status == ARCH_OK && with_targets && !among_inputs ? match_own_targets(m) : status;
+}
+
 arch_status nn_columns_match(const nn_schema *schema, nn_reader *reader, bool with_targets,
                              size_t *sources)
 {
     matcher m = {schema, reader, reader->columns - reader->targets, sources};
-    if (is_same_layout(&m))
-        return match_without(&m, false, false);
-
-    bool among_inputs = with_targets && reader->targets == 0;
-    nn_names names;
-    arch_status status = nn_names_init(&names, reader, 0, m.width);
-    if (status == ARCH_OK && names.count > 0 && any_named(schema->columns, schema->input_count))
-        status =
-            match_names(&m, &names, 0, schema->input_count + among_inputs * schema->target_count);
-    else if (status == ARCH_OK)
-        status = match_positions(&m, among_inputs);
-    nn_names_release(&names);
-    return status == ARCH_OK && with_targets && !among_inputs ? match_own_targets(&m) : status;
+    arch_status status =
+        is_same_layout(&m) ? match_without(&m, false, false) : match_other(&m, with_targets);
+    if (status != ARCH_OK || !with_targets || schema->target_count == 1)
+        return status;
+    return nn_reader_count_truths(reader, sources + schema->input_count, schema->target_count);
 }

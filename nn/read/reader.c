@@ -289,6 +289,7 @@ void nn_reader_close(nn_reader *reader)
     free(reader->names);
     free(reader->marks);
     free(reader->mark_numbers);
+    free(reader->truths);
     free(reader->numbers);
     nn_log_release(&reader->about);
     nn_log_release(&reader->remarks);
@@ -313,6 +314,27 @@ arch_status nn_reader_restart(nn_reader *reader)
     return reader->ops->start(reader);
 }
 
+arch_status nn_reader_count_truths(nn_reader *reader, const size_t *columns, size_t count)
+{
+    size_t *truths = realloc(reader->truths, count * sizeof *truths);
+    if (!truths)
+        return NN_OUT_OF_MEMORY();
+    reader->truths = memcpy(truths, columns, count * sizeof *truths);
+    reader->truth_count = count;
+    return ARCH_OK;
+}
+
+static void count_truths(const nn_reader *reader, double *numbers, const char **words)
+{
+    for (size_t i = 0; words && i < reader->truth_count; i++) {
+        size_t column = reader->truths[i];
+        if (words[column] && nn_is_truth(words[column])) {
+            numbers[column] = nn_equal_ignoring_case(words[column], "true");
+            words[column] = NULL;
+        }
+    }
+}
+
 arch_status nn_reader_next(nn_reader *reader, const nn_record **record)
 {
     *record = NULL;
@@ -328,6 +350,7 @@ arch_status nn_reader_next(nn_reader *reader, const nn_record **record)
         for (size_t i = 0; i < reader->columns; i++)
             if (numbers[i] == reader->mark_numbers[mark])
                 numbers[i] = NAN;
+    count_truths(reader, numbers, (const char **)reader->record.words);
     *record = &reader->record;
     return ARCH_OK;
 }

@@ -65,6 +65,9 @@ struct nn_reader {
     double *mark_numbers; /* those among them that are numbers */
     size_t mark_number_count;
 
+    size_t *truths; /* the columns in which true and false are numbers */
+    size_t truth_count;
+
     nn_log about;   /* such as "comma-separated, with a header" */
     nn_log remarks; /* lines for the user */
 };
@@ -91,6 +94,9 @@ arch_status nn_reader_pair(nn_reader *inputs, nn_reader *targets, nn_reader **re
 
 /* Goes back to the first record. */
 arch_status nn_reader_restart(nn_reader *reader);
+
+/* From now on, reads true and false as 1 and 0 in these columns. Fails with ARCH_ENOMEM. */
+arch_status nn_reader_count_truths(nn_reader *reader, const size_t *columns, size_t count);
 
 /* Promises that there will be no restart, so that a pipe need not be copied. */
 void nn_reader_read_once(nn_reader *reader);

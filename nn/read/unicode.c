@@ -158,6 +158,11 @@ bool nn_equal_ignoring_case(const char *a, const char *b)
     return *a == '\0' && *b == '\0';
 }
 
+bool nn_is_truth(const char *word)
+{
+    return nn_equal_ignoring_case(word, "true") || nn_equal_ignoring_case(word, "false");
+}
+
 nn_excerpt nn_excerpt_of(const char *text)
 {
     nn_excerpt excerpt;

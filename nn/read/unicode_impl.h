@@ -25,6 +25,9 @@ uint64_t nn_name_hash(const char *name);
 /* Equality regardless of ASCII letter case, and of the locale. */
 bool nn_equal_ignoring_case(const char *a, const char *b);
 
+/* Whether a word is true or false, in any case. */
+bool nn_is_truth(const char *word);
+
 /* The start of a user's text, safe to show on a terminal: use as nn_excerpt_of(word).text. */
 typedef struct {
     char text[64];

@@ -95,6 +95,11 @@ TEST_ALONE(truth_values_match_as_any_program_spells_them)
     ck_assert_str_eq(read_under("x,y\nTrue,False\nFalse,True\nTrue,False\nFalse,True\n", NULL,
                                 "x,y\nTRUE,false\n", &(nn_stream_options){.with_targets = true}),
                      "0,1>False; ");
+    nn_dataset_options one_hot = {.target = "a,b", .scale = NN_SCALE_NONE};
+    ck_assert_str_eq(read_under("x,a,b\n7,False,True\n8,True,False\n", &one_hot,
+                                "b,a,x\nTRUE,FALSE,9\n",
+                                &(nn_stream_options){.with_targets = true}),
+                     "9>b; ");
 }
 
 TEST_ALONE(a_header_of_numbers_is_known_again)
