@@ -4,27 +4,23 @@
 
 #include "blas/kernels/kernels_impl.h"
 
-/* For a function whose constant arguments must reach its loops, and for loops
- * over arrays that must end up in registers. A set whose speed does not matter
- * defines KERNEL_COMPACT, and compiles in a fraction of the time. */
+/* A set whose speed does not matter defines KERNEL_COMPACT, and compiles in a fraction of the time.
+ * With a sanitizer's checks on every access, the unrolled copies would take minutes. */
+#if defined(__has_feature) && !defined(KERNEL_COMPACT)
+#if __has_feature(address_sanitizer) || __has_feature(thread_sanitizer)
+#define KERNEL_COMPACT
+#endif
+#endif
+
+/* For a function whose constant arguments must reach its loops, for loops over arrays that must end
+ * up in registers, and for long loops, to save their overhead. */
 #ifdef KERNEL_COMPACT
 #define SPECIALISED __attribute__((noinline)) static
 #define UNROLLED
+#define BY_FOURS _Pragma("GCC unroll 1")
 #else
 #define SPECIALISED static inline __attribute__((always_inline))
 #define UNROLLED _Pragma("GCC unroll 16")
-#endif
-
-/* For long loops, to save their overhead. With a sanitizer's checks on every access, the copies
- * would only take a long time to compile. */
-#if defined(__has_feature)
-#if __has_feature(address_sanitizer) || __has_feature(thread_sanitizer)
-#define KERNEL_SANITIZED
-#endif
-#endif
-#if defined(KERNEL_COMPACT) || defined(KERNEL_SANITIZED)
-#define BY_FOURS _Pragma("GCC unroll 1")
-#else
 #define BY_FOURS _Pragma("GCC unroll 4")
 #endif
 

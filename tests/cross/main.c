@@ -1,6 +1,9 @@
 /* Runs the tests that are linked in, one after another, until one fails. */
 #include "tests/blas/kernel_support.h"
 
+#include <stdio.h>
+#include <stdlib.h>
+
 static test_entry *entries;
 
 void test_register(test_entry *entry, int count)
