@@ -178,6 +178,8 @@ static arch_status understand(nn_model_file *file)
 arch_status nn_model_file_open(const char *path, nn_model_file **out)
 {
     *out = NULL;
+    if (!path)
+        return ARCH_FAIL(ARCH_EINVAL, "no model file was named");
     nn_model_file *file = calloc(1, sizeof *file);
     if (!file)
         return ARCH_FAIL(ARCH_ENOMEM, "no memory to open %s", path);

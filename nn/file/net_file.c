@@ -3,6 +3,8 @@
 #include "nn/layout/parts_impl.h"
 #include "nn/net/together_impl.h"
 
+#include <sys/stat.h>
+
 typedef struct {
     char text[64];
 } label;
@@ -107,12 +109,21 @@ arch_status nn_net_write(nn_net *net, const char *path, const nn_attachment *att
     return status;
 }
 
+arch_status nn_path_probe(const char *path)
+{
+    /* Opening and closing a pipe would end its reader. */
+    struct stat info;
+    if (!path || (stat(path, &info) == 0 && S_ISFIFO(info.st_mode)))
+        return ARCH_OK;
+    spread_outfile file;
+    arch_status status = spread_outfile_open(&file, path);
+    spread_outfile_discard(&file);
+    return status;
+}
+
 arch_status nn_path_check(const char *path)
 {
-    spread_outfile file = {0};
-    arch_status status = nn_is_root() ? spread_outfile_open(&file, path) : ARCH_OK;
-    spread_outfile_discard(&file);
-    return arch_agree(nn_world(), status);
+    return arch_agree(nn_world(), nn_is_root() ? nn_path_probe(path) : ARCH_OK);
 }
 
 static void close_file(void *origin)

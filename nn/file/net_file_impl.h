@@ -23,8 +23,10 @@ typedef struct {
 
 arch_status nn_net_write(nn_net *net, const char *path, const nn_attachment *attachment);
 
-/* Fails as nn_net_write would if path cannot be created, and leaves no trace. */
+/* Fails as nn_net_write would if path, which may be NULL, cannot be created, and leaves no trace.
+ * The probe alone is local, and needs no run. */
 arch_status nn_path_check(const char *path);
+arch_status nn_path_probe(const char *path);
 
 /* An open model file, for a net to start or resume from. */
 typedef struct {

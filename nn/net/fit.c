@@ -1,5 +1,6 @@
 #include "nn/net/fit.h"
 
+#include "nn/file/net_file_impl.h"
 #include "nn/layout/parts_impl.h"
 #include "nn/model/model_impl.h"
 #include "nn/net/heritage_impl.h"
@@ -10,7 +11,8 @@
 
 typedef struct {
     const nn_arrays *arrays;
-    const char *path; /* in their place */
+    const char *path;
+    bool from_file;
     nn_fit_options options;
     bool wants_model;
     nn_model *model;
@@ -65,10 +67,12 @@ static arch_status fit_on_node(arch_node *node, void *arg)
     (void)node;
     job *j = arg;
     nn_fit_options *options = &j->options;
-    nn_dataset *data;
+    nn_dataset *data = NULL;
     nn_net *net = NULL;
-    arch_status status = j->path ? nn_dataset_load(j->path, &options->data, &data)
-                                 : nn_dataset_create(j->arrays, &options->data, &data);
+    arch_status status = nn_path_check(options->save); /* rather than lose the training to it */
+    if (status == ARCH_OK)
+        status = j->from_file ? nn_dataset_load(j->path, &options->data, &data)
+                              : nn_dataset_create(j->arrays, &options->data, &data);
     if (status == ARCH_OK)
         status = nn_net_create(data, &options->net, &net);
     if (status == ARCH_OK)
@@ -123,5 +127,5 @@ arch_status nn_fit(const nn_arrays *arrays, const nn_fit_options *options, nn_mo
 
 arch_status nn_fit_file(const char *path, const nn_fit_options *options, nn_model **model)
 {
-    return fit(&(job){.path = path}, options, model);
+    return fit(&(job){.path = path, .from_file = true}, options, model);
 }

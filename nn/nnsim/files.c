@@ -1,6 +1,6 @@
 #include "nn/nnsim/files_impl.h"
 
-#include "blas/io/outfile_impl.h"
+#include "nn/file/net_file_impl.h"
 #include "nn/nnsim/console_impl.h"
 
 #include <ctype.h>
@@ -160,18 +160,10 @@ int cli_files_check(const cli_file *inputs, const cli_file *outputs)
 
 arch_status cli_files_probe(const cli_file *outputs)
 {
-    for (const cli_file *output = outputs; output->role; output++) {
-        /* Opening and closing a pipe would end its reader. */
-        struct stat info;
-        if (!output->path || (stat(output->path, &info) == 0 && S_ISFIFO(info.st_mode)))
-            continue;
-        spread_outfile file;
-        arch_status status = spread_outfile_open(&file, output->path);
-        if (status != ARCH_OK)
-            return status;
-        spread_outfile_discard(&file);
-    }
-    return ARCH_OK;
+    arch_status status = ARCH_OK;
+    for (const cli_file *output = outputs; output->role && status == ARCH_OK; output++)
+        status = nn_path_probe(output->path);
+    return status;
 }
 
 bool cli_path_ends(const char *path, const char *ending)

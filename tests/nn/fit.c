@@ -112,3 +112,16 @@ TEST(a_fit_from_a_model_keeps_its_precision_and_its_target)
     options.data.target = "b";
     ASSERT_STATUS(nn_fit_file(path, &options, NULL), ARCH_EINVAL, "--target differs");
 }
+
+TEST(a_bad_path_is_found_before_any_training)
+{
+    int calls = 0;
+    nn_fit_options options = {.training = {.keep_on_learning = count_to_five, .user = &calls},
+                              .save = test_path("absent/model")};
+    ASSERT_STATUS(nn_fit(&xor_arrays, &options, NULL), ARCH_EIO, "absent/model");
+    ck_assert_int_eq(calls, 0);
+
+    nn_model *model;
+    ASSERT_STATUS(nn_fit_file(NULL, NULL, &model), ARCH_EINVAL, "no data file");
+    ASSERT_STATUS(nn_model_load(NULL, NULL, &model), ARCH_EINVAL, "no model file");
+}
