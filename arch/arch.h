@@ -38,5 +38,6 @@
 
 #include "arch/model/account.h"
 #include "arch/model/model.h"
+#include "arch/model/rehearsal.h"
 
 #endif

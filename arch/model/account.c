@@ -13,7 +13,7 @@ void(arch_charge)(arch_node *node, const arch_work *work)
     arch_enter(node);
     ARCH_REQUIRE(work);
     const double amounts[] = {work->vector_flops, work->scalar_flops, work->functions,
-                              work->bytes_moved, work->seconds};
+                              work->bytes_moved,  work->products,     work->seconds};
     for (size_t i = 0; i < sizeof amounts / sizeof *amounts; i++)
         if (!(amounts[i] >= 0 && isfinite(amounts[i])))
             ARCH_MISUSE("cannot charge an amount of %g", amounts[i]);

@@ -14,6 +14,7 @@ typedef struct {
     double scalar_flops;  /* arithmetic on the scalar processor */
     double functions;     /* evaluations of tanh, exp and the like */
     double bytes_moved;   /* between the node's sequential and parallel memory */
+    double products;      /* calls of a library's matrix product, whose flops count above */
     double seconds;       /* modelled time that is known outright */
     ARCH_RESERVED;
 } arch_work;

@@ -34,7 +34,7 @@ void arch_model_work(arch_node *node, const arch_work *work)
     }
     double scalar = time_for(scalar_flops, model->scalar_rate) +
                     work->functions * model->function_time + work->bytes_moved * model->move_time +
-                    work->seconds;
+                    work->products * model->product_time + work->seconds;
     spend(node, &node->stats.vector_seconds, vector);
     spend(node, &node->stats.scalar_seconds, scalar);
 }

@@ -1,17 +1,20 @@
-/* The built-in machines. doc/models.md says where each constant comes from. */
+/* The built-in machines. doc/models.md and doc/tables.md say where the constants come from. */
 #include "arch/model/model_impl.h"
 
 static const arch_model machines[] = {
     {
         .name = "cm5",
-        .vector_rate = 100e6,
+        /* Fitted by "nnsim tables --fit": */
+        .vector_rate = 85.43e6,
+        .operation_time = 86.64e-6,
+        .product_time = 2.856e-3,
+        .scalar_rate = 1.961e6,
+        .move_time = 0.6271e-6,
+        /* Assumed: */
         .vector_half_length = 8,
-        .operation_time = 100e-6,
-        .scalar_rate = 4e6,
         .function_time = 5e-6,
-        .move_time = 0.1e-6,
         .topology = ARCH_FAT_TREE,
-        .byte_time = 1e-6,
+        .byte_time = 0.1e-6,
         .message = {.latency = 80e-6, .occupancy = 40e-6},
         .barrier_time = 5e-6,
     },

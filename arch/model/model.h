@@ -34,6 +34,7 @@ typedef struct arch_model {
     double scalar_rate;        /* flops a second */
     double function_time;      /* of one tanh or the like */
     double move_time;          /* of a byte between sequential and parallel memory */
+    double product_time;       /* to set up a call of the library's matrix product */
 
     arch_topology topology;
     double byte_time;

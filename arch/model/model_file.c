@@ -22,6 +22,7 @@ static const struct {
     {"scalar_rate", offsetof(arch_model, scalar_rate), "flops a second"},
     {"function_time", offsetof(arch_model, function_time), "seconds"},
     {"move_time", offsetof(arch_model, move_time), "seconds a byte"},
+    {"product_time", offsetof(arch_model, product_time), "seconds"},
     {"byte_time", offsetof(arch_model, byte_time), "seconds a byte"},
     {"latency", offsetof(arch_model, message.latency), "seconds"},
     {"hop_latency", offsetof(arch_model, message.hop_latency), "seconds a hop"},
