@@ -2,6 +2,7 @@
  * a step is a sequence of spread BLAS calls. As in their paper, W[l] is inputs x units. */
 #include "nn/layout/spread_pass_impl.h"
 
+#include "nn/layout/spread_model_impl.h"
 #include "nn/net/element_impl.h"
 #include "nn/net/together_impl.h"
 
@@ -261,9 +262,11 @@ arch_status nn_spread_layout_create(const nn_design *design, const spread_kernel
         return ARCH_ENOMEM;
     self->base = (nn_layout){&spread_ops, design, kernels};
     arch_status status = plane_create(design, &self->planes[NN_PLANE_WEIGHTS]);
-    if (status == ARCH_OK)
+    if (status == ARCH_OK && arch_node_model(arch_self()))
+        status = nn_modelled_layout_create(&self->base, out);
+    else if (status == ARCH_OK)
         *out = &self->base;
-    else
+    if (status != ARCH_OK)
         layout_destroy(&self->base);
     return status;
 }

@@ -6,13 +6,10 @@
 /* With this many rows a node, it pays to keep the patterns in place and move only weights. */
 enum { MANY_ROWS = 32 };
 
-/* Otherwise the activations lie over the grid, as the paper has them and a machine model assumes.
- */
+/* Otherwise the activations lie over the grid, as the paper has them. */
 static spread_distribution choose_distribution(size_t rows)
 {
-    arch_node *node = arch_self();
-    bool many = rows / MANY_ROWS >= (size_t)arch_node_count(node);
-    return many && !arch_node_options(node)->model ? SPREAD_ROWS : SPREAD_GRID;
+    return rows / MANY_ROWS >= (size_t)arch_node_count(arch_self()) ? SPREAD_ROWS : SPREAD_GRID;
 }
 
 arch_status nn_spread_pass_create(nn_spread_pass *pass, const nn_layout *layout, size_t rows,

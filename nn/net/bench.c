@@ -1,4 +1,5 @@
 /* Timing training steps. */
+#include "nn/layout/spread_model_impl.h"
 #include "nn/net/design_impl.h"
 #include "nn/net/net_impl.h"
 #include "nn/net/settings_impl.h"
@@ -23,13 +24,13 @@ static sample measure(nn_stepper *stepper, size_t runs)
 {
     sample s = {0};
     arch_barrier(nn_world());
-    double start = arch_time(), last = start;
+    double start = arch_clock(arch_self()), last = start;
     for (size_t i = 0; i < runs; i++) {
         uint64_t steps = stepper->position.steps;
         nn_stride stride = nn_stepper_advance(stepper);
         if (i + 1 == runs)
             arch_barrier(nn_world());
-        double now = arch_time();
+        double now = arch_clock(arch_self());
         if (stride.outcome.complete) {
             s.rows += (double)stride.rows;
             s.steps += (double)(stepper->position.steps - steps);
@@ -48,6 +49,8 @@ static size_t calibrate(nn_stepper *stepper)
     size_t longest = stepper->run_rows, runs = 1;
     if (stepper->plan.batch < longest / FIRST_RUN_BATCHES)
         stepper->run_rows = stepper->plan.batch * FIRST_RUN_BATCHES;
+    if (arch_node_model(arch_self()))
+        return runs; /* a virtual clock is exact, and knows no cache */
     double cold = measure(stepper, runs).seconds;
     while (cold < 10 * SAMPLE_SECONDS && measure(stepper, runs).seconds < SAMPLE_SECONDS) {
         if (stepper->run_rows == longest)
@@ -67,8 +70,8 @@ static int compare_speeds(const void *left, const void *right)
 static arch_status time_steps(nn_stepper *stepper, const nn_bench_options *options,
                               nn_bench_result *result)
 {
-    size_t least = options->repetitions ? options->repetitions : MIN_SAMPLES;
-    size_t most = options->repetitions ? options->repetitions : MAX_SAMPLES;
+    size_t asked = arch_node_model(arch_self()) ? 1 : options->repetitions;
+    size_t least = asked ? asked : MIN_SAMPLES, most = asked ? asked : MAX_SAMPLES;
     sample *samples = nn_alloc_everywhere(most, sizeof *samples);
     if (!samples)
         return ARCH_ENOMEM;
@@ -120,31 +123,41 @@ static arch_status generate(const nn_design *design, size_t patterns, nn_dataset
     return nn_dataset_generate(&synthetic, data);
 }
 
-arch_status(nn_bench)(const nn_design *design, const nn_bench_options *options,
-                      nn_bench_result *result)
+/* Memory is mapped lazily, so patterns that leave no room to train on would be made without fail.
+ */
+static arch_status check_room(const nn_design *design, size_t patterns, size_t batch,
+                              nn_layout_kind layout)
 {
-    ARCH_REQUIRE(design);
-    ARCH_REQUIRE(options);
-    nn_design full = *design;
-    nn_train_options settings,
-        asked = {.optimizer = options->optimizer ? options->optimizer : NN_SGD,
-                 .batch = options->batch};
+    double ends = (double)design->widths[0] + (double)design->widths[design->layers];
+    double units = (double)(nn_design_parameters(design) - nn_design_weights(design));
+    double rows = layout == NN_LAYOUT_SPREAD ? (double)(batch < patterns ? batch : patterns) : 0;
+    double elements = ends * (double)patterns + (ends + 2 * units) * rows;
+    double bytes = elements * (double)arch_type_size(design->type) / arch_rank_count();
+    arch_status status = ARCH_OK;
+    if (bytes > (double)arch_memory_limit())
+        status = ARCH_FAIL(ARCH_ENOMEM,
+                           "%zu patterns are too many for memory: they need %.1f GB in each "
+                           "process, and there are %.1f GB",
+                           patterns, bytes / 1e9, (double)arch_memory_limit() / 1e9);
+    return arch_agree(nn_world(), status);
+}
+
+static arch_status train_and_time(const nn_design *design, const nn_bench_options *options,
+                                  const nn_train_options *settings, nn_bench_result *result)
+{
     nn_dataset *data = NULL;
     nn_net *net = NULL;
     nn_stepper stepper = {0};
-    *result = (nn_bench_result){0};
-
-    arch_status status = complete(&full, options->patterns);
+    arch_status status = check_room(design, options->patterns, settings->batch, result->layout);
     if (status == ARCH_OK)
-        status = generate(&full, options->patterns, &data);
+        status = nn_layout_check_memory(design, result->layout, 1, 1);
     if (status == ARCH_OK)
-        status = nn_settings_choose(&asked, data, &settings);
+        status = generate(design, options->patterns, &data);
     if (status == ARCH_OK)
-        status = nn_net_build(&full, options->layout, options->patterns, 0, &net);
+        status = nn_net_build(design, result->layout, options->patterns, 0, &net);
     if (status == ARCH_OK) {
         nn_patterns patterns = nn_patterns_of(data);
-        result->layout = nn_net_layout(net);
-        status = nn_stepper_init(&stepper, net->layout, &patterns, &settings, 0, 0);
+        status = nn_stepper_init(&stepper, net->layout, &patterns, settings, 0, 0);
     }
     if (status == ARCH_OK)
         status = time_steps(&stepper, options, result);
@@ -152,4 +165,41 @@ arch_status(nn_bench)(const nn_design *design, const nn_bench_options *options,
     nn_net_destroy(net);
     nn_dataset_destroy(data);
     return status;
+}
+
+/* The modelled cost of the spread layout follows from the shapes, so it needs no net or data. */
+static arch_status rehearse(const nn_design *design, size_t patterns, size_t batch,
+                            nn_bench_result *result)
+{
+    size_t rows = batch < patterns ? batch : patterns;
+    result->step_seconds = nn_modelled_step_seconds(design, rows, rows < patterns);
+    result->mcups = (double)nn_design_weights(design) * (double)rows / result->step_seconds / 1e6;
+    result->min_mcups = result->max_mcups = result->mcups;
+    result->repetitions = 1;
+    if (result->step_seconds > 0)
+        return ARCH_OK;
+    return ARCH_FAIL(ARCH_EINVAL, "a step takes no time on this machine, so it has no speed");
+}
+
+arch_status(nn_bench)(const nn_design *design, const nn_bench_options *options,
+                      nn_bench_result *result)
+{
+    ARCH_REQUIRE(design);
+    ARCH_REQUIRE(options);
+    *result = (nn_bench_result){0};
+    nn_design full = *design;
+    nn_train_options settings;
+    arch_status status = complete(&full, options->patterns);
+    if (status == ARCH_OK)
+        status = nn_settings_for_bench(options, &settings);
+    if (status != ARCH_OK)
+        return status;
+
+    bool modelled = arch_node_model(arch_self()) != NULL;
+    result->layout = options->layout ? options->layout
+                     : modelled      ? NN_LAYOUT_SPREAD
+                                     : nn_layout_choose(&full, options->patterns);
+    if (modelled && result->layout == NN_LAYOUT_SPREAD)
+        return rehearse(&full, options->patterns, settings.batch, result);
+    return train_and_time(&full, options, &settings, result);
 }

@@ -61,10 +61,8 @@ static void choose_guards(const nn_train_options *o, const nn_dataset *data, nn_
                       : epochs_for(PATIENT_STEPS, patterns, s->batch, PATIENT_STEPS);
 }
 
-arch_status nn_settings_choose(const nn_train_options *options, const nn_dataset *data,
-                               nn_train_options *settings)
+static arch_status choose_steps(const nn_train_options *o, nn_train_options *settings)
 {
-    const nn_train_options *o = options;
     size_t batch = o->batch ? o->batch : NN_BATCH_ALL;
     bool stochastic = batch != NN_BATCH_ALL || o->dropout != 0 || o->schedule;
     nn_optimizer_kind kind = o->optimizer ? o->optimizer : stochastic ? NN_ADAM : NN_VOGL;
@@ -81,8 +79,26 @@ arch_status nn_settings_choose(const nn_train_options *options, const nn_dataset
         .dropout = o->dropout,
         .balance_classes = o->balance_classes,
     };
-    choose_guards(o, data, settings);
+    return ARCH_OK;
+}
+
+arch_status nn_settings_choose(const nn_train_options *options, const nn_dataset *data,
+                               nn_train_options *settings)
+{
+    if (choose_steps(options, settings) != ARCH_OK)
+        return ARCH_EINVAL;
+    choose_guards(options, data, settings);
     return nn_settings_check(settings, nn_dataset_rows(data));
+}
+
+arch_status nn_settings_for_bench(const nn_bench_options *options, nn_train_options *settings)
+{
+    nn_train_options asked = {.optimizer = options->optimizer ? options->optimizer : NN_SGD,
+                              .batch = options->batch};
+    if (choose_steps(&asked, settings) != ARCH_OK)
+        return ARCH_EINVAL;
+    settings->epochs = 1;
+    return nn_settings_check(settings, options->patterns);
 }
 
 static arch_status check_ranges(const nn_train_options *s)

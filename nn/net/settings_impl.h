@@ -9,6 +9,9 @@
 arch_status nn_settings_choose(const nn_train_options *options, const nn_dataset *data,
                                nn_train_options *settings);
 
+/* The same for timing steps, which needs no data. */
+arch_status nn_settings_for_bench(const nn_bench_options *options, nn_train_options *settings);
+
 /* Fails with ARCH_EINVAL for a value out of range or values that do not go together. */
 arch_status nn_settings_check(const nn_train_options *settings, size_t patterns);
 

@@ -136,7 +136,9 @@ typedef struct {
 
 /* Times training steps on dense random patterns, after a warm-up. Activations that design
  * leaves open are tanh, and the loss squared error. Collective; every node gets node 0's
- * figures. Fails on every node with ARCH_EINVAL or ARCH_ENOMEM. */
+ * figures. Fails on every node with ARCH_EINVAL or ARCH_ENOMEM.
+ * Under a machine model the figures are modelled, from one sample. The default layout is then
+ * spread, which takes neither the memory nor the time of the real thing. */
 arch_status nn_bench(const nn_design *design, const nn_bench_options *options,
                      nn_bench_result *result);
 

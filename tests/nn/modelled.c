@@ -1,0 +1,160 @@
+/* The spread layout under a machine model. */
+#include "tests/nn/serial.h"
+
+#include "nn/net/net_impl.h"
+#include "nn/net/settings_impl.h"
+#include "nn/net/stepper_impl.h"
+
+#include <string.h>
+
+static task t;
+
+static void run_under(const char *model, int rows, int columns, arch_body *body, void *arg)
+{
+    test_run((&(arch_options){.rows = rows, .columns = columns, .model = model}), body, arg);
+}
+
+/* The time at which the last node is done. */
+static double clock_of_all(arch_node *node)
+{
+    arch_clock_stop(node);
+    arch_clock_start(node);
+    return arch_clock(node);
+}
+
+static void start_stepper(nn_stepper *stepper, learner l, const nn_bench_options *options)
+{
+    nn_train_options settings;
+    nn_patterns patterns = nn_patterns_of(l.data);
+    EXPECT_OK(nn_settings_for_bench(options, &settings));
+    EXPECT_OK(nn_stepper_init(stepper, l.net->layout, &patterns, &settings, 0, 0));
+}
+
+static arch_status compare_with_training(arch_node *node, void *arg)
+{
+    (void)arg;
+    const nn_bench_options cases[] = {
+        {t.rows, .optimizer = NN_VOGL}, {t.rows, .batch = 32}, {t.rows, .batch = 1}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        nn_bench_result result;
+        EXPECT_OK(nn_bench(&t.design, &cases[i], &result));
+        EXPECT_EQ(result.layout, NN_LAYOUT_SPREAD);
+
+        learner l = learner_create(&t, NN_LAYOUT_SPREAD, 0);
+        nn_stepper stepper;
+        start_stepper(&stepper, l, &cases[i]);
+        if (cases[i].batch)
+            stepper.run_rows = 3 * cases[i].batch;
+        double start = clock_of_all(node);
+        EXPECT(nn_stepper_advance(&stepper).outcome.complete);
+        double seconds = (clock_of_all(node) - start) / (double)stepper.position.steps;
+        EXPECT_NEAR(result.step_seconds, seconds, 2e-7); /* a nanosecond for each poll */
+        nn_stepper_release(&stepper);
+        learner_destroy(l);
+    }
+    return ARCH_OK;
+}
+
+TEST_ALONE_OVER(a_benchmark_without_arithmetic_takes_as_long_as_training, 4)
+{
+    static const int grids[][2] = {{4, 8}, {1, 1}, {3, 5}, {2, 2}};
+    task_small(&t, 160, false);
+    run_under(_i < 3 ? "cm5" : "ipsc2", grids[_i][0], grids[_i][1], compare_with_training, NULL);
+}
+
+static arch_status train_a_little(arch_node *node, void *parameters)
+{
+    double mine[TASK_PARAMETERS] = {0};
+    learner l = learner_create(&t, NN_LAYOUT_SPREAD, 1);
+    EXPECT_OK(nn_net_train(l.net, l.data, &(nn_train_options){NN_VOGL, .epochs = 5}));
+    EXPECT_OK(nn_net_train(
+        l.net, l.data,
+        &(nn_train_options){NN_ADAM, .epochs = 2, .batch = 12, .dropout = 0.2, .validation = 0.2}));
+    net_parameters(l.net, mine);
+    if (arch_node_id(node) == 0)
+        memcpy(parameters, mine, sizeof mine);
+    learner_destroy(l);
+    return ARCH_OK;
+}
+
+TEST_ALONE(a_model_changes_no_weight)
+{
+    double plain[TASK_PARAMETERS], modelled[TASK_PARAMETERS];
+    task_small(&t, 37, true);
+    run_under(NULL, 2, 3, train_a_little, plain);
+    run_under("cm5", 2, 3, train_a_little, modelled);
+    ck_assert_mem_eq(plain, modelled, sizeof plain);
+    ck_assert_double_ne(plain[0], t.start[0]);
+}
+
+/* What one step of 64-32-16 costs on a 4x8 grid, on machines that charge a second for one thing. */
+enum { P = 128, I = 64, H = 32, O = 16, NODES = 32, WEIGHTS = I * H + H * O };
+static const struct {
+    arch_model machine;
+    size_t batch;
+    double seconds;
+} counts[] = {
+    {{.function_time = 1}, P, 1.0 * P *(H + O) / NODES},
+    {{.product_time = 1}, P, 5 * 8},
+    {{.product_time = 1}, 1, 3},
+    /* 5 products of 8 rounds; 2 expansions, 2 for the error, 7 for the deltas; and for each layer
+     * 2 for the reduction, 1 for the biases' step and 2 for the update. */
+    {{.vector_rate = 1e300, .operation_time = 1}, P, 5 * 8 + 2 + 2 + 7 + 2 * 5},
+    {{.vector_rate = 1e300, .scalar_rate = 1}, 1, 3.0 * WEIGHTS / NODES},
+    /* The products; 9 flops for an output and 5 for a hidden unit; the weights'
+     * update; and 8 for a node's one bias in each layer. */
+    {{.vector_rate = 1},
+     P,
+     (P * (4.0 * I * H + 6 * H * O) + P * (9 * O + 5 * H) + WEIGHTS) / NODES + 2 * 8},
+};
+
+static arch_status count_one_thing(arch_node *node, void *arg)
+{
+    (void)node;
+    int i = *(const int *)arg;
+    nn_bench_result result;
+    EXPECT_OK(nn_bench(&(nn_design){2, {I, H, O}, .type = ARCH_FLOAT},
+                       &(nn_bench_options){P, .batch = counts[i].batch}, &result));
+    EXPECT_NEAR(result.step_seconds, counts[i].seconds, 1e-6);
+    return ARCH_OK;
+}
+
+TEST_ALONE_OVER(a_step_is_charged_as_the_papers_listing, COUNT_OF(counts))
+{
+    test_run((&(arch_options){.rows = 4, .columns = 8, .machine = &counts[_i].machine}),
+             count_one_thing, &_i);
+}
+
+/* On one node, where a second passes for each product and for each element that changes space. */
+static arch_status count_moves_and_rejection(arch_node *node, void *arg)
+{
+    (void)arg;
+    enum { ROWS = 4, PARAMETERS = 2 * 3 + 3 + 3 + 1, TANH = 2 * ROWS * (3 + 1) };
+    learner l = learner_create(&t, NN_LAYOUT_SPREAD, 0);
+    nn_stepper stepper;
+    double start = arch_clock(node);
+    start_stepper(&stepper, l, &(nn_bench_options){ROWS, .optimizer = NN_VOGL});
+    /* S, D, the targets and aux; the parameters and their two steps. */
+    EXPECT_NEAR(arch_clock(node) - start, ROWS * (6 + 4 + 1 + 1) + 3 * PARAMETERS, 1e-6);
+
+    int rejections = 0;
+    stepper.optimizer.rate = 50;
+    for (int step = 0; step < 20; step++) {
+        start = arch_clock(node);
+        bool accepted = nn_stepper_advance(&stepper).outcome.complete;
+        EXPECT_NEAR(arch_clock(node) - start, TANH + (accepted ? 5 : 2), 1e-6);
+        rejections += !accepted;
+    }
+    EXPECT(rejections > 0 && rejections < 20);
+    nn_stepper_release(&stepper);
+    learner_destroy(l);
+    return ARCH_OK;
+}
+
+TEST_ALONE(objects_move_to_parallel_space_once_and_a_rejected_step_has_no_backward_pass)
+{
+    static const arch_model machine = {.move_time = 1.0 / sizeof(double), .product_time = 1};
+    task_xor(&t);
+    t.design.output_activation = NN_TANH;
+    test_run((&(arch_options){.rows = 1, .machine = &machine}), count_moves_and_rejection, NULL);
+}
