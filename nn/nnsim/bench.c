@@ -2,14 +2,17 @@
 #include "nn/net/train.h"
 #include "nn/nnsim/console_impl.h"
 #include "nn/nnsim/machine_impl.h"
+#include "nn/report/text_impl.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 static struct {
     cli_sizes layers;
     int activation, optimizer;
     nn_bench_options options;
+    const char *model;
 } args = {.activation = NN_TANH, .options.patterns = 4096};
 
 static const cli_flag flags[] = {
@@ -24,6 +27,8 @@ static const cli_flag flags[] = {
      .words = nn_optimizer_names, .first = NN_VOGL},
     {"--seconds", "X", "how long to measure (default: 1)", .real = &args.options.seconds},
     {"--repetitions", "N", "take so many samples instead", .count = &args.options.repetitions},
+    {"--model", "MACHINE", "model cm5, ipsc2 or a machine file (default: measure)",
+     .text = &args.model},
     {0},
 };
 
@@ -40,6 +45,12 @@ static arch_status print_json(const arch_node *node, const nn_design *design,
     cli_json_set(&object, "layers", cli_json_sizes(design->widths, design->layers + 1));
     cli_json_set(&object, "patterns", cli_json_size(args.options.patterns));
     cli_json_set(&object, "batch", cli_json_size(step_patterns()));
+    if (arch_node_model(node)) {
+        cli_json_set(&object, "model", cli_json_text(arch_node_model(node)->name));
+        cli_json_set(&object, "model_mcups", cli_json_number(result->mcups));
+        cli_json_set(&object, "model_step_seconds", cli_json_number(result->step_seconds));
+        return cli_json_print(object);
+    }
     cli_json_set(&object, "mcups", cli_json_number(result->mcups));
     cli_json_set(&object, "min_mcups", cli_json_number(result->min_mcups));
     cli_json_set(&object, "max_mcups", cli_json_number(result->max_mcups));
@@ -58,6 +69,18 @@ static void print_text(const arch_node *node, const nn_design *design,
            result->repetitions, result->min_mcups, result->max_mcups);
 }
 
+static void print_modelled(const arch_node *node, const nn_design *design,
+                           const nn_bench_result *result)
+{
+    printf("%s, %zu patterns, %zu a step: %s layout, %dx%d grid, %s\n",
+           cli_widths_phrase(design).text, args.options.patterns, step_patterns(),
+           nn_layout_names[result->layout], arch_grid_rows(node), arch_grid_columns(node),
+           arch_type_name(design->type));
+    printf("%.*f MCUPS, modelled on ", result->mcups < 10 ? 3 : 1, result->mcups);
+    nn_text_put_plain(stdout, arch_node_model(node)->name);
+    putchar('\n');
+}
+
 static arch_status measure(arch_node *node, void *design)
 {
     nn_bench_result result;
@@ -66,7 +89,10 @@ static arch_status measure(arch_node *node, void *design)
         return status;
     if (cli_json)
         return print_json(node, design, &result);
-    print_text(node, design, &result);
+    if (arch_node_model(node))
+        print_modelled(node, design, &result);
+    else
+        print_text(node, design, &result);
     return ARCH_OK;
 }
 
@@ -85,6 +111,19 @@ static int run(void)
     args.options.optimizer = (nn_optimizer_kind)args.optimizer;
 
     arch_options options = cli_run_options();
+    const char *setting = getenv("ARCH_MODEL");
+    if (args.model || (setting && *setting)) {
+        /* A model runs in one process, and its nodes have nothing to do with the cores here. */
+        if (!cli_speaks())
+            return 0;
+        options.mpi = ARCH_OFF;
+        if (!cli_given("--grid"))
+            options.rows = options.columns = 0;
+    }
+    arch_model machine;
+    if (args.model && arch_model_load(args.model, &machine) != ARCH_OK)
+        return cli_error("--model: %s", arch_error_cause());
+    options.machine = args.model ? &machine : NULL;
     arch_status status = arch_run(&options, measure, &design);
     return status == ARCH_EINVAL ? cli_usage_error("%s", arch_error_cause())
                                  : cli_exit_status(status);
@@ -96,7 +135,8 @@ const cli_command cli_bench = {
     .description = "MCUPS are millions of weights times patterns a second, over steps that do the "
                    "forward pass, the backward pass and the update, on dense random inputs.",
     .examples = "nnsim bench --layers 203,80,26 --patterns 5120\n"
-                "nnsim bench --layers 512,512,512 --batch 1 --layout spread --json\n",
+                "nnsim bench --layers 512,512,512 --batch 1 --layout spread --json\n"
+                "nnsim bench --layers 512,512,512 --model cm5 --grid 32x32\n",
     .groups = {{"The task", flags},
                {"The machine", cli_machine_flags},
                {NULL, cli_grid_flags},

@@ -32,6 +32,12 @@ json_t *cli_json_sizes(const size_t *values, size_t count)
     return array;
 }
 
+json_t *cli_json_text(const char *text)
+{
+    json_t *string = json_string(text);
+    return string ? string : json_null();
+}
+
 static void drop_unless(bool added, json_t **container)
 {
     if (!added) {

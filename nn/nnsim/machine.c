@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 
-static const char *const precisions[] = {[ARCH_FLOAT] = "float", [ARCH_DOUBLE] = "double", NULL};
+const char *const cli_precisions[] = {[ARCH_FLOAT] = "float", [ARCH_DOUBLE] = "double", NULL};
 
 static struct {
     cli_grid grid;
@@ -15,7 +15,7 @@ static struct {
 } args;
 
 const cli_flag cli_machine_flags[] = {
-    {"--precision", NULL, "default: float", .choice = &args.precision, .words = precisions},
+    {"--precision", NULL, "default: float", .choice = &args.precision, .words = cli_precisions},
     {"--layout", NULL, "spread the weights, or copy them to every node", .choice = &args.layout,
      .words = nn_layout_names},
     {0},

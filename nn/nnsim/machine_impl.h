@@ -9,6 +9,9 @@
 /* --precision and --layout, and --grid and --workers. */
 extern const cli_flag cli_machine_flags[], cli_grid_flags[];
 
+/* The words of --precision, by arch_type. */
+extern const char *const cli_precisions[];
+
 nn_layout_kind cli_layout(void);
 arch_type cli_precision(void);
 

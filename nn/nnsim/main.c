@@ -4,21 +4,14 @@
 #include <stdio.h>
 #include <string.h>
 
-extern const cli_command cli_train, cli_predict, cli_eval, cli_info, cli_export, cli_bench;
+extern const cli_command cli_train, cli_predict, cli_eval, cli_info, cli_export, cli_bench,
+    cli_tables;
 extern const cli_command cli_memory_store, cli_memory_recall, cli_memory_capacity, cli_memory_times;
 
 static const cli_command *const commands[] = {
-    &cli_train,
-    &cli_predict,
-    &cli_eval,
-    &cli_info,
-    &cli_export,
-    &cli_bench,
-    &cli_memory_store,
-    &cli_memory_recall,
-    &cli_memory_capacity,
-    &cli_memory_times,
-    NULL,
+    &cli_train,         &cli_predict,         &cli_eval,         &cli_info,
+    &cli_export,        &cli_bench,           &cli_tables,       &cli_memory_store,
+    &cli_memory_recall, &cli_memory_capacity, &cli_memory_times, NULL,
 };
 
 /* How many of the arguments spell the command's name; 0 if they do not. */
