@@ -137,6 +137,11 @@ bool(arch_test)(arch_node *node, arch_request *request)
 void(arch_fence)(arch_node *node)
 {
     arch_enter(node);
+    /* A node that polls for these writes must not see them before their virtual time. */
+    if (node->machine->simulation && node->unfenced) {
+        arch_account_completion(node, node->puts.due);
+        arch_give_way();
+    }
     /* A loop, since another thread of the node may put while this one waits. */
     for (;;) {
         arch_transport_flush(node->machine->transport, node);

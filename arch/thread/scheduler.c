@@ -213,6 +213,12 @@ void arch_block_until(double deadline, arch_describer *describe, const void *sub
     arch_list_remove(&self->in_timers);
 }
 
+void arch_give_way(void)
+{
+    make_ready(arch_running);
+    arch_reschedule();
+}
+
 void(arch_yield)(arch_node *node)
 {
     arch_thread *self = arch_enter(node);

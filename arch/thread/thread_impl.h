@@ -128,6 +128,9 @@ void arch_requeue(arch_thread *thread);
 /* Runs other threads until the running one, which has set its own state, is chosen again. */
 void arch_reschedule(void);
 
+/* A yield that takes no virtual time: under a model, it lets the nodes that are behind catch up. */
+void arch_give_way(void);
+
 /* Abandons the running thread, once the run has stopped. */
 ARCH_NORETURN void arch_leave(void);
 

@@ -334,3 +334,28 @@ TEST_ALONE_OVER(a_bad_file_is_refused_by_line, 7)
     ASSERT_STATUS(arch_model_load(test_write_text("bad", cases[_i][0]), &model), ARCH_EFORMAT,
                   cases[_i][1]);
 }
+
+static arch_status poll_for_a_late_put(arch_node *node, void *arg)
+{
+    (void)arg;
+    arch_segment *segment;
+    EXPECT_OK(arch_segment_create(node, 1, &segment));
+    arch_address flag = arch_at(segment, 1, 0);
+    double start = arch_clock(node);
+    if (arch_node_id(node) == 0) {
+        arch_charge(node, &(arch_work){.seconds = 1});
+        arch_put(flag, "!", 1);
+        arch_fence(node);
+        return ARCH_OK;
+    }
+    for (char seen = 0; !seen;)
+        arch_get(flag, &seen, 1);
+    EXPECT_NEAR(arch_clock(node) - start, 1.5, 0.02);
+    return ARCH_OK;
+}
+
+TEST_ALONE(a_put_is_not_seen_before_it_arrives)
+{
+    arch_model machine = {.message.latency = 0.5, .barrier_time = 1e-9, .poll_time = 0.01};
+    run_on(&machine, 1, 2, poll_for_a_late_put, NULL);
+}
