@@ -11,7 +11,8 @@ void arch_barrier(arch_team *team);
 
 /* A barrier in two phases, which may be mixed with arch_barrier on other members. Arriving does not
  * wait for them; the wait blocks until all have arrived. In between, the node may do anything but
- * another collective of this team. */
+ * another collective of this team. Between address spaces the barrier travels as messages, which a
+ * member passes on only when it yields or waits. */
 void arch_barrier_arrive(arch_team *team);
 void arch_barrier_wait(arch_team *team);
 
