@@ -2,6 +2,8 @@
 #include "arch/channel/message_impl.h"
 #include "arch/remote/remote_impl.h"
 
+#include <assert.h>
+
 /* The part, of so many nearly equal runs, that item i of count falls in. */
 static int run_of(int i, int count, int parts)
 {
@@ -49,12 +51,14 @@ static int deal_to_ranks(arch_machine *machine)
 {
     int count = machine->node_count;
     int ranks = machine->ranks;
+    assert(count > 0);
     int first = run_of(machine->homes[0].place, count, ranks);
     int share = 0;
     for (arch_home *home = machine->homes; home < machine->homes + count; home++) {
         home->rank = (run_of(home->place, count, ranks) - first + ranks) % ranks;
         share += home->rank == machine->rank;
     }
+    assert(share > 0); /* there are no more ranks than nodes */
     return share;
 }
 
@@ -62,6 +66,7 @@ static arch_status create_workers(arch_machine *machine, int nodes)
 {
     int count = machine->options.workers ? machine->options.workers : machine->cores;
     machine->options.workers = count = count < nodes ? count : nodes;
+    assert(count > 0);
     machine->may_spin = count <= machine->cores && !machine->keeps_time;
     machine->workers = arch_alloc(NULL, (size_t)count, sizeof(arch_worker));
     arch_status status = machine->workers ? ARCH_OK : ARCH_ENOMEM;

@@ -125,7 +125,8 @@ arch_node *arch_simulation_next(arch_worker *worker)
 {
     arch_machine *machine = worker->machine;
     arch_simulation *simulation = machine->simulation;
-    for (; !atomic_load(&machine->stopped); simulation->now = 0) {
+    while (!atomic_load(&machine->stopped)) {
+        simulation->now = 0;
         for (; worker->turn_count; worker->turn_count--) {
             arch_node *node = worker->turns[worker->first_turn++ & worker->turn_mask];
             book(machine, (arch_appointment){.time = node->clock, .node = node});

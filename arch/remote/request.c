@@ -34,9 +34,11 @@ void arch_request_open(arch_node *node, arch_request *request, const arch_segmen
 {
     if ((request->pending || request->waiters || request->deferred) && !is_open(node, request))
         ARCH_MISUSE("the request did not start as {0}, was moved, or is in use on another node");
-    const open_request *last = node->open_count ? &node->open_requests[node->open_count - 1] : NULL;
-    if (last && last->request == request && last->segment == segment)
-        return;
+    if (node->open_count) {
+        const open_request *last = &node->open_requests[node->open_count - 1];
+        if (last->request == request && last->segment == segment)
+            return;
+    }
     if (node->open_count == node->open_capacity)
         make_room(node);
     node->open_requests[node->open_count++] = (open_request){request, segment, arch_running->site};

@@ -41,8 +41,9 @@ static arch_status publish(const char *caller, uint64_t digest, arch_node *node,
         segment->blocks[node->id] = block;
 
     *result = NULL;
-    status = arch_agree_as(caller, arch_world(node), digest, segment ? status : ARCH_ENOMEM);
-    if (status != ARCH_OK) {
+    arch_status own = segment ? status : ARCH_ENOMEM;
+    status = arch_agree_as(caller, arch_world(node), digest, own);
+    if (own != ARCH_OK || status != ARCH_OK) {
         arch_shared_release(machine, segment);
         return status;
     }

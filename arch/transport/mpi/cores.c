@@ -32,7 +32,7 @@ int arch_mpi_share_cores(MPI_Comm communicator)
     int ready = allowed && shares;
     int cores = 1;
     MPI_Allreduce(MPI_IN_PLACE, &ready, 1, MPI_INT, MPI_LAND, host);
-    if (ready && shares) {
+    if (ready && allowed && shares) {
         MPI_Allgather(&own, sizeof own, MPI_BYTE, allowed, sizeof own, MPI_BYTE, host);
         deal(allowed, shares, ranks);
         cores = shares[rank];

@@ -57,6 +57,7 @@ static arch_packet *take_complete(arch_link *parcels)
     if (arch_list_empty(parcels))
         return NULL;
     parcel *first = ARCH_OWNER(parcels->next, parcel, link);
+    /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): a parcel leaves the list before it is freed. */
     for (; first->count; first->count--) {
         int done = 0;
         MPI_Test(&first->requests[first->count - 1], &done, MPI_STATUS_IGNORE);
