@@ -2,9 +2,10 @@
  *
  * A put returns when its source may be reused. The write is visible to everybody once the writer
  * has made a synchronising call: arch_fence, a barrier or other collective, a send on a channel or
- * to a node, a fetch-and-add, a compare-and-swap or a put-with-signal. One node's operations on one
- * owner take effect in order, so it always reads its own writes. A split-phase operation acts like
- * a blocking one made at some moment between its start and its completion.
+ * to a node, closing a channel, a fetch-and-add, a compare-and-swap or a put-with-signal. One
+ * node's operations on one owner take effect in order, so it always reads its own writes. A
+ * split-phase operation acts like a blocking one made at some moment between its start and its
+ * completion.
  *
  * Any transfer may yield. An access outside the owner's block is misuse. */
 #ifndef ARCH_REMOTE_REMOTE_H

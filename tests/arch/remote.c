@@ -452,3 +452,22 @@ GRID_TEST(one_thread_can_wait_for_what_another_started, 1, 3)
     EXPECT_EQ(job.value, 2);
     arch_segment_destroy(job.segment);
 }
+
+GRID_TEST(destroying_a_channel_makes_puts_visible, 1, 3)
+{
+    arch_segment *segment = new_segment(sizeof id);
+    arch_channel *channel = NULL;
+    if (id != 1)
+        EXPECT_OK(arch_channel_open(node, 2 - id, 0, ARCH_ELEMENT(int), &channel));
+    if (id == 2)
+        arch_put(arch_at(segment, 0, 0), &id, sizeof id);
+    if (id == 0) {
+        EXPECT_STATUS(arch_channel_receive(channel, NULL, 0), ARCH_ECLOSED, "closed");
+        EXPECT_EQ(*(int *)arch_segment_local(segment), 2);
+    }
+    arch_channel_destroy(channel);
+    if (id == 0)
+        arch_send(node, 2, 0, NULL, 0);
+    if (id == 2) /* so that nothing else completes the put */
+        arch_receive(node, 0, 0, NULL, 0, NULL);
+}
