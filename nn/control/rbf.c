@@ -5,7 +5,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { DEFAULT_PER_AXIS = 3, MAX_UNITS = 1 << 24 };
+enum { DEFAULT_PER_AXIS = 3, MAX_UNITS = 1 << 24, WORTH_A_KERNEL = 16 };
 static const double SPACINGS_PER_WIDTH = 1.5;
 
 /* ---- Making a net ---- */
@@ -148,8 +148,9 @@ static double falloff(const nn_rbf *net)
 }
 
 /* A Gaussian is a product over the axes, so the units of a lattice are an outer product. It grows
- * in place from the last axis, which runs fastest, to the first. */
-static void excite_lattice(nn_rbf *net, const double *x, double *units)
+ * in place from the last axis, which runs fastest, to the first. The alignment is fixed because,
+ * left to the linker, the place of these short loops moves a whole training's time by 8%. */
+__attribute__((aligned(64))) static void excite_lattice(nn_rbf *net, const double *x, double *units)
 {
     size_t per_axis = net->per_axis;
     const double *points = net->centres + (net->inputs - 1) * net->units;
@@ -163,8 +164,11 @@ static void excite_lattice(nn_rbf *net, const double *x, double *units)
     for (size_t i = net->inputs, done = 1; i-- > 0; done *= per_axis)
         for (size_t p = per_axis; p-- > 0;) {
             double factor = factors[i * per_axis + p];
-            for (size_t j = 0; j < done; j++)
-                units[p * done + j] = factor * units[j];
+            if (done >= WORTH_A_KERNEL)
+                net->kernels->affine(done, factor, units, 0, units + p * done);
+            else
+                for (size_t j = 0; j < done; j++)
+                    units[p * done + j] = factor * units[j];
         }
 }
 
