@@ -15,21 +15,24 @@ static size_t extent(spread_operand x, int dimension)
     return x.dimension[SPREAD_ROW] == dimension ? spread_rows(x.matrix) : spread_columns(x.matrix);
 }
 
-/* C = u D + v A B, where the factors fit C. */
-static void multiply(const char *call, spread_matrix *c, double u, const spread_matrix *d, double v,
-                     spread_operand a, spread_operand b)
+/* C = u D + v A B, where all the operands fit C. If that is a vector, D may lie across it. */
+static void multiply(spread_matrix *c, double u, const spread_matrix *d, double v, spread_operand a,
+                     spread_operand b)
 {
-    if (d || u != 0)
-        spread_check_shapes(call, c, d);
     if (spread_rows(c) == 0 || spread_columns(c) == 0)
         return;
+    bool across = u != 0 && spread_rows(d) != spread_rows(c);
     if (v == 0 || extent(a, SPREAD_K) == 0) {
-        spread_scale(c, u, d ? d : c);
+        if (across)
+            spread_transpose(c, d);
+        spread_scale(c, u, u == 0 || across ? c : d);
         return;
     }
 
     spread_matrix *copy_a = spread_separate(&a.matrix, c), *copy_b = spread_separate(&b.matrix, c);
-    if (u != 0)
+    if (across)
+        spread_transpose(c, d);
+    else if (u != 0)
         spread_copy(c, d);
     spread_plan plan = {.operands = {{c, {SPREAD_M, SPREAD_N}}, a, b}};
     spread_plan_make(&plan);
@@ -56,7 +59,9 @@ void(spread_gemm)(spread_matrix *c, double u, const spread_matrix *d, double v, 
     if (extent(left, SPREAD_M) != spread_rows(c) || extent(right, SPREAD_N) != spread_columns(c))
         ARCH_MISUSE("%s: the product is %zu x %zu, but C is %zu x %zu", __func__,
                     extent(left, SPREAD_M), extent(right, SPREAD_N), SPREAD_SHAPE(c));
-    multiply(__func__, c, u, d, v, left, right);
+    if (d || u != 0)
+        spread_check_shapes(__func__, c, d);
+    multiply(c, u, d, v, left, right);
 }
 
 /* A vector that runs along one dimension, however it is stored. */
@@ -80,7 +85,13 @@ void(spread_gemv)(spread_vector *y, double u, const spread_vector *d, double v, 
         spread_check_vector(__func__, y) != extent(matrix, along))
         ARCH_MISUSE("%s: A is %zu x %zu%s, but x is %zu x %zu and y is %zu x %zu", __func__,
                     SPREAD_SHAPE(a), mark(op_a), SPREAD_SHAPE(x), SPREAD_SHAPE(y));
-    multiply(__func__, y, u, d, v, column ? matrix : vector, column ? vector : matrix);
+    if (d || u != 0) {
+        spread_check_pair(__func__, y, d);
+        if (spread_check_vector(__func__, d) != extent(matrix, along))
+            ARCH_MISUSE("%s: y is %zu x %zu, but d is %zu x %zu", __func__, SPREAD_SHAPE(y),
+                        SPREAD_SHAPE(d));
+    }
+    multiply(y, u, d, v, column ? matrix : vector, column ? vector : matrix);
 }
 
 void(spread_outer)(spread_matrix *c, double u, const spread_matrix *d, double v,
@@ -92,6 +103,8 @@ void(spread_outer)(spread_matrix *c, double u, const spread_matrix *d, double v,
     if (rows != spread_rows(c) || columns != spread_columns(c))
         ARCH_MISUSE("%s: the product is %zu x %zu, but C is %zu x %zu", __func__, rows, columns,
                     SPREAD_SHAPE(c));
-    multiply(__func__, c, u, d, v, vector_operand(x, SPREAD_M, SPREAD_K),
+    if (d || u != 0)
+        spread_check_shapes(__func__, c, d);
+    multiply(c, u, d, v, vector_operand(x, SPREAD_M, SPREAD_K),
              vector_operand(y, SPREAD_N, SPREAD_K));
 }

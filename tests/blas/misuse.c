@@ -21,6 +21,7 @@ static const char *const messages[][3] = {
     {"spread_fill", "off", "spread_matrix_on"},
     {"spread_fill", "view", "destroyed"},
     {"spread_gemm", "NULL", "misuse.c"},
+    {"spread_gemv", "y is 3 x 1", "d is 4 x 1"},
     {"node 0", "7 x 2", "8 x 2"},
 };
 
@@ -58,6 +59,7 @@ static arch_status commit_mistake(arch_node *node, void *arg)
         spread_fill(view, 1);
         break;
     case 18: spread_gemm(c, 1, NULL, 1, n, a, t, a); break;
+    case 19: spread_gemv(new_matrix(node, ARCH_FLOAT, 3, 1, plain), 1, x, 1, n, a, x); break;
     default: new_matrix(node, ARCH_FLOAT, arch_node_id(node) ? 8 : 7, 2, plain);
     }
     /* clang-format on */

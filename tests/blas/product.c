@@ -14,7 +14,9 @@ static double op_at(const sample *a, spread_op op, size_t i, size_t j)
 
 static double with_addend(const terms *x, size_t i, size_t j, double product)
 {
-    return (x->u == 0 ? 0 : x->u * *at(x->d, i, j)) + (x->v == 0 ? 0 : x->v * product);
+    bool vector = x->d->rows == 1 || x->d->columns == 1;
+    double addend = vector ? *along(x->d, i + j) : *at(x->d, i, j);
+    return (x->u == 0 ? 0 : x->u * addend) + (x->v == 0 ? 0 : x->v * product);
 }
 
 static double gemm_at(size_t i, size_t j, const void *arg)
@@ -97,6 +99,8 @@ PROPERTY(matrix_vector_products_match_loops, 40)
     sample *y = sample_vector(t, m);
     terms x = draw_terms(t, y);
     x.k = draw_size(t);
+    if (draw(t, 3) == 0) /* a row where y is a column, or the reverse */
+        x.d = sample_near(t, y, y->columns, y->rows);
     x.a = draw_factor_near(t, y, x.op_a, m, x.k);
     x.b = draw_factor_near(t, y, x.op_b, x.k, 1);
     spread_gemv(y->matrix, x.u, x.d->matrix, x.v, x.op_a, x.a->matrix, x.b->matrix);
@@ -118,7 +122,7 @@ PROPERTY(outer_products_match_loops, 24)
 static arch_status hash_results(arch_node *node, void *arg)
 {
     static const size_t shapes[][3] = {
-        {150, 170, 310}, {700, 20, 200}, {40, 30, 1500}, {300, 1, 300}};
+        {150, 170, 310}, {700, 18, 200}, {40, 30, 1500}, {300, 1, 300}};
     uint64_t hash = 0;
     for (size_t s = 0; s < 2 * COUNT_OF(shapes); s++) {
         size_t m = shapes[s / 2][0], n = shapes[s / 2][1], k = shapes[s / 2][2];
