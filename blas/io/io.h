@@ -9,7 +9,8 @@ ARCH_BEGIN_API
 
 /* Creates a matrix from a NumPy (.npy) or Matrix Market file, recognised by its content, and
  * converts the elements to `type`. An array of one dimension becomes a vector. Collective. Fails
- * on every node with ARCH_EIO, ARCH_EFORMAT or ARCH_ENOMEM. */
+ * on every node with ARCH_EIO, ARCH_ENOMEM or ARCH_EFORMAT, which includes an element that is too
+ * large for the type. */
 arch_status spread_matrix_load(arch_node *node, const char *path, arch_type type,
                                const spread_options *options, spread_matrix **out);
 

@@ -105,6 +105,29 @@ static arch_status open_reader(reader *file, const char *path, summary *shape)
     return first == 0x93 ? open_npy(file, shape) : open_market(file, shape);
 }
 
+/* The arguments count from 1. */
+static arch_status refuse_as_float(const reader *file, size_t row, size_t column)
+{
+    return ARCH_FAIL(ARCH_EFORMAT,
+                     "%s: the element in row %zu, column %zu is too large for a float; load it as "
+                     "double",
+                     file->path, row, column);
+}
+
+/* The first of a chunk's floats that was finite in the file and is not now, or else `count`. */
+static size_t find_overflow(const reader *file, size_t count)
+{
+    for (size_t i = 0; file->npy.item_size == sizeof(double) && i < count; i++) {
+        if (!isinf(spread_load(ARCH_FLOAT, file->values, i)))
+            continue;
+        double exact;
+        spread_npy_convert(&file->npy, &file->stored[i], 1, ARCH_DOUBLE, &exact);
+        if (isfinite(exact))
+            return i;
+    }
+    return count;
+}
+
 /* Runs on node 0 alone. */
 static arch_status read_npy(reader *file, spread_matrix *a)
 {
@@ -119,6 +142,11 @@ static arch_status read_npy(reader *file, spread_matrix *a)
         if (status != ARCH_OK)
             return status;
         spread_npy_convert(&file->npy, file->stored, count, a->type, file->values);
+        size_t bad = a->type == ARCH_FLOAT ? find_overflow(file, count) : count;
+        if (bad < count) {
+            size_t line = (done + bad) / length + 1, place = (done + bad) % length + 1;
+            return refuse_as_float(file, by_columns ? place : line, by_columns ? line : place);
+        }
         if (by_columns) {
             a->kernels->transpose(height, width, file->values, width, file->stored, height);
             spread_patch_put(a, (spread_patch){chunk.columns, chunk.rows}, file->stored, height);
@@ -146,9 +174,7 @@ static arch_status read_batch(reader *file, const spread_matrix *a, batch *next)
         arch_address address = spread_element_address(a, entry->row, entry->column);
         next->entries[i] = (struct addressed){(size_t)address.owner, address.offset, entry->value};
         if (a->type == ARCH_FLOAT && isfinite(entry->value) && isinf((float)entry->value))
-            status = ARCH_FAIL(ARCH_EFORMAT,
-                               "%s: entry (%zu, %zu) is too large for a float; load it as double",
-                               file->path, entry->row + 1, entry->column + 1);
+            status = refuse_as_float(file, entry->row + 1, entry->column + 1);
     }
     return status;
 }
@@ -208,7 +234,9 @@ arch_status(spread_matrix_load)(arch_node *node, const char *path, arch_type typ
         status = shape.is_vector && !options
                      ? spread_vector_create(node, type, shape.rows, out)
                      : spread_matrix_create(node, type, shape.rows, shape.columns, options, out);
-        if (status != ARCH_OK)
+        if (status == ARCH_OK)
+            (*out)->storage->is_vector = shape.is_vector;
+        else
             status = ARCH_FAIL(status, "cannot load %s: %s", path, arch_error_message());
     }
     if (status == ARCH_OK)

@@ -25,9 +25,12 @@ static size_t read_line(spread_market *market)
 {
     size_t length = 0;
     int c;
-    while ((c = getc_unlocked(market->stream)) != EOF && c != '\n' && c != '\r')
-        if (c != '\0' && length++ < SPREAD_MARKET_MAX_LINE)
+    while ((c = getc_unlocked(market->stream)) != EOF && c != '\n' && c != '\r') {
+        if (c == '\0')
+            market->has_nulls = true;
+        else if (length++ < SPREAD_MARKET_MAX_LINE)
             market->text[length - 1] = (char)c;
+    }
     if (c == '\r') {
         while ((c = getc_unlocked(market->stream)) == '\0')
             continue;
@@ -60,6 +63,8 @@ static arch_status next_words(spread_market *market, bool data, words *line)
         size_t length = read_line(market);
         if (ferror(market->stream))
             return ARCH_FAIL(ARCH_EIO, "cannot read %s: %s", market->name, strerror(errno));
+        if (data && market->has_nulls && !market->is_wide)
+            return FAIL_AT(market, "%s", "null bytes in the text; the file is damaged");
         char *text = market->text;
         if (market->line == 1)
             text += strspn(text, "\xef\xbb\xbf\xfe\xff"); /* a byte-order mark */
@@ -159,6 +164,7 @@ arch_status spread_market_open(spread_market *market, FILE *stream, const char *
     *market = (spread_market){.stream = stream, .name = name};
     locale_t locale = spread_locale_enter();
     arch_status status = read_banner(market);
+    market->is_wide = market->has_nulls;
     if (status == ARCH_OK)
         status = read_sizes(market);
     spread_locale_leave(locale);

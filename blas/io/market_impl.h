@@ -24,6 +24,7 @@ typedef struct {
     size_t promised, read; /* entries */
     size_t row, column;    /* the place of an array's next entry */
     bool has_lower, has_upper;
+    bool has_nulls, is_wide; /* null bytes belong only in a file whose banner has them: UTF-16 */
     size_t line;
     char text[SPREAD_MARKET_MAX_LINE + 1];
 } spread_market;

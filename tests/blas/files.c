@@ -148,6 +148,50 @@ TEST_OVER(a_faulty_file_fails_on_every_node_with_its_cause, COUNT_OF(faults))
     test_run_on(2, 2, load_faulty, (void *)&faults[_i]);
 }
 
+TEST(null_bytes_in_a_number_are_damage)
+{
+    test_write_file("in", BYTES(BANNER "array real general\n1 1\n1\0\0005\n"));
+    test_run_on(2, 2, load_faulty, &(faulty){.cause = "line 3: null bytes"});
+}
+
+TEST(utf16_is_read)
+{
+    char wide[256] = "\xff\xfe";
+    size_t length = strlen(markets[0].text);
+    for (size_t i = 0; i < length; i++)
+        wide[2 + 2 * i] = markets[0].text[i];
+    test_write_file("in", wide, 2 + 2 * length);
+    test_run_on(2, 2, load_readable, (void *)&markets[0]);
+}
+
+TEST_OVER(a_double_too_large_for_a_float_is_refused, 2)
+{
+    /* Infinity, 1e300, 0 and 0. */
+    const char data[32] = "\x7f\xf0\0\0\0\0\0\0\x7e\x37\xe4\x3c\x88\0\x75\x9c";
+    const faulty files[] = {{NPY(">f8", "False", "(2, 2)"), "row 1, column 2 is too large"},
+                            {NPY(">f8", "True", "(2, 2)"), "row 2, column 1 is too large"}};
+    write_npy(files[_i].text, data, sizeof data);
+    test_run_on(2, 2, load_faulty, (void *)&files[_i]);
+}
+
+static arch_status load_cyclic_and_save(arch_node *node, void *arg)
+{
+    (void)arg;
+    spread_vector *x = NULL;
+    const spread_options cyclic = {.distribution = SPREAD_ROWS, .block_rows = 1};
+    EXPECT_OK(spread_matrix_load(node, test_path("in"), ARCH_FLOAT, &cyclic, &x));
+    return spread_matrix_save(x, test_path("out"), SPREAD_FORMAT_NPY);
+}
+
+TEST_ALONE(a_vector_keeps_its_one_dimension_in_any_distribution)
+{
+    write_npy(NPY("|u1", "False", "(3,)"), BYTES("\1\2\3"));
+    test_run_on(2, 1, load_cyclic_and_save, NULL);
+    char *npy = test_read_file(test_path("out"), NULL);
+    ck_assert_ptr_nonnull(strstr(npy + 10, "'shape': (3,)"));
+    free(npy);
+}
+
 static arch_status use_missing_folder(arch_node *node, void *arg)
 {
     (void)arg;
