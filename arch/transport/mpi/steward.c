@@ -5,6 +5,10 @@
 enum { MOST_PER_ROUND = 1024 }; /* packets, before the workers get the lock back */
 static const double CENSUS_INTERVAL = 5e-3;
 
+/* Each waking takes a core from a worker for some microseconds. So naps lengthen quickly, and
+ * transfers under way are left to the workers if one has polled within this time. */
+static const double BACK_OFF = 4, ATTENDED = 10e-3;
+
 static void tell(arch_mpi *self, int rank, int kind, const arch_mpi_census *census)
 {
     arch_header header = {.kind = kind,
@@ -88,7 +92,7 @@ void arch_steward_hear(arch_mpi *self, arch_packet *packet)
 typedef struct {
     bool finishing;      /* this rank has no more to do, and is in the barrier */
     MPI_Request barrier; /* of the ranks that are finishing */
-    double last_event, last_census;
+    double last_event, last_census, last_worker_poll;
 } watch;
 
 /* One round of duties. Returns true once all ranks are finishing. */
@@ -100,8 +104,10 @@ static bool attend(arch_mpi *self, watch *state)
     bool had_mail = !arch_list_empty(&self->unsent);
     for (int i = 0; i < MOST_PER_ROUND && arch_wire_pump(self); i++)
         continue;
-    bool eventful = had_mail || self->work_received != before || arch_wire_busy(self);
-    if (eventful && !self->worker_polled)
+    bool stalled = arch_wire_busy(self) && now - state->last_worker_poll > ATTENDED;
+    if (self->worker_polled)
+        state->last_worker_poll = now;
+    else if (had_mail || self->work_received != before || stalled)
         state->last_event = now;
     self->worker_polled = false;
 
@@ -130,7 +136,8 @@ static void rest(arch_mpi *self, double last_event)
 {
     double now = arch_time();
     if (arch_list_empty(&self->unsent))
-        arch_condition_wait(&self->alarm, &self->lock, now + arch_mpi_nap(now - last_event));
+        arch_condition_wait(&self->alarm, &self->lock,
+                            now + arch_mpi_nap(BACK_OFF * (now - last_event)));
 }
 
 /* Receives all that was sent to this rank, so that the next run starts clean. A stopped machine
