@@ -7,7 +7,12 @@
 
 #include <string.h>
 
-enum { GEMM_WIDTH = BLOCK_BYTES / BLOCK_DEPTH / sizeof(real), EDGE_ROWS = 16 * TILE_ROWS };
+enum {
+    GEMM_WIDTH = BLOCK_BYTES / BLOCK_DEPTH / sizeof(real),
+    EDGE_ROWS = 16 * TILE_ROWS,
+    SLIVER = PANEL / 4 /* columns */
+};
+_Static_assert(SLIVER *BLOCK_DEPTH <= EDGE_ROWS * PANEL, "a sliver of B fits where an edge does");
 _Static_assert(GEMM_WIDTH % PANEL == 0, "a block is whole panels");
 _Static_assert(BLOCK_BYTES + (size_t)EDGE_ROWS * PANEL * sizeof(real) <= SPREAD_GEMM_SCRATCH,
                "a block of B and an edge of C fit the scratch memory");
@@ -40,10 +45,48 @@ static void multiply_edge(const spread_product *edge, real *buffer)
     }
 }
 
-static void gemm_block(const spread_local_gemm *job, size_t p, size_t depth, size_t j,
-                       bool accumulate, real *scratch)
+/* The same for so few columns that a panel would be mostly padding: each element is a dot product
+ * of a row of A with a column of B. */
+static void multiply_sliver(const spread_product *edge, real *columns)
 {
-    size_t width = smaller(GEMM_WIDTH, job->n - j), whole = width / PANEL * PANEL;
+    const size_t k = edge->k;
+    transpose(k, edge->n, edge->b.data, PANEL, columns, k);
+    for (size_t i = 0; i < edge->m; i++) {
+        const real *a = (const real *)edge->a + i * edge->a_row_stride;
+        real *c = (real *)edge->c.data + i * edge->c.row_stride;
+        for (size_t j = 0; j < edge->n; j++) {
+            const real *b = columns + j * k;
+            vec sum = vec_set(0);
+            size_t p = 0;
+            for (; p + LANES <= k; p += LANES)
+                sum = vec_fma(vec_load(a + p), vec_load(b + p), sum);
+            if (p < k)
+                sum = vec_fma(vec_get(a + p, k - p), vec_get(b + p, k - p), sum);
+            c[j] = (edge->accumulate ? c[j] : 0) + vec_total(sum);
+        }
+    }
+}
+
+/* A block of whole panels. Of A and C, the one with the longer rows is fetched ahead, unless it is
+ * small enough to be in a cache already. */
+static block block_of(const spread_product *part, const real *next_a)
+{
+    block all = {.depth = part->k, .panels = part->n / PANEL, .next_a = next_a};
+    bool of_a = part->k >= part->n;
+    size_t stride = of_a ? part->a_row_stride : part->c.row_stride;
+    bool adjacent = stride < (of_a ? part->k : part->n) + PANEL;
+    if (part->a_column_stride == 1 && adjacent &&
+        part->m * stride * sizeof(real) > BLOCK_BYTES / 2) {
+        all.cold = of_a ? part->a : part->c.data;
+        all.cold_stride = stride;
+    }
+    return all;
+}
+
+static void gemm_block(const spread_local_gemm *job, size_t p, size_t depth, size_t j, size_t width,
+                       real *scratch)
+{
+    size_t whole = width / PANEL * PANEL;
     spread_product part = {
         .m = job->m,
         .n = whole,
@@ -52,7 +95,7 @@ static void gemm_block(const spread_local_gemm *job, size_t p, size_t depth, siz
         .a_column_stride = job->transpose_a ? job->a_stride : 1,
         .b = {scratch, PANEL, depth * PANEL},
         .c = {(real *)job->c + j, job->c_stride, PANEL},
-        .accumulate = accumulate,
+        .accumulate = p > 0 || job->beta != 0,
     };
     part.a = (const real *)job->a + p * part.a_column_stride;
     size_t b_at = job->transpose_b ? j * job->b_stride + p : p * job->b_stride + j;
@@ -61,12 +104,13 @@ static void gemm_block(const spread_local_gemm *job, size_t p, size_t depth, siz
         affine(pieces(width, PANEL) * PANEL * depth, job->alpha, scratch, 0, scratch);
 
     if (whole > 0)
-        multiply_block(&part, (block){0, depth, 0, whole / PANEL});
+        multiply_block(&part, block_of(&part, p + depth == job->k ? job->next_a : NULL));
     if (whole < width) {
         part.n = width - whole;
         part.b.data = scratch + whole * depth;
         part.c.data = (real *)part.c.data + whole;
-        multiply_edge(&part, scratch + BLOCK_BYTES / sizeof(real));
+        bool sliver = part.n <= SLIVER && part.a_column_stride == 1 && depth >= 2 * (size_t)PANEL;
+        (sliver ? multiply_sliver : multiply_edge)(&part, scratch + BLOCK_BYTES / sizeof(real));
     }
 }
 
@@ -75,9 +119,10 @@ static void gemm(const spread_local_gemm *job, void *scratch)
     size_t k = job->alpha == 0 || job->m == 0 ? 0 : job->k, depth = even_piece(k, BLOCK_DEPTH);
     if (job->beta != 1 && (job->beta != 0 || k == 0))
         scale_rows(job);
+    size_t width = even_piece(pieces(job->n, PANEL), GEMM_WIDTH / PANEL) * PANEL;
     for (size_t p = 0; p < k; p += depth)
-        for (size_t j = 0; j < job->n; j += GEMM_WIDTH)
-            gemm_block(job, p, smaller(depth, k - p), j, p > 0 || job->beta != 0, scratch);
+        for (size_t j = 0; j < job->n; j += width)
+            gemm_block(job, p, smaller(depth, k - p), j, smaller(width, job->n - j), scratch);
 }
 
 #endif

@@ -115,6 +115,7 @@ typedef struct {
     const void *a, *b;
     void *c;
     size_t a_stride, b_stride, c_stride;
+    const void *next_a; /* where the next product's A starts, or NULL; only ever prefetched */
 } spread_local_gemm;
 
 enum { SPREAD_GEMM_SCRATCH = 1 << 20 }; /* bytes; best aligned to 64 */

@@ -28,8 +28,9 @@ typedef struct {
     size_t start_row, start_panel;
     const real *next_b; /* this strip's rows of the next block of B */
     size_t next_rows;
-    uintptr_t next_a;  /* its part of what follows a transposed A, which may be nothing of ours */
-    size_t next_lines; /* of that, for each tile */
+    uintptr_t ahead;    /* its part of what comes from memory later, which may be nothing of ours */
+    size_t ahead_lines; /* of that, for each tile */
+    size_t ahead_step;  /* bytes from one strip's part to the next */
 } strip;
 
 /* While a tile is computed, the next one and a little of the next block travel to the caches. */
@@ -42,8 +43,8 @@ SPECIALISED void look_ahead(const strip *s, size_t j)
     }
     for (size_t p = 0; p < s->next_rows; p++)
         __builtin_prefetch(s->next_b + j * s->b_panel + p * s->b_row, 0, 2);
-    for (size_t i = 0; i < s->next_lines; i++)
-        __builtin_prefetch((const real *)s->next_a + (j * s->next_lines + i) * LINE, 0, 2);
+    for (size_t i = 0; i < s->ahead_lines; i++)
+        __builtin_prefetch((const real *)s->ahead + (j * s->ahead_lines + i) * LINE, 0, 2);
 }
 
 SPECIALISED void multiply_tile(size_t rows, size_t panels, const strip *s, size_t first_panel)
@@ -180,6 +181,9 @@ static inline size_t even_piece(size_t n, size_t limit)
 typedef struct {
     size_t p, depth;
     size_t j, panels;
+    const real *cold; /* rows of A or C that lie side by side and may be in no cache; or NULL */
+    size_t cold_stride;
+    const real *next_a; /* of the next block, if that does not follow this one's in memory */
 } block;
 
 static inline const real *block_of_b(const spread_product *job, size_t p, size_t j)
@@ -211,8 +215,19 @@ static inline void aim_at_next_a(const spread_product *job, block now, strip *s)
     if (job->a_row_stride != 1 || job->a_column_stride > job->m + PANEL || job->m < TILE_ROWS ||
         bytes < BLOCK_BYTES / 4 || bytes > BLOCK_BYTES || now.j > 0)
         return;
-    s->next_a = (uintptr_t)job->a + now.p * job->a_column_stride * sizeof(real) + bytes;
-    s->next_lines = pieces(count / LINE, job->m / TILE_ROWS * now.panels);
+    uintptr_t following = (uintptr_t)job->a + now.p * job->a_column_stride * sizeof(real) + bytes;
+    s->ahead = now.next_a ? (uintptr_t)now.next_a : following;
+    s->ahead_lines = pieces(count / LINE, job->m / TILE_ROWS * now.panels);
+    s->ahead_step = s->ahead_lines * now.panels * LINE * sizeof(real);
+}
+
+/* Short rows end before the hardware has noticed them, so the tiles fetch those of a later strip.
+ */
+static inline void aim_at_cold_rows(block now, strip *s)
+{
+    s->ahead_step = TILE_ROWS * now.cold_stride * sizeof(real);
+    s->ahead = (uintptr_t)now.cold + 2 * s->ahead_step;
+    s->ahead_lines = pieces(TILE_ROWS * now.cold_stride, now.panels * LINE);
 }
 
 static void multiply_block(const spread_product *job, block now)
@@ -235,7 +250,10 @@ static void multiply_block(const spread_product *job, block now)
         .start_panel = resumed ? job->c.panel_stride : job->b.panel_stride,
         .next_b = block_after(job, now),
     };
-    aim_at_next_a(job, now, &s);
+    if (now.cold)
+        aim_at_cold_rows(now, &s);
+    else
+        aim_at_next_a(job, now, &s);
     size_t unfetched = s.next_b && job->m >= TILE_ROWS ? now.depth : 0;
     size_t pace = unfetched ? smaller(pieces(unfetched, job->m / TILE_ROWS), MOST_PREFETCHES) : 0;
     for (size_t i = 0, rows; i < job->m; i += rows) {
@@ -252,7 +270,7 @@ static void multiply_block(const spread_product *job, block now)
         if (s.a_row == 1 && job->m - i >= GATHER_ROWS && now.panels >= GATHER_PANELS)
             gather_strip(&s, gathered);
         multiply_strip(rows, &s);
-        s.next_a += s.next_lines * s.panels * LINE * sizeof(real);
+        s.ahead += s.ahead_step;
         if (finish)
             finish_strip(job, rows, &s);
     }
@@ -262,7 +280,7 @@ static void product(const spread_product *job)
 {
     size_t panels = pieces(job->n, PANEL);
     if (job->m == 1) { /* nothing is used twice, so blocks would gain nothing */
-        multiply_block(job, (block){0, job->k, 0, panels});
+        multiply_block(job, (block){.depth = job->k, .panels = panels});
         return;
     }
     /* A strip of ordinary rows needs no gathering, and can be deeper. */
@@ -271,8 +289,8 @@ static void product(const spread_product *job)
     for (size_t j = 0; j < panels; j += width) {
         size_t p = 0;
         do {
-            multiply_block(job,
-                           (block){p, smaller(depth, job->k - p), j, smaller(width, panels - j)});
+            multiply_block(job, (block){p, smaller(depth, job->k - p), j,
+                                        .panels = smaller(width, panels - j)});
             p += depth;
         } while (p < job->k);
     }

@@ -26,7 +26,8 @@ static const char *locate(const row_reader *reader, size_t row)
     if (reader->run.count < reader->columns.count)
         return NULL;
     spread_run place = spread_axis_place(&a->axis[SPREAD_ROW], row);
-    const char *base = arch_segment_direct(a->storage->segment, spread_matrix_node(a, place, reader->run));
+    const char *base =
+        arch_segment_direct(a->storage->segment, spread_matrix_node(a, place, reader->run));
     if (!base)
         return NULL;
     const char *start = spread_at(a, base, place.local * reader->stride + reader->run.local);
@@ -38,19 +39,21 @@ static const char *locate(const row_reader *reader, size_t row)
 
 /* Starts to get the first of `count` rows, with those that follow it in the matrix too, and returns
  * how many that makes. */
-static size_t get_run(row_reader *reader, const size_t *rows, size_t count, void *array, size_t stride)
+static size_t get_run(row_reader *reader, const size_t *rows, size_t count, void *array,
+                      size_t stride)
 {
     size_t run = 1;
     while (run < count && rows[run] == rows[0] + run)
         run++;
-    spread_patch_get(reader->matrix, (spread_patch){spread_range(rows[0], run), reader->columns}, array,
-                     stride, &reader->request);
+    spread_patch_get(reader->matrix, (spread_patch){spread_range(rows[0], run), reader->columns},
+                     array, stride, &reader->request);
     if (++reader->pending % MOST_PENDING == 0)
         arch_wait(reader->matrix->node, &reader->request);
     return run;
 }
 
-static void read_rows(row_reader *reader, const size_t *rows, size_t count, void *array, size_t stride)
+static void read_rows(row_reader *reader, const size_t *rows, size_t count, void *array,
+                      size_t stride)
 {
     const spread_matrix *a = reader->matrix;
     for (size_t i = 0; i < count;) {
@@ -77,7 +80,8 @@ void spread_rows_get(const spread_matrix *a, const size_t *list, spread_span ent
     reader.stride = spread_matrix_stride(a, reader.run.part);
     for (size_t i = 0, count; i < entries.count; i += count) {
         count = spread_span_adjacent(entries, i);
-        read_rows(&reader, &list[spread_span_index(entries, i)], count, spread_at(a, array, i * stride), stride);
+        read_rows(&reader, &list[spread_span_index(entries, i)], count,
+                  spread_at(a, array, i * stride), stride);
     }
     if (reader.pending > 0)
         arch_wait(a->node, &reader.request);

@@ -129,7 +129,8 @@ static void fetch_factors(const product *p, size_t number, arch_request *request
     fetch(p, SPREAD_B, &round, request);
 }
 
-/* The first term that reaches a cell of C brings beta with it. */
+/* The first term that reaches a cell of C brings beta with it. Each product is held back until the
+ * next is known, so that it can prefetch for that one. */
 static void multiply(const product *p, const box *round, bool first)
 {
     const int m = SPREAD_M, n = SPREAD_N, k = SPREAD_K;
@@ -138,6 +139,7 @@ static void multiply(const product *p, const box *round, bool first)
         .transpose_b = p->plan->operands[SPREAD_B].dimension[SPREAD_ROW] == n,
         .alpha = p->alpha,
     };
+    spread_local_gemm held = {0};
     box cell = *round;
     FOR_CELLS(p, round, &cell, m)
     {
@@ -152,10 +154,15 @@ static void multiply(const product *p, const box *round, bool first)
                 gemm.b = b.data, gemm.b_stride = b.stride;
                 gemm.c = c.data, gemm.c_stride = c.stride;
                 gemm.beta = !first || cell.at[k] > 0 ? 1 : p->partners ? 0 : p->beta;
-                spread_local_product(p->c, &gemm);
+                held.next_a = a.data;
+                if (held.a)
+                    spread_local_product(p->c, &held);
+                held = gemm;
             }
         }
     }
+    if (held.a)
+        spread_local_product(p->c, &held);
 }
 
 static void store(const product *p, const box *round)
@@ -320,9 +327,8 @@ void spread_plan_run(const spread_plan *plan, double alpha, double beta)
                 fetch_factors(&p, number + 1, &request);
         }
         compute(&p, number);
-        if (p.ahead)
-            arch_yield(
-                c.node); /* serves other ranks, more cheaply than the transport's own thread */
+        if (p.ahead) /* serves other ranks, more cheaply than the transport's own thread */
+            arch_yield(c.node);
     }
     arch_barrier(arch_world(c.node));
 }

@@ -14,12 +14,9 @@ static const struct {
     bool transpose_a;
     int parts[SPREAD_DIMENSIONS];
 } products[] = {
-    {4096, 4096, 4096, false, {4, 8, 1}},
-    {1000000, 1000000, 1000000, false, {4, 8, 1}},
-    {60000, 64, 784, false, {32, 1, 1}},
-    {5000000000, 64, 784, false, {32, 1, 1}},
-    {784, 64, 60000, true, {1, 1, 32}},
-    {4096, 1, 4096, false, {4, 1, 8}},
+    {4096, 4096, 4096, false, {4, 8, 1}}, {1000000, 1000000, 1000000, false, {4, 8, 1}},
+    {60000, 64, 784, false, {32, 1, 1}},  {5000000000, 64, 784, false, {32, 1, 1}},
+    {784, 64, 60000, true, {1, 1, 32}},   {4096, 1, 4096, false, {4, 1, 8}},
     {4096, 1, 4096, true, {8, 1, 4}},
 };
 
@@ -28,13 +25,17 @@ static arch_status check_plans(arch_node *node, void *arg)
     (void)arg;
     for (size_t i = 0; i < COUNT_OF(products); i++) {
         size_t m = products[i].m, n = products[i].n, k = products[i].k;
-        spread_matrix c = shape(node, m, n), a = shape(node, m, k), at = shape(node, k, m), b = shape(node, k, n);
-        spread_plan plan = {.operands = {{&c, {SPREAD_M, SPREAD_N}}, {&a, {SPREAD_M, SPREAD_K}}, {&b, {SPREAD_K, SPREAD_N}}}};
+        spread_matrix c = shape(node, m, n), a = shape(node, m, k), at = shape(node, k, m),
+                      b = shape(node, k, n);
+        spread_plan plan = {.operands = {{&c, {SPREAD_M, SPREAD_N}},
+                                         {&a, {SPREAD_M, SPREAD_K}},
+                                         {&b, {SPREAD_K, SPREAD_N}}}};
         if (products[i].transpose_a)
             plan.operands[SPREAD_A] = (spread_operand){&at, {SPREAD_K, SPREAD_M}};
         spread_plan_make(&plan);
         for (int d = 0; d < SPREAD_DIMENSIONS; d++)
-            EXPECT_MSG(plan.split[d].parts == products[i].parts[d], "product %zu has %d parts along %d", i, plan.split[d].parts, d);
+            EXPECT_MSG(plan.split[d].parts == products[i].parts[d],
+                       "product %zu has %d parts along %d", i, plan.split[d].parts, d);
         EXPECT(plan.round[SPREAD_M] * plan.round[SPREAD_K] <= SPREAD_PANEL);
         EXPECT(plan.round[SPREAD_K] * plan.round[SPREAD_N] <= SPREAD_PANEL);
         EXPECT(plan.round[SPREAD_M] * plan.round[SPREAD_N] <= 4 * SPREAD_PANEL);
@@ -63,12 +64,14 @@ TEST(an_axis_numbers_the_indices_of_each_part_in_order)
             if (i >= axis.offset) {
                 spread_run place = spread_axis_place(&axis, i - axis.offset);
                 right = right && place.part == part && place.local == stored[part] &&
-                        spread_span_index(spread_axis_span(&axis, part), seen[part]++) == i - axis.offset;
+                        spread_span_index(spread_axis_span(&axis, part), seen[part]++) ==
+                            i - axis.offset;
             }
             stored[part]++;
         }
         for (int part = 0; part < axis.parts; part++)
-            right = right && spread_axis_span(&axis, part).count == seen[part] && seen[part] <= spread_axis_share(&axis);
+            right = right && spread_axis_span(&axis, part).count == seen[part] &&
+                    seen[part] <= spread_axis_share(&axis);
         ck_assert_msg(right, "trial %d", trial);
     }
 }
