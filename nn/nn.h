@@ -15,5 +15,6 @@
 #include "nn/report/metrics.h"
 #include "nn/report/plot.h"
 #include "nn/report/table.h"
+#include "nn/scheme/scheme.h"
 
 #endif

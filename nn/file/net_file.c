@@ -2,6 +2,7 @@
 
 #include "nn/layout/parts_impl.h"
 #include "nn/net/together_impl.h"
+#include "nn/scheme/scheme_impl.h"
 
 #include <sys/stat.h>
 
@@ -70,7 +71,8 @@ static arch_status begin_file(spread_outfile *file, const char *path, const nn_n
     for (size_t i = 0; i < attachment->vector_count; i++)
         if (vectors[i].count)
             nn_tensor_header_add_tensor(header, vectors[i].name, NN_F64, vectors[i].count, 0);
-    for (int plane = 0; plane <= (int)attachment->states; plane++)
+    size_t staged = attachment->scheme ? nn_scheme_planes(attachment->scheme) : 0;
+    for (int plane = 0; plane <= (int)(attachment->states + staged); plane++)
         describe_plane(header, &net->design, plane);
 
     status = nn_tensor_header_write(header, file);
@@ -85,6 +87,17 @@ static arch_status write_parcel(const nn_parcel *parcel, void *file)
 {
     return spread_outfile_write(file, parcel->values,
                                 parcel->count * arch_type_size(parcel->design->type));
+}
+
+static arch_status write_scheme(nn_scheme *scheme, spread_outfile *file)
+{
+    arch_status status = ARCH_OK;
+    for (size_t k = 0; k < nn_scheme_planes(scheme) && status == ARCH_OK; k++) {
+        nn_scheme_stage(scheme, k);
+        status = nn_plane_drain(&scheme->layout->base, NN_PLANE_WEIGHTS, write_parcel, file);
+    }
+    nn_scheme_expose(scheme);
+    return status;
 }
 
 static void discard_file(void *file)
@@ -103,6 +116,8 @@ arch_status nn_net_write(nn_net *net, const char *path, const nn_attachment *att
     status = arch_agree(nn_world(), status);
     for (int plane = 0; plane <= (int)attachment->states && status == ARCH_OK; plane++)
         status = nn_plane_drain(net->layout, plane, write_parcel, file);
+    if (status == ARCH_OK && attachment->scheme)
+        status = write_scheme(attachment->scheme, file);
     if (status == ARCH_OK)
         status = arch_agree(nn_world(), nn_is_root() ? spread_outfile_commit(file) : ARCH_OK);
     arch_free(file);
@@ -197,6 +212,17 @@ static arch_status read_parcel(const nn_parcel *parcel, void *arg)
 arch_status nn_origin_read_plane(nn_origin *origin, nn_layout *layout, int plane)
 {
     return nn_plane_fill(layout, plane, read_parcel, &(reading){origin->file, plane});
+}
+
+arch_status nn_origin_read_scheme(nn_origin *origin, nn_scheme *scheme, size_t states)
+{
+    arch_status status = ARCH_OK;
+    for (size_t k = 0; k < nn_scheme_planes(scheme) && status == ARCH_OK; k++) {
+        reading from = {origin->file, NN_PLANE_STATE + (int)(states + k)};
+        status = nn_plane_fill(&scheme->layout->base, NN_PLANE_WEIGHTS, read_parcel, &from);
+        nn_scheme_unstage(scheme, k);
+    }
+    return status;
 }
 
 arch_status nn_origin_read_vector(nn_origin *origin, const nn_kept_vector *vector)

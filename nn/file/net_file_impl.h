@@ -5,6 +5,7 @@
 
 #include "nn/file/model_file_impl.h"
 #include "nn/net/net_impl.h"
+#include "nn/optimizer/optimizer_impl.h"
 
 /* A vector of doubles that every node has. */
 typedef struct {
@@ -19,6 +20,7 @@ typedef struct {
     size_t states;    /* planes of the layout */
     const nn_kept_vector *vectors;
     size_t vector_count;
+    nn_scheme *scheme; /* whose planes follow those of the layout; or NULL */
 } nn_attachment;
 
 arch_status nn_net_write(nn_net *net, const char *path, const nn_attachment *attachment);
@@ -41,6 +43,8 @@ void nn_origin_close(nn_origin *origin);
 
 /* The layout must have the origin's widths. */
 arch_status nn_origin_read_plane(nn_origin *origin, nn_layout *layout, int plane);
+/* Reads a scheme's planes, which follow so many states. Spoils the weights of its layout. */
+arch_status nn_origin_read_scheme(nn_origin *origin, nn_scheme *scheme, size_t states);
 arch_status nn_origin_read_vector(nn_origin *origin, const nn_kept_vector *vector);
 
 #endif

@@ -20,6 +20,7 @@ typedef struct {
 #define AT(member) offsetof(nn_snapshot, member)
 
 static const field fields[] = {
+    {"scheme", NAME, AT(settings.scheme), nn_scheme_names},
     {"optimizer", NAME, AT(settings.optimizer), nn_optimizer_names},
     {"epochs", SIZE, AT(settings.epochs), NULL},
     {"batch", SIZE, AT(settings.batch), NULL},
@@ -31,6 +32,10 @@ static const field fields[] = {
     {"balance_classes", FLAG, AT(settings.balance_classes), NULL},
     {"validation", REAL, AT(settings.validation), NULL},
     {"patience", SIZE, AT(settings.patience), NULL},
+    {"combine", NAME, AT(settings.combine), nn_combination_names},
+    {"pipelining", SIZE, AT(settings.pipelining), NULL},
+    {"shuffle", FLAG, AT(settings.shuffle), NULL},
+    {"nodes", SIZE, AT(nodes), NULL},
     {"class_weights", FLAG, AT(class_weights), NULL},
     {"seed", BITS, AT(seed), NULL},
     {"patterns", SIZE, AT(patterns), NULL},

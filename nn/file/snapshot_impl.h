@@ -9,6 +9,7 @@ typedef struct {
     bool class_weights; /* whether there are any, given or derived */
     uint64_t seed;
     size_t patterns;
+    size_t nodes;         /* under a scheme, whose nodes each have a state; otherwise 0 */
     uint64_t fingerprint; /* of the encoded data */
 
     nn_position position;

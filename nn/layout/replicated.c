@@ -299,9 +299,9 @@ static double replicated_sweep(nn_layout *layout, const nn_batch *run, size_t si
         loss = sweep_batches(self, run, size, rule);
     } else if (crew->pass) {
         bool online = size == 1 && rule->rule == SPREAD_RULE_MOMENTUM && rule->shrink == 0;
-        loss = online
-                   ? nn_pass_learn(crew->pass, run, scale_of(self, 1), rule, state_at(self, 0, 0))
-                   : sweep_batches(self, run, size, rule);
+        loss = online ? nn_pass_learn(crew->pass, run, 0, run->count, scale_of(self, 1), rule,
+                                      state_at(self, 0, 0))
+                      : sweep_batches(self, run, size, rule);
         publish_weights(self, 0, self->packing.count);
     }
     return sum_over_nodes(self, loss) * scale_of(self, 1);

@@ -412,13 +412,13 @@ double nn_pass_record(nn_pass *pass, const nn_batch *batch, size_t first, size_t
     return loss;
 }
 
-double nn_pass_learn(nn_pass *pass, const nn_batch *run, double scale, const spread_update *rule,
-                     void *velocity)
+double nn_pass_learn(nn_pass *pass, const nn_batch *run, size_t first, size_t count, double scale,
+                     const spread_update *rule, void *velocity)
 {
     double loss = 0;
     spread_update now = *rule;
-    for (size_t first = 0; first < run->count; first += pass->capacity) {
-        tile loaded = load_tile(pass, run, first, run->count), t = loaded;
+    for (size_t end = first + count; first < end; first += pass->capacity) {
+        tile loaded = load_tile(pass, run, first, end), t = loaded;
         for (t.count = 1; t.first < first + loaded.count; t.first++, now.step++) {
             t.step = run->step + t.first;
             loss += forward_and_judge(pass, &t, scale);
@@ -430,7 +430,7 @@ double nn_pass_learn(nn_pass *pass, const nn_batch *run, double scale, const spr
             t.targets.data = nn_packing_at(pass->packing, t.targets.data, t.targets.stride);
         }
     }
-    charge(pass, run->count, true);
+    charge(pass, count, true);
     return loss;
 }
 

@@ -37,9 +37,9 @@ double nn_pass_gradient(nn_pass *pass, const nn_batch *batch, size_t first, size
 double nn_pass_record(nn_pass *pass, const nn_batch *batch, size_t first, size_t count,
                       double scale, size_t row);
 
-/* Applies the momentum rule after each pattern of run. velocity is a whole plane. */
-double nn_pass_learn(nn_pass *pass, const nn_batch *run, double scale, const spread_update *rule,
-                     void *velocity);
+/* Applies the momentum rule after each of those patterns. velocity is a whole plane. */
+double nn_pass_learn(nn_pass *pass, const nn_batch *run, size_t first, size_t count, double scale,
+                     const spread_update *rule, void *velocity);
 
 /* Takes this node's own patterns forward. Fills outputs unless its data is NULL. */
 double nn_pass_forward(nn_pass *pass, const double *class_weights, nn_rows outputs);

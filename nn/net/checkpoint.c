@@ -46,7 +46,8 @@ arch_status nn_checkpoint_write(nn_trainer *trainer)
     list_vectors(trainer, vectors);
     if (status == ARCH_OK)
         status = nn_net_write(trainer->net, trainer->options->checkpoint,
-                              &(nn_attachment){*json, stepper->plan.states, vectors, VECTORS});
+                              &(nn_attachment){*json, stepper->plan.states, vectors, VECTORS,
+                                               stepper->optimizer.scheme});
     arch_free(json);
     return status;
 }
@@ -110,6 +111,10 @@ static arch_status match(const nn_trainer *t, const nn_snapshot *kept)
                          (unsigned long long)t->snapshot.seed);
     if (t->snapshot.class_weights && !kept->class_weights)
         return ARCH_FAIL(ARCH_EINVAL, "%s was trained without class weights", path);
+    int nodes = arch_node_count(arch_self());
+    if (kept->settings.scheme && kept->nodes != (size_t)nodes)
+        return ARCH_FAIL(ARCH_EINVAL, "%s was trained by %s on %zu nodes, and cannot go on with %d",
+                         path, nn_scheme_names[kept->settings.scheme], kept->nodes, nodes);
     return nn_snapshot_match(kept, t->options);
 }
 
@@ -157,6 +162,9 @@ arch_status nn_checkpoint_restore(nn_trainer *trainer)
     for (size_t c = 0; given && c < vectors[CLASS_WEIGHTS].count && status == ARCH_OK; c++)
         if (given[c] != trainer->class_weights[c])
             status = ARCH_FAIL(ARCH_EINVAL, "%s was trained with other class weights", path);
+    if (status == ARCH_OK && stepper->optimizer.scheme)
+        status =
+            nn_origin_read_scheme(trainer->origin, stepper->optimizer.scheme, stepper->plan.states);
     for (int plane = 0; plane <= (int)stepper->plan.states && status == ARCH_OK; plane++)
         status = nn_origin_read_plane(trainer->origin, trainer->net->layout, plane);
     return status;

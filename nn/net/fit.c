@@ -6,6 +6,7 @@
 #include "nn/net/heritage_impl.h"
 #include "nn/net/net_impl.h"
 #include "nn/net/together_impl.h"
+#include "nn/scheme/choose_impl.h"
 
 #include <string.h>
 
@@ -101,12 +102,16 @@ static arch_status fit(job *j, const nn_fit_options *given, nn_model **model)
         *options = *given;
     if (options->training.resume)
         options->net.init = options->training.resume;
+    if (options->training.scheme && !options->net.layout)
+        options->net.layout = NN_LAYOUT_REPLICATED;
     j->wants_model = model != NULL;
 
     nn_heritage heritage = {0};
     arch_status status = options->net.init ? inherit(options, &heritage) : ARCH_OK;
     nn_grid_choose(&options->machine, options->net.layout,
                    options->training.resume ? &heritage : NULL);
+    if (status == ARCH_OK)
+        status = nn_scheme_choose_grid(options->training.scheme, &options->machine);
     if (status == ARCH_OK)
         status = arch_run(&options->machine, fit_on_node, j);
     nn_schema_destroy(heritage.schema);

@@ -1,6 +1,7 @@
 #include "nn/net/settings_impl.h"
 
-#include "nn/optimizer/optimizer_impl.h"
+#include "nn/scheme/choose_impl.h"
+#include "nn/scheme/scheme_impl.h"
 
 #include <math.h>
 
@@ -37,55 +38,71 @@ static arch_status check_optimizer(nn_optimizer_kind kind)
     return ARCH_OK;
 }
 
-/* Settles how long training lasts and what keeps it from overfitting. Once an optimizer is named,
- * nothing does unasked. */
+/* Settles how long training lasts and what keeps it from overfitting. Once an optimizer or a scheme
+ * is named, nothing does unasked. */
 static void choose_guards(const nn_train_options *o, const nn_dataset *data, nn_train_options *s)
 {
     size_t patterns = nn_dataset_rows(data);
     bool numbers = nn_schema_task(nn_dataset_schema(data)) == NN_TASK_REGRESS;
-    bool adds_split = !o->optimizer && o->validation == 0 && numbers &&
-                      patterns >= MIN_SPLIT_PATTERNS && patterns <= MAX_SPLIT_PATTERNS;
+    bool named = o->optimizer || o->scheme;
+    bool adds_split = !named && o->validation == 0 && numbers && patterns >= MIN_SPLIT_PATTERNS &&
+                      patterns <= MAX_SPLIT_PATTERNS;
     s->validation = or_default(o->validation, adds_split ? DEFAULT_VALIDATION : 0);
 
-    bool adds_decay = !o->optimizer && !(numbers && s->validation > 0);
+    bool adds_decay = !named && !(numbers && s->validation > 0);
     double decay = fmin(PRIOR / (double)patterns, MAX_DEFAULT_DECAY);
     s->weight_decay = or_default(o->weight_decay, adds_decay ? decay : 0);
 
+    size_t batch = s->scheme ? patterns : s->batch; /* nodes exchange about once an epoch */
     size_t most = adds_split ? MAX_EPOCHS_WITH_SPLIT : MAX_EPOCHS;
-    s->epochs = o->epochs ? o->epochs : epochs_for(WANTED_STEPS, patterns, s->batch, most);
+    s->epochs = o->epochs ? o->epochs : epochs_for(WANTED_STEPS, patterns, batch, most);
 
     /* A split that was not asked for does not cut short epochs that were. */
     bool stops_early = adds_split ? !o->epochs : s->validation > 0;
     s->patience = o->patience || !stops_early
                       ? o->patience
-                      : epochs_for(PATIENT_STEPS, patterns, s->batch, PATIENT_STEPS);
+                      : epochs_for(PATIENT_STEPS, patterns, batch, PATIENT_STEPS);
 }
 
-static arch_status choose_steps(const nn_train_options *o, nn_train_options *settings)
+static arch_status complete_optimizer(const nn_train_options *o, nn_train_options *s)
 {
-    size_t batch = o->batch ? o->batch : NN_BATCH_ALL;
-    bool stochastic = batch != NN_BATCH_ALL || o->dropout != 0 || o->schedule;
-    nn_optimizer_kind kind = o->optimizer ? o->optimizer : stochastic ? NN_ADAM : NN_VOGL;
-    if (check_optimizer(kind) != ARCH_OK)
+    if (!s->batch)
+        s->batch = NN_BATCH_ALL;
+    if (!s->optimizer)
+        s->optimizer =
+            s->batch != NN_BATCH_ALL || s->dropout != 0 || s->schedule ? NN_ADAM : NN_VOGL;
+    if (check_optimizer(s->optimizer) != ARCH_OK)
         return ARCH_EINVAL;
 
-    const nn_optimizer_ops *ops = nn_optimizer_class(kind);
+    const nn_optimizer_ops *ops = nn_optimizer_class(s->optimizer);
+    s->rate = o->rate != 0 ? o->rate : ops->default_rate;
+    s->momentum = or_default(o->momentum, ops->has_momentum ? 0.9 : 0);
+    return ARCH_OK;
+}
+
+static arch_status choose_steps(const nn_train_options *o, size_t patterns,
+                                nn_train_options *settings)
+{
     *settings = (nn_train_options){
-        .optimizer = kind,
-        .batch = batch,
-        .rate = o->rate != 0 ? o->rate : ops->default_rate,
-        .momentum = or_default(o->momentum, ops->has_momentum ? 0.9 : 0),
+        .optimizer = o->optimizer,
+        .batch = o->batch,
+        .rate = o->rate,
+        .momentum = or_default(o->momentum, 0),
         .schedule = o->schedule,
         .dropout = o->dropout,
         .balance_classes = o->balance_classes,
+        .scheme = o->scheme,
+        .combine = o->combine,
+        .pipelining = o->pipelining,
+        .shuffle = o->shuffle,
     };
-    return ARCH_OK;
+    return o->scheme ? nn_scheme_complete(settings, patterns) : complete_optimizer(o, settings);
 }
 
 arch_status nn_settings_choose(const nn_train_options *options, const nn_dataset *data,
                                nn_train_options *settings)
 {
-    if (choose_steps(options, settings) != ARCH_OK)
+    if (choose_steps(options, nn_dataset_rows(data), settings) != ARCH_OK)
         return ARCH_EINVAL;
     choose_guards(options, data, settings);
     return nn_settings_check(settings, nn_dataset_rows(data));
@@ -95,7 +112,7 @@ arch_status nn_settings_for_bench(const nn_bench_options *options, nn_train_opti
 {
     nn_train_options asked = {.optimizer = options->optimizer ? options->optimizer : NN_SGD,
                               .batch = options->batch};
-    if (choose_steps(&asked, settings) != ARCH_OK)
+    if (choose_steps(&asked, options->patterns, settings) != ARCH_OK)
         return ARCH_EINVAL;
     settings->epochs = 1;
     return nn_settings_check(settings, options->patterns);
@@ -121,17 +138,17 @@ static arch_status check_ranges(const nn_train_options *s)
         return ARCH_FAIL(ARCH_EINVAL, "there is no schedule %d", (int)s->schedule);
     if (s->epochs == 0 || s->batch == 0)
         return ARCH_FAIL(ARCH_EINVAL, "epochs and batch must be at least 1");
-    return check_optimizer(s->optimizer);
+    return s->scheme ? ARCH_OK : check_optimizer(s->optimizer);
 }
 
 arch_status nn_settings_check(const nn_train_options *settings, size_t patterns)
 {
     const nn_train_options *s = settings;
-    if (check_ranges(s) != ARCH_OK)
+    if (check_ranges(s) != ARCH_OK || nn_scheme_check(s, patterns) != ARCH_OK)
         return ARCH_EINVAL;
 
-    const nn_optimizer_ops *ops = nn_optimizer_class(s->optimizer);
-    const char *name = nn_optimizer_names[s->optimizer];
+    const nn_optimizer_ops *ops = nn_settings_class(s);
+    const char *name = nn_settings_method(s);
     if (ops->whole_batch && s->batch < patterns)
         return ARCH_FAIL(ARCH_EINVAL,
                          "%s needs the whole batch of %zu patterns, not %zu; use sgd or adam", name,
@@ -145,6 +162,17 @@ arch_status nn_settings_check(const nn_train_options *settings, size_t patterns)
     if (s->patience && s->validation == 0)
         return ARCH_FAIL(ARCH_EINVAL, "patience needs a validation split");
     return ARCH_OK;
+}
+
+const nn_optimizer_ops *nn_settings_class(const nn_train_options *settings)
+{
+    return settings->scheme ? &nn_scheme_optimizer_ops : nn_optimizer_class(settings->optimizer);
+}
+
+const char *nn_settings_method(const nn_train_options *settings)
+{
+    return settings->scheme ? nn_scheme_names[settings->scheme]
+                            : nn_optimizer_names[settings->optimizer];
 }
 
 double nn_settings_rate(const nn_train_options *settings, size_t epoch)

@@ -3,7 +3,7 @@
 #ifndef NN_NET_SETTINGS_IMPL_H
 #define NN_NET_SETTINGS_IMPL_H
 
-#include "nn/net/train.h"
+#include "nn/optimizer/optimizer_impl.h"
 
 /* Fills in the defaults for data, and checks the result. */
 arch_status nn_settings_choose(const nn_train_options *options, const nn_dataset *data,
@@ -14,6 +14,10 @@ arch_status nn_settings_for_bench(const nn_bench_options *options, nn_train_opti
 
 /* Fails with ARCH_EINVAL for a value out of range or values that do not go together. */
 arch_status nn_settings_check(const nn_train_options *settings, size_t patterns);
+
+/* The class and the name of what takes the steps: the scheme, or else the optimizer. */
+const nn_optimizer_ops *nn_settings_class(const nn_train_options *settings);
+const char *nn_settings_method(const nn_train_options *settings);
 
 /* The learning rate for an epoch, counted from 0. */
 double nn_settings_rate(const nn_train_options *settings, size_t epoch);

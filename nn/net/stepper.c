@@ -1,8 +1,10 @@
 #include "nn/net/stepper_impl.h"
 
 #include "nn/net/net_impl.h"
+#include "nn/net/settings_impl.h"
 #include "nn/net/shuffle_impl.h"
 #include "nn/net/together_impl.h"
+#include "nn/scheme/scheme_impl.h"
 
 /* A run is short enough for an interrupt to be noticed soon. Its length follows from the sizes
  * alone, because an epoch's error is added up run by run. */
@@ -22,10 +24,11 @@ static size_t rows_in_run(const nn_design *design, size_t batch)
 arch_status nn_stepper_init(nn_stepper *stepper, nn_layout *layout, const nn_patterns *patterns,
                             const nn_train_options *settings, uint64_t seed, size_t spare_states)
 {
-    const nn_optimizer_ops *ops = nn_optimizer_class(settings->optimizer);
-    size_t batch = least(settings->batch, patterns->count);
+    const nn_optimizer_ops *ops = nn_settings_class(settings);
+    size_t batch = settings->scheme ? patterns->count : least(settings->batch, patterns->count);
     *stepper = (nn_stepper){
-        .optimizer = {ops, layout, settings->rate, settings->momentum, settings->weight_decay, {0}},
+        .optimizer =
+            {ops, layout, settings->rate, settings->momentum, settings->weight_decay, {0}, NULL},
         .plan = {.patterns = *patterns,
                  .batch = batch,
                  .shuffled = batch != patterns->count,
@@ -37,6 +40,8 @@ arch_status nn_stepper_init(nn_stepper *stepper, nn_layout *layout, const nn_pat
     };
     arch_status status =
         nn_layout_check_memory(layout->design, layout->ops->kind, stepper->plan.states, batch);
+    if (status == ARCH_OK && settings->scheme)
+        status = nn_scheme_create(layout, patterns, settings, seed, &stepper->optimizer.scheme);
     if (status == ARCH_OK)
         status = layout->ops->prepare(layout, &stepper->plan);
     if (status == ARCH_OK && stepper->plan.shuffled) {
@@ -53,6 +58,7 @@ void nn_stepper_release(nn_stepper *stepper)
     nn_layout *layout = stepper->optimizer.layout;
     if (layout)
         layout->ops->finish(layout);
+    nn_scheme_destroy(stepper->optimizer.scheme);
     arch_free(stepper->rows);
     *stepper = (nn_stepper){0};
 }

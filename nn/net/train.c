@@ -2,6 +2,7 @@
 #include "nn/net/settings_impl.h"
 #include "nn/net/together_impl.h"
 #include "nn/net/trainer_impl.h"
+#include "nn/scheme/scheme_impl.h"
 
 #include <math.h>
 
@@ -28,7 +29,7 @@ static int best_plane(const nn_trainer *t)
 
 static arch_status diverged(const nn_trainer *t, size_t epoch, double error)
 {
-    const char *optimizer = nn_optimizer_names[t->snapshot.settings.optimizer];
+    const char *optimizer = nn_settings_method(&t->snapshot.settings);
     if (isfinite(error))
         return ARCH_FAIL(ARCH_ENUMERIC,
                          "Diverged at epoch %zu: the error grew to %.3g with %s at rate %g. Lower "
@@ -124,6 +125,8 @@ static arch_status end_epoch(loop *self, double error)
     bool may_recover = t->stepper.optimizer.ops->bounded && epoch < t->snapshot.settings.epochs;
     if (!may_recover && has_run_away(t, error))
         return diverged(t, epoch, error);
+    if (t->split.validation.count || t->options->keep_on_learning)
+        nn_scheme_expose(t->stepper.optimizer.scheme);
     if (t->split.validation.count)
         status = validate(t, epoch);
     if (status != ARCH_OK)
@@ -137,6 +140,7 @@ static arch_status end_epoch(loop *self, double error)
 
 static arch_status save_checkpoint(loop *self)
 {
+    nn_scheme_expose(self->trainer.stepper.optimizer.scheme);
     arch_status status = check_last_step(&self->trainer);
     if (status == ARCH_OK && self->trainer.options->checkpoint)
         status = nn_checkpoint_write(&self->trainer);
@@ -179,6 +183,11 @@ static bool is_over(const loop *self, nn_ending *ending)
     return true;
 }
 
+static double model_time(void)
+{
+    return arch_node_model(arch_self()) ? arch_clock(arch_self()) : 0;
+}
+
 static arch_status advance(loop *self)
 {
     nn_trainer *t = &self->trainer;
@@ -186,8 +195,9 @@ static arch_status advance(loop *self)
     if (t->snapshot.settings.schedule)
         t->stepper.optimizer.rate = nn_settings_rate(&t->snapshot.settings, epoch);
 
-    double start = arch_time();
+    double start = arch_time(), model_start = model_time();
     nn_stride stride = nn_stepper_advance(&t->stepper);
+    t->net->report.model_seconds += model_time() - model_start;
     if (stride.outcome.complete) {
         self->full_time += arch_time() - start;
         self->full_rows += (double)stride.rows;
@@ -210,6 +220,7 @@ static void conclude(loop *self)
     take_stock(self);
     arch_broadcast(nn_world(), &t->net->report.seconds, sizeof(double), 0);
     arch_broadcast(nn_world(), &t->net->report.mcups, sizeof(double), 0);
+    arch_broadcast(nn_world(), &t->net->report.model_seconds, sizeof(double), 0);
 }
 
 static arch_status learn(loop *self)

@@ -3,6 +3,7 @@
 #define NN_NET_TRAIN_H
 
 #include "nn/net/net.h"
+#include "nn/scheme/scheme.h"
 
 #include <signal.h>
 #include <stdbool.h>
@@ -77,6 +78,13 @@ typedef struct {
     double validation; /* the share of patterns held out, class by class, to find the best epoch */
     size_t patience;   /* epochs without a better validation error before training stops */
 
+    /* A scheme takes the place of optimizer and batch, and needs the replicated layout. It adds
+     * nothing unasked, not even momentum; doc/schemes.md gives its default rate. */
+    nn_scheme_kind scheme;
+    nn_combination combine;
+    size_t pipelining; /* the rounds in an epoch of NN_PPBP or NN_PPSD; default: 1 */
+    bool shuffle;      /* deal the patterns to the nodes afresh in each epoch, not once in order */
+
     const char *checkpoint;    /* a file to save to regularly, when interrupted and at the end */
     double checkpoint_seconds; /* default: 60 */
     /* A checkpoint to continue from. It supplies the weights, the seed and the settings above; one
@@ -104,6 +112,7 @@ typedef struct {
     size_t best_epoch;                /* counted from 1; 0 without a validation split */
     size_t training_patterns, validation_patterns;
     double seconds, mcups; /* on node 0's clock */
+    double model_seconds;  /* of this call's steps alone, under a machine model; otherwise 0 */
 } nn_train_report;
 
 /* Trains net on data. Collective; every node passes the same options. Afterwards the net holds

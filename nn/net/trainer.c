@@ -136,6 +136,7 @@ static arch_status settle(nn_trainer *t)
         (nn_snapshot){.class_weights = o->class_weights || o->balance_classes,
                       .seed = t->net->seed,
                       .patterns = nn_dataset_rows(t->data),
+                      .nodes = o->scheme ? (size_t)arch_node_count(arch_self()) : 0,
                       .fingerprint = o->checkpoint || o->resume ? fingerprint(t->data) : 0};
     status =
         o->resume ? nn_checkpoint_open(t) : nn_settings_choose(o, t->data, &t->snapshot.settings);

@@ -4,6 +4,7 @@
 #include "nn/nnsim/console_impl.h"
 #include "nn/nnsim/machine_impl.h"
 #include "nn/nnsim/signals_impl.h"
+#include "nn/scheme/choose_impl.h"
 
 #include <stdatomic.h>
 
@@ -151,6 +152,9 @@ int cli_train_run(cli_train_job *job, const cli_file *outputs)
     request asked = {.job = job, .outputs = outputs};
     arch_status status = job->net.init ? inherit(job, &options) : ARCH_OK;
     nn_grid_choose(&options, job->net.layout, job->training.resume ? &job->heritage : NULL);
+    options.model = job->machine;
+    if (status == ARCH_OK)
+        status = nn_scheme_choose_grid(job->training.scheme, &options);
     if (status == ARCH_OK)
         status = arch_run(&options, run_node, &asked);
     nn_schema_destroy(job->heritage.schema);

@@ -16,7 +16,7 @@ static cli_train_job job;
 /* The values that have another form in the job. */
 static struct {
     cli_sizes hidden, generate;
-    int task, scale, activation, output_activation, loss, optimizer, schedule;
+    int task, scale, activation, output_activation, loss, optimizer, schedule, scheme, combine;
 } args;
 
 static const cli_flag file_flags[] = {
@@ -67,7 +67,8 @@ static const cli_flag training_flags[] = {
     {"--rate", "X", "the learning rate at the start", .real = &job.training.rate},
     {"--schedule", NULL, "how the rate of sgd, adam and adamw falls", .choice = &args.schedule,
      .words = nn_schedule_names},
-    {"--momentum", "X", "default: 0.9", .real = &job.training.momentum, .range = CLI_FRACTION},
+    {"--momentum", "X", "default: 0.9; none under a scheme", .real = &job.training.momentum,
+     .range = CLI_FRACTION},
     {"--weight-decay", "X", "add X times each weight to its gradient",
      .real = &job.training.weight_decay, .range = CLI_NOT_NEGATIVE},
     {"--dropout", "X", "the share of hidden units to drop in each step",
@@ -78,6 +79,24 @@ static const cli_flag training_flags[] = {
      .real = &job.training.validation, .range = CLI_FRACTION},
     {"--patience", "N", "stop after N epochs without a better validation error",
      .count = &job.training.patience},
+    {0},
+};
+
+static const cli_flag scheme_flags[] = {
+    {"--scheme", NULL, "standard, pipelining or averaging, by backpropagation or steepest descent",
+     .choice = &args.scheme, .words = nn_scheme_names, .first = NN_PSBP},
+    {"--combine", NULL, "the nodes' changes (default: sum)", .choice = &args.combine,
+     .words = nn_combination_names, .first = NN_COMBINE_SUM},
+    {"--pipelining", "N", "the rounds in an epoch of ppbp and ppsd (default: 1)",
+     .count = &job.training.pipelining},
+    {"--shuffle", NULL, "deal the patterns to the nodes afresh in each epoch",
+     .on = &job.training.shuffle},
+    {0},
+};
+
+static const cli_flag model_flags[] = {
+    {"--model", "MACHINE", "also give the time on ipsc2, cm5 or the machine in a file",
+     .text = &job.machine},
     {0},
 };
 
@@ -95,10 +114,8 @@ static const cli_flag saving_flags[] = {
 static int check_combinations(void)
 {
     static const char *const exclusive[][2] = {
-        {"--target", "--targets"},
-        {"--init", "--resume"},
-        {"--generate", "--targets"},
-        {"--generate", "--test"},
+        {"--target", "--targets"},   {"--init", "--resume"},   {"--scheme", "--optimizer"},
+        {"--generate", "--targets"}, {"--generate", "--test"},
     };
     static const char *const dependent[][2] = {
         {"--test-targets", "--test"},
@@ -163,6 +180,10 @@ static void complete_job(void)
         job.net.init = job.training.resume;
 
     job.training.optimizer = (nn_optimizer_kind)args.optimizer;
+    job.training.scheme = (nn_scheme_kind)args.scheme;
+    job.training.combine = (nn_combination)args.combine;
+    if (job.training.scheme && !job.net.layout)
+        job.net.layout = NN_LAYOUT_REPLICATED;
     job.training.schedule = (nn_schedule)args.schedule;
     if (cli_given("--batch") && job.training.batch == 0)
         job.training.batch = NN_BATCH_ALL;
@@ -204,6 +225,7 @@ const cli_command cli_train = {
     .examples = "nnsim train penguins.csv --target species -o model\n"
                 "nnsim train images.gz --targets labels.gz --hidden 256,128 --batch 128 -o model\n"
                 "nnsim train big.csv --resume state --checkpoint state -o model\n"
+                "nnsim train big.csv --scheme psbp --combine mean --shuffle --grid 2x4\n"
                 "mpirun -n 4 nnsim train --generate 6000,784,10 --layout spread\n",
     .operands = {{"DATA", .text = &job.data, .optional = true}},
     .groups = {{"Data", file_flags},
@@ -211,8 +233,10 @@ const cli_command cli_train = {
                {CLI_READER_TITLE, cli_reader_flags},
                {"The network", net_flags},
                {"Training", training_flags},
+               {"Hypercube schemes, in place of an optimizer", scheme_flags},
                {"The machine", cli_machine_flags},
                {NULL, cli_grid_flags},
+               {NULL, model_flags},
                {"Output", saving_flags},
                {NULL, cli_common_flags}},
     .parallel = true,

@@ -12,6 +12,7 @@
 typedef struct {
     const char *data, *test, *test_targets;
     const char *model, *plot;
+    const char *machine;       /* to model, or NULL */
     const char *class_weights; /* as typed */
     bool weights_only;         /* take no schema from net.init */
     nn_heritage heritage;      /* of net.init */

@@ -1,6 +1,7 @@
 /* nnsim train: what it says before, during and after training. */
 #include "nn/nnsim/train_impl.h"
 
+#include "nn/net/settings_impl.h"
 #include "nn/nnsim/console_impl.h"
 #include "nn/nnsim/machine_impl.h"
 #include "nn/report/plot.h"
@@ -61,9 +62,14 @@ static void announce(const cli_training *training)
     add_setting(&extras, "weight decay", settings->weight_decay);
     add_setting(&extras, "dropout", settings->dropout);
     add_setting(&extras, "validation rows", (double)report->validation_patterns);
-    cli_note("Training: %s, up to %zu epochs, %zu rows a step%s",
-             nn_optimizer_names[settings->optimizer], settings->epochs, step_patterns(report),
-             extras.text);
+    add_setting(&extras, "pipelining factor", (double)settings->pipelining);
+    if (settings->scheme)
+        cli_note("Training: %s, up to %zu epochs, the %s of the nodes' changes%s",
+                 nn_settings_method(settings), settings->epochs,
+                 nn_combination_names[settings->combine], extras.text);
+    else
+        cli_note("Training: %s, up to %zu epochs, %zu rows a step%s", nn_settings_method(settings),
+                 settings->epochs, step_patterns(report), extras.text);
     cli_note("Machine: %s",
              cli_machine_phrase(training->node, nn_net_layout(training->net), design->type).text);
     advise(training);
@@ -97,19 +103,31 @@ static void add_score(json_t **object, const char *part, const nn_score *score)
     cli_json_set(object, key, cli_json_number(classes ? score->accuracy : score->rmse));
 }
 
+static void add_method(json_t **object, const nn_train_options *settings)
+{
+    cli_json_set(object, settings->scheme ? "scheme" : "optimizer",
+                 json_string(nn_settings_method(settings)));
+    if (settings->scheme)
+        cli_json_set(object, "combine", json_string(nn_combination_names[settings->combine]));
+    if (settings->pipelining)
+        cli_json_set(object, "pipelining", cli_json_size(settings->pipelining));
+}
+
 static arch_status print_json(const cli_training *training)
 {
     const nn_design *design = nn_net_design(training->net);
     const nn_train_report *report = nn_net_report(training->net);
     json_t *object = cli_machine_json(training->node, nn_net_layout(training->net), design->type);
     cli_json_set(&object, "layers", cli_json_sizes(design->widths, design->layers + 1));
-    cli_json_set(&object, "optimizer", json_string(nn_optimizer_names[report->settings.optimizer]));
+    add_method(&object, &report->settings);
     cli_json_set(&object, "patterns", cli_json_size(report->training_patterns));
     cli_json_set(&object, "batch", cli_json_size(step_patterns(report)));
     cli_json_set(&object, "epochs", cli_json_size(report->epochs));
     cli_json_set(&object, "ending", json_string(nn_ending_names[report->ending]));
     cli_json_set(&object, "seconds", cli_json_number(report->seconds));
     cli_json_set(&object, "mcups", cli_json_number(report->mcups));
+    if (arch_node_model(training->node))
+        cli_json_set(&object, "model_seconds", cli_json_number(report->model_seconds));
     add_score(&object, "train", &training->data_score);
     if (training->test)
         add_score(&object, "test", &training->test_score);
@@ -137,6 +155,10 @@ static void print_text(FILE *out, const cli_training *training)
     const nn_train_report *report = nn_net_report(training->net);
     fprintf(out, "Trained for %zu epoch%s in %s, at %.1f MCUPS\n", report->epochs,
             report->epochs == 1 ? "" : "s", cli_duration_of(report->seconds).text, report->mcups);
+    const arch_model *machine = arch_node_model(training->node);
+    if (machine)
+        fprintf(out, "Modelled time of the steps on %s: %.4g s\n", machine->name,
+                report->model_seconds);
     if (report->ending == NN_END_CONVERGED)
         fputs("Converged: steps no longer changed the weights\n", out);
     if (report->best_epoch)
@@ -180,7 +202,7 @@ arch_status cli_training_plot(const cli_training *training, const char *path)
     bool named = target->name && nn_schema_target_columns(nn_dataset_schema(training->data)) == 1;
     char title[sizeof(cli_phrase) + 256];
     snprintf(title, sizeof title, "%.200s%s%s by %s", named ? target->name : "", named ? ": " : "",
-             cli_widths_phrase(design).text, nn_optimizer_names[report->settings.optimizer]);
+             cli_widths_phrase(design).text, nn_settings_method(&report->settings));
 
     double best = (double)report->best_epoch;
     nn_series curves[] = {

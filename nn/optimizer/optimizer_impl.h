@@ -10,6 +10,7 @@
 #include "nn/net/train.h"
 
 typedef struct nn_optimizer nn_optimizer;
+typedef struct nn_scheme nn_scheme;
 
 typedef struct {
     double error_sum; /* over the batches, of E times their rows */
@@ -43,6 +44,7 @@ struct nn_optimizer {
     nn_layout *layout;
     double rate, momentum, decay;
     double memory[NN_OPTIMIZER_MEMORY];
+    nn_scheme *scheme; /* the scheme that this stands in for, or NULL */
 };
 
 extern const nn_optimizer_ops nn_vogl_ops, nn_sgd_ops, nn_adam_ops, nn_adamw_ops, nn_rprop_ops,
