@@ -39,8 +39,9 @@ static void add_row(nn_table *table, const cli_cell *cell, const cli_method *met
         nn_table_add_number(table, (double)cell->layers.at[0], 0);
     add_mcups(table, cell->paper);
     add_mcups(table, cell->model);
-    nn_table_add_number(table, 100 * cli_cell_error(cell, method), 1);
-    nn_table_add_text(table, isnan(cell->paper) ? "" : cell->fitted ? "fitted" : "held out");
+    double error = cli_cell_error(cell, method);
+    nn_table_add_number(table, 100 * error, 1);
+    nn_table_add_text(table, isnan(error) ? "" : cell->fitted ? "fitted" : "held out");
     if (!method->measures)
         return;
 
