@@ -111,6 +111,9 @@ static arch_status match(const nn_trainer *t, const nn_snapshot *kept)
                          (unsigned long long)t->snapshot.seed);
     if (t->snapshot.class_weights && !kept->class_weights)
         return ARCH_FAIL(ARCH_EINVAL, "%s was trained without class weights", path);
+    if (kept->settings.scheme && t->options->optimizer)
+        return ARCH_FAIL(ARCH_EINVAL, "%s was trained by %s, which takes no optimizer", path,
+                         nn_scheme_names[kept->settings.scheme]);
     int nodes = arch_node_count(arch_self());
     if (kept->settings.scheme && kept->nodes != (size_t)nodes)
         return ARCH_FAIL(ARCH_EINVAL, "%s was trained by %s on %zu nodes, and cannot go on with %d",

@@ -111,7 +111,7 @@ TEST(what_does_not_suit_is_refused_by_name)
         {{.resume = state, .scheme = NN_PSBP},
          .message = "scheme pabp, and cannot go on with psbp"},
         {{.resume = state, .combine = NN_COMBINE_MEAN}, .message = "combine sum"},
-        {{NN_ADAM, .resume = state}, .message = "cannot go on with adam"},
+        {{NN_ADAM, .resume = state}, .message = "by pabp, which takes no optimizer"},
     };
     for (size_t i = 0; i < COUNT_OF(refusals); i++)
         test_run_on(refusals[i].nodes ? refusals[i].nodes : 4, 1, refuse, &refusals[i]);
