@@ -21,7 +21,7 @@ static void multiply(spread_matrix *c, double u, const spread_matrix *d, double 
 {
     if (spread_rows(c) == 0 || spread_columns(c) == 0)
         return;
-    bool across = u != 0 && spread_rows(d) != spread_rows(c);
+    bool across = d && u != 0 && spread_rows(d) != spread_rows(c);
     if (v == 0 || extent(a, SPREAD_K) == 0) {
         if (across)
             spread_transpose(c, d);
@@ -86,6 +86,7 @@ void(spread_gemv)(spread_vector *y, double u, const spread_vector *d, double v, 
         ARCH_MISUSE("%s: A is %zu x %zu%s, but x is %zu x %zu and y is %zu x %zu", __func__,
                     SPREAD_SHAPE(a), mark(op_a), SPREAD_SHAPE(x), SPREAD_SHAPE(y));
     if (d || u != 0) {
+        ARCH_REQUIRE(d);
         spread_check_pair(__func__, y, d);
         if (spread_check_vector(__func__, d) != extent(matrix, along))
             ARCH_MISUSE("%s: y is %zu x %zu, but d is %zu x %zu", __func__, SPREAD_SHAPE(y),
