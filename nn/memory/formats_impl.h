@@ -11,6 +11,8 @@ char nn_pbm_format(const char *text);
 /* Reads images: plain ones from the lines or, if that is NULL, raw ones from the source. */
 arch_status nn_pbm_read(nn_source *source, nn_lines *lines, nn_bit_list *patterns);
 
+#define NN_STRING_ALONE "a string of bits must be alone on its line; a remark may follow a #"
+
 /* Whether a line is a pattern written as a string, as 0110 or 0110 1001. */
 bool nn_strings_match(const char *line);
 

@@ -54,9 +54,10 @@ static inline uint64_t *nn_bit_list_at(const nn_bit_list *patterns, size_t index
 arch_status nn_bit_list_grow(nn_bit_list *patterns, size_t count);
 
 /* Appends the patterns of a file, or of standard input for "-": PBM images, or rows of text or of
- * a .npy or IDX array whose values are 1, and 0 or -1. They must have the list's length and width,
- * as far as it has any. options may be NULL. Fails with ARCH_EIO, ARCH_EFORMAT, ARCH_EINVAL or
- * ARCH_ENOMEM, and the list is then as it was. */
+ * a .npy or IDX array whose values are 1, and 0 or -1. A single column is one pattern, unless the
+ * list's have one bit. They must have the list's length and width, as far as it has any. options
+ * may be NULL. Fails with ARCH_EIO, ARCH_EFORMAT, ARCH_EINVAL or ARCH_ENOMEM, and the list is then
+ * as it was. */
 arch_status nn_bit_list_read(nn_bit_list *patterns, const char *path,
                              const nn_reader_options *options);
 

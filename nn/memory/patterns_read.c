@@ -21,9 +21,7 @@ static arch_status refuse_field(const nn_reader *reader, size_t column)
     if (text ? !*text : isnan(record->numbers[column]))
         return ARCH_FAIL(ARCH_EFORMAT, "%s: a bit is missing", place.text);
     if (text && nn_strings_match(text))
-        return ARCH_FAIL(ARCH_EFORMAT,
-                         "%s: a string of bits must be alone on its line; a remark may follow a #",
-                         place.text);
+        return ARCH_FAIL(ARCH_EFORMAT, "%s: " NN_STRING_ALONE, place.text);
     if (text)
         return ARCH_FAIL(ARCH_EFORMAT, "%s: '%s' is not a bit, which is 1, or else 0 or -1",
                          place.text, nn_excerpt_of(text).text);
@@ -31,10 +29,12 @@ static arch_status refuse_field(const nn_reader *reader, size_t column)
                      record->numbers[column]);
 }
 
+/* The bits of a record are its last columns. */
 static arch_status append_record(const nn_reader *reader, spelling *seen, nn_bit_list *patterns)
 {
+    size_t first = reader->columns - patterns->bits;
     arch_status status = nn_bit_list_grow(patterns, 1);
-    for (size_t column = 0; status == ARCH_OK && column < reader->columns; column++) {
+    for (size_t column = first; status == ARCH_OK && column < reader->columns; column++) {
         const char *word = reader->record.words ? reader->record.words[column] : NULL;
         double value = word && nn_equal_ignoring_case(word, "true") ? 1
                        : word && nn_equal_ignoring_case(word, "false")
@@ -43,7 +43,7 @@ static arch_status append_record(const nn_reader *reader, spelling *seen, nn_bit
         seen->zero |= value == 0;
         seen->minus_one |= value == -1;
         if (value == 1)
-            nn_bit_flip(nn_bit_list_at(patterns, patterns->count - 1), column);
+            nn_bit_flip(nn_bit_list_at(patterns, patterns->count - 1), column - first);
         else if (value != 0 && value != -1)
             status = refuse_field(reader, column);
         else if (seen->zero && seen->minus_one)
@@ -51,6 +51,56 @@ static arch_status append_record(const nn_reader *reader, spelling *seen, nn_bit
                 ARCH_FAIL(ARCH_EFORMAT, "%s: there are both 0 and -1, and a bit has two values",
                           nn_reader_place(reader, column).text);
     }
+    return status;
+}
+
+/* pandas calls nameless columns 0, 1, 2 and so on, which cannot be bits. */
+static bool numbers_the_columns(const nn_reader *reader)
+{
+    for (size_t column = 0; column < reader->columns; column++)
+        if (reader->record.numbers[column] != (double)column)
+            return false;
+    return reader->columns > 2 && reader->ops == &nn_table_reader;
+}
+
+static arch_status require_length(const nn_reader *reader, size_t bits, nn_bit_list *patterns)
+{
+    if (patterns->bits && bits != patterns->bits)
+        return ARCH_FAIL(ARCH_EFORMAT, "%s: its patterns have %zu bits, and %zu are needed",
+                         nn_reader_file(reader, 0), bits, patterns->bits);
+    patterns->bits = bits;
+    return ARCH_OK;
+}
+
+static arch_status append_rows(nn_reader *reader, nn_bit_list *patterns)
+{
+    /* pandas and R put the labels of rows first, under an empty name. */
+    bool labelled = reader->columns > 1 && !nn_reader_name(reader, 0) && nn_reader_name(reader, 1);
+    arch_status status = require_length(reader, reader->columns - labelled, patterns);
+    size_t before = patterns->count;
+    spelling seen = {0};
+    const nn_record *record;
+    while (status == ARCH_OK && (status = nn_reader_next(reader, &record)) == ARCH_OK && record)
+        if (patterns->count > before || !numbers_the_columns(reader))
+            status = append_record(reader, &seen, patterns);
+    if (status == ARCH_OK && patterns->count == before)
+        return ARCH_FAIL(ARCH_EFORMAT, "%s holds no patterns", nn_reader_file(reader, 0));
+    return status;
+}
+
+/* NumPy saves a single pattern as a column, both in text and in an array of one dimension. */
+static arch_status append_column(nn_reader *reader, nn_bit_list *patterns)
+{
+    nn_bit_list column = {0};
+    arch_status status = append_rows(reader, &column);
+    if (status == ARCH_OK)
+        status = require_length(reader, column.count, patterns);
+    if (status == ARCH_OK)
+        status = nn_bit_list_grow(patterns, 1);
+    for (size_t i = 0; status == ARCH_OK && i < column.count; i++)
+        if (column.words[i])
+            nn_bit_flip(nn_bit_list_at(patterns, patterns->count - 1), i);
+    nn_bit_list_release(&column);
     return status;
 }
 
@@ -62,20 +112,8 @@ static arch_status read_rows(nn_source *source, const nn_reader_options *options
     arch_status status = nn_reader_open_source(source, options, &reader);
     if (status != ARCH_OK)
         return status;
-    const char *name = nn_reader_file(reader, 0);
-    if (patterns->bits && reader->columns != patterns->bits)
-        status = ARCH_FAIL(ARCH_EFORMAT, "%s: its patterns have %zu bits, and %zu are needed", name,
-                           reader->columns, patterns->bits);
-    else
-        patterns->bits = reader->columns;
-
-    size_t before = patterns->count;
-    spelling seen = {0};
-    const nn_record *record;
-    while (status == ARCH_OK && (status = nn_reader_next(reader, &record)) == ARCH_OK && record)
-        status = append_record(reader, &seen, patterns);
-    if (status == ARCH_OK && patterns->count == before)
-        status = ARCH_FAIL(ARCH_EFORMAT, "%s holds no patterns", name);
+    bool upright = reader->columns == 1 && patterns->bits != 1;
+    status = (upright ? append_column : append_rows)(reader, patterns);
     nn_reader_close(reader);
     return status;
 }

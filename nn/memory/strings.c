@@ -24,20 +24,23 @@ static size_t filler_length(const char *text)
 typedef struct {
     size_t bits, others; /* bytes of either sort, before any comment */
     const char *stray;   /* the first of the others */
-    bool adjacent;       /* whether any two bits are */
+    size_t run;          /* the most bits side by side */
 } census;
 
 static census survey(const char *line)
 {
     census found = {0};
+    size_t run = 0;
     for (const char *at = line; *at && *at != '#';) {
         size_t filler = is_bit(*at) ? 0 : filler_length(at);
         if (is_bit(*at)) {
             found.bits++;
-            found.adjacent |= is_bit(at[1]);
+            run++;
+            found.run = run > found.run ? run : found.run;
         } else if (!filler && found.others++ == 0) {
             found.stray = at;
         }
+        run = is_bit(*at) ? run : 0;
         at += filler ? filler : 1;
     }
     return found;
@@ -46,7 +49,7 @@ static census survey(const char *line)
 bool nn_strings_match(const char *line)
 {
     census found = survey(line);
-    return found.adjacent && !found.others;
+    return found.run > 1 && !found.others;
 }
 
 static arch_status append(const nn_lines *lines, census found, nn_bit_list *patterns)
@@ -73,16 +76,24 @@ static arch_status append(const nn_lines *lines, census found, nn_bit_list *patt
 
 arch_status nn_strings_read(nn_lines *lines, nn_bit_list *patterns)
 {
-    size_t before = patterns->count;
+    size_t before = patterns->count, title_run = 0, title_line = 0;
     arch_status status;
     while ((status = nn_lines_next_with_content(lines)) == ARCH_OK && lines->text) {
         /* A first line that is mostly bits is a pattern with a slip, and not a title. */
         census found = survey(lines->text);
         bool title = patterns->count == before && found.others > found.bits;
+        if (title && found.run > title_run) {
+            title_run = found.run;
+            title_line = lines->number;
+        }
         if (!title && found.bits + found.others > 0)
             status = append(lines, found, patterns);
         if (status != ARCH_OK)
             break;
     }
+    /* Nor is a title a line that holds a whole pattern, under a long name. */
+    if (status == ARCH_OK && title_run > 1 && title_run == patterns->bits)
+        return ARCH_FAIL(ARCH_EFORMAT, "%s, line %zu: " NN_STRING_ALONE,
+                         nn_source_name(lines->source), title_line);
     return status;
 }

@@ -55,6 +55,18 @@ static arch_status load_earlier(arch_node *node, job *work)
     return ARCH_OK;
 }
 
+/* A column of labels, a bit for each address, has been read as one pattern. */
+static arch_status split_into_bits(nn_bit_list *patterns)
+{
+    nn_bit_list bits = {.bits = 1};
+    arch_status status = nn_bit_list_grow(&bits, patterns->bits);
+    for (size_t i = 0; status == ARCH_OK && i < bits.count; i++)
+        bits.words[i] = nn_bit(patterns->words, i);
+    nn_bit_list_release(patterns);
+    *patterns = bits;
+    return status;
+}
+
 static arch_status read_inputs(arch_node *node, job *work)
 {
     arch_status status = cli_patterns_share(node, args.patterns, &args.reading, &work->patterns);
@@ -62,6 +74,9 @@ static arch_status read_inputs(arch_node *node, job *work)
         return status;
     cli_list path = {1, (char *const *)&args.addresses};
     status = cli_patterns_share(node, path, &args.reading, &work->addresses);
+    if (status == ARCH_OK && !args.init && work->patterns.count == 1 && !work->patterns.width &&
+        work->patterns.bits == work->addresses.count)
+        status = split_into_bits(&work->patterns);
     if (status == ARCH_OK && work->addresses.count != work->patterns.count)
         return ARCH_FAIL(ARCH_EFORMAT, "there are %zu patterns, but %s has %zu addresses",
                          work->patterns.count, args.addresses, work->addresses.count);

@@ -70,6 +70,19 @@ class StoreAndRecall(MemoryTest):
             answer = self.call("memory", "recall", "m", "-", "--noise", "10%", input=piped.decode())
             self.assertEqual(answer.stdout.split(), patterns)
 
+    def test_a_column_is_one_pattern_or_a_bit_for_each_address(self):
+        patterns = strings(3, 70)
+        self.store(patterns)
+        columns = [self.lines(str(k), pattern) for k, pattern in enumerate(patterns)]
+        self.call("memory", "store", *columns, "-o", "other")
+        self.assertEqual(self.read("other"), self.read("m"))
+        self.assertEqual(self.call("memory", "recall", "m", columns[1]).stdout.strip(), patterns[1])
+
+        keys = self.lines("keys", strings(4, 300))
+        self.store("0110", "--addresses", keys)
+        self.store("0110", "--addresses", keys, "--init", "m")
+        self.assertEqual(self.call("memory", "recall", "m", keys).stdout.split(), list("0110"))
+
     def test_data_is_read_under_its_address_and_can_be_added_to(self):
         keys, values = strings(6, 300), strings(6, 10, seed=2)
         self.store(values[:4], "--addresses", self.lines("keys", keys[:4]))
