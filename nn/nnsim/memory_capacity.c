@@ -132,7 +132,7 @@ static arch_status experiment(arch_node *node, void *outputs)
     if (status != ARCH_OK || !root)
         return status;
     cli_progress_end();
-    status = cli_study_print(&study);
+    status = cli_study_print(&study, cli_path_is_stdout(args.plot) ? stderr : stdout);
     return status == ARCH_OK && args.plot ? cli_study_plot(&study, args.plot) : status;
 }
 

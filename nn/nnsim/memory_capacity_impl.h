@@ -6,6 +6,8 @@
 #include "nn/memory/experiment.h"
 #include "nn/nnsim/memory_impl.h"
 
+#include <stdio.h>
+
 enum { CLI_NOISE_LEVELS = 13, CLI_MAX_CASES = 256 };
 
 /* The shares of bits flipped. */
@@ -27,8 +29,8 @@ typedef struct {
     size_t count, seeds;
 } cli_study;
 
-/* Prints the results, as text or as JSON. */
-arch_status cli_study_print(const cli_study *study);
+/* Prints the results, as text on out or as JSON. */
+arch_status cli_study_print(const cli_study *study, FILE *out);
 
 arch_status cli_study_plot(const cli_study *study, const char *path);
 

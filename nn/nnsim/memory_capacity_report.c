@@ -5,6 +5,7 @@
 
 #include <math.h>
 #include <stdio.h>
+#include <string.h>
 
 static const nn_memory_design *design_of(const cli_case *found)
 {
@@ -68,9 +69,9 @@ static arch_status print_json(const cli_study *study)
 
 /* ---- Tables ---- */
 
-static arch_status print_table(nn_table *table)
+static arch_status print_table(nn_table *table, FILE *out)
 {
-    arch_status status = nn_table_write(table, NN_TABLE_TEXT, stdout);
+    arch_status status = nn_table_write(table, NN_TABLE_TEXT, out);
     nn_table_destroy(table);
     return status;
 }
@@ -90,7 +91,7 @@ static const char *design_headings(const cli_study *study)
     return design_of(study->cases)->kind == NN_SDM ? "bits|locations|radius" : "bits";
 }
 
-static arch_status print_capacities(const cli_study *study)
+static arch_status print_capacities(const cli_study *study, FILE *out)
 {
     bool sdm = design_of(study->cases)->kind == NN_SDM;
     char headings[160];
@@ -115,13 +116,15 @@ static arch_status print_capacities(const cli_study *study)
         nn_table_add_number(table, 100 * share(found, found->first.far), 1);
         nn_table_add_number(table, 100 * wrong_share(found), 1);
     }
-    status = print_table(table);
-    puts("\nThe last five are percentages of the failed recalls at the end: how they ended, those\n"
-         "with over 1% of their bits wrong, and their wrong bits.");
+    status = print_table(table, out);
+    fputs(
+        "\nThe last five are percentages of the failed recalls at the end: how they ended, those\n"
+        "with over 1% of their bits wrong, and their wrong bits.\n",
+        out);
     return status;
 }
 
-static arch_status print_noise(const cli_study *study)
+static arch_status print_noise(const cli_study *study, FILE *out)
 {
     char headings[256];
     int used = snprintf(headings, sizeof headings, "%s|stored", design_headings(study));
@@ -138,11 +141,11 @@ static arch_status print_noise(const cli_study *study)
         for (size_t level = 0; level < CLI_NOISE_LEVELS; level++)
             nn_table_add_number(table, 100 * found->restored[level], 0);
     }
-    puts("\nThe percentage restored exactly, by the bits flipped in the cue:\n");
-    return print_table(table);
+    fputs("\nThe percentage restored exactly, by the bits flipped in the cue:\n\n", out);
+    return print_table(table, out);
 }
 
-arch_status cli_study_print(const cli_study *study)
+arch_status cli_study_print(const cli_study *study, FILE *out)
 {
     for (const cli_case *found = study->cases; found < study->cases + study->count; found++) {
         char text[sizeof(cli_phrase) + 96];
@@ -154,8 +157,8 @@ arch_status cli_study_print(const cli_study *study)
     }
     if (cli_json)
         return print_json(study);
-    arch_status status = print_capacities(study);
-    return status == ARCH_OK && study->cases->load ? print_noise(study) : status;
+    arch_status status = print_capacities(study, out);
+    return status == ARCH_OK && study->cases->load ? print_noise(study, out) : status;
 }
 
 /* ---- Plots ---- */
@@ -180,8 +183,8 @@ static int varied_parameter(const cli_study *study)
 }
 
 typedef struct {
-    char names[CLI_MAX_CASES][80];
-    nn_series loads[2 * CLI_MAX_CASES], noises[CLI_MAX_CASES], sweep;
+    char names[CLI_MAX_CASES][80], sweep_names[CLI_MAX_CASES][80];
+    nn_series loads[2 * CLI_MAX_CASES], noises[CLI_MAX_CASES], sweeps[CLI_MAX_CASES];
     double x[CLI_MAX_CASES], y[CLI_MAX_CASES];
 } drawing;
 
@@ -203,26 +206,56 @@ static void draw_case(const cli_case *found, size_t i, drawing *art)
                                  .marker = NN_MARKER_CIRCLE};
 }
 
+/* Names a line, which joins every stride-th case, by the later parameters that it keeps fixed. */
+static void name_line(const cli_study *study, int which, size_t line, size_t stride, drawing *art)
+{
+    char *name = art->sweep_names[line];
+    for (int other = which + 1; other < PARAMETERS; other++) {
+        double value = parameter(&study->cases[line], other);
+        bool fixed = value > 0;
+        for (size_t i = line; i < study->count; i += stride)
+            fixed &= parameter(&study->cases[i], other) == value;
+        size_t used = strlen(name);
+        if (fixed)
+            snprintf(name + used, sizeof *art->sweep_names - used, "%s%c=%.0f", used ? " " : "",
+                     "mpr"[other], value);
+    }
+}
+
+/* Adds a point to a line of count points, in order of x. */
+static void insert_point(double *x, double *y, size_t count, double new_x, double new_y)
+{
+    for (; count > 0 && x[count - 1] > new_x; count--) {
+        x[count] = x[count - 1];
+        y[count] = y[count - 1];
+    }
+    x[count] = new_x;
+    y[count] = new_y;
+}
+
+/* The later parameters run faster through the cases, and each combination of them gets a line. */
 static nn_plot draw_sweep(const cli_study *study, int which, drawing *art)
 {
     static const char *const labels[] = {"bits", "locations", "radius"};
-    bool ascending = true;
-    for (size_t i = 0; i < study->count; i++) {
-        art->x[i] = parameter(&study->cases[i], which);
-        art->y[i] = study->cases[i].mean;
-        ascending &= i == 0 || art->x[i] > art->x[i - 1];
+    size_t lines = 1;
+    while (parameter(&study->cases[lines], which) == parameter(study->cases, which))
+        lines++;
+    double *x = art->x, *y = art->y;
+    for (size_t line = 0; line < lines; line++) {
+        size_t count = 0;
+        for (size_t i = line; i < study->count; i += lines)
+            insert_point(x, y, count++, parameter(&study->cases[i], which), study->cases[i].mean);
+        name_line(study, which, line, lines, art);
+        const char *name = *art->sweep_names[line] ? art->sweep_names[line] : NULL;
+        art->sweeps[line] = (nn_series){name, count, x, y, .marker = NN_MARKER_CIRCLE};
+        x += count;
+        y += count;
     }
-    art->sweep = (nn_series){NULL,
-                             study->count,
-                             art->x,
-                             art->y,
-                             .line = ascending ? NN_LINE_SOLID : NN_LINE_NONE,
-                             .marker = NN_MARKER_CIRCLE};
     return (nn_plot){"Capacity",
                      {.label = labels[which]},
                      {.label = "patterns"},
-                     .series = &art->sweep,
-                     .series_count = 1};
+                     .series = art->sweeps,
+                     .series_count = lines};
 }
 
 arch_status cli_study_plot(const cli_study *study, const char *path)

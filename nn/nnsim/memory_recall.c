@@ -94,7 +94,7 @@ static arch_status print_json(const job *work)
 /* Images go to standard output as text, which a terminal can show. */
 static nn_bit_list_format format_for(const char *path, const nn_bit_list *patterns)
 {
-    if (path[0] == '-' && !path[1])
+    if (cli_path_is_stdout(path))
         return patterns->width ? NN_BITS_PLAIN_PBM : NN_BITS_TEXT;
     return cli_path_ends(path, ".pbm")   ? NN_BITS_PBM
            : cli_path_ends(path, ".csv") ? NN_BITS_CSV
@@ -152,8 +152,22 @@ static arch_status recall_all(arch_node *node, void *outputs)
     return status == ARCH_OK && root ? report(&work) : status;
 }
 
+/* Lines of bits under such a name would pass for a damaged file. */
+static const char *foreign_ending(const char *path)
+{
+    static const char *const endings[] = {".png", ".jpg", ".jpeg", ".gif", ".bmp",
+                                          ".pgm", ".ppm", ".npz",  ".gz",  NULL};
+    const char *const *ending = endings;
+    while (*ending && !cli_path_ends(path, *ending))
+        ending++;
+    return *ending;
+}
+
 static int run(void)
 {
+    if (args.output && foreign_ending(args.output))
+        return cli_usage_error("-o cannot write %s files, only .pbm, .csv, .npy and text",
+                               foreign_ending(args.output));
     cli_file outputs[] = {{"-o", args.output}, {0}};
     cli_file inputs[] = {{"MEMORY", args.memory}, {0}};
     int status = cli_reader_options(&args.reading);

@@ -204,9 +204,11 @@ static arch_status print_table(const curve *curves, size_t count)
     for (size_t c = 0; c < count; c++)
         for (size_t i = 0; i < args.nodes.count; i++)
             add_row(table, &curves[c], i);
-    status = nn_table_write(table, NN_TABLE_TEXT, stdout);
+    FILE *out = cli_path_is_stdout(args.plot) ? stderr : stdout;
+    status = nn_table_write(table, NN_TABLE_TEXT, out);
     nn_table_destroy(table);
-    printf(
+    fprintf(
+        out,
         "\n%d stores and %d recalls. S is the speed-up, and f = processors / S - 1 the "
         "fractional overhead.\nThe model's figures are modelled, on Transputers with t_c = %g us "
         "and t_w = %g us.\n",
@@ -250,8 +252,14 @@ static arch_status plot(const curve *curves)
     return nn_plot_save(plots, args.bits.count, args.plot);
 }
 
+static int compare_sizes(const void *a, const void *b)
+{
+    return (*(const size_t *)a > *(const size_t *)b) - (*(const size_t *)a < *(const size_t *)b);
+}
+
 static int run(void)
 {
+    qsort(args.nodes.at, args.nodes.count, sizeof *args.nodes.at, compare_sizes);
     if (args.bits.count > MOST_SIZES)
         return cli_usage_error("--bits takes up to %d lengths", MOST_SIZES);
     for (size_t i = 0; i < args.nodes.count; i++)

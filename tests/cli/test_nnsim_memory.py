@@ -117,6 +117,7 @@ class StoreAndRecall(MemoryTest):
             "store a -o m --kind hopfield --radius 3": "--radius needs --kind sdm",
             "store a -o m --init m --seed 3": "--seed cannot change",
             "recall m c -o m": "would overwrite m",
+            "recall m c -o restored.PNG": "cannot write .png",
             "capacity --kind sdm --asynchronous": "--asynchronous needs --kind hopfield",
             "capacity --bits 64,256 --radius 111": "--radius 111 exceeds --bits 64",
         }
@@ -166,8 +167,19 @@ class Experiments(MemoryTest):
                              set(self.texts("p.svg")))
         self.assertRegex(self.call(*flags).stdout, r"\n +128 +3 +100 ")
 
+    def test_a_sweep_of_two_parameters_has_a_line_for_each_value_of_the_second(self):
+        result = self.call("memory", "capacity", "--bits", 32, "--locations", "32,16", "--radius",
+                           "11,12", "--steps", 1, "--plot", "-")
+        self.assertLessEqual({"r=11", "r=12", "locations"},
+                             set(ElementTree.fromstring(result.stdout).itertext()))
+        self.assertIn("selected", result.stderr)
+
+    def test_a_plot_on_stdout_stands_alone(self):
+        result = self.call("memory", "times", "--bits", 64, "--model-only", "--plot", "-")
+        self.assertIn("speed-up", ElementTree.fromstring(result.stdout).itertext())
+
     def test_the_model_charges_the_papers_constants(self):
-        rows = self.json("memory", "times", "--bits", 1024, "--nodes", "1,4", "--model-only",
+        rows = self.json("memory", "times", "--bits", 1024, "--nodes", "4,1", "--model-only",
                          "--plot", "p.svg")["rows"]
         alone, four = rows[:2]
         # Ten stores, the sum of all rows, and fifty steps that each read nearly half of them.
