@@ -84,7 +84,9 @@ static void pack_bins(arch_balancer *self)
     for (size_t m = 0; m < self->members; m++)
         self->bins[m] = (entry){0, m};
     for (size_t i = 0; i < self->tasks; i++) {
-        self->owners[self->queue[i].number] = (int)self->bins[0].number;
+        /* Tasks that weigh nothing would all land in one bin, and may yet cost something. */
+        size_t member = self->queue[i].weight > 0 ? self->bins[0].number : i % self->members;
+        self->owners[self->queue[i].number] = (int)member;
         self->bins[0].weight += self->queue[i].weight;
         sink(self->bins, self->members);
     }

@@ -14,7 +14,8 @@ typedef struct arch_balancer arch_balancer;
 
 typedef enum {
     /* Bin packing. A task is expected to cost its mean over the last few rounds, and the dearest
-     * goes first, to the least loaded member; ties go to lower numbers. Cyclic in round one. */
+     * goes first, to the least loaded member; ties go to lower numbers. Cyclic in round one,
+     * and for the tasks that have cost nothing. */
     ARCH_BALANCE_PREDICTIVE,
     ARCH_BALANCE_BLOCK, /* task t goes to member t * members / tasks */
     ARCH_BALANCE_CYCLIC /* task t goes to member t % members */

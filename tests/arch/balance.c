@@ -35,6 +35,14 @@ TEST_OVER(the_schemes_deal_a_worked_example, 3)
     arch_balancer_destroy(balancer);
 }
 
+TEST(tasks_that_have_cost_nothing_stay_spread_out)
+{
+    arch_balancer *balancer = new_balancer(7, 3, ARCH_BALANCE_PREDICTIVE);
+    arch_balancer_record(balancer, (const double[7]){0});
+    assert_owners(balancer, "0120120");
+    arch_balancer_destroy(balancer);
+}
+
 enum { MOST = 40, ROUNDS = 9 };
 
 /* Bin packing by plain searches. */
@@ -52,7 +60,7 @@ static void pack_plainly(double history[][MOST], size_t first, size_t end, size_
             dearest = expected[t] > expected[dearest] ? t : dearest;
         for (int m = 0; m < members; m++)
             lightest = loads[m] < loads[lightest] ? m : lightest;
-        owners[dearest] = lightest;
+        owners[dearest] = expected[dearest] > 0 ? lightest : (int)placed % members;
         loads[lightest] += expected[dearest];
         expected[dearest] = -1;
     }
