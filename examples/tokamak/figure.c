@@ -9,14 +9,14 @@ static const struct {
     const char *name;
     double deviation; /* of the density and the temperature at the start */
     bool controlled;
-} runs[RUNS] = {{"+5%, controlled", 0.05, true},
-                {"+5%, no control", 0.05, false},
-                {"-5%, controlled", -0.05, true},
-                {"-5%, no control", -0.05, false}};
+} runs[RUNS] = {{"n and T +5%, controlled", 0.05, true},
+                {"n and T +5%, no control", 0.05, false},
+                {"n and T -5%, controlled", -0.05, true},
+                {"n and T -5%, no control", -0.05, false}};
 
-static const char *const labels[PANELS] = {"electrons (10²⁰/m³)", "helium fraction",
-                                           "temperature (keV)",   "fuel (10²⁰/m³/s)",
-                                           "helium (10²⁰/m³/s)",  "heating (16.02 kW/m³)"};
+static const char *const labels[PANELS] = {"electron density n (10²⁰/m³)", "helium fraction",
+                                           "temperature T (keV)",          "fuel (10²⁰/m³/s)",
+                                           "helium (10²⁰/m³/s)",           "heating (16.02 kW/m³)"};
 
 /* Fills one curve of each panel, and returns their length. */
 static size_t trace(nn_controller *controller, size_t run, double curves[PANELS][TIMES])
@@ -60,6 +60,6 @@ arch_status figure_save(nn_controller *controller, const char *path)
                              .series = series[p],
                              .series_count = RUNS};
     plots[0].title = "State of an ITER-like burn (our model, not the paper's)";
-    plots[STATES].title = "Controls";
+    plots[STATES].title = "Controls; without feedback they are held at equilibrium";
     return nn_plot_save(plots, PANELS, path);
 }

@@ -134,6 +134,11 @@ static arch_status parse_scheme(const char *text, arch_balance_scheme *scheme)
     return ARCH_FAIL(ARCH_EINVAL, "--balance cannot be \"%s\"", text);
 }
 
+static bool is_plot(const job *work, const char *path)
+{
+    return path && strcmp(path, work->plot) == 0;
+}
+
 static arch_status parse(int argc, char **argv, job *work)
 {
     static const struct option flags[] = {
@@ -171,13 +176,19 @@ static arch_status parse(int argc, char **argv, job *work)
         case 'h':
             work->help = true;
             break;
+        case ':':
+            status = ARCH_FAIL(ARCH_EINVAL, "%s needs a value", argv[optind - 1]);
+            break;
         default:
-            status = ARCH_FAIL(ARCH_EINVAL, "%s %s", argv[optind - 1],
-                               flag == ':' ? "needs a value" : "is not an option");
+            status = optopt && strncmp(argv[optind - 1], "--", 2) != 0
+                         ? ARCH_FAIL(ARCH_EINVAL, "-%c is not an option", optopt)
+                         : ARCH_FAIL(ARCH_EINVAL, "%s is not an option", argv[optind - 1]);
         }
     work->training.iterations = iterations;
     if (status == ARCH_OK && optind < argc)
         return ARCH_FAIL(ARCH_EINVAL, "%s is not an option", argv[optind]);
+    if (status == ARCH_OK && (is_plot(work, work->init) || is_plot(work, work->output)))
+        return ARCH_FAIL(ARCH_EINVAL, "the plot would overwrite the weights in %s", work->plot);
     return status;
 }
 

@@ -72,7 +72,7 @@ class Tokamak(ProgramTest):
             self.assertGreater(int(re.search(r"(\d+) of 2160 fresh", out)[1]), 0.95 * 2160)
 
         texts = list(ElementTree.fromstring(self.read("tokamak.svg")).itertext())
-        for text in ["temperature (keV)", "+5%, controlled", "+5%, no control"]:
+        for text in ["temperature T (keV)", "n and T +5%, controlled", "n and T +5%, no control"]:
             self.assertIn(text, texts)
 
         net = tensors(self.read("weights"))
@@ -100,6 +100,8 @@ class Tokamak(ProgramTest):
         self.fails("--balance", "fair", saying=['"fair"', "cyclic"], status=2)
         self.fails("--seed", saying="--seed needs a value", status=2)
         self.fails("--fast", saying="--fast is not an option", status=2)
+        self.fails("-xy", saying="-x is not an option", status=2)
+        self.fails("-o", "w", "--plot", "w", saying="overwrite the weights", status=2)
         self.fails("--init", "absent", saying="absent")
         self.fails("--iterations", 1, saying="not converged")
 
