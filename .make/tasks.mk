@@ -109,6 +109,10 @@ $(BUILD)/lint/%.ok: %.c .clang-tidy tests/.clang-tidy
 
 # ---- Benchmarks: tests/bench/NAME.mk defines bench-NAME ----
 
+# The flag for OpenMP, if the compiler has both its header and its library.
+OPENMP = $(shell echo 'int main(void) { return 0; }' | \
+           $(CC) -fopenmp -include omp.h -xc - -o /dev/null 2>/dev/null && echo -fopenmp)
+
 BENCHES := $(patsubst tests/bench/%.mk,bench-%,$(sort $(wildcard tests/bench/*.mk)))
 include $(BENCHES:bench-%=tests/bench/%.mk)
 .PHONY: $(BENCHES)

@@ -8,19 +8,17 @@ CONTROL_MODEL ?= cm5
 
 # Open MPI's OpenSHMEM shares that MPI's headers and libraries.
 CONTROL_SHMEM = $(and $(findstring openmpi,$(MPI_COMMAND)),$(shell command -v $(OSHCC)))
-CONTROL_OPENMP = $(shell echo 'int main(void) {}' | $(CC) -fopenmp -include omp.h -x c - \
-                           -o /dev/null 2>/dev/null && echo yes)
 
 control_drivers = $(addprefix $(BUILD)/bench/control_,$1)
 $(call control_drivers,arch balance openmp mpi shmem): $(BUILD)/obj/examples/tokamak/burn.o
-$(BUILD)/obj/tests/bench/control_openmp.o: EXTRA_FLAGS = -fopenmp
-$(BUILD)/bench/control_openmp: EXTRA_LIBS = -fopenmp
+$(BUILD)/obj/tests/bench/control_openmp.o: EXTRA_FLAGS = $(OPENMP)
+$(BUILD)/bench/control_openmp: EXTRA_LIBS = $(OPENMP)
 $(BUILD)/bench/control_shmem: EXTRA_LIBS = $(filter -L% -l%,$(shell $(OSHCC) -show))
 
 bench-control: $(call control_drivers,arch balance $(if $(MPI_COMMAND),mpi))
-	@$(if $(CONTROL_OPENMP),$(MAKE) $(call control_drivers,openmp),echo "$(CC) has no OpenMP.")
+	@$(if $(OPENMP),$(MAKE) $(call control_drivers,openmp),echo "$(CC) has no OpenMP.")
 	@$(if $(CONTROL_SHMEM),$(MAKE) $(call control_drivers,shmem),echo "There is no OpenSHMEM.")
-	$(PYTHON) tests/bench/control.py $(BUILD)/bench $(if $(CONTROL_OPENMP),--openmp) \
+	$(PYTHON) tests/bench/control.py $(BUILD)/bench $(if $(OPENMP),--openmp) \
 	    $(if $(MPI_COMMAND),--mpirun $(MPIRUN)) $(if $(CONTROL_SHMEM),--oshrun $(OSHRUN)) \
 	    $(CONTROL_ARGS)
 	$(BUILD)/bench/control_balance $(CONTROL_MODEL) $(BUILD)/bench/balance.svg $(CONTROL_NODES)
