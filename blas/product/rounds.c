@@ -161,8 +161,12 @@ static void multiply(const product *p, const box *round, bool first)
             }
         }
     }
-    if (held.a)
-        spread_local_product(p->c, &held);
+    if (!held.a)
+        return;
+    spread_local_product(p->c, &held);
+    /* To a machine model, a round is one call of the vector units' library. */
+    if (p->c->storage->space == SPREAD_PARALLEL_SPACE)
+        arch_charge(p->c->node, &(arch_work){.products = 1});
 }
 
 static void store(const product *p, const box *round)
