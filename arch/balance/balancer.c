@@ -1,5 +1,6 @@
 #include "arch/arch.h"
 
+#include <assert.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -74,6 +75,7 @@ static void sink(entry *heap, size_t count)
 /* Sums over the window stand for the means: they pack alike, and whole costs tie exactly. */
 static void pack_bins(arch_balancer *self)
 {
+    assert(self->members > 0);
     for (size_t t = 0; t < self->tasks; t++) {
         self->queue[t] = (entry){0, t};
         for (size_t r = 0; r < self->window; r++)
