@@ -49,14 +49,19 @@ void(arch_print_ordered)(arch_team *team, const char *format, ...)
     char *line = format_line(team->node, &length, format, arguments);
     va_end(arguments);
 
-    /* One member writes it all: a launcher would not keep the order of several ranks' output. */
+    /* A launcher would not keep the order of several ranks' output. So the lowest node writes it
+     * all, which also keeps in order the calls of all the teams that have node 0. */
+    int writer = 0;
+    for (int i = 1; i < team->size; i++)
+        if (team->roster->members[i] < team->roster->members[writer])
+            writer = i;
     size_t *lengths = arch_alloc_or_abort(team->node, (size_t)team->size, sizeof *lengths);
     arch_allgather_as(__func__, team, &length, lengths, sizeof length);
     size_t total = 0;
-    for (int i = 0; team->index == 0 && i < team->size; i++)
+    for (int i = 0; team->index == writer && i < team->size; i++)
         total += lengths[i];
     char *all = arch_alloc_or_abort(team->node, total, 1);
-    arch_gather_varying(team, line, all, lengths, 0);
+    arch_gather_varying(team, line, all, lengths, writer);
     if (total)
         write_whole(all, total);
     arch_barrier_as(__func__, team, 0);

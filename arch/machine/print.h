@@ -10,7 +10,8 @@ ARCH_BEGIN_API
  * prints nothing. */
 void arch_print(arch_node *node, const char *format, ...) ARCH_PRINTF(2);
 
-/* The same, with the members' texts in the team's order. Collective; blocks. */
+/* The same, with the members' texts in the team's order. Collective; blocks. The team's lowest
+ * node writes them; a launcher may interleave that with what other ranks write. */
 void arch_print_ordered(arch_team *team, const char *format, ...) ARCH_PRINTF(2);
 
 ARCH_END_API
