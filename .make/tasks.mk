@@ -2,7 +2,7 @@
 # and then starts a second make, which sees them.
 
 .PHONY: help packages run test test-full test-alone test-cli test-ranks test-aarch64
-.PHONY: lint lint-checks bench
+.PHONY: stress lint lint-checks bench
 
 help:
 	@cat .make/help
@@ -66,6 +66,13 @@ test-full:
 ifeq ($(MACHINE),x86_64)
 	$(MAKE) test-aarch64
 endif
+
+STRESS_SECONDS ?= 1800
+stress:
+	@$(call packages_for,install,test mpi)
+	@$(MAKE) $(PARALLEL) $(BUILD)/tests/arch
+	@$(TEST_ENV) $(PYTHON) tests/stress/run.py $(BUILD)/tests/arch --seconds $(STRESS_SECONDS) \
+	    $(if $(MPI_COMMAND),--ranks)
 
 test-aarch64:
 	@$(call packages_for,install,cross)

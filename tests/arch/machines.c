@@ -34,6 +34,8 @@ static void run_machine(arch_options options, node_test *test, arch_status statu
     static const char *const none[] = {NULL};
     if (!test_fit(&options))
         return;
+    if (options.shuffle)
+        options.shuffle += test_seed();
     char what[200];
     snprintf(what, sizeof what, "%dx%d (workers %d, shuffle %d%s%s)", options.rows, options.columns,
              options.workers, (int)options.shuffle,

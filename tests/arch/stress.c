@@ -154,6 +154,11 @@ static arch_status take_random_steps(arch_node *node, void *arg)
     return ARCH_OK;
 }
 
+static uint64_t nth_seed(uint64_t nth)
+{
+    return 1000 * test_seed() + nth;
+}
+
 static const struct {
     int rows, columns, workers, steps;
 } machines[] = {{1, 1, 1, 100}, {1, 2, 2, 100},  {1, 7, 3, 100}, {4, 8, 2, 100},
@@ -161,12 +166,12 @@ static const struct {
 
 TEST_OVER(random_programs_survive_shuffled_schedules, COUNT_OF(machines))
 {
-    for (uint64_t seed = 1; seed <= (test_full() ? 40 : 2); seed++) {
+    for (uint64_t seed = nth_seed(1); seed <= nth_seed(test_full() ? 40 : 2); seed++) {
         plan p = {.seed = 100 * seed + (uint64_t)_i, .steps = machines[_i].steps};
         arch_options options = {.rows = machines[_i].rows,
                                 .columns = machines[_i].columns,
                                 .workers = machines[_i].workers,
-                                .private_memory = seed % 2 ? ARCH_OFF : ARCH_ON,
+                                .private_memory = seed % 2 ? ARCH_DEFAULT : ARCH_ON,
                                 .shuffle = seed};
         test_run(&options, take_random_steps, &p);
     }
@@ -174,7 +179,7 @@ TEST_OVER(random_programs_survive_shuffled_schedules, COUNT_OF(machines))
 
 TEST(a_deadlock_after_any_history_is_found)
 {
-    for (uint64_t seed = 1; seed <= (test_full() ? 200 : 6); seed++) {
+    for (uint64_t seed = nth_seed(1); seed <= nth_seed(test_full() ? 200 : 6); seed++) {
         plan p = {.seed = seed, .steps = 10, .deadlock = true};
         arch_options options = {.rows = 2, .columns = 3, .workers = 3, .shuffle = seed};
         test_run_fails(&options, take_random_steps, &p, ARCH_EDEADLOCK, "4321");

@@ -13,6 +13,12 @@
 
 enum { TEXT_SIZE = 2000, MOST_SANITIZED_NODES = 32, DEFAULT_NODES = 32 };
 
+uint64_t test_seed(void)
+{
+    const char *value = getenv("TEST_SEED");
+    return value ? strtoull(value, NULL, 10) : 0;
+}
+
 bool test_full(void)
 {
     const char *value = getenv("TEST_FULL");

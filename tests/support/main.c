@@ -26,9 +26,11 @@ void test_register(test_entry *entry, int count)
     *link = entry;
 }
 
-/* Only a hang should reach this limit, even on a loaded machine. */
+/* Only a hang should reach this limit, even on a loaded machine. 0 is no limit. */
 static unsigned timeout_seconds(void)
 {
+    if (test_seed())
+        return 0;
     return test_full() || test_sanitized() ? 600 : 120;
 }
 

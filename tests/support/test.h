@@ -95,6 +95,8 @@ bool test_fit(arch_options *options);
 
 /* Whether to run the wide loops: TEST_FULL=1, as "make test-full" sets it. */
 bool test_full(void);
+/* TEST_SEED, or 0. "make stress" gives each round its own, and watches for hangs itself. */
+uint64_t test_seed(void);
 /* Whether this binary was built with a sanitizer, and whether that is ThreadSanitizer. */
 bool test_sanitized(void);
 bool test_thread_sanitized(void);
