@@ -56,7 +56,7 @@ clean:
 step = @mkdir -p $(@D)$(if $(filter 1,$(V)),; set -x;,; printf '  %-4s %s\n' $1 $@;)
 
 # The flags that depend on where a source lives.
-source_flags = $(if $(filter $1,$(LIBRARY_SOURCES)),-DARCH_LIBRARY) \
+source_flags = $(if $(filter $1,$(LIBRARY_SOURCES)),$(LIBRARY_FLAGS)) \
                $(if $(filter tests/%,$(call typed,$1)),-Wno-psabi) \
                $(ISA_FLAGS.$(call isa,$1,$(ISAS.$(MACHINE))))
 compile = $(call step,CC) $(COMPILE) $(call source_flags,$<) $(EXTRA_FLAGS) $1 -MMD -MP -c $< -o $@
@@ -71,7 +71,7 @@ $(BUILD)/obj/%.64.o: %.c $(BUILD)/stamp/compile
 	$(call compile,-DSPREAD_BITS=64)
 
 # A stamp changes only when its text does, so that new flags or a removed source rebuild.
-STAMP.compile = $(COMPILE) $(ISA_FLAGS.avx2) $(ISA_FLAGS.avx512)
+STAMP.compile = $(COMPILE) $(LIBRARY_FLAGS) $(ISA_FLAGS.avx2) $(ISA_FLAGS.avx512)
 STAMP.link = $(LINK) $(LIBS.nn) $(CHECK_LIBS) $(LDLIBS) $(SOURCES)
 quote = '$(subst ','\'',$1)'
 
@@ -91,6 +91,7 @@ $(BUILD)/lib/libarchnn.a: $(call objects,$(SOURCES.nn))
 $(ARCHIVES.nn): $(BUILD)/stamp/link
 	$(call step,AR) rm -f $@ && $(AR) qcs $@ $(filter %.o,$^)
 
+# The programs hold the static libraries, so they run wherever they are copied.
 $(BUILD)/bin/archbench: $(call objects,$(call sources,arch/archbench)) $(ARCHIVES.arch)
 	$(call link,arch)
 
@@ -113,4 +114,5 @@ $(BUILD)/bench/%: $(BUILD)/obj/tests/bench/%.o $(ARCHIVES.nn)
 
 -include $(call find,$(BUILD)/obj,%.d)
 
+include .make/libraries.mk
 include .make/tasks.mk

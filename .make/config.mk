@@ -8,6 +8,9 @@ MPIRUN ?= $(subst mpicc,mpirun,$(MPICC))
 CFLAGS ?= -O2 -g
 JOBS ?= $(shell nproc)
 
+VERSION := $(shell sed -n 's/^.define ARCH_VERSION "\(.*\)"$$/\1/p' arch/machine/api.h)
+MAJOR := $(firstword $(subst ., ,$(VERSION)))
+
 ifdef SANITIZE
   sanitize.address := -fsanitize=address,undefined -fno-sanitize-recover=all
   sanitize.thread := -fsanitize=thread
@@ -33,7 +36,7 @@ query = $(shell $(PKG_CONFIG) $1 2>/dev/null)
 BLAS_DIR := $(wildcard /usr/lib/$(MACHINE)-linux-gnu/openblas-pthread)
 BLAS_PACKAGE := $(or $(wildcard $(BLAS_DIR:=/pkgconfig/openblas.pc)),openblas)
 BLAS_CFLAGS ?= $(call query,--cflags $(BLAS_PACKAGE))
-BLAS_LIBS ?= $(call query,--libs $(BLAS_PACKAGE)) $(addprefix -Xlinker -rpath=,$(BLAS_DIR))
+BLAS_LIBS ?= $(call query,--libs $(BLAS_PACKAGE)) $(BLAS_DIR:%=-Wl,-rpath,%)
 
 ifneq ($(MPI),0)
   MPI_COMMAND := $(shell $(MPICC) -show 2>/dev/null)
@@ -45,9 +48,14 @@ else ifeq ($(MPI),1)
   $(error MPI=1, but "$(MPICC) -show" does not work)
 endif
 
-LIBS.arch := $(MPI_LIBS) -lm -pthread
-LIBS.blas := $(BLAS_LIBS) $(LIBS.arch)
-LIBS.nn := $(call query,--libs jansson zlib) $(LIBS.blas)
+# Other people's libraries: those that a layer calls itself, and those that a program on it links.
+SYSTEM_LIBS := -lm -pthread
+NEEDS.arch := $(MPI_LIBS)
+NEEDS.blas := $(BLAS_LIBS)
+NEEDS.nn := $(call query,--libs jansson zlib)
+LIBS.arch := $(NEEDS.arch) $(SYSTEM_LIBS)
+LIBS.blas := $(NEEDS.blas) $(LIBS.arch)
+LIBS.nn := $(NEEDS.nn) $(LIBS.blas)
 CHECK_LIBS := $(call query,--libs check)
 
 WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wstrict-prototypes -Wmissing-prototypes \
@@ -58,6 +66,10 @@ WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wstrict-prototypes -Wmissing-prot
 BASE_FLAGS := -std=c11 -D_GNU_SOURCE -I. -pthread -fPIC -fvisibility=hidden \
               -fstack-clash-protection -ffp-contract=off -fno-math-errno $(WARNINGS) $(MPI_CFLAGS) \
               $(call as_system,$(BLAS_CFLAGS) $(call query,--cflags jansson zlib check))
+
+# One set of objects serves the static and the shared libraries. These keep the shared ones as fast:
+# a library's calls to itself are direct, and a thread-local is one load away.
+LIBRARY_FLAGS := -DARCH_LIBRARY -fno-semantic-interposition -ftls-model=initial-exec
 
 # Valgrind 3.19 and gdb 13 cannot read all of the DWARF 5 that clang writes by default.
 ifneq ($(findstring clang,$(CC)),)
@@ -72,4 +84,4 @@ ISA_FLAGS.avx2 := -mavx2 -mfma
 ISA_FLAGS.avx512 := -mavx512f -mavx512dq -mavx512bw -mavx512vl -mavx2 -mfma
 
 COMPILE = $(CC) $(BASE_FLAGS) $(SANITIZE_FLAGS) $(CPPFLAGS) $(CFLAGS)
-LINK = $(CC) $(SANITIZE_FLAGS) $(CFLAGS) -Wl,--as-needed $(LDFLAGS)
+LINK = $(CC) $(SANITIZE_FLAGS) $(CFLAGS) -Wl,--as-needed,-z,relro,-z,now $(LDFLAGS)

@@ -1,11 +1,10 @@
 #include "arch/machine/machine_impl.h"
 
+#include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-static _Thread_local arch_failure of_pthread = {.node = ARCH_NONE};
 
 #define NAMED(constant) [constant] = #constant
 static const char *const names[] = {
@@ -20,9 +19,44 @@ const char *arch_status_name(arch_status status)
     return (size_t)status < STATUSES ? names[status] : "an unknown status";
 }
 
+static pthread_key_t failure_key;
+static bool has_failure_key;
+
+static void create_failure_key(void)
+{
+    has_failure_key = pthread_key_create(&failure_key, free) == 0;
+}
+
+/* The record of a pthread outside a run. It is too large to be thread-local: the library's
+ * thread-locals are in the loader's static block, for speed, and dlopen has little room there.
+ * The first pthread to ask needs no memory; a later one that gets none shares that record. */
+static arch_failure *failure_of_pthread(void)
+{
+    static arch_failure first;
+    static atomic_flag first_is_taken = ATOMIC_FLAG_INIT;
+    static _Thread_local bool is_first;
+    if (is_first || !atomic_flag_test_and_set(&first_is_taken)) {
+        is_first = true;
+        return &first;
+    }
+
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, create_failure_key);
+    if (!has_failure_key)
+        return &first;
+    arch_failure *own = pthread_getspecific(failure_key);
+    if (own)
+        return own;
+    own = calloc(1, sizeof *own);
+    if (own && pthread_setspecific(failure_key, own) == 0)
+        return own;
+    free(own);
+    return &first;
+}
+
 arch_failure *arch_own_failure(void)
 {
-    return arch_running ? arch_running->node->failure : &of_pthread;
+    return arch_running ? arch_running->node->failure : failure_of_pthread();
 }
 
 arch_status arch_error_status(void)

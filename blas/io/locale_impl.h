@@ -6,14 +6,10 @@
 
 #include "arch/arch.h"
 
-ARCH_BEGIN_API
-
 /* Puts the calling pthread in the "C" locale, so that strtod and printf use a decimal point, and
  * returns what spread_locale_leave needs to undo that. Nodes share pthreads: do not wait between
  * the two calls. */
 locale_t spread_locale_enter(void);
 void spread_locale_leave(locale_t previous);
-
-ARCH_END_API
 
 #endif

@@ -9,8 +9,6 @@
 
 #include "arch/arch.h"
 
-ARCH_BEGIN_API
-
 enum {
     SPREAD_NPY_PREFIX = 12,          /* no valid file is shorter */
     SPREAD_NPY_MAX_HEADER = 1 << 16, /* the largest header that we read */
@@ -49,7 +47,5 @@ void spread_npy_convert(const spread_npy *npy, const void *stored, size_t count,
  * order. It has one or two dimensions. The result is not a string. */
 void spread_npy_format(arch_type type, int dimensions, const size_t *shape,
                        char header[SPREAD_NPY_WRITTEN_HEADER]);
-
-ARCH_END_API
 
 #endif

@@ -10,8 +10,6 @@
 
 #include "arch/arch.h"
 
-ARCH_BEGIN_API
-
 typedef struct {
     FILE *stream;    /* write here with stdio; spread_outfile_commit reports any error */
     char *name;      /* as the caller gave it */
@@ -31,7 +29,5 @@ arch_status spread_outfile_commit(spread_outfile *file);
 
 /* Drops what was written. Harmless on a file that is zeroed, committed or failed to open. */
 void spread_outfile_discard(spread_outfile *file);
-
-ARCH_END_API
 
 #endif

@@ -7,8 +7,6 @@
 
 #include "blas/kernels/kernels_impl.h"
 
-ARCH_BEGIN_API
-
 enum { SPREAD_COUNTER_RUN = 16 };
 
 typedef struct {
@@ -33,7 +31,5 @@ typedef struct {
 
 /* The table that goes with a kernel set. */
 const spread_bit_kernels *spread_bit_kernels_of(const spread_kernels *set);
-
-ARCH_END_API
 
 #endif

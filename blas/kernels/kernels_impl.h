@@ -13,8 +13,6 @@
 #include <stddef.h>
 #include <stdint.h>
 
-ARCH_BEGIN_API
-
 /* What a layer's units compute. Softmax takes its whole vector as one row. */
 typedef enum {
     SPREAD_UNIT_LINEAR,
@@ -190,7 +188,5 @@ arch_status spread_kernels_find(const char *name, size_t element_size,
 /* The index-th best table that this machine runs, or NULL after the last,
  * which is "portable". */
 const spread_kernels *spread_kernels_at(size_t index, size_t element_size);
-
-ARCH_END_API
 
 #endif

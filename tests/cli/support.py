@@ -36,6 +36,16 @@ def built_with_mpi():
 needs_data = unittest.skipUnless(DATA and DATA.is_dir(), "DATA does not name the public data")
 needs_mpi = unittest.skipUnless(shutil.which(MPIRUN) and built_with_mpi(), "no MPI")
 full_only = unittest.skipUnless(FULL, "part of make test-full")
+unsanitized = unittest.skipIf("-fsanitize" in os.environ.get("TEST_CC", ""), "a sanitized build")
+
+
+def output_of(*command, **options):
+    """What a command prints. It is a test's failure if the command fails."""
+    result = subprocess.run(list(map(str, command)), capture_output=True, text=True,
+                            stdin=subprocess.DEVNULL, **options)
+    if result.returncode:
+        raise AssertionError(f"{shlex.join(result.args)}\n{result.stdout}{result.stderr}")
+    return result.stdout
 
 
 def npy_bytes(rows):
