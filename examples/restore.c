@@ -26,7 +26,7 @@ static void draw(int image, uint64_t *pixels)
 {
     for (int i = 0; i < BITS; i++)
         if (is_black(image, 2 * (i % SIDE) + 1 - SIDE, 2 * (i / SIDE) + 1 - SIDE))
-            nn_bit_flip(pixels, (size_t)i);
+            nn_bits_flip(pixels, (size_t)i);
 }
 
 /* A character shows two pixels, one above the other. */
@@ -36,7 +36,7 @@ static void show_side_by_side(const uint64_t *left, const uint64_t *right)
         for (int side = 0; side < 2; side++) {
             const uint64_t *image = side ? right : left;
             for (size_t i = row; i < row + SIDE; i++)
-                putchar(" '.#"[nn_bit(image, i) + 2 * nn_bit(image, i + SIDE)]);
+                putchar(" '.#"[nn_bits_get(image, i) + 2 * nn_bits_get(image, i + SIDE)]);
             fputs(side ? "\n" : "    ", stdout);
         }
     }

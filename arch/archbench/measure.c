@@ -21,8 +21,8 @@ static void echo_round(arch_node *node, const bench_case *what, float *data, flo
 /* The farthest node acknowledges, so that one broadcast cannot overlap the next. */
 static void broadcast_round(arch_node *node, const bench_case *what, float *data, float *result)
 {
-    const arch_algorithm *algorithms[] = {&arch_hierarchical, &arch_spanning_tree,
-                                          &arch_sequential};
+    const arch_algorithm algorithms[] = {ARCH_ALGORITHM_HIERARCHICAL, ARCH_ALGORITHM_SPANNING_TREE,
+                                         ARCH_ALGORITHM_SEQUENTIAL};
     int far = arch_node_count(node) - 1;
     arch_team_use(arch_world(node), algorithms[what->method]);
     arch_broadcast(arch_world(node), data, what->bytes, 0);
@@ -36,12 +36,12 @@ static void broadcast_round(arch_node *node, const bench_case *what, float *data
 static void sum_round(arch_node *node, const bench_case *what, float *data, float *result)
 {
     static const struct {
-        const arch_algorithm *algorithm;
+        arch_algorithm algorithm;
         bool for_all;
-    } methods[] = {{&arch_alternate_direction, true},
-                   {&arch_hypercube_gathering, false},
-                   {&arch_hypercube_gathering, true},
-                   {&arch_direct_collecting, false}};
+    } methods[] = {{ARCH_ALGORITHM_ALTERNATE_DIRECTION, true},
+                   {ARCH_ALGORITHM_HYPERCUBE_GATHERING, false},
+                   {ARCH_ALGORITHM_HYPERCUBE_GATHERING, true},
+                   {ARCH_ALGORITHM_DIRECT_COLLECTING, false}};
     arch_team *world = arch_world(node);
     size_t count = what->bytes / sizeof(float);
     arch_broadcast(world, NULL, 0, 0);

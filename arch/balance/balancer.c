@@ -7,7 +7,7 @@
 
 enum { DEFAULT_WINDOW = 5 };
 
-const char *const arch_balance_names[] = {"predictive", "block", "cyclic", NULL};
+const char *const arch_balance_names[ARCH_NAMES] = {"predictive", "block", "cyclic", NULL};
 
 /* A task with its expected cost, or a member with its load. */
 typedef struct {
@@ -16,7 +16,7 @@ typedef struct {
 } entry;
 
 struct arch_balancer {
-    arch_balance_scheme scheme;
+    arch_balance_kind scheme;
     size_t tasks, members, window, rounds;
     double busiest_total, total; /* of the loads, over the rounds */
 

@@ -19,13 +19,13 @@ typedef enum {
     ARCH_BALANCE_PREDICTIVE,
     ARCH_BALANCE_BLOCK, /* task t goes to member t * members / tasks */
     ARCH_BALANCE_CYCLIC /* task t goes to member t % members */
-} arch_balance_scheme;
+} arch_balance_kind;
 
-/* Spellings, indexed by the schemes and ended by NULL. */
-extern const char *const arch_balance_names[];
+/* Spellings, indexed by the kinds and ended by NULL. */
+extern const char *const arch_balance_names[ARCH_NAMES];
 
 typedef struct {
-    arch_balance_scheme scheme;
+    arch_balance_kind scheme;
     size_t window; /* the rounds that a prediction averages; 5 */
     ARCH_RESERVED;
 } arch_balancer_options;

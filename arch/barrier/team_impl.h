@@ -106,8 +106,8 @@ struct arch_team {
     size_t progress;   /* through the data of a collective that takes several rounds */
     const char *title;
     bool standing;
-    arch_transfer transfer;                            /* what its messages count as, for now */
-    const arch_algorithm *algorithms[ARCH_SELECTABLE]; /* NULL for the default */
+    arch_transfer transfer; /* what its messages count as, for now */
+    const struct arch_algorithm_ops *algorithms[ARCH_SELECTABLE]; /* NULL for the default */
     arch_buffer workspace, offsets;
 
     arch_call split_barrier;

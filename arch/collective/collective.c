@@ -1,8 +1,8 @@
 /* The public collectives: each checks its arguments, and dispatches. */
 #include "arch/collective/collective_impl.h"
 
-const arch_algorithm arch_hierarchical = {
-    .name = "hierarchical",
+static const arch_algorithm_ops hierarchical = {
+    .kind = ARCH_ALGORITHM_HIERARCHICAL,
     .methods = {[ARCH_BROADCAST] = arch_hierarchical_broadcast,
                 [ARCH_REDUCE] = arch_hierarchical_reduce,
                 [ARCH_ALLREDUCE] = arch_hierarchical_reduce,
@@ -10,22 +10,32 @@ const arch_algorithm arch_hierarchical = {
                 [ARCH_ALLGATHER] = arch_hierarchical_allgather},
 };
 
-const char *arch_algorithm_name(const arch_algorithm *algorithm)
-{
-    ARCH_REQUIRE(algorithm);
-    return algorithm->name;
-}
+const char *const arch_algorithm_names[ARCH_NAMES] = {"hierarchical",
+                                                      "spanning tree",
+                                                      "sequential sending",
+                                                      "hypercube gathering",
+                                                      "alternate directions",
+                                                      "direct collecting",
+                                                      NULL};
 
-arch_status(arch_team_use)(arch_team *team, const arch_algorithm *algorithm)
+arch_status(arch_team_use)(arch_team *team, arch_algorithm algorithm)
 {
+    static const arch_algorithm_ops *const all[] = {&hierarchical,
+                                                    &arch_spanning_tree,
+                                                    &arch_sequential,
+                                                    &arch_hypercube_gathering,
+                                                    &arch_alternate_direction,
+                                                    &arch_direct_collecting};
     ARCH_REQUIRE(team);
-    ARCH_REQUIRE(algorithm);
-    if (algorithm->needs_cube && !arch_is_cube(team))
-        return ARCH_FAIL(ARCH_EINVAL, "%s needs a power of two of nodes, not %d", algorithm->name,
-                         team->size);
+    if ((size_t)algorithm >= sizeof all / sizeof all[0])
+        return ARCH_FAIL(ARCH_EINVAL, "%d is not an arch_algorithm", (int)algorithm);
+    const arch_algorithm_ops *ops = all[algorithm];
+    if (ops->needs_cube && !arch_is_cube(team))
+        return ARCH_FAIL(ARCH_EINVAL, "%s needs a power of two of nodes, not %d",
+                         arch_algorithm_names[algorithm], team->size);
     for (int kind = 0; kind < ARCH_SELECTABLE; kind++)
-        if (algorithm->methods[kind])
-            team->algorithms[kind] = algorithm == &arch_hierarchical ? NULL : algorithm;
+        if (ops->methods[kind])
+            team->algorithms[kind] = ops == &hierarchical ? NULL : ops;
     return ARCH_OK;
 }
 
@@ -46,9 +56,9 @@ static void perform(arch_team *team, arch_call *call, arch_method *method)
 
 static void dispatch(arch_team *team, arch_call *call, arch_collective kind)
 {
-    const arch_algorithm *chosen = team->algorithms[kind];
-    call->algorithm = chosen ? chosen->name : NULL;
-    perform(team, call, (chosen ? chosen : &arch_hierarchical)->methods[kind]);
+    const arch_algorithm_ops *chosen = team->algorithms[kind];
+    call->algorithm = chosen ? arch_algorithm_names[chosen->kind] : NULL;
+    perform(team, call, (chosen ? chosen : &hierarchical)->methods[kind]);
 }
 
 /* ---- Checks ---- */

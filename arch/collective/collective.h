@@ -49,27 +49,28 @@ void arch_alltoall_varying(arch_team *team, const void *in, const size_t *in_siz
 void arch_exchange_neighbors(arch_team *team, const void *in, void *out, size_t bytes);
 
 /* A way to carry out some of the collectives. */
-typedef struct arch_algorithm arch_algorithm;
+typedef enum {
+    /* The default, for every collective: through memory within a rank, by trees between ranks. */
+    ARCH_ALGORITHM_HIERARCHICAL,
+    /* Broadcast down the hypercube's spanning tree. */
+    ARCH_ALGORITHM_SPANNING_TREE,
+    /* Broadcast from the root to each member in turn. */
+    ARCH_ALGORITHM_SEQUENTIAL,
+    /* Reduce and gather up the spanning tree; all-reduce and all-gather then broadcast. */
+    ARCH_ALGORITHM_HYPERCUBE_GATHERING,
+    /* All-reduce and all-gather by exchanges along each dimension. Needs 2^d members. */
+    ARCH_ALGORITHM_ALTERNATE_DIRECTION,
+    /* Reduce and gather by a message from each member; all-reduce and all-gather then broadcast. */
+    ARCH_ALGORITHM_DIRECT_COLLECTING
+} arch_algorithm;
 
-/* The default, for every collective: through memory within a rank, then by trees between ranks. */
-extern const arch_algorithm arch_hierarchical;
-/* Broadcast down the hypercube's spanning tree. */
-extern const arch_algorithm arch_spanning_tree;
-/* Broadcast from the root to each member in turn. */
-extern const arch_algorithm arch_sequential;
-/* Reduce and gather up the spanning tree; all-reduce and all-gather then broadcast. */
-extern const arch_algorithm arch_hypercube_gathering;
-/* All-reduce and all-gather by exchanges along each dimension. Needs 2^d members. */
-extern const arch_algorithm arch_alternate_direction;
-/* Reduce and gather by a message from each member; all-reduce and all-gather then broadcast. */
-extern const arch_algorithm arch_direct_collecting;
+/* Spellings, such as "spanning tree", indexed by the algorithms and ended by NULL. */
+extern const char *const arch_algorithm_names[ARCH_NAMES];
 
 /* Has the team use algorithm from now on for the collectives that it offers. All members must
- * choose alike. Does not wait. Fails with ARCH_EINVAL if the team's size does not suit it. */
-arch_status arch_team_use(arch_team *team, const arch_algorithm *algorithm);
-
-/* Such as "spanning tree". */
-const char *arch_algorithm_name(const arch_algorithm *algorithm);
+ * choose alike. Does not wait. Fails with ARCH_EINVAL if there is no such algorithm, or if the
+ * team's size does not suit it. */
+arch_status arch_team_use(arch_team *team, arch_algorithm algorithm);
 
 ARCH_END_API
 

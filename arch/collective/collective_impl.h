@@ -8,11 +8,14 @@
  * reaches all islands, so that mismatched calls are caught before any data is trusted. */
 typedef void arch_method(arch_team *team);
 
-struct arch_algorithm {
-    const char *name;
+typedef struct arch_algorithm_ops {
+    arch_algorithm kind;
     bool needs_cube;
     arch_method *methods[ARCH_SELECTABLE]; /* NULL for those that it does not offer */
-};
+} arch_algorithm_ops;
+
+extern const arch_algorithm_ops arch_spanning_tree, arch_sequential, arch_hypercube_gathering,
+    arch_alternate_direction, arch_direct_collecting;
 
 enum {
     /* Up to this many bytes over all its members, the delegate of an island works alone, since
@@ -22,7 +25,7 @@ enum {
     ARCH_ROUND = 1 << 20
 };
 
-/* The methods of arch_hierarchical, and the collectives that have no other algorithm. */
+/* The methods of the default algorithm, and the collectives that have no other algorithm. */
 arch_method arch_hierarchical_broadcast, arch_hierarchical_reduce, arch_hierarchical_scan,
     arch_hierarchical_gather, arch_hierarchical_allgather, arch_hierarchical_scatter,
     arch_cube_neighbors;

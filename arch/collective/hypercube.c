@@ -55,13 +55,13 @@ static void sequential_broadcast(arch_team *team)
     one_by_one(team, team->call->out, team->call->bytes, team->call->root);
 }
 
-const arch_algorithm arch_spanning_tree = {
-    .name = "spanning tree",
+const arch_algorithm_ops arch_spanning_tree = {
+    .kind = ARCH_ALGORITHM_SPANNING_TREE,
     .methods = {[ARCH_BROADCAST] = tree_broadcast},
 };
 
-const arch_algorithm arch_sequential = {
-    .name = "sequential sending",
+const arch_algorithm_ops arch_sequential = {
+    .kind = ARCH_ALGORITHM_SEQUENTIAL,
     .methods = {[ARCH_BROADCAST] = sequential_broadcast},
 };
 
@@ -125,8 +125,8 @@ static void gathering_gather(arch_team *team)
     deliver(team, pieces, arch_piece_offset(call, team->size));
 }
 
-const arch_algorithm arch_hypercube_gathering = {
-    .name = "hypercube gathering",
+const arch_algorithm_ops arch_hypercube_gathering = {
+    .kind = ARCH_ALGORITHM_HYPERCUBE_GATHERING,
     .methods = {[ARCH_REDUCE] = gathering_reduce,
                 [ARCH_ALLREDUCE] = gathering_reduce,
                 [ARCH_GATHER] = gathering_gather,
@@ -171,8 +171,8 @@ static void exchange_gather(arch_team *team)
     }
 }
 
-const arch_algorithm arch_alternate_direction = {
-    .name = "alternate directions",
+const arch_algorithm_ops arch_alternate_direction = {
+    .kind = ARCH_ALGORITHM_ALTERNATE_DIRECTION,
     .needs_cube = true,
     .methods = {[ARCH_ALLREDUCE] = exchange_reduce, [ARCH_ALLGATHER] = exchange_gather},
 };
@@ -234,8 +234,8 @@ static void collecting_gather(arch_team *team)
         down_the_tree(team, call->out, arch_piece_offset(call, team->size), 0);
 }
 
-const arch_algorithm arch_direct_collecting = {
-    .name = "direct collecting",
+const arch_algorithm_ops arch_direct_collecting = {
+    .kind = ARCH_ALGORITHM_DIRECT_COLLECTING,
     .methods = {[ARCH_REDUCE] = collecting_reduce,
                 [ARCH_ALLREDUCE] = collecting_reduce,
                 [ARCH_GATHER] = collecting_gather,

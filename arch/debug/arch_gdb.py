@@ -49,7 +49,7 @@ def nodes() -> List[Value]:
         hosted = [machine["nodes"][i] for i in range(int(machine["hosted"]))]
         found += sorted(hosted, key=lambda node: int(node["id"]))
     if not found:
-        raise gdb.GdbError("No run is in progress. ARCH_ABORT=1 stops a run at its failure.")
+        raise gdb.GdbError("No run is in progress. ARCH_TRAP=1 stops a run at its failure.")
     return found
 
 

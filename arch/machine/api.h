@@ -6,7 +6,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* The version of these headers, as text and as major * 10000 + minor * 100 + patch. */
 #define ARCH_VERSION "1.0.0"
+#define ARCH_VERSION_NUMBER 10000
 
 /* Declarations between these two have C linkage and are exported from the shared libraries. */
 #ifdef __cplusplus
@@ -24,8 +26,12 @@
 #define ARCH_NORETURN __attribute__((noreturn))
 #define ARCH_PRINTF(at) __attribute__((format(printf, at, (at) + 1)))
 
-/* The last member of a struct of options: room for later ones. Leave it zero. */
+/* The last member of a struct that may grow: room for later members. Leave it zero. */
 #define ARCH_RESERVED uint64_t reserved[8]
+
+/* The length of every list of spellings, which ends at its first NULL. A program may hold its own
+ * copy of a shared library's array, so the arrays cannot grow with their lists. */
+enum { ARCH_NAMES = 32 };
 
 /* A call that waits, acts on a handle or checks an index has a macro of its own name that first
  * notes the caller's line:
@@ -63,7 +69,11 @@ typedef struct {
     struct arch_thread *waiters;
     void *deferred;
     double due;
+    uint64_t spare[2];
 } arch_request;
+
+/* The ARCH_VERSION_NUMBER of the library that is running. */
+int arch_version(void);
 
 /* The size in bytes, and the name ("float"), of a type; 0 and NULL if it is none. */
 size_t arch_type_size(arch_type type);

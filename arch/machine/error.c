@@ -108,7 +108,7 @@ arch_failure *arch_explained_failure(arch_status status, const char *who)
 
 void arch_trap(const arch_failure *failure)
 {
-    (void)fprintf(stderr, "ARCH_ABORT: %s\n", failure->message);
+    (void)fprintf(stderr, "ARCH_TRAP: %s\n", failure->message);
     (void)raise(SIGTRAP);
 }
 

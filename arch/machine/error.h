@@ -14,7 +14,7 @@ typedef enum {
     ARCH_ENOMEM,       /* out of memory or of stacks */
     ARCH_EIO,          /* a file cannot be opened, read or written */
     ARCH_EFORMAT,      /* a file's contents are wrong */
-    ARCH_EUNSUPPORTED, /* this build, machine or version cannot do that */
+    ARCH_EUNSUPPORTED, /* this build, machine or version cannot do that, or read that file */
     ARCH_ENUMERIC,     /* divergence, or a singular matrix */
     ARCH_EINTERRUPTED, /* stopped on request */
     ARCH_ECLOSED,      /* the channel is closed */
@@ -23,7 +23,7 @@ typedef enum {
     ARCH_EOVERFLOW     /* a thread overran its stack */
 } arch_status;
 
-/* The constant's name, such as "ARCH_EIO". */
+/* The constant's name, such as "ARCH_EIO"; "an unknown status" if it is none. */
 const char *arch_status_name(arch_status status);
 
 /* The caller's last failure. The message is "" if there was none, and lasts until the next one.
@@ -41,7 +41,8 @@ void arch_error_set(arch_status status, const char *format, ...) ARCH_PRINTF(2);
  * this message. Outside a run there is nothing to return to: it prints the message and aborts. */
 ARCH_NORETURN void arch_abort(arch_status status, const char *format, ...) ARCH_PRINTF(2);
 
-/* Ends the run because function was given NULL for what; quotes the failure that may explain it. */
+/* Ends the run because function was given NULL for what; quotes the failure that may explain it.
+ * See ARCH_REQUIRE. */
 ARCH_NORETURN void arch_abort_null(const char *function, const char *what);
 
 /* Returns ARCH_OK if every member passed that. Otherwise all get the status and the message of the

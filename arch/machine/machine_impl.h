@@ -147,7 +147,7 @@ arch_failure *arch_explained_failure(arch_status status, const char *who);
 void arch_machine_fail(arch_machine *machine, arch_status status, int node, const arch_site *site,
                        const char *format, ...) ARCH_PRINTF(5);
 
-/* What ARCH_ABORT asks for. */
+/* What ARCH_TRAP asks for. */
 void arch_trap(const arch_failure *failure);
 
 /* ---- deadlock.c ---- */

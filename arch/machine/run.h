@@ -21,7 +21,7 @@ typedef struct {
     const char *model;          /* ARCH_MODEL: cm5, ipsc2 or a machine file; none */
     arch_switch private_memory; /* ARCH_PRIVATE: act as if no two nodes shared memory */
     arch_switch stats;          /* ARCH_STATS: report time and traffic on stderr at the end */
-    arch_switch trap;           /* ARCH_ABORT: raise SIGTRAP at the failure that ends the run */
+    arch_switch trap;           /* ARCH_TRAP: raise SIGTRAP at the failure that ends the run */
     arch_switch mpi;            /* ARCH_MPI: off runs alone, even under a launcher */
     uint64_t shuffle;           /* ARCH_SHUFFLE: a seed; schedule in a random order, for testing */
 

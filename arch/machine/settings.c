@@ -174,6 +174,6 @@ arch_status arch_settings_resolve(arch_options *options)
                resolve_workers(options) || resolve_stack(options) || resolve_shuffle(options) ||
                resolve_switch(&options->private_memory, "ARCH_PRIVATE", ARCH_OFF) ||
                resolve_switch(&options->stats, "ARCH_STATS", reports ? ARCH_ON : ARCH_OFF) ||
-               resolve_switch(&options->trap, "ARCH_ABORT", ARCH_OFF);
+               resolve_switch(&options->trap, "ARCH_TRAP", ARCH_OFF);
     return bad ? ARCH_EINVAL : ARCH_OK;
 }

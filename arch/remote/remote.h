@@ -31,6 +31,7 @@ typedef struct {
     size_t remote_stride, local_stride;
 } arch_strides;
 
+/* Makes an address. It is checked when it is used. */
 static inline arch_address arch_at(arch_segment *segment, int owner, size_t offset)
 {
     arch_address address = {segment, owner, offset};

@@ -44,8 +44,7 @@ arch_status spread_vector_create(arch_node *node, arch_type type, size_t size, s
 arch_status spread_matrix_view(const spread_matrix *a, size_t row, size_t column, size_t rows,
                                size_t columns, spread_matrix **out);
 
-/* Frees a matrix (collective) or a view (local). Accepts NULL. The end of the run frees the rest.
- */
+/* Frees a matrix (collective) or a view (local). Accepts NULL. */
 void spread_matrix_destroy(spread_matrix *a);
 
 /* Gives a matrix that is not a view a new shape, with the same options and unspecified elements.

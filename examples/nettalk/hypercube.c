@@ -114,7 +114,7 @@ static arch_status train(arch_node *node, void *arg)
     nn_net *net;
     spread_matrix *outputs;
     arch_status status;
-    if ((status = nn_dataset_create(&arrays, &unscaled, &data)) ||
+    if ((status = nn_dataset_create(node, &arrays, &unscaled, &data)) ||
         (status = nn_net_create(data, &shape, &net)) ||
         (status = nn_net_set_parameters(net, t->drawn->parameters)) ||
         (status = nn_net_train(net, data, &t->training)) ||
@@ -183,7 +183,7 @@ static void add_method(nn_table *table, const nn_train_options *training)
 static arch_status finish(nn_table *table, arch_status status)
 {
     if (status == ARCH_OK)
-        status = nn_table_write(table, NN_TABLE_TEXT, stdout);
+        status = nn_table_write(table, stdout, NN_TABLE_TEXT);
     nn_table_destroy(table);
     return status;
 }

@@ -58,7 +58,7 @@ static inline plasma plasma_at(const double *point, const double *controls, doub
     return p;
 }
 
-static void burn_rate(void *self, const double *point, const double *controls, double *rate)
+static void burn_rate(const double *point, const double *controls, double *rate, void *self)
 {
     (void)self;
     plasma p = plasma_at(point, controls, NULL);
@@ -69,8 +69,8 @@ static void burn_rate(void *self, const double *point, const double *controls, d
 
 /* plasma_at, backwards: by_x is the derivative of by_rate . rate by x. The method is optional, but
  * differences in its place would take twelve calls of burn_rate. */
-static void burn_adjoint(void *self, const double *point, const double *controls,
-                         const double *by_rate, double *by_state, double *by_controls)
+static void burn_adjoint(const double *point, const double *controls, const double *by_rate,
+                         double *by_state, double *by_controls, void *self)
 {
     (void)self;
     double slope;
@@ -102,7 +102,7 @@ static void burn_adjoint(void *self, const double *point, const double *controls
     by_state[TEMPERATURE] = by_T * burn_nominal[TEMPERATURE];
 }
 
-static bool burn_admits(void *self, const double *point)
+static bool burn_admits(const double *point, void *self)
 {
     (void)self;
     return burn_nominal[TEMPERATURE] * (1 + point[TEMPERATURE]) > COLDEST;

@@ -37,7 +37,7 @@ static arch_status check(nn_controller *controller)
     memset(nn_rbf_weights(net), 0, count * sizeof(double));
     for (size_t cell = 0; cell < nn_controller_cells(controller); cell++) {
         double start[POINT];
-        nn_controller_cell_centre(controller, cell, start);
+        nn_controller_cell_center(controller, cell, start);
         nn_trajectory trajectory = nn_controller_follow(controller, start, gradient);
         error += trajectory.error;
         steps += trajectory.steps;
@@ -49,9 +49,9 @@ static arch_status check(nn_controller *controller)
     return ARCH_OK;
 }
 
-static bool show_progress(const nn_control_report *report, void *user)
+static bool show_progress(const nn_control_report *report, void *arg)
 {
-    (void)user;
+    (void)arg;
     if (arch_node_id(arch_self()) == 0 && report->iterations % 10 == 1)
         fprintf(stderr, "iteration %3zu: error %10.4f, %3zu on target\n", report->iterations,
                 report->error, report->settled);
@@ -97,7 +97,7 @@ static arch_status body(arch_node *node, void *arg)
     arch_status status = nn_controller_create(
         &burn_plant, &(nn_controller_options){.seed = work->training.seed}, &controller);
     if (status == ARCH_OK && root && work->init)
-        status = nn_rbf_load(nn_controller_net(controller), work->init);
+        status = nn_rbf_read(nn_controller_net(controller), work->init);
     if (status != ARCH_OK)
         return status;
     if (work->check)
@@ -126,7 +126,7 @@ static arch_status parse_number(const char *flag, const char *text, uint64_t lea
                      text);
 }
 
-static arch_status parse_scheme(const char *text, arch_balance_scheme *scheme)
+static arch_status parse_scheme(const char *text, arch_balance_kind *scheme)
 {
     for (*scheme = 0; arch_balance_names[*scheme]; ++*scheme)
         if (strcmp(text, arch_balance_names[*scheme]) == 0)

@@ -129,7 +129,7 @@ static arch_status show(study *s, const char *title, const char *headings,
     for (size_t i = 0; i < METHODS && status == ARCH_OK; i++)
         status = add_method(s, i, table);
     if (status == ARCH_OK)
-        status = nn_table_write(table, NN_TABLE_TEXT, stdout);
+        status = nn_table_write(table, stdout, NN_TABLE_TEXT);
     nn_table_destroy(table);
     return status;
 }

@@ -18,10 +18,10 @@ typedef struct {
 } learner;
 
 /* A vowel is right when its output is the largest. */
-static bool falls_short(const nn_progress *progress, void *user)
+static bool falls_short(const nn_progress *progress, void *arg)
 {
     (void)progress;
-    learner *self = user;
+    learner *self = arg;
     nn_score score;
     if (nn_net_evaluate(self->net, self->data, &score) != ARCH_OK)
         arch_abort(arch_error_status(), "%s", arch_error_message());
@@ -40,7 +40,7 @@ static arch_status set_up(const trial *t, learner *self)
     const nn_arrays arrays = {
         PATTERNS, INPUTS, VOWELS, t->patterns->inputs, t->patterns->targets, .type = ARCH_DOUBLE};
     const nn_net_options shape = {&t->hidden, 1, NN_LOGISTIC, NN_LOGISTIC, .loss = NN_MSE};
-    arch_status status = nn_dataset_create(&arrays, NULL, &self->data);
+    arch_status status = nn_dataset_create(arch_self(), &arrays, NULL, &self->data);
     if (status == ARCH_OK)
         status = nn_net_create(self->data, &shape, &self->net);
     return status == ARCH_OK ? nn_net_set_parameters(self->net, parameters) : status;
@@ -56,7 +56,7 @@ static arch_status train(arch_node *node, void *arg)
                                        .rate = work->t->rate,
                                        .epochs = work->most,
                                        .keep_on_learning = work->timing ? NULL : falls_short,
-                                       .user = &self};
+                                       .arg = &self};
     arch_status status = set_up(work->t, &self);
     if (status == ARCH_OK)
         status = nn_net_train(self.net, self.data, &training);

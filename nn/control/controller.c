@@ -147,7 +147,7 @@ static void place_in_cell(const nn_plant *plant, size_t cell, double *point)
     }
 }
 
-void nn_controller_cell_centre(const nn_controller *controller, size_t cell, double *point)
+void nn_controller_cell_center(const nn_controller *controller, size_t cell, double *point)
 {
     ARCH_REQUIRE(controller);
     ARCH_REQUIRE(point);

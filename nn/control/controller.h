@@ -51,10 +51,10 @@ void nn_controller_destroy(nn_controller *controller);
 /* The controller's own net, to set, save or load its weights. */
 nn_rbf *nn_controller_net(nn_controller *controller);
 
-/* The number of cells in the region, and the point at the centre of one. Cells are numbered by the
+/* The number of cells in the region, and the point at the center of one. Cells are numbered by the
  * parameters and then by the states, the last state running fastest. */
 size_t nn_controller_cells(const nn_controller *controller);
-void nn_controller_cell_centre(const nn_controller *controller, size_t cell, double *point);
+void nn_controller_cell_center(const nn_controller *controller, size_t cell, double *point);
 
 /* The feedback law: sets the controls for a point. */
 void nn_controller_act(nn_controller *controller, const double *point, double *controls);
@@ -80,8 +80,8 @@ typedef struct {
     double error;   /* and the sum of their errors */
     bool converged; /* they all settled */
     size_t steps;   /* in all sweeps */
-    double
-        imbalance; /* of the steps in each iteration's first sweep; see arch_balancer_imbalance */
+    /* Of the steps in each iteration's first sweep; see arch_balancer_imbalance. */
+    double imbalance;
     ARCH_RESERVED;
 } nn_control_report;
 
@@ -90,8 +90,8 @@ typedef struct {
     uint64_t seed;     /* of the starts */
     arch_balancer_options balance;
     /* Called on every member after each iteration's first sweep. All stop if any returns false. */
-    bool (*keep_on_learning)(const nn_control_report *report, void *user);
-    void *user;
+    bool (*keep_on_learning)(const nn_control_report *report, void *arg);
+    void *arg;
     ARCH_RESERVED;
 } nn_control_options;
 

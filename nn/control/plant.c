@@ -50,9 +50,9 @@ static double differentiate(const differences *d, double *variable, nn_range ran
     double value = *variable, nudge = NUDGE * fmax(fabs(value), range.high - range.low);
     double high = value + nudge, low = value - nudge, change = 0;
     *variable = high;
-    plant->ops->rate(plant->self, d->point, d->controls, d->above);
+    plant->ops->rate(d->point, d->controls, d->above, plant->self);
     *variable = low;
-    plant->ops->rate(plant->self, d->point, d->controls, d->below);
+    plant->ops->rate(d->point, d->controls, d->below, plant->self);
     *variable = value;
     for (size_t i = 0; i < plant->states; i++)
         change += d->by_rate[i] * (d->above[i] - d->below[i]);
@@ -63,7 +63,7 @@ void nn_plant_adjoint(const nn_plant *plant, const double *point, const double *
                       const double *by_rate, double *probe, double *by_state, double *by_controls)
 {
     if (plant->ops->adjoint) {
-        plant->ops->adjoint(plant->self, point, controls, by_rate, by_state, by_controls);
+        plant->ops->adjoint(point, controls, by_rate, by_state, by_controls, plant->self);
         return;
     }
     differences d = {.plant = plant, .by_rate = by_rate, .point = probe};

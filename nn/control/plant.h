@@ -14,16 +14,16 @@ ARCH_BEGIN_API
 /* The methods must depend on their arguments alone, and must not wait. */
 typedef struct {
     /* Sets rate to the time derivative of the state. */
-    void (*rate)(void *self, const double *point, const double *controls, double *rate);
+    void (*rate)(const double *point, const double *controls, double *rate, void *self);
 
     /* Optional. Sets the derivatives of the sum of by_rate[i] * rate[i] with respect to the state
      * and to the controls. Without it they come from central differences, at two calls of rate for
      * each state and control, which may pass the limits of a control by a few millionths. */
-    void (*adjoint)(void *self, const double *point, const double *controls, const double *by_rate,
-                    double *by_state, double *by_controls);
+    void (*adjoint)(const double *point, const double *controls, const double *by_rate,
+                    double *by_state, double *by_controls, void *self);
 
     /* Optional. Whether the equations hold at point; a trajectory is lost where they do not. */
-    bool (*admits)(void *self, const double *point);
+    bool (*admits)(const double *point, void *self);
     ARCH_RESERVED;
 } nn_plant_ops;
 

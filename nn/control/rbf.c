@@ -14,13 +14,13 @@ static arch_status plan_lattice(nn_rbf *net, const nn_rbf_options *options)
 {
     net->per_axis = options->per_axis ? options->per_axis : DEFAULT_PER_AXIS;
     if (net->per_axis < 2)
-        return ARCH_FAIL(ARCH_EINVAL, "a lattice needs at least 2 centres per axis");
+        return ARCH_FAIL(ARCH_EINVAL, "a lattice needs at least 2 centers per axis");
     net->units = 1;
     for (size_t i = 0; i < net->inputs; i++) {
         if (net->per_axis > MAX_UNITS / net->units)
             return ARCH_FAIL(
                 ARCH_EINVAL,
-                "%zu centres on each of %zu axes are over %d: list the centres instead",
+                "%zu centers on each of %zu axes are over %d: list the centers instead",
                 net->per_axis, net->inputs, MAX_UNITS);
         net->units *= net->per_axis;
     }
@@ -31,13 +31,13 @@ static arch_status plan_lattice(nn_rbf *net, const nn_rbf_options *options)
 
 static arch_status plan_list(nn_rbf *net, const nn_rbf_options *options)
 {
-    net->units = options->centre_count;
-    if (!options->centres || !net->units || net->units > MAX_UNITS || options->per_axis)
-        return ARCH_FAIL(ARCH_EINVAL, "a list takes 1 to %d centres, their count, and no per_axis",
+    net->units = options->center_count;
+    if (!options->centers || !net->units || net->units > MAX_UNITS || options->per_axis)
+        return ARCH_FAIL(ARCH_EINVAL, "a list takes 1 to %d centers, their count, and no per_axis",
                          MAX_UNITS);
     for (size_t i = 0; i < net->units * net->inputs; i++)
-        if (!isfinite(options->centres[i]))
-            return ARCH_FAIL(ARCH_EINVAL, "centre %zu is not finite", i / net->inputs);
+        if (!isfinite(options->centers[i]))
+            return ARCH_FAIL(ARCH_EINVAL, "center %zu is not finite", i / net->inputs);
     return ARCH_OK;
 }
 
@@ -46,7 +46,7 @@ static arch_status plan(nn_rbf *net, const nn_rbf_options *options)
     if (!net->inputs || !net->outputs)
         return ARCH_FAIL(ARCH_EINVAL, "a net cannot have %zu inputs and %zu outputs", net->inputs,
                          net->outputs);
-    bool listed = options->centres || options->centre_count;
+    bool listed = options->centers || options->center_count;
     arch_status status = (listed ? plan_list : plan_lattice)(net, options);
     if (status != ARCH_OK)
         return status;
@@ -62,15 +62,15 @@ static double lattice_point(const nn_rbf *net, size_t index)
     return 2 * (double)index / (double)(net->per_axis - 1) - 1;
 }
 
-static void place_centres(nn_rbf *net, const double *list)
+static void place_centers(nn_rbf *net, const double *list)
 {
     for (size_t j = 0; j < net->units; j++)
         for (size_t i = net->inputs, rest = j; i-- > 0;) {
-            double *centre = &net->centres[i * net->units + j];
+            double *center = &net->centers[i * net->units + j];
             if (list) {
-                *centre = list[j * net->inputs + i];
+                *center = list[j * net->inputs + i];
             } else {
-                *centre = lattice_point(net, rest % net->per_axis);
+                *center = lattice_point(net, rest % net->per_axis);
                 rest /= net->per_axis;
             }
         }
@@ -93,13 +93,13 @@ arch_status nn_rbf_create(size_t inputs, size_t outputs, const nn_rbf_options *o
         return ARCH_ENOMEM;
     *net = planned;
     net->weights = arch_alloc(node, outputs, (net->units + 1) * sizeof(double));
-    net->centres = arch_alloc(node, inputs, net->units * sizeof(double));
+    net->centers = arch_alloc(node, inputs, net->units * sizeof(double));
     net->work = arch_alloc(node, net->units + inputs * net->per_axis, sizeof(double));
-    if (!net->weights || !net->centres || !net->work) {
+    if (!net->weights || !net->centers || !net->work) {
         nn_rbf_destroy(net);
         return ARCH_ENOMEM;
     }
-    place_centres(net, given.centres);
+    place_centers(net, given.centers);
     *out = net;
     return ARCH_OK;
 }
@@ -109,7 +109,7 @@ void nn_rbf_destroy(nn_rbf *net)
     if (!net)
         return;
     arch_free(net->weights);
-    arch_free(net->centres);
+    arch_free(net->centers);
     arch_free(net->work);
     arch_free(net);
 }
@@ -153,7 +153,7 @@ static double falloff(const nn_rbf *net)
 __attribute__((aligned(64))) static void excite_lattice(nn_rbf *net, const double *x, double *units)
 {
     size_t per_axis = net->per_axis;
-    const double *points = net->centres + (net->inputs - 1) * net->units;
+    const double *points = net->centers + (net->inputs - 1) * net->units;
     double *factors = net->work, scale = falloff(net);
     for (size_t i = 0; i < net->inputs; i++)
         for (size_t p = 0; p < per_axis; p++)
@@ -178,7 +178,7 @@ static void excite_list(nn_rbf *net, const double *x, double *units)
     size_t n = net->units;
     memset(units, 0, n * sizeof *units);
     for (size_t i = 0; i < net->inputs; i++) {
-        k->affine(n, 1, net->centres + i * n, -x[i], net->work);
+        k->affine(n, 1, net->centers + i * n, -x[i], net->work);
         k->multiply(n, falloff(net), net->work, net->work, net->work);
         k->combine(n, 1, units, 1, net->work, units);
     }
@@ -215,7 +215,7 @@ void nn_rbf_backward(nn_rbf *net, const double *x, const double *units, const do
     k->multiply(n, 2 * falloff(net), by_exponent, units, by_exponent);
     double total = k->sum(n, by_exponent);
     for (size_t i = 0; i < net->inputs; i++)
-        by_x[i] = total * x[i] - k->dot(n, by_exponent, net->centres + i * n);
+        by_x[i] = total * x[i] - k->dot(n, by_exponent, net->centers + i * n);
 }
 
 /* It all counts as scalar: on the modelled machines a step is too short to set up vector units. */

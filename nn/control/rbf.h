@@ -1,7 +1,7 @@
-/* A radial-basis net in double precision: Gaussian hidden units at fixed centres, and sigmoid
+/* A radial-basis net in double precision: Gaussian hidden units at fixed centers, and sigmoid
  * outputs.
  *
- *     unit j   = exp(-|x - centre j|^2 / (2 width^2))
+ *     unit j   = exp(-|x - center j|^2 / (2 width^2))
  *     output o = sigmoid(bias o + sum over j of weight(o, j) * unit j)
  *
  * A net is local to its node, and works outside a run too. */
@@ -14,12 +14,12 @@ ARCH_BEGIN_API
 
 typedef struct nn_rbf nn_rbf;
 
-/* The centres are a lattice from -1 to 1 on every axis, the last axis running fastest, unless they
- * are listed. A lattice needs an exponential per point of each axis, a list one per centre. */
+/* The centers are a lattice from -1 to 1 on every axis, the last axis running fastest, unless they
+ * are listed. A lattice needs an exponential per point of each axis, a list one per center. */
 typedef struct {
     size_t per_axis;       /* 3 */
-    const double *centres; /* centre_count x inputs; copied */
-    size_t centre_count;
+    const double *centers; /* center_count x inputs; copied */
+    size_t center_count;
     double width; /* 1.5 times the lattice's spacing; has no default for a list */
     ARCH_RESERVED;
 } nn_rbf_options;
@@ -49,12 +49,12 @@ void nn_rbf_backward(nn_rbf *net, const double *x, const double *units, const do
                      const double *by_y, double *gradient, double *by_x);
 
 /* Writes a safetensors file, whole or not at all, with the tensors "weight" (outputs x units),
- * "bias", "centres" (units x inputs) and "width". Fails with ARCH_EIO or ARCH_ENOMEM. */
+ * "bias", "centers" (units x inputs) and "width". Fails with ARCH_EIO or ARCH_ENOMEM. */
 arch_status nn_rbf_save(const nn_rbf *net, const char *path);
 
-/* Reads the weights of such a file, whose centres and width must be the net's. Fails with ARCH_EIO,
+/* Reads the weights of such a file, whose centers and width must be the net's. Fails with ARCH_EIO,
  * ARCH_EFORMAT or ARCH_ENOMEM, and then leaves the net as it was. */
-arch_status nn_rbf_load(nn_rbf *net, const char *path);
+arch_status nn_rbf_read(nn_rbf *net, const char *path);
 
 ARCH_END_API
 

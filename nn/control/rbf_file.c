@@ -19,7 +19,7 @@ arch_status nn_rbf_save(const nn_rbf *net, const char *path)
     nn_tensor_header *header = nn_tensor_header_create();
     nn_tensor_header_add_tensor(header, "weight", NN_F64, net->outputs, n);
     nn_tensor_header_add_tensor(header, "bias", NN_F64, net->outputs, 0);
-    nn_tensor_header_add_tensor(header, "centres", NN_F64, n, net->inputs);
+    nn_tensor_header_add_tensor(header, "centers", NN_F64, n, net->inputs);
     nn_tensor_header_add_tensor(header, "width", NN_F64, 1, 0);
     status = nn_tensor_header_write(header, &file);
     if (status != ARCH_OK) {
@@ -33,7 +33,7 @@ arch_status nn_rbf_save(const nn_rbf *net, const char *path)
         spread_outfile_write(&file, net->weights + o * (n + 1) + n, sizeof(double));
     for (size_t j = 0; j < n; j++)
         for (size_t i = 0; i < net->inputs; i++)
-            spread_outfile_write(&file, net->centres + i * n + j, sizeof(double));
+            spread_outfile_write(&file, net->centers + i * n + j, sizeof(double));
     spread_outfile_write(&file, &net->width, sizeof net->width);
     return spread_outfile_commit(&file);
 }
@@ -66,11 +66,11 @@ static bool agree(double a, double b)
 static arch_status check_units(const nn_rbf *net, nn_tensor_file *file, double *values)
 {
     const char *path = nn_tensor_file_path(file);
-    arch_status status = read_tensor(file, "centres", net->units, net->inputs, values);
+    arch_status status = read_tensor(file, "centers", net->units, net->inputs, values);
     for (size_t j = 0; status == ARCH_OK && j < net->units; j++)
         for (size_t i = 0; i < net->inputs; i++)
-            if (!agree(values[j * net->inputs + i], net->centres[i * net->units + j]))
-                return ARCH_FAIL(ARCH_EFORMAT, "%s: centre %zu is not the net's", path, j);
+            if (!agree(values[j * net->inputs + i], net->centers[i * net->units + j]))
+                return ARCH_FAIL(ARCH_EFORMAT, "%s: center %zu is not the net's", path, j);
     if (status == ARCH_OK)
         status = read_tensor(file, "width", 1, 1, values);
     if (status == ARCH_OK && !agree(values[0], net->width))
@@ -93,7 +93,7 @@ static arch_status read_weights(nn_rbf *net, nn_tensor_file *file, double *value
     return status;
 }
 
-arch_status nn_rbf_load(nn_rbf *net, const char *path)
+arch_status nn_rbf_read(nn_rbf *net, const char *path)
 {
     ARCH_REQUIRE(net);
     ARCH_REQUIRE(path);

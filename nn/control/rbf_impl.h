@@ -7,10 +7,10 @@
 struct nn_rbf {
     const spread_kernels *kernels;
     size_t inputs, units, outputs;
-    size_t per_axis; /* 0 if the centres are listed */
+    size_t per_axis; /* 0 if the centers are listed */
     double width;
     double *weights; /* outputs x (units + 1) */
-    double *centres; /* inputs x units */
+    double *centers; /* inputs x units */
     double *work;    /* units + inputs x per_axis */
 };
 

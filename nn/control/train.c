@@ -53,7 +53,7 @@ static bool all_go_on(nn_sweeper *sweeper, nn_control_report *report)
     report->imbalance = arch_balancer_imbalance(self->balancer);
     if (!self->options->keep_on_learning)
         return true;
-    int32_t willing = self->options->keep_on_learning(report, self->options->user);
+    int32_t willing = self->options->keep_on_learning(report, self->options->arg);
     arch_allreduce(self->team, &willing, &willing, 1, arch_min(ARCH_INT32));
     return willing;
 }

@@ -33,7 +33,7 @@ static void advance(nn_controller *self, size_t k, const double *point, const do
                     double *next)
 {
     const nn_plant *plant = &self->plant;
-    plant->ops->rate(plant->self, point, controls, recent(self, k));
+    plant->ops->rate(point, controls, recent(self, k), plant->self);
     for (size_t i = 0; i < plant->states; i++) {
         double slope = 0;
         for (size_t j = k < NN_ORDER ? k + 1 : NN_ORDER; j-- > 0;)
@@ -55,7 +55,7 @@ static bool is_within(const nn_plant *plant, const double *point, double bound)
 static bool is_sound(const nn_plant *plant, const double *point, double bound)
 {
     return is_within(plant, point, bound) &&
-           (!plant->ops->admits || plant->ops->admits(plant->self, point));
+           (!plant->ops->admits || plant->ops->admits(point, plant->self));
 }
 
 static nn_trajectory record(nn_controller *self, const double *start)

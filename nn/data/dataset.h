@@ -64,15 +64,16 @@ typedef struct nn_dataset nn_dataset;
 
 /* Reads the file at path, or standard input for "-". Only node 0 reads, in bounded chunks.
  * Fails with ARCH_EIO, ARCH_EFORMAT, ARCH_EINVAL (a bad option) or ARCH_ENOMEM. */
-arch_status nn_dataset_load(const char *path, const nn_dataset_options *options,
+arch_status nn_dataset_load(arch_node *node, const char *path, const nn_dataset_options *options,
                             nn_dataset **dataset);
 
 /* The same from the arrays of node 0, which are copied. Other nodes may pass NULL. */
-arch_status nn_dataset_create(const nn_arrays *arrays, const nn_dataset_options *options,
-                              nn_dataset **dataset);
+arch_status nn_dataset_create(arch_node *node, const nn_arrays *arrays,
+                              const nn_dataset_options *options, nn_dataset **dataset);
 
 /* Each node makes its own rows, unscaled. Fails with ARCH_EINVAL or ARCH_ENOMEM. */
-arch_status nn_dataset_generate(const nn_synthetic *synthetic, nn_dataset **dataset);
+arch_status nn_dataset_generate(arch_node *node, const nn_synthetic *synthetic,
+                                nn_dataset **dataset);
 
 /* Accepts NULL. */
 void nn_dataset_destroy(nn_dataset *dataset);
@@ -82,6 +83,7 @@ void nn_dataset_destroy(nn_dataset *dataset);
 /* The number of patterns, at least 1. */
 size_t nn_dataset_rows(const nn_dataset *dataset);
 
+/* How the columns were encoded. */
 const nn_schema *nn_dataset_schema(const nn_dataset *dataset);
 
 /* rows x nn_schema_inputs and rows x nn_schema_outputs. Both are SPREAD_ROWS with one block a node.
@@ -104,11 +106,11 @@ const char *nn_dataset_account(const nn_dataset *dataset);
 /* The remarks alone: lines that start with "note: " or "warning: ", or "" if there are none. */
 const char *nn_dataset_remarks(const nn_dataset *dataset);
 
+ARCH_END_API
+
 #define nn_dataset_load(...) (ARCH_HERE, nn_dataset_load(__VA_ARGS__))
 #define nn_dataset_create(...) (ARCH_HERE, nn_dataset_create(__VA_ARGS__))
 #define nn_dataset_generate(...) (ARCH_HERE, nn_dataset_generate(__VA_ARGS__))
 #define nn_dataset_destroy(...) (ARCH_HERE, nn_dataset_destroy(__VA_ARGS__))
-
-ARCH_END_API
 
 #endif

@@ -176,15 +176,12 @@ static arch_status check_options(const nn_dataset_options *options)
     return nn_dataset_check_type(options->type);
 }
 
-static arch_status load(bool from_file, const char *path, const nn_arrays *arrays,
+static arch_status load(arch_node *node, bool from_file, const char *path, const nn_arrays *arrays,
                         const nn_dataset_options *options, nn_dataset **dataset)
 {
     static const nn_dataset_options defaults;
     options = options ? options : &defaults;
-    arch_node *node = arch_self();
     *dataset = NULL;
-    if (!node)
-        return ARCH_FAIL(ARCH_EMISUSE, "a dataset can only be made inside arch_run");
 
     loader *self = NULL;
     arch_status status = check_options(options);
@@ -209,14 +206,16 @@ static arch_status load(bool from_file, const char *path, const nn_arrays *array
     return status;
 }
 
-arch_status(nn_dataset_load)(const char *path, const nn_dataset_options *options,
+arch_status(nn_dataset_load)(arch_node *node, const char *path, const nn_dataset_options *options,
                              nn_dataset **dataset)
 {
-    return load(true, path, NULL, options, dataset);
+    ARCH_REQUIRE(node);
+    return load(node, true, path, NULL, options, dataset);
 }
 
-arch_status(nn_dataset_create)(const nn_arrays *arrays, const nn_dataset_options *options,
-                               nn_dataset **dataset)
+arch_status(nn_dataset_create)(arch_node *node, const nn_arrays *arrays,
+                               const nn_dataset_options *options, nn_dataset **dataset)
 {
-    return load(false, NULL, arrays, options, dataset);
+    ARCH_REQUIRE(node);
+    return load(node, false, NULL, arrays, options, dataset);
 }

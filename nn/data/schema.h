@@ -31,7 +31,7 @@ typedef struct nn_schema nn_schema;
  * Fails with ARCH_EINVAL or ARCH_ENOMEM. */
 arch_status nn_schema_create(size_t inputs, size_t outputs, nn_task task, nn_schema **schema);
 
-/* Fails with ARCH_ENOMEM. */
+/* Makes a schema that is alike, for the caller to destroy. Fails with ARCH_ENOMEM. */
 arch_status nn_schema_copy(const nn_schema *schema, nn_schema **copy);
 
 /* Accepts NULL. */
@@ -41,7 +41,7 @@ void nn_schema_destroy(nn_schema *schema);
  * locale and gives back every number exactly. Fails with ARCH_ENOMEM. */
 arch_status nn_schema_to_json(const nn_schema *schema, char **json);
 
-/* The inverse. Fails with ARCH_EFORMAT or ARCH_ENOMEM. */
+/* The inverse. Fails with ARCH_EFORMAT, ARCH_ENOMEM, or ARCH_EUNSUPPORTED for a newer format. */
 arch_status nn_schema_from_json(const char *json, nn_schema **schema);
 
 /* NN_TASK_CLASSIFY or NN_TASK_REGRESS. */
@@ -63,10 +63,6 @@ const nn_column *nn_schema_target_column(const nn_schema *schema, size_t index);
 /* The label of a class, as the training file spelled it. One-hot columns give their names, or
  * their numbers from 0. NULL past the last class, and for regression. */
 const char *nn_schema_label(const nn_schema *schema, size_t index);
-
-/* The texts that mean "missing" in any column: the usual ones, the empty text among them, then the
- * user's. NULL past the last. */
-const char *nn_schema_missing_mark(const nn_schema *schema, size_t index);
 
 /* Encodes a row given as one text for each input column (NULL is missing too) into
  * nn_schema_inputs values. If unknown is not NULL, it gets the number of unknown categories.

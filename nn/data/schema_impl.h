@@ -45,4 +45,8 @@ static inline void nn_column_put_category(const nn_column *column, size_t catego
 /* The index of the largest value; the first of equals. */
 size_t nn_largest(const double *values, size_t count);
 
+/* The texts that mean "missing" in any column: the usual ones, the empty text among them, then the
+ * user's. NULL past the last. */
+const char *nn_schema_missing_mark(const nn_schema *schema, size_t index);
+
 #endif

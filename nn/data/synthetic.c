@@ -73,13 +73,12 @@ static arch_status draw_up(const nn_synthetic *task, generator *self)
     return status;
 }
 
-arch_status(nn_dataset_generate)(const nn_synthetic *synthetic, nn_dataset **dataset)
+arch_status(nn_dataset_generate)(arch_node *node, const nn_synthetic *synthetic,
+                                 nn_dataset **dataset)
 {
-    arch_node *node = arch_self();
-    *dataset = NULL;
-    if (!node)
-        return ARCH_FAIL(ARCH_EMISUSE, "a dataset can only be made inside arch_run");
+    ARCH_REQUIRE(node);
     ARCH_REQUIRE(synthetic);
+    *dataset = NULL;
     generator *self = NULL;
     arch_status status = nn_dataset_check_type(synthetic->type);
     if (status == ARCH_OK && arch_node_id(node) == 0) {

@@ -1,6 +1,7 @@
 /* Making sense of a safetensors file as a net. */
 #include "nn/file/model_file_impl.h"
 
+#include "nn/file/names_impl.h"
 #include "nn/net/design_impl.h"
 #include "nn/net/element_impl.h"
 

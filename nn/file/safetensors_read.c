@@ -1,7 +1,7 @@
 /* Reading safetensors files. */
 #include "nn/file/safetensors_impl.h"
 
-#include "nn/net/design.h"
+#include "nn/file/names_impl.h"
 #include "nn/net/element_impl.h"
 
 #include <errno.h>

@@ -1,6 +1,7 @@
 #include "nn/file/snapshot_impl.h"
 
 #include "blas/io/locale_impl.h"
+#include "nn/file/names_impl.h"
 
 #include <float.h>
 #include <jansson.h>

@@ -94,7 +94,7 @@ static size_t store(nn_memory *memory, const uint64_t *pattern, const int16_t *s
         opposite[i] = (int16_t)-steps[i];
     for (size_t row = 0; row < memory->band.count; row++) {
         size_t neuron = memory->band.first + row;
-        nn_memory_count(memory, row, nn_bit(pattern, neuron) ? steps : opposite);
+        nn_memory_count(memory, row, nn_bits_get(pattern, neuron) ? steps : opposite);
         if (!memory->info.design.diagonal)
             memory->counters[row * memory->stride + neuron] = 0;
     }
@@ -233,8 +233,8 @@ static void step_in_turn(hopfield *self, const uint64_t *in, uint64_t seed, size
     for (size_t turn = 0; turn < memory->rows; turn++) {
         size_t neuron = nn_shuffle(order, memory->rows, turn);
         bool on = self->potentials[neuron] >= 0;
-        if (on != nn_bit(out, neuron)) {
-            nn_bit_flip(out, neuron);
+        if (on != nn_bits_get(out, neuron)) {
+            nn_bits_flip(out, neuron);
             announce(self, neuron, on);
         }
     }

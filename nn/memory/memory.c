@@ -6,8 +6,10 @@
 
 enum { DEFAULT_STEPS = 100, STORE_BATCH = 1024 };
 
-const char *const nn_memory_kind_names[] = {[NN_HOPFIELD] = "hopfield", [NN_SDM] = "sdm", NULL};
-const char *const nn_recall_ending_names[] = {"fixed point", "cycle", "unsettled", "read", NULL};
+const char *const nn_memory_names[ARCH_NAMES] = {
+    [NN_HOPFIELD] = "hopfield", [NN_SDM] = "sdm", NULL};
+const char *const nn_recall_ending_names[ARCH_NAMES] = {"fixed point", "cycle", "unsettled", "read",
+                                                        NULL};
 
 static const nn_memory_ops *const classes[] = {
     [NN_HOPFIELD] = &nn_hopfield_ops, [NN_SDM] = &nn_sdm_ops};
@@ -189,7 +191,7 @@ static void store_batch(nn_memory *memory, const uint64_t *patterns, const uint6
         const uint64_t *pattern = patterns + k * nn_bits_words(bits);
         const uint64_t *address = take_cue(memory, addresses + k * nn_bits_words(info->cue_bits));
         for (size_t i = 0; i < bits; i++)
-            memory->steps[i] = (int16_t)(2 * nn_bit(pattern, i) - 1);
+            memory->steps[i] = (int16_t)(2 * nn_bits_get(pattern, i) - 1);
         size_t rows = memory->ops->store(memory, address, memory->steps);
         nn_memory_charge(memory, rows * bits);
         tally[k] = (int32_t)rows;

@@ -16,7 +16,7 @@ typedef struct nn_memory nn_memory;
 typedef enum { NN_HOPFIELD, NN_SDM } nn_memory_kind;
 
 /* "hopfield" and "sdm", ending in NULL. */
-extern const char *const nn_memory_kind_names[];
+extern const char *const nn_memory_names[ARCH_NAMES];
 
 /* Zero means the default. An option of the other kind is refused. */
 typedef struct {
@@ -77,7 +77,7 @@ typedef enum {
 } nn_recall_ending;
 
 /* "fixed point", "cycle", "unsettled" and "read", ending in NULL. */
-extern const char *const nn_recall_ending_names[];
+extern const char *const nn_recall_ending_names[ARCH_NAMES];
 
 typedef struct {
     nn_recall_ending ending;

@@ -1,8 +1,8 @@
 /* A memory as a safetensors file: one matrix of 16-bit counters, and the design as metadata. The
  * addresses of an SDM follow from its seed. Counters pass through node 0 in bounded chunks. */
+#include "nn/file/names_impl.h"
 #include "nn/file/safetensors_impl.h"
 #include "nn/memory/memory_impl.h"
-#include "nn/net/design.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -132,7 +132,7 @@ static arch_status write_header(const nn_memory *memory, const char *path, sprea
     };
     nn_tensor_header *header = nn_tensor_header_create();
     add_number(header, KEY_VERSION, FORMAT_VERSION);
-    nn_tensor_header_add_metadata(header, KEY_KIND, nn_memory_kind_names[design->kind]);
+    nn_tensor_header_add_metadata(header, KEY_KIND, nn_memory_names[design->kind]);
     for (int i = 0; i < FIELDS; i++)
         add_number(header, keys[i], fields[i]);
     nn_tensor_header_add_tensor(header, TENSOR, NN_I16, memory->rows, design->bits);
@@ -213,7 +213,7 @@ static arch_status read_header(transfer *file, const char *path, metadata *about
         return status;
 
     const char *name = nn_tensor_file_metadata(file->in, KEY_KIND);
-    int kind = name ? nn_name_find(nn_memory_kind_names, name) : -1;
+    int kind = name ? nn_name_find(nn_memory_names, name) : -1;
     if (kind < 0)
         return damaged(file, KEY_KIND);
     about->kind = (nn_memory_kind)kind;

@@ -29,7 +29,7 @@ void nn_bits_corrupt(uint64_t *pattern, size_t bits, size_t count, uint64_t seed
 {
     uint64_t order = spread_random_key(seed, 0);
     for (size_t i = 0; i < count && i < bits; i++)
-        nn_bit_flip(pattern, nn_shuffle(order, bits, i));
+        nn_bits_flip(pattern, nn_shuffle(order, bits, i));
 }
 
 arch_status nn_bit_list_grow(nn_bit_list *patterns, size_t count)

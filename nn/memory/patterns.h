@@ -12,17 +12,19 @@ ARCH_BEGIN_API
 
 enum { NN_MAX_BITS = 1 << 30 };
 
+/* The words that hold a pattern. */
 static inline size_t nn_bits_words(size_t bits)
 {
     return (bits + 63) / 64;
 }
 
-static inline bool nn_bit(const uint64_t *pattern, size_t index)
+/* Read and flip one bit, which must be in the pattern. */
+static inline bool nn_bits_get(const uint64_t *pattern, size_t index)
 {
     return (pattern[index / 64] >> index % 64 & 1) != 0;
 }
 
-static inline void nn_bit_flip(uint64_t *pattern, size_t index)
+static inline void nn_bits_flip(uint64_t *pattern, size_t index)
 {
     pattern[index / 64] ^= UINT64_C(1) << index % 64;
 }
@@ -43,8 +45,10 @@ typedef struct {
     size_t width; /* of images, and otherwise 0 */
     uint64_t *words;
     size_t capacity; /* in patterns */
+    ARCH_RESERVED;
 } nn_bit_list;
 
+/* One pattern of the list; index must be below its count. */
 static inline uint64_t *nn_bit_list_at(const nn_bit_list *patterns, size_t index)
 {
     return patterns->words + index * nn_bits_words(patterns->bits);
@@ -71,8 +75,8 @@ typedef enum {
 
 /* Replaces the file at path once all is written, or writes to standard output for "-".
  * Fails with ARCH_EINVAL, ARCH_EIO or ARCH_ENOMEM. */
-arch_status nn_bit_list_write(const nn_bit_list *patterns, nn_bit_list_format format,
-                              const char *path);
+arch_status nn_bit_list_save(const nn_bit_list *patterns, const char *path,
+                             nn_bit_list_format format);
 
 /* Frees the words and makes the list {0}. */
 void nn_bit_list_release(nn_bit_list *patterns);

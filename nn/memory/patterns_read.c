@@ -43,7 +43,7 @@ static arch_status append_record(const nn_reader *reader, spelling *seen, nn_bit
         seen->zero |= value == 0;
         seen->minus_one |= value == -1;
         if (value == 1)
-            nn_bit_flip(nn_bit_list_at(patterns, patterns->count - 1), column - first);
+            nn_bits_flip(nn_bit_list_at(patterns, patterns->count - 1), column - first);
         else if (value != 0 && value != -1)
             status = refuse_field(reader, column);
         else if (seen->zero && seen->minus_one)
@@ -99,7 +99,7 @@ static arch_status append_column(nn_reader *reader, nn_bit_list *patterns)
         status = nn_bit_list_grow(patterns, 1);
     for (size_t i = 0; status == ARCH_OK && i < column.count; i++)
         if (column.words[i])
-            nn_bit_flip(nn_bit_list_at(patterns, patterns->count - 1), i);
+            nn_bits_flip(nn_bit_list_at(patterns, patterns->count - 1), i);
     nn_bit_list_release(&column);
     return status;
 }

@@ -9,7 +9,7 @@ static void put_line(FILE *out, const uint64_t *pattern, size_t first, size_t co
                      const char *separator)
 {
     for (size_t i = 0; i < count; i++) {
-        putc(nn_bit(pattern, first + i) ? '1' : '0', out);
+        putc(nn_bits_get(pattern, first + i) ? '1' : '0', out);
         fputs(i + 1 < count ? separator : "\n", out);
     }
 }
@@ -29,7 +29,7 @@ static void put_raw_image(FILE *out, const uint64_t *image, size_t bits, size_t 
         for (size_t x = 0; x < width; x += 8) {
             int byte = 0;
             for (size_t i = 0; i < 8 && x + i < width; i++)
-                byte |= nn_bit(image, row + x + i) ? 0x80 >> i : 0;
+                byte |= nn_bits_get(image, row + x + i) ? 0x80 >> i : 0;
             putc(byte, out);
         }
     }
@@ -38,11 +38,11 @@ static void put_raw_image(FILE *out, const uint64_t *image, size_t bits, size_t 
 static void put_floats(FILE *out, const uint64_t *pattern, size_t bits)
 {
     for (size_t i = 0; i < bits; i++)
-        fwrite(&(float){nn_bit(pattern, i)}, sizeof(float), 1, out);
+        fwrite(&(float){nn_bits_get(pattern, i)}, sizeof(float), 1, out);
 }
 
-arch_status nn_bit_list_write(const nn_bit_list *patterns, nn_bit_list_format format,
-                              const char *path)
+arch_status nn_bit_list_save(const nn_bit_list *patterns, const char *path,
+                             nn_bit_list_format format)
 {
     size_t bits = patterns->bits, width = patterns->width ? patterns->width : bits;
     if ((unsigned)format > NN_BITS_PLAIN_PBM)

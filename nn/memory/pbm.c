@@ -116,7 +116,7 @@ static arch_status read_plain_pixels(scanner *in, size_t bits, uint64_t *image)
         if (c != '0' && c != '1')
             return unexpected(in, c, "a pixel, 0 or 1");
         if (c == '1')
-            nn_bit_flip(image, i);
+            nn_bits_flip(image, i);
     }
     return ARCH_OK;
 }
@@ -130,7 +130,7 @@ static arch_status read_raw_pixels(scanner *in, size_t bits, size_t width, uint6
         if (place == 0 && (byte = next_byte(in)) == EOF)
             return unexpected(in, EOF, "pixels");
         if (byte & 0x80 >> place)
-            nn_bit_flip(image, i);
+            nn_bits_flip(image, i);
     }
     return ARCH_OK;
 }

@@ -70,7 +70,7 @@ static arch_status append(const nn_lines *lines, census found, nn_bit_list *patt
     const char *at = lines->text;
     for (size_t i = 0; i < found.bits; i += is_bit(*at++))
         if (*at == '1')
-            nn_bit_flip(pattern, i);
+            nn_bits_flip(pattern, i);
     return ARCH_OK;
 }
 

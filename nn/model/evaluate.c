@@ -6,9 +6,9 @@ typedef struct {
     size_t outputs;
 } tally;
 
-static arch_status count_row(const nn_prediction *prediction, void *user)
+static arch_status count_row(const nn_prediction *prediction, void *arg)
 {
-    const tally *sums = user;
+    const tally *sums = arg;
     nn_evaluation *evaluation = sums->evaluation;
     if (!prediction->targets)
         return ARCH_FAIL(ARCH_EINVAL, "a model is scored on a stream that was opened with targets");

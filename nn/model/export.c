@@ -2,6 +2,7 @@
 #include "nn/model/export_impl.h"
 
 #include "blas/io/outfile_impl.h"
+#include "nn/data/schema_impl.h"
 #include "nn/model/model_impl.h"
 #include "nn/net/element_impl.h"
 #include "nn/read/fields_impl.h"
@@ -188,7 +189,7 @@ static void write_layers(const source *to, const void *parameters)
     fputs("};\n", to->out);
 }
 
-arch_status nn_model_export_c(const nn_model *model, const char *prefix, const char *path)
+arch_status nn_model_export_c(const nn_model *model, const char *path, const char *prefix)
 {
     size_t length = strspn(prefix, LOWER UPPER "0123456789_");
     if (prefix[length] || length > LONGEST_PREFIX || strspn(prefix, LOWER UPPER) == 0)

@@ -19,8 +19,9 @@ typedef struct {
     ARCH_RESERVED;
 } nn_model_options;
 
-/* Reads a model or a checkpoint. Fails with ARCH_EIO, ARCH_EFORMAT, ARCH_ENOMEM, or ARCH_EINVAL if
- * options are lacking or contradict the file. */
+/* Reads a model or a checkpoint. Fails with ARCH_EIO, ARCH_EFORMAT, ARCH_ENOMEM,
+ * ARCH_EUNSUPPORTED for a newer format, or ARCH_EINVAL if options are lacking or contradict the
+ * file. */
 arch_status nn_model_load(const char *path, const nn_model_options *options, nn_model **out);
 
 /* Frees the model. Accepts NULL. */
@@ -38,6 +39,7 @@ typedef struct {
     const char *label; /* the likeliest class, as the training data spelled it; NULL for numbers */
     size_t index;      /* its number */
     size_t unknown;    /* how many cells held a category that training never saw */
+    ARCH_RESERVED;
 } nn_answer;
 
 /* Predicts a row given as one text for each input column, where NULL is missing. outputs and answer
@@ -65,18 +67,19 @@ typedef struct {
     double loss;           /* the row's term of the training error E */
 } nn_prediction;
 
-typedef arch_status nn_prediction_visitor(const nn_prediction *prediction, void *user);
+typedef arch_status nn_prediction_visitor(const nn_prediction *prediction, void *arg);
 
 /* Calls visit for each remaining row of a stream on the model's schema, in order. Stops at the
  * first failure of either. */
 arch_status nn_model_predict_stream(const nn_model *model, nn_stream *stream,
-                                    nn_prediction_visitor *visit, void *user);
+                                    nn_prediction_visitor *visit, void *arg);
 
 typedef struct {
     size_t rows;
     double loss;             /* E, as in training */
     nn_confusion *confusion; /* for classes; otherwise NULL */
     nn_residuals *residuals; /* for numbers, one for each output; otherwise NULL */
+    ARCH_RESERVED;
 } nn_evaluation;
 
 /* Scores the remaining rows of a stream that has targets. On success the caller releases the
@@ -88,7 +91,7 @@ void nn_evaluation_release(nn_evaluation *evaluation);
 
 /* Writes the model as one C99 file that needs no library, and whose names all start with prefix.
  * Fails with ARCH_EINVAL if that is not a C identifier, ARCH_EIO or ARCH_ENOMEM. */
-arch_status nn_model_export_c(const nn_model *model, const char *prefix, const char *path);
+arch_status nn_model_export_c(const nn_model *model, const char *path, const char *prefix);
 
 ARCH_END_API
 

@@ -193,7 +193,7 @@ static void add_targets(const batch *b, size_t row, nn_prediction *prediction)
 }
 
 arch_status nn_model_predict_stream(const nn_model *model, nn_stream *stream,
-                                    nn_prediction_visitor *visit, void *user)
+                                    nn_prediction_visitor *visit, void *arg)
 {
     /* Copied text lasts only until the next row is read. */
     batch b;
@@ -211,7 +211,7 @@ arch_status nn_model_predict_stream(const nn_model *model, nn_stream *stream,
             if (status == ARCH_OK && has_targets)
                 add_targets(&b, row, &prediction);
             if (status == ARCH_OK)
-                status = visit(&prediction, user);
+                status = visit(&prediction, arg);
         }
     }
     batch_destroy(&b);

@@ -8,7 +8,7 @@
 
 #include <stdlib.h>
 
-enum { MIN_SAMPLES = 3, MAX_SAMPLES = 1000, FIRST_RUN_BATCHES = 16 };
+enum { MIN_SAMPLES = 3, MAX_SAMPLES = 1000, FIRST_RUN_BATCHES = 16, DEFAULT_PATTERNS = 4096 };
 
 /* A sample is this long at least, so that the clock and the barriers around it do not count. */
 static const double SAMPLE_SECONDS = 0.01;
@@ -98,7 +98,7 @@ static arch_status time_steps(nn_stepper *stepper, const nn_bench_options *optio
     return count ? ARCH_OK : ARCH_FAIL(ARCH_EINVAL, "the optimizer rejected every timed step");
 }
 
-static arch_status complete(nn_design *design, size_t patterns)
+static arch_status complete(nn_design *design)
 {
     if (!design->activation)
         design->activation = NN_TANH;
@@ -106,8 +106,6 @@ static arch_status complete(nn_design *design, size_t patterns)
         design->output_activation = design->loss == NN_CROSS_ENTROPY ? NN_SOFTMAX : NN_TANH;
     if (!design->loss)
         design->loss = NN_MSE;
-    if (patterns == 0)
-        return ARCH_FAIL(ARCH_EINVAL, "a benchmark needs at least one pattern");
     return nn_design_check(design);
 }
 
@@ -120,7 +118,7 @@ static arch_status generate(const nn_design *design, size_t patterns, nn_dataset
         .outputs = design->widths[design->layers],
         .type = design->type,
     };
-    return nn_dataset_generate(&synthetic, data);
+    return nn_dataset_generate(arch_self(), &synthetic, data);
 }
 
 /* Memory is mapped lazily, so patterns that leave no room to train on would be made without fail.
@@ -181,21 +179,24 @@ static arch_status rehearse(const nn_design *design, size_t patterns, size_t bat
     return ARCH_FAIL(ARCH_EINVAL, "a step takes no time on this machine, so it has no speed");
 }
 
-arch_status(nn_bench)(const nn_design *design, const nn_bench_options *options,
+arch_status(nn_bench)(arch_node *node, const nn_design *design, const nn_bench_options *options,
                       nn_bench_result *result)
 {
+    ARCH_REQUIRE(node);
     ARCH_REQUIRE(design);
-    ARCH_REQUIRE(options);
+    nn_bench_options given = options ? *options : (nn_bench_options){0};
+    given.patterns = given.patterns ? given.patterns : DEFAULT_PATTERNS;
+    options = &given;
     *result = (nn_bench_result){0};
     nn_design full = *design;
     nn_train_options settings;
-    arch_status status = complete(&full, options->patterns);
+    arch_status status = complete(&full);
     if (status == ARCH_OK)
         status = nn_settings_for_bench(options, &settings);
     if (status != ARCH_OK)
         return status;
 
-    bool modelled = arch_node_model(arch_self()) != NULL;
+    bool modelled = arch_node_model(node) != NULL;
     result->layout = options->layout ? options->layout
                      : modelled      ? NN_LAYOUT_SPREAD
                                      : nn_layout_choose(&full, options->patterns);

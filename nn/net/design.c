@@ -1,22 +1,12 @@
 #include "nn/net/design_impl.h"
 
-#include <string.h>
-
-const char *const nn_activation_names[] = {"default", "tanh",    "logistic", "relu",
-                                           "linear",  "softmax", NULL};
-const char *const nn_loss_names[] = {"default", "mse", "cross-entropy", NULL};
-const char *const nn_layout_names[] = {"auto", "spread", "replicated", NULL};
+const char *const nn_activation_names[ARCH_NAMES] = {"default", "tanh",    "logistic", "relu",
+                                                     "linear",  "softmax", NULL};
+const char *const nn_loss_names[ARCH_NAMES] = {"default", "mse", "cross-entropy", NULL};
+const char *const nn_layout_names[ARCH_NAMES] = {"auto", "spread", "replicated", NULL};
 
 /* Far above any machine, and low enough that no count of bytes overflows. */
 static const double MAX_WEIGHTS = 0x1p48;
-
-int nn_name_find(const char *const *names, const char *name)
-{
-    for (int i = 0; names[i]; i++)
-        if (strcmp(names[i], name) == 0)
-            return i;
-    return -1;
-}
 
 size_t nn_design_weights(const nn_design *design)
 {

@@ -61,7 +61,7 @@ static double sum_squares(arch_type type, spread_block y, spread_block t, const 
 arch_status(nn_net_evaluate)(nn_net *net, const nn_dataset *data, nn_score *score)
 {
     spread_matrix *outputs;
-    *score = (nn_score){NAN, NAN, NAN};
+    *score = (nn_score){.loss = NAN, .accuracy = NAN, .rmse = NAN};
     arch_status status = forward(net, data, &outputs, &score->loss);
     if (status != ARCH_OK)
         return status;

@@ -19,16 +19,16 @@ typedef struct {
     nn_model *model;
 } job;
 
-static bool ask_caller(const nn_progress *progress, void *user)
+static bool ask_caller(const nn_progress *progress, void *arg)
 {
-    const nn_train_options *callers = user;
-    return !nn_is_root() || callers->keep_on_learning(progress, callers->user);
+    const nn_train_options *callers = arg;
+    return !nn_is_root() || callers->keep_on_learning(progress, callers->arg);
 }
 
-static void tell_caller(const nn_progress *progress, void *user)
+static void tell_caller(const nn_progress *progress, void *arg)
 {
-    const nn_train_options *callers = user;
-    callers->progress(progress, callers->user);
+    const nn_train_options *callers = arg;
+    callers->progress(progress, callers->arg);
 }
 
 static arch_status train(nn_net *net, const nn_dataset *data, nn_train_options *callers)
@@ -36,7 +36,7 @@ static arch_status train(nn_net *net, const nn_dataset *data, nn_train_options *
     nn_train_options options = *callers;
     options.keep_on_learning = callers->keep_on_learning ? ask_caller : NULL;
     options.progress = callers->progress ? tell_caller : NULL;
-    options.user = callers;
+    options.arg = callers;
     arch_status status = nn_net_train(net, data, &options);
     if (status == ARCH_OK && net->report.ending == NN_END_INTERRUPTED)
         return ARCH_FAIL(ARCH_EINTERRUPTED, "interrupted after epoch %zu", net->report.epochs);
@@ -65,15 +65,14 @@ static arch_status make_model(nn_net *net, const nn_schema *schema, nn_model **m
 /* The end of the run frees what the nodes hold. */
 static arch_status fit_on_node(arch_node *node, void *arg)
 {
-    (void)node;
     job *j = arg;
     nn_fit_options *options = &j->options;
     nn_dataset *data = NULL;
     nn_net *net = NULL;
     arch_status status = nn_path_check(options->save); /* rather than lose the training to it */
     if (status == ARCH_OK)
-        status = j->from_file ? nn_dataset_load(j->path, &options->data, &data)
-                              : nn_dataset_create(j->arrays, &options->data, &data);
+        status = j->from_file ? nn_dataset_load(node, j->path, &options->data, &data)
+                              : nn_dataset_create(node, j->arrays, &options->data, &data);
     if (status == ARCH_OK)
         status = nn_net_create(data, &options->net, &net);
     if (status == ARCH_OK)

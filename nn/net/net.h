@@ -42,7 +42,8 @@ const nn_design *nn_net_design(const nn_net *net);
 /* The layout in use, never NN_LAYOUT_AUTO. Local. */
 nn_layout_kind nn_net_layout(const nn_net *net);
 
-/* Replace or copy out all nn_design_parameters() parameters. Only node 0's array is used. */
+/* Replace or copy out all nn_design_parameters() parameters. Only node 0's array is used.
+ * Both fail with ARCH_ENOMEM. */
 arch_status nn_net_set_parameters(nn_net *net, const double *parameters);
 arch_status nn_net_get_parameters(nn_net *net, double *parameters);
 
@@ -54,6 +55,7 @@ typedef struct {
     double loss;     /* in the units that the net sees */
     double accuracy; /* a fraction; NaN unless the targets are classes */
     double rmse;     /* in the targets' own units; NaN for classes */
+    ARCH_RESERVED;
 } nn_score;
 
 /* Scores the net on data that was encoded by the net's schema. Every node gets the score.

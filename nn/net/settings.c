@@ -5,7 +5,8 @@
 
 #include <math.h>
 
-const char *const nn_schedule_names[] = {"constant", "linear", "cosine", "step", NULL};
+const char *const nn_schedule_names[ARCH_NAMES] = {"default", "constant", "linear",
+                                                   "cosine",  "step",     NULL};
 
 /* The default weight decay, PRIOR / patterns, is a normal prior of variance 1 / PRIOR. The cap lets
  * a handful of patterns, such as XOR's, still be learned. */
@@ -70,7 +71,9 @@ static arch_status complete_optimizer(const nn_train_options *o, nn_train_option
         s->batch = NN_BATCH_ALL;
     if (!s->optimizer)
         s->optimizer =
-            s->batch != NN_BATCH_ALL || s->dropout != 0 || s->schedule ? NN_ADAM : NN_VOGL;
+            s->batch != NN_BATCH_ALL || s->dropout != 0 || s->schedule != NN_SCHEDULE_CONSTANT
+                ? NN_ADAM
+                : NN_VOGL;
     if (check_optimizer(s->optimizer) != ARCH_OK)
         return ARCH_EINVAL;
 
@@ -88,8 +91,8 @@ static arch_status choose_steps(const nn_train_options *o, size_t patterns,
         .batch = o->batch,
         .rate = o->rate,
         .momentum = or_default(o->momentum, 0),
-        .schedule = o->schedule,
-        .dropout = o->dropout,
+        .schedule = o->schedule ? o->schedule : NN_SCHEDULE_CONSTANT,
+        .dropout = or_default(o->dropout, 0),
         .balance_classes = o->balance_classes,
         .scheme = o->scheme,
         .combine = o->combine,
@@ -155,7 +158,7 @@ arch_status nn_settings_check(const nn_train_options *settings, size_t patterns)
                          patterns, s->batch);
     if (ops->whole_batch && s->dropout > 0)
         return ARCH_FAIL(ARCH_EINVAL, "%s does not work with dropout; use sgd or adam", name);
-    if (ops->whole_batch && s->schedule)
+    if (ops->whole_batch && s->schedule != NN_SCHEDULE_CONSTANT)
         return ARCH_FAIL(ARCH_EINVAL, "%s adapts its own rate, and takes no schedule", name);
     if (!ops->has_momentum && s->momentum > 0)
         return ARCH_FAIL(ARCH_EINVAL, "%s has no momentum", name);

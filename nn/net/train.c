@@ -6,8 +6,8 @@
 
 #include <math.h>
 
-const char *const nn_ending_names[] = {"epochs", "converged",   "early-stop",
-                                       "caller", "interrupted", NULL};
+const char *const nn_ending_names[ARCH_NAMES] = {"epochs", "converged",   "early-stop",
+                                                 "caller", "interrupted", NULL};
 
 /* An error so many times the first epoch's (or 1) is on its way to infinity. */
 static const double RUNAWAY = 1e6;
@@ -96,7 +96,7 @@ static nn_progress announce(loop *self)
     const nn_train_options *options = self->trainer.options;
     nn_progress progress = take_stock(self);
     if (options->progress && nn_is_root())
-        options->progress(&progress, options->user);
+        options->progress(&progress, options->arg);
     return progress;
 }
 
@@ -134,7 +134,7 @@ static arch_status end_epoch(loop *self, double error)
 
     nn_progress progress = announce(self);
     if (t->options->keep_on_learning)
-        self->turned_off = !t->options->keep_on_learning(&progress, t->options->user);
+        self->turned_off = !t->options->keep_on_learning(&progress, t->options->arg);
     return ARCH_OK;
 }
 
@@ -192,7 +192,7 @@ static arch_status advance(loop *self)
 {
     nn_trainer *t = &self->trainer;
     size_t epoch = t->stepper.position.epoch;
-    if (t->snapshot.settings.schedule)
+    if (t->snapshot.settings.schedule != NN_SCHEDULE_CONSTANT)
         t->stepper.optimizer.rate = nn_settings_rate(&t->snapshot.settings, epoch);
 
     double start = arch_time(), model_start = model_time();

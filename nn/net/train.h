@@ -22,6 +22,7 @@ typedef enum {
 
 /* How the rate of SGD, Adam and AdamW falls over the epochs. */
 typedef enum {
+    NN_SCHEDULE_DEFAULT, /* constant */
     NN_SCHEDULE_CONSTANT,
     NN_SCHEDULE_LINEAR, /* to zero */
     NN_SCHEDULE_COSINE, /* to zero */
@@ -38,11 +39,11 @@ typedef enum {
 } nn_ending;
 
 /* Spellings, indexed by the values above and ended by NULL. */
-extern const char *const nn_optimizer_names[];
-extern const char *const nn_schedule_names[];
-extern const char *const nn_ending_names[];
+extern const char *const nn_optimizer_names[ARCH_NAMES];
+extern const char *const nn_schedule_names[ARCH_NAMES];
+extern const char *const nn_ending_names[ARCH_NAMES];
 
-/* For momentum, weight_decay and validation, where 0 asks for the default: really none. */
+/* For momentum, weight_decay, dropout and validation, where 0 asks for the default: really none. */
 #define NN_NONE (-1.0)
 
 /* For batch: every pattern in every step. */
@@ -61,8 +62,7 @@ typedef struct {
 } nn_progress;
 
 typedef struct {
-    /* Naming one also turns off the weight decay or validation split that the default comes with.
-     */
+    /* Naming one also turns off the default's weight decay or validation split. */
     nn_optimizer_kind optimizer;
     size_t epochs;   /* see doc/training.md for this and the other defaults */
     size_t batch;    /* patterns in a step; 1 is on-line training. Default: all */
@@ -95,10 +95,10 @@ typedef struct {
 
     /* Called on every node after each epoch, so it may evaluate or save the net. Training goes
      * on while all nodes return true. */
-    bool (*keep_on_learning)(const nn_progress *progress, void *user);
+    bool (*keep_on_learning)(const nn_progress *progress, void *arg);
     /* Called on node 0 alone: once with no error yet (NaN), then after each epoch. */
-    void (*progress)(const nn_progress *progress, void *user);
-    void *user;
+    void (*progress)(const nn_progress *progress, void *arg);
+    void *arg;
     ARCH_RESERVED;
 } nn_train_options;
 
@@ -126,8 +126,8 @@ arch_status nn_net_train(nn_net *net, const nn_dataset *data, const nn_train_opt
 const nn_train_report *nn_net_report(const nn_net *net);
 
 typedef struct {
-    size_t patterns;
-    size_t batch; /* default: all */
+    size_t patterns; /* default: 4096 */
+    size_t batch;    /* default: all */
     nn_layout_kind layout;
     nn_optimizer_kind optimizer; /* default: SGD with momentum, whose every step does full work */
     size_t repetitions;          /* timed samples; default: 3 or more, as many as fit in seconds */
@@ -141,6 +141,7 @@ typedef struct {
     double step_seconds; /* the median time of one step */
     size_t repetitions;
     nn_layout_kind layout;
+    ARCH_RESERVED;
 } nn_bench_result;
 
 /* Times training steps on dense random patterns, after a warm-up. Activations that design
@@ -148,7 +149,7 @@ typedef struct {
  * figures. Fails on every node with ARCH_EINVAL or ARCH_ENOMEM.
  * Under a machine model the figures are modelled, from one sample. The default layout is then
  * spread, which takes neither the memory nor the time of the real thing. */
-arch_status nn_bench(const nn_design *design, const nn_bench_options *options,
+arch_status nn_bench(arch_node *node, const nn_design *design, const nn_bench_options *options,
                      nn_bench_result *result);
 
 ARCH_END_API

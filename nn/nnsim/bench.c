@@ -84,7 +84,7 @@ static void print_modelled(const arch_node *node, const nn_design *design,
 static arch_status measure(arch_node *node, void *design)
 {
     nn_bench_result result;
-    arch_status status = nn_bench(design, &args.options, &result);
+    arch_status status = nn_bench(node, design, &args.options, &result);
     if (status != ARCH_OK || arch_node_id(node) != 0)
         return status;
     if (cli_json)

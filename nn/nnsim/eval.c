@@ -21,7 +21,7 @@ static const cli_flag flags[] = {
 static arch_status print_table(nn_table *table)
 {
     putchar('\n');
-    arch_status status = nn_table_write(table, NN_TABLE_TEXT, stdout);
+    arch_status status = nn_table_write(table, stdout, NN_TABLE_TEXT);
     nn_table_destroy(table);
     return status;
 }
@@ -71,15 +71,15 @@ static arch_status print_classes(const nn_schema *schema, const nn_evaluation *r
 static arch_status print_numbers(const nn_schema *schema, const nn_evaluation *result)
 {
     size_t targets = nn_schema_outputs(schema);
-    printf("RMSE: %.5g on %zu rows, loss %.5g\n", nn_residuals_fit(result->residuals, targets).rmse,
-           result->rows, result->loss);
+    printf("RMSE: %.5g on %zu rows, loss %.5g\n",
+           nn_residuals_score(result->residuals, targets).rmse, result->rows, result->loss);
     nn_table *table;
     arch_status status = nn_table_create_headed("target|RMSE|MAE|R²", &table);
     if (status != ARCH_OK)
         return status;
     for (size_t i = 0; i < targets; i++) {
         cli_name spare;
-        nn_fit_score fit = nn_residuals_fit(&result->residuals[i], 1);
+        nn_numeric_score fit = nn_residuals_score(&result->residuals[i], 1);
         nn_table_add_text(table, cli_target_name(schema, i, &spare));
         nn_table_add_number(table, fit.rmse, -5);
         nn_table_add_number(table, fit.mae, -5);
@@ -109,7 +109,7 @@ static void add_classes(json_t **object, const nn_schema *schema, const nn_confu
     cli_json_set(object, "confusion", matrix);
 }
 
-static void add_fit(json_t **object, nn_fit_score fit)
+static void add_fit(json_t **object, nn_numeric_score fit)
 {
     cli_json_set(object, "rmse", cli_json_number(fit.rmse));
     cli_json_set(object, "mae", cli_json_number(fit.mae));
@@ -122,10 +122,10 @@ static void add_numbers(json_t **object, const nn_schema *schema, const nn_resid
     for (size_t i = 0; i < nn_schema_outputs(schema); i++) {
         cli_name spare;
         json_t *target = json_pack("{ss}", "name", cli_target_name(schema, i, &spare));
-        add_fit(&target, nn_residuals_fit(&residuals[i], 1));
+        add_fit(&target, nn_residuals_score(&residuals[i], 1));
         cli_json_append(&targets, target);
     }
-    add_fit(object, nn_residuals_fit(residuals, nn_schema_outputs(schema)));
+    add_fit(object, nn_residuals_score(residuals, nn_schema_outputs(schema)));
     cli_json_set(object, "targets", targets);
 }
 

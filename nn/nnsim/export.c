@@ -26,7 +26,7 @@ static int run(void)
     if (status != ARCH_OK)
         return cli_exit_status(status);
     cli_signals_defer(); /* so that no temporary file stays behind */
-    status = nn_model_export_c(model, args.prefix, args.output);
+    status = nn_model_export_c(model, args.output, args.prefix);
     nn_model_destroy(model);
     if (status == ARCH_EINVAL)
         return cli_usage_error("--prefix: %s", arch_error_cause());

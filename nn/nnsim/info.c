@@ -76,7 +76,7 @@ static arch_status print_columns(const nn_schema *schema, column_getter *get)
     while (get(schema, shown) && (args.all || shown < MOST_COLUMNS_SHOWN))
         add_column(table, get(schema, shown++), input);
     putchar('\n');
-    status = nn_table_write(table, NN_TABLE_TEXT, stdout);
+    status = nn_table_write(table, stdout, NN_TABLE_TEXT);
     if (get(schema, shown))
         puts("and more, which --all lists");
     nn_table_destroy(table);

@@ -31,7 +31,7 @@ int cli_memory_check_flags(nn_memory_kind kind)
     for (size_t i = 0; i < sizeof owners / sizeof *owners; i++)
         if (owners[i].kind != kind && cli_given(owners[i].flag))
             return cli_usage_error("%s needs --kind %s", owners[i].flag,
-                                   nn_memory_kind_names[owners[i].kind]);
+                                   nn_memory_names[owners[i].kind]);
     return 0;
 }
 
@@ -92,7 +92,7 @@ cli_phrase cli_memory_phrase(const nn_memory_design *design)
 json_t *cli_memory_json(const nn_memory_info *info)
 {
     const nn_memory_design *design = &info->design;
-    json_t *object = json_pack("{ss}", "kind", nn_memory_kind_names[design->kind]);
+    json_t *object = json_pack("{ss}", "kind", nn_memory_names[design->kind]);
     cli_json_set(&object, "bits", cli_json_size(design->bits));
     if (design->kind == NN_HOPFIELD) {
         cli_json_set(&object, "diagonal", json_boolean(design->diagonal));

@@ -17,7 +17,7 @@ static struct {
 
 static const cli_flag design_flags[] = {
     {"--kind", NULL, "default: hopfield, or sdm with a flag of its own", .choice = &args.kind,
-     .words = nn_memory_kind_names},
+     .words = nn_memory_names},
     {"--bits", "N,N,...", "the lengths of patterns (default: 256)", .sizes = &args.bits},
     {"--diagonal", NULL, "Hopfield: connect each neuron to itself too", .on = &args.diagonal},
     {"--locations", "N,N,...", "SDM: default: as many as bits", .sizes = &args.locations},

@@ -71,7 +71,7 @@ static arch_status print_json(const cli_study *study)
 
 static arch_status print_table(nn_table *table, FILE *out)
 {
-    arch_status status = nn_table_write(table, NN_TABLE_TEXT, out);
+    arch_status status = nn_table_write(table, out, NN_TABLE_TEXT);
     nn_table_destroy(table);
     return status;
 }

@@ -65,7 +65,7 @@ static json_t *bits_json(const uint64_t *pattern, size_t bits)
 {
     char *text = malloc(bits);
     for (size_t i = 0; text && i < bits; i++)
-        text[i] = nn_bit(pattern, i) ? '1' : '0';
+        text[i] = nn_bits_get(pattern, i) ? '1' : '0';
     json_t *string = text ? json_stringn(text, bits) : NULL;
     free(text);
     return string;
@@ -108,7 +108,7 @@ static arch_status report(const job *work)
     const char *path = args.output || cli_json ? args.output : "-";
     arch_status status = ARCH_OK;
     if (path)
-        status = nn_bit_list_write(&work->answers, format_for(path, &work->answers), path);
+        status = nn_bit_list_save(&work->answers, path, format_for(path, &work->answers));
     return status == ARCH_OK && cli_json ? print_json(work) : status;
 }
 

@@ -24,7 +24,7 @@ static const cli_flag file_flags[] = {
 
 static const cli_flag design_flags[] = {
     {"--kind", NULL, "default: hopfield, or sdm with a flag of its own", .choice = &args.kind,
-     .words = nn_memory_kind_names},
+     .words = nn_memory_names},
     {"--diagonal", NULL, "Hopfield: connect each neuron to itself too",
      .on = &args.design.diagonal},
     {"--locations", "N", "SDM: default: as many as an address has bits",
@@ -61,7 +61,7 @@ static arch_status split_into_bits(nn_bit_list *patterns)
     nn_bit_list bits = {.bits = 1};
     arch_status status = nn_bit_list_grow(&bits, patterns->bits);
     for (size_t i = 0; status == ARCH_OK && i < bits.count; i++)
-        bits.words[i] = nn_bit(patterns->words, i);
+        bits.words[i] = nn_bits_get(patterns->words, i);
     nn_bit_list_release(patterns);
     *patterns = bits;
     return status;

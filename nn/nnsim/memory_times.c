@@ -150,7 +150,7 @@ static double formula(const nn_memory_design *design, size_t nodes)
 
 static json_t *row_json(const curve *line, size_t i)
 {
-    json_t *row = json_pack("{ss}", "kind", nn_memory_kind_names[line->design.kind]);
+    json_t *row = json_pack("{ss}", "kind", nn_memory_names[line->design.kind]);
     cli_json_set(&row, "bits", cli_json_size(line->design.bits));
     cli_json_set(&row, "nodes", cli_json_size(args.nodes.at[i]));
     cli_json_set(&row, "formula", cli_json_number(formula(&line->design, args.nodes.at[i])));
@@ -178,7 +178,7 @@ static arch_status print_json(const curve *curves, size_t count)
 
 static void add_row(nn_table *table, const curve *line, size_t i)
 {
-    nn_table_add_text(table, nn_memory_kind_names[line->design.kind]);
+    nn_table_add_text(table, nn_memory_names[line->design.kind]);
     nn_table_add_number(table, (double)line->design.bits, 0);
     nn_table_add_number(table, (double)args.nodes.at[i], 0);
     nn_table_add_number(table, formula(&line->design, args.nodes.at[i]), 2);
@@ -205,7 +205,7 @@ static arch_status print_table(const curve *curves, size_t count)
         for (size_t i = 0; i < args.nodes.count; i++)
             add_row(table, &curves[c], i);
     FILE *out = cli_path_is_stdout(args.plot) ? stderr : stdout;
-    status = nn_table_write(table, NN_TABLE_TEXT, out);
+    status = nn_table_write(table, out, NN_TABLE_TEXT);
     nn_table_destroy(table);
     fprintf(
         out,

@@ -36,9 +36,9 @@ static bool writes_npy(void)
     return args.output && cli_path_ends(args.output, ".npy");
 }
 
-static arch_status write_row(const nn_prediction *prediction, void *user)
+static arch_status write_row(const nn_prediction *prediction, void *arg)
 {
-    writer *to = user;
+    writer *to = arg;
     to->ops->row(&to->sink, prediction);
     to->sink.rows++;
     if (ferror(to->sink.out))

@@ -157,7 +157,7 @@ static arch_status print_tables(variant *variants, size_t count, const cli_cells
         nn_table_add_number(table, 100 * v->errors.worst, 1);
     }
     if (format == NN_TABLE_CSV) {
-        arch_status status = nn_table_write(table, format, stdout);
+        arch_status status = nn_table_write(table, stdout, format);
         nn_table_destroy(table);
         return status;
     }

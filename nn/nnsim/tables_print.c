@@ -7,7 +7,7 @@
 arch_status cli_table_show(const char *title, nn_table *table, nn_table_format format)
 {
     printf(format == NN_TABLE_MARKDOWN ? "### %s\n\n" : "%s\n\n", title);
-    arch_status status = nn_table_write(table, format, stdout);
+    arch_status status = nn_table_write(table, stdout, format);
     nn_table_destroy(table);
     putchar('\n');
     return status;

@@ -166,7 +166,7 @@ arch_status cli_tables_print_csv(const cli_cells *cells, const cli_method *metho
             add_fields(table, json_array_get(records, i), false);
             add_fields(table, setting, false);
         }
-        status = nn_table_write(table, NN_TABLE_CSV, stdout);
+        status = nn_table_write(table, stdout, NN_TABLE_CSV);
     }
     nn_table_destroy(table);
     json_decref(records);

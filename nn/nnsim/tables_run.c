@@ -29,7 +29,7 @@ static arch_status bench(const cli_cell *cell, const cli_method *method, nn_layo
     options.patterns = cell->patterns;
     options.batch = cell->online ? 1 : 0;
     options.layout = layout;
-    return nn_bench(&design, &options, result);
+    return nn_bench(arch_self(), &design, &options, result);
 }
 
 /* A lack of memory costs the one figure, and is noted in its cell. */

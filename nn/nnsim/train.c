@@ -23,10 +23,10 @@ static arch_status generate_data(cli_training *training)
 {
     nn_synthetic task = training->job->synthetic;
     task.type = training->job->reading.type;
-    arch_status status = nn_dataset_generate(&task, &training->data);
+    arch_status status = nn_dataset_generate(training->node, &task, &training->data);
     task.first_row = task.rows;
     task.rows = (task.rows + 4) / 5;
-    return status == ARCH_OK ? nn_dataset_generate(&task, &training->test) : status;
+    return status == ARCH_OK ? nn_dataset_generate(training->node, &task, &training->test) : status;
 }
 
 static arch_status load_test_data(cli_training *training)
@@ -36,7 +36,7 @@ static arch_status load_test_data(cli_training *training)
                                   .schema = nn_dataset_schema(training->data),
                                   .reader = job->reading.reader,
                                   .targets = job->test_targets};
-    arch_status status = nn_dataset_load(job->test, &options, &training->test);
+    arch_status status = nn_dataset_load(training->node, job->test, &options, &training->test);
     if (status == ARCH_OK && is_first(training))
         cli_remarks(nn_dataset_remarks(training->test));
     return status;
@@ -45,8 +45,9 @@ static arch_status load_test_data(cli_training *training)
 static arch_status load_data(cli_training *training)
 {
     const cli_train_job *job = training->job;
-    arch_status status = job->data ? nn_dataset_load(job->data, &job->reading, &training->data)
-                                   : generate_data(training);
+    arch_status status =
+        job->data ? nn_dataset_load(training->node, job->data, &job->reading, &training->data)
+                  : generate_data(training);
     if (status == ARCH_EINVAL && job->reading.schema && !job->training.resume)
         return ARCH_FAIL(status, "%s; --weights-only takes just the weights of %s",
                          arch_error_message(), job->net.init);
@@ -60,7 +61,7 @@ static arch_status train(cli_training *training)
     const cli_train_job *job = training->job;
     nn_train_options options = job->training;
     options.progress = cli_training_progress;
-    options.user = training;
+    options.arg = training;
     if (options.checkpoint)
         options.interrupt = cli_signals_defer();
 

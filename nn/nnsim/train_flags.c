@@ -66,7 +66,7 @@ static const cli_flag training_flags[] = {
      .zero = "all"},
     {"--rate", "X", "the learning rate at the start", .real = &job.training.rate},
     {"--schedule", NULL, "how the rate of sgd, adam and adamw falls", .choice = &args.schedule,
-     .words = nn_schedule_names},
+     .words = nn_schedule_names, .first = NN_SCHEDULE_CONSTANT},
     {"--momentum", "X", "default: 0.9; none under a scheme", .real = &job.training.momentum,
      .range = CLI_FRACTION},
     {"--weight-decay", "X", "add X times each weight to its gradient",
@@ -189,6 +189,7 @@ static void complete_job(void)
         job.training.batch = NN_BATCH_ALL;
     keep_zero("--momentum", &job.training.momentum);
     keep_zero("--weight-decay", &job.training.weight_decay);
+    keep_zero("--dropout", &job.training.dropout);
     keep_zero("--validation", &job.training.validation);
     if (job.class_weights && strcmp(job.class_weights, "balanced") == 0) {
         job.training.balance_classes = true;

@@ -38,8 +38,8 @@ typedef struct {
     bool announced;
 } cli_training;
 
-/* The progress callback. user is the cli_training. */
-void cli_training_progress(const nn_progress *progress, void *user);
+/* The progress callback. arg is the cli_training. */
+void cli_training_progress(const nn_progress *progress, void *arg);
 
 /* Prints the results, as text or as JSON. */
 arch_status cli_training_print(const cli_training *training);

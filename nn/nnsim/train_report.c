@@ -77,9 +77,9 @@ static void announce(const cli_training *training)
         cli_note("Resuming after epoch %zu", report->epochs);
 }
 
-void cli_training_progress(const nn_progress *progress, void *user)
+void cli_training_progress(const nn_progress *progress, void *arg)
 {
-    cli_training *training = user;
+    cli_training *training = arg;
     if (!training->announced) {
         training->announced = true;
         announce(training);

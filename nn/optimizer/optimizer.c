@@ -4,8 +4,8 @@
 #include <math.h>
 #include <string.h>
 
-const char *const nn_optimizer_names[] = {"default", "vogl",  "sgd", "adam",
-                                          "adamw",   "rprop", "cg",  NULL};
+const char *const nn_optimizer_names[ARCH_NAMES] = {"default", "vogl",  "sgd", "adam",
+                                                    "adamw",   "rprop", "cg",  NULL};
 
 const nn_optimizer_ops *nn_optimizer_class(nn_optimizer_kind kind)
 {

@@ -90,11 +90,11 @@ void nn_residuals_add(nn_residuals *residuals, double actual, double predicted)
     residuals->variation += offset * (actual - residuals->mean);
 }
 
-nn_fit_score nn_residuals_fit(const nn_residuals *residuals, size_t count)
+nn_numeric_score nn_residuals_score(const nn_residuals *residuals, size_t count)
 {
     size_t values = 0;
     size_t varying = 0;
-    nn_fit_score sum = {0};
+    nn_numeric_score sum = {0};
     for (const nn_residuals *target = residuals; target < residuals + count; target++) {
         values += target->rows;
         sum.rmse += target->squared;
@@ -104,7 +104,7 @@ nn_fit_score nn_residuals_fit(const nn_residuals *residuals, size_t count)
             sum.r2 += 1 - target->squared / target->variation;
         }
     }
-    return (nn_fit_score){
+    return (nn_numeric_score){
         .rmse = sqrt(ratio(sum.rmse, values)),
         .mae = ratio(sum.mae, values),
         .r2 = ratio(sum.r2, varying),

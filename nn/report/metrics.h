@@ -44,14 +44,14 @@ typedef struct {
 
 typedef struct {
     double rmse, mae, r2;
-} nn_fit_score;
+} nn_numeric_score;
 
 /* Counts a row. */
 void nn_residuals_add(nn_residuals *residuals, double actual, double predicted);
 
 /* The fit of count targets together: RMSE and MAE over all their values, and the mean R² of those
  * that vary. */
-nn_fit_score nn_residuals_fit(const nn_residuals *residuals, size_t count);
+nn_numeric_score nn_residuals_score(const nn_residuals *residuals, size_t count);
 
 ARCH_END_API
 

@@ -143,7 +143,7 @@ static void write_csv_row(const nn_table *table, size_t first, FILE *out)
     }
 }
 
-arch_status nn_table_write(const nn_table *table, nn_table_format format, FILE *out)
+arch_status nn_table_write(const nn_table *table, FILE *out, nn_table_format format)
 {
     if (table->incomplete)
         return ARCH_FAIL(ARCH_ENOMEM, "no memory for a table of over %zu cells", table->count);

@@ -31,7 +31,7 @@ void nn_table_add_text(nn_table *table, const char *text);
 void nn_table_add_number(nn_table *table, double value, int decimals);
 
 /* Writes the table, with blanks to fill the last row. Fails with ARCH_ENOMEM or ARCH_EIO. */
-arch_status nn_table_write(const nn_table *table, nn_table_format format, FILE *out);
+arch_status nn_table_write(const nn_table *table, FILE *out, nn_table_format format);
 
 ARCH_END_API
 

@@ -6,9 +6,9 @@
 #include <math.h>
 #include <stdatomic.h>
 
-const char *const nn_scheme_names[] = {"none", "psbp", "pssd", "ppbp",
-                                       "ppsd", "pabp", "pasd", NULL};
-const char *const nn_combination_names[] = {"default", "sum", "mean", NULL};
+const char *const nn_scheme_names[ARCH_NAMES] = {"none", "psbp", "pssd", "ppbp",
+                                                 "ppsd", "pabp", "pasd", NULL};
+const char *const nn_combination_names[ARCH_NAMES] = {"default", "sum", "mean", NULL};
 
 static const struct {
     const nn_exchange_rule *exchange;

@@ -36,7 +36,7 @@ static void standard_conclude(nn_scheme *self, void *result)
 }
 
 const nn_exchange_rule nn_standard_rule = {
-    .algorithms = {&arch_alternate_direction},
+    .algorithms = {ARCH_ALGORITHM_ALTERNATE_DIRECTION},
     .epoch = standard_epoch,
     .conclude = standard_conclude,
 };
@@ -79,7 +79,7 @@ static void pipelining_conclude(nn_scheme *self, void *result)
 
 const nn_exchange_rule nn_pipelining_rule = {
     .managed = true,
-    .algorithms = {&arch_hypercube_gathering, &arch_spanning_tree},
+    .algorithms = {ARCH_ALGORITHM_HYPERCUBE_GATHERING, ARCH_ALGORITHM_SPANNING_TREE},
     .epoch = pipelining_epoch,
     .conclude = pipelining_conclude,
 };
@@ -111,7 +111,7 @@ static void averaging_conclude(nn_scheme *self, void *result)
 
 const nn_exchange_rule nn_averaging_rule = {
     .divergent = true,
-    .algorithms = {&arch_alternate_direction},
+    .algorithms = {ARCH_ALGORITHM_ALTERNATE_DIRECTION},
     .epoch = averaging_epoch,
     .conclude = averaging_conclude,
 };

@@ -19,7 +19,7 @@ typedef struct {
 typedef struct {
     bool managed;   /* node 0 has no patterns, and its change outlasts an epoch. Needs no cube */
     bool divergent; /* the nodes' weights differ between epochs, and they hear their neighbours' */
-    const arch_algorithm *algorithms[2]; /* for the scheme's team; either may be NULL */
+    arch_algorithm algorithms[2]; /* for the scheme's team, beside the default */
 
     /* Collective. Returns this node's sum of losses. */
     double (*epoch)(nn_scheme *scheme);

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-static arch_balancer *new_balancer(size_t tasks, int members, arch_balance_scheme scheme)
+static arch_balancer *new_balancer(size_t tasks, int members, arch_balance_kind scheme)
 {
     arch_balancer *balancer;
     ASSERT_OK(arch_balancer_create(tasks, members, &(arch_balancer_options){.scheme = scheme},
@@ -25,7 +25,7 @@ TEST_OVER(the_schemes_deal_a_worked_example, 3)
     static const char *const first[] = {"0120120", "0001122", "0120120"};
     static const char *const second[] = {"0121122", "0001122", "0120120"};
     static const double busiest[] = {9 + 2 + 2, 9 + 6 + 3, 9 + 2 + 2};
-    arch_balancer *balancer = new_balancer(7, 3, (arch_balance_scheme)_i);
+    arch_balancer *balancer = new_balancer(7, 3, (arch_balance_kind)_i);
     assert_owners(balancer, first[_i]);
     ck_assert_double_eq(arch_balancer_imbalance(balancer), 1);
 

@@ -141,18 +141,19 @@ FAILING_TEST(an_exchange_needs_a_hypercube, 1, 6, ARCH_EMISUSE, BLAME, "6")
     arch_exchange_neighbors(world, &id, NEW(int, 3), sizeof id); /* blamed */
 }
 
-static const arch_algorithm *const algorithms[] = {
-    &arch_spanning_tree,       &arch_sequential,        &arch_hypercube_gathering,
-    &arch_alternate_direction, &arch_direct_collecting, &arch_hierarchical};
+static const arch_algorithm algorithms[] = {
+    ARCH_ALGORITHM_SPANNING_TREE,       ARCH_ALGORITHM_SEQUENTIAL,
+    ARCH_ALGORITHM_HYPERCUBE_GATHERING, ARCH_ALGORITHM_ALTERNATE_DIRECTION,
+    ARCH_ALGORITHM_DIRECT_COLLECTING,   ARCH_ALGORITHM_HIERARCHICAL};
 
 NODE_TEST(every_algorithm_moves_the_same_data)
 {
     arch_team *team = count > 100 && !test_full() ? arch_column_team(node) : world;
     int size = arch_team_size(team);
     for (size_t i = 0; i < COUNT_OF(algorithms); i++) {
-        if (algorithms[i] == &arch_alternate_direction && !is_power_of_two(size)) {
+        if (algorithms[i] == ARCH_ALGORITHM_ALTERNATE_DIRECTION && !is_power_of_two(size)) {
             EXPECT_STATUS(arch_team_use(team, algorithms[i]), ARCH_EINVAL,
-                          arch_algorithm_name(algorithms[i]));
+                          arch_algorithm_names[algorithms[i]]);
             continue;
         }
         EXPECT_OK(arch_team_use(team, algorithms[i]));
@@ -162,8 +163,7 @@ NODE_TEST(every_algorithm_moves_the_same_data)
 }
 
 /* The messages that the root, and all members together, send for one broadcast or gather. */
-static void check_traffic(const arch_algorithm *algorithm, bool gather, int root_sends,
-                          int all_send)
+static void check_traffic(arch_algorithm algorithm, bool gather, int root_sends, int all_send)
 {
     arch_node *node = arch_self();
     arch_team *team;
@@ -185,10 +185,10 @@ static void check_traffic(const arch_algorithm *algorithm, bool gather, int root
 
 GRID_TEST(algorithms_differ_in_who_sends, 1, 8)
 {
-    check_traffic(&arch_spanning_tree, false, 3, 7);
-    check_traffic(&arch_sequential, false, 7, 7);
-    check_traffic(&arch_alternate_direction, true, 3, 24);
-    check_traffic(&arch_hypercube_gathering, true, 3, 14);
+    check_traffic(ARCH_ALGORITHM_SPANNING_TREE, false, 3, 7);
+    check_traffic(ARCH_ALGORITHM_SEQUENTIAL, false, 7, 7);
+    check_traffic(ARCH_ALGORITHM_ALTERNATE_DIRECTION, true, 3, 24);
+    check_traffic(ARCH_ALGORITHM_HYPERCUBE_GATHERING, true, 3, 14);
 }
 
 GRID_TEST(every_collective_is_a_barrier, 1, 4)

@@ -193,13 +193,13 @@ FAILING_TEST(collectives_differ_in_type, 1, 7, ARCH_EMISUSE, BLAME, "float", "in
 
 FAILING_TEST(collectives_differ_in_algorithm, 1, 7, ARCH_EMISUSE, BLAME, "sequential")
 {
-    arch_team_use(world, id == 6 ? &arch_sequential : &arch_spanning_tree);
+    arch_team_use(world, id == 6 ? ARCH_ALGORITHM_SEQUENTIAL : ARCH_ALGORITHM_SPANNING_TREE);
     arch_broadcast(world, &id, sizeof id, 0); /* blamed */
 }
 
 FAILING_TEST(roots_are_compared_under_every_algorithm, 1, 4, ARCH_EMISUSE, BLAME, "root")
 {
-    arch_team_use(world, &arch_spanning_tree);
+    arch_team_use(world, ARCH_ALGORITHM_SPANNING_TREE);
     arch_broadcast(world, &id, sizeof id, id); /* blamed */
 }
 

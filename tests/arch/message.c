@@ -121,7 +121,7 @@ GRID_TEST(wildcards_never_catch_the_runtimes_own_messages, 1, 4)
     int got = -1, value = id;
     arch_request request = {0};
     arch_receive_start(node, ARCH_ANY, ARCH_ANY, &got, sizeof got, NULL, &request);
-    EXPECT_OK(arch_team_use(world, &arch_spanning_tree));
+    EXPECT_OK(arch_team_use(world, ARCH_ALGORITHM_SPANNING_TREE));
     arch_broadcast(world, &value, sizeof value, 2);
     EXPECT_EQ(total(value), 8);
     arch_send(node, 3 - id, 0, &id, sizeof id);

@@ -4,9 +4,9 @@
 #include <math.h>
 #include <string.h>
 
-static const arch_algorithm *const algorithms[] = {&arch_hypercube_gathering,
-                                                   &arch_alternate_direction,
-                                                   &arch_direct_collecting, &arch_hierarchical};
+static const arch_algorithm algorithms[] = {
+    ARCH_ALGORITHM_HYPERCUBE_GATHERING, ARCH_ALGORITHM_ALTERNATE_DIRECTION,
+    ARCH_ALGORITHM_DIRECT_COLLECTING, ARCH_ALGORITHM_HIERARCHICAL};
 
 /* Magnitudes vary widely, so that any other order of additions gives other bits. */
 static float term(int member, size_t element)

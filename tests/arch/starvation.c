@@ -61,8 +61,9 @@ static arch_status use_remote_memory(arch_node *node, UNUSED void *arg)
 
 static arch_status use_collectives(arch_node *node, UNUSED void *arg)
 {
-    static const arch_algorithm *const algorithms[] = {
-        &arch_hierarchical, &arch_hypercube_gathering, &arch_alternate_direction};
+    static const arch_algorithm algorithms[] = {ARCH_ALGORITHM_HIERARCHICAL,
+                                                ARCH_ALGORITHM_HYPERCUBE_GATHERING,
+                                                ARCH_ALGORITHM_ALTERNATE_DIRECTION};
     int32_t id = arch_node_id(node), all[4], back[4], sum;
     arch_team *team;
     TRY(arch_team_split(arch_world(node), 0, -id, &team));

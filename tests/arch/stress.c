@@ -78,7 +78,7 @@ static void broadcast_in_a_new_team(walk *w)
     int64_t value = stamp(w, w->id);
     EXPECT_OK(arch_team_split(w->world, w->to % 3, w->from, &team));
     if (w->step % 2)
-        EXPECT_OK(arch_team_use(team, &arch_spanning_tree));
+        EXPECT_OK(arch_team_use(team, ARCH_ALGORITHM_SPANNING_TREE));
     arch_broadcast(team, &value, sizeof value, 0);
     EXPECT_EQ(value, stamp(w, arch_team_member(team, 0)));
     arch_team_destroy(team);

@@ -8,7 +8,7 @@ enum { SCHEMES = 3, MOST = 64 };
 
 typedef struct {
     const double *trained; /* weights to assess; NULL to train */
-    arch_balance_scheme scheme;
+    arch_balance_kind scheme;
     double seconds, imbalance;
 } trial;
 
@@ -43,7 +43,7 @@ static arch_status run_trial(arch_node *node, void *arg)
 
 static trial measure(const char *model, int nodes, const double *trained, int scheme)
 {
-    trial t = {.trained = trained, .scheme = (arch_balance_scheme)scheme};
+    trial t = {.trained = trained, .scheme = (arch_balance_kind)scheme};
     insist(arch_run(&(arch_options){.columns = nodes, .model = model}, run_trial, &t));
     return t;
 }
@@ -73,7 +73,7 @@ static void conduct(study *s, const char *model, const double *nodes, size_t cou
         }
     }
     printf("\n%s, on %s; one node takes %.0f s\n", s->title, model, alone);
-    insist(nn_table_write(table, NN_TABLE_TEXT, stdout));
+    insist(nn_table_write(table, stdout, NN_TABLE_TEXT));
     nn_table_destroy(table);
 
     for (int scheme = 0; scheme < SCHEMES; scheme++)

@@ -56,7 +56,7 @@ static arch_status load(arch_node *node, void *arg)
     trial *t = arg;
     nn_dataset *data;
     double start = arch_time();
-    arch_status status = nn_dataset_load(t->path, NULL, &data);
+    arch_status status = nn_dataset_load(node, t->path, NULL, &data);
     if (status == ARCH_OK && arch_node_id(node) == 0) {
         const nn_schema *schema = nn_dataset_schema(data);
         size_t width = nn_schema_inputs(schema) + nn_schema_outputs(schema);

@@ -38,7 +38,7 @@ static arch_status measure(arch_node *node, void *arg)
         return ARCH_OK;
     qsort(seconds, ROUNDS, sizeof *seconds, compare);
     arch_print(node, "%.9f", seconds[ROUNDS / 2]);
-    return nn_bit_list_write(&answers, NN_BITS_NPY, paths[2]);
+    return nn_bit_list_save(&answers, paths[2], NN_BITS_NPY);
 }
 
 int main(int argc, char **argv)

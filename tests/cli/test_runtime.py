@@ -149,7 +149,7 @@ class Scenarios(support.ProgramTest):
 
     def test_a_failure_traps_on_request(self):
         for name in ["trespass", "missing_file", "deadlock"]:
-            self.call(name, env={"ARCH_ABORT": "1"}, status=-signal.SIGTRAP)
+            self.call(name, env={"ARCH_TRAP": "1"}, status=-signal.SIGTRAP)
 
     @unittest.skipIf(SANITIZED, "the sanitizer takes the signal")
     def test_a_crash_is_not_mistaken_for_an_overflow(self):
@@ -170,7 +170,7 @@ class Debugger(support.ProgramTest):
         steps = [word for step in ["run", *then] for word in ["-ex", step]]
         result = self.call("-batch", "-nx", "-x", ROOT / "arch/debug/arch_gdb.py", *steps, "--args",
                            *command, status=None,
-                           env={"ARCH_ABORT": "1", "ARCH_GRID": "1x6", "DEBUGINFOD_URLS": ""})
+                           env={"ARCH_TRAP": "1", "ARCH_GRID": "1x6", "DEBUGINFOD_URLS": ""})
         if "ptrace" in result.stderr or "Scripting in the \"Python\"" in result.stderr:
             self.skipTest("this gdb cannot trace a program, or lacks Python")
         return result.stdout

@@ -23,7 +23,7 @@ def tensors(data):
 
 
 def act(net, x):
-    units = [math.exp(-math.dist(x, net["centres"][4 * j:4 * j + 4]) ** 2 / 4.5) for j in range(81)]
+    units = [math.exp(-math.dist(x, net["centers"][4 * j:4 * j + 4]) ** 2 / 4.5) for j in range(81)]
     sums = [bias + sum(w * u for w, u in zip(net["weight"][81 * o:], units))
             for o, bias in enumerate(net["bias"])]
     return [most / (1 + math.exp(-total)) for most, total in zip([0.15, 0.02, 6.25], sums)]

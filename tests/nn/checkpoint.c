@@ -20,13 +20,13 @@ static nn_dataset *generate(size_t rows, uint64_t seed)
 {
     nn_dataset *data;
     nn_synthetic clusters = {NN_SYNTHETIC_CLUSTERS, rows, 6, 3, .seed = seed, .type = ARCH_FLOAT};
-    EXPECT_OK(nn_dataset_generate(&clusters, &data));
+    EXPECT_OK(nn_dataset_generate(arch_self(), &clusters, &data));
     return data;
 }
 
-static bool not_yet(const nn_progress *progress, void *user)
+static bool not_yet(const nn_progress *progress, void *arg)
 {
-    return progress->epoch != ((const job *)user)->stop_after;
+    return progress->epoch != ((const job *)arg)->stop_after;
 }
 
 static arch_status do_job(arch_node *node, void *arg)
@@ -35,7 +35,7 @@ static arch_status do_job(arch_node *node, void *arg)
     const job *j = arg;
     nn_train_options train = j->train;
     train.keep_on_learning = not_yet;
-    train.user = arg;
+    train.arg = arg;
     learner l = {.data = generate(j->rows, 1)};
     EXPECT_OK(nn_net_create(l.data, &j->net, &l.net));
     EXPECT_OK(nn_net_train(l.net, l.data, &train));
@@ -142,9 +142,9 @@ TEST(an_interrupt_in_mid_epoch_saves_a_checkpoint_to_resume)
     resume(j);
 }
 
-static bool crash_after_five(const nn_progress *progress, void *user)
+static bool crash_after_five(const nn_progress *progress, void *arg)
 {
-    (void)user;
+    (void)arg;
     if (progress->epoch == 5)
         arch_abort(ARCH_EFAIL, "the power is cut");
     return true;

@@ -7,15 +7,15 @@
 
 enum { ANGLE, SPIN, STATES, GRAVITY = STATES, POINT, CELLS = 18, WEIGHTS = 28, STEPS = 80 };
 
-static void swing(void *self, const double *point, const double *torque, double *rate)
+static void swing(const double *point, const double *torque, double *rate, void *self)
 {
     (void)self;
     rate[ANGLE] = point[SPIN];
     rate[SPIN] = point[GRAVITY] * sin(point[ANGLE]) - 0.5 * point[SPIN] + *torque;
 }
 
-static void swing_back(void *self, const double *point, const double *torque, const double *by_rate,
-                       double *by_state, double *by_torque)
+static void swing_back(const double *point, const double *torque, const double *by_rate,
+                       double *by_state, double *by_torque, void *self)
 {
     (void)self, (void)torque;
     by_state[ANGLE] = by_rate[SPIN] * point[GRAVITY] * cos(point[ANGLE]);
@@ -23,7 +23,7 @@ static void swing_back(void *self, const double *point, const double *torque, co
     *by_torque = by_rate[SPIN];
 }
 
-static bool is_above_table(void *self, const double *point)
+static bool is_above_table(const double *point, void *self)
 {
     return fabs(point[ANGLE]) < *(const double *)self;
 }
@@ -66,7 +66,7 @@ TEST(cells_are_numbered_by_parameters_then_states)
     nn_controller *controller = new_controller(&with_adjoint, (nn_controller_options){0});
     double point[POINT];
     ck_assert_uint_eq(nn_controller_cells(controller), CELLS);
-    nn_controller_cell_centre(controller, 9 * 1 + 3 * 0 + 2, point);
+    nn_controller_cell_center(controller, 9 * 1 + 3 * 0 + 2, point);
     ck_assert_double_eq_tol(point[GRAVITY], 1.1, 1e-15);
     ck_assert_double_eq_tol(point[ANGLE], -0.2, 1e-15);
     ck_assert_double_eq_tol(point[SPIN], 0.2, 1e-15);
@@ -226,7 +226,7 @@ static arch_status train_alike(arch_node *node, void *arg)
 
     for (int scheme = 0; arch_balance_names[scheme]; scheme++) {
         nn_controller *controller = new_controller(&with_adjoint, own);
-        options.balance.scheme = (arch_balance_scheme)scheme;
+        options.balance.scheme = (arch_balance_kind)scheme;
         EXPECT_OK(nn_controller_train(controller, arch_world(node), &options, &report));
         for (size_t i = 0; i < WEIGHTS; i++)
             EXPECT_NEAR(weights_of(controller)[i], want[i], 0);
@@ -253,7 +253,7 @@ static arch_status stop_early(arch_node *node, void *arg)
     (void)arg;
     size_t calls = 0;
     nn_control_report report;
-    nn_control_options options = {.keep_on_learning = last_node_tires, .user = &calls};
+    nn_control_options options = {.keep_on_learning = last_node_tires, .arg = &calls};
     nn_controller *controller = new_controller(&with_adjoint, LENIENT);
     EXPECT_OK(nn_controller_train(controller, arch_world(node), &options, &report));
     EXPECT(calls == 2 && report.iterations == 2 && !report.converged);
@@ -265,9 +265,9 @@ TEST(one_member_can_stop_all)
     test_run_on(1, 3, stop_early, NULL);
 }
 
-static void swing_nowhere(void *self, const double *point, const double *torque, double *rate)
+static void swing_nowhere(const double *point, const double *torque, double *rate, void *self)
 {
-    swing(self, point, torque, rate);
+    swing(point, torque, rate, self);
     rate[SPIN] += sqrt(point[ANGLE]);
 }
 

@@ -53,9 +53,8 @@ static void expect_table(const nn_dataset *data)
 
 static arch_status load_table(arch_node *node, void *path)
 {
-    (void)node;
     nn_dataset *data, *again;
-    EXPECT_OK(nn_dataset_load(path, NULL, &data));
+    EXPECT_OK(nn_dataset_load(node, path, NULL, &data));
     expect_table(data);
     EXPECT(strstr(nn_dataset_account(data), "10007 rows from "));
     EXPECT(
@@ -65,7 +64,7 @@ static arch_status load_table(arch_node *node, void *path)
                   "note: dropped 1 row without a target\n") == 0);
 
     nn_dataset_options options = {.type = ARCH_DOUBLE, .schema = nn_dataset_schema(data)};
-    EXPECT_OK(nn_dataset_load(path, &options, &again));
+    EXPECT_OK(nn_dataset_load(node, path, &options, &again));
     nn_dataset_destroy(data);
     expect_table(again);
     nn_dataset_destroy(again);
@@ -89,16 +88,17 @@ static arch_status load_images(arch_node *node, void *arg)
     (void)arg;
     nn_dataset *data;
     const char *images = test_path("images.gz");
-    EXPECT_STATUS(nn_dataset_load(images, NULL, &data), ARCH_EFORMAT, "--targets");
+    EXPECT_STATUS(nn_dataset_load(node, images, NULL, &data), ARCH_EFORMAT, "--targets");
     nn_dataset_options options = {.targets = test_path("short"), .scale = NN_SCALE_NONE};
-    EXPECT_STATUS(nn_dataset_load(images, &options, &data), ARCH_EFORMAT, "has 2 rows",
+    EXPECT_STATUS(nn_dataset_load(node, images, &options, &data), ARCH_EFORMAT, "has 2 rows",
                   "short has 1");
     options.targets = test_path("absent");
-    EXPECT_STATUS(nn_dataset_load(images, &options, &data), ARCH_EIO, "absent", "No such file");
+    EXPECT_STATUS(nn_dataset_load(node, images, &options, &data), ARCH_EIO, "absent",
+                  "No such file");
     EXPECT(!data);
 
     options.targets = test_path("labels");
-    EXPECT_OK(nn_dataset_load(images, &options, &data));
+    EXPECT_OK(nn_dataset_load(node, images, &options, &data));
     EXPECT(spread_matrix_get(nn_dataset_inputs(data), 1, 1) == 255);
     EXPECT(spread_matrix_get(nn_dataset_targets(data), 0, 1) == 1);
     EXPECT(strcmp(nn_schema_label(nn_dataset_schema(data), 1), "9") == 0);
@@ -120,11 +120,10 @@ TEST_OVER(images_need_labels_that_match, COUNT_OF(machines))
 
 static arch_status load_decimal_commas(arch_node *node, void *arg)
 {
-    (void)node;
     (void)arg;
     nn_dataset *data;
     nn_dataset_options options = {.targets = test_path("y"), .scale = NN_SCALE_NONE};
-    EXPECT_OK(nn_dataset_load(test_path("x"), &options, &data));
+    EXPECT_OK(nn_dataset_load(node, test_path("x"), &options, &data));
     EXPECT_EQ(spread_matrix_columns(nn_dataset_targets(data)), 1);
     EXPECT(spread_matrix_get(nn_dataset_targets(data), 1, 0) == 2.125);
     nn_dataset_destroy(data);
@@ -140,9 +139,8 @@ TEST(a_lone_column_of_targets_has_the_decimal_comma_of_its_inputs)
 
 static arch_status load_vast(arch_node *node, void *path)
 {
-    (void)node;
     nn_dataset *data;
-    return nn_dataset_load(path, &(nn_dataset_options){.type = ARCH_DOUBLE}, &data);
+    return nn_dataset_load(node, path, &(nn_dataset_options){.type = ARCH_DOUBLE}, &data);
 }
 
 TEST_ALONE(a_sparse_file_too_large_for_memory_is_refused_unread)
@@ -164,15 +162,15 @@ static arch_status copy_arrays(arch_node *node, void *arg)
     nn_dataset_options options = {.task = NN_TASK_REGRESS, .scale = NN_SCALE_NONE};
     nn_schema *plain;
     nn_dataset *data;
-    EXPECT_STATUS(nn_dataset_create(NULL, NULL, &data), ARCH_EINVAL, "needs a row");
+    EXPECT_STATUS(nn_dataset_create(node, NULL, NULL, &data), ARCH_EINVAL, "needs a row");
     EXPECT_OK(nn_schema_create(2, 1, NN_TASK_REGRESS, &plain));
-    EXPECT_STATUS(nn_dataset_create(own, &(nn_dataset_options){.schema = plain}, &data),
+    EXPECT_STATUS(nn_dataset_create(node, own, &(nn_dataset_options){.schema = plain}, &data),
                   ARCH_EFORMAT, "row 3", "too large for float");
     nn_schema_destroy(plain);
 
     arrays.rows = 2;
     options.type = ARCH_DOUBLE;
-    EXPECT_OK(nn_dataset_create(own, &options, &data));
+    EXPECT_OK(nn_dataset_create(node, own, &options, &data));
     double got[4];
     spread_matrix_gather(nn_dataset_inputs(data), got, 2);
     EXPECT(got[0] == 0.1 && got[1] == 2 && got[2] == 0.1 && got[3] == 4);
@@ -191,7 +189,7 @@ enum { POINTS = 400, WIDTH = 20 };
 static void gather_task(nn_synthetic task, double *inputs, double *targets)
 {
     nn_dataset *data;
-    EXPECT_OK(nn_dataset_generate(&task, &data));
+    EXPECT_OK(nn_dataset_generate(arch_self(), &task, &data));
     spread_matrix_gather(nn_dataset_inputs(data), inputs, WIDTH);
     spread_matrix_gather(nn_dataset_targets(data), targets, 2);
     nn_dataset_destroy(data);
@@ -229,7 +227,7 @@ static arch_status generate(arch_node *node, void *arg)
 
     nn_dataset *data;
     task.rows = SIZE_MAX / 1024;
-    EXPECT_STATUS(nn_dataset_generate(&task, &data), ARCH_ENOMEM, "rows of 20 inputs");
+    EXPECT_STATUS(nn_dataset_generate(node, &task, &data), ARCH_ENOMEM, "rows of 20 inputs");
     return ARCH_OK;
 }
 

@@ -52,10 +52,10 @@ TEST_ALONE(the_defaults_fit_a_small_table_but_not_its_noise)
     ck_assert_double_lt(miss_after_fitting(NULL, 0), 0.5);
 }
 
-static bool count_to_five(const nn_progress *progress, void *user)
+static bool count_to_five(const nn_progress *progress, void *arg)
 {
     (void)progress;
-    return ++*(int *)user < 5;
+    return ++*(int *)arg < 5;
 }
 
 TEST(a_file_is_fitted_and_resumed_without_repeating_its_settings)
@@ -70,7 +70,7 @@ TEST(a_file_is_fitted_and_resumed_without_repeating_its_settings)
     options.save = NULL;
     options.training.checkpoint = test_path("ck");
     options.training.keep_on_learning = count_to_five;
-    options.training.user = &calls;
+    options.training.arg = &calls;
     ASSERT_OK(nn_fit_file(path, &options, NULL));
     ck_assert_int_eq(calls, arch_hosts_node_zero() ? 5 : 0);
 
@@ -116,7 +116,7 @@ TEST(a_fit_from_a_model_keeps_its_precision_and_its_target)
 TEST(a_bad_path_is_found_before_any_training)
 {
     int calls = 0;
-    nn_fit_options options = {.training = {.keep_on_learning = count_to_five, .user = &calls},
+    nn_fit_options options = {.training = {.keep_on_learning = count_to_five, .arg = &calls},
                               .save = test_path("absent/model")};
     ASSERT_STATUS(nn_fit(&xor_arrays, &options, NULL), ARCH_EIO, "absent/model");
     ck_assert_int_eq(calls, 0);

@@ -17,7 +17,7 @@ typedef struct {
 
 static int sign_of(const uint64_t *pattern, size_t i)
 {
-    return nn_bit(pattern, i) ? 1 : -1;
+    return nn_bits_get(pattern, i) ? 1 : -1;
 }
 
 /* How a cue weighs a row. */
@@ -27,7 +27,7 @@ static int plain_weight(const plain *p, const uint64_t *cue, size_t row)
         return sign_of(cue, row);
     size_t distance = 0;
     for (size_t i = 0; i < p->cue_bits; i++)
-        distance += nn_bit(cue, i) != nn_bit(p->addresses[row], i);
+        distance += nn_bits_get(cue, i) != nn_bits_get(p->addresses[row], i);
     return distance <= p->design.radius;
 }
 
@@ -51,7 +51,7 @@ static void plain_step(const plain *p, const uint64_t *in, uint64_t *out)
     }
     for (size_t i = 0; i < p->design.bits; i++)
         if (sums[i] >= 0)
-            nn_bit_flip(out, i);
+            nn_bits_flip(out, i);
 }
 
 static void plain_sweep(const plain *p, const uint64_t *in, uint64_t order, uint64_t *out)
@@ -62,8 +62,8 @@ static void plain_sweep(const plain *p, const uint64_t *in, uint64_t order, uint
         int sum = 0;
         for (size_t j = 0; j < p->rows; j++)
             sum += p->counters[i][j] * sign_of(out, j);
-        if ((sum >= 0) != nn_bit(out, i))
-            nn_bit_flip(out, i);
+        if ((sum >= 0) != nn_bits_get(out, i))
+            nn_bits_flip(out, i);
     }
 }
 

@@ -166,7 +166,7 @@ TEST_ALONE_OVER(what_is_written_reads_back, NN_BITS_PLAIN_PBM + 1)
     ASSERT_OK(nn_bit_list_grow(&sent, 50));
     for (size_t k = 0; k < sent.count; k++)
         nn_bits_random(nn_bit_list_at(&sent, k), sent.bits, 9, k);
-    ASSERT_OK(nn_bit_list_write(&sent, (nn_bit_list_format)_i, test_path("out")));
+    ASSERT_OK(nn_bit_list_save(&sent, test_path("out"), (nn_bit_list_format)_i));
     ASSERT_OK(nn_bit_list_read(&got, test_path("out"), NULL));
     ck_assert(got.count == 50 && got.bits == sent.bits);
     ck_assert(got.width == (_i >= NN_BITS_PBM ? 75 : 0));

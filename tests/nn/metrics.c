@@ -58,7 +58,7 @@ TEST(the_fit_matches_two_passes_even_about_a_large_mean)
     for (size_t i = 0; i < ROWS; i++)
         variation += (offsets[i] - mean) * (offsets[i] - mean);
 
-    nn_fit_score fit = nn_residuals_fit(&residuals, 1);
+    nn_numeric_score fit = nn_residuals_score(&residuals, 1);
     ck_assert_double_eq_tol(fit.rmse, sqrt(squared / ROWS), 1e-7);
     ck_assert_double_eq_tol(fit.mae, absolute / ROWS, 1e-7);
     ck_assert_double_eq_tol(fit.r2, 1 - squared / variation, 1e-7);
@@ -71,8 +71,8 @@ TEST(a_constant_target_counts_in_the_errors_but_not_in_r2)
     nn_residuals_add(&targets[0], 4, 3);
     nn_residuals_add(&targets[1], 7, 4);
     nn_residuals_add(&targets[1], 7, 10);
-    ck_assert(isnan(nn_residuals_fit(&targets[1], 1).r2));
-    nn_fit_score both = nn_residuals_fit(targets, 2);
+    ck_assert(isnan(nn_residuals_score(&targets[1], 1).r2));
+    nn_numeric_score both = nn_residuals_score(targets, 2);
     ck_assert_double_eq(both.rmse, sqrt(5));
     ck_assert_double_eq(both.mae, 2);
     ck_assert_double_eq(both.r2, 0.75);

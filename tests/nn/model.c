@@ -51,7 +51,7 @@ static void make_example(example *e)
         plain_forward(parameters, e->inputs[row], e->expected[row]);
     }
     nn_design design = {2,          {INPUTS, HIDDEN, OUTPUTS}, ARCH_DOUBLE, NN_TANH,
-                        NN_SOFTMAX, NN_CROSS_ENTROPY};
+                        NN_SOFTMAX, .loss = NN_CROSS_ENTROPY};
     nn_schema *schema;
     ASSERT_OK(nn_schema_create(INPUTS, OUTPUTS, NN_TASK_CLASSIFY, &schema));
     ASSERT_OK(nn_model_assemble(&design, schema, parameters, &e->model));
@@ -130,10 +130,10 @@ TEST(bad_rows_are_refused_and_results_are_optional)
 
 static arch_status train_and_save(arch_node *node, void *unused)
 {
-    (void)node, (void)unused;
+    (void)unused;
     nn_dataset *data;
     nn_net *net;
-    EXPECT_OK(nn_dataset_load(test_path("data.csv"), NULL, &data));
+    EXPECT_OK(nn_dataset_load(node, test_path("data.csv"), NULL, &data));
     EXPECT_OK(nn_net_create(data, NULL, &net));
     EXPECT_OK(nn_net_train(net, data, &(nn_train_options){.epochs = 5}));
     EXPECT_OK(nn_net_save(net, test_path("model")));
@@ -156,7 +156,7 @@ static products make_products(void)
     test_run_on(1, 2, train_and_save, NULL);
     ASSERT_OK(nn_model_load(test_path("model"), NULL, &model));
     ASSERT_OK(nn_model_predict(model, (const char *[]){"1.25", "b"}, &made.prediction, NULL));
-    ASSERT_OK(nn_model_export_c(model, "m", test_path("model.c")));
+    ASSERT_OK(nn_model_export_c(model, test_path("model.c"), "m"));
     nn_model_destroy(model);
     nn_series series = {.count = 2, .y = (const double[]){0.25, 0.3}};
     ASSERT_OK(

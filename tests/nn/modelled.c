@@ -37,7 +37,7 @@ static arch_status compare_with_training(arch_node *node, void *arg)
         {t.rows, .optimizer = NN_VOGL}, {t.rows, .batch = 32}, {t.rows, .batch = 1}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         nn_bench_result result;
-        EXPECT_OK(nn_bench(&t.design, &cases[i], &result));
+        EXPECT_OK(nn_bench(node, &t.design, &cases[i], &result));
         EXPECT_EQ(result.layout, NN_LAYOUT_SPREAD);
 
         learner l = learner_create(&t, NN_LAYOUT_SPREAD, 0);
@@ -110,10 +110,9 @@ static const struct {
 
 static arch_status count_one_thing(arch_node *node, void *arg)
 {
-    (void)node;
     int i = *(const int *)arg;
     nn_bench_result result;
-    EXPECT_OK(nn_bench(&(nn_design){2, {I, H, O}, .type = ARCH_FLOAT},
+    EXPECT_OK(nn_bench(node, &(nn_design){2, {I, H, O}, .type = ARCH_FLOAT},
                        &(nn_bench_options){P, .batch = counts[i].batch}, &result));
     EXPECT_NEAR(result.step_seconds, counts[i].seconds, 1e-6);
     return ARCH_OK;

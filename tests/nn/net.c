@@ -9,7 +9,8 @@
 static nn_dataset *generate(nn_synthetic_kind kind, size_t rows, size_t inputs, size_t outputs)
 {
     nn_dataset *data;
-    EXPECT_OK(nn_dataset_generate(&(nn_synthetic){kind, rows, inputs, outputs, .seed = 1}, &data));
+    EXPECT_OK(nn_dataset_generate(arch_self(),
+                                  &(nn_synthetic){kind, rows, inputs, outputs, .seed = 1}, &data));
     return data;
 }
 
@@ -61,7 +62,7 @@ static arch_status check_choices(arch_node *node, void *arg)
                   ARCH_ENOMEM, "too large");
     EXPECT(net == NULL);
 
-    nn_design design = {2, {784, 64, 10}, ARCH_FLOAT, NN_TANH, NN_TANH, NN_MSE};
+    nn_design design = {2, {784, 64, 10}, ARCH_FLOAT, NN_TANH, NN_TANH, .loss = NN_MSE};
     EXPECT_EQ(nn_layout_choose(&design, 60000), NN_LAYOUT_REPLICATED);
     design.widths[1] = arch_memory_limit() / 784 / 16;
     EXPECT_EQ(nn_layout_choose(&design, 60000), NN_LAYOUT_SPREAD);

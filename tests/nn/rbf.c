@@ -5,23 +5,23 @@
 
 enum { INPUTS = 3, OUTPUTS = 2, PER_AXIS = 4, UNITS = 64, WEIGHTS = OUTPUTS * (UNITS + 1) };
 
-static void list_lattice(double centres[UNITS][INPUTS])
+static void list_lattice(double centers[UNITS][INPUTS])
 {
     static const double points[PER_AXIS] = {-1, -1.0 / 3, 1.0 / 3, 1};
     for (size_t j = 0; j < UNITS; j++) {
-        centres[j][0] = points[j / 16];
-        centres[j][1] = points[j / 4 % 4];
-        centres[j][2] = points[j % 4];
+        centers[j][0] = points[j / 16];
+        centers[j][1] = points[j / 4 % 4];
+        centers[j][2] = points[j % 4];
     }
 }
 
 /* The same net as a lattice, whose default width is 1, or from a list. */
 static nn_rbf *new_net(bool listed, uint64_t seed)
 {
-    double centres[UNITS][INPUTS];
-    list_lattice(centres);
+    double centers[UNITS][INPUTS];
+    list_lattice(centers);
     nn_rbf_options lattice = {.per_axis = PER_AXIS};
-    nn_rbf_options list = {.centres = *centres, .centre_count = UNITS, .width = 1};
+    nn_rbf_options list = {.centers = *centers, .center_count = UNITS, .width = 1};
     nn_rbf *net;
     ASSERT_OK(nn_rbf_create(INPUTS, OUTPUTS, listed ? &list : &lattice, &net));
     ck_assert_uint_eq(nn_rbf_units(net), UNITS);
@@ -33,8 +33,8 @@ static nn_rbf *new_net(bool listed, uint64_t seed)
 TEST_OVER(outputs_follow_the_formula, 2)
 {
     nn_rbf *net = new_net(_i, 1);
-    double centres[UNITS][INPUTS], x[INPUTS] = {0.3, -1.4, 0.8}, units[UNITS], y[OUTPUTS];
-    list_lattice(centres);
+    double centers[UNITS][INPUTS], x[INPUTS] = {0.3, -1.4, 0.8}, units[UNITS], y[OUTPUTS];
+    list_lattice(centers);
     nn_rbf_forward(net, x, units, y);
     for (size_t o = 0; o < OUTPUTS; o++) {
         const double *weights = nn_rbf_weights(net) + o * (UNITS + 1);
@@ -42,7 +42,7 @@ TEST_OVER(outputs_follow_the_formula, 2)
         for (size_t j = 0; j < UNITS; j++) {
             double squares = 0;
             for (size_t i = 0; i < INPUTS; i++)
-                squares += pow(x[i] - centres[j][i], 2);
+                squares += pow(x[i] - centers[j][i], 2);
             sum += weights[j] * exp(-squares / 2);
         }
         ck_assert_double_eq_tol(y[o], 1 / (1 + exp(-sum)), 1e-14);
@@ -81,14 +81,14 @@ TEST_OVER(the_backward_pass_matches_differences, 2)
 TEST(bad_designs_are_refused)
 {
     nn_rbf *net;
-    const double centres[] = {0, NAN};
+    const double centers[] = {0, NAN};
     ASSERT_STATUS(nn_rbf_create(0, 1, NULL, &net), ARCH_EINVAL, "0 inputs");
-    ASSERT_STATUS(nn_rbf_create(50, 1, NULL, &net), ARCH_EINVAL, "50 axes", "list the centres");
+    ASSERT_STATUS(nn_rbf_create(50, 1, NULL, &net), ARCH_EINVAL, "50 axes", "list the centers");
     ASSERT_STATUS(nn_rbf_create(2, 1, &(nn_rbf_options){.per_axis = 1}, &net), ARCH_EINVAL, "2 c");
     ASSERT_STATUS(nn_rbf_create(2, 1, &(nn_rbf_options){.width = -1}, &net), ARCH_EINVAL, "width");
-    nn_rbf_options list = {.centres = centres, .centre_count = 1};
+    nn_rbf_options list = {.centers = centers, .center_count = 1};
     ASSERT_STATUS(nn_rbf_create(1, 1, &list, &net), ARCH_EINVAL, "width");
-    ASSERT_STATUS(nn_rbf_create(2, 1, &list, &net), ARCH_EINVAL, "centre 0 is not finite");
+    ASSERT_STATUS(nn_rbf_create(2, 1, &list, &net), ARCH_EINVAL, "center 0 is not finite");
     ck_assert_ptr_null(net);
 }
 
@@ -96,7 +96,7 @@ TEST_ALONE(a_file_keeps_the_weights)
 {
     nn_rbf *saved = new_net(false, 1), *loaded = new_net(true, 2);
     ASSERT_OK(nn_rbf_save(saved, test_path("net")));
-    ASSERT_OK(nn_rbf_load(loaded, test_path("net")));
+    ASSERT_OK(nn_rbf_read(loaded, test_path("net")));
     ck_assert_mem_eq(nn_rbf_weights(loaded), nn_rbf_weights(saved), sizeof(double[WEIGHTS]));
     ASSERT_STATUS(nn_rbf_save(saved, test_path("no/net")), ARCH_EIO, "no/net");
     nn_rbf_destroy(saved);
@@ -109,7 +109,7 @@ static void assert_refused(nn_rbf *net, nn_rbf_options other_design, double last
     ASSERT_OK(nn_rbf_create(INPUTS, OUTPUTS, &other_design, &other));
     nn_rbf_weights(other)[nn_rbf_weight_count(other) - 1] = last;
     ASSERT_OK(nn_rbf_save(other, test_path("other")));
-    ASSERT_STATUS(nn_rbf_load(net, test_path("other")), ARCH_EFORMAT, "other", why);
+    ASSERT_STATUS(nn_rbf_read(net, test_path("other")), ARCH_EFORMAT, "other", why);
     nn_rbf_destroy(other);
 }
 
@@ -119,10 +119,10 @@ TEST_ALONE(the_file_of_another_net_changes_nothing)
     const double origins[UNITS][INPUTS] = {{0}};
     assert_refused(net, (nn_rbf_options){0}, 0, "27 x 3, but the net needs 64 x 3");
     assert_refused(net, (nn_rbf_options){.per_axis = PER_AXIS, .width = 2}, 0, "width 2");
-    assert_refused(net, (nn_rbf_options){.centres = *origins, .centre_count = UNITS, .width = 1}, 0,
-                   "centre 0");
+    assert_refused(net, (nn_rbf_options){.centers = *origins, .center_count = UNITS, .width = 1}, 0,
+                   "center 0");
     assert_refused(net, (nn_rbf_options){.per_axis = PER_AXIS}, NAN, "\"bias\" is not finite");
-    ASSERT_STATUS(nn_rbf_load(net, test_write_text("text", "a,b\n1,2\n3,4\n")), ARCH_EFORMAT,
+    ASSERT_STATUS(nn_rbf_read(net, test_write_text("text", "a,b\n1,2\n3,4\n")), ARCH_EFORMAT,
                   "text");
     ck_assert_mem_eq(nn_rbf_weights(net), nn_rbf_weights(twin), sizeof(double[WEIGHTS]));
     nn_rbf_destroy(net);

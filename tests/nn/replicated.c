@@ -55,7 +55,7 @@ static double *random_array(arch_node *node, size_t count, double range, test_ra
 
 static nn_design design_of(const scenario *s)
 {
-    nn_design design = {LAYERS, {0}, ARCH_DOUBLE, s->activation, NN_TANH, NN_MSE};
+    nn_design design = {LAYERS, {0}, ARCH_DOUBLE, s->activation, NN_TANH, .loss = NN_MSE};
     memcpy(design.widths, s->widths, sizeof s->widths);
     return design;
 }

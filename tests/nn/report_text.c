@@ -84,12 +84,12 @@ TEST_OVER(a_table_comes_in_three_formats, 3)
 
     char written[256] = "";
     FILE *out = fmemopen(written, sizeof written, "w");
-    ASSERT_OK(nn_table_write(table, (nn_table_format)_i, out));
+    ASSERT_OK(nn_table_write(table, out, (nn_table_format)_i));
     fclose(out);
     ck_assert_str_eq(written, expected[_i]);
 
     out = fmemopen(written, 8, "w");
-    ASSERT_STATUS(nn_table_write(table, (nn_table_format)_i, out), ARCH_EIO, "cannot write");
+    ASSERT_STATUS(nn_table_write(table, out, (nn_table_format)_i), ARCH_EIO, "cannot write");
     fclose(out);
     nn_table_destroy(table);
 }

@@ -199,7 +199,8 @@ TEST_OVER(floats_match_on_every_kernel, 6)
 {
     for (size_t k = 0; spread_kernels_at(k, sizeof(float)); k++) {
         simulation *s = begin(_i, _i / 2 == 1 ? 2 : 1 + _i / 2 * 3 / 2, TASK_ROWS, false);
-        s->task.design = (nn_design){2, {4, 19, 18}, ARCH_FLOAT, NN_LOGISTIC, NN_LOGISTIC, NN_MSE};
+        s->task.design =
+            (nn_design){2, {4, 19, 18}, ARCH_FLOAT, NN_LOGISTIC, NN_LOGISTIC, .loss = NN_MSE};
         task_draw(&s->task, 2);
         s->options.pipelining = s->options.pipelining > 0;
         s->options.rate = 0.005;
@@ -220,9 +221,9 @@ TEST(pssd_is_steepest_descent_on_any_cube)
     }
 }
 
-static bool look_at_net(const nn_progress *progress, void *user)
+static bool look_at_net(const nn_progress *progress, void *arg)
 {
-    const learner *l = user;
+    const learner *l = arg;
     nn_score score;
     EXPECT_OK(nn_net_evaluate(l->net, l->data, &score));
     if (progress->epoch == EPOCHS)
@@ -237,7 +238,7 @@ static arch_status train_watched(arch_node *node, void *arg)
     learner l = learner_create(&s->task, NN_LAYOUT_AUTO, SEED);
     nn_train_options options = s->options;
     options.keep_on_learning = look_at_net;
-    options.user = &l;
+    options.arg = &l;
     EXPECT_OK(nn_net_train(l.net, l.data, &options));
     learner_destroy(l);
     return ARCH_OK;

@@ -30,7 +30,7 @@ void task_small(task *t, size_t rows, bool classes)
                             ARCH_DOUBLE,
                             NN_TANH,
                             classes ? NN_SOFTMAX : NN_TANH,
-                            classes ? NN_CROSS_ENTROPY : NN_MSE};
+                            .loss = classes ? NN_CROSS_ENTROPY : NN_MSE};
     t->classes = classes;
     t->rows = rows;
     task_draw(t, 1);
@@ -64,7 +64,7 @@ learner learner_create(const task *t, nn_layout_kind layout, uint64_t seed)
                               .layout = layout,
                               .seed = seed};
     learner l;
-    EXPECT_OK(nn_dataset_create(&arrays, &as_they_are, &l.data));
+    EXPECT_OK(nn_dataset_create(arch_self(), &arrays, &as_they_are, &l.data));
     EXPECT_OK(nn_net_create(l.data, &options, &l.net));
     EXPECT_OK(nn_net_set_parameters(l.net, t->start));
     return l;
@@ -231,7 +231,7 @@ static double change(const nn_train_options *s, double rate, double step, double
 static double scheduled_rate(const nn_train_options *s, size_t epoch)
 {
     double x = (double)epoch / (double)s->epochs;
-    const double factors[] = {1, 1 - x, pow(cos(x * atan(1) * 2), 2),
+    const double factors[] = {1, 1, 1 - x, pow(cos(x * atan(1) * 2), 2),
                               pow(0.1, (x >= 0.5) + (x >= 0.75))};
     return s->rate * factors[s->schedule];
 }

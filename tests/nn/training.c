@@ -107,9 +107,9 @@ typedef struct {
     size_t asked, told;
 } listener;
 
-static bool until_seven_on_the_last_node(const nn_progress *progress, void *user)
+static bool until_seven_on_the_last_node(const nn_progress *progress, void *arg)
 {
-    listener *self = user;
+    listener *self = arg;
     nn_score score;
     EXPECT_OK(nn_net_evaluate(self->l.net, self->l.data, &score));
     EXPECT_EQ(progress->epoch, ++self->asked);
@@ -117,9 +117,9 @@ static bool until_seven_on_the_last_node(const nn_progress *progress, void *user
     return progress->epoch < 7 || arch_node_id(arch_self()) + 1 < arch_node_count(arch_self());
 }
 
-static void take_note(const nn_progress *progress, void *user)
+static void take_note(const nn_progress *progress, void *arg)
 {
-    EXPECT_EQ(progress->epoch, ((listener *)user)->told++);
+    EXPECT_EQ(progress->epoch, ((listener *)arg)->told++);
     EXPECT_EQ(isnan(progress->error) != 0, progress->epoch == 0);
 }
 
@@ -128,7 +128,7 @@ static arch_status listen_in(arch_node *node, void *arg)
     for (nn_layout_kind layout = NN_LAYOUT_SPREAD; layout <= NN_LAYOUT_REPLICATED; layout++) {
         listener self = {.l = learner_create(arg, layout, 0)};
         nn_train_options options = {
-            .keep_on_learning = until_seven_on_the_last_node, .progress = take_note, .user = &self};
+            .keep_on_learning = until_seven_on_the_last_node, .progress = take_note, .arg = &self};
         EXPECT_OK(nn_net_train(self.l.net, self.l.data, &options));
         const nn_train_report *report = nn_net_report(self.l.net);
         EXPECT(report->ending == NN_END_CALLER && report->epochs == 7 && report->mcups > 0);
@@ -300,12 +300,11 @@ TEST(a_shuffle_is_a_permutation_that_puts_any_row_anywhere)
 
 static arch_status time_both(arch_node *node, void *arg)
 {
-    (void)node;
     const nn_design design = {.layers = 2, .widths = {9, 20, 4}};
     for (nn_layout_kind layout = NN_LAYOUT_SPREAD; layout <= NN_LAYOUT_REPLICATED; layout++) {
         nn_bench_options options = {60, *(size_t *)arg, layout, .repetitions = 3};
         nn_bench_result r;
-        EXPECT_OK(nn_bench(&design, &options, &r));
+        EXPECT_OK(nn_bench(node, &design, &options, &r));
         EXPECT(r.layout == layout && r.repetitions == 3);
         EXPECT(r.min_mcups > 0 && r.min_mcups <= r.mcups && r.mcups <= r.max_mcups);
         EXPECT_NEAR(r.mcups * 1e6 * r.step_seconds, (9 * 20 + 20 * 4) * (double)options.batch,

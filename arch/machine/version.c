@@ -1,0 +1,6 @@
+#include "arch/machine/api.h"
+
+int arch_version(void)
+{
+    return ARCH_VERSION_NUMBER;
+}
