@@ -12,5 +12,6 @@
 #include "blas/matrix/matrix.h"
 #include "blas/operators/operators.h"
 #include "blas/product/product.h"
+#include "blas/solve/solve.h"
 
 #endif

@@ -1,0 +1,65 @@
+/* Numbers that the solvers refuse. */
+#include <math.h>
+
+#include "blas/solve/solve_impl.h"
+
+arch_status spread_refuse_pivot(double pivot, size_t column)
+{
+    if (pivot == 0)
+        return ARCH_FAIL(
+            ARCH_ENUMERIC,
+            "the matrix is singular: the pivot in column %zu (counting from 0) is zero", column);
+    return ARCH_FAIL(ARCH_ENUMERIC,
+                     "the pivot in column %zu (counting from 0) is not finite: the matrix holds a "
+                     "NaN or an infinity, or is too large in magnitude for its type",
+                     column);
+}
+
+/* The lowest of the columns that the nodes have found, with its value. */
+static arch_located first_of_all(const spread_matrix *a, size_t column, double value)
+{
+    arch_located first = {(double)column, arch_node_id(a->node)};
+    arch_allreduce(arch_world(a->node), &first, &first, 1, arch_min_location());
+    if (first.value < (double)spread_columns(a))
+        arch_broadcast(arch_world(a->node), &value, sizeof value, (int)first.location);
+    return (arch_located){value, (int64_t)first.value};
+}
+
+arch_status spread_accept_diagonal(const spread_matrix *t)
+{
+    const spread_axis *columns = &t->axis[SPREAD_COLUMN];
+    spread_span rows = spread_matrix_mine(t).rows;
+    size_t n = spread_rows(t), bad = n, left = spread_axis_local(columns, columns->mine, 0);
+    double pivot = 1;
+    for (size_t i = 0; i < rows.count && bad == n; i++) {
+        spread_run column = spread_axis_place(columns, spread_span_index(rows, i));
+        if (column.part != columns->mine)
+            continue;
+        pivot = spread_load(t->type, t->local.data, i * t->local.stride + column.local - left);
+        if (pivot == 0 || !isfinite(pivot))
+            bad = spread_span_index(rows, i);
+    }
+    arch_located first = first_of_all(t, bad, pivot);
+    return (size_t)first.location == n ? ARCH_OK
+                                       : spread_refuse_pivot(first.value, (size_t)first.location);
+}
+
+arch_status spread_accept_solution(const spread_matrix *x)
+{
+    spread_block block = x->local;
+    size_t finite = block.columns; /* leading columns of the block */
+    for (size_t i = 0; i < block.rows; i++)
+        for (size_t j = 0; j < finite; j++)
+            if (!isfinite(spread_load(x->type, block.data, i * block.stride + j)))
+                finite = j;
+    spread_charge(x, (double)(block.rows * block.columns), block.columns);
+    size_t bad =
+        finite < block.columns ? spread_matrix_global_column(x, finite) : spread_columns(x);
+    bad = (size_t)first_of_all(x, bad, 0).location;
+    if (bad == spread_columns(x))
+        return ARCH_OK;
+    return ARCH_FAIL(ARCH_ENUMERIC,
+                     "column %zu (counting from 0) of the solution is not finite: an operand holds "
+                     "a NaN or an infinity, or the solution overflows",
+                     bad);
+}

@@ -1,0 +1,99 @@
+/* The solvers' algorithms, on operands that have been checked.
+ *
+ * Each halves its matrix again and again, and joins the halves with spread_gemm, which thus does
+ * nearly all the arithmetic and deals it evenly whatever the distribution. The halving stops at a
+ * leaf: a band of rows or columns, which a crew of nodes fetches, works on and puts back.
+ *
+ * Leaves and crews follow from the grid and the operands alone, and so do the bits of a result. */
+#ifndef BLAS_SOLVE_SOLVE_IMPL_H
+#define BLAS_SOLVE_SOLVE_IMPL_H
+
+#include "blas/matrix/matrix_impl.h"
+
+/* Which triangular matrix a square one stands for. */
+typedef struct {
+    bool upper, unit, transposed;
+} spread_form;
+
+/* ---- Leaves and crews (crew.c) ---- */
+
+typedef struct {
+    size_t leaf;        /* the greatest width of one */
+    size_t solve_share; /* the fewest right-hand sides that are worth a node */
+    size_t panel_share; /* the fewest rows that are worth a node in a search for pivots */
+    size_t round;       /* the most right-hand sides that a node holds at a time */
+} spread_grain;
+
+/* The node's sizes. Tests shrink them, so that small matrices take every path. */
+spread_grain *spread_grain_of(arch_node *node);
+
+/* Where to cut an extent that exceeds a leaf: near the middle, after a whole number of leaves. */
+static inline size_t spread_halve(size_t extent, size_t leaf)
+{
+    return spread_divide_up(extent, leaf) / 2 * leaf;
+}
+
+/* Nodes at even distances from node 0 on, which therefore tend to have different cores. */
+typedef struct {
+    int size;
+    int member; /* the calling node's number in it, or ARCH_NONE */
+} spread_crew;
+
+/* A crew for so many lines, in which each member gets at least `share` unless it is alone. */
+spread_crew spread_crew_make(const arch_node *node, size_t lines, size_t share);
+
+/* The calling node's indices along an axis, to which the span may point; and the most of any. */
+spread_span spread_crew_span(spread_crew crew, const spread_axis *axis);
+size_t spread_crew_most(spread_crew crew, const spread_axis *axis);
+
+/* ---- Within one node, on blocks of a's type (local.c) ---- */
+
+static inline spread_block spread_block_part(const spread_matrix *a, spread_block block, size_t row,
+                                             size_t column, size_t rows, size_t columns)
+{
+    return (spread_block){spread_block_at(a, block, row, column), rows, columns, block.stride};
+}
+
+/* A stride for rows of this length that keeps them from competing for the same sets of a cache. */
+size_t spread_padded(const spread_matrix *a, size_t length);
+
+/* Copy between a patch and a block that holds its transpose, through a stage of the patch's size.
+ */
+void spread_patch_get_transposed(const spread_matrix *a, spread_patch patch, spread_block block,
+                                 void *stage);
+void spread_patch_put_transposed(spread_matrix *a, spread_patch patch, spread_block block,
+                                 void *stage);
+
+/* x /= divisor. */
+void spread_local_divide(const spread_matrix *a, size_t n, void *x, double divisor);
+
+/* C -= op(F) G. */
+void spread_local_subtract(const spread_matrix *a, spread_block c, bool transposed, spread_block f,
+                           spread_block g);
+
+/* Replaces B by the solution of T X = B. */
+void spread_local_solve(const spread_matrix *a, spread_form form, spread_block t, spread_block b);
+
+/* ---- Collective, and in place ---- */
+
+/* Replaces B, which is apart from T, by the solution of T X = B or X T = B (triangular.c). */
+void spread_substitute(spread_side side, spread_form form, const spread_matrix *t,
+                       spread_matrix *b);
+
+/* The factorisations (cholesky.c, lu.c). The entries of `order` move as the rows do. */
+arch_status spread_cholesky(spread_matrix *a);
+arch_status spread_lu(spread_matrix *a, size_t *order);
+
+/* Eliminates the columns of a leaf of LU without moving its rows, and lists the rows that gave the
+ * pivots. Only a crew calls it, as `team`. Messages count the columns from `first` (panel.c). */
+arch_status spread_panel_factor(spread_matrix *leaf, size_t first, spread_crew crew,
+                                arch_team *team, size_t *pivot_rows);
+
+/* Records why a column's pivot cannot be used, and returns ARCH_ENUMERIC (refusal.c). */
+arch_status spread_refuse_pivot(double pivot, size_t column);
+
+/* Fail on every node unless the diagonal can be divided by, or unless the solution is finite. */
+arch_status spread_accept_diagonal(const spread_matrix *t);
+arch_status spread_accept_solution(const spread_matrix *x);
+
+#endif
