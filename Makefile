@@ -116,3 +116,4 @@ $(BUILD)/bench/%: $(BUILD)/obj/tests/bench/%.o $(ARCHIVES.nn)
 
 include .make/libraries.mk
 include .make/tasks.mk
+include .make/install.mk
