@@ -18,7 +18,7 @@ WHAT = $(call environment,BUILD VERSION HEADERS DOCUMENTS PBLAS_LIBRARY \
                           ARCH_NEEDS BLAS_NEEDS NN_NEEDS)
 WHERE = $(call environment,DESTDIR PREFIX BINDIR LIBDIR INCLUDEDIR DATADIR MANDIR)
 
-.PHONY: install uninstall dist deb
+.PHONY: install uninstall dist deb deb-file
 
 INSTALLED = $(SHARED) $(SEALED) $(PBLAS_LIBRARY) $(PROGRAMS)
 
@@ -31,5 +31,7 @@ dist:
 
 deb:
 	@$(call packages_for,install,mpi deb)
-	@$(MAKE) $(PARALLEL) $(INSTALLED)
+	@$(MAKE) $(PARALLEL) deb-file
+
+deb-file: $$(INSTALLED)
 	@$(WHAT) .make/deb

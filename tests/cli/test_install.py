@@ -9,7 +9,7 @@ import tarfile
 import unittest
 
 import support
-from support import BUILD, ROOT, output_of
+from support import ROOT, output_of
 
 CC = os.environ.get("CC") or "cc"
 VERSION = re.search(r'ARCH_VERSION "(.*)"', (ROOT / "arch/machine/api.h").read_text())[1]
@@ -164,8 +164,7 @@ class Packages(Installation):
 
     @unittest.skipUnless(shutil.which("dpkg-shlibdeps"), "no dpkg-dev")
     def test_the_debian_package_works_and_names_what_it_loads(self):
-        package = self.folder / "arch.deb"
-        shutil.copy(BUILD / os.path.basename(make("deb").split()[-1]), package)
+        package = ROOT / make("deb-file").splitlines()[-1]
         depends = self.run_here("dpkg-deb", "--field", package, "Depends")
         for name in ["libc6", "libopenblas0-pthread", "libjansson4", "zlib1g"]:
             self.assertIn(name, depends)
