@@ -72,6 +72,9 @@ arch_status arch_mpi_session_begin(arch_machine *machine, arch_mpi_session **ses
                                    bool *funnelled);
 void arch_mpi_session_end(arch_mpi_session *session);
 
+/* Gives a session its own duplicate of a communicator, and its rank there. Collective. */
+void arch_mpi_session_join(arch_mpi_session *session, MPI_Comm communicator);
+
 /* Comes between the polls of a wait that began at start, so that it does not burn a core. */
 void arch_mpi_pause(double start);
 
@@ -103,12 +106,19 @@ ARCH_NORETURN void arch_wire_give_up(const arch_mpi *self, size_t bytes);
 /* Whether some packet is on its way out of this rank or into it. */
 bool arch_wire_busy(const arch_mpi *self);
 
-/* ---- transport.c; with the lock held ---- */
+/* Completes all that is in transit and stops listening, so that no request of ours is pending. */
+void arch_wire_rest(arch_mpi *self);
 
-/* Where a long packet's data should go instead of into the packet, or NULL. */
+/* ---- transport.c ---- */
+
+/* Makes machine->transport one over a session. Collective. Fails with ARCH_ENOMEM. */
+arch_status arch_mpi_create(arch_machine *machine, arch_mpi_session *session, bool funnelled);
+void arch_mpi_destroy(arch_mpi *self);
+
+/* With the lock held: where a long packet's data should go instead of into the packet, or NULL. */
 void *arch_mpi_destination(arch_mpi *self, const arch_header *header);
 
-/* Takes a packet that has arrived. */
+/* With the lock held: takes a packet that has arrived. */
 void arch_mpi_dispatch(arch_mpi *self, arch_packet *packet);
 
 /* ---- steward.c ---- */

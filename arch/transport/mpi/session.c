@@ -151,12 +151,17 @@ static arch_status initialise(const arch_options *options)
     return ARCH_OK;
 }
 
-static void open_session(arch_mpi_session *session, MPI_Comm communicator)
+void arch_mpi_session_join(arch_mpi_session *session, MPI_Comm communicator)
 {
     MPI_Comm_dup(communicator, &session->communicator);
     MPI_Comm_set_errhandler(session->communicator, MPI_ERRORS_ARE_FATAL);
     MPI_Comm_rank(session->communicator, &session->rank);
     MPI_Comm_size(session->communicator, &session->ranks);
+}
+
+static void open_session(arch_mpi_session *session, MPI_Comm communicator)
+{
+    arch_mpi_session_join(session, communicator);
     session->cores = arch_mpi_share_cores(session->communicator);
     MPI_Allreduce(&session->cores, &session->all_cores, 1, MPI_INT, MPI_SUM, session->communicator);
 }

@@ -200,13 +200,18 @@ static void *mpi_pool(arch_transport *transport, const void *own, size_t bytes, 
     return all;
 }
 
+void arch_mpi_destroy(arch_mpi *self)
+{
+    pthread_cond_destroy(&self->alarm);
+    pthread_mutex_destroy(&self->lock);
+    arch_free(self);
+}
+
 static void mpi_close(arch_transport *transport)
 {
     arch_mpi *self = (arch_mpi *)transport;
     arch_mpi_session_end(self->session);
-    pthread_cond_destroy(&self->alarm);
-    pthread_mutex_destroy(&self->lock);
-    arch_free(self);
+    arch_mpi_destroy(self);
 }
 
 static const arch_transport_ops mpi_ops = {
@@ -220,23 +225,13 @@ static const arch_transport_ops mpi_ops = {
     .close = mpi_close,
 };
 
-arch_status arch_mpi_open(arch_machine *machine)
+arch_status arch_mpi_create(arch_machine *machine, arch_mpi_session *session, bool funnelled)
 {
-    arch_mpi_session *session = NULL;
-    bool funnelled = false;
-    arch_status status = arch_mpi_session_begin(machine, &session, &funnelled);
-    if (status != ARCH_OK)
-        return status;
-    if (session->ranks == 1) {
-        arch_mpi_session_end(session);
-        return arch_threads_open(machine);
-    }
     size_t ranks = (size_t)session->ranks;
     arch_mpi *self =
         arch_alloc(NULL, 1, sizeof *self + ranks * (sizeof(arch_link) + sizeof(uint64_t)));
     if (!on_all_ranks(session->communicator, self)) {
         arch_free(self);
-        arch_mpi_session_end(session);
         return ARCH_FAIL(ARCH_ENOMEM, "a rank is out of memory for its transport");
     }
     self->base = (arch_transport){&mpi_ops, machine};
@@ -257,4 +252,21 @@ arch_status arch_mpi_open(arch_machine *machine)
     machine->cores = session->cores;
     machine->all_cores = session->all_cores;
     return ARCH_OK;
+}
+
+arch_status arch_mpi_open(arch_machine *machine)
+{
+    arch_mpi_session *session = NULL;
+    bool funnelled = false;
+    arch_status status = arch_mpi_session_begin(machine, &session, &funnelled);
+    if (status != ARCH_OK)
+        return status;
+    if (session->ranks == 1) {
+        arch_mpi_session_end(session);
+        return arch_threads_open(machine);
+    }
+    status = arch_mpi_create(machine, session, funnelled);
+    if (status != ARCH_OK)
+        arch_mpi_session_end(session);
+    return status;
 }

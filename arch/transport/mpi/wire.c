@@ -188,3 +188,21 @@ bool arch_wire_busy(const arch_mpi *self)
 {
     return self->arriving || !arch_list_empty(&self->unsent) || !arch_list_empty(&self->leaving);
 }
+
+void arch_wire_rest(arch_mpi *self)
+{
+    for (;;) {
+        while (arch_wire_busy(self))
+            arch_wire_pump(self);
+        if (!self->listening)
+            return;
+        int cancelled = 0;
+        MPI_Status status;
+        MPI_Cancel(&self->listener);
+        MPI_Wait(&self->listener, &status);
+        MPI_Test_cancelled(&status, &cancelled);
+        self->listening = false;
+        if (!cancelled)
+            admit(self, status.MPI_SOURCE);
+    }
+}
