@@ -21,15 +21,18 @@ objects = $(foreach f,$1,$(addprefix $(BUILD)/obj/$(basename $f),\
             $(if $(call typed,$f),.32.o .64.o,.o)))
 
 PROGRAM_DIRS := $(wildcard arch/archbench nn/nnsim)
-LEFT_OUT := $(if $(MPI_COMMAND),,arch/transport/mpi/% tests/programs/mpi_%)
+LEFT_OUT := $(if $(MPI_COMMAND),,arch/transport/mpi/% tests/programs/mpi_%) \
+            $(if $(SCALAPACK_LIBS),,blas/pblas/% tests/pblas/%)
 
 SOURCES.arch := $(filter-out $(PROGRAM_DIRS:=/%),$(call sources,arch))
-SOURCES.blas := $(filter-out $(PROGRAM_DIRS:=/%),$(call sources,blas))
+SOURCES.pblas := $(call sources,blas/pblas)
+SOURCES.blas := $(filter-out $(SOURCES.pblas),$(call sources,blas))
 SOURCES.nn := $(filter-out $(PROGRAM_DIRS:=/%),$(call sources,nn))
-LIBRARY_SOURCES := $(SOURCES.arch) $(SOURCES.blas) $(SOURCES.nn)
+LIBRARY_SOURCES := $(SOURCES.arch) $(SOURCES.blas) $(SOURCES.pblas) $(SOURCES.nn)
 SUITE_DIRS := $(wildcard tests/arch tests/blas tests/nn)
 SOURCES := $(LIBRARY_SOURCES) \
-           $(call sources,$(PROGRAM_DIRS) examples $(SUITE_DIRS) tests/support tests/programs)
+           $(call sources,$(PROGRAM_DIRS) examples $(SUITE_DIRS) tests/support tests/programs) \
+           $(call sources,tests/pblas)
 
 # What a program on each layer links, in order.
 ARCHIVES.arch := $(BUILD)/lib/libarch.a
@@ -115,5 +118,6 @@ $(BUILD)/bench/%: $(BUILD)/obj/tests/bench/%.o $(ARCHIVES.nn)
 -include $(call find,$(BUILD)/obj,%.d)
 
 include .make/libraries.mk
+include .make/pblas.mk
 include .make/tasks.mk
 include .make/install.mk

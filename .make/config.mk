@@ -48,6 +48,14 @@ else ifeq ($(MPI),1)
   $(error MPI=1, but "$(MPICC) -show" does not work)
 endif
 
+# Debian has a ScaLAPACK for each MPI.
+ifndef MPI_COMMAND
+  override SCALAPACK_LIBS :=
+else ifeq ($(origin SCALAPACK_LIBS),undefined)
+  SCALAPACK_NAME := libscalapack-$(if $(findstring mpich,$(MPI_COMMAND)),mpich,openmpi).so
+  SCALAPACK_LIBS := $(filter /%,$(shell $(CC) -print-file-name=$(SCALAPACK_NAME)))
+endif
+
 # Other people's libraries: those that a layer calls itself, and those that a program on it links.
 SYSTEM_LIBS := -lm -pthread
 NEEDS.arch := $(MPI_LIBS)

@@ -28,7 +28,7 @@ TEST_ENV = BUILD='$(BUILD)' MPIRUN='$(MPIRUN)' CC='$(CC)' \
            TSAN_OPTIONS=allocator_may_return_null=1:halt_on_error=1
 
 test:
-	@$(call packages_for,install,test mpi $(if $(SANITIZE),sanitize))
+	@$(call packages_for,install,test mpi $(if $(SANITIZE),sanitize,pblas))
 	@$(MAKE) $(PARALLEL) all suites
 	@$(MAKE) $(PARALLEL) --output-sync test-alone $(if $(filter thread,$(SANITIZE)),,test-cli)
 	@$(MAKE) -j1 test-ranks

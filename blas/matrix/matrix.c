@@ -11,17 +11,20 @@ static const spread_over distributions[][2] = {
     [SPREAD_COLUMNS] = {SPREAD_OVER_NONE, SPREAD_OVER_ALL},
 };
 
-size_t spread_matrix_stride(const spread_matrix *a, int column_part)
+size_t spread_matrix_stride(const spread_matrix *a, spread_run row, spread_run column)
 {
-    const spread_axis *columns = &a->storage->columns;
-    return spread_axis_local(columns, column_part, columns->extent);
+    const spread_storage *storage = a->storage;
+    if (storage->lent)
+        return storage->lent[spread_matrix_node(a, row, column)].stride;
+    return spread_axis_local(&storage->columns, column.part, storage->columns.extent);
 }
 
 arch_address spread_matrix_address(const spread_matrix *a, spread_run row, spread_run column)
 {
-    size_t index = row.local * spread_matrix_stride(a, column.part) + column.local;
-    return arch_at(a->storage->segment, spread_matrix_node(a, row, column),
-                   index * a->element_size);
+    int node = spread_matrix_node(a, row, column);
+    size_t start = a->storage->lent ? a->storage->lent[node].start : 0;
+    size_t index = row.local * spread_matrix_stride(a, row, column) + column.local;
+    return arch_at(a->storage->segment, node, start + index * a->element_size);
 }
 
 arch_address spread_element_address(const spread_matrix *a, size_t row, size_t column)
@@ -47,7 +50,8 @@ static void find_local_block(spread_matrix *a)
 {
     spread_patch mine = spread_matrix_mine(a);
     a->local = spread_patch_direct(a, mine);
-    a->local.stride = spread_matrix_stride(a, a->axis[SPREAD_COLUMN].mine);
+    a->local.stride = spread_matrix_stride(a, (spread_run){.part = a->axis[SPREAD_ROW].mine},
+                                           (spread_run){.part = a->axis[SPREAD_COLUMN].mine});
 }
 
 spread_matrix spread_matrix_part(const spread_matrix *a, size_t row, size_t column, size_t rows,
@@ -188,6 +192,23 @@ arch_status(spread_matrix_create)(arch_node *node, arch_type type, size_t rows, 
         arch_free(a);
     }
     return status;
+}
+
+spread_matrix spread_matrix_borrow(arch_node *node, arch_type type, spread_storage *storage,
+                                   const spread_axis axis[2], int origin)
+{
+    spread_matrix a = {.node = node,
+                       .type = type,
+                       .element_size = arch_type_size(type),
+                       .storage = storage,
+                       .is_view = true,
+                       .axis = {axis[SPREAD_ROW], axis[SPREAD_COLUMN]},
+                       .origin = origin};
+    arch_status status = find_kernels(node, type, &a.kernels);
+    if (status != ARCH_OK)
+        arch_abort(status, "%s", arch_error_message());
+    find_local_block(&a);
+    return a;
 }
 
 arch_status(spread_vector_create)(arch_node *node, arch_type type, size_t size, spread_vector **out)

@@ -11,6 +11,12 @@ enum { SPREAD_ROW, SPREAD_COLUMN }; /* index the pairs of axes and of spans */
 
 enum { SPREAD_CACHE_LINE = 64 };
 
+/* Where one node's rows lie in its block of a segment. */
+typedef struct {
+    size_t start;  /* of local element (0, 0), in bytes; it may wrap round if that is not stored */
+    size_t stride; /* in elements */
+} spread_placement;
+
 /* The elements that a matrix and its views share. Each node stores its own by rows. */
 typedef struct {
     arch_segment *segment;
@@ -21,6 +27,7 @@ typedef struct {
     bool is_vector; /* created as one, and so saved with one dimension */
     uint64_t shape; /* counts the changes of shape, each of which spoils the handles */
     size_t handles;
+    const spread_placement *lent; /* by node, if the elements are a guest's host's; else NULL */
 } spread_storage;
 
 /* A copy by value, such as spread_matrix_part returns, is a view that needs no destroying. */
@@ -33,6 +40,7 @@ struct spread_matrix {
     uint64_t shape; /* the storage's, when this handle was valid */
     bool is_view;
     spread_axis axis[2];
+    int origin; /* the node with part 0 of both axes: not 0 only where several nodes hold copies */
     spread_block local;
 };
 
@@ -69,7 +77,8 @@ static inline size_t spread_columns(const spread_matrix *a)
 /* The node that stores the elements where two runs cross. */
 static inline int spread_matrix_node(const spread_matrix *a, spread_run row, spread_run column)
 {
-    return row.part * a->axis[SPREAD_ROW].step + column.part * a->axis[SPREAD_COLUMN].step;
+    return a->origin + row.part * a->axis[SPREAD_ROW].step +
+           column.part * a->axis[SPREAD_COLUMN].step;
 }
 
 /* The two arguments for a "%zu x %zu" in a message. */
@@ -77,6 +86,11 @@ static inline int spread_matrix_node(const spread_matrix *a, spread_run row, spr
 
 spread_matrix spread_matrix_part(const spread_matrix *a, size_t row, size_t column, size_t rows,
                                  size_t columns);
+
+/* A view on elements that the program has lent to a guest (see arch/transport/guest_impl.h), for
+ * products and element-wise operators. The storage needs only its segment and `lent`. */
+spread_matrix spread_matrix_borrow(arch_node *node, arch_type type, spread_storage *storage,
+                                   const spread_axis axis[2], int origin);
 
 /* The patch that the calling node holds. It may point into `a`. */
 spread_patch spread_matrix_mine(const spread_matrix *a);
@@ -87,7 +101,7 @@ spread_patch spread_vector_patch(const spread_vector *x, spread_span span);
 /* Where an element lies, given by its indices or as the start of two runs; and the stride there. */
 arch_address spread_element_address(const spread_matrix *a, size_t row, size_t column);
 arch_address spread_matrix_address(const spread_matrix *a, spread_run row, spread_run column);
-size_t spread_matrix_stride(const spread_matrix *a, int column_part);
+size_t spread_matrix_stride(const spread_matrix *a, spread_run row, spread_run column);
 
 /* Whether two handles name the very same elements, and whether they have any in common. */
 bool spread_matrix_same(const spread_matrix *a, const spread_matrix *b);

@@ -77,7 +77,7 @@ void spread_rows_get(const spread_matrix *a, const size_t *list, spread_span ent
     if (columns.count == 0)
         return;
     row_reader reader = {a, columns, .run = spread_axis_run(&a->axis[SPREAD_COLUMN], columns, 0)};
-    reader.stride = spread_matrix_stride(a, reader.run.part);
+    reader.stride = spread_matrix_stride(a, (spread_run){0}, reader.run);
     for (size_t i = 0, count; i < entries.count; i += count) {
         count = spread_span_adjacent(entries, i);
         read_rows(&reader, &list[spread_span_index(entries, i)], count,

@@ -27,7 +27,7 @@ spread_block spread_patch_direct(const spread_matrix *a, spread_patch patch)
     arch_address address = spread_matrix_address(a, row, column);
     char *base = arch_segment_direct(address.segment, address.owner);
     block.data = base ? base + address.offset : NULL;
-    block.stride = spread_matrix_stride(a, column.part);
+    block.stride = spread_matrix_stride(a, row, column);
     return block;
 }
 
@@ -37,7 +37,7 @@ static void move_rectangle(transfer t, spread_run row, spread_run column, arch_r
     size_t size = t.matrix->element_size;
     arch_address address = spread_matrix_address(t.matrix, row, column);
     arch_strides strides = {row.count, column.count * size,
-                            spread_matrix_stride(t.matrix, column.part) * size, t.stride * size};
+                            spread_matrix_stride(t.matrix, row, column) * size, t.stride * size};
     if (strides.bytes == strides.remote_stride && strides.bytes == strides.local_stride) {
         size_t all = strides.rows * strides.bytes;
         strides = (arch_strides){1, all, all, all};

@@ -299,6 +299,47 @@ static void place_panels(product *p)
     }
 }
 
+/* ---- Going through the rounds ---- */
+
+static void run_freely(const product *p, size_t rounds)
+{
+    arch_barrier(arch_world(p->c->node));
+    for (size_t number = 0; number < rounds; number++) {
+        fetch_factors(p, number, NULL);
+        compute(p, number);
+    }
+}
+
+static void run_ahead(const product *p, size_t rounds)
+{
+    arch_node *node = p->c->node;
+    arch_request request = {0};
+    arch_barrier(arch_world(node));
+    fetch_factors(p, 0, &request);
+    for (size_t number = 0; number < rounds; number++) {
+        /* Then this round's panels are full, and nobody still reads the last round's. */
+        arch_wait(node, &request);
+        arch_barrier(arch_local_team(node));
+        if (number + 1 < rounds)
+            fetch_factors(p, number + 1, &request);
+        compute(p, number);
+        arch_yield(node); /* serves other ranks, more cheaply than the transport's own thread */
+    }
+}
+
+/* A guest's node answers only while it waits, so all fetch before any multiplies. */
+static void run_in_step(const product *p, size_t rounds)
+{
+    arch_node *node = p->c->node;
+    for (size_t number = 0; number < rounds; number++) {
+        arch_request request = {0};
+        fetch_factors(p, number, &request);
+        arch_wait(node, &request);
+        arch_barrier(arch_world(node));
+        compute(p, number);
+    }
+}
+
 void spread_plan_run(const spread_plan *plan, double alpha, double beta)
 {
     spread_matrix c = *plan->operands[SPREAD_C].matrix;
@@ -309,7 +350,7 @@ void spread_plan_run(const spread_plan *plan, double alpha, double beta)
         .alpha = alpha,
         .beta = beta,
         .partners = spread_axis_team(&plan->split[SPREAD_K], c.node),
-        .ahead = arch_team_size(local) < arch_node_count(c.node),
+        .ahead = !c.storage->lent && arch_team_size(local) < arch_node_count(c.node),
     };
     size_t rounds = 1;
     for (int d = 0; d < SPREAD_DIMENSIONS; d++) {
@@ -318,21 +359,11 @@ void spread_plan_run(const spread_plan *plan, double alpha, double beta)
     }
     place_panels(&p);
 
-    arch_request request = {0};
-    arch_barrier(arch_world(c.node));
-    for (size_t number = 0; number < rounds; number++) {
-        if (!p.ahead || number == 0)
-            fetch_factors(&p, number, p.ahead ? &request : NULL);
-        if (p.ahead) {
-            /* Then this round's panels are full, and nobody still reads the last round's. */
-            arch_wait(c.node, &request);
-            arch_barrier(local);
-            if (number + 1 < rounds)
-                fetch_factors(&p, number + 1, &request);
-        }
-        compute(&p, number);
-        if (p.ahead) /* serves other ranks, more cheaply than the transport's own thread */
-            arch_yield(c.node);
-    }
+    if (c.storage->lent)
+        run_in_step(&p, rounds);
+    else if (p.ahead)
+        run_ahead(&p, rounds);
+    else
+        run_freely(&p, rounds);
     arch_barrier(arch_world(c.node));
 }

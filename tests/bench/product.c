@@ -41,6 +41,6 @@ int main(int argc, char **argv)
 {
     threads = openblas_get_num_threads();
     printf("%s, on %d threads\n", openblas_get_config(), threads);
-    const peer openblas = {"OpenBLAS", {.rows = 4, .columns = 8}, NULL, time_openblas};
+    const peer openblas = {"OpenBLAS", {.rows = 4, .columns = 8}, .seconds = time_openblas};
     return compare_all(&openblas, true, argc, argv);
 }

@@ -25,7 +25,21 @@ typedef struct {
     /* Chooses the peer's settings for a problem, and describes them. May be NULL. */
     const char *(*tune)(const problem *p);
     double (*seconds)(const problem *p);
+    double (*our_seconds)(const problem *p); /* if not NULL, in place of a run of spread_gemm */
+    const problem *problems;                 /* if not NULL, in place of those below */
 } peer;
+
+/* Square products, and those of a 784-64 layer with 60,000 patterns. */
+static const problem native_problems[] = {
+    {"512", 512, 512, .k = 512},
+    {"1024", 1024, 1024, .k = 1024},
+    {"2048", 2048, 2048, .k = 2048},
+    {"4096", 4096, 4096, .k = 4096},
+    {"forward", 60000, 64, .k = 784},
+    {"backward", 60000, 784, 64, .transpose_b = true},
+    {"gradient", 784, 64, 60000, .transpose_a = true},
+    {0},
+};
 
 static double flops_of(const problem *p)
 {
@@ -35,7 +49,7 @@ static double flops_of(const problem *p)
 /* A turn is so many timed products, after a warm-up unless one alone takes long. */
 static int repeats_of(const problem *p)
 {
-    return (int)ceil(8e9 / flops_of(p));
+    return (int)fmin(ceil(8e9 / flops_of(p)), 2000);
 }
 
 static int warm_ups_of(const problem *p)
@@ -113,7 +127,9 @@ static bool compare(const peer *other, const problem *p, int turns, bool speaks)
     const char *settings = other->tune ? other->tune(p) : "";
     for (int i = 0; i < turns; i++) {
         timing result = {p, 1};
-        if (arch_run(&other->options, time_ours, &result) != ARCH_OK)
+        if (other->our_seconds)
+            result.seconds = other->our_seconds(p);
+        else if (arch_run(&other->options, time_ours, &result) != ARCH_OK)
             return false;
         ours[i] = 1e-9 * flops_of(p) / result.seconds;
         theirs[i] = 1e-9 * flops_of(p) / other->seconds(p);
@@ -140,16 +156,6 @@ static bool is_chosen(const problem *p, int argc, char **argv)
 
 static int compare_all(const peer *other, bool speaks, int argc, char **argv)
 {
-    /* Square products, and those of a 784-64 layer with 60,000 patterns. */
-    static const problem problems[] = {
-        {"512", 512, 512, .k = 512},
-        {"1024", 1024, 1024, .k = 1024},
-        {"2048", 2048, 2048, .k = 2048},
-        {"4096", 4096, 4096, .k = 4096},
-        {"forward", 60000, 64, .k = 784},
-        {"backward", 60000, 784, 64, .transpose_b = true},
-        {"gradient", 784, 64, 60000, .transpose_a = true},
-    };
     long turns = argc > 1 ? strtol(argv[1], NULL, 10) : 7;
     if (turns < 1 || turns > MAX_TURNS) {
         fprintf(stderr, "usage: %s [TURNS [float|double|both [SHAPE...]]]\n", argv[0]);
@@ -158,8 +164,9 @@ static int compare_all(const peer *other, bool speaks, int argc, char **argv)
     if (speaks)
         printf("%-17s %8s %10s %6s  range of %ld turns\n", "GFLOP/s", "ARCH", other->name, "ratio",
                turns);
+    const problem *problems = other->problems ? other->problems : native_problems;
     for (int type = ARCH_FLOAT; type <= ARCH_DOUBLE; type++) {
-        for (size_t i = 0; i < sizeof problems / sizeof *problems; i++) {
+        for (size_t i = 0; problems[i].name; i++) {
             problem p = problems[i];
             p.type = (arch_type)type;
             if (is_chosen(&p, argc, argv) && !compare(other, &p, (int)turns, speaks)) {

@@ -1,9 +1,6 @@
 # The spread product beside threaded OpenBLAS and, on two ranks, beside ScaLAPACK.
 # PRODUCT_ARGS="TURNS TYPE SHAPE..." chooses the cases, as in "15 float 512 forward".
 
-SCALAPACK_NAME = scalapack-$(if $(findstring mpich,$(MPI_COMMAND)),mpich,openmpi)
-SCALAPACK_LIBS ?= $(if $(MPI_COMMAND),$(filter /%,$(shell $(CC) -print-file-name=lib$(SCALAPACK_NAME).so)))
-
 $(BUILD)/bench/product_ranks: EXTRA_LIBS = $(SCALAPACK_LIBS)
 
 bench-product: $(BUILD)/bench/product $(if $(SCALAPACK_LIBS),$(BUILD)/bench/product_ranks)
