@@ -87,7 +87,8 @@ PYTHON_FILES = $(call find,$(TREE),%.py)
 TYPED_PYTHON_FILES = $(filter-out tests/%,$(PYTHON_FILES))
 SHELL_FILES = $(shell grep -rlIE '^\#!(/usr)?/bin/(env )?(ba)?sh' .ci .make $(wildcard $(TREE)))
 NEEDS_MPI := tests/bench/%_mpi.c tests/bench/%_shmem.c tests/bench/%_ranks.c
-DRIVERS = $(filter-out $(if $(MPI_COMMAND),,$(NEEDS_MPI)),$(wildcard tests/bench/*.c tests/cross/*.c))
+DRIVERS = $(filter-out $(if $(MPI_COMMAND),,$(NEEDS_MPI)),$(wildcard tests/bench/*.c tests/cross/*.c)) \
+          $(wildcard tests/fuzz/*.c)
 TIDIED = $(patsubst %.c,$(BUILD)/lint/%.ok,$(filter %.c,$(SOURCES)) $(DRIVERS))
 
 lint:
@@ -128,3 +129,5 @@ bench:
 	@$(call packages_for,install,mpi bench)
 	@$(MAKE) $(PARALLEL) all
 	@$(MAKE) -j1 --keep-going $(BENCHES)
+
+include .make/fuzz.mk
