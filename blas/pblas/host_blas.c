@@ -9,6 +9,13 @@ typedef void fortran_gemm(const char *op_a, const char *op_b, const int *m, cons
                           size_t op_a_length, size_t op_b_length);
 fortran_gemm sgemm_, dgemm_;
 
+extern int openblas_get_num_threads(void) __attribute__((weak));
+
+bool spread_openblas_is_threaded(void)
+{
+    return openblas_get_num_threads && openblas_get_num_threads() > 1;
+}
+
 void spread_openblas_gemm(arch_type type, const spread_local_gemm *gemm)
 {
     const spread_local_gemm g = *gemm;

@@ -77,3 +77,8 @@ void spread_openblas_gemm(arch_type type, const spread_local_gemm *gemm)
                     ldc);
     atomic_fetch_sub(&callers, 1);
 }
+
+bool spread_openblas_is_threaded(void)
+{
+    return false;
+}

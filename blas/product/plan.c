@@ -5,7 +5,11 @@
 enum {
     MAX_SIDE = 1024, /* of a round's tile of C */
     MIN_CELL = 48,   /* smaller blocks are better copied together than multiplied one by one */
-    LANES = 16       /* multiply-adds in the time that it takes to read an element */
+    LANES = 16,      /* multiply-adds in the time that it takes to read an element */
+    /* A share of C with sides this long uses each element of a factor so often that a copy hardly
+     * counts, and is best multiplied in larger cells. */
+    WIDE_SHARE = 384,
+    MIN_WIDE_CELL = 256
 };
 
 /* What an element costs, by where it lies. Ranks host runs of nodes, so other rows of the grid are
@@ -111,7 +115,8 @@ static const spread_axis *cutting_axis(const spread_plan *plan, int operand, int
     if (operand == SPREAD_C && plan->split[SPREAD_K].parts > 1)
         return NULL; /* partial results never go straight to C */
     const spread_axis *axis = axis_along(&plan->operands[operand], dimension);
-    return axis && axis->parts > 1 && axis->block >= MIN_CELL ? axis : NULL;
+    size_t least = plan->is_wide && operand != SPREAD_C ? MIN_WIDE_CELL : MIN_CELL;
+    return axis && axis->parts > 1 && axis->block >= least ? axis : NULL;
 }
 
 /* The length, up to `limit`, of equal pieces of a range. */
@@ -135,13 +140,31 @@ static void choose_round(spread_plan *plan, int dimension, size_t limit)
     plan->rounds[dimension] = spread_divide_up(share, round);
 }
 
+static bool keeps_c(const spread_plan *plan)
+{
+    const spread_axis *c = plan->operands[SPREAD_C].matrix->axis, *split = plan->split;
+    return split[SPREAD_K].parts == 1 && spread_axis_alike(&c[SPREAD_ROW], &split[SPREAD_M]) &&
+           spread_axis_alike(&c[SPREAD_COLUMN], &split[SPREAD_N]);
+}
+
 void spread_plan_make(spread_plan *plan)
 {
     choose_split(plan);
-    choose_round(plan, SPREAD_M, MAX_SIDE);
-    choose_round(plan, SPREAD_N, MAX_SIDE);
-    choose_round(plan, SPREAD_K,
-                 SPREAD_PANEL / spread_max(plan->round[SPREAD_M], plan->round[SPREAD_N]));
+    const spread_axis *split = plan->split;
+    plan->keeps_c = keeps_c(plan);
+    plan->is_wide = spread_min(spread_axis_share(&split[SPREAD_M]),
+                               spread_axis_share(&split[SPREAD_N])) >= WIDE_SHARE;
+
+    /* Each round in step costs a barrier, and none is fetched ahead, so one takes the room of two.
+     * Its tile needs no room if C stays. */
+    size_t panel = SPREAD_PANEL, side = MAX_SIDE;
+    if (plan->in_step && plan->keeps_c) {
+        panel *= 2;
+        side = panel / spread_min(split[SPREAD_K].extent, MIN_WIDE_CELL);
+    }
+    choose_round(plan, SPREAD_M, side);
+    choose_round(plan, SPREAD_N, side);
+    choose_round(plan, SPREAD_K, panel / spread_max(plan->round[SPREAD_M], plan->round[SPREAD_N]));
 }
 
 spread_span spread_plan_cell(const spread_plan *plan, int dimension, spread_span span, size_t at)

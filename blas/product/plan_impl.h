@@ -15,7 +15,7 @@
 enum { SPREAD_M, SPREAD_N, SPREAD_K, SPREAD_DIMENSIONS };
 enum { SPREAD_C, SPREAD_A, SPREAD_B, SPREAD_OPERANDS };
 
-/* No round has more elements of A or of B. */
+/* No round has more elements of A or of B; or twice as many, in step. */
 enum { SPREAD_PANEL = 1 << 18 };
 
 typedef struct {
@@ -25,18 +25,22 @@ typedef struct {
 
 typedef struct {
     spread_operand operands[SPREAD_OPERANDS];
+    bool in_step; /* the nodes are a guest's; see rounds.c */
+
     spread_axis split[SPREAD_DIMENSIONS]; /* each node works on its part of these */
     size_t round[SPREAD_DIMENSIONS];      /* the length of a round */
     size_t rounds[SPREAD_DIMENSIONS];     /* their number, alike on every node */
+    bool keeps_c;                         /* every node computes the part of C that it holds */
+    bool is_wide;                         /* see WIDE_SHARE */
 } spread_plan;
 
-/* Completes a plan whose operands are set, and not empty. */
+/* Completes a plan whose first two members are set. No operand is empty. */
 void spread_plan_make(spread_plan *plan);
 
 /* The cell that starts at member `at` of a round's span along a dimension. */
 spread_span spread_plan_cell(const spread_plan *plan, int dimension, spread_span span, size_t at);
 
-/* Computes C = beta C + alpha A B by the plan, between two barriers. */
+/* Computes C = beta C + alpha A B by the plan. Collective, and needs no barrier around it. */
 void spread_plan_run(const spread_plan *plan, double alpha, double beta);
 
 #endif

@@ -34,7 +34,7 @@ static void multiply(spread_matrix *c, double u, const spread_matrix *d, double 
         spread_transpose(c, d);
     else if (u != 0)
         spread_copy(c, d);
-    spread_plan plan = {.operands = {{c, {SPREAD_M, SPREAD_N}}, a, b}};
+    spread_plan plan = {.operands = {{c, {SPREAD_M, SPREAD_N}}, a, b}, .in_step = c->storage->lent};
     spread_plan_make(&plan);
     spread_plan_run(&plan, v, u);
     spread_matrix_destroy(copy_a);

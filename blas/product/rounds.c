@@ -3,7 +3,8 @@
  * Each operand has a panel: room for a round's elements. Cells that lie in this address space are
  * used in place, and only the others pass through the panel. Where some memory is remote, the next
  * round's cells are fetched while this round is multiplied. The nodes of an address space then keep
- * in step, and those that need the same panel share it and fetch different cells. */
+ * in step, and those that need the same panel share it and fetch different cells. The nodes of a
+ * guest, which cannot serve each other while they multiply, fetch and multiply by turns. */
 #include <string.h>
 
 #include "blas/product/local_impl.h"
@@ -213,13 +214,20 @@ static void sum_and_store(const product *p, const box *round)
     spread_patch_put(p->c, slice, total, tile.stride);
 }
 
+/* Gets the old elements of C, if the round is the first to add to them. */
+static void fetch_result(const product *p, size_t number)
+{
+    if (number % p->plan->rounds[SPREAD_K] != 0 || p->partners || p->beta == 0)
+        return;
+    box round = round_at(p, number);
+    fetch(p, SPREAD_C, &round, NULL);
+}
+
 static void compute(const product *p, size_t number)
 {
     box round = round_at(p, number);
     size_t terms = p->plan->rounds[SPREAD_K];
     bool first = number % terms == 0, last = number % terms == terms - 1;
-    if (first && !p->partners && p->beta != 0)
-        fetch(p, SPREAD_C, &round, NULL);
     multiply(p, &round, first);
     if (last && p->partners)
         sum_and_store(p, &round);
@@ -252,7 +260,7 @@ static void find_sharers(const product *p, const spread_operand *operand, panel 
 static bool all_in_place(const product *p, int operand)
 {
     box all = {.span = {p->mine[SPREAD_M], p->mine[SPREAD_N], p->mine[SPREAD_K]}};
-    return in_place(p, operand, &all).data != NULL;
+    return (operand == SPREAD_C && p->plan->keeps_c) || in_place(p, operand, &all).data != NULL;
 }
 
 static size_t whole_lines(size_t bytes)
@@ -306,8 +314,10 @@ static void run_freely(const product *p, size_t rounds)
     arch_barrier(arch_world(p->c->node));
     for (size_t number = 0; number < rounds; number++) {
         fetch_factors(p, number, NULL);
+        fetch_result(p, number);
         compute(p, number);
     }
+    arch_barrier(arch_world(p->c->node));
 }
 
 static void run_ahead(const product *p, size_t rounds)
@@ -322,9 +332,11 @@ static void run_ahead(const product *p, size_t rounds)
         arch_barrier(arch_local_team(node));
         if (number + 1 < rounds)
             fetch_factors(p, number + 1, &request);
+        fetch_result(p, number);
         compute(p, number);
         arch_yield(node); /* serves other ranks, more cheaply than the transport's own thread */
     }
+    arch_barrier(arch_world(node));
 }
 
 /* A guest's node answers only while it waits, so all fetch before any multiplies. */
@@ -334,10 +346,13 @@ static void run_in_step(const product *p, size_t rounds)
     for (size_t number = 0; number < rounds; number++) {
         arch_request request = {0};
         fetch_factors(p, number, &request);
+        fetch_result(p, number);
         arch_wait(node, &request);
         arch_barrier(arch_world(node));
         compute(p, number);
     }
+    if (!p->plan->keeps_c)
+        arch_barrier(arch_world(node));
 }
 
 void spread_plan_run(const spread_plan *plan, double alpha, double beta)
@@ -350,7 +365,7 @@ void spread_plan_run(const spread_plan *plan, double alpha, double beta)
         .alpha = alpha,
         .beta = beta,
         .partners = spread_axis_team(&plan->split[SPREAD_K], c.node),
-        .ahead = !c.storage->lent && arch_team_size(local) < arch_node_count(c.node),
+        .ahead = !plan->in_step && arch_team_size(local) < arch_node_count(c.node),
     };
     size_t rounds = 1;
     for (int d = 0; d < SPREAD_DIMENSIONS; d++) {
@@ -359,11 +374,10 @@ void spread_plan_run(const spread_plan *plan, double alpha, double beta)
     }
     place_panels(&p);
 
-    if (c.storage->lent)
+    if (plan->in_step)
         run_in_step(&p, rounds);
     else if (p.ahead)
         run_ahead(&p, rounds);
     else
         run_freely(&p, rounds);
-    arch_barrier(arch_world(c.node));
 }
