@@ -40,6 +40,14 @@ typedef struct {
     pblas_operand operands[SPREAD_OPERANDS];
 } pblas_product;
 
+/* An operand as a spread matrix, as far as one process knows it. An array that is stored by columns
+ * is its own transpose stored by rows, so it is the transpose that this describes. */
+typedef struct {
+    spread_axis axis[2];
+    int own_copy; /* the origin of the copy that this process has a part of */
+    spread_placement placement;
+} pblas_layout;
+
 /* Without terms, a product only scales C, and reads neither A nor B. */
 static inline bool pblas_has_terms(const pblas_product *p)
 {
@@ -48,6 +56,13 @@ static inline bool pblas_has_terms(const pblas_product *p)
 
 /* The grid of a context that this process is in. The first call is collective. */
 arch_status pblas_grid_find(int context, pblas_grid **grid);
+
+/* How many of `extent` rows or columns of a submatrix one axis can describe. An axis may start with
+ * a short block, but if it starts with a long one it must end there too. */
+int pblas_longest_axis(const arch_node *node, const pblas_operand *x, int which, int extent);
+
+/* The layout of an operand whose sides are no longer than that. */
+pblas_layout pblas_layout_of(const arch_node *node, const pblas_product *p, int which);
 
 /* A body for the grid's guest, whose argument is a valid product with a C that is not empty. */
 arch_body pblas_multiply;

@@ -1,5 +1,6 @@
 # The drop-in p?gemm beside ScaLAPACK's, on two ranks.
 # PBLAS_ARGS="TURNS TYPE SHAPE..." chooses the cases, as in "15 float 64 update".
+# PILAENV=256 makes ScaLAPACK act as if it had been rebuilt with that logical block size.
 
 PBLAS_ARGS ?= 5 double
 

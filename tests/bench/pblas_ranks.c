@@ -12,11 +12,26 @@ static const problem problems[] = {
     {"1024", 1024, 1024, .k = 1024},
     {"2048", 2048, 2048, .k = 2048},
     {"4096", 4096, 4096, .k = 4096},
-    {"update", 4096, 4096, .k = 64},
+    {"update", 4096, 4096, 64, .adds = true},
     {0},
 };
 
 static void *library;
+
+/* Replaces ScaLAPACK's routine of this name, whose answer is compiled in: how many terms its
+ * products sum at a time. */
+__attribute__((visibility("default"))) int pilaenv_(const int *context, const char *precision);
+int pilaenv_(const int *context, const char *precision)
+{
+    static int terms;
+    if (!terms) {
+        int (*own)(const int *, const char *);
+        *(void **)&own = dlsym(RTLD_NEXT, "pilaenv_");
+        const char *asked = getenv("PILAENV");
+        terms = asked ? (int)strtol(asked, NULL, 10) : own(context, precision);
+    }
+    return terms;
+}
 
 static double time_drop_in(const problem *p)
 {

@@ -16,6 +16,7 @@ typedef struct {
     const char *name;
     int m, n, k;
     bool transpose_a, transpose_b;
+    bool adds; /* to the old C; for a p?gemm only */
     arch_type type;
 } problem;
 

@@ -36,7 +36,7 @@ static double time_layout(pblas_gemm *gemm, const problem *p, layout l)
     static const float floats[] = {0, 1};
     static const double doubles[] = {0, 1};
     bool single = p->type == ARCH_FLOAT;
-    const void *zero = single ? (const void *)&floats[0] : &doubles[0];
+    const void *beta = single ? (const void *)&floats[p->adds] : &doubles[p->adds];
     const void *one = single ? (const void *)&floats[1] : &doubles[1];
     int context, first = 1;
     Cblacs_get(-1, 0, &context);
@@ -52,7 +52,7 @@ static double time_layout(pblas_gemm *gemm, const problem *p, layout l)
             start = arch_time();
         }
         gemm(p->transpose_a ? "T" : "N", p->transpose_b ? "T" : "N", &p->m, &p->n, &p->k, one,
-             a.data, &first, &first, a.descriptor, b.data, &first, &first, b.descriptor, zero,
+             a.data, &first, &first, a.descriptor, b.data, &first, &first, b.descriptor, beta,
              c.data, &first, &first, c.descriptor);
     }
     double seconds = (arch_time() - start) / repeats_of(p);
