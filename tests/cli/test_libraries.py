@@ -11,6 +11,7 @@ import support
 from support import BUILD, ROOT, output_of
 
 LIBRARIES = {"libarch": "arch/arch.h", "libarchblas": "blas/spread.h", "libarchnn": "nn/nn.h"}
+FOR_OPENBLAS = {"blas_server_avail"}  # see blas/product/openblas.c
 CC = shlex.split(os.environ.get("CC") or "cc")
 STRICT = ["-Wall", "-Wextra", "-Wpedantic", "-Wundef", "-Werror", "-I.", "-fsyntax-only"]
 
@@ -48,7 +49,7 @@ class Symbols(unittest.TestCase):
         for name, header in LIBRARIES.items():
             names = {line.split()[0] for line in exported(BUILD / f"lib/{name}.so")}
             with self.subTest(name):
-                self.assertEqual(names, declared(header) - below)
+                self.assertEqual(names - FOR_OPENBLAS, declared(header) - below)
             below |= names
 
     def test_a_shared_library_is_versioned_and_hardened(self):
