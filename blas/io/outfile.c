@@ -40,7 +40,42 @@ static char *follow_links(const char *path)
     return current;
 }
 
-static int create_temporary(spread_outfile *file)
+typedef struct {
+    char path[32];
+} descriptor_path;
+
+static descriptor_path path_of(int fd)
+{
+    descriptor_path own;
+    snprintf(own.path, sizeof own.path, "/proc/self/fd/%d", fd);
+    return own;
+}
+
+/* A file without a name vanishes with the process, however that ends. Naming it takes /proc. */
+static int create_nameless(const char *target)
+{
+    char *directory = beside(target, ".");
+    int fd = directory ? open(directory, O_WRONLY | O_TMPFILE | O_CLOEXEC, 0666) : -1;
+    free(directory);
+    if (fd < 0)
+        return -1;
+    descriptor_path own = path_of(fd);
+    if (access(own.path, F_OK) == 0)
+        return fd;
+    close(fd);
+    return -1;
+}
+
+/* Returns a descriptor of the file that now has this name: the nameless one, or with -1 a new. */
+static int claim(const char *path, int nameless)
+{
+    if (nameless < 0)
+        return open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    descriptor_path own = path_of(nameless);
+    return linkat(AT_FDCWD, own.path, AT_FDCWD, path, AT_SYMLINK_FOLLOW) == 0 ? nameless : -1;
+}
+
+static int claim_temporary(spread_outfile *file, int nameless)
 {
     static atomic_uint serial;
     for (int i = 0; i < MAX_ATTEMPTS; i++) {
@@ -50,7 +85,7 @@ static int create_temporary(spread_outfile *file)
         char *path = beside(file->target, name);
         if (!path)
             return -1;
-        int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+        int fd = claim(path, nameless);
         if (fd >= 0) {
             file->temporary = path;
             return fd;
@@ -68,7 +103,11 @@ static int open_replacement(spread_outfile *file, const struct stat *earlier)
     if (earlier && access(file->name, W_OK) != 0)
         return -1;
     file->target = follow_links(file->name);
-    int fd = file->target ? create_temporary(file) : -1;
+    if (!file->target)
+        return -1;
+    int fd = create_nameless(file->target);
+    if (fd < 0)
+        fd = claim_temporary(file, -1);
     if (fd >= 0 && earlier)
         (void)fchmod(fd, earlier->st_mode & 0777); /* not every file system has permissions */
     return fd;
@@ -146,10 +185,13 @@ static int close_stream(spread_outfile *file)
     if (ferror(file->stream) && !error) {
         /* A write of the caller's failed and its errno is gone. The file is lost anyway, so a
          * further byte can ask for the cause again. */
-        bool again = file->temporary && write(fileno(file->stream), "", 1) < 0;
+        bool again = file->target && write(fileno(file->stream), "", 1) < 0;
         error = again ? errno : EIO;
     }
-    if (!error && file->temporary && fsync(fileno(file->stream)) != 0 && errno != EINVAL)
+    if (!error && file->target && fsync(fileno(file->stream)) != 0 && errno != EINVAL)
+        error = errno;
+    if (!error && file->target && !file->temporary &&
+        claim_temporary(file, fileno(file->stream)) < 0)
         error = errno;
     if (fclose(file->stream) != 0 && !error)
         error = errno;

@@ -1,5 +1,5 @@
-/* A file that appears whole or not at all: it is written under a temporary name, synced and
- * renamed. Works inside and outside a run.
+/* A file that appears whole or not at all: it is written without a name, or where the file system
+ * cannot do that under a temporary one, then synced and renamed. Works inside and outside a run.
  *
  * A symbolic link stays a link and its target is replaced; a replaced file keeps its permissions.
  * What cannot be replaced (a device, a pipe, /dev/stdout, or "-" for it) is written directly. */
@@ -14,7 +14,7 @@ typedef struct {
     FILE *stream;    /* write here with stdio; spread_outfile_commit reports any error */
     char *name;      /* as the caller gave it */
     char *target;    /* the file to replace, or NULL when writing directly */
-    char *temporary; /* likewise */
+    char *temporary; /* the name that it has meanwhile, or NULL */
     int error;       /* errno of the first failed spread_outfile_write */
 } spread_outfile;
 

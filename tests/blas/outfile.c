@@ -43,7 +43,7 @@ TEST_ALONE(the_earlier_file_lasts_until_the_commit)
     ck_assert_int_eq(chmod(path, 0640), 0);
     ASSERT_OK(spread_outfile_open(&file, path));
     ASSERT_OK(spread_outfile_write(&file, "new", 3));
-    assert_holds(path, "old", 2);
+    assert_holds(path, "old", file.temporary ? 2 : 1);
     spread_outfile_discard(&file);
     assert_holds(path, "old", 1);
 
