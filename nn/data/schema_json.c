@@ -1,12 +1,12 @@
 /* A schema as JSON; doc/data.md lists the keys. Jansson writes 17 digits, which give back a double.
  */
-#include "blas/io/locale_impl.h"
 #include "nn/data/schema_impl.h"
+#include "nn/file/json_text_impl.h"
 #include "nn/read/log_impl.h"
 #include "nn/read/reader.h"
 
-#include <jansson.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { VERSION = 1, MOST_MARKS = 1000 };
 
@@ -70,15 +70,7 @@ arch_status nn_schema_to_json(const nn_schema *schema, char **json)
     if (schema->counts_from_zero)
         root = set(root, "indices_from_zero", json_true());
 
-    locale_t locale = spread_locale_enter();
-    /* json_dumps would leave out a key for which it could not grow its buffer. */
-    size_t size = root ? json_dumpb(root, NULL, 0, JSON_COMPACT) : 0;
-    *json = size > 0 ? calloc(size + 1, 1) : NULL;
-    if (*json && json_dumpb(root, *json, size, JSON_COMPACT) != size) {
-        free(*json);
-        *json = NULL;
-    }
-    spread_locale_leave(locale);
+    *json = nn_json_dump(root, JSON_COMPACT);
     json_decref(root);
     return *json ? ARCH_OK : NN_OUT_OF_MEMORY();
 }
@@ -190,27 +182,13 @@ static arch_status unpack(const json_t *root, nn_schema **schema)
     return status == ARCH_OK ? nn_schema_finish(*schema) : status;
 }
 
-/* When an allocation fails, Jansson's lexer drops a character without a word, which can change a
- * number. So the text is parsed twice, and the two must agree. */
-static arch_status parse(const char *json, json_t **root)
-{
-    json_error_t error;
-    locale_t locale = spread_locale_enter();
-    *root = json_loads(json, 0, &error);
-    json_t *again = json_loads(json, 0, NULL);
-    spread_locale_leave(locale);
-    bool agree = json_equal(*root, again), neither = !*root && !again;
-    json_decref(again);
-    if (neither && *error.text && json_error_code(&error) != json_error_out_of_memory)
-        return fail_damaged("it is not JSON");
-    return agree ? ARCH_OK : NN_OUT_OF_MEMORY();
-}
-
 arch_status nn_schema_from_json(const char *json, nn_schema **schema)
 {
     *schema = NULL;
     json_t *root;
-    arch_status status = parse(json, &root);
+    arch_status status = nn_json_parse(json, strlen(json), 0, &root);
+    if (status == ARCH_EFORMAT)
+        status = fail_damaged("it is not JSON");
     if (status == ARCH_OK)
         status = unpack(root, schema);
     json_decref(root);

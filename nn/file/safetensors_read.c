@@ -1,11 +1,11 @@
 /* Reading safetensors files. */
 #include "nn/file/safetensors_impl.h"
 
+#include "nn/file/json_text_impl.h"
 #include "nn/file/names_impl.h"
 #include "nn/net/element_impl.h"
 
 #include <errno.h>
-#include <jansson.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -104,11 +104,11 @@ static arch_status read_header(nn_tensor_file *file)
         return ARCH_FAIL(ARCH_ENOMEM, "no memory for the header of %s", file->path);
     text[0] = '{';
     status = read_bytes(file, text + 1, length - 1);
-    json_error_t error;
-    if (status == ARCH_OK)
-        file->header = json_loadb(text, length, JSON_REJECT_DUPLICATES, &error);
-    if (status == ARCH_OK && !file->header)
-        status = ARCH_FAIL(ARCH_EFORMAT, "%s has a damaged header: %s", file->path, error.text);
+    if (status == ARCH_OK) {
+        status = nn_json_parse(text, length, JSON_REJECT_DUPLICATES, &file->header);
+        if (status == ARCH_EFORMAT)
+            arch_error_set(status, "%s has a damaged header: %s", file->path, arch_error_message());
+    }
     free(text);
     return status;
 }
@@ -116,12 +116,12 @@ static arch_status read_header(nn_tensor_file *file)
 static arch_status parse_tensor(nn_tensor_file *file, const char *name, json_t *entry,
                                 nn_tensor *tensor)
 {
-    const char *dtype;
-    json_t *shape;
-    json_int_t begin, end;
-    if (json_unpack(entry, "{s:s, s:o, s:[II]}", "dtype", &dtype, "shape", &shape, "data_offsets",
-                    &begin, &end) ||
-        begin < 0 || end < begin)
+    const char *dtype = json_string_value(json_object_get(entry, "dtype"));
+    json_t *shape = json_object_get(entry, "shape"), *span = json_object_get(entry, "data_offsets");
+    json_t *first = json_array_get(span, 0), *last = json_array_get(span, 1);
+    json_int_t begin = json_integer_value(first), end = json_integer_value(last);
+    if (!dtype || !shape || !json_is_integer(first) || !json_is_integer(last) || begin < 0 ||
+        end < begin)
         return ARCH_FAIL(ARCH_EFORMAT, "%s has a damaged entry for tensor %s", file->path, name);
 
     int kind = nn_name_find(nn_dtype_names, dtype);

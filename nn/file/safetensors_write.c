@@ -1,7 +1,8 @@
 /* Writing the header of a safetensors file. */
 #include "nn/file/safetensors_impl.h"
 
-#include <jansson.h>
+#include "nn/file/json_text_impl.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -44,7 +45,7 @@ void nn_tensor_header_add_tensor(nn_tensor_header *header, const char *name, nn_
 
 arch_status nn_tensor_header_write(nn_tensor_header *header, spread_outfile *file)
 {
-    char *text = header && !header->failed ? json_dumps(header->root, JSON_COMPACT) : NULL;
+    char *text = header && !header->failed ? nn_json_dump(header->root, JSON_COMPACT) : NULL;
     if (header)
         json_decref(header->root);
     free(header);

@@ -1,10 +1,10 @@
 #include "nn/file/snapshot_impl.h"
 
 #include "blas/io/locale_impl.h"
+#include "nn/file/json_text_impl.h"
 #include "nn/file/names_impl.h"
 
 #include <float.h>
-#include <jansson.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -131,14 +131,16 @@ arch_status nn_snapshot_to_json(const nn_snapshot *snapshot, char **json)
         spelling s = spell(snapshot, f);
         failed = json_object_set_new(object, f->key, json_string(s.text));
     }
-    *json = failed ? NULL : json_dumps(object, JSON_COMPACT);
+    *json = failed ? NULL : nn_json_dump(object, JSON_COMPACT);
     json_decref(object);
     return *json ? ARCH_OK : ARCH_FAIL(ARCH_ENOMEM, "no memory to describe a checkpoint");
 }
 
 arch_status nn_snapshot_from_json(const char *json, const char *path, nn_snapshot *snapshot)
 {
-    json_t *object = json_loads(json, 0, NULL);
+    json_t *object;
+    if (nn_json_parse(json, strlen(json), 0, &object) == ARCH_ENOMEM)
+        return ARCH_ENOMEM;
     arch_status status = ARCH_OK;
     *snapshot = (nn_snapshot){0};
     for (const field *f = fields; f < fields_end && status == ARCH_OK; f++) {

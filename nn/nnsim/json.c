@@ -1,5 +1,7 @@
 #include "nn/nnsim/json_impl.h"
 
+#include "nn/file/json_text_impl.h"
+
 #include <errno.h>
 #include <math.h>
 #include <stdio.h>
@@ -58,7 +60,7 @@ void cli_json_append(json_t **container, json_t *value)
 
 arch_status cli_json_print(json_t *object)
 {
-    char *text = json_dumps(object, JSON_ENSURE_ASCII);
+    char *text = nn_json_dump(object, JSON_ENSURE_ASCII);
     json_decref(object);
     if (!text)
         return ARCH_FAIL(ARCH_ENOMEM, "no memory for the results as JSON");
