@@ -104,7 +104,7 @@ $(BUILD)/bin/nnsim: $(call objects,$(call sources,nn/nnsim)) $(ARCHIVES.nn)
 $(EXAMPLES) $(FIXTURES): $(BUILD)/%: $$(call objects,$$(wildcard $$*.c $$*/*.c)) $(ARCHIVES.nn)
 	$(call link,nn)
 
-WRAPPED := malloc calloc realloc mmap # see tests/support/allocation.c
+WRAPPED := mmap pthread_create # see tests/support/allocation.c
 $(SUITES): $(BUILD)/tests/%: $$(call objects,$$(call sources,tests/$$* tests/support)) \
                              $$(ARCHIVES.$$*)
 	$(call link,$*,$(CHECK_LIBS) $(WRAPPED:%=-Wl,--wrap=%))

@@ -83,21 +83,19 @@ static arch_status use_collectives(arch_node *node, UNUSED void *arg)
 
 static arch_body *const bodies[] = {use_threads_and_channels, use_remote_memory, use_collectives};
 
-TEST_ALONE_OVER(every_allocation_may_fail, 2 * COUNT_OF(bodies))
+static const arch_options machines[] = {
+    {.rows = 2, .columns = 2, .workers = 1},
+    {.rows = 2, .columns = 2, .workers = 2, .private_memory = ARCH_ON},
+    {.rows = 2, .columns = 2, .model = "ipsc2"},
+};
+
+static arch_status run_case(UNUSED const char *result, void *index)
 {
-    arch_options options = {.rows = 2,
-                            .columns = 2,
-                            .workers = 1 + _i % 2,
-                            .private_memory = _i % 2 ? ARCH_ON : ARCH_OFF};
-    long nth = 0;
-    for (bool struck = true; struck;) {
-        test_fail_allocation(++nth);
-        arch_status status = arch_run(&options, bodies[_i / 2], NULL);
-        struck = test_fail_allocation(0);
-        ck_assert_msg(status == ARCH_OK || (struck && status == ARCH_ENOMEM), "allocation %ld: %s",
-                      nth, arch_error_message());
-        ck_assert(status == ARCH_OK || strstr(arch_error_message(), "memory") ||
-                  strstr(arch_error_message(), "stack"));
-    }
-    ck_assert_int_gt(nth, 20);
+    size_t i = *(int *)index;
+    return arch_run(&machines[i % COUNT_OF(machines)], bodies[i / COUNT_OF(machines)], NULL);
+}
+
+TEST_ALONE_OVER(every_allocation_may_fail, COUNT_OF(machines) * COUNT_OF(bodies))
+{
+    ck_assert_int_gt(test_starve(run_case, &_i), 20);
 }

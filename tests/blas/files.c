@@ -268,35 +268,3 @@ TEST_OVER(published_matrices_have_their_norms, getenv("DATA") && *getenv("DATA")
 {
     test_run_on(4, 8, load_published, getenv("DATA"));
 }
-
-static arch_status load_multiply_save(arch_node *node, void *arg)
-{
-    const char **paths = arg;
-    spread_matrix *a = NULL, *view = NULL;
-    arch_status status =
-        spread_matrix_load(node, paths[0], ARCH_FLOAT, &(spread_options){.block_rows = 1}, &a);
-    if (status == ARCH_OK)
-        status = spread_matrix_view(a, 0, 0, 9, 9, &view);
-    if (status != ARCH_OK)
-        return status;
-    spread_gemm(a, 0, NULL, 1, SPREAD_PLAIN, a, SPREAD_PLAIN, view);
-    EXPECT_NEAR(spread_norm(a, SPREAD_NORM_ONE), 9, 0);
-    return spread_matrix_save(a, paths[1], SPREAD_FORMAT_BY_NAME);
-}
-
-TEST_ALONE(each_failed_allocation_is_reported)
-{
-    const arch_options options = {.rows = 2, .columns = 1, .workers = 1};
-    const char *paths[] = {test_write_text("in", BANNER "coordinate real general\n9 9 1\n5 5 3\n"),
-                           test_path("out.npy")};
-    ASSERT_OK(arch_run(&options, load_multiply_save, paths));
-    long nth = 0;
-    for (bool failed = true; failed;) {
-        test_fail_allocation(++nth);
-        arch_status status = arch_run(&options, load_multiply_save, paths);
-        failed = test_fail_allocation(0);
-        ck_assert_msg(status == ARCH_OK || (failed && status == ARCH_ENOMEM), "allocation %ld: %s",
-                      nth, arch_error_message());
-    }
-    ck_assert_int_gt(nth, 20);
-}

@@ -19,6 +19,7 @@
 #define TESTS_SUPPORT_TEST_H
 
 #include "arch/arch.h"
+#include "tests/support/allocation.h"
 
 #include <check.h>
 #include <stdbool.h>
@@ -112,9 +113,12 @@ char *test_read_file(const char *where, size_t *size);
 /* Waits for the other ranks. Outside a run. */
 void test_sync(void);
 
-/* Makes the nth allocation from now on fail, on whichever node; 0 makes none fail. Returns whether
- * the failure that was asked for last has happened. */
-bool test_fail_allocation(long nth);
+/* Runs a job with each of its allocations failing in turn, and with TEST_FULL=1 also with all from
+ * there on. Asserts that it fails for lack of memory or else writes the usual bytes to the file
+ * result, if any; and that it leaves no file damaged, open or behind. Returns how often it failed.
+ * In one process, outside a run. AddressSanitizer finds any leak when the test ends. */
+typedef arch_status test_job(const char *result, void *arg);
+long test_starve(test_job *job, void *arg);
 
 /* A seeded generator: test_random random = {seed}; */
 typedef struct {
