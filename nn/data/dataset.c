@@ -41,9 +41,9 @@ static arch_status share_text(arch_node *node, arch_status status, char *text, b
 static arch_status share_schema(nn_dataset *dataset, const nn_draft *draft)
 {
     arch_node *node = dataset->node;
+    bool leads = arch_team_index(arch_local_team(node)) == 0;
     char *own = NULL, *json;
     arch_status status = arch_node_id(node) == 0 ? nn_schema_to_json(draft->schema, &own) : ARCH_OK;
-    bool leads = arch_team_index(arch_local_team(node)) == 0;
     status = share_text(node, status, own, leads, &json);
     if (status == ARCH_OK && leads)
         status = nn_schema_from_json(json, &dataset->owned_schema);
