@@ -34,6 +34,15 @@ arch_status nn_dataset_begin(arch_status status, arch_type type, const nn_draft 
                              nn_dataset **dataset);
 arch_status nn_dataset_finish(arch_status status, const nn_draft *draft, nn_dataset **dataset);
 
+typedef struct {
+    size_t rows, inputs, outputs;
+} nn_dataset_shape;
+
+/* The shape that a dataset would have, from the file at path or, if that is NULL, from arrays.
+ * Local, and needs no run. */
+arch_status nn_dataset_preview(const char *path, const nn_arrays *arrays,
+                               const nn_dataset_options *options, nn_dataset_shape *shape);
+
 /* ARCH_EINVAL unless the type is float or double. */
 arch_status nn_dataset_check_type(arch_type type);
 

@@ -206,6 +206,24 @@ static arch_status load(arch_node *node, bool from_file, const char *path, const
     return status;
 }
 
+arch_status nn_dataset_preview(const char *path, const nn_arrays *arrays,
+                               const nn_dataset_options *options, nn_dataset_shape *shape)
+{
+    loader self = {0};
+    arch_status status = check_options(options);
+    if (status == ARCH_OK)
+        status = path ? open_file(path, options, &self.reader) : open_arrays(arrays, &self.reader);
+    if (status == ARCH_OK)
+        status = check_room(self.reader, options);
+    if (status == ARCH_OK)
+        status = read_first(&self, options);
+    if (status == ARCH_OK)
+        *shape = (nn_dataset_shape){self.draft.rows, self.draft.schema->inputs,
+                                    self.draft.schema->outputs};
+    release(&self);
+    return status;
+}
+
 arch_status(nn_dataset_load)(arch_node *node, const char *path, const nn_dataset_options *options,
                              nn_dataset **dataset)
 {

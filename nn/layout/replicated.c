@@ -57,10 +57,10 @@ static void publish_weights(const nn_replicated *self, size_t first, size_t coun
 
 /* ---- Getting ready ---- */
 
-static size_t crew_size(const nn_replicated *self, size_t batch)
+size_t nn_crew_limit(size_t parameters, size_t batch)
 {
-    double affordable = (double)self->packing.count * (double)batch / LEAST_WORK;
-    size_t members = nn_least((size_t)arch_node_count(self->node), batch / LEAST_ROWS);
+    double affordable = (double)parameters * (double)batch / LEAST_WORK;
+    size_t members = batch / LEAST_ROWS;
     if (affordable < (double)members)
         members = (size_t)affordable;
     return members ? members : 1;
@@ -119,7 +119,9 @@ static arch_status replicated_prepare(nn_layout *layout, const nn_plan *plan)
     nn_replicated *self = (nn_replicated *)layout;
     nn_crew *crew = &self->crew;
     bool sparse = mostly_zero(self, plan->patterns.inputs);
-    *crew = (nn_crew){.plan = *plan, .members = crew_size(self, plan->batch)};
+    size_t limit = nn_crew_limit(self->packing.count, plan->batch);
+    *crew =
+        (nn_crew){.plan = *plan, .members = nn_least((size_t)arch_node_count(self->node), limit)};
     crew->journalled = journal_pays(self, plan, sparse);
     crew->share = nn_pieces(self->packing.count, crew->members * SLICE_UNIT) * SLICE_UNIT;
 

@@ -55,6 +55,9 @@ typedef struct {
     nn_crew crew;
 } nn_replicated;
 
+/* The most members that a step of so many rows keeps busy. */
+size_t nn_crew_limit(size_t parameters, size_t batch);
+
 /* Members lie evenly apart, so that they fall to different workers. */
 static inline int nn_crew_node(const nn_replicated *self, size_t member)
 {

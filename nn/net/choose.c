@@ -30,10 +30,9 @@ static size_t default_width(size_t inputs, size_t outputs)
     return width;
 }
 
-static arch_status choose_widths(nn_design *design, const nn_schema *schema,
-                                 const nn_net_options *options)
+arch_status nn_design_choose_widths(nn_design *design, size_t inputs, size_t outputs,
+                                    const nn_net_options *options)
 {
-    size_t inputs = nn_schema_inputs(schema), outputs = nn_schema_outputs(schema);
     size_t count = options->hidden ? options->hidden_count : 1;
     if (count >= NN_MAX_LAYERS)
         return ARCH_FAIL(ARCH_EINVAL, "%zu hidden layers are too many; the limit is %d", count,
@@ -85,8 +84,10 @@ arch_status nn_design_choose(nn_design *design, const nn_dataset *data,
 {
     const nn_schema *schema = nn_dataset_schema(data);
     design->type = spread_matrix_type(nn_dataset_inputs(data));
-    arch_status status = options->init ? nn_design_match(design, options->init, data)
-                                       : choose_widths(design, schema, options);
+    arch_status status = options->init
+                             ? nn_design_match(design, options->init, data)
+                             : nn_design_choose_widths(design, nn_schema_inputs(schema),
+                                                       nn_schema_outputs(schema), options);
     if (status == ARCH_OK && options->init && options->hidden)
         status = match_hidden(design, options);
     if (status != ARCH_OK)

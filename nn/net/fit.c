@@ -3,7 +3,7 @@
 #include "nn/file/net_file_impl.h"
 #include "nn/layout/parts_impl.h"
 #include "nn/model/model_impl.h"
-#include "nn/net/heritage_impl.h"
+#include "nn/net/grid_impl.h"
 #include "nn/net/net_impl.h"
 #include "nn/net/together_impl.h"
 #include "nn/scheme/choose_impl.h"
@@ -107,8 +107,10 @@ static arch_status fit(job *j, const nn_fit_options *given, nn_model **model)
 
     nn_heritage heritage = {0};
     arch_status status = options->net.init ? inherit(options, &heritage) : ARCH_OK;
-    nn_grid_choose(&options->machine, options->net.layout,
-                   options->training.resume ? &heritage : NULL);
+    if (nn_grid_choose(&options->machine, options->net.layout,
+                       options->training.resume ? &heritage : NULL))
+        nn_grid_narrow_for_data(&options->machine, j->path, j->arrays, &options->data,
+                                &options->net, &options->training);
     if (status == ARCH_OK)
         status = nn_scheme_choose_grid(options->training.scheme, &options->machine);
     if (status == ARCH_OK)

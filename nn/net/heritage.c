@@ -4,7 +4,6 @@
 #include "nn/net/together_impl.h"
 
 #include <stdatomic.h>
-#include <stdlib.h>
 
 typedef struct {
     const char *path;
@@ -51,17 +50,4 @@ arch_status nn_heritage_read(const char *path, const arch_options *machine, nn_h
     arch_status status = arch_run(&brief, share, &e);
     heritage->schema = e.schema;
     return status;
-}
-
-void nn_grid_choose(arch_options *machine, nn_layout_kind layout, const nn_heritage *resumed)
-{
-    const char *setting = getenv("ARCH_GRID");
-    if (machine->rows || machine->columns)
-        return;
-    if (resumed) {
-        machine->rows = resumed->rows;
-        machine->columns = resumed->columns;
-    } else if (!(setting && *setting) && layout != NN_LAYOUT_SPREAD) {
-        machine->rows = machine->columns = ARCH_AUTO;
-    }
 }

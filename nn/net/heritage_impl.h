@@ -1,5 +1,5 @@
-/* What must be settled before the run in which a net trains: what it takes from the file that it
- * starts from, and the grid. Both functions are called outside a run, by every process. */
+/* What a training takes from the file that it starts from. It is read outside a run, by every
+ * process. */
 #ifndef NN_NET_HERITAGE_IMPL_H
 #define NN_NET_HERITAGE_IMPL_H
 
@@ -18,9 +18,5 @@ typedef struct {
 /* Reads the model or checkpoint at path, which only node 0's host need have. Fails in every process
  * as nn_model_load does. */
 arch_status nn_heritage_read(const char *path, const arch_options *machine, nn_heritage *heritage);
-
-/* Gives a machine that names no grid the one of the checkpoint to resume, which may be NULL. Short
- * of that and of ARCH_GRID, the spread layout gets 4 by 8, and the others a node per core. */
-void nn_grid_choose(arch_options *machine, nn_layout_kind layout, const nn_heritage *resumed);
 
 #endif

@@ -29,6 +29,10 @@ arch_status nn_net_build(const nn_design *design, nn_layout_kind layout, size_t 
  * net by name. Local. */
 arch_status nn_design_match(const nn_design *design, const char *name, const nn_dataset *data);
 
+/* Sets the layers and widths that options ask for between so many inputs and outputs. Local. */
+arch_status nn_design_choose_widths(nn_design *design, size_t inputs, size_t outputs,
+                                    const nn_net_options *options);
+
 /* Completes a design from the data and the options. It starts as zeros or as the design in
  * options->init. Local. */
 arch_status nn_design_choose(nn_design *design, const nn_dataset *data,

@@ -1,4 +1,5 @@
 /* nnsim bench: times training steps on random patterns. */
+#include "nn/net/grid_impl.h"
 #include "nn/net/train.h"
 #include "nn/nnsim/console_impl.h"
 #include "nn/nnsim/machine_impl.h"
@@ -110,7 +111,9 @@ static int run(void)
     args.options.layout = cli_layout();
     args.options.optimizer = (nn_optimizer_kind)args.optimizer;
 
-    arch_options options = cli_run_options();
+    arch_options options = cli_given_options();
+    size_t batch = args.options.batch, patterns = args.options.patterns;
+    bool open = nn_grid_choose(&options, args.options.layout, NULL);
     const char *setting = getenv("ARCH_MODEL");
     if (args.model || (setting && *setting)) {
         /* A model runs in one process, and its nodes have nothing to do with the cores here. */
@@ -119,6 +122,8 @@ static int run(void)
         options.mpi = ARCH_OFF;
         if (!cli_given("--grid"))
             options.rows = options.columns = 0;
+    } else if (open) {
+        nn_grid_narrow(&options, &design, batch && batch < patterns ? batch : patterns);
     }
     arch_model machine;
     if (args.model && arch_model_load(args.model, &machine) != ARCH_OK)

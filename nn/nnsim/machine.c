@@ -1,7 +1,7 @@
 #include "nn/nnsim/machine_impl.h"
 
 #include "blas/kernels/kernels_impl.h"
-#include "nn/net/heritage_impl.h"
+#include "nn/net/grid_impl.h"
 
 #include <stdio.h>
 #include <string.h>

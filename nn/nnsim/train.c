@@ -1,6 +1,7 @@
 /* nnsim train: the program that every node runs. */
 #include "nn/nnsim/train_impl.h"
 
+#include "nn/net/grid_impl.h"
 #include "nn/nnsim/console_impl.h"
 #include "nn/nnsim/machine_impl.h"
 #include "nn/nnsim/signals_impl.h"
@@ -152,8 +153,10 @@ int cli_train_run(cli_train_job *job, const cli_file *outputs)
     arch_options options = cli_given_options();
     request asked = {.job = job, .outputs = outputs};
     arch_status status = job->net.init ? inherit(job, &options) : ARCH_OK;
-    nn_grid_choose(&options, job->net.layout, job->training.resume ? &job->heritage : NULL);
     options.model = job->machine;
+    if (nn_grid_choose(&options, job->net.layout, job->training.resume ? &job->heritage : NULL))
+        nn_grid_narrow_for_data(&options, job->data, NULL, &job->reading, &job->net,
+                                &job->training);
     if (status == ARCH_OK)
         status = nn_scheme_choose_grid(job->training.scheme, &options);
     if (status == ARCH_OK)

@@ -35,7 +35,18 @@ class Training(NnsimTest):
         self.assertEqual(grid("--layout", "spread"), "4x8")
         self.assertEqual(grid("--layout", "spread", setting="3x5"), "3x5")
         self.assertEqual(grid("--grid", "2x3", setting="3x5"), "2x3")
-        self.assertEqual(grid(), grid("--grid", "auto", "--layout", "spread", setting="3x5"))
+
+    def test_the_default_grid_is_one_node_if_a_step_has_work_for_no_more(self):
+        def grid(*flags):
+            return self.train(birds(), "--epochs", 1, *flags, env={"ARCH_GRID": ""})["grid"]
+
+        def bench_grid(*flags):
+            return self.json("bench", "--layers", "64,64,64", "--patterns", 256, "--repetitions", 1,
+                             *flags, env={"ARCH_GRID": ""})["grid"]
+        per_core = grid("--grid", "auto")
+        self.assertEqual([grid(), grid("--hidden", "128,128", "--batch", 16)], ["1x1", "1x1"])
+        self.assertEqual(grid("--hidden", "128,128"), per_core)
+        self.assertEqual([bench_grid("--batch", 16), bench_grid()], ["1x1", per_core])
 
     def test_the_model_does_not_depend_on_the_workers(self):
         for layout in ("spread", "replicated"):
