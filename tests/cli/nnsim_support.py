@@ -1,11 +1,13 @@
 """Generated tables, and a reader and a forward pass for models that share nothing with nnsim."""
 
+import contextlib
 import csv
 import io
 import json
 import math
 import random
 import struct
+from pathlib import Path
 
 from support import ProgramTest
 
@@ -94,6 +96,15 @@ class NnsimTest(ProgramTest):
 
     def assertFiles(self, *names):
         self.assertEqual(sorted(path.name for path in self.folder.iterdir()), sorted(names))
+
+    def is_writing(self, process):
+        """Whether the process has an unfinished file open in the folder, named or nameless."""
+        for descriptor in Path(f"/proc/{process.pid}/fd").iterdir():
+            with contextlib.suppress(FileNotFoundError):
+                file = descriptor.readlink()
+                if file.parent == self.folder.resolve() and file.name.startswith(("#", ".arch-")):
+                    return True
+        return False
 
     def await_line(self, process, start):
         for line in process.stderr:

@@ -71,7 +71,7 @@ class Predict(NnsimTest):
             self.fails("predict", "model", "data.csv", "-o", "out.csv", saying=words)
 
         process = self.start("predict", "model", "-", "-o", "out.csv", stdin=subprocess.PIPE)
-        while len(list(self.folder.iterdir())) == 3:
+        while not self.is_writing(process):
             process.stdin.write("1,2\n" * 20000)
         process.send_signal(signal.SIGTERM)
         self.assertEqual(process.wait(), -signal.SIGTERM)
