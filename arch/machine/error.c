@@ -87,6 +87,10 @@ void arch_error_set(arch_status status, const char *format, ...)
     va_start(arguments, format);
     arch_text_add_list(&text, format, arguments);
     va_end(arguments);
+    /* Messages quote files, whose control characters a terminal would obey. */
+    for (char *c = buffer; *c; c++)
+        if (((unsigned char)*c < ' ' && *c != '\n' && *c != '\t') || *c == '\x7F')
+            *c = '?';
 
     arch_failure *failure = arch_own_failure();
     failure->status = status;

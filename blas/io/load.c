@@ -42,16 +42,16 @@ static arch_status read_exactly(reader *file, void *bytes, size_t size)
 }
 
 /* Refuses a header that promises more than the file holds, before any memory is spent on it. */
-static arch_status check_length(const reader *file, const summary *shape, size_t bytes)
+static arch_status check_length(const reader *file, size_t elements, size_t least_size)
 {
     struct stat info;
     off_t start = ftello(file->stream);
     if (start < 0 || fstat(fileno(file->stream), &info) != 0 || !S_ISREG(info.st_mode) ||
-        (uintmax_t)(info.st_size - start) >= bytes)
+        (uintmax_t)(info.st_size - start) / least_size >= elements)
         return ARCH_OK;
     return ARCH_FAIL(ARCH_EFORMAT,
-                     "%s is cut off: %zu x %zu elements need %zu bytes, but it has %jd", file->path,
-                     shape->rows, shape->columns, bytes, (intmax_t)(info.st_size - start));
+                     "%s is cut off: its header promises %zu elements, but only %jd bytes follow",
+                     file->path, elements, (intmax_t)(info.st_size - start));
 }
 
 static arch_status open_npy(reader *file, summary *shape)
@@ -73,7 +73,7 @@ static arch_status open_npy(reader *file, summary *shape)
         return ARCH_FAIL(ARCH_EFORMAT, "%s has %d dimensions, but a matrix has two", file->path,
                          npy->dimensions);
     *shape = (summary){npy->rows, npy->columns, true, npy->dimensions < 2};
-    return check_length(file, shape, npy->rows * npy->columns * npy->item_size);
+    return check_length(file, npy->rows * npy->columns, npy->item_size);
 }
 
 static arch_status open_market(reader *file, summary *shape)
@@ -81,9 +81,7 @@ static arch_status open_market(reader *file, summary *shape)
     const spread_market *market = &file->market;
     arch_status status = spread_market_open(&file->market, file->stream, file->path);
     *shape = (summary){.rows = market->rows, .columns = market->columns};
-    if (status != ARCH_OK || market->coordinate)
-        return status;
-    return check_length(file, shape, market->promised);
+    return status == ARCH_OK ? check_length(file, market->promised, 1) : status;
 }
 
 static arch_status open_reader(reader *file, const char *path, summary *shape)

@@ -9,7 +9,7 @@
 
 #include "blas/io/locale_impl.h"
 
-enum { MAX_WORDS = 5 };
+enum { MAX_WORDS = 5, LONGEST_COMMENT = 1 << 20 };
 
 typedef struct {
     size_t count; /* may exceed MAX_WORDS; 0 at the end of the file */
@@ -20,12 +20,17 @@ typedef struct {
     ARCH_FAIL(ARCH_EFORMAT, "%s, line %zu: " format, (market)->name, (market)->line, __VA_ARGS__)
 
 /* Reads a line with any ending, and returns its length, of which `text` keeps what fits. Dropping
- * null bytes reads UTF-16 too, since all that matters in this format is ASCII. */
+ * null bytes reads UTF-16 too, since all that matters in this format is ASCII. An endless line has
+ * the length SIZE_MAX. */
 static size_t read_line(spread_market *market)
 {
     size_t length = 0;
     int c;
-    while ((c = getc_unlocked(market->stream)) != EOF && c != '\n' && c != '\r') {
+    market->line++;
+    for (size_t bytes = 1; (c = getc_unlocked(market->stream)) != EOF && c != '\n' && c != '\r';
+         bytes++) {
+        if (bytes > LONGEST_COMMENT)
+            return SIZE_MAX;
         if (c == '\0')
             market->has_nulls = true;
         else if (length++ < SPREAD_MARKET_MAX_LINE)
@@ -38,7 +43,6 @@ static size_t read_line(spread_market *market)
             ungetc(c, market->stream);
     }
     market->text[length < SPREAD_MARKET_MAX_LINE ? length : SPREAD_MARKET_MAX_LINE] = '\0';
-    market->line++;
     return length;
 }
 
@@ -63,6 +67,8 @@ static arch_status next_words(spread_market *market, bool data, words *line)
         size_t length = read_line(market);
         if (ferror(market->stream))
             return ARCH_FAIL(ARCH_EIO, "cannot read %s: %s", market->name, strerror(errno));
+        if (length == SIZE_MAX)
+            return FAIL_AT(market, "longer than the limit of %d bytes", LONGEST_COMMENT);
         if (data && market->has_nulls && !market->is_wide)
             return FAIL_AT(market, "%s", "null bytes in the text; the file is damaged");
         char *text = market->text;

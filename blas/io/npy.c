@@ -246,6 +246,19 @@ static double decode(const spread_npy *npy, const unsigned char *bytes)
     return pun.as_double;
 }
 
+/* Converts whole runs of pixels, and returns how many those hold. At -O2 compilers vectorise only a
+ * loop of fixed length. */
+static size_t widen_bytes(const unsigned char *restrict bytes, size_t count,
+                          double *restrict values)
+{
+    enum { RUN = 16 };
+    size_t done = 0;
+    for (; count - done >= RUN; done += RUN)
+        for (size_t i = 0; i < RUN; i++)
+            values[done + i] = bytes[done + i];
+    return done;
+}
+
 /* The types that large files come in get loops of their own. */
 void spread_npy_convert(const spread_npy *npy, const void *stored, size_t count, arch_type type,
                         void *values)
@@ -255,7 +268,8 @@ void spread_npy_convert(const spread_npy *npy, const void *stored, size_t count,
     if (native && npy->item_size == arch_type_size(type) && count > 0) {
         memcpy(values, stored, count * npy->item_size);
     } else if (npy->kind == 'u' && npy->item_size == 1) {
-        for (size_t i = 0; i < count; i++)
+        size_t done = type == ARCH_DOUBLE ? widen_bytes(bytes, count, values) : 0;
+        for (size_t i = done; i < count; i++)
             spread_store(type, values, i, bytes[i]);
     } else if (native && npy->item_size == sizeof(float)) {
         for (size_t i = 0; i < count; i++) {

@@ -23,11 +23,6 @@ typedef struct {
     double value, answer;
 } pair;
 
-static nn_place title_of(const adviser *a, size_t column)
-{
-    return nn_column_title(column, nn_reader_name(a->survey->reader, column));
-}
-
 /* NaN if it is missing. */
 static double value_at(const nn_survey *survey, size_t row, size_t column)
 {
@@ -138,12 +133,12 @@ static void advise_on_input(const adviser *a, size_t column)
 {
     if (a->survey->profiles[column].kind == NN_KIND_NUMBERS && looks_like_id(a, column))
         nn_log_add(a->remarks, "warning: %s looks like an ID; if it is one, use --ignore %zu\n",
-                   title_of(a, column).text, column + 1);
+                   nn_survey_title(a->survey, column).text, column + 1);
     else if (gives_away_target(a, column))
         nn_log_add(a->remarks,
                    "warning: %s alone gives away the target; if it will be unknown in use, "
                    "use --ignore %zu\n",
-                   title_of(a, column).text, column + 1);
+                   nn_survey_title(a->survey, column).text, column + 1);
 }
 
 typedef struct {
@@ -176,10 +171,27 @@ static arch_status advise_on_twins(const adviser *a, size_t column)
         nn_log_add(a->remarks,
                    "warning: %s has both '%s' and '%s', which differ only in case or punctuation "
                    "but count as two categories\n",
-                   title_of(a, column).text, nn_excerpt_of(list[i - 1].text).text,
+                   nn_survey_title(a->survey, column).text, nn_excerpt_of(list[i - 1].text).text,
                    nn_excerpt_of(list[i].text).text);
     free(list);
     return ARCH_OK;
+}
+
+static void advise_on_equal_numbers(const adviser *a, size_t column)
+{
+    const nn_levels *levels = &a->survey->profiles[column].levels;
+    for (size_t i = 0; i < levels->count; i++) {
+        size_t twin =
+            isnan(levels->numbers[i]) ? i : nn_levels_find(levels, levels->numbers[i], NULL);
+        if (twin == i)
+            continue;
+        nn_log_add(a->remarks,
+                   "warning: %s has both '%s' and '%s', which are equal as numbers but count as "
+                   "two categories\n",
+                   nn_survey_title(a->survey, column).text, nn_excerpt_of(levels->texts[twin]).text,
+                   nn_excerpt_of(levels->texts[i]).text);
+        return;
+    }
 }
 
 /* Numbers with units, dates and the like, whose order a network would never see. */
@@ -196,7 +208,7 @@ static void advise_on_near_numbers(const adviser *a, size_t column)
     if (example && !profile->listed)
         nn_log_add(a->remarks,
                    "warning: %s counts as text, since values like '%s' are not plain numbers\n",
-                   title_of(a, column).text, nn_excerpt_of(example).text);
+                   nn_survey_title(a->survey, column).text, nn_excerpt_of(example).text);
 }
 
 static void advise_on_target(const adviser *a)
@@ -208,10 +220,10 @@ static void advise_on_target(const adviser *a)
         nn_log_add(
             a->remarks,
             "warning: the target, %s, has %zu classes in %zu rows; see --target and --task\n",
-            title_of(a, column).text, profile->levels.count, rows);
+            nn_survey_title(a->survey, column).text, profile->levels.count, rows);
     if (profile->kind == NN_KIND_NUMBERS && a->survey->moments[column].squares == 0)
         nn_log_add(a->remarks, "warning: the target, %s, is the same in every row\n",
-                   title_of(a, column).text);
+                   nn_survey_title(a->survey, column).text);
 }
 
 arch_status nn_survey_advise(const nn_survey *survey, nn_task task, nn_log *remarks)
@@ -226,8 +238,11 @@ arch_status nn_survey_advise(const nn_survey *survey, nn_task task, nn_log *rema
         bool is_text = profile->kind == NN_KIND_CATEGORIES;
         if (is_text)
             advise_on_near_numbers(&a, j);
-        if (is_text && profile->role != NN_ROLE_IGNORED && advise_on_twins(&a, j) != ARCH_OK)
-            return ARCH_ENOMEM;
+        if (is_text && profile->role != NN_ROLE_IGNORED) {
+            advise_on_equal_numbers(&a, j);
+            if (advise_on_twins(&a, j) != ARCH_OK)
+                return ARCH_ENOMEM;
+        }
         if (profile->role == NN_ROLE_INPUT && !survey->reader->is_image)
             advise_on_input(&a, j);
         warnings += remarks->size > size;

@@ -12,12 +12,19 @@
 
 enum { FEW = 6 }; /* levels, which are faster to compare than to hash */
 
+typedef struct {
+    double number;
+    const char *text; /* "" if there is none */
+    bool any_zeros;
+} value;
+
 /* A stored level has only its text, so a text that reads as a number must count as that number. */
-static double value_of(double number, const char *text)
+static value value_of(double number, const char *text)
 {
-    double value;
-    return isnan(number) && !nn_is_letter(*text) && nn_number_read(text, '.', &value) ? value
-                                                                                      : number;
+    double read;
+    text = text ? text : "";
+    bool is_numeral = isnan(number) && !nn_is_letter(*text) && nn_number_read(text, '.', &read);
+    return (value){.number = is_numeral ? read : number, .text = text};
 }
 
 static uint64_t hash_of(double number, const char *text)
@@ -32,29 +39,45 @@ static uint64_t hash_of(double number, const char *text)
     return spread_random_bits(bits, 0);
 }
 
-static bool is_level(const nn_levels *levels, size_t index, double number, const char *text)
+/* The zeros at the end of a plain fraction: 1 for 3.10 or 3,10, but 0 for 3.0 and 3e-10. */
+static size_t final_zeros(double number, const char *text)
 {
-    if (!isnan(number))
-        return levels->numbers[index] == number;
-    return *levels->texts[index] == *text && strcmp(levels->texts[index], text) == 0;
+    if (isnan(number) || number == floor(number) || text[strspn(text, "+-0123456789.,")])
+        return 0;
+    const char *mark = strpbrk(text, ".,"), *end = strchr(text, '\0'), *zeros = end;
+    if (!mark || strpbrk(mark + 1, "+-.,"))
+        return 0;
+    while (zeros[-1] == '0')
+        zeros--;
+    return (size_t)(end - zeros);
+}
+
+static bool is_level(const nn_levels *levels, size_t index, value wanted)
+{
+    const char *text = levels->texts[index];
+    if (isnan(wanted.number))
+        return *text == *wanted.text && strcmp(text, wanted.text) == 0;
+    return levels->numbers[index] == wanted.number &&
+           (wanted.any_zeros ||
+            final_zeros(wanted.number, text) == final_zeros(wanted.number, wanted.text));
 }
 
 /* The slot that holds a value, or the free one where it belongs. */
-static uint32_t *slot_of(const nn_levels *levels, double number, const char *text)
+static uint32_t *slot_of(const nn_levels *levels, value wanted)
 {
     size_t mask = 2 * levels->capacity - 1;
-    for (size_t at = hash_of(number, text) & mask;; at = (at + 1) & mask) {
-        if (levels->slots[at] == 0 || is_level(levels, levels->slots[at] - 1, number, text))
+    for (size_t at = hash_of(wanted.number, wanted.text) & mask;; at = (at + 1) & mask) {
+        if (levels->slots[at] == 0 || is_level(levels, levels->slots[at] - 1, wanted))
             return &levels->slots[at];
     }
 }
 
-static size_t find_exactly(const nn_levels *levels, double number, const char *text)
+static size_t look_up(const nn_levels *levels, value wanted)
 {
     if (levels->count > FEW)
-        return (size_t)*slot_of(levels, number, text) - 1;
+        return (size_t)*slot_of(levels, wanted) - 1;
     for (size_t i = 0; i < levels->count; i++)
-        if (is_level(levels, i, number, text))
+        if (is_level(levels, i, wanted))
             return i;
     return NN_NOWHERE;
 }
@@ -70,11 +93,18 @@ static size_t find_truth(const nn_levels *levels, const char *text)
     return NN_NOWHERE;
 }
 
+static size_t find_same(const nn_levels *levels, value wanted)
+{
+    size_t index = look_up(levels, wanted);
+    return index == NN_NOWHERE && isnan(wanted.number) ? find_truth(levels, wanted.text) : index;
+}
+
 size_t nn_levels_find(const nn_levels *levels, double number, const char *text)
 {
-    number = value_of(number, text);
-    size_t index = find_exactly(levels, number, text);
-    return index == NN_NOWHERE && isnan(number) ? find_truth(levels, text) : index;
+    value wanted = value_of(number, text);
+    size_t index = find_same(levels, wanted);
+    wanted.any_zeros = true;
+    return index == NN_NOWHERE && !isnan(wanted.number) ? look_up(levels, wanted) : index;
 }
 
 static arch_status grow(nn_levels *levels)
@@ -93,32 +123,37 @@ static arch_status grow(nn_levels *levels)
     levels->slots = slots;
     levels->capacity = capacity;
     for (size_t i = 0; i < levels->count; i++)
-        *slot_of(levels, numbers[i], texts[i]) = (uint32_t)i + 1;
+        *slot_of(levels, (value){.number = numbers[i], .text = texts[i]}) = (uint32_t)i + 1;
     return ARCH_OK;
 }
 
 static char *spell(double number, const char *text)
 {
-    if (isnan(number) || (text && value_of(NAN, text) == number))
+    if (isnan(number) || value_of(NAN, text).number == number)
         return strdup(text);
-    return strdup(nn_text_exact(number, false).text);
+    if (final_zeros(number, text) == 0)
+        return strdup(nn_text_exact(number, false).text);
+    char *spelling = strdup(text);
+    if (spelling)
+        spelling[strcspn(spelling, ".,")] = '.';
+    return spelling;
 }
 
 arch_status nn_levels_add(nn_levels *levels, double number, const char *text, size_t *index)
 {
-    *index = nn_levels_find(levels, number, text);
+    value given = value_of(number, text);
+    *index = find_same(levels, given);
     if (*index == NN_NOWHERE) {
         arch_status status = levels->count < levels->capacity ? ARCH_OK : grow(levels);
         if (status != ARCH_OK)
             return status;
-        number = value_of(number, text);
-        char *spelling = spell(number, text);
+        char *spelling = spell(given.number, given.text);
         if (!spelling)
             return NN_OUT_OF_MEMORY();
-        *slot_of(levels, number, text) = (uint32_t)levels->count + 1;
+        *slot_of(levels, given) = (uint32_t)levels->count + 1;
         *index = levels->count++;
         levels->texts[*index] = spelling;
-        levels->numbers[*index] = number;
+        levels->numbers[*index] = given.number;
         levels->uses[*index] = 0;
     }
     levels->uses[*index]++;
@@ -136,6 +171,8 @@ static int compare_levels(const void *left, const void *right)
     const level *a = left, *b = right;
     if (isnan(a->number) && isnan(b->number))
         return strcmp(a->text, b->text);
+    if (a->number == b->number)
+        return final_zeros(a->number, a->text) > final_zeros(b->number, b->text) ? 1 : -1;
     return isnan(a->number) || a->number > b->number ? 1 : -1;
 }
 

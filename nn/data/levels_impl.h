@@ -1,5 +1,6 @@
 /* The different values of a column, each with an index. Numbers are the same if their values are,
- * so that +1, 1 and 1.0 are one label; the first spelling is kept. */
+ * so that +1, 1 and 1.0 are one label; the first spelling is kept. But fractions that end in
+ * different numbers of zeros stay apart, since 3.1 and 3.10 are two versions or sections. */
 #ifndef NN_DATA_LEVELS_IMPL_H
 #define NN_DATA_LEVELS_IMPL_H
 
@@ -17,7 +18,7 @@ typedef struct {
 
 /* A value is a number, with its text if it has one, or NaN and a word. */
 
-/* Returns the index of a value, or NN_NOWHERE. */
+/* Returns the index of a value; failing that, of the first with its number; or NN_NOWHERE. */
 size_t nn_levels_find(const nn_levels *levels, double number, const char *text);
 
 /* Counts a use of a value, adding it if it is new. Fails with ARCH_ENOMEM. */

@@ -68,22 +68,29 @@ static arch_status count_rows(nn_stream *stream, size_t *rows)
     }
 }
 
-/* Spares the reading of a file that cannot fit. A small LIBSVM file can stand for a vast matrix. */
-static arch_status check_room(const nn_reader *reader, const nn_dataset_options *options)
+/* The fewest values that a row is likely to come to. */
+static size_t least_values(const nn_reader *reader, const nn_dataset_options *options)
 {
-    double bytes = (double)reader->known_rows * (double)reader->columns *
-                   (double)arch_type_size(options->type);
+    if (options->schema)
+        return options->schema->inputs + options->schema->outputs;
+    return options->ignore ? 2 : reader->columns;
+}
+
+/* Spares the reading of a file that cannot fit: a small LIBSVM file can stand for a vast matrix,
+ * and a pipe need never end. */
+static arch_status check_room(nn_reader *reader, const nn_dataset_options *options)
+{
+    size_t values = least_values(reader, options);
+    double row_bytes = (double)(values * arch_type_size(options->type));
     double limit = (double)arch_memory_limit() * arch_rank_count();
-    bool uses_all =
-        options->schema
-            ? options->schema->input_count + options->schema->target_count == reader->columns
-            : !options->ignore;
-    if (bytes <= limit || !uses_all)
+    reader->most_rows = (size_t)(limit / row_bytes) + 1;
+    if (reader->known_rows < reader->most_rows)
         return ARCH_OK;
     return ARCH_FAIL(
         ARCH_ENOMEM,
         "%s has %zu rows of %zu values, which need %.0f MB of memory; the limit is %.0f MB",
-        nn_reader_file(reader, 0), reader->known_rows, reader->columns, bytes / 1e6, limit / 1e6);
+        nn_reader_file(reader, 0), reader->known_rows, values,
+        (double)reader->known_rows * row_bytes / 1e6, limit / 1e6);
 }
 
 static arch_status read_first(loader *self, const nn_dataset_options *options)

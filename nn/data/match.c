@@ -103,7 +103,7 @@ static double oddness(const matcher *m, const nn_record *record, size_t index)
 {
     const nn_column *column = &m->schema->columns[index];
     double number = record->numbers[m->sources[index]];
-    const char *word = record->words ? record->words[m->sources[index]] : NULL;
+    const char *word = nn_record_word(record, m->sources[index]);
     if (isnan(number) && (!word || nn_is_missing_number(word)))
         return 0;
     if (column->categories)

@@ -218,7 +218,7 @@ arch_status nn_schema_encode(const nn_schema *schema, const char *const *cells, 
         const char *word = classify(schema, cell, &number);
         if (column->categories) {
             size_t category = word || !isnan(number)
-                                  ? nn_levels_find(&schema->levels[i], number, word)
+                                  ? nn_levels_find(&schema->levels[i], number, cell)
                                   : (size_t)column->fill;
             unknown_count += category == NN_NOWHERE;
             nn_column_put_category(column, category, inputs);

@@ -69,11 +69,6 @@ static arch_status add_word(nn_survey *survey, size_t column, const char *word)
     return add_level(profile, NAN, word, NN_MAX_CATEGORIES);
 }
 
-static const char *text_at(const nn_record *record, size_t column)
-{
-    return record->texts ? record->texts[column] : NULL;
-}
-
 /* For anything but a further number in a column of numbers. */
 static arch_status add_slowly(nn_survey *survey, const nn_record *record, size_t column)
 {
@@ -81,12 +76,12 @@ static arch_status add_slowly(nn_survey *survey, const nn_record *record, size_t
     double number = record->numbers[column];
     if (profile->role == NN_ROLE_IGNORED)
         return ARCH_OK;
-    if (record->words && record->words[column])
+    if (nn_record_word(record, column))
         return add_word(survey, column, record->words[column]);
     if (isnan(number))
         profile->missing++;
     else if (profile->kind == NN_KIND_CATEGORIES)
-        return add_level(profile, number, text_at(record, column), NN_MAX_CATEGORIES);
+        return add_level(profile, number, nn_record_text(record, column), NN_MAX_CATEGORIES);
     else
         survey->moments[column].origin = number;
     return ARCH_OK;
@@ -96,7 +91,7 @@ static bool has_targets(const nn_survey *survey, const nn_record *record)
 {
     for (size_t i = 0; i < survey->target_count; i++) {
         size_t column = survey->targets[i];
-        const char *word = record->words ? record->words[column] : NULL;
+        const char *word = nn_record_word(record, column);
         bool is_numeric = survey->profiles[column].kind == NN_KIND_NUMBERS;
         if (word ? is_numeric && nn_is_missing_number(word) : isnan(record->numbers[column]))
             return false;
@@ -119,7 +114,7 @@ static arch_status watch_targets(nn_survey *survey, const nn_record *record)
     if (survey->target_count > 1 || profile->kind == NN_KIND_CATEGORIES || isnan(number))
         return ARCH_OK;
     profile->too_many |= number != floor(number);
-    return add_level(profile, number, text_at(record, first), NN_MOST_INTEGER_CLASSES);
+    return add_level(profile, number, nn_record_text(record, first), NN_MOST_INTEGER_CLASSES);
 }
 
 /* Reservoir sampling, with a fixed key so that the advice is the same each time. */
@@ -134,11 +129,11 @@ static void draw(nn_survey *survey, const nn_record *record)
         return;
     survey->sample_rows[slot] = survey->rows;
     for (size_t j = 0; j < columns; j++) {
-        const char *word = record->words ? record->words[j] : NULL;
         nn_sampled *cell = &survey->sample[slot * columns + j];
         *cell = (nn_sampled){record->numbers[j], NN_NOWHERE};
-        if (word || !isnan(cell->number))
-            cell->level = nn_levels_find(&survey->profiles[j].levels, cell->number, word);
+        if (nn_record_word(record, j) || !isnan(cell->number))
+            cell->level = nn_levels_find(&survey->profiles[j].levels, cell->number,
+                                         nn_record_text(record, j));
     }
 }
 

@@ -55,6 +55,14 @@ typedef struct {
 arch_status nn_survey_init(nn_survey *survey, nn_reader *reader);
 void nn_survey_release(nn_survey *survey);
 
+/* Gives each column its role, and the kind that the options ask for. Fails with ARCH_EINVAL,
+ * ARCH_EFORMAT or ARCH_ENOMEM. */
+arch_status nn_survey_assign_roles(nn_survey *survey, const nn_dataset_options *options);
+
+/* Whether a column is headed as pandas and R head the labels of rows: with nothing, at the start of
+ * a file of the columns from first to end, or with what pandas calls that on reading it back. */
+bool nn_is_headed_as_index(const nn_reader *reader, size_t column, size_t first, size_t end);
+
 /* Reads the whole file, forgetting any earlier pass. */
 arch_status nn_survey_run(nn_survey *survey);
 
@@ -62,6 +70,11 @@ static inline size_t nn_survey_numbers(const nn_survey *survey, size_t column)
 {
     const nn_profile *profile = &survey->profiles[column];
     return survey->rows - profile->missing - profile->words - profile->soft_words;
+}
+
+static inline nn_place nn_survey_title(const nn_survey *survey, size_t column)
+{
+    return nn_column_title(column, nn_reader_name(survey->reader, column));
 }
 
 static inline nn_sampled nn_survey_sampled(const nn_survey *survey, size_t row, size_t column)
@@ -83,6 +96,10 @@ nn_sampled_numbers nn_survey_sampled_numbers(const nn_survey *survey, size_t col
 /* Adds warnings about inputs that look like IDs or that give away the target, and about categories
  * that look like one another or like numbers. Fails with ARCH_ENOMEM. */
 arch_status nn_survey_advise(const nn_survey *survey, nn_task task, nn_log *remarks);
+
+/* The caller destroys the schema, also after a failure. */
+arch_status nn_survey_to_schema(const nn_survey *survey, nn_task task, nn_scale scale,
+                                nn_schema **out);
 
 /* Makes the schema of a file and counts its usable rows. Adds to the remarks what it left out. */
 arch_status nn_schema_infer(nn_reader *reader, const nn_dataset_options *options, nn_log *remarks,

@@ -8,6 +8,9 @@
 
 #include <stdint.h>
 
+/* Other programs stop at 100 MB, which the schema of a million columns exceeds. */
+enum { NN_MAX_TENSOR_HEADER = 1 << 29 };
+
 typedef enum { NN_F16, NN_BF16, NN_F32, NN_F64, NN_I16 } nn_dtype;
 
 /* The format's names for these, ended by NULL, and their sizes in bytes. */

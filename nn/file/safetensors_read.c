@@ -4,24 +4,21 @@
 #include "nn/file/json_text_impl.h"
 #include "nn/file/names_impl.h"
 #include "nn/net/element_impl.h"
+#include "nn/read/store_impl.h"
 
-#include <errno.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "tensors are copied as they lie");
-
-enum { MAX_HEADER_BYTES = 100 * 1000 * 1000 }; /* the format's own limit */
 
 const char *const nn_dtype_names[] = {"F16", "BF16", "F32", "F64", "I16", NULL};
 const size_t nn_dtype_sizes[] = {2, 2, 4, 8, 2};
 
 struct nn_tensor_file {
-    char *path;
-    FILE *stream;
-    uint64_t size, data_start;
+    nn_store *store;
+    const char *path;
+    uint64_t data_start;
     json_t *header;
     nn_tensor *tensors;
     size_t count;
@@ -32,78 +29,56 @@ size_t nn_tensor_elements(const nn_tensor *tensor)
     return tensor->shape[0] * tensor->shape[1];
 }
 
-static arch_status read_bytes(nn_tensor_file *file, void *bytes, size_t size)
+static arch_status read_bytes(nn_tensor_file *file, uint64_t offset, void *bytes, size_t size)
 {
-    if (fread(bytes, 1, size, file->stream) == size)
-        return ARCH_OK;
-    return ARCH_FAIL(ARCH_EIO, "cannot read %s: %s", file->path,
-                     ferror(file->stream) ? strerror(errno) : "it is cut off");
-}
-
-/* A pipe cannot be read out of order, so it goes through a temporary file. */
-static arch_status make_seekable(nn_tensor_file *file)
-{
-    FILE *copy = tmpfile();
-    char buffer[1 << 14];
-    size_t got = 0;
-    while (copy && (got = fread(buffer, 1, sizeof buffer, file->stream)) > 0 &&
-           fwrite(buffer, 1, got, copy) == got)
-        file->size += got;
-
-    arch_status status = ARCH_OK;
-    if (!copy || got || ferror(file->stream) || fseeko(copy, 0, SEEK_SET))
-        status = ARCH_FAIL(ARCH_EIO, "cannot read %s: %s", file->path, strerror(errno));
-    fclose(file->stream);
-    file->stream = copy;
+    size_t got;
+    arch_status status = nn_store_read(file->store, offset, bytes, size, &got);
+    if (status == ARCH_OK && got < size)
+        return ARCH_FAIL(ARCH_EIO, "cannot read %s: it is cut off", file->path);
     return status;
 }
 
-static arch_status open_stream(nn_tensor_file *file)
+static arch_status require_size(nn_tensor_file *file, uint64_t needed)
 {
-    struct stat info;
-    file->stream = fopen(file->path, "rb");
-    if (!file->stream || fstat(fileno(file->stream), &info))
-        return ARCH_FAIL(ARCH_EIO, "cannot open %s: %s", file->path, strerror(errno));
-    if (S_ISDIR(info.st_mode))
-        return ARCH_FAIL(ARCH_EIO, "cannot open %s: %s", file->path, strerror(EISDIR));
-    if (S_ISFIFO(info.st_mode))
-        return make_seekable(file);
-    file->size = (uint64_t)info.st_size;
-    return ARCH_OK;
-}
-
-static arch_status cut_off(const nn_tensor_file *file, uint64_t needed)
-{
+    arch_status status = nn_store_reach(file->store, needed);
+    uint64_t size = nn_store_size(file->store);
+    if (status != ARCH_OK || size >= needed)
+        return status;
     return ARCH_FAIL(ARCH_EFORMAT, "%s is cut off: it has %llu bytes and needs %llu", file->path,
-                     (unsigned long long)file->size, (unsigned long long)needed);
+                     (unsigned long long)size, (unsigned long long)needed);
 }
 
-static arch_status read_header(nn_tensor_file *file)
+static arch_status read_header_length(nn_tensor_file *file, uint64_t *length)
 {
-    uint64_t length;
-    char start[sizeof length + 1];
-    if (file->size < sizeof start)
-        return ARCH_FAIL(ARCH_EFORMAT, "%s is cut off or not a model: it has only %d bytes",
-                         file->path, (int)file->size);
-    arch_status status = read_bytes(file, start, sizeof start);
+    char start[sizeof *length + 1];
+    size_t got;
+    arch_status status = nn_store_read(file->store, 0, start, sizeof start, &got);
     if (status != ARCH_OK)
         return status;
-    memcpy(&length, start, sizeof length);
-    if (start[sizeof length] != '{' || length > MAX_HEADER_BYTES || length == 0)
+    if (got < sizeof start)
+        return ARCH_FAIL(ARCH_EFORMAT, "%s is cut off or not a model: it has only %zu bytes",
+                         file->path, got);
+    memcpy(length, start, sizeof *length);
+    if (start[sizeof *length] != '{' || *length > NN_MAX_TENSOR_HEADER || *length == 0)
         return ARCH_FAIL(ARCH_EFORMAT, "%s is not a model: it is not a safetensors file%s",
                          file->path,
                          memcmp(start, "PK\3\4", 4)
                              ? ""
                              : " but a zip archive; in PyTorch use safetensors.torch.save_file");
-    file->data_start = sizeof length + length;
-    if (file->data_start > file->size)
-        return cut_off(file, file->data_start);
+    file->data_start = sizeof *length + *length;
+    return require_size(file, file->data_start);
+}
 
+static arch_status read_header(nn_tensor_file *file)
+{
+    uint64_t length;
+    arch_status status = read_header_length(file, &length);
+    if (status != ARCH_OK)
+        return status;
     char *text = malloc(length);
     if (!text)
         return ARCH_FAIL(ARCH_ENOMEM, "no memory for the header of %s", file->path);
-    text[0] = '{';
-    status = read_bytes(file, text + 1, length - 1);
+    status = read_bytes(file, sizeof length, text, length);
     if (status == ARCH_OK) {
         status = nn_json_parse(text, length, JSON_REJECT_DUPLICATES, &file->header);
         if (status == ARCH_EFORMAT)
@@ -168,8 +143,9 @@ static arch_status parse_tensors(nn_tensor_file *file)
             end = tensor->offset + bytes;
         total += bytes;
     }
-    if (end > file->size)
-        return cut_off(file, end);
+    arch_status status = require_size(file, end);
+    if (status != ARCH_OK)
+        return status;
     if (total > end)
         return ARCH_FAIL(ARCH_EFORMAT, "%s has a damaged header: its tensors overlap", file->path);
     return ARCH_OK;
@@ -179,13 +155,13 @@ arch_status nn_tensor_file_open(const char *path, nn_tensor_file **out)
 {
     *out = NULL;
     nn_tensor_file *file = calloc(1, sizeof *file);
-    if (file)
-        file->path = strdup(path);
-
-    arch_status status = file && file->path ? open_stream(file)
-                                            : ARCH_FAIL(ARCH_ENOMEM, "no memory to open %s", path);
-    if (status == ARCH_OK)
+    if (!file)
+        return ARCH_FAIL(ARCH_ENOMEM, "no memory to open %s", path);
+    arch_status status = nn_store_open(path, &file->store);
+    if (status == ARCH_OK) {
+        file->path = nn_store_name(file->store);
         status = read_header(file);
+    }
     if (status == ARCH_OK)
         status = parse_tensors(file);
     if (status == ARCH_OK)
@@ -199,11 +175,9 @@ void nn_tensor_file_close(nn_tensor_file *file)
 {
     if (!file)
         return;
-    if (file->stream)
-        fclose(file->stream);
+    nn_store_close(file->store);
     json_decref(file->header);
     free(file->tensors);
-    free(file->path);
     free(file);
 }
 
@@ -266,9 +240,7 @@ arch_status nn_tensor_file_read_raw(nn_tensor_file *file, const nn_tensor *tenso
                                     size_t count, void *values)
 {
     size_t size = nn_dtype_sizes[tensor->dtype];
-    if (fseeko(file->stream, (off_t)(tensor->offset + first * size), SEEK_SET))
-        return ARCH_FAIL(ARCH_EIO, "cannot read %s: %s", file->path, strerror(errno));
-    return read_bytes(file, values, count * size);
+    return read_bytes(file, tensor->offset + first * size, values, count * size);
 }
 
 arch_status nn_tensor_file_read(nn_tensor_file *file, const nn_tensor *tensor, size_t first,

@@ -55,6 +55,12 @@ arch_status nn_tensor_header_write(nn_tensor_header *header, spread_outfile *fil
     /* Padding aligns the tensors for readers that map the file. */
     size_t size = strlen(text), padding = -size % 8;
     uint64_t length = size + padding;
+    if (length > NN_MAX_TENSOR_HEADER) {
+        free(text);
+        return ARCH_FAIL(ARCH_EUNSUPPORTED,
+                         "%s would need %zu bytes for names and labels, over the limit of %d",
+                         file->name, size, NN_MAX_TENSOR_HEADER);
+    }
     spread_outfile_write(file, &length, sizeof length);
     spread_outfile_write(file, text, size);
     free(text);

@@ -17,7 +17,7 @@ static arch_status refuse_field(const nn_reader *reader, size_t column)
 {
     const nn_record *record = &reader->record;
     nn_place place = nn_reader_place(reader, column);
-    const char *text = record->texts ? record->texts[column] : NULL;
+    const char *text = nn_record_text(record, column);
     if (text ? !*text : isnan(record->numbers[column]))
         return ARCH_FAIL(ARCH_EFORMAT, "%s: a bit is missing", place.text);
     if (text && nn_strings_match(text))
@@ -35,7 +35,7 @@ static arch_status append_record(const nn_reader *reader, spelling *seen, nn_bit
     size_t first = reader->columns - patterns->bits;
     arch_status status = nn_bit_list_grow(patterns, 1);
     for (size_t column = first; status == ARCH_OK && column < reader->columns; column++) {
-        const char *word = reader->record.words ? reader->record.words[column] : NULL;
+        const char *word = nn_record_word(&reader->record, column);
         double value = word && nn_equal_ignoring_case(word, "true") ? 1
                        : word && nn_equal_ignoring_case(word, "false")
                            ? 0
@@ -155,8 +155,9 @@ static arch_status recognise(nn_source *source, size_t skip, nn_lines *lines, fo
     /* The readers of data files know best what to say of other files that are not text. */
     if (!binary && nn_lines_init(lines, source, skip) == ARCH_OK)
         status = recognise_text(lines, found);
-    bool by_lines = *found == STRINGS || *found == PLAIN_PBM;
-    return status != ARCH_OK || by_lines ? status : nn_source_rewind(source);
+    if (*found != STRINGS && *found != PLAIN_PBM)
+        nn_source_rewind(source);
+    return status;
 }
 
 static arch_status read_file(const char *path, nn_reader_options options, nn_bit_list *patterns)

@@ -20,7 +20,7 @@ static void refill(scanner *in)
 {
     size_t size = 0;
     if (in->lines) {
-        in->status = nn_lines_next(in->lines);
+        in->status = nn_lines_next_with_content(in->lines);
         if (in->status != ARCH_OK || !in->lines->text)
             return;
         size = in->lines->size + 1;
@@ -97,6 +97,9 @@ static arch_status admit(const scanner *in, size_t width, size_t height, nn_bit_
     if (bits > NN_MAX_BITS)
         return ARCH_FAIL(ARCH_EFORMAT, "%s, image %zu: %zux%zu is over the limit of %d pixels",
                          name, in->image, width, height, NN_MAX_BITS);
+    if (bits / (in->lines ? 1 : 8) > nn_source_bound(in->source))
+        return ARCH_FAIL(ARCH_EFORMAT, "%s is cut off: it is too short for image %zu, of %zux%zu",
+                         name, in->image, width, height);
     if (patterns->width && (patterns->width != width || patterns->bits != bits))
         return ARCH_FAIL(ARCH_EFORMAT, "%s, image %zu: its size is %zux%zu, and %zux%zu is needed",
                          name, in->image, width, height, patterns->width,

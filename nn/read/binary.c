@@ -10,7 +10,10 @@
 
 enum {
     BLOCK_BYTES = 1 << 17,
-    FORTRAN_BLOCK_BYTES = 1 << 23 /* larger, since each column of a block costs a read */
+    /* Each column of a block costs a read. Were those to shrink as rows get wider, the time would
+     * grow with the square of the width. */
+    FORTRAN_BLOCK_BYTES = 1 << 23,
+    FORTRAN_LEAST_READ = 256
 };
 
 typedef struct {
@@ -46,13 +49,12 @@ static arch_status fail_short(const binary *self, const char *holds, uint64_t by
         bytes / self->row_size);
 }
 
-static arch_status check_size(const binary *self)
+static arch_status check_size(const binary *self, bool is_exact)
 {
     uint64_t bytes = nn_source_bound(self->base.source) - self->header_size;
     if (bytes / self->row_size >= self->array.rows)
         return ARCH_OK;
-    return fail_short(self, nn_source_is_gzip(self->base.source) ? "can hold at most" : "holds",
-                      bytes);
+    return fail_short(self, is_exact ? "holds" : "can hold at most", bytes);
 }
 
 static arch_status prepare(binary *self, const char *format)
@@ -68,14 +70,18 @@ static arch_status prepare(binary *self, const char *format)
 
     arch_status status = nn_reader_shape(&self->base, array->columns);
     if (status == ARCH_OK)
-        status = check_size(self);
-    if (status == ARCH_OK && array->fortran_order)
-        status = nn_source_seek(self->base.source, 0);
+        status = check_size(self, !nn_source_is_gzip(self->base.source));
     if (status == ARCH_OK)
-        status = check_size(self); /* unpacking has made it exact */
+        status =
+            nn_source_expect(self->base.source, self->header_size + array->rows * self->row_size,
+                             array->fortran_order);
+    if (status == ARCH_OK && array->fortran_order)
+        status = check_size(self, true);
     if (status != ARCH_OK)
         return status;
-    size_t fit = (array->fortran_order ? FORTRAN_BLOCK_BYTES : BLOCK_BYTES) / self->row_size;
+    size_t fit = BLOCK_BYTES / self->row_size;
+    if (array->fortran_order)
+        fit = FORTRAN_BLOCK_BYTES / self->row_size + FORTRAN_LEAST_READ / array->item_size;
     self->block_capacity = 1 + (fit < array->rows ? fit : array->rows);
     self->block = malloc(self->block_capacity * self->row_size);
     self->gathered = malloc(self->row_size);
@@ -155,7 +161,8 @@ static arch_status binary_start(nn_reader *reader)
     self->block_first = self->block_rows = 0;
     if (self->memory)
         return ARCH_OK;
-    arch_status status = nn_source_rewind(reader->source);
+    nn_source_rewind(reader->source);
+    arch_status status = ARCH_OK;
     for (size_t left = self->header_size; status == ARCH_OK && left > 0;) {
         unsigned char skipped[128];
         size_t size = left < sizeof skipped ? left : sizeof skipped;
@@ -183,9 +190,8 @@ static arch_status read_fortran_block(binary *self)
     arch_status status = ARCH_OK;
     for (size_t j = 0; status == ARCH_OK && got == size && j < array->columns; j++) {
         size_t element = fortran_position(array, j) * array->rows + self->block_first;
-        status = nn_source_seek(self->base.source, self->header_size + element * array->item_size);
-        if (status == ARCH_OK)
-            status = nn_source_read(self->base.source, self->block + j * size, size, &got);
+        nn_source_seek(self->base.source, self->header_size + element * array->item_size);
+        status = nn_source_read(self->base.source, self->block + j * size, size, &got);
     }
     return status == ARCH_OK && got < size ? fail_short(self, "now holds", 0) : status;
 }
@@ -207,8 +213,10 @@ static arch_status read_block(binary *self, size_t first)
 /* Reading to the end also has gzip verify its checksum. */
 static arch_status check_end(binary *self)
 {
-    if (self->memory || self->array.fortran_order)
+    if (self->memory)
         return ARCH_OK;
+    if (self->array.fortran_order)
+        nn_source_seek(self->base.source, self->header_size + self->array.rows * self->row_size);
     size_t got;
     arch_status status = nn_source_read(self->base.source, self->gathered, 1, &got);
     if (status == ARCH_OK && got > 0)

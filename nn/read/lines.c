@@ -8,8 +8,9 @@
 
 enum {
     CHUNK = 1 << 16,
-    WIDE_CHUNK = 1 << 14, /* of UTF-16, which grows by half at most */
-    HEAD = 512,           /* enough to tell the encoding */
+    WIDE_CHUNK = 1 << 14,      /* of UTF-16, which grows by half at most */
+    HEAD = 512,                /* enough to tell the encoding */
+    MOST_IDLE_LINES = 1 << 21, /* twice a spreadsheet's empty rows */
     DOS_END = 0x1A
 };
 
@@ -97,6 +98,12 @@ static size_t unify_line_ends(nn_lines *lines, char *text, size_t size)
     return (size_t)(to - text);
 }
 
+static arch_status fail_long(const nn_lines *lines)
+{
+    return ARCH_FAIL(ARCH_EFORMAT, "%s, line %zu: the row is longer than the limit of %d bytes",
+                     nn_source_name(lines->source), lines->number, NN_MAX_LINE);
+}
+
 /* Drops what precedes buffer[keep] and appends a chunk. */
 static arch_status refill(nn_lines *lines, size_t keep)
 {
@@ -105,8 +112,7 @@ static arch_status refill(nn_lines *lines, size_t keep)
     lines->filled -= keep;
     lines->next -= keep;
     if (lines->filled > NN_MAX_LINE)
-        return ARCH_FAIL(ARCH_EFORMAT, "%s, line %zu: the row is longer than the limit of %d bytes",
-                         nn_source_name(lines->source), lines->number, NN_MAX_LINE);
+        return fail_long(lines);
     if (lines->capacity - lines->filled <= CHUNK) {
         size_t capacity = 2 * (lines->filled + CHUNK);
         char *buffer = realloc(lines->buffer, capacity);
@@ -159,13 +165,21 @@ static arch_status take(nn_lines *lines, size_t start)
     lines->size = (size_t)(end - lines->text);
     lines->next = start + lines->size + 1;
     lines->last_number++;
-    return ARCH_OK;
+    return lines->size > NN_MAX_LINE ? fail_long(lines) : ARCH_OK;
 }
 
 arch_status nn_lines_next(nn_lines *lines)
 {
     lines->number = lines->last_number + 1;
     return take(lines, lines->next);
+}
+
+arch_status nn_lines_next_since(nn_lines *lines, size_t used)
+{
+    if (lines->last_number - used <= MOST_IDLE_LINES)
+        return nn_lines_next(lines);
+    return ARCH_FAIL(ARCH_EFORMAT, "%s has no data from line %zu on for over the limit of %d lines",
+                     nn_source_name(lines->source), used + 1, MOST_IDLE_LINES);
 }
 
 arch_status nn_lines_extend(nn_lines *lines)
@@ -176,8 +190,8 @@ arch_status nn_lines_extend(nn_lines *lines)
 
 arch_status nn_lines_next_with_content(nn_lines *lines)
 {
-    for (;;) {
-        arch_status status = nn_lines_next(lines);
+    for (size_t used = lines->last_number;;) {
+        arch_status status = nn_lines_next_since(lines, used);
         if (status != ARCH_OK || !lines->text)
             return status;
         const char *first = nn_skip_blanks(lines->text);
@@ -193,9 +207,8 @@ arch_status nn_lines_rewind(nn_lines *lines)
     lines->high_surrogate = 0;
     char bom[4];
     size_t got;
-    arch_status status = nn_source_rewind(lines->source);
-    if (status == ARCH_OK)
-        status = nn_source_read(lines->source, bom, lines->bom, &got);
+    nn_source_rewind(lines->source);
+    arch_status status = nn_source_read(lines->source, bom, lines->bom, &got);
     for (size_t i = 0; status == ARCH_OK && i < lines->skip && (i == 0 || lines->text); i++)
         status = nn_lines_next(lines);
     return status;
@@ -206,9 +219,8 @@ arch_status nn_lines_init(nn_lines *lines, nn_source *source, size_t skip)
     *lines = (nn_lines){.source = source, .skip = skip, .unit = 1};
     unsigned char head[HEAD];
     size_t size;
-    arch_status status = nn_source_rewind(source);
-    if (status == ARCH_OK)
-        status = nn_source_read(source, head, sizeof head, &size);
+    nn_source_rewind(source);
+    arch_status status = nn_source_read(source, head, sizeof head, &size);
     if (status == ARCH_OK)
         status = recognise_encoding(lines, head, size);
     return status == ARCH_OK ? nn_lines_rewind(lines) : status;

@@ -29,6 +29,9 @@ void nn_lines_release(nn_lines *lines);
 arch_status nn_lines_rewind(nn_lines *lines);
 arch_status nn_lines_next(nn_lines *lines);
 
+/* The same when no line after number `used` has held data. Refuses an absurd run of those. */
+arch_status nn_lines_next_since(nn_lines *lines, size_t used);
+
 /* Appends a line feed and the next line to the current one, which may move. */
 arch_status nn_lines_extend(nn_lines *lines);
 

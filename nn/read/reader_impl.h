@@ -1,4 +1,4 @@
-/* The reader class. A format is a subclass that embeds nn_reader first, and a row in reader.c. */
+/* The reader class. A format is a subclass that embeds nn_reader first, and a row in format.c. */
 #ifndef NN_READ_READER_IMPL_H
 #define NN_READ_READER_IMPL_H
 
@@ -51,6 +51,7 @@ struct nn_reader {
 
     size_t columns;
     size_t known_rows; /* 0 if only reading them all tells */
+    size_t most_rows;  /* that fit in memory; 0 if they need not */
     size_t targets;    /* the last so many columns are targets, by the format's own account */
     char **names;      /* NULL, or one for each column, which may be NULL */
     bool is_image;     /* rows have several dimensions, so none of their elements is a target */
@@ -74,6 +75,22 @@ struct nn_reader {
 
 extern const nn_reader_ops nn_table_reader, nn_fann_reader, nn_libsvm_reader, nn_idx_reader,
     nn_npy_reader;
+
+/* A field's word, or its text as it was written. Either is NULL if there is none. */
+static inline const char *nn_record_word(const nn_record *record, size_t column)
+{
+    return record->words ? record->words[column] : NULL;
+}
+
+static inline const char *nn_record_text(const nn_record *record, size_t column)
+{
+    return record->texts ? record->texts[column] : NULL;
+}
+
+/* Finds the class for a source, and for a text format readies the lines. nn_lines_release follows,
+ * also after a failure. */
+arch_status nn_format_find(nn_source *source, const nn_reader_options *options, nn_lines *lines,
+                           const nn_reader_ops **ops);
 
 /* As nn_reader_open. With a path for targets, their columns follow those of the first file.
  * expected may be NULL. */

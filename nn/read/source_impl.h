@@ -26,10 +26,12 @@ arch_status nn_source_read(nn_source *source, void *bytes, size_t size, size_t *
 
 /* Goes back to the start. For that a long pipe is copied to a temporary file, unless
  * nn_source_read_once has promised that there will be no going back. */
-arch_status nn_source_rewind(nn_source *source);
+void nn_source_rewind(nn_source *source);
 void nn_source_read_once(nn_source *source);
 
-/* Moves to any offset, first unpacking gzip or a pipe into a temporary file. */
-arch_status nn_source_seek(nn_source *source, uint64_t offset);
+/* Tells the size that a header declares, and goes back to the start. With any_order, so many bytes
+ * are fetched now, which makes the bound exact if there are fewer and allows nn_source_seek. */
+arch_status nn_source_expect(nn_source *source, uint64_t size, bool any_order);
+void nn_source_seek(nn_source *source, uint64_t offset);
 
 #endif

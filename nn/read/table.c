@@ -251,8 +251,8 @@ static arch_status take_line(table *self, bool *found)
 static arch_status table_next(nn_reader *reader, bool *found)
 {
     table *self = (table *)reader;
-    while (!*found) {
-        arch_status status = nn_lines_next(&reader->lines);
+    for (size_t used = reader->lines.last_number; !*found;) {
+        arch_status status = nn_lines_next_since(&reader->lines, used);
         if (status == ARCH_OK && !reader->lines.text) {
             remark_at_end(self);
             return ARCH_OK;

@@ -103,12 +103,15 @@ static arch_status collect(nn_sample *sample, nn_reader *reader)
     nn_lines *lines = &reader->lines;
     nn_fields fields = {.separator = sample->separator, .marks = reader->marks};
     arch_status status = nn_lines_rewind(lines);
+    size_t used = lines->last_number;
     for (size_t bytes = 0; status == ARCH_OK && sample->count < NN_SAMPLE_ROWS &&
                            (bytes < SAMPLE_BYTES || sample->count < LEAST_ROWS);) {
-        status = nn_lines_next(lines);
+        status = nn_lines_next_since(lines, used);
         if (status != ARCH_OK || !lines->text)
             break;
+        size_t before = sample->count;
         status = add_line(sample, &fields, lines);
+        used = sample->count > before ? lines->last_number : used;
         bytes += lines->size;
     }
     nn_fields_release(&fields);

@@ -122,6 +122,7 @@ static const faulty faults[] = {
     {BANNER "array complex general\n1 1\n1 0\n", "complex"},
     {BANNER "array real symmetric\n2 3\n", "cannot be 2 x 3"},
     {BANNER "array real general\n900000 900000\n1\n", "cut off"},
+    {BANNER "coordinate real general\n900000 900000 99999999\n1 1 1\n", "promises 99999999"},
     {BANNER "array real general\n2 2\n1 2\n3 4\n", "line 3: found 2 fields"},
     {BANNER "array real general\n1 1\n1,5\n", "line 3: '1,5' is not a number"},
     {BANNER "array real general\n1 1\n1e60\n", "too large for a float"},

@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 void fuzz_fail(const char *file, int line, const char *what)
 {
@@ -17,6 +18,7 @@ arch_status fuzz_verdict(arch_status status)
     bool refused = status == ARCH_EFORMAT || status == ARCH_EINVAL || status == ARCH_ENUMERIC ||
                    status == ARCH_EUNSUPPORTED;
     FUZZ_CHECK(status == ARCH_OK || (refused && *arch_error_cause()));
+    FUZZ_CHECK(status == ARCH_OK || !strpbrk(arch_error_message(), "\a\b\r\x1B"));
     return status;
 }
 

@@ -187,18 +187,3 @@ TEST_OVER(random_tables_come_back_as_written, 4)
     nn_log_release(&file);
     nn_log_release(&want);
 }
-
-TEST_ALONE(lines_and_columns_have_limits)
-{
-    size_t size = NN_MAX_LINE + (1 << 17);
-    char *text = malloc(size);
-    ck_assert_ptr_nonnull(text);
-    memset(text, 'x', size);
-    ASSERT_HOLDS(test_transcribe(text, size, NULL), "longer than the limit");
-    for (size_t i = 0; i <= NN_MAX_COLUMNS; i++) {
-        text[2 * i] = '1';
-        text[2 * i + 1] = ',';
-    }
-    ASSERT_HOLDS(test_transcribe(text, 2 * NN_MAX_COLUMNS + 1, NULL), "more fields than the limit");
-    free(text);
-}

@@ -48,6 +48,8 @@ TEST(the_targets_decide_the_task)
         {"7,1\n8,2\n", {.task = NN_TASK_REGRESS}, "1 -> 2"},
         {"7,1.5\n8,2\n", {0}, "1 -> 2"},
         {"7;1,5\n8;2\n", {.task = NN_TASK_CLASSIFY}, "1 -> '1.5' '2'"},
+        {"7,3.10\n8,3.1\n9,3.2\n", {.task = NN_TASK_CLASSIFY}, "1 -> '3.1' '3.10' '3.2'"},
+        {"7;3,10\n8;3,1\n", {.task = NN_TASK_CLASSIFY}, "1 -> '3.1' '3.10'"},
         {"7,+\n8,-\n9,None\n", {0}, "1 -> '+' '-' 'None'"},
         {"7,1\n8,-\n9,2\n", {0}, "1 -> '1' '2'"},
         {"x,a,b\n7,0,1\n8,1,0\n", {.target = "a,b"}, "1 -> 'a' 'b'"},
@@ -63,6 +65,25 @@ TEST(the_targets_decide_the_task)
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++)
         ck_assert_str_eq(outline(cases[i].text, &cases[i].options), cases[i].outline);
+}
+
+TEST_OVER(versions_are_told_apart_by_their_final_zeros, 2)
+{
+    const char *texts[] = {"3.10,a\n3.1,b\n3.2,a\n",
+                           "3.10,a\n3.1,b\n3.2,a\n4,b\n5,a\n6,b\n7,a\n8,b\n"};
+    nn_schema *schema, *copy;
+    const char *remarks;
+    ASSERT_OK(test_infer(texts[_i], &(nn_dataset_options){.categorical = "1"}, &schema, &remarks));
+    ASSERT_HOLDS(remarks, "both '3.1' and '3.10', which are equal as numbers");
+    ASSERT_OK(nn_schema_copy(schema, &copy));
+    const char *cells[] = {"3.1", "3.10", "3.20"};
+    for (size_t i = 0; i < COUNT_OF(cells); i++) {
+        double inputs[8];
+        ASSERT_OK(nn_schema_encode(copy, &cells[i], inputs, NULL));
+        ck_assert(inputs[i] == 1);
+    }
+    nn_schema_destroy(schema);
+    nn_schema_destroy(copy);
 }
 
 TEST_OVER(twenty_integers_are_classes_and_more_are_values, 2)

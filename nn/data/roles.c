@@ -1,0 +1,78 @@
+/* Which columns are inputs, targets or ignored, by the options and the names alone. */
+#include "nn/data/columns_impl.h"
+#include "nn/data/survey_impl.h"
+#include "nn/read/unicode_impl.h"
+
+#include <stdlib.h>
+
+bool nn_is_headed_as_index(const nn_reader *reader, size_t column, size_t first, size_t end)
+{
+    const char *name = nn_reader_name(reader, column);
+    if (column + 1 >= end)
+        return false;
+    return name ? nn_names_alike(name, "unnamed 0")
+                : column == first && nn_reader_name(reader, column + 1);
+}
+
+static arch_status choose_targets(nn_survey *survey, const nn_dataset_options *options)
+{
+    const nn_reader *reader = survey->reader;
+    size_t own = reader->columns - reader->targets;
+    nn_selection listed;
+    arch_status status = nn_selection_parse(reader, options->targets ? own : 0, "--target",
+                                            options->target, &listed);
+    for (size_t i = 0; status == ARCH_OK && i < listed.count; i++) {
+        if (survey->profiles[listed.columns[i]].role == NN_ROLE_IGNORED)
+            status = ARCH_FAIL(ARCH_EINVAL, "%s is in both --target and --ignore",
+                               nn_survey_title(survey, listed.columns[i]).text);
+        survey->targets[survey->target_count++] = listed.columns[i];
+    }
+    free(listed.columns);
+    if (status != ARCH_OK)
+        return status;
+    if (listed.count == 0 && reader->targets == 0 && reader->is_image)
+        return ARCH_FAIL(ARCH_EFORMAT, "%s holds no targets; name a file of them with --targets",
+                         nn_reader_file(reader, 0));
+
+    for (size_t j = own; j < reader->columns; j++) {
+        if (listed.count == 0 && survey->profiles[j].role != NN_ROLE_IGNORED &&
+            !nn_is_headed_as_index(reader, j, own, reader->columns))
+            survey->targets[survey->target_count++] = j;
+        survey->profiles[j].role = NN_ROLE_IGNORED;
+    }
+    for (size_t j = own; reader->targets == 0 && survey->target_count == 0 && j-- > 0;)
+        if (survey->profiles[j].role != NN_ROLE_IGNORED)
+            survey->targets[survey->target_count++] = j;
+    if (survey->target_count == 0)
+        return ARCH_FAIL(ARCH_EINVAL, "--ignore leaves %s without a target",
+                         nn_reader_file(reader, 0));
+    for (size_t i = 0; i < survey->target_count; i++)
+        survey->profiles[survey->targets[i]].role = NN_ROLE_TARGET;
+    /* pandas writes one-hot rows as True and False. */
+    return survey->target_count > 1
+               ? nn_reader_count_truths(survey->reader, survey->targets, survey->target_count)
+               : ARCH_OK;
+}
+
+arch_status nn_survey_assign_roles(nn_survey *survey, const nn_dataset_options *options)
+{
+    nn_selection ignored, categorical = {0};
+    arch_status status =
+        nn_selection_parse(survey->reader, 0, "--ignore", options->ignore, &ignored);
+    if (status == ARCH_OK)
+        status = nn_selection_parse(survey->reader, 0, "--categorical", options->categorical,
+                                    &categorical);
+    for (size_t i = 0; i < ignored.count; i++)
+        survey->profiles[ignored.columns[i]].role = NN_ROLE_IGNORED;
+    for (size_t i = 0; i < categorical.count; i++) {
+        survey->profiles[categorical.columns[i]].kind = NN_KIND_CATEGORIES;
+        survey->profiles[categorical.columns[i]].listed = true;
+    }
+    free(ignored.columns);
+    free(categorical.columns);
+    if (status == ARCH_OK)
+        status = choose_targets(survey, options);
+    if (status == ARCH_OK && survey->target_count == 1 && options->task == NN_TASK_CLASSIFY)
+        survey->profiles[survey->targets[0]].kind = NN_KIND_CATEGORIES;
+    return status;
+}
