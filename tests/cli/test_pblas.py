@@ -37,7 +37,7 @@ class Linked(support.ProgramTest):
         self.host("products", 2, 1000 if FULL else 100, 40, ranks=6)
 
     def test_products_of_several_rounds_agree_with_plain_loops(self):
-        self.host("products", 3, 40 if FULL else 5, 1300, ranks=2)
+        self.host("products", 3, 40 if FULL else 8, 1150, ranks=2)
 
     def test_products_agree_over_tcp(self):
         self.host("products", 4, 40, 300, transport="tcp")

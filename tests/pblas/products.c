@@ -10,6 +10,7 @@
 #include <string.h>
 
 enum { GRIDS = 3, MOST_RANKS = 64, REPLICATED = -1 };
+enum { LARGE = 1000 }; /* from this LARGEST on, all sides are near it and alpha is not 0 */
 
 typedef struct {
     int context, size[2], place[2];
@@ -159,10 +160,15 @@ static void check_and_free(matrix *x, const char *name, int number, bool in_grid
     free(x->sides[1].index);
 }
 
-static float element(const matrix *x, bool transposed, int row, int column)
+/* The rows or the columns of a factor, one after another. */
+static int *lines_of(const matrix *x, bool columns)
 {
-    int width = x->sides[1].count;
-    return x->values[transposed ? column * width + row : row * width + column];
+    int count = x->sides[columns].count, length = x->sides[!columns].count;
+    int *lines = calloc((size_t)(count * length) + 1, sizeof(int));
+    for (int i = 0; i < count; i++)
+        for (int j = 0; j < length; j++)
+            lines[i * length + j] = (int)x->values[columns ? j * count + i : i * length + j];
+    return lines;
 }
 
 /* Leaves in c's values what the elements that this process holds should become. */
@@ -171,21 +177,28 @@ static void multiply(matrix *c, float alpha, const matrix *a, bool transpose_a, 
 {
     const side *rows = &c->sides[0], *columns = &c->sides[1];
     int terms = alpha == 0 ? 0 : a->sides[!transpose_a].count;
+    int *left = terms ? lines_of(a, transpose_a) : NULL;
+    int *right = terms ? lines_of(b, !transpose_b) : NULL;
     for (const int *i = rows->index; i < rows->index + rows->held; i++) {
         for (const int *j = columns->index; j < columns->index + columns->held; j++) {
             int row = *i - rows->first, column = *j - columns->first;
             if (row < 0 || row >= rows->count || column < 0 || column >= columns->count)
                 continue;
-            float sum = 0, *value = &c->values[row * columns->count + column];
+            int sum = 0;
             for (int k = 0; k < terms; k++)
-                sum += element(a, transpose_a, row, k) * element(b, transpose_b, k, column);
-            *value = alpha * sum + (beta == 0 ? 0 : beta * *value);
+                sum += left[row * terms + k] * right[column * terms + k];
+            float *value = &c->values[row * columns->count + column];
+            *value = alpha * (float)sum + (beta == 0 ? 0 : beta * *value);
         }
     }
+    free(left);
+    free(right);
 }
 
 static int some_size(int largest)
 {
+    if (largest >= LARGE)
+        return largest - below(largest / 3);
     return below(12) ? 1 + below(below(4) ? largest : 3) : 0;
 }
 
@@ -193,12 +206,12 @@ static void try_case(const grid *g, int number, int largest)
 {
     static const float scalars[] = {1, 1, -1, 2, 0.5F, 0};
     int m = some_size(largest), n = some_size(largest), k = some_size(largest);
-    bool transpose_a = below(2), transpose_b = below(2);
+    bool transpose_a = number & 1, transpose_b = number & 2;
+    single = number & 4;
     char op_a = (transpose_a ? "TtCc" : "NnNn")[below(4)];
     char op_b = (transpose_b ? "TtCc" : "NnNn")[below(4)];
-    float floats[] = {scalars[below(6)], below(3) ? scalars[below(6)] : 0};
+    float floats[] = {scalars[below(largest < LARGE ? 6 : 5)], below(3) ? scalars[below(6)] : 0};
     double doubles[] = {floats[0], floats[1]};
-    single = below(2);
     uint64_t model = below(2) ? state : 0;
     matrix a = make_matrix(g, transpose_a ? k : m, transpose_a ? m : k, floats[0] != 0, model);
     matrix b = make_matrix(g, transpose_b ? n : k, transpose_b ? k : n, floats[0] != 0, model);
