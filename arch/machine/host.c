@@ -6,6 +6,7 @@
 #include <limits.h>
 #include <math.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -17,6 +18,7 @@ static struct {
     double cores, bytes;
 } limits;
 static pthread_once_t limits_read = PTHREAD_ONCE_INIT;
+static atomic_int ranks_here = 1;
 
 /* Number index (0 or 1) of a control group's file; infinite for "max", -1 or no file. */
 static double read_limit(const char *mount, const char *group, const char *name, int index)
@@ -113,12 +115,29 @@ size_t arch_host_memory(void)
     return (size_t)limits.bytes;
 }
 
+void arch_host_note_ranks(int ranks)
+{
+    atomic_store(&ranks_here, ranks);
+}
+
+static size_t within_rlimits(size_t bytes)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur < bytes)
+        bytes = limit.rlim_cur;
+    if (getrlimit(RLIMIT_DATA, &limit) == 0 && limit.rlim_cur < bytes)
+        bytes = limit.rlim_cur;
+    return bytes;
+}
+
 size_t arch_memory_limit(void)
 {
-    struct rlimit space;
-    if (getrlimit(RLIMIT_AS, &space) == 0 && space.rlim_cur < arch_host_memory())
-        return space.rlim_cur;
-    return arch_host_memory();
+    return within_rlimits(arch_host_memory());
+}
+
+size_t arch_memory_share(void)
+{
+    return within_rlimits(arch_host_memory() / (size_t)atomic_load(&ranks_here));
 }
 
 double arch_time(void)

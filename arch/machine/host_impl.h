@@ -24,4 +24,7 @@ int arch_host_cores(void);
 /* The machine's memory, or the control group's limit if that is less. */
 size_t arch_host_memory(void);
 
+/* Records how many ranks share that memory. */
+void arch_host_note_ranks(int ranks);
+
 #endif

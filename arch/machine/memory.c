@@ -34,16 +34,21 @@ static void prefer_huge_pages(char *memory, size_t bytes)
 #endif
 }
 
+static void refuse(size_t bytes, size_t held)
+{
+    arch_error_set(ARCH_ENOMEM,
+                   "out of memory: cannot allocate %zu bytes with over %zu in use, when this "
+                   "process may have %zu",
+                   bytes, held, arch_memory_limit());
+}
+
 static bool reserve(size_t bytes)
 {
     size_t limit = arch_host_memory();
     size_t held = atomic_load(&counted_in_process);
     do {
         if (bytes > limit - held) {
-            arch_error_set(ARCH_ENOMEM,
-                           "out of memory: cannot allocate %zu bytes with %zu in use, when this "
-                           "process may have %zu",
-                           bytes, held, limit);
+            refuse(bytes, held);
             return false;
         }
     } while (!atomic_compare_exchange_weak(&counted_in_process, &held, held + bytes));
@@ -63,8 +68,7 @@ void *arch_alloc_unchecked(arch_node *node, size_t count, size_t size)
         return NULL;
     char *start = calloc(1, sizeof(header) + ALIGNMENT + bytes);
     if (!start) {
-        atomic_fetch_sub(&counted_in_process, counted);
-        arch_error_set(ARCH_ENOMEM, "out of memory: cannot allocate %zu bytes", bytes);
+        refuse(bytes, atomic_fetch_sub(&counted_in_process, counted) - counted);
         return NULL;
     }
     char *memory = start + sizeof(header);

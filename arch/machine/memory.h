@@ -30,8 +30,11 @@ void *arch_local(arch_node *node, const void *key, size_t bytes);
 void *arch_scratch(arch_node *node, size_t bytes);
 
 /* The bytes of memory that this process may use: the least of the machine's memory, its control
- * group's limit and its address-space limit. */
+ * group's limit and its limits on address space and data. */
 size_t arch_memory_limit(void);
+
+/* The same if the ranks on this machine all use as much: what evenly spread work must fit in. */
+size_t arch_memory_share(void);
 
 ARCH_END_API
 

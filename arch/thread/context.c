@@ -223,7 +223,8 @@ arch_status arch_context_create(size_t usable, arch_context **context)
             munmap(guard, ARCH_STACK_GUARD + size);
         return ARCH_FAIL(ARCH_ENOMEM,
                          "out of stacks: cannot map another of %zu bytes (%s); each thread takes "
-                         "two of the mappings that vm.max_map_count allows, and address space",
+                         "two of the mappings that vm.max_map_count allows, and address space "
+                         "(ulimit -v): use fewer nodes or threads, or a smaller ARCH_STACK",
                          usable, strerror(cause));
     }
     **context = (arch_context){.low = guard + ARCH_STACK_GUARD, .size = size};

@@ -82,7 +82,7 @@ static arch_status check_room(nn_reader *reader, const nn_dataset_options *optio
 {
     size_t values = least_values(reader, options);
     double row_bytes = (double)(values * arch_type_size(options->type));
-    double limit = (double)arch_memory_limit() * arch_rank_count();
+    double limit = (double)arch_memory_share() * arch_rank_count();
     reader->most_rows = (size_t)(limit / row_bytes) + 1;
     if (reader->known_rows < reader->most_rows)
         return ARCH_OK;

@@ -79,7 +79,7 @@ static arch_status check_size(const nn_memory *memory)
     if (memory->info.design.kind == NN_SDM)
         row += (double)memory->info.cue_bits / 8;
     double needed = row * (double)memory->rows / arch_rank_count();
-    double limit = (double)arch_memory_limit();
+    double limit = (double)arch_memory_share();
     if (needed <= limit)
         return ARCH_OK;
     return ARCH_FAIL(ARCH_ENOMEM,

@@ -2,6 +2,7 @@
 #include "nn/layout/spread_model_impl.h"
 #include "nn/net/design_impl.h"
 #include "nn/net/net_impl.h"
+#include "nn/net/room_impl.h"
 #include "nn/net/settings_impl.h"
 #include "nn/net/stepper_impl.h"
 #include "nn/net/together_impl.h"
@@ -121,34 +122,13 @@ static arch_status generate(const nn_design *design, size_t patterns, nn_dataset
     return nn_dataset_generate(arch_self(), &synthetic, data);
 }
 
-/* Memory is mapped lazily, so patterns that leave no room to train on would be made without fail.
- */
-static arch_status check_room(const nn_design *design, size_t patterns, size_t batch,
-                              nn_layout_kind layout)
-{
-    double ends = (double)design->widths[0] + (double)design->widths[design->layers];
-    double units = (double)(nn_design_parameters(design) - nn_design_weights(design));
-    double rows = layout == NN_LAYOUT_SPREAD ? (double)(batch < patterns ? batch : patterns) : 0;
-    double elements = ends * (double)patterns + (ends + 2 * units) * rows;
-    double bytes = elements * (double)arch_type_size(design->type) / arch_rank_count();
-    arch_status status = ARCH_OK;
-    if (bytes > (double)arch_memory_limit())
-        status = ARCH_FAIL(ARCH_ENOMEM,
-                           "%zu patterns are too many for memory: they need %.1f GB in each "
-                           "process, and there are %.1f GB",
-                           patterns, bytes / 1e9, (double)arch_memory_limit() / 1e9);
-    return arch_agree(nn_world(), status);
-}
-
 static arch_status train_and_time(const nn_design *design, const nn_bench_options *options,
                                   const nn_train_options *settings, nn_bench_result *result)
 {
     nn_dataset *data = NULL;
     nn_net *net = NULL;
     nn_stepper stepper = {0};
-    arch_status status = check_room(design, options->patterns, settings->batch, result->layout);
-    if (status == ARCH_OK)
-        status = nn_layout_check_memory(design, result->layout, 1, 1);
+    arch_status status = nn_room_check(design, result->layout, options->patterns, settings);
     if (status == ARCH_OK)
         status = generate(design, options->patterns, &data);
     if (status == ARCH_OK)

@@ -109,25 +109,3 @@ nn_layout_kind nn_layout_choose(const nn_design *design, size_t patterns)
     bool too_large = copies > limit / 2, too_thin = copies > 0x1p30 && patterns / nodes < 64;
     return nodes > 1 && (too_large || too_thin) ? NN_LAYOUT_SPREAD : NN_LAYOUT_REPLICATED;
 }
-
-arch_status nn_layout_check_memory(const nn_design *design, nn_layout_kind layout, size_t states,
-                                   size_t batch)
-{
-    double parameters = (double)nn_design_parameters(design);
-    double units = parameters - (double)nn_design_weights(design);
-    double copied = 0, spread = parameters * (double)(states + 1); /* with the gradient */
-    if (layout == NN_LAYOUT_SPREAD)
-        spread += parameters + 2 * units * (double)batch;
-    else
-        copied = parameters;
-
-    double needed = (copied + spread / arch_rank_count()) * (double)arch_type_size(design->type);
-    double limit = (double)arch_memory_limit();
-    arch_status status = ARCH_OK;
-    if (needed > limit)
-        status = ARCH_FAIL(ARCH_ENOMEM,
-                           "the net is too large for memory: training it in the %s layout needs "
-                           "over %.1f GB in each process, and there are %.1f GB",
-                           nn_layout_names[layout], needed / 1e9, limit / 1e9);
-    return arch_agree(nn_world(), status);
-}

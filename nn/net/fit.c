@@ -5,6 +5,7 @@
 #include "nn/model/model_impl.h"
 #include "nn/net/grid_impl.h"
 #include "nn/net/net_impl.h"
+#include "nn/net/room_impl.h"
 #include "nn/net/together_impl.h"
 #include "nn/scheme/choose_impl.h"
 
@@ -74,7 +75,7 @@ static arch_status fit_on_node(arch_node *node, void *arg)
         status = j->from_file ? nn_dataset_load(node, j->path, &options->data, &data)
                               : nn_dataset_create(node, j->arrays, &options->data, &data);
     if (status == ARCH_OK)
-        status = nn_net_create(data, &options->net, &net);
+        status = nn_net_create_for(data, &options->net, &options->training, &net);
     if (status == ARCH_OK)
         status = train(net, data, &options->training);
     if (status == ARCH_OK && options->save)

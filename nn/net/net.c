@@ -4,6 +4,8 @@
 #include "nn/file/net_file_impl.h"
 #include "nn/layout/parts_impl.h"
 #include "nn/net/element_impl.h"
+#include "nn/net/room_impl.h"
+#include "nn/net/settings_impl.h"
 #include "nn/net/together_impl.h"
 
 #include <math.h>
@@ -26,7 +28,8 @@ static void free_schema(void *net)
     free(((nn_net *)net)->schema);
 }
 
-static arch_status create_layout(nn_net *net, nn_layout_kind kind, size_t patterns)
+static arch_status create_layout(nn_net *net, nn_layout_kind kind, size_t patterns,
+                                 const nn_train_options *settings)
 {
     const spread_kernels *kernels;
     arch_status status = spread_kernels_find(arch_node_options(arch_self())->kernel,
@@ -39,7 +42,7 @@ static arch_status create_layout(nn_net *net, nn_layout_kind kind, size_t patter
         kind = nn_layout_choose(&net->design, patterns);
     if (kind != NN_LAYOUT_SPREAD && kind != NN_LAYOUT_REPLICATED)
         return ARCH_FAIL(ARCH_EINVAL, "there is no layout %d", (int)kind);
-    status = nn_layout_check_memory(&net->design, kind, 1, 1);
+    status = nn_room_check(&net->design, kind, patterns, settings);
     if (status != ARCH_OK)
         return status;
     return kind == NN_LAYOUT_SPREAD
@@ -47,9 +50,10 @@ static arch_status create_layout(nn_net *net, nn_layout_kind kind, size_t patter
                : nn_replicated_layout_create(&net->design, kernels, &net->layout);
 }
 
-/* The weights come from origin, or with NULL from the seed. */
+/* The weights come from origin, or with NULL from the seed. settings may be NULL. */
 static arch_status build(const nn_design *design, nn_layout_kind layout, size_t patterns,
-                         uint64_t seed, nn_origin *origin, nn_net **out)
+                         const nn_train_options *settings, uint64_t seed, nn_origin *origin,
+                         nn_net **out)
 {
     *out = NULL;
     nn_net *net = nn_alloc_everywhere(1, sizeof *net);
@@ -59,7 +63,7 @@ static arch_status build(const nn_design *design, nn_layout_kind layout, size_t 
     net->design = *design;
     net->seed = seed;
 
-    arch_status status = create_layout(net, layout, patterns);
+    arch_status status = create_layout(net, layout, patterns, settings);
     if (status == ARCH_OK)
         status = origin ? nn_origin_read_plane(origin, net->layout, NN_PLANE_WEIGHTS)
                         : nn_plane_fill(net->layout, NN_PLANE_WEIGHTS, draw_glorot, &seed);
@@ -73,12 +77,17 @@ static arch_status build(const nn_design *design, nn_layout_kind layout, size_t 
 arch_status nn_net_build(const nn_design *design, nn_layout_kind layout, size_t patterns,
                          uint64_t seed, nn_net **out)
 {
-    return build(design, layout, patterns, seed, NULL, out);
+    return build(design, layout, patterns, NULL, seed, NULL, out);
 }
 
-arch_status(nn_net_create)(const nn_dataset *data, const nn_net_options *options, nn_net **out)
+arch_status nn_net_create_for(const nn_dataset *data, const nn_net_options *options,
+                              const nn_train_options *training, nn_net **out)
 {
-    ARCH_REQUIRE(data);
+    /* A checkpoint has settings of its own, and bad ones are for the training to report. */
+    nn_train_options settings;
+    bool settled =
+        training && !training->resume && nn_settings_choose(training, data, &settings) == ARCH_OK;
+
     *out = NULL;
     const nn_net_options *o = options ? options : &(const nn_net_options){0};
     nn_origin *origin = NULL;
@@ -90,7 +99,8 @@ arch_status(nn_net_create)(const nn_dataset *data, const nn_net_options *options
     if (status == ARCH_OK)
         status = nn_design_choose(&design, data, o);
     if (status == ARCH_OK)
-        status = build(&design, layout, nn_dataset_rows(data), o->seed, origin, &net);
+        status = build(&design, layout, nn_dataset_rows(data), settled ? &settings : NULL, o->seed,
+                       origin, &net);
     nn_origin_close(origin);
     if (status != ARCH_OK)
         return status;
@@ -103,6 +113,12 @@ arch_status(nn_net_create)(const nn_dataset *data, const nn_net_options *options
     else
         nn_net_destroy(net);
     return status;
+}
+
+arch_status(nn_net_create)(const nn_dataset *data, const nn_net_options *options, nn_net **out)
+{
+    ARCH_REQUIRE(data);
+    return nn_net_create_for(data, options, NULL, out);
 }
 
 void(nn_net_destroy)(nn_net *net)

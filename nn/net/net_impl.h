@@ -41,12 +41,6 @@ arch_status nn_design_choose(nn_design *design, const nn_dataset *data,
 /* The rule behind NN_LAYOUT_AUTO. Collective. */
 nn_layout_kind nn_layout_choose(const nn_design *design, size_t patterns);
 
-/* Fails on every node with ARCH_ENOMEM if training in this layout, with so many state planes and
- * rows in a batch, certainly needs more memory than a process has. Memory is mapped lazily, so
- * allocating would not show that. Collective. */
-arch_status nn_layout_check_memory(const nn_design *design, nn_layout_kind layout, size_t states,
-                                   size_t batch);
-
 static inline nn_patterns nn_patterns_of(const nn_dataset *data)
 {
     return (nn_patterns){nn_dataset_inputs(data), nn_dataset_targets(data), nn_dataset_rows(data)};

@@ -1,6 +1,7 @@
 #include "nn/net/stepper_impl.h"
 
 #include "nn/net/net_impl.h"
+#include "nn/net/room_impl.h"
 #include "nn/net/settings_impl.h"
 #include "nn/net/shuffle_impl.h"
 #include "nn/net/together_impl.h"
@@ -39,7 +40,7 @@ arch_status nn_stepper_init(nn_stepper *stepper, nn_layout *layout, const nn_pat
         .run_rows = least(rows_in_run(layout->design, batch), patterns->count),
     };
     arch_status status =
-        nn_layout_check_memory(layout->design, layout->ops->kind, stepper->plan.states, batch);
+        nn_room_check(layout->design, layout->ops->kind, patterns->count, settings);
     if (status == ARCH_OK && settings->scheme)
         status = nn_scheme_create(layout, patterns, settings, seed, &stepper->optimizer.scheme);
     if (status == ARCH_OK)

@@ -2,6 +2,7 @@
 #include "nn/nnsim/train_impl.h"
 
 #include "nn/net/grid_impl.h"
+#include "nn/net/room_impl.h"
 #include "nn/nnsim/console_impl.h"
 #include "nn/nnsim/machine_impl.h"
 #include "nn/nnsim/signals_impl.h"
@@ -117,7 +118,8 @@ static arch_status run_node(arch_node *node, void *argument)
     if (status != ARCH_OK)
         return status;
 
-    status = nn_net_create(training.data, &asked->job->net, &training.net);
+    status =
+        nn_net_create_for(training.data, &asked->job->net, &asked->job->training, &training.net);
     if (status == ARCH_OK)
         status = train(&training);
     /* Settings can be at odds with each other, which is wrong usage, or with a file. */

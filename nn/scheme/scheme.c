@@ -54,12 +54,12 @@ static arch_status allocate(nn_scheme *self)
     /* Memory is mapped lazily, so allocating would not show a lack of it. */
     double elements = 3 * (double)packing->count + (double)((3 + 2 * neighbors) * self->length);
     double needed = elements * (double)(size * nodes) / arch_rank_count();
-    if (needed > (double)arch_memory_limit())
+    if (needed > (double)arch_memory_share())
         return ARCH_FAIL(ARCH_ENOMEM,
-                         "the net is too large for memory: %s on %zu nodes needs over %.1f GB in "
-                         "each process, and there are %.1f GB",
+                         "the net is too large for memory: %s on %zu nodes needs over %.3g GB in "
+                         "each process, and there are %.3g GB",
                          nn_scheme_names[self->settings.scheme], nodes, needed / 1e9,
-                         (double)arch_memory_limit() / 1e9);
+                         (double)arch_memory_share() / 1e9);
 
     self->rows = arch_alloc(node, self->count, sizeof *self->rows);
     self->weights = arch_alloc(node, 3 + 2 * neighbors, self->bytes);

@@ -1,4 +1,4 @@
-/* Sharing a host's cores among its ranks. */
+/* Sharing a host's cores and memory among its ranks. */
 #include "arch/machine/host_impl.h"
 #include "arch/transport/mpi/mpi_impl.h"
 
@@ -24,6 +24,7 @@ int arch_mpi_share_cores(MPI_Comm communicator)
     MPI_Comm_split_type(communicator, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &host);
     MPI_Comm_rank(host, &rank);
     MPI_Comm_size(host, &ranks);
+    arch_host_note_ranks(ranks);
 
     arch_cpus own;
     arch_host_cpus(0, &own);
