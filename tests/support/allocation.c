@@ -73,22 +73,22 @@ REPLACEMENT void *malloc(size_t size)
     return refuse() ? NULL : REAL(malloc)(size);
 }
 
-REPLACEMENT void *calloc(size_t count, size_t size)
+REPLACEMENT void *calloc(size_t nmemb, size_t size)
 {
-    return refuse() ? NULL : REAL(calloc)(count, size);
+    return refuse() ? NULL : REAL(calloc)(nmemb, size);
 }
 
-REPLACEMENT void *realloc(void *memory, size_t size)
+REPLACEMENT void *realloc(void *ptr, size_t size)
 {
-    return refuse() ? NULL : REAL(realloc)(memory, size);
+    return refuse() ? NULL : REAL(realloc)(ptr, size);
 }
 
 /* A sanitizer's own does not call malloc. */
-REPLACEMENT char *strdup(const char *text)
+REPLACEMENT char *strdup(const char *s)
 {
-    size_t size = strlen(text) + 1;
+    size_t size = strlen(s) + 1;
     char *copy = malloc(size);
-    return copy ? memcpy(copy, text, size) : NULL;
+    return copy ? memcpy(copy, s, size) : NULL;
 }
 
 void *__wrap_mmap(void *at, size_t size, int protection, int flags, int file, off_t offset)
