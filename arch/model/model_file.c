@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <strings.h>
 
-enum { MOST_BYTES = 64 << 10 };
+enum { FORMAT_VERSION = 1, MOST_BYTES = 64 << 10 };
 
 static const struct {
     const char *key;
@@ -87,6 +87,7 @@ size_t arch_model_format(const arch_model *model, char *text, size_t size)
     char buffer[ARCH_MODEL_TEXT];
     arch_text all = arch_text_in(buffer, sizeof buffer);
     locale_t earlier = use_plain_locale();
+    arch_text_add(&all, "version = %d\n", FORMAT_VERSION);
     arch_text_add(&all, "name = %.*s\ntopology = %s\n", (int)sizeof model->name - 1, model->name,
                   (unsigned)model->topology < TOPOLOGIES ? topologies[model->topology] : "?");
     for (int i = 0; i < CONSTANTS; i++) {
@@ -123,6 +124,18 @@ static void set_name(arch_model *model, const char *name)
 {
     memset(model->name, 0, sizeof model->name);
     memcpy(model->name, name, strnlen(name, sizeof model->name - 1));
+}
+
+static arch_status check_version(const char *text)
+{
+    long version = text[strspn(text, "0123456789")] ? 0 : strtol(text, NULL, 10);
+    if (version < 1)
+        return ARCH_FAIL(ARCH_EFORMAT, "the version is a whole number from 1, not \"%s\"", text);
+    if (version > FORMAT_VERSION)
+        return ARCH_FAIL(ARCH_EUNSUPPORTED,
+                         "format version %s is newer than version %d that ARCH %s reads", text,
+                         FORMAT_VERSION, ARCH_VERSION);
+    return ARCH_OK;
 }
 
 static arch_status set_base(arch_model *model, const char *name, bool is_first)
@@ -179,6 +192,8 @@ static arch_status parse_line(arch_model *model, char *line, int *settings)
     if (!value)
         return *key ? ARCH_FAIL(ARCH_EFORMAT, "expected key = value, not \"%s\"", key) : ARCH_OK;
     value = trimmed(value);
+    if (strcasecmp(key, "version") == 0)
+        return check_version(value);
     if (strcasecmp(key, "name") == 0) {
         set_name(model, value);
         return ARCH_OK;
@@ -202,8 +217,9 @@ static arch_status parse(const char *path, char *text, arch_model *model)
         char *end = line + strcspn(line, "\r\n");
         text = end + (end[0] == '\r' && end[1] == '\n' ? 2 : *end != '\0');
         *end = '\0';
-        if (parse_line(model, line, &settings) != ARCH_OK)
-            return ARCH_FAIL(ARCH_EFORMAT, "%s, line %d: %s", path, number, arch_error_message());
+        arch_status status = parse_line(model, line, &settings);
+        if (status != ARCH_OK)
+            return ARCH_FAIL(status, "%s, line %d: %s", path, number, arch_error_message());
     }
     return settings ? ARCH_OK : ARCH_FAIL(ARCH_EFORMAT, "%s sets no constant of a machine", path);
 }

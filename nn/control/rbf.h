@@ -53,7 +53,8 @@ void nn_rbf_backward(nn_rbf *net, const double *x, const double *units, const do
 arch_status nn_rbf_save(const nn_rbf *net, const char *path);
 
 /* Reads the weights of such a file, whose centers and width must be the net's. Fails with ARCH_EIO,
- * ARCH_EFORMAT or ARCH_ENOMEM, and then leaves the net as it was. */
+ * ARCH_EFORMAT, ARCH_ENOMEM or, for a newer format, ARCH_EUNSUPPORTED, and then leaves the net as
+ * it was. */
 arch_status nn_rbf_read(nn_rbf *net, const char *path);
 
 ARCH_END_API

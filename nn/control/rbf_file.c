@@ -2,6 +2,7 @@
 #include "nn/control/rbf_impl.h"
 
 #include "nn/file/safetensors_impl.h"
+#include "nn/file/version_impl.h"
 
 #include <math.h>
 #include <string.h>
@@ -17,6 +18,7 @@ arch_status nn_rbf_save(const nn_rbf *net, const char *path)
 
     size_t n = net->units;
     nn_tensor_header *header = nn_tensor_header_create();
+    nn_version_add(header, NN_FORMAT_RBF);
     nn_tensor_header_add_tensor(header, "weight", NN_F64, net->outputs, n);
     nn_tensor_header_add_tensor(header, "bias", NN_F64, net->outputs, 0);
     nn_tensor_header_add_tensor(header, "centers", NN_F64, n, net->inputs);

@@ -155,7 +155,7 @@ static arch_status unpack(const json_t *root, nn_schema **schema)
 {
     json_int_t version = json_integer_value(json_object_get(root, "version"));
     if (version > VERSION)
-        return ARCH_FAIL(ARCH_EFORMAT,
+        return ARCH_FAIL(ARCH_EUNSUPPORTED,
                          "the description of the data has version %lld, newer than %d, the latest "
                          "that this program reads",
                          (long long)version, VERSION);

@@ -2,6 +2,7 @@
 #include "nn/file/model_file_impl.h"
 
 #include "nn/file/names_impl.h"
+#include "nn/file/version_impl.h"
 #include "nn/net/design_impl.h"
 #include "nn/net/element_impl.h"
 
@@ -12,25 +13,6 @@
 static const char *path_of(const nn_model_file *file)
 {
     return nn_tensor_file_path(file->tensors);
-}
-
-static arch_status read_version(nn_model_file *file)
-{
-    const char *text = nn_tensor_file_metadata(file->tensors, NN_KEY_VERSION);
-    if (!text)
-        return ARCH_OK;
-    char *end;
-    long version = strtol(text, &end, 10);
-    if (*end || version < 1)
-        return ARCH_FAIL(ARCH_EFORMAT, "%s has a damaged format version, \"%.40s\"", path_of(file),
-                         text);
-    if (version > NN_FORMAT_VERSION)
-        return ARCH_FAIL(ARCH_EUNSUPPORTED,
-                         "%s has format version %ld, which is newer than version %d that ARCH %s "
-                         "reads",
-                         path_of(file), version, NN_FORMAT_VERSION, ARCH_VERSION);
-    file->version = (int)version;
-    return ARCH_OK;
 }
 
 /* Looks up the metadata under key among names, of which the first means "unspecified". */
@@ -164,11 +146,10 @@ static arch_status measure_layers(nn_model_file *file)
 
 static arch_status understand(nn_model_file *file)
 {
-    arch_status status = read_version(file);
+    file->version = nn_version_of(file->tensors, NN_FORMAT_MODEL);
     if (file->version)
         file->checkpoint = nn_tensor_file_metadata(file->tensors, NN_KEY_CHECKPOINT);
-    if (status == ARCH_OK)
-        status = find_layers(file);
+    arch_status status = find_layers(file);
     if (status == ARCH_OK)
         status = measure_layers(file);
     if (status == ARCH_OK && file->version)

@@ -6,10 +6,7 @@
 #include "nn/file/safetensors_impl.h"
 #include "nn/net/design.h"
 
-enum { NN_FORMAT_VERSION = 1 };
-
 /* The keys of the metadata, and what the names of a checkpoint's own tensors start with. */
-#define NN_KEY_VERSION "arch.version"
 #define NN_KEY_ACTIVATION "arch.activation"
 #define NN_KEY_OUTPUT_ACTIVATION "arch.output_activation"
 #define NN_KEY_LOSS "arch.loss"

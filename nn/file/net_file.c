@@ -1,5 +1,6 @@
 #include "nn/file/net_file_impl.h"
 
+#include "nn/file/version_impl.h"
 #include "nn/layout/parts_impl.h"
 #include "nn/net/together_impl.h"
 #include "nn/scheme/scheme_impl.h"
@@ -26,13 +27,11 @@ static label tensor_name(int plane, size_t layer, bool biases)
 static void describe_net(nn_tensor_header *header, const nn_net *net)
 {
     const nn_design *design = &net->design;
-    label version, grid;
-    snprintf(version.text, sizeof version.text, "%d", NN_FORMAT_VERSION);
+    label grid;
     snprintf(grid.text, sizeof grid.text, "%dx%d", arch_grid_rows(arch_self()),
              arch_grid_columns(arch_self()));
     const char *const entries[][2] = {
         {"format", "pt"},
-        {NN_KEY_VERSION, version.text},
         {NN_KEY_ACTIVATION, nn_activation_names[design->activation]},
         {NN_KEY_OUTPUT_ACTIVATION, nn_activation_names[design->output_activation]},
         {NN_KEY_LOSS, nn_loss_names[design->loss]},
@@ -40,6 +39,7 @@ static void describe_net(nn_tensor_header *header, const nn_net *net)
         {NN_KEY_GRID, grid.text},
         {NN_KEY_SCHEMA, net->schema},
     };
+    nn_version_add(header, NN_FORMAT_MODEL);
     for (size_t i = 0; i < sizeof entries / sizeof entries[0]; i++)
         nn_tensor_header_add_metadata(header, entries[i][0], entries[i][1]);
 }

@@ -27,8 +27,9 @@ typedef struct {
 
 typedef struct nn_tensor_file nn_tensor_file;
 
-/* Opens path and checks its header against its size. Fails with ARCH_EIO, ARCH_EFORMAT or
- * ARCH_ENOMEM; the message names path. */
+/* Opens path and checks its header against its size. Fails with ARCH_EIO, ARCH_EFORMAT,
+ * ARCH_ENOMEM or, for a newer version of one of our formats, ARCH_EUNSUPPORTED; the message names
+ * path. */
 arch_status nn_tensor_file_open(const char *path, nn_tensor_file **out);
 void nn_tensor_file_close(nn_tensor_file *file);
 

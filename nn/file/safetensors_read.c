@@ -3,6 +3,7 @@
 
 #include "nn/file/json_text_impl.h"
 #include "nn/file/names_impl.h"
+#include "nn/file/version_impl.h"
 #include "nn/net/element_impl.h"
 #include "nn/read/store_impl.h"
 
@@ -162,6 +163,8 @@ arch_status nn_tensor_file_open(const char *path, nn_tensor_file **out)
         file->path = nn_store_name(file->store);
         status = read_header(file);
     }
+    if (status == ARCH_OK)
+        status = nn_version_check(file);
     if (status == ARCH_OK)
         status = parse_tensors(file);
     if (status == ARCH_OK)

@@ -2,6 +2,7 @@
  * addresses of an SDM follow from its seed. Counters pass through node 0 in bounded chunks. */
 #include "nn/file/names_impl.h"
 #include "nn/file/safetensors_impl.h"
+#include "nn/file/version_impl.h"
 #include "nn/memory/memory_impl.h"
 
 #include <errno.h>
@@ -9,9 +10,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { FORMAT_VERSION = 1, CHUNK = 1 << 16 /* counters */ };
+enum { CHUNK = 1 << 16 /* counters */ };
 
-#define KEY_VERSION "arch.memory.version"
 #define KEY_KIND "kind"
 #define TENSOR "counters"
 
@@ -131,7 +131,7 @@ static arch_status write_header(const nn_memory *memory, const char *path, sprea
         [SATURATED] = info->saturated,
     };
     nn_tensor_header *header = nn_tensor_header_create();
-    add_number(header, KEY_VERSION, FORMAT_VERSION);
+    nn_version_add(header, NN_FORMAT_MEMORY);
     nn_tensor_header_add_metadata(header, KEY_KIND, nn_memory_names[design->kind]);
     for (int i = 0; i < FIELDS; i++)
         add_number(header, keys[i], fields[i]);
@@ -187,26 +187,12 @@ static arch_status read_number(const transfer *file, const char *key, uint64_t *
     return errno ? damaged(file, key) : ARCH_OK;
 }
 
-static arch_status check_version(const transfer *file, const char *path)
-{
-    if (!nn_tensor_file_metadata(file->in, KEY_VERSION))
-        return ARCH_FAIL(ARCH_EFORMAT, "%s is a safetensors file, but not an associative memory",
-                         path);
-    uint64_t version;
-    arch_status status = read_number(file, KEY_VERSION, &version);
-    if (status == ARCH_OK && version > FORMAT_VERSION)
-        return ARCH_FAIL(ARCH_EUNSUPPORTED,
-                         "%s has format version %" PRIu64 ", which is newer than version %d that "
-                         "ARCH %s reads",
-                         path, version, FORMAT_VERSION, ARCH_VERSION);
-    return status;
-}
-
 static arch_status read_header(transfer *file, const char *path, metadata *about)
 {
     arch_status status = nn_tensor_file_open(path, &file->in);
-    if (status == ARCH_OK)
-        status = check_version(file, path);
+    if (status == ARCH_OK && !nn_version_of(file->in, NN_FORMAT_MEMORY))
+        return ARCH_FAIL(ARCH_EFORMAT, "%s is a safetensors file, but not an associative memory",
+                         path);
     for (int i = 0; status == ARCH_OK && i < FIELDS; i++)
         status = read_number(file, keys[i], &about->fields[i]);
     if (status != ARCH_OK)

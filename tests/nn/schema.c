@@ -255,7 +255,7 @@ TEST(damaged_and_newer_json_is_refused)
         ASSERT_STATUS(nn_schema_from_json(damaged[i], &schema), ARCH_EFORMAT, "damaged");
         ck_assert_ptr_null(schema);
     }
-    ASSERT_STATUS(nn_schema_from_json("{\"version\":2}", &schema), ARCH_EFORMAT, "version 2");
+    ASSERT_STATUS(nn_schema_from_json("{\"version\":2}", &schema), ARCH_EUNSUPPORTED, "version 2");
     ASSERT_OK(
         nn_schema_from_json(SCHEMA("classify", NUMBERS(1, 1), LABELS("\"a\",\"b\"", 1)), &schema));
     ck_assert_uint_eq(nn_schema_outputs(schema), 2);
