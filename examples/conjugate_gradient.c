@@ -59,8 +59,8 @@ static arch_status body(arch_node *node, void *path)
 
 int main(int argc, char **argv)
 {
-    if (argc > 2) {
-        fputs("usage: conjugate_gradient [FILE]\n", stderr);
+    if (argc > 2 || (argc == 2 && argv[1][0] == '-')) {
+        fprintf(stderr, "usage: conjugate_gradient [FILE]; not '%s'\n", argv[argc - 1]);
         return 2;
     }
     arch_status status = arch_run(NULL, body, argv[1]);

@@ -37,6 +37,10 @@ static arch_status predict(const nn_model *model)
 
 int main(int argc, char **argv)
 {
+    if (argc > 2 || (argc == 2 && argv[1][0] == '-')) {
+        fprintf(stderr, "usage: fit_and_predict [MODEL]; not '%s'\n", argv[argc - 1]);
+        return 2;
+    }
     static double points[ROWS][2];
     static double labels[ROWS];
     for (int i = 0; i < ROWS; i++)

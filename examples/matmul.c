@@ -40,8 +40,8 @@ int main(int argc, char **argv)
 {
     char *end = "";
     size_t n = argc > 1 ? strtoul(argv[1], &end, 10) : 1000;
-    if (argc > 2 || n == 0 || *end) {
-        fputs("usage: matmul [N]\n", stderr);
+    if (argc > 2 || n == 0 || n > INT32_MAX || *end) {
+        fprintf(stderr, "usage: matmul [N]; not '%s'\n", argv[argc - 1]);
         return 2;
     }
     arch_status status = arch_run(NULL, body, &n);

@@ -84,12 +84,27 @@ static arch_status dine(arch_node *node, void *arg)
     return ARCH_OK;
 }
 
+static const char help[] = "Usage: philosophers [flags]\n"
+                           "\n"
+                           "Flags:\n"
+                           "  --deadlock   let all start with the same hand\n"
+                           "\n"
+                           "Examples:\n"
+                           "  philosophers --deadlock\n";
+
 int main(int argc, char **argv)
 {
-    bool deadlock = argc == 2 && strcmp(argv[1], "--deadlock") == 0;
-    if (argc > 1 && !deadlock) {
-        fprintf(stderr, "usage: philosophers [--deadlock]\n");
-        return 2;
+    bool deadlock = false;
+    for (int i = 1; i < argc; i++) {
+        if (strcmp(argv[i], "--help") == 0 || strcmp(argv[i], "-h") == 0)
+            return fputs(help, stdout) == EOF;
+        if (strcmp(argv[i], "--version") == 0)
+            return puts("philosophers (ARCH) " ARCH_VERSION) == EOF;
+        deadlock = strcmp(argv[i], "--deadlock") == 0;
+        if (!deadlock) {
+            fprintf(stderr, "philosophers: unexpected '%s'; --help gives the usage\n", argv[i]);
+            return 2;
+        }
     }
     arch_status status = arch_run(NULL, dine, &deadlock);
     if (status != ARCH_OK && arch_hosts_node_zero())

@@ -2,7 +2,6 @@
 #include "arch/archbench/archbench_impl.h"
 
 #include <errno.h>
-#include <getopt.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,27 +10,33 @@
 enum { FAILURE = 1, USAGE = 2, LONGEST = 1 << 26 };
 
 static const char help[] =
-    "Usage: archbench echo|broadcast|sum [OPTION...]\n"
+    "Usage: archbench echo|broadcast|sum [flags]\n"
     "       archbench model MACHINE\n"
     "\n"
-    "Runs the communication tests of Mak and Egecioglu's hypercube paper, alone, under mpirun\n"
-    "or under a machine model.\n"
+    "Runs the communication tests of Mak and Egecioglu's hypercube paper, alone,\n"
+    "under mpirun or under a machine model.\n"
     "\n"
-    "  echo        a message and its return, by length and hops, and the line fitted to them\n"
+    "Tests:\n"
+    "  echo        a message and its return, by length and hops, and a fitted line\n"
     "  broadcast   built-in, down the spanning tree, and sequential\n"
-    "  sum         alternate-direction exchange (ADE), hypercube gathering (HG), HG with a\n"
-    "              broadcast, and direct or random collecting (RC)\n"
-    "  model       prints a machine's constants, as a file to edit\n"
+    "  sum         alternate-direction exchange (ADE), hypercube gathering (HG), HG\n"
+    "              with a broadcast, and direct or random collecting (RC)\n"
+    "  model       no test: prints a machine's constants, as a file to edit\n"
     "\n"
-    "  --model MACHINE     cm5, ipsc2 or a machine file; by default, measure\n"
-    "  --dimension D[-E]   cubes of 2^D to 2^E nodes, up to 2^10; by default 1-5\n"
-    "  --lengths A,B,...   in bytes; by default the paper's, up to 16384\n"
-    "  --repetitions N     in each of five batches; by default 50\n"
-    "  --csv               one row for each time\n"
-    "  --help, --version\n"
+    "Flags:\n"
+    "  --model MACHINE     cm5, ipsc2 or a machine file (default: measure)\n"
+    "  --dimension D[-E]   cubes of 2^D to 2^E nodes, up to 2^10 (default: 1-5)\n"
+    "  --lengths N,N,...   in bytes (default: the paper's, up to 16384)\n"
+    "  --repetitions N     in each of five batches (default: 50)\n"
+    "  --format text|csv   CSV has a row for each time (default: text)\n"
+    "  -h, --help          show this help\n"
+    "  --version           show the version\n"
     "\n"
-    "Example:\n"
-    "  archbench broadcast --model ipsc2 --dimension 4\n";
+    "Examples:\n"
+    "  archbench echo --lengths 0,1024 --format csv\n"
+    "  archbench broadcast --model ipsc2 --dimension 4\n"
+    "  archbench sum --dimension 2-3\n"
+    "  archbench model cm5\n";
 
 /* Under a launcher only one rank speaks. Returns status. */
 ARCH_PRINTF(2) static int complain(int status, const char *format, ...)
@@ -42,7 +47,7 @@ ARCH_PRINTF(2) static int complain(int status, const char *format, ...)
     va_start(arguments, format);
     (void)fputs("archbench: ", stderr);
     (void)vfprintf(stderr, format, arguments);
-    (void)fputs(status == USAGE ? "; see archbench --help\n" : "\n", stderr);
+    (void)fputs(status == USAGE ? "\nTry 'archbench --help'.\n" : "\n", stderr);
     va_end(arguments);
     return status;
 }
@@ -54,8 +59,7 @@ static int finish(const char *text)
     return 0;
 }
 
-/* Reads up to most numbers from least to greatest. Returns how many, or 0 if text is no such list.
- */
+/* Reads up to most numbers from least to greatest. Returns how many; 0 for any other text. */
 static int parse_list(const char *text, char separator, size_t least, size_t greatest,
                       size_t *numbers, int most)
 {
@@ -71,78 +75,123 @@ static int parse_list(const char *text, char separator, size_t least, size_t gre
     return 0;
 }
 
-static int apply_option(bench_job *job, int option, const char *value)
+static bool set_model(bench_job *job, const char *value)
+{
+    job->model = value;
+    return *value != '\0';
+}
+
+static bool set_dimension(bench_job *job, const char *value)
 {
     size_t numbers[2] = {0};
-    int count;
-    switch (option) {
-    case 'm':
-        job->model = value;
-        return 0;
-    case 'd':
-        count = parse_list(value, '-', 1, MOST_DIMENSION, numbers, 2);
-        if (!count || numbers[0] > numbers[count - 1])
-            return complain(USAGE, "--dimension takes 1 to %d or a range like 1-5, not \"%s\"",
-                            MOST_DIMENSION, value);
-        job->first_dimension = (int)numbers[0];
-        job->last_dimension = (int)numbers[count - 1];
-        return 0;
-    case 'l':
-        job->length_count = parse_list(value, ',', 0, LONGEST, job->lengths, MOST_LENGTHS);
-        if (!job->length_count)
-            return complain(USAGE, "--lengths takes up to %d numbers of at most %d, not \"%s\"",
-                            MOST_LENGTHS, LONGEST, value);
-        return 0;
-    case 'r':
-        if (!parse_list(value, ',', 1, INT32_MAX, numbers, 1))
-            return complain(USAGE, "--repetitions takes a number from 1, not \"%s\"", value);
-        job->repetitions = (int)numbers[0];
-        return 0;
-    default:
-        job->csv = true;
+    int count = parse_list(value, '-', 1, MOST_DIMENSION, numbers, 2);
+    job->first_dimension = (int)numbers[0];
+    job->last_dimension = (int)numbers[count == 2];
+    return count && job->first_dimension <= job->last_dimension;
+}
+
+static bool set_lengths(bench_job *job, const char *value)
+{
+    job->length_count = parse_list(value, ',', 0, LONGEST, job->lengths, MOST_LENGTHS);
+    return job->length_count > 0;
+}
+
+static bool set_repetitions(bench_job *job, const char *value)
+{
+    size_t number = 0;
+    int count = parse_list(value, ',', 1, INT32_MAX, &number, 1);
+    job->repetitions = (int)number;
+    return count > 0;
+}
+
+static bool set_format(bench_job *job, const char *value)
+{
+    job->csv = strcmp(value, "csv") == 0;
+    return job->csv || strcmp(value, "text") == 0;
+}
+
+static const struct {
+    const char *name, *wanted;
+    bool (*set)(bench_job *job, const char *value);
+} flags[] = {
+    {"--model", "cm5, ipsc2 or a machine file", set_model},
+    {"--dimension", "a whole number from 1 to 10, or a range such as 1-5", set_dimension},
+    {"--lengths", "up to 32 whole numbers of at most 2^26, such as 0,1024", set_lengths},
+    {"--repetitions", "a whole number from 1 to 2^31 - 1", set_repetitions},
+    {"--format", "text or csv", set_format},
+};
+_Static_assert(MOST_DIMENSION == 10 && MOST_LENGTHS == 32, "the flags' messages give the limits");
+
+/* Takes the flag at argv[*at], as --flag=value or --flag value. */
+static int take_flag(bench_job *job, char **argv, int *at)
+{
+    const char *argument = argv[*at];
+    size_t length = strcspn(argument, "=");
+    for (size_t i = 0; i < sizeof flags / sizeof *flags; i++) {
+        if (strlen(flags[i].name) != length || strncmp(argument, flags[i].name, length) != 0)
+            continue;
+        const char *value = argument[length] ? argument + length + 1 : argv[++*at];
+        if (!value)
+            return complain(USAGE, "%s needs %s", flags[i].name, flags[i].wanted);
+        if (!flags[i].set(job, value))
+            return complain(USAGE, "%s needs %s, not '%s'", flags[i].name, flags[i].wanted, value);
         return 0;
     }
+    return complain(USAGE, "unknown flag %s", argument);
+}
+
+static int fail(arch_status status)
+{
+    return complain(status == ARCH_EINVAL ? USAGE : FAILURE, "%s", arch_error_message());
 }
 
 static int show_model(const char *name)
 {
     arch_model model;
     char text[ARCH_MODEL_TEXT];
-    if (arch_model_load(name, &model) != ARCH_OK)
-        return complain(FAILURE, "%s", arch_error_message());
+    arch_status status = arch_model_load(name, &model);
+    if (status != ARCH_OK)
+        return fail(status);
     arch_model_format(&model, text, sizeof text);
     return finish(text);
 }
 
-static int run_command(bench_job *job, int count, char **words)
+static int run_test(bench_job *job, const char *name)
 {
     const bench_test *tests[] = {&bench_echo, &bench_broadcast, &bench_sum};
-    if (count == 0)
-        return complain(USAGE, "name a test: echo, broadcast or sum");
-    if (strcmp(words[0], "model") == 0)
-        return count == 2 ? show_model(words[1]) : complain(USAGE, "model takes one machine");
     for (size_t i = 0; i < sizeof tests / sizeof *tests; i++)
-        if (strcmp(words[0], tests[i]->name) == 0)
+        if (strcmp(name, tests[i]->name) == 0)
             job->test = tests[i];
     if (!job->test)
-        return complain(USAGE, "there is no test \"%s\"", words[0]);
-    if (count > 1)
-        return complain(USAGE, "unexpected \"%s\"", words[1]);
-    if (bench_measure(job) != ARCH_OK)
-        return complain(FAILURE, "%s", arch_error_message());
+        return complain(USAGE, "unknown test '%s'", name);
+    arch_status status = job->model ? arch_model_load(job->model, &(arch_model){0}) : ARCH_OK;
+    if (status != ARCH_OK)
+        return fail(ARCH_FAIL(status, "--model: %s", arch_error_message()));
+    status = bench_measure(job);
+    if (status != ARCH_OK)
+        return fail(status);
     if (arch_hosts_node_zero())
         bench_report(job);
     return finish("");
 }
 
+/* flag is the last one given, or NULL. */
+static int run_command(bench_job *job, int count, char **words, const char *flag)
+{
+    if (count == 0)
+        return complain(USAGE, "name a test: echo, broadcast or sum");
+    int wanted = strcmp(words[0], "model") == 0 ? 2 : 1;
+    if (count > wanted)
+        return complain(USAGE, "unexpected argument '%s'", words[wanted]);
+    if (wanted == 1)
+        return run_test(job, words[0]);
+    if (flag)
+        return complain(USAGE, "model takes no %s", flag);
+    return count == 2 ? show_model(words[1]) : complain(USAGE, "MACHINE is missing");
+}
+
 int main(int argc, char **argv)
 {
-    static const struct option options[] = {
-        {"model", required_argument, NULL, 'm'},   {"dimension", required_argument, NULL, 'd'},
-        {"lengths", required_argument, NULL, 'l'}, {"repetitions", required_argument, NULL, 'r'},
-        {"csv", no_argument, NULL, 'c'},           {"help", no_argument, NULL, 'h'},
-        {"version", no_argument, NULL, 'v'},       {0},
-    };
     static bench_job job = {
         .lengths = {0, 16, 32, 64, 100, 128, 256, 512, 1024, 2048, 4096, 8192, 16384},
         .length_count = 13,
@@ -156,14 +205,20 @@ int main(int argc, char **argv)
     if (job.last_dimension < job.first_dimension)
         job.last_dimension = job.first_dimension;
 
-    for (int option; (option = getopt_long(argc, argv, ":h", options, NULL)) != -1;) {
-        if (option == 'h' || option == 'v')
-            return finish(option == 'h' ? help : "archbench " ARCH_VERSION "\n");
-        if (option == '?' || option == ':')
-            return complain(USAGE, option == '?' ? "there is no option %s" : "%s needs a value",
-                            argv[optind - 1]);
-        if (apply_option(&job, option, optarg) != 0)
+    const char *flag = NULL;
+    int words = 0;
+    for (int at = 1; at < argc; at++) {
+        if (strcmp(argv[at], "--help") == 0 || strcmp(argv[at], "-h") == 0)
+            return finish(help);
+        if (strcmp(argv[at], "--version") == 0)
+            return finish("archbench (ARCH) " ARCH_VERSION "\n");
+        if (argv[at][0] != '-') {
+            argv[words++] = argv[at];
+            continue;
+        }
+        flag = argv[at];
+        if (take_flag(&job, argv, &at) != 0)
             return USAGE;
     }
-    return run_command(&job, argc - optind, argv + optind);
+    return run_command(&job, words, argv, flag);
 }

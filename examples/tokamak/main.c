@@ -1,30 +1,37 @@
 /* Trains a radial-basis net to hold the burn of a tokamak steady, after Vitela et al. (1999). */
+#include "../flags.h"
 #include "burn.h"
 #include "figure.h"
 
-#include <errno.h>
-#include <getopt.h>
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
-static const char usage[] =
-    "usage: tokamak [OPTION...]\n"
-    "Trains the burn controller of an ITER-like tokamak; the status is 0 once it has converged.\n"
-    "  --seed N        of the first weights and the starts (1)\n"
-    "  --iterations N  at most (200)\n"
-    "  --balance B     predictive, block or cyclic (predictive)\n"
-    "  --grid RxC      the nodes (ARCH_GRID, or 4x8)\n"
-    "  --plot FILE     for trajectories with and without control (tokamak.svg)\n"
-    "  --init FILE     start from saved weights\n"
-    "  -o FILE         save the weights, as safetensors\n"
-    "  --check         only print the error and gradient of zero weights\n";
+static const program tokamak = {
+    "tokamak", "Usage: tokamak [flags]\n"
+               "\n"
+               "Trains the burn controller of an ITER-like tokamak. The status is 0 once it has\n"
+               "converged.\n"
+               "\n"
+               "Flags:\n"
+               "  --seed N            of the first weights and the starts (default: 1)\n"
+               "  --iterations N      at most (default: 200)\n"
+               "  --balance B         predictive (the default), block or cyclic\n"
+               "  --grid RxC          the nodes (default: ARCH_GRID, or 4x8)\n"
+               "  --plot FILE         the burn with and without control (default: tokamak.svg)\n"
+               "  --init FILE         start from saved weights\n"
+               "  -o, --output FILE   save the weights, as safetensors\n"
+               "  --check             only print the error and gradient of --init or zeros\n"
+               "  -h, --help          show this help\n"
+               "  --version           show the version\n"
+               "\n"
+               "Examples:\n"
+               "  tokamak --grid 1x7 --balance cyclic -o weights\n"};
 
 typedef struct {
     arch_options machine;
     nn_control_options training;
     const char *plot, *init, *output;
-    bool check, help;
+    bool check;
 } job;
 
 static arch_status check(nn_controller *controller)
@@ -34,7 +41,6 @@ static arch_status check(nn_controller *controller)
     double *gradient = arch_alloc(arch_self(), count, sizeof *gradient), error = 0, squares = 0;
     if (!gradient)
         return ARCH_ENOMEM;
-    memset(nn_rbf_weights(net), 0, count * sizeof(double));
     for (size_t cell = 0; cell < nn_controller_cells(controller); cell++) {
         double start[POINT];
         nn_controller_cell_center(controller, cell, start);
@@ -100,6 +106,8 @@ static arch_status body(arch_node *node, void *arg)
         status = nn_rbf_read(nn_controller_net(controller), work->init);
     if (status != ARCH_OK)
         return status;
+    if (work->check && !work->init)
+        nn_rbf_randomize(nn_controller_net(controller), 0, 0);
     if (work->check)
         return root ? check(controller) : ARCH_OK;
 
@@ -115,23 +123,12 @@ static arch_status body(arch_node *node, void *arg)
 
 /* ---- The command line ---- */
 
-static arch_status parse_number(const char *flag, const char *text, uint64_t least, uint64_t *value)
-{
-    char *end;
-    errno = 0;
-    *value = strtoull(text, &end, 10);
-    if (*text >= '0' && *text <= '9' && !*end && !errno && *value >= least)
-        return ARCH_OK;
-    return ARCH_FAIL(ARCH_EINVAL, "%s takes a whole number from %d, not \"%s\"", flag, (int)least,
-                     text);
-}
-
 static arch_status parse_scheme(const char *text, arch_balance_kind *scheme)
 {
     for (*scheme = 0; arch_balance_names[*scheme]; ++*scheme)
         if (strcmp(text, arch_balance_names[*scheme]) == 0)
             return ARCH_OK;
-    return ARCH_FAIL(ARCH_EINVAL, "--balance cannot be \"%s\"", text);
+    return ARCH_FAIL(ARCH_EINVAL, "--balance needs predictive, block or cyclic, not '%s'", text);
 }
 
 static bool is_plot(const job *work, const char *path)
@@ -139,68 +136,35 @@ static bool is_plot(const job *work, const char *path)
     return path && strcmp(path, work->plot) == 0;
 }
 
-static arch_status parse(int argc, char **argv, job *work)
+static arch_status parse(char **argv, job *work)
 {
-    static const struct option flags[] = {
-        {"seed", 1, NULL, 's'},  {"iterations", 1, NULL, 'n'}, {"balance", 1, NULL, 'b'},
-        {"grid", 1, NULL, 'g'},  {"plot", 1, NULL, 'p'},       {"init", 1, NULL, 'i'},
-        {"check", 0, NULL, 'c'}, {"help", 0, NULL, 'h'},       {0}};
-    arch_status status = ARCH_OK;
-    uint64_t iterations = 0;
-    for (int flag; status == ARCH_OK && (flag = getopt_long(argc, argv, ":o:h", flags, NULL)) > 0;)
-        switch (flag) {
-        case 's':
-            status = parse_number("--seed", optarg, 0, &work->training.seed);
-            break;
-        case 'n':
-            status = parse_number("--iterations", optarg, 1, &iterations);
-            break;
-        case 'b':
-            status = parse_scheme(optarg, &work->training.balance.scheme);
-            break;
-        case 'g':
-            status = arch_grid_parse(optarg, &work->machine);
-            break;
-        case 'p':
-            work->plot = optarg;
-            break;
-        case 'i':
-            work->init = optarg;
-            break;
-        case 'o':
-            work->output = optarg;
-            break;
-        case 'c':
-            work->check = true;
-            break;
-        case 'h':
-            work->help = true;
-            break;
-        case ':':
-            status = ARCH_FAIL(ARCH_EINVAL, "%s needs a value", argv[optind - 1]);
-            break;
-        default:
-            status = optopt && strncmp(argv[optind - 1], "--", 2) != 0
-                         ? ARCH_FAIL(ARCH_EINVAL, "-%c is not an option", optopt)
-                         : ARCH_FAIL(ARCH_EINVAL, "%s is not an option", argv[optind - 1]);
-        }
-    work->training.iterations = iterations;
-    if (status == ARCH_OK && optind < argc)
-        return ARCH_FAIL(ARCH_EINVAL, "%s is not an option", argv[optind]);
-    if (status == ARCH_OK && (is_plot(work, work->init) || is_plot(work, work->output)))
-        return ARCH_FAIL(ARCH_EINVAL, "the plot would overwrite the weights in %s", work->plot);
-    return status;
+    const char *balance = "predictive", *grid = NULL;
+    size_t seed = 1;
+    const flag flags[] = {
+        {"--seed", .number = &seed, .most = SIZE_MAX},
+        {"--iterations", .number = &work->training.iterations, .least = 1, .most = INT32_MAX},
+        {"--balance", .text = &balance},
+        {"--grid", .text = &grid},
+        {"--plot", .text = &work->plot},
+        {"--init", .text = &work->init},
+        {"--output", .text = &work->output, .alias = "-o"},
+        {"--check", .on = &work->check},
+        {0}};
+    flags_parse(&tokamak, flags, argv);
+    work->training.seed = seed;
+    if (grid && arch_grid_parse(grid, &work->machine) != ARCH_OK)
+        return ARCH_FAIL(ARCH_EINVAL, "--grid: %s", arch_error_message());
+    if (is_plot(work, work->init) || is_plot(work, work->output))
+        return ARCH_FAIL(ARCH_EINVAL, "--plot would overwrite the weights in %s", work->plot);
+    return parse_scheme(balance, &work->training.balance.scheme);
 }
 
 int main(int argc, char **argv)
 {
-    job work = {.training = {.seed = 1, .keep_on_learning = show_progress}, .plot = "tokamak.svg"};
-    if (parse(argc, argv, &work) != ARCH_OK) {
-        fprintf(stderr, "tokamak: %s\n%s", arch_error_message(), usage);
-        return 2;
-    }
-    if (work.help)
-        return fputs(usage, stdout) == EOF;
+    (void)argc;
+    job work = {.training.keep_on_learning = show_progress, .plot = "tokamak.svg"};
+    if (parse(argv, &work) != ARCH_OK)
+        flags_refuse(&tokamak);
     arch_status status = arch_run(&work.machine, body, &work);
     if (status != ARCH_OK && arch_hosts_node_zero())
         fprintf(stderr, "tokamak: %s\n", arch_error_cause());

@@ -1,18 +1,26 @@
 /* Mak and Egecioglu's Tables 7 and 8: six parallel schemes learn to tell vowels apart. */
+#include "../flags.h"
 #include "trial.h"
 
-#include <getopt.h>
 #include <limits.h>
 #include <math.h>
-#include <stdlib.h>
 #include <sys/stat.h>
 
-static const char usage[] =
-    "usage: vowels DATA [--seed N] [--epochs N]\n"
-    "DATA is vowel-context.data, its training part, or the folder of vowel-context-train.data;\n"
-    "doc/schemes-experiments.md says where to get it.\n"
-    "  --seed N    of the weights (1)\n"
-    "  --epochs N  after which a training has failed (10000)\n";
+static const program vowels = {
+    "vowels", "Usage: vowels DATA [flags]\n"
+              "\n"
+              "Reproduces Tables 7 and 8 of Mak and Egecioglu. DATA is vowel-context.data, its\n"
+              "training part, or the folder of vowel-context-train.data;\n"
+              "doc/schemes-experiments.md says where to get it.\n"
+              "\n"
+              "Flags:\n"
+              "  --seed N     of the weights (default: 1)\n"
+              "  --epochs N   after which a training has failed (default: 10000)\n"
+              "  -h, --help   show this help\n"
+              "  --version    show the version\n"
+              "\n"
+              "Examples:\n"
+              "  vowels vowel-context.data --epochs 2000\n"};
 
 enum { SEARCH_CUBE = 4, CUBES = 6 };
 
@@ -159,31 +167,17 @@ static arch_status conduct(study *s, const char *data)
     return status;
 }
 
-static int misuse(const char *what, const char *fault)
-{
-    fprintf(stderr, "vowels: %s %s\n%s", what, fault, usage);
-    return 2;
-}
-
 int main(int argc, char **argv)
 {
-    static const struct option flags[] = {
-        {"seed", 1, NULL, 's'}, {"epochs", 1, NULL, 'n'}, {"help", 0, NULL, 'h'}, {0}};
+    (void)argc;
     static study s = {.seed = 1, .most_epochs = 10000};
-    for (int flag; (flag = getopt_long(argc, argv, ":h", flags, NULL)) > 0;) {
-        if (flag == 'h')
-            return fputs(usage, stdout) == EOF;
-        if (flag != 's' && flag != 'n')
-            return misuse(argv[optind - 1], flag == ':' ? "needs a value" : "is not an option");
-        char *end;
-        size_t value = strtoul(optarg, &end, 10);
-        if (end == optarg || *end || value > INT_MAX || (flag == 'n' && value == 0))
-            return misuse(optarg, flag == 's' ? "is not a seed" : "is not a number of epochs");
-        *(flag == 's' ? &s.seed : &s.most_epochs) = value;
-    }
-    if (optind + 1 != argc)
-        return misuse("give one", "DATA");
-    if (conduct(&s, argv[optind]) == ARCH_OK)
+    const char *data = NULL;
+    const flag flags[] = {{"DATA", .text = &data},
+                          {"--seed", .number = &s.seed, .most = INT_MAX},
+                          {"--epochs", .number = &s.most_epochs, .least = 1, .most = INT_MAX},
+                          {0}};
+    flags_parse(&vowels, flags, argv);
+    if (conduct(&s, data) == ARCH_OK)
         return 0;
     fprintf(stderr, "vowels: %s\n", arch_error_cause());
     return 1;

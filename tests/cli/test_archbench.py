@@ -10,7 +10,8 @@ class Archbench(ProgramTest):
     program = "archbench"
 
     def rows(self, *args, **options):
-        return list(csv.DictReader(self.call(*args, "--csv", **options).stdout.splitlines()))
+        text = self.call(*args, "--format", "csv", **options).stdout
+        return list(csv.DictReader(text.splitlines()))
 
     def modelled(self, test):
         """Seconds by dimension, bytes and method, once checked against the paper's."""
@@ -67,7 +68,7 @@ class Archbench(ProgramTest):
         self.fails("echo", "--dimension", "5-2", saying=["--dimension", "5-2"], status=2)
         self.fails("echo", "--lengths", "1,x", saying=["--lengths", "1,x"], status=2)
         self.fails("echo", "--fast", saying="--fast", status=2)
-        self.fails("echo", "--model", "cray", saying="cray")
+        self.fails("echo", "--model", "cray", saying="cray", status=2)
 
 
 class AnyProgram(ProgramTest):

@@ -95,12 +95,12 @@ class Tokamak(ProgramTest):
         self.assertEqual(self.weights("--grid", "1x7", ranks=2), self.weights())
 
     def test_mistakes_are_named(self):
-        self.fails("--seed", "-1", saying=["--seed", '"-1"'], status=2)
+        self.fails("--seed", "-1", saying=["--seed", "'-1'"], status=2)
         self.fails("--iterations", 0, saying="--iterations", status=2)
-        self.fails("--balance", "fair", saying=['"fair"', "cyclic"], status=2)
+        self.fails("--balance", "fair", saying=["'fair'", "cyclic"], status=2)
         self.fails("--seed", saying="--seed needs a value", status=2)
-        self.fails("--fast", saying="--fast is not an option", status=2)
-        self.fails("-xy", saying="-x is not an option", status=2)
+        self.fails("--fast", saying="unknown flag --fast", status=2)
+        self.fails("-xy", saying="unknown flag -xy", status=2)
         self.fails("-o", "w", "--plot", "w", saying="overwrite the weights", status=2)
         self.fails("--init", "absent", saying="absent")
         self.fails("--iterations", 1, saying="not converged")

@@ -1,0 +1,106 @@
+/* The command line of the larger examples. */
+#ifndef EXAMPLES_FLAGS_H
+#define EXAMPLES_FLAGS_H
+
+#include <arch/arch.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* One of the three pointers is set, and receives the value. */
+typedef struct {
+    const char *name; /* "--seed"; without a hyphen, an operand that must be given */
+    bool *on;
+    const char **text;
+    size_t *number;
+    size_t least, most;
+    const char *alias;
+} flag;
+
+typedef struct {
+    const char *name, *help;
+} program;
+
+/* Ends the program for wrong usage, with the message of the last failure. */
+ARCH_NORETURN static inline void flags_refuse(const program *self)
+{
+    if (arch_hosts_node_zero())
+        fprintf(stderr, "%s: %s\nTry '%s --help' for the usage.\n", self->name,
+                arch_error_message(), self->name);
+    exit(2);
+}
+
+static inline arch_status flags_store(const flag *known, const char *value)
+{
+    if (known->on) {
+        *known->on = true;
+        return value ? ARCH_FAIL(ARCH_EINVAL, "%s takes no value", known->name) : ARCH_OK;
+    }
+    if (!value || !*value)
+        return ARCH_FAIL(ARCH_EINVAL, "%s needs a value", known->name);
+    if (known->text) {
+        *known->text = value;
+        return ARCH_OK;
+    }
+    char *end;
+    errno = 0;
+    *known->number = strtoumax(value, &end, 10);
+    if (*value >= '0' && *value <= '9' && !*end && !errno && *known->number >= known->least &&
+        *known->number <= known->most)
+        return ARCH_OK;
+    return ARCH_FAIL(ARCH_EINVAL, "%s needs a whole number from %zu to %zu, not '%s'", known->name,
+                     known->least, known->most, value);
+}
+
+static inline bool flags_spell(const char *argument, const char *name)
+{
+    size_t length = strcspn(argument, "=");
+    return name && strlen(name) == length && strncmp(argument, name, length) == 0;
+}
+
+/* Takes the flag or operand at **rest, and moves on to its value if that follows. */
+static inline arch_status flags_take(const flag *flags, char ***rest)
+{
+    const char *argument = **rest, *value = strchr(argument, '=');
+    bool is_flag = argument[0] == '-' && argument[1];
+    for (const flag *known = flags; known->name; known++) {
+        if (!is_flag && known->name[0] != '-' && !*known->text)
+            return flags_store(known, argument);
+        if (!is_flag ||
+            !(flags_spell(argument, known->name) || flags_spell(argument, known->alias)))
+            continue;
+        const char *next = (*rest)[1];
+        if (!value && !known->on && next && strncmp(next, "--", 2) != 0)
+            return flags_store(known, *++*rest);
+        return flags_store(known, value ? value + 1 : NULL);
+    }
+    return ARCH_FAIL(ARCH_EINVAL, is_flag ? "unknown flag %s" : "unexpected argument '%s'",
+                     argument);
+}
+
+/* Stores the arguments by flags, which end in {0}. Ends the program after --help, --version or
+ * wrong usage. */
+static inline void flags_parse(const program *self, const flag *flags, char **argv)
+{
+    for (char **rest = argv + 1; *rest; rest++) {
+        bool help = strcmp(*rest, "--help") == 0 || strcmp(*rest, "-h") == 0;
+        if (help || strcmp(*rest, "--version") == 0) {
+            if (arch_hosts_node_zero())
+                printf(help ? "%s" : "%s (ARCH) " ARCH_VERSION "\n",
+                       help ? self->help : self->name);
+            exit(fflush(stdout) != 0);
+        }
+        if (flags_take(flags, &rest) != ARCH_OK)
+            flags_refuse(self);
+    }
+    for (const flag *known = flags; known->name; known++) {
+        if (known->name[0] != '-' && !*known->text) {
+            arch_error_set(ARCH_EINVAL, "%s is missing", known->name);
+            flags_refuse(self);
+        }
+    }
+}
+
+#endif
