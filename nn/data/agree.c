@@ -56,12 +56,23 @@ static bool is_scaled(const nn_schema *schema)
     return false;
 }
 
+/* Scaling centres a column on its mean, which is also what fills its gaps. */
+static bool lacks_scaling(const nn_schema *schema)
+{
+    size_t targets = schema->task == NN_TASK_REGRESS ? schema->target_count : 0;
+    for (size_t i = 0; i < schema->input_count + targets; i++)
+        if (!schema->columns[i].categories && schema->columns[i].mean != schema->columns[i].fill)
+            return true;
+    return false;
+}
+
 arch_status nn_columns_agree(const nn_schema *schema, const nn_reader *reader,
                              const size_t *sources, const nn_dataset_options *options)
 {
     if (options->task != NN_TASK_AUTO && options->task != schema->task)
         return contradiction("--task");
-    if (options->scale == NN_SCALE_NONE && is_scaled(schema))
+    if ((options->scale == NN_SCALE_NONE && is_scaled(schema)) ||
+        (options->scale == NN_SCALE_STANDARD && lacks_scaling(schema)))
         return contradiction("--scale");
 
     pairing p = {schema, reader, calloc(reader->columns, sizeof *p.owners)};

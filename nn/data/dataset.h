@@ -15,6 +15,7 @@
 ARCH_BEGIN_API
 
 typedef enum {
+    NN_SCALE_DEFAULT,  /* standard, or as a given schema has it */
     NN_SCALE_STANDARD, /* numeric inputs and regression targets get mean 0 and deviation 1 */
     NN_SCALE_NONE
 } nn_scale;

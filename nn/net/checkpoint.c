@@ -101,10 +101,10 @@ static arch_status match(const nn_trainer *t, const nn_snapshot *kept)
     if (status != ARCH_OK)
         return status;
     if (kept->patterns != t->snapshot.patterns)
-        return ARCH_FAIL(ARCH_EINVAL, "%s was trained on %zu patterns, but the data has %zu", path,
+        return ARCH_FAIL(ARCH_EFORMAT, "%s was trained on %zu patterns, but the data has %zu", path,
                          kept->patterns, t->snapshot.patterns);
     if (kept->fingerprint != t->snapshot.fingerprint)
-        return ARCH_FAIL(ARCH_EINVAL, "%s was trained on other data, or with other scaling", path);
+        return ARCH_FAIL(ARCH_EFORMAT, "%s was trained on other data, or with other scaling", path);
     if (t->snapshot.seed && t->snapshot.seed != kept->seed)
         return ARCH_FAIL(ARCH_EINVAL, "%s was trained with seed %llu, and cannot go on with %llu",
                          path, (unsigned long long)kept->seed,

@@ -4,16 +4,18 @@
 #include "nn/net/net_impl.h"
 #include "nn/net/together_impl.h"
 
-arch_status nn_design_match(const nn_design *design, const char *name, const nn_dataset *data)
+arch_status nn_design_match(const nn_design *design, const char *path, const nn_dataset *data)
 {
     const nn_schema *schema = nn_dataset_schema(data);
     size_t inputs = design->widths[0], outputs = design->widths[design->layers];
     arch_type type = spread_matrix_type(nn_dataset_inputs(data));
+    const char *name = path ? path : "the net";
+    arch_status misfit = path ? ARCH_EFORMAT : ARCH_EINVAL;
     if (inputs != nn_schema_inputs(schema))
-        return ARCH_FAIL(ARCH_EINVAL, "%s has %zu inputs, but the data has %zu", name, inputs,
+        return ARCH_FAIL(misfit, "%s has %zu inputs, but the data has %zu", name, inputs,
                          nn_schema_inputs(schema));
     if (outputs != nn_schema_outputs(schema))
-        return ARCH_FAIL(ARCH_EINVAL, "%s has %zu outputs, but the data has %zu", name, outputs,
+        return ARCH_FAIL(misfit, "%s has %zu outputs, but the data has %zu", name, outputs,
                          nn_schema_outputs(schema));
     if (design->type != type)
         return ARCH_FAIL(ARCH_EINVAL, "%s is in %s precision, but the data is in %s", name,

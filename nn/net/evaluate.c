@@ -17,7 +17,7 @@ static arch_status forward(nn_net *net, const nn_dataset *data, spread_matrix **
         patterns.targets = NULL;
 
     *outputs = NULL;
-    arch_status status = nn_design_match(design, "the net", data);
+    arch_status status = nn_design_match(design, NULL, data);
     if (status == ARCH_OK)
         status = spread_matrix_create(arch_self(), design->type, patterns.count,
                                       design->widths[design->layers],

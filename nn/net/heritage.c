@@ -1,5 +1,6 @@
 #include "nn/net/heritage_impl.h"
 
+#include "nn/file/snapshot_impl.h"
 #include "nn/model/model_impl.h"
 #include "nn/net/together_impl.h"
 
@@ -18,8 +19,12 @@ static arch_status read_file(errand *e, nn_heritage *found)
     arch_status status = nn_model_file_open(e->path, &file);
     if (status != ARCH_OK)
         return status;
-    *found =
-        (nn_heritage){file->design.type, file->layout, file->grid_rows, file->grid_columns, NULL};
+    *found = (nn_heritage){file->design.type, file->layout, file->grid_rows,
+                           .columns = file->grid_columns};
+    /* Damage here matters only to a resumed training, which reports it. */
+    nn_snapshot kept;
+    if (file->checkpoint && nn_snapshot_from_json(file->checkpoint, e->path, &kept) == ARCH_OK)
+        found->seed = kept.seed;
     if (file->schema)
         status = nn_model_read_schema(file, &e->schema);
     nn_model_file_close(file);

@@ -12,6 +12,7 @@ typedef struct {
     arch_type type;
     nn_layout_kind layout; /* this and the grid are zero for a file without our metadata */
     int rows, columns;
+    uint64_t seed;     /* of a checkpoint */
     nn_schema *schema; /* in node 0's process alone, if the file has one; the caller destroys it */
 } nn_heritage;
 

@@ -30,7 +30,8 @@ typedef struct {
 
 /* Makes a net that fits data, in its precision, with Glorot-uniform weights and zero biases.
  * The net keeps a copy of the data's schema, and nothing of options.
- * Fails with ARCH_EINVAL, ARCH_ENOMEM, or the errors of reading options->init. */
+ * Fails with ARCH_EINVAL, ARCH_ENOMEM, or the errors of reading options->init, of which
+ * ARCH_EFORMAT also covers a file that does not fit the data. */
 arch_status nn_net_create(const nn_dataset *data, const nn_net_options *options, nn_net **out);
 
 /* Collective. Accepts NULL. */

@@ -25,9 +25,9 @@ struct nn_net {
 arch_status nn_net_build(const nn_design *design, nn_layout_kind layout, size_t patterns,
                          uint64_t seed, nn_net **out);
 
-/* Fails with ARCH_EINVAL unless data has the sizes and precision of design. The message calls the
- * net by name. Local. */
-arch_status nn_design_match(const nn_design *design, const char *name, const nn_dataset *data);
+/* Fails with ARCH_EINVAL unless data has the sizes and precision of design. If the design is that
+ * of a file, path names it, and other sizes are ARCH_EFORMAT. Local. */
+arch_status nn_design_match(const nn_design *design, const char *path, const nn_dataset *data);
 
 /* Sets the layers and widths that options ask for between so many inputs and outputs. Local. */
 arch_status nn_design_choose_widths(nn_design *design, size_t inputs, size_t outputs,

@@ -118,7 +118,8 @@ typedef struct {
 /* Trains net on data. Collective; every node passes the same options. Afterwards the net holds
  * the best weights by validation error, or else the optimizer's result.
  * Fails on every node with ARCH_EINVAL for settings that do not go together, ARCH_ENUMERIC when
- * the error diverges, ARCH_ENOMEM, or the errors of reading and writing checkpoints. */
+ * the error diverges, ARCH_ENOMEM, or the errors of reading and writing checkpoints; one that was
+ * made on other data is ARCH_EFORMAT. */
 arch_status nn_net_train(nn_net *net, const nn_dataset *data, const nn_train_options *options);
 
 /* The report of the training in progress (for its callbacks) or last done; NULL before any.

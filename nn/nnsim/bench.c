@@ -126,12 +126,11 @@ static int run(void)
         nn_grid_narrow(&options, &design, batch && batch < patterns ? batch : patterns);
     }
     arch_model machine;
-    if (args.model && arch_model_load(args.model, &machine) != ARCH_OK)
-        return cli_error("--model: %s", arch_error_cause());
+    arch_status status = args.model ? cli_machine_load(args.model, &machine) : ARCH_OK;
+    if (status != ARCH_OK)
+        return cli_exit_status(status);
     options.machine = args.model ? &machine : NULL;
-    arch_status status = arch_run(&options, measure, &design);
-    return status == ARCH_EINVAL ? cli_usage_error("%s", arch_error_cause())
-                                 : cli_exit_status(status);
+    return cli_exit_status(arch_run(&options, measure, &design));
 }
 
 const cli_command cli_bench = {

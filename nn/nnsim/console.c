@@ -15,12 +15,13 @@
 enum { LONGEST_LINE = 4096 };
 
 bool cli_json, cli_quiet;
-static bool help_ignored; /* main looks for --help before any parsing */
+static bool ignored; /* main looks for --help and --version before any parsing */
 
 const cli_flag cli_common_flags[] = {
     {"--json", NULL, "print the results as one JSON object", .on = &cli_json},
     {"--quiet", NULL, "no progress and no notes", .on = &cli_quiet, .alias = "-q"},
-    {"--help", NULL, "show this help", .on = &help_ignored, .alias = "-h"},
+    {"--help", NULL, "show this help", .on = &ignored, .alias = "-h"},
+    {"--version", NULL, "show the version", .on = &ignored},
     {0},
 };
 
@@ -125,12 +126,21 @@ int cli_exit_status(arch_status status)
 {
     if (status == ARCH_OK)
         return 0;
+    if (status == ARCH_EINVAL)
+        return cli_usage_error("%s", arch_error_cause());
     /* As in "nnsim predict ... | head": the reader has seen enough, and wants no message. */
     if (status == ARCH_EIO && ferror(stdout) && strstr(arch_error_cause(), strerror(EPIPE)))
         return CLI_FAILURE;
     /* The node and the line matter only if the fault is in the program. */
     bool internal = status == ARCH_EMISUSE || status == ARCH_EDEADLOCK || status == ARCH_EOVERFLOW;
     return cli_error("%s", internal ? arch_error_message() : arch_error_cause());
+}
+
+arch_status cli_table_print(nn_table *table, FILE *out, nn_table_format format)
+{
+    arch_status status = nn_table_write(table, out, format);
+    nn_table_destroy(table);
+    return status;
 }
 
 void cli_note(const char *format, ...)

@@ -5,10 +5,11 @@
 
 #include "arch/arch.h"
 #include "nn/nnsim/flags_impl.h"
+#include "nn/report/table.h"
 
 enum { CLI_FAILURE = 1, CLI_USAGE = 2 };
 
-/* --json, --quiet and --help, which every command lists as its last group. */
+/* --json, --quiet, --help and --version, which every command lists as its last group. */
 extern const cli_flag cli_common_flags[];
 extern bool cli_json, cli_quiet;
 
@@ -25,8 +26,12 @@ bool cli_speaks(void);
 int cli_error(const char *format, ...) ARCH_PRINTF(1);
 int cli_usage_error(const char *format, ...) ARCH_PRINTF(1);
 
-/* Returns 0 for ARCH_OK, and otherwise CLI_FAILURE after the library's message. */
+/* Returns 0 for ARCH_OK. Otherwise it prints the library's message, and returns CLI_USAGE for
+ * ARCH_EINVAL, which says that a flag or a setting is wrong, and CLI_FAILURE for the rest. */
 int cli_exit_status(arch_status status);
+
+/* Writes a table of results, and destroys it. */
+arch_status cli_table_print(nn_table *table, FILE *out, nn_table_format format);
 
 /* A line of information, unless --quiet. */
 void cli_note(const char *format, ...) ARCH_PRINTF(1);

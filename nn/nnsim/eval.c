@@ -2,6 +2,7 @@
 #include "nn/nnsim/console_impl.h"
 #include "nn/nnsim/files_impl.h"
 #include "nn/nnsim/names_impl.h"
+#include "nn/nnsim/reading_impl.h"
 #include "nn/report/table.h"
 
 /* A wider confusion matrix is no use on a screen. */
@@ -21,9 +22,7 @@ static const cli_flag flags[] = {
 static arch_status print_table(nn_table *table)
 {
     putchar('\n');
-    arch_status status = nn_table_write(table, stdout, NN_TABLE_TEXT);
-    nn_table_destroy(table);
-    return status;
+    return cli_table_print(table, stdout, NN_TABLE_TEXT);
 }
 
 static arch_status print_confusion(const nn_schema *schema, const nn_confusion *confusion)

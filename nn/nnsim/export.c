@@ -2,6 +2,7 @@
 #include "nn/nnsim/console_impl.h"
 #include "nn/nnsim/files_impl.h"
 #include "nn/nnsim/json_impl.h"
+#include "nn/nnsim/reading_impl.h"
 #include "nn/nnsim/signals_impl.h"
 
 static struct {

@@ -3,83 +3,11 @@
 #include "nn/file/net_file_impl.h"
 #include "nn/nnsim/console_impl.h"
 
-#include <ctype.h>
 #include <limits.h>
 #include <string.h>
 #include <strings.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-static const char *const formats[] = {"auto", "table", "fann", "libsvm", "npy", "idx", NULL};
-static const char *const decimals[] = {".", ",", NULL};
-
-static struct {
-    bool header, no_header;
-    size_t skip;
-    cli_texts missing;
-    const char *separator;
-    int decimal, format;
-} reader;
-
-const cli_flag cli_reader_flags[] = {
-    {"--header", NULL, "the first row names the columns", .on = &reader.header},
-    {"--no-header", NULL, "the first row is data", .on = &reader.no_header},
-    {"--skip", "N", "pass over the first N lines", .count = &reader.skip,
-     .range = CLI_NOT_NEGATIVE},
-    {"--missing", "MARK", "a further mark of a missing value; may be repeated",
-     .texts = &reader.missing},
-    {"--separator", "C", "between fields: a character, tab or space", .text = &reader.separator},
-    {"--decimal", NULL, "the decimal mark", .choice = &reader.decimal, .words = decimals},
-    {"--format", NULL, "the file's format (default: by its content)", .choice = &reader.format,
-     .words = formats},
-    {0},
-};
-
-static char separator_named(const char *name)
-{
-    if (strcmp(name, "tab") == 0 || strcmp(name, "\\t") == 0)
-        return '\t';
-    if (strcmp(name, "space") == 0)
-        return ' ';
-    return name[1] || isalnum((unsigned char)name[0]) ? '\0' : name[0];
-}
-
-int cli_reader_options(nn_reader_options *options)
-{
-    *options = (nn_reader_options){
-        .format = reader.format ? formats[reader.format] : NULL,
-        .header = reader.header ? NN_HEADER_YES : NN_HEADER_AUTO,
-        .skip = reader.skip,
-        .separator = reader.separator ? separator_named(reader.separator) : '\0',
-        .decimal = cli_given("--decimal") ? *decimals[reader.decimal] : '\0',
-        .missing = reader.missing.count ? reader.missing.at : NULL,
-    };
-    if (reader.no_header)
-        options->header = NN_HEADER_NO;
-    if (reader.header && reader.no_header)
-        return cli_usage_error("--header and --no-header exclude each other");
-    if (reader.separator && !options->separator)
-        return cli_usage_error("--separator needs one punctuation mark, tab or space, not '%s'",
-                               reader.separator);
-    return 0;
-}
-
-static int activation, output_activation;
-
-const cli_flag cli_model_flags[] = {
-    {"--activation", NULL, "of the hidden layers", .choice = &activation,
-     .words = nn_activation_names, .first = NN_TANH, .last = NN_LINEAR},
-    {"--output-activation", NULL, "default: linear; softmax makes a classifier",
-     .choice = &output_activation, .words = nn_activation_names, .first = NN_TANH},
-    {0},
-};
-
-arch_status cli_model_load(const char *path, nn_model **model)
-{
-    nn_model_options options = {.activation = (nn_activation)activation,
-                                .output_activation = (nn_activation)output_activation};
-    return nn_model_load(path, &options, model);
-}
 
 static bool is_standard_stream(const cli_file *file)
 {
@@ -134,6 +62,15 @@ static int refuse_overwriting(const cli_file *output, const cli_file *others, in
     return 0;
 }
 
+static bool is_misnamed_plot(const cli_file *output)
+{
+    static const char *const endings[] = {".png", ".pdf", ".jpg", ".jpeg", ".gif", ".eps", NULL};
+    for (const char *const *ending = endings; output->path && *ending; ending++)
+        if (strcmp(output->role, "--plot") == 0 && cli_path_ends(output->path, *ending))
+            return true;
+    return false;
+}
+
 int cli_files_check(const cli_file *inputs, const cli_file *outputs)
 {
     const cli_file *on_stdin = NULL;
@@ -146,6 +83,8 @@ int cli_files_check(const cli_file *inputs, const cli_file *outputs)
     }
     const char *on_stdout = cli_json ? "--json" : NULL;
     for (const cli_file *output = outputs; output->role; output++) {
+        if (is_misnamed_plot(output))
+            return cli_usage_error("--plot writes SVG, so %s would be misnamed", output->path);
         if (on_stdout && cli_path_is_stdout(output->path))
             return cli_usage_error("%s and %s cannot both use standard output", output->role,
                                    on_stdout);

@@ -13,6 +13,9 @@ typedef struct {
     size_t at[CLI_MAX_SIZES];
 } cli_sizes;
 
+/* Sorts the sizes, and leaves out repeats. */
+void cli_sizes_sort(cli_sizes *sizes);
+
 typedef struct {
     size_t count;
     const char *at[CLI_MAX_TEXTS + 1]; /* ending in NULL */
@@ -48,6 +51,7 @@ typedef struct {
     const char *alias;        /* "-o" */
     const char *zero;         /* a word for a count of 0, no sizes or no grid, such as "all" */
     cli_range range;          /* of a count or a real; fractions may be given as 20% */
+    size_t most;              /* of a count or of each size, if there is a limit */
     const char *const *words; /* of a choice, indexed by its values and ending in NULL */
     int first, last;          /* the values on offer, if not all are */
 } cli_flag;

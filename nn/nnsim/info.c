@@ -76,10 +76,9 @@ static arch_status print_columns(const nn_schema *schema, column_getter *get)
     while (get(schema, shown) && (args.all || shown < MOST_COLUMNS_SHOWN))
         add_column(table, get(schema, shown++), input);
     putchar('\n');
-    status = nn_table_write(table, stdout, NN_TABLE_TEXT);
+    status = cli_table_print(table, stdout, NN_TABLE_TEXT);
     if (get(schema, shown))
         puts("and more, which --all lists");
-    nn_table_destroy(table);
     return status;
 }
 
@@ -145,7 +144,7 @@ static arch_status print_json(const nn_model_file *file, const nn_schema *schema
     cli_json_set(&object, "parameters", cli_json_size(nn_design_parameters(design)));
     cli_json_set(&object, "precision", json_string(arch_type_name(design->type)));
     if (file->version) {
-        cli_json_set(&object, "version", json_integer(file->version));
+        cli_json_set(&object, "format_version", json_integer(file->version));
         cli_json_set(&object, "checkpoint", json_boolean(file->checkpoint));
         cli_json_set(&object, "activation", json_string(nn_activation_names[design->activation]));
         cli_json_set(&object, "output_activation",

@@ -16,16 +16,15 @@ static struct {
 
 const cli_flag cli_machine_flags[] = {
     {"--precision", NULL, "default: float", .choice = &args.precision, .words = cli_precisions},
-    {"--layout", NULL, "spread the weights, or copy them to every node", .choice = &args.layout,
-     .words = nn_layout_names},
+    {"--layout", NULL, "spread the weights (by default over 4x8 nodes), or copy them to every node",
+     .choice = &args.layout, .words = nn_layout_names},
     {0},
 };
 
 const cli_flag cli_grid_flags[] = {
-    {"--grid", "RxC", "the nodes (default: one for each core; 4x8 with --layout spread)",
-     .grid = &args.grid, .zero = "auto"},
+    {"--grid", "RxC", "the nodes (default: one for each core)", .grid = &args.grid, .zero = "auto"},
     {"--workers", "N", "threads in each process (default: one for each core)",
-     .count = &args.workers},
+     .count = &args.workers, .most = ARCH_MAX_NODES},
     {0},
 };
 
@@ -44,7 +43,7 @@ arch_options cli_given_options(void)
     arch_options options = {
         .rows = args.grid.rows,
         .columns = args.grid.columns,
-        .workers = args.workers < ARCH_MAX_NODES ? (int)args.workers : ARCH_MAX_NODES,
+        .workers = (int)args.workers,
     };
     if (!options.rows && cli_given("--grid"))
         options.rows = options.columns = ARCH_AUTO;
@@ -56,6 +55,15 @@ arch_options cli_run_options(void)
     arch_options options = cli_given_options();
     nn_grid_choose(&options, cli_layout(), NULL);
     return options;
+}
+
+arch_status cli_machine_load(const char *name, arch_model *machine)
+{
+    arch_status status = arch_model_load(name, machine);
+    if (status == ARCH_OK)
+        return ARCH_OK;
+    return ARCH_FAIL(status, "%s: %s", cli_given("--model") ? "--model" : "ARCH_MODEL",
+                     arch_error_message());
 }
 
 cli_phrase cli_widths_phrase(const nn_design *design)

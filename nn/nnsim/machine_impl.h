@@ -22,6 +22,9 @@ arch_options cli_run_options(void);
 /* The same without a default for the grid. */
 arch_options cli_given_options(void);
 
+/* Loads the machine of --model, or of ARCH_MODEL without that flag. A failure names which. */
+arch_status cli_machine_load(const char *name, arch_model *machine);
+
 typedef struct {
     char text[CLI_MAX_SIZES * 8];
 } cli_phrase;

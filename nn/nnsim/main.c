@@ -29,10 +29,10 @@ static int words_matched(const cli_command *command, int argc, char **argv)
     return 0;
 }
 
-static bool asks_for_help(int argc, char **argv)
+static bool asks_for(const char *flag, int argc, char **argv)
 {
     for (int i = 0; i < argc && strcmp(argv[i], "--") != 0; i++)
-        if (strcmp(argv[i], "--help") == 0 || strcmp(argv[i], "-h") == 0)
+        if (strcmp(argv[i], flag) == 0)
             return true;
     return false;
 }
@@ -68,18 +68,36 @@ static int refuse_command(const char *word)
                            word);
 }
 
+/* Whether word is the first of a command's two, as "memory" is. */
+static bool starts_commands(const char *word)
+{
+    size_t length = strlen(word);
+    for (const cli_command *const *command = commands; *command; command++)
+        if (strncmp((*command)->name, word, length) == 0 && (*command)->name[length] == ' ')
+            return true;
+    return false;
+}
+
 static int run_without_command(int argc, char **argv, bool help)
 {
-    if (argc > 0 && strcmp(argv[0], "--version") == 0) {
-        if (cli_speaks())
-            puts("nnsim (ARCH) " ARCH_VERSION);
-        return 0;
+    bool started = argc > 0 && starts_commands(argv[0]);
+    if (started && argc > 1 && argv[1][0] != '-') {
+        char words[128];
+        snprintf(words, sizeof words, "%s %s", argv[0], argv[1]);
+        return refuse_command(words);
     }
-    if (argc > 0 && !help)
+    if (argc > 0 && !(help && (started || argv[0][0] == '-')))
         return refuse_command(argv[0]);
     if (cli_speaks())
         print_overview(help ? stdout : stderr);
     return help ? 0 : CLI_USAGE;
+}
+
+static int print_version(void)
+{
+    if (cli_speaks())
+        puts("nnsim (ARCH) " ARCH_VERSION);
+    return 0;
 }
 
 static int run_command(const cli_command *command, int argc, char **argv, bool help)
@@ -98,7 +116,7 @@ int main(int argc, char **argv)
     bool help_word = argc > 1 && strcmp(argv[1], "help") == 0;
     argc -= 1 + help_word;
     argv += 1 + help_word;
-    bool help = help_word || asks_for_help(argc, argv);
+    bool help = help_word || asks_for("--help", argc, argv) || asks_for("-h", argc, argv);
 
     const cli_command *const *command = commands;
     int words = 0;
@@ -106,9 +124,10 @@ int main(int argc, char **argv)
         command++;
 
     cli_console_open(*command ? (*command)->name : NULL);
-    int status =
-        cli_console_close(*command ? run_command(*command, argc - words, argv + words, help)
-                                   : run_without_command(argc, argv, help));
+    int status = asks_for("--version", argc, argv) ? print_version()
+                 : *command ? run_command(*command, argc - words, argv + words, help)
+                            : run_without_command(argc, argv, help);
+    status = cli_console_close(status);
     /* A launcher ends the job when any rank fails, perhaps before the first has said why. */
     return cli_speaks() ? status : 0;
 }

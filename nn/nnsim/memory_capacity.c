@@ -18,11 +18,13 @@ static struct {
 static const cli_flag design_flags[] = {
     {"--kind", NULL, "default: hopfield, or sdm with a flag of its own", .choice = &args.kind,
      .words = nn_memory_names},
-    {"--bits", "N,N,...", "the lengths of patterns (default: 256)", .sizes = &args.bits},
+    {"--bits", "N,N,...", "the lengths of patterns (default: 256)", .sizes = &args.bits,
+     .most = NN_MAX_BITS},
     {"--diagonal", NULL, "Hopfield: connect each neuron to itself too", .on = &args.diagonal},
-    {"--locations", "N,N,...", "SDM: default: as many as bits", .sizes = &args.locations},
+    {"--locations", "N,N,...", "SDM: default: as many as bits", .sizes = &args.locations,
+     .most = NN_MAX_BITS},
     {"--radius", "N,N,...", "SDM: the cutoffs (default: to select about five locations)",
-     .sizes = &args.radii, .alias = "--cutoff"},
+     .sizes = &args.radii, .most = NN_MAX_BITS},
     {0},
 };
 
@@ -30,11 +32,11 @@ static const cli_flag experiment_flags[] = {
     {"--seed", "N", "of patterns and addresses (default: 1)", .seed = &args.seed},
     {"--seeds", "N", "repeat with so many seeds in all, for a mean and a deviation",
      .count = &args.seeds},
-    {"--noise", NULL, "also recall from cues with up to 40% of their bits flipped",
+    {"--noisy-cues", NULL, "also recall from cues with up to 40% of their bits flipped",
      .on = &args.noise},
-    {"--load", "N", "patterns stored for --noise (default: half the capacity)",
+    {"--load", "N", "patterns stored for --noisy-cues (default: half the capacity)",
      .count = &args.load},
-    {"--plot", "FILE", "draw the results as SVG", .text = &args.plot},
+    {"--plot", "FILE.svg", "draw the results as SVG", .text = &args.plot},
     {0},
 };
 
@@ -141,8 +143,9 @@ static int run(void)
     if (!cli_given("--kind") && (cli_given("--locations") || cli_given("--radius")))
         args.kind = NN_SDM;
     if (case_count() > CLI_MAX_CASES)
-        return cli_usage_error("the sizes make %zu combinations, and the limit is %d", case_count(),
-                               CLI_MAX_CASES);
+        return cli_usage_error(
+            "--bits, --locations and --radius make %zu combinations, and the limit is %d",
+            case_count(), CLI_MAX_CASES);
     for (size_t i = 0; i < case_count(); i++)
         if (design_of(i).radius > design_of(i).bits)
             return cli_usage_error("--radius %zu exceeds --bits %zu", design_of(i).radius,
@@ -161,7 +164,7 @@ const cli_command cli_memory_capacity = {
     .description = "Patterns are stored one by one until fewer than half of them come back "
                    "exactly. Every combination of the sizes given is measured.",
     .examples = "nnsim memory capacity --kind hopfield --bits 256,512,1024 --plot size.svg\n"
-                "nnsim memory capacity --kind sdm --radius 108,111,115 --seeds 20 --noise\n"
+                "nnsim memory capacity --kind sdm --radius 108,111,115 --seeds 20 --noisy-cues\n"
                 "nnsim memory capacity --kind sdm --bits 512 --locations 512,1024,2048 --json\n",
     .groups = {{"The memories", design_flags},
                {"The experiment", experiment_flags},

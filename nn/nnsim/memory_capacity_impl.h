@@ -1,5 +1,5 @@
-/* The parts of nnsim memory capacity: its experiments (memory_capacity.c) and what it says of them
- * (memory_capacity_report.c). */
+/* The parts of nnsim memory capacity: its experiments (memory_capacity.c), and what it says
+ * (memory_capacity_report.c) and draws (memory_capacity_plot.c) of them. */
 #ifndef NN_NNSIM_MEMORY_CAPACITY_IMPL_H
 #define NN_NNSIM_MEMORY_CAPACITY_IMPL_H
 
@@ -24,6 +24,11 @@ typedef struct {
     double restored[CLI_NOISE_LEVELS];
 } cli_case;
 
+static inline const nn_memory_design *cli_case_design(const cli_case *found)
+{
+    return &found->first.info.design;
+}
+
 typedef struct {
     cli_case *cases;
     size_t count, seeds;
@@ -32,6 +37,7 @@ typedef struct {
 /* Prints the results, as text on out or as JSON. */
 arch_status cli_study_print(const cli_study *study, FILE *out);
 
+/* Draws them as SVG. */
 arch_status cli_study_plot(const cli_study *study, const char *path);
 
 #endif

@@ -1,6 +1,7 @@
 /* nnsim memory recall: reads a memory at each cue. */
 #include "blas/random_impl.h"
 #include "nn/nnsim/memory_impl.h"
+#include "nn/nnsim/reading_impl.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -1,5 +1,6 @@
 /* nnsim memory store: puts patterns into a new memory, or adds them to one. */
 #include "nn/nnsim/memory_impl.h"
+#include "nn/nnsim/reading_impl.h"
 
 #include <stdio.h>
 
@@ -28,9 +29,9 @@ static const cli_flag design_flags[] = {
     {"--diagonal", NULL, "Hopfield: connect each neuron to itself too",
      .on = &args.design.diagonal},
     {"--locations", "N", "SDM: default: as many as an address has bits",
-     .count = &args.design.locations},
+     .count = &args.design.locations, .most = NN_MAX_BITS},
     {"--radius", "N", "SDM: select the locations this near to an address (default: about five)",
-     .count = &args.design.radius},
+     .count = &args.design.radius, .most = NN_MAX_BITS},
     {"--seed", "N", "SDM: of the locations' addresses (default: 1)", .seed = &args.design.seed},
     {0},
 };
@@ -112,27 +113,17 @@ static arch_status check(job *work)
 
 static void warn(const job *work, const nn_memory_info *info)
 {
-    char text[256];
-    if (info->lost) {
-        snprintf(text, sizeof text,
-                 "warning: %zu of the patterns selected no location and left no trace; a larger "
-                 "--radius selects more\n",
-                 info->lost);
-        cli_remarks(text);
-    }
-    if (info->saturated) {
-        snprintf(text, sizeof text, "warning: some counters have stopped at their limit of %d\n",
-                 info->limit);
-        cli_remarks(text);
-    }
-    if (work->stable < work->checked) {
-        snprintf(text, sizeof text,
-                 "warning: %zu of %zu patterns checked do not come back exactly: they are too many "
-                 "or too alike; try %smore --locations\n",
-                 work->checked - work->stable, work->checked,
-                 info->design.kind == NN_SDM ? "" : "--kind sdm with ");
-        cli_remarks(text);
-    }
+    if (info->lost)
+        cli_warning("%zu of the patterns selected no location and left no trace; a larger "
+                    "--radius selects more",
+                    info->lost);
+    if (info->saturated)
+        cli_warning("some counters have stopped at their limit of %d", info->limit);
+    if (work->stable < work->checked)
+        cli_warning("%zu of %zu patterns checked do not come back exactly: they are too many or "
+                    "too alike; try %smore --locations",
+                    work->checked - work->stable, work->checked,
+                    info->design.kind == NN_SDM ? "" : "--kind sdm with ");
 }
 
 static arch_status report(const job *work)

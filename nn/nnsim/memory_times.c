@@ -2,7 +2,6 @@
  * Transputers. */
 #include "nn/nnsim/memory_impl.h"
 #include "nn/report/plot.h"
-#include "nn/report/table.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -38,10 +37,11 @@ static struct {
 } args = {.bits = {2, {1024, 2048}}, .nodes = {6, {1, 2, 3, 4, 6, 8}}};
 
 static const cli_flag flags[] = {
-    {"--bits", "N,N,...", "the lengths of patterns (default: 1024,2048)", .sizes = &args.bits},
-    {"--nodes", "N,N,...", "default: 1,2,3,4,6,8", .sizes = &args.nodes},
+    {"--bits", "N,N,...", "the lengths of patterns (default: 1024,2048)", .sizes = &args.bits,
+     .most = NN_MAX_BITS},
+    {"--nodes", "N,N,...", "default: 1,2,3,4,6,8", .sizes = &args.nodes, .most = ARCH_MAX_NODES},
     {"--model-only", NULL, "measure nothing on this machine", .on = &args.model_only},
-    {"--plot", "FILE", "draw the speed-ups as SVG", .text = &args.plot},
+    {"--plot", "FILE.svg", "draw the speed-ups as SVG", .text = &args.plot},
     {0},
 };
 
@@ -172,7 +172,7 @@ static arch_status print_json(const curve *curves, size_t count)
     for (size_t c = 0; c < count; c++)
         for (size_t i = 0; i < args.nodes.count; i++)
             cli_json_append(&rows, row_json(&curves[c], i));
-    cli_json_set(&object, "rows", rows);
+    cli_json_set(&object, "times", rows);
     return cli_json_print(object);
 }
 
@@ -205,8 +205,7 @@ static arch_status print_table(const curve *curves, size_t count)
         for (size_t i = 0; i < args.nodes.count; i++)
             add_row(table, &curves[c], i);
     FILE *out = cli_path_is_stdout(args.plot) ? stderr : stdout;
-    status = nn_table_write(table, out, NN_TABLE_TEXT);
-    nn_table_destroy(table);
+    status = cli_table_print(table, out, NN_TABLE_TEXT);
     fprintf(
         out,
         "\n%d stores and %d recalls. S is the speed-up, and f = processors / S - 1 the "
@@ -252,19 +251,12 @@ static arch_status plot(const curve *curves)
     return nn_plot_save(plots, args.bits.count, args.plot);
 }
 
-static int compare_sizes(const void *a, const void *b)
-{
-    return (*(const size_t *)a > *(const size_t *)b) - (*(const size_t *)a < *(const size_t *)b);
-}
-
 static int run(void)
 {
-    qsort(args.nodes.at, args.nodes.count, sizeof *args.nodes.at, compare_sizes);
+    unsetenv("ARCH_MODEL"); /* which would turn the measurements into modelled figures */
+    cli_sizes_sort(&args.nodes);
     if (args.bits.count > MOST_SIZES)
         return cli_usage_error("--bits takes up to %d lengths", MOST_SIZES);
-    for (size_t i = 0; i < args.nodes.count; i++)
-        if (args.nodes.at[i] > ARCH_MAX_NODES)
-            return cli_usage_error("--nodes takes counts up to %d", ARCH_MAX_NODES);
     cli_file outputs[] = {{"--plot", args.plot}, {0}};
     if (cli_files_check((cli_file[]){{0}}, outputs))
         return CLI_USAGE;

@@ -4,6 +4,7 @@
 #include "blas/io/outfile_impl.h"
 #include "nn/nnsim/console_impl.h"
 #include "nn/nnsim/files_impl.h"
+#include "nn/nnsim/reading_impl.h"
 #include "nn/nnsim/signals_impl.h"
 
 #include <errno.h>

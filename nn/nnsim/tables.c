@@ -13,7 +13,7 @@ static struct {
     cli_sizes tables;
     cli_selection selection;
     cli_method method;
-    const char *model, *figure;
+    const char *model, *plot;
     size_t workers;
     int precision, format;
     bool model_only, fit;
@@ -21,7 +21,7 @@ static struct {
 
 static const cli_flag cell_flags[] = {
     {"--table", "N,N,...", "1: survey, 2: batch, 3: on-line, 4: applications (default: all)",
-     .sizes = &args.tables},
+     .sizes = &args.tables, .most = CLI_APPLICATIONS},
     {"--widths", "N,N,...", "of Tables 2 and 3 (default: the paper's)",
      .sizes = &args.selection.widths},
     {"--patterns", "N,N,...", "of Tables 2 and 4 (default: the paper's, or assumed)",
@@ -37,7 +37,7 @@ static const cli_flag method_flags[] = {
      .grid = &args.method.grid},
     {"--precision", NULL, "default: float", .choice = &args.precision, .words = cli_precisions},
     {"--workers", "N", "threads in each process (default: one for each core)",
-     .count = &args.workers},
+     .count = &args.workers, .most = ARCH_MAX_NODES},
     {"--seconds", "X", "how long to measure a cell in each layout (default: 0.3)",
      .real = &args.method.timing.seconds},
     {"--repetitions", "N", "take so many samples instead",
@@ -54,62 +54,42 @@ static const cli_flag model_flags[] = {
 
 static const cli_flag output_flags[] = {
     {"--format", NULL, "default: text", .choice = &args.format, .words = formats},
-    {"--figure", "FILE", "draw Figure 1 as SVG", .text = &args.figure},
+    {"--plot", "FILE.svg", "draw Figure 1 as SVG", .text = &args.plot},
     {0},
 };
-
-static int compare_sizes(const void *left, const void *right)
-{
-    size_t a = *(const size_t *)left, b = *(const size_t *)right;
-    return (a > b) - (a < b);
-}
-
-static void sort_and_merge(cli_sizes *sizes)
-{
-    qsort(sizes->at, sizes->count, sizeof *sizes->at, compare_sizes);
-    size_t kept = 0;
-    for (size_t i = 0; i < sizes->count; i++)
-        if (kept == 0 || sizes->at[i] != sizes->at[kept - 1])
-            sizes->at[kept++] = sizes->at[i];
-    sizes->count = kept;
-}
 
 static int select_cells(void)
 {
     cli_selection *s = &args.selection;
     for (int table = CLI_SURVEY; table <= CLI_APPLICATIONS; table++)
         s->tables[table] = args.tables.count == 0;
-    for (size_t i = 0; i < args.tables.count; i++) {
-        if (args.tables.at[i] > CLI_APPLICATIONS)
-            return cli_usage_error("--table: the paper has Tables 1 to 4, not %zu",
-                                   args.tables.at[i]);
+    for (size_t i = 0; i < args.tables.count; i++)
         s->tables[args.tables.at[i]] = true;
-    }
     if (s->layers.count == 1)
         return cli_usage_error("--layers needs at least two widths, such as 203,80,26");
     bool has_widths = s->tables[CLI_BATCH] || s->tables[CLI_ONLINE];
-    if (!has_widths && (s->widths.count || args.figure))
-        return cli_usage_error("%s needs Table 2 or 3", args.figure ? "--figure" : "--widths");
+    if (!has_widths && (s->widths.count || args.plot))
+        return cli_usage_error("%s needs Table 2 or 3", args.plot ? "--plot" : "--widths");
     if (s->patterns.count && !s->tables[CLI_BATCH] && !s->tables[CLI_APPLICATIONS] &&
         !s->layers.count)
         return cli_usage_error("--patterns needs Table 2 or 4");
-    sort_and_merge(&s->widths);
-    sort_and_merge(&s->patterns);
+    cli_sizes_sort(&s->widths);
+    cli_sizes_sort(&s->patterns);
     return 0;
 }
 
 static int check_flags(void)
 {
-    const char *other = args.figure ? "--figure" : cli_first_given(cell_flags);
+    const char *other = args.plot ? "--plot" : cli_first_given(cell_flags);
     other = other ? other : cli_first_given(method_flags);
     if (args.fit && other)
         return cli_usage_error("--fit uses the paper's own cells and grid, and takes no %s", other);
     if (cli_json && cli_given("--format"))
-        return cli_usage_error("--json and --format do not go together");
-    if (args.figure && strcmp(args.figure, "-") == 0)
-        return cli_usage_error("--figure needs a file, since the tables go to stdout");
+        return cli_usage_error("--json and --format exclude each other");
+    if (args.plot && strcmp(args.plot, "-") == 0)
+        return cli_usage_error("--plot needs a file, since the tables go to stdout");
     int status = cli_files_check((const cli_file[]){{"--model", args.model}, {0}},
-                                 (const cli_file[]){{"--figure", args.figure}, {0}});
+                                 (const cli_file[]){{"--plot", args.plot}, {0}});
     return status ? status : select_cells();
 }
 
@@ -118,7 +98,7 @@ static arch_status load_machine(void)
 {
     const char *setting = getenv("ARCH_MODEL");
     const char *name = args.model ? args.model : setting && *setting ? setting : "cm5";
-    arch_status status = cli_speaks() ? arch_model_load(name, &args.method.machine) : ARCH_OK;
+    arch_status status = cli_speaks() ? cli_machine_load(name, &args.method.machine) : ARCH_OK;
     unsetenv("ARCH_MODEL");
     return status;
 }
@@ -129,7 +109,7 @@ static arch_status report(const cli_cells *cells, const cli_method *method, json
                          : args.format == NN_TABLE_CSV
                              ? cli_tables_print_csv(cells, method, setting)
                              : cli_tables_print(cells, method, setting, args.format);
-    return status == ARCH_OK && args.figure ? cli_tables_draw(cells, method, args.figure) : status;
+    return status == ARCH_OK && args.plot ? cli_tables_draw(cells, method, args.plot) : status;
 }
 
 /* What can fail at once does so before the measuring starts. */
@@ -139,7 +119,7 @@ static arch_status tabulate(const cli_method *method)
     json_t *setting = NULL;
     arch_status status = cli_cells_create(&args.selection, &cells);
     if (status == ARCH_OK && cli_speaks())
-        status = cli_files_probe((const cli_file[]){{"--figure", args.figure}, {0}});
+        status = cli_files_probe((const cli_file[]){{"--plot", args.plot}, {0}});
     if (status == ARCH_OK && cli_speaks())
         status = cli_cells_model(&cells, method);
     if (status == ARCH_OK)
@@ -160,7 +140,7 @@ static int run(void)
         return usage;
     cli_method *method = &args.method;
     method->type = (arch_type)args.precision;
-    method->workers = args.workers < ARCH_MAX_NODES ? (int)args.workers : ARCH_MAX_NODES;
+    method->workers = (int)args.workers;
     method->measures = !args.model_only && !args.fit;
     if (!method->measures && !cli_speaks())
         return 0;
@@ -176,7 +156,7 @@ const cli_command cli_tables = {
     .summary = "Reproduce the tables of the CM-5 simulator's paper",
     .description = "For each cell of Adamo and Anguita's tables: their MCUPS, a machine model's, "
                    "and those measured here in the spread layout and in the fastest one.",
-    .examples = "nnsim tables --figure figure-1.svg\n"
+    .examples = "nnsim tables --plot figure-1.svg\n"
                 "nnsim tables --table 2 --widths 512,4096 --patterns 8192 --format csv\n"
                 "nnsim tables --model-only --grid 32x32 --model slow-network.txt\n",
     .groups = {{"The cells", cell_flags},

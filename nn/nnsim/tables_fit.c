@@ -156,11 +156,8 @@ static arch_status print_tables(variant *variants, size_t count, const cli_cells
         nn_table_add_number(table, 100 * v->errors.median, 1);
         nn_table_add_number(table, 100 * v->errors.worst, 1);
     }
-    if (format == NN_TABLE_CSV) {
-        arch_status status = nn_table_write(table, stdout, format);
-        nn_table_destroy(table);
-        return status;
-    }
+    if (format == NN_TABLE_CSV)
+        return cli_table_print(table, stdout, format);
     arch_status status = cli_table_show(
         "The fit, and refits with one assumed constant halved; errors over Table 2", table, format);
     return status == ARCH_OK ? cli_errors_print(all, &variants->method, format) : status;

@@ -1,4 +1,5 @@
 /* The tables for people to read: aligned text or Markdown. */
+#include "nn/nnsim/console_impl.h"
 #include "nn/nnsim/tables_impl.h"
 #include "nn/report/text_impl.h"
 
@@ -7,8 +8,7 @@
 arch_status cli_table_show(const char *title, nn_table *table, nn_table_format format)
 {
     printf(format == NN_TABLE_MARKDOWN ? "### %s\n\n" : "%s\n\n", title);
-    arch_status status = nn_table_write(table, stdout, format);
-    nn_table_destroy(table);
+    arch_status status = cli_table_print(table, stdout, format);
     putchar('\n');
     return status;
 }

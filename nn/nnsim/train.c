@@ -8,12 +8,11 @@
 #include "nn/nnsim/signals_impl.h"
 #include "nn/scheme/choose_impl.h"
 
-#include <stdatomic.h>
+#include <inttypes.h>
 
 typedef struct {
     const cli_train_job *job;
     const cli_file *outputs;
-    atomic_bool wrong_usage; /* the failure lies in the flags, not in a file */
 } request;
 
 static bool is_first(const cli_training *training)
@@ -109,7 +108,7 @@ static arch_status conclude(cli_training *training)
 /* A failure ends the run, which then frees what the nodes hold. */
 static arch_status run_node(arch_node *node, void *argument)
 {
-    request *asked = argument;
+    const request *asked = argument;
     cli_training training = {.job = asked->job, .node = node};
     arch_status status = is_first(&training) ? cli_files_probe(asked->outputs) : ARCH_OK;
     status = arch_agree(arch_world(node), status);
@@ -122,10 +121,6 @@ static arch_status run_node(arch_node *node, void *argument)
         nn_net_create_for(training.data, &asked->job->net, &asked->job->training, &training.net);
     if (status == ARCH_OK)
         status = train(&training);
-    /* Settings can be at odds with each other, which is wrong usage, or with a file. */
-    const char *file = training.net ? asked->job->training.resume : asked->job->net.init;
-    if (status == ARCH_EINVAL && !file)
-        asked->wrong_usage = true;
     if (status == ARCH_OK)
         status = conclude(&training);
     if (status != ARCH_OK)
@@ -141,6 +136,11 @@ static arch_status run_node(arch_node *node, void *argument)
 static arch_status inherit(cli_train_job *job, const arch_options *options)
 {
     arch_status status = nn_heritage_read(job->net.init, options, &job->heritage);
+    /* To the library, a seed of 0 is none. */
+    if (job->training.resume && cli_given("--seed") && !job->net.seed && job->heritage.seed)
+        return ARCH_FAIL(ARCH_EINVAL,
+                         "%s was trained with seed %" PRIu64 ", and cannot go on with 0",
+                         job->training.resume, job->heritage.seed);
     if (!cli_given("--precision"))
         job->reading.type = job->heritage.type;
     if (job->data && !job->weights_only)
@@ -155,8 +155,12 @@ int cli_train_run(cli_train_job *job, const cli_file *outputs)
     arch_options options = cli_given_options();
     request asked = {.job = job, .outputs = outputs};
     arch_status status = job->net.init ? inherit(job, &options) : ARCH_OK;
-    options.model = job->machine;
-    if (nn_grid_choose(&options, job->net.layout, job->training.resume ? &job->heritage : NULL))
+    arch_model machine;
+    options.machine = job->machine ? &machine : NULL;
+    if (status == ARCH_OK && job->machine)
+        status = cli_machine_load(job->machine, &machine);
+    if (status == ARCH_OK &&
+        nn_grid_choose(&options, job->net.layout, job->training.resume ? &job->heritage : NULL))
         nn_grid_narrow_for_data(&options, job->data, NULL, &job->reading, &job->net,
                                 &job->training);
     if (status == ARCH_OK)
@@ -164,5 +168,5 @@ int cli_train_run(cli_train_job *job, const cli_file *outputs)
     if (status == ARCH_OK)
         status = arch_run(&options, run_node, &asked);
     nn_schema_destroy(job->heritage.schema);
-    return asked.wrong_usage ? cli_usage_error("%s", arch_error_cause()) : cli_exit_status(status);
+    return cli_exit_status(status);
 }

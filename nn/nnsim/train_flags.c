@@ -3,13 +3,16 @@
 
 #include "nn/nnsim/console_impl.h"
 #include "nn/nnsim/machine_impl.h"
+#include "nn/nnsim/reading_impl.h"
 
 #include <string.h>
 
 static const char *const tasks[] = {
     [NN_TASK_AUTO] = "auto", [NN_TASK_CLASSIFY] = "classify", [NN_TASK_REGRESS] = "regress", NULL};
-static const char *const scales[] = {
-    [NN_SCALE_STANDARD] = "standard", [NN_SCALE_NONE] = "none", NULL};
+static const char *const scales[] = {[NN_SCALE_DEFAULT] = "default",
+                                     [NN_SCALE_STANDARD] = "standard",
+                                     [NN_SCALE_NONE] = "none",
+                                     NULL};
 
 static cli_train_job job;
 
@@ -37,7 +40,7 @@ static const cli_flag column_flags[] = {
      .text = &job.reading.categorical},
     {"--task", NULL, "default: by the targets", .choice = &args.task, .words = tasks},
     {"--scale", NULL, "give numbers mean 0 and deviation 1, or leave them", .choice = &args.scale,
-     .words = scales},
+     .words = scales, .first = NN_SCALE_STANDARD},
     {0},
 };
 
@@ -133,8 +136,6 @@ static int check_combinations(void)
         return cli_usage_error("with --targets, --test needs --test-targets");
     if (cli_path_is_stdout(job.training.checkpoint))
         return cli_usage_error("--checkpoint needs a file, not standard output");
-    if (job.plot && (cli_path_ends(job.plot, ".png") || cli_path_ends(job.plot, ".pdf")))
-        return cli_usage_error("--plot writes SVG, so %s would be misnamed", job.plot);
     return 0;
 }
 

@@ -1,5 +1,5 @@
-/* The parts of nnsim train: its arguments (train_flags.c), its work (train.c) and what it says
- * (train_report.c). */
+/* The parts of nnsim train: its arguments (train_flags.c), its work (train.c), and what it says
+ * (train_report.c) and draws (train_plot.c). */
 #ifndef NN_NNSIM_TRAIN_IMPL_H
 #define NN_NNSIM_TRAIN_IMPL_H
 

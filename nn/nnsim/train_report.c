@@ -4,7 +4,7 @@
 #include "nn/net/settings_impl.h"
 #include "nn/nnsim/console_impl.h"
 #include "nn/nnsim/machine_impl.h"
-#include "nn/report/plot.h"
+#include "nn/report/text_impl.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -72,6 +72,9 @@ static void announce(const cli_training *training)
                  settings->epochs, step_patterns(report), extras.text);
     cli_note("Machine: %s",
              cli_machine_phrase(training->node, nn_net_layout(training->net), design->type).text);
+    if (arch_node_model(training->node))
+        cli_note("note: modelling %s; the MCUPS and the time left below are this computer's",
+                 arch_node_model(training->node)->name);
     advise(training);
     if (report->epochs > 0)
         cli_note("Resuming after epoch %zu", report->epochs);
@@ -126,8 +129,10 @@ static arch_status print_json(const cli_training *training)
     cli_json_set(&object, "ending", json_string(nn_ending_names[report->ending]));
     cli_json_set(&object, "seconds", cli_json_number(report->seconds));
     cli_json_set(&object, "mcups", cli_json_number(report->mcups));
-    if (arch_node_model(training->node))
+    if (arch_node_model(training->node)) {
+        cli_json_set(&object, "model", cli_json_text(arch_node_model(training->node)->name));
         cli_json_set(&object, "model_seconds", cli_json_number(report->model_seconds));
+    }
     add_score(&object, "train", &training->data_score);
     if (training->test)
         add_score(&object, "test", &training->test_score);
@@ -153,12 +158,15 @@ static void print_score(FILE *out, const char *part, const nn_dataset *data, con
 static void print_text(FILE *out, const cli_training *training)
 {
     const nn_train_report *report = nn_net_report(training->net);
-    fprintf(out, "Trained for %zu epoch%s in %s, at %.1f MCUPS\n", report->epochs,
-            report->epochs == 1 ? "" : "s", cli_duration_of(report->seconds).text, report->mcups);
     const arch_model *machine = arch_node_model(training->node);
-    if (machine)
-        fprintf(out, "Modelled time of the steps on %s: %.4g s\n", machine->name,
-                report->model_seconds);
+    fprintf(out, "Trained for %zu epoch%s in %s, at %.1f MCUPS%s\n", report->epochs,
+            report->epochs == 1 ? "" : "s", cli_duration_of(report->seconds).text, report->mcups,
+            machine ? ", on this computer while it ran the machine model" : "");
+    if (machine) {
+        fputs("Modelled time of the steps on ", out);
+        nn_text_put_plain(out, machine->name);
+        fprintf(out, ": %.4g s\n", report->model_seconds);
+    }
     if (report->ending == NN_END_CONVERGED)
         fputs("Converged: steps no longer changed the weights\n", out);
     if (report->best_epoch)
@@ -183,42 +191,4 @@ arch_status cli_training_print(const cli_training *training)
     print_text(cli_path_is_stdout(job->model) || cli_path_is_stdout(job->plot) ? stderr : stdout,
                training);
     return ARCH_OK;
-}
-
-/* A logarithmic axis shows a falling error best, but has no place for an error of 0. */
-static bool suits_logarithms(const double *errors, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        if (errors[i] > 0)
-            return true;
-    return false;
-}
-
-arch_status cli_training_plot(const cli_training *training, const char *path)
-{
-    const nn_design *design = nn_net_design(training->net);
-    const nn_train_report *report = nn_net_report(training->net);
-    const nn_column *target = nn_schema_target_column(nn_dataset_schema(training->data), 0);
-    bool named = target->name && nn_schema_target_columns(nn_dataset_schema(training->data)) == 1;
-    char title[sizeof(cli_phrase) + 256];
-    snprintf(title, sizeof title, "%.200s%s%s by %s", named ? target->name : "", named ? ": " : "",
-             cli_widths_phrase(design).text, nn_settings_method(&report->settings));
-
-    double best = (double)report->best_epoch;
-    nn_series curves[] = {
-        {.name = "training", .count = report->epochs, .y = report->history},
-        {.name = "validation", .count = report->epochs, .y = report->validation_history},
-        {.name = "kept", .count = 1, .x = &best, .line = NN_LINE_NONE, .marker = NN_MARKER_CIRCLE},
-    };
-    if (report->best_epoch)
-        curves[2].y = &report->validation_history[report->best_epoch - 1];
-    nn_plot plot = {
-        .title = title,
-        .x = {.label = "epoch"},
-        .y = {.label = nn_loss_names[design->loss],
-              .log_base = suits_logarithms(report->history, report->epochs) ? 10 : 0},
-        .series = curves,
-        .series_count = report->best_epoch ? 3 : 1,
-    };
-    return nn_plot_save(&plot, 1, path);
 }

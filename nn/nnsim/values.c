@@ -1,8 +1,9 @@
 #include "nn/nnsim/values_impl.h"
 
+#include "arch/arch.h"
+
 #include <ctype.h>
 #include <errno.h>
-#include <limits.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -29,7 +30,8 @@ static bool is_zero_word(const cli_flag *flag, const char *text)
 static bool read_count(const cli_flag *flag, const char **text, size_t *count)
 {
     uint64_t value;
-    if (!read_whole(text, flag->range == CLI_POSITIVE, PTRDIFF_MAX, &value))
+    if (!read_whole(text, flag->range == CLI_POSITIVE, flag->most ? flag->most : PTRDIFF_MAX,
+                    &value))
         return false;
     *count = (size_t)value;
     return true;
@@ -56,13 +58,30 @@ static bool store_sizes(const cli_flag *flag, const char *text)
     return false;
 }
 
+static int compare_sizes(const void *left, const void *right)
+{
+    size_t a = *(const size_t *)left, b = *(const size_t *)right;
+    return (a > b) - (a < b);
+}
+
+void cli_sizes_sort(cli_sizes *sizes)
+{
+    qsort(sizes->at, sizes->count, sizeof *sizes->at, compare_sizes);
+    size_t kept = 0;
+    for (size_t i = 0; i < sizes->count; i++)
+        if (kept == 0 || sizes->at[i] != sizes->at[kept - 1])
+            sizes->at[kept++] = sizes->at[i];
+    sizes->count = kept;
+}
+
 static bool store_grid(const cli_flag *flag, const char *text)
 {
     uint64_t rows = 0;
     uint64_t columns = 0;
-    bool valid = is_zero_word(flag, text) ||
-                 (read_whole(&text, 1, INT_MAX, &rows) && tolower((unsigned char)*text++) == 'x' &&
-                  read_whole(&text, 1, INT_MAX / rows, &columns) && !*text);
+    bool valid =
+        is_zero_word(flag, text) ||
+        (read_whole(&text, 1, ARCH_MAX_NODES, &rows) && tolower((unsigned char)*text++) == 'x' &&
+         read_whole(&text, 1, ARCH_MAX_NODES / rows, &columns) && !*text);
     *flag->grid = (cli_grid){(int)rows, (int)columns};
     return valid;
 }
@@ -130,7 +149,7 @@ const char *cli_flag_words(const cli_flag *flag, const char *separator, char *bu
     return buffer;
 }
 
-static const char *kind_of(const cli_flag *flag)
+static void describe_number(const cli_flag *flag, char *buffer, size_t size)
 {
     static const char *const reals[] = {
         [CLI_POSITIVE] = "a number above 0",
@@ -138,26 +157,31 @@ static const char *kind_of(const cli_flag *flag)
         [CLI_FRACTION] = "a fraction from 0 to below 1, such as 0.2 or 20%",
         [CLI_SHARE] = "a fraction from 0 to 1, such as 0.2 or 20%",
     };
+    char limit[32] = "";
+    if (flag->most)
+        snprintf(limit, sizeof limit, " to %zu", flag->most);
+    int least = flag->range == CLI_POSITIVE;
     if (flag->count)
-        return flag->range == CLI_POSITIVE ? "a whole number from 1" : "a whole number from 0";
-    if (flag->seed)
-        return "a whole number from 0 to 2^64 - 1";
-    if (flag->real)
-        return reals[flag->range];
-    if (flag->sizes)
-        return "up to 64 whole numbers, such as 256,128";
-    return "rows and columns, such as 4x8";
+        snprintf(buffer, size, "a whole number from %d%s", least, limit);
+    else if (flag->sizes)
+        snprintf(buffer, size, "up to %d whole numbers from %d%s, with commas between",
+                 CLI_MAX_SIZES, least, limit);
+    else if (flag->grid)
+        snprintf(buffer, size, "rows and columns of up to %d nodes, such as 4x8", ARCH_MAX_NODES);
+    else
+        snprintf(buffer, size, "%s",
+                 flag->real ? reals[flag->range] : "a whole number from 0 to 2^64 - 1");
 }
 
 void cli_value_describe(const cli_flag *flag, char *buffer, size_t size)
 {
     char words[200];
-    if (flag->choice)
+    if (flag->choice) {
         snprintf(buffer, size, "one of %s", cli_flag_words(flag, ", ", words, sizeof words));
-    else if (flag->text || flag->texts)
+    } else if (flag->text || flag->texts) {
         snprintf(buffer, size, "a value (%s)", flag->value);
-    else if (flag->zero)
-        snprintf(buffer, size, "'%s' or %s", flag->zero, kind_of(flag));
-    else
-        snprintf(buffer, size, "%s", kind_of(flag));
+    } else {
+        size_t used = flag->zero ? (size_t)snprintf(buffer, size, "'%s' or ", flag->zero) : 0;
+        describe_number(flag, buffer + used, size - used);
+    }
 }

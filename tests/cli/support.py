@@ -18,6 +18,7 @@ ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / os.environ.get("BUILD", "build")
 DATA = ROOT / os.environ["DATA"] if os.environ.get("DATA") else None
 MPIRUN = os.environ.get("MPIRUN") or "mpirun"
+CC = shlex.split(os.environ.get("CC") or "cc")
 FULL = os.environ.get("TEST_FULL", "") not in ("", "0")
 TIMEOUT = 120
 

@@ -92,7 +92,8 @@ class StoreAndRecall(MemoryTest):
         self.assertEqual([(r["ending"], r["pattern"]) for r in recalls],
                          [("read", value) for value in values])
         before = self.read("m")
-        self.fails("memory", "store", "in.txt", "--init", "m", "-o", "m", saying="--addresses")
+        self.fails("memory", "store", "in.txt", "--init", "m", "-o", "m", status=2,
+                   saying="--addresses")
         self.fails("memory", "store", "in.txt", "--addresses", "keys", "-o", "m",
                    saying=["2 patterns", "6 addresses"])
         self.assertEqual(self.read("m"), before)
@@ -180,7 +181,7 @@ class Experiments(MemoryTest):
 
     def test_the_model_charges_the_papers_constants(self):
         rows = self.json("memory", "times", "--bits", 1024, "--nodes", "4,1", "--model-only",
-                         "--plot", "p.svg")["rows"]
+                         "--plot", "p.svg")["times"]
         alone, four = rows[:2]
         # Ten stores, the sum of all rows, and fifty steps that each read nearly half of them.
         self.assertAlmostEqual(alone["model"]["seconds"] / (36 * 1024 ** 2 * 5e-6), 1, delta=0.03)
@@ -193,7 +194,7 @@ class Experiments(MemoryTest):
         self.assertIn("SDM, modelled", self.texts("p.svg"))
 
     def test_times_are_measured(self):
-        for row in self.json("memory", "times", "--bits", 64, "--nodes", 2)["rows"]:
+        for row in self.json("memory", "times", "--bits", 64, "--nodes", 2)["times"]:
             self.assertGreater(row["measured"]["speedup"], 0)
 
 

@@ -2,15 +2,14 @@
 
 import itertools
 import math
-import os
 import shlex
 import signal
 import struct
 import subprocess
 
 from nnsim_support import NnsimTest, bare_model, birds, forward, plane, tensors_of
+from support import CC
 
-CC = os.environ.get("CC") or "cc"
 ROWS = [[0.5, -1, 2], [30, 0.25, -40], [-1, 1, 0]]
 UNITS = [("tanh", "softmax"), ("relu", "linear"), ("logistic", "tanh"), ("linear", "logistic")]
 
@@ -19,7 +18,7 @@ class Predict(NnsimTest):
     def test_a_model_of_pytorchs_matches_plain_loops(self):
         tensors = tensors_of(self.read(self.write("model", bare_model([3, 19, 5, 2]))))
         data = self.write("data.csv", ROWS)
-        self.fails("predict", "model", data, saying="--activation")
+        self.fails("predict", "model", data, saying="--activation", status=2)
         for hidden, output in UNITS:
             flags = ["--activation", hidden, "--output-activation", output]
             got = self.predict(data, *flags, *["--probabilities"] * (output == "softmax"))
@@ -156,7 +155,7 @@ class Export(NnsimTest):
         self.call("export", "model", "--prefix", "bird", "-o", "bird.c", *flags)
         strictly = "-std=c99 -pedantic -Wall -Wextra -Wconversion -Wshadow -Werror"
         self.write("main.c", CALLER)
-        subprocess.run(shlex.split(f"{CC} {strictly} bird.c main.c -o bird"),
+        subprocess.run(CC + shlex.split(f"{strictly} bird.c main.c -o bird"),
                        cwd=self.folder, check=True)
         printed = subprocess.check_output(["./bird", *(str(cell) for row in rows for cell in row)],
                                           cwd=self.folder, encoding="utf-8")

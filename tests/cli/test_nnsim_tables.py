@@ -84,11 +84,11 @@ class Model(ProgramTest):
         for flags, saying in {"--table 5": "1 to 4", "--fit --grid 2x2": "no --grid",
                               "--layers 5": "two widths", "--table 4 --widths 8": "Table 2 or 3",
                               "--table 3 --patterns 8": "Table 2 or 4",
-                              "--json --format csv": "together", "--figure -": "a file"}.items():
+                              "--json --format csv": "exclude", "--plot -": "a file"}.items():
             self.fails("tables", *flags.split(), saying=saying, status=2)
-        self.fails("tables", "--model", "cm6", saying="cm6")
-        self.fails("bench", "--layers", "2,2", "--model", "cm6", saying="cm6")
-        early = self.fails("tables", "--figure", "no/a.svg", saying="no/")
+        self.fails("tables", "--model", "cm6", saying="cm6", status=2)
+        self.fails("bench", "--layers", "2,2", "--model", "cm6", saying="cm6", status=2)
+        early = self.fails("tables", "--plot", "no/a.svg", saying="no/")
         self.assertNotIn("cell 1", early.stderr)
 
 
@@ -111,7 +111,7 @@ class Measured(ProgramTest):
         self.assertEqual(result, self.json("bench", "--layers", "32,32", "--model", "cm5"))
 
     def test_formats_and_the_figure(self):
-        result = self.call("tables", *ONE_CELL, "--format", "csv", "--figure", "f.svg")
+        result = self.call("tables", *ONE_CELL, "--format", "csv", "--plot", "f.svg")
         self.assertIn("cell 1 of 1", result.stderr)
         row, = csv.DictReader(io.StringIO(result.stdout))
         self.assertEqual((row["layers"], row["paper"], row["grid"]), ("32-32-32", "3.98", "4x8"))

@@ -94,8 +94,9 @@ class Training(NnsimTest):
         for flags in (["--target", "x"], ["--target", "2-3"], ["--ignore", "2"],
                       ["--ignore", "x-y"], ["--categorical", "X"], ["--scale", "none"]):
             self.fails("train", "data.csv", "--init", "first", *flags,
-                       saying=[f"{flags[0]} differs from how", "--weights-only"])
-        self.fails("train", "data.csv", "--init", "first", "--target", "z", saying="no column 'z'")
+                       saying=[f"{flags[0]} differs from how", "--weights-only"], status=2)
+        self.fails("train", "data.csv", "--init", "first", "--target", "z", status=2,
+                   saying="no column 'z'")
 
     def test_a_test_file_need_not_have_the_columns_that_flags_name(self):
         test = self.write("test.csv", [[row[2], row[1]] for row in plane(seed=2)])
@@ -112,6 +113,12 @@ class Training(NnsimTest):
         self.assertIn("replicated layout", warning("--resume", "state", "--layout", "spread"))
         self.assertIn("relu outputs cannot reach", warning("--output-activation", "relu"))
         self.assertIn("taking tanh", warning("--init", self.write("bare", bare_model([2, 3, 1]))))
+
+    def test_under_a_machine_model_each_time_says_whose_it_is(self):
+        result = self.call("train", self.write("data.csv", birds()), "--epochs", 2,
+                           env={"ARCH_MODEL": "ipsc2"})
+        self.assertRegex(result.stdout, r"MCUPS, on this computer.*\nModelled time .* on ipsc2")
+        self.assertIn("this computer's", result.stderr)
 
     def test_a_generated_task_is_learned(self):
         result = self.json("train", "--generate", "400,20,4", "--epochs", 30)
@@ -174,8 +181,27 @@ class Checkpoints(NnsimTest):
         result = self.train(birds(), "--resume", "state", "--epochs", 9)
         self.assertEqual((result["grid"], len(result["history"])), ("1x3", 9))
         self.assertEqual(self.read("model"), self.read("unbroken"))
-        self.fails("train", "data.csv", "--resume", "model", saying="not a checkpoint")
-        self.fails("train", "data.csv", "--resume", "state", "--seed", 77, saying="with 77")
+        self.fails("train", "data.csv", "--resume", "model", saying="not a checkpoint", status=2)
+
+    def test_a_flag_that_contradicts_the_checkpoint_is_refused_also_if_it_is_the_default(self):
+        pairs = {"--dropout": (0.5, 0), "--schedule": ("cosine", "constant"), "--seed": (77, 0),
+                 "--momentum": (0.5, 0), "--weight-decay": (0.1, 0), "--validation": (0.2, 0),
+                 "--batch": (8, "all"), "--scale": ("none", "standard"),
+                 "--precision": ("double", "float")}
+        first = [word for flag, (kept, _) in pairs.items() for word in (flag, kept)]
+        self.train(birds(), *first, "--epochs", 2, "--checkpoint", "state")
+        self.train(birds(), *first, "--epochs", 3, "--resume", "state")
+        for flag, (_, other) in pairs.items():
+            self.fails("train", "data.csv", "--resume", "state", flag, other, status=2,
+                       saying=flag.split("-")[-1])
+        self.fails("train", self.write("other", birds(seed=2)), "--resume", "state",
+                   saying="other data")
+
+    def test_defaults_may_be_repeated_to_a_checkpoint(self):
+        flags = ["--dropout", 0, "--schedule", "constant", "--seed", 0, "--scale", "standard"]
+        self.train(birds(), "--epochs", 2, "--checkpoint", "state")
+        result = self.train(birds(), *flags, "--epochs", 3, "--resume", "state")
+        self.assertEqual((result["optimizer"], result["epochs"]), ("vogl", 3))
 
 
 class Bench(NnsimTest):

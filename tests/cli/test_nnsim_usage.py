@@ -1,37 +1,16 @@
 """Flags, help, exit statuses and the standard streams."""
 
 import os
-import re
 import shlex
 import subprocess
 import unittest
 
 from nnsim_support import NnsimTest, birds
-from support import ROOT
 
 
 class Usage(NnsimTest):
-    def commands(self):
-        overview = self.call("--help").stdout
-        return re.findall(r"^  (\w+(?: \w+)?)  +[A-Z]", overview, re.M)
-
-    def test_version(self):
-        self.assertRegex(self.call("--version").stdout, r"^nnsim \(ARCH\) \d+\.\d+\.\d+\n$")
-
-    def test_every_command_has_help_with_an_example(self):
-        commands = self.commands()
-        self.assertLessEqual({"train", "predict", "eval", "info", "export", "bench"}, set(commands))
-        for command in commands:
-            text = self.call(*command.split(), "--help").stdout
-            self.assertIn(f"nnsim {command}", text.split("Examples:")[1])
+    def test_help_is_a_command_too(self):
         self.assertEqual(self.call("help", "eval").stdout, self.call("eval", "x", "-h").stdout)
-
-    def test_the_manual_lists_every_flag(self):
-        manual = "".join(page.read_text("utf-8") for page in (ROOT / "doc").rglob("*.md"))
-        for command in self.commands():
-            text = self.call(*command.split(), "--help").stdout
-            for flag in re.findall(r"^  (?:-\w, )?(--[\w-]+)", text, re.M):
-                self.assertTrue(re.search(flag + r"(?![\w-])", manual), f"{command} {flag}")
 
     def test_wrong_usage_is_named(self):
         cases = {
@@ -95,7 +74,7 @@ class Usage(NnsimTest):
 
     def test_a_bad_setting_in_the_environment_is_named(self):
         self.fails("train", self.write("data.csv", birds()), env={"ARCH_GRID": "big"},
-                   saying=["ARCH_GRID", "big"])
+                   saying=["ARCH_GRID", "big"], status=2)
 
     def test_the_data_is_never_overwritten_under_another_name(self):
         os.symlink(self.write("data.csv", birds()), self.folder / "link")

@@ -188,8 +188,8 @@ static arch_status resume_wrongly(arch_node *node, void *arg)
     EXPECT_OK(nn_net_create(data, &j->net, &net));
 
     nn_train_options plain = {.resume = path};
-    EXPECT_STATUS(nn_net_train(net, generate(j->rows, 2), &plain), ARCH_EINVAL, "other data");
-    EXPECT_STATUS(nn_net_train(net, generate(299, 1), &plain), ARCH_EINVAL, "300", "299");
+    EXPECT_STATUS(nn_net_train(net, generate(j->rows, 2), &plain), ARCH_EFORMAT, "other data");
+    EXPECT_STATUS(nn_net_train(net, generate(299, 1), &plain), ARCH_EFORMAT, "300", "299");
     EXPECT_STATUS(nn_net_train(net, data, &(nn_train_options){NN_ADAM, .resume = path}),
                   ARCH_EINVAL, "optimizer vogl", "adam");
     EXPECT_STATUS(nn_net_train(net, data, &(nn_train_options){.rate = 0.1, .resume = path}),

@@ -124,7 +124,7 @@ static arch_status save_and_load(arch_node *node, void *arg)
     nn_score score;
     nn_dataset *narrow = generate(NN_SYNTHETIC_CLUSTERS, 5, 21, OUTPUTS);
     EXPECT_STATUS(nn_net_evaluate(net, narrow, &score), ARCH_EINVAL, "1100 inputs", "21");
-    EXPECT_STATUS(nn_net_create(narrow, &init, &net), ARCH_EINVAL, path, "1100 inputs", "21");
+    EXPECT_STATUS(nn_net_create(narrow, &init, &net), ARCH_EFORMAT, path, "1100 inputs", "21");
     EXPECT_STATUS(nn_net_create(data, &(nn_net_options){other, 1, .init = path}, &net), ARCH_EINVAL,
                   "250 units", "7");
     EXPECT_STATUS(nn_net_create(data, &(nn_net_options){.init = test_path("none")}, &net), ARCH_EIO,
