@@ -1,0 +1,108 @@
+"""What doc/api.md promises will not change: layouts and constants, flags, and the keys of JSON.
+
+A line of a list in tests/frozen is a subject and facts about it. Facts may be added, by running
+this test with FREEZE=1 in the environment, but none may cease to hold.
+"""
+
+import os
+import re
+
+from help_support import commands, flags_of
+from nnsim_support import NnsimTest, birds, plane
+from support import CC, ROOT, output_of
+
+# Only the library makes these, and it hands out one at a time, so they may grow at the end.
+GROWING = {"nn_column", "nn_prediction", "nn_progress", "nn_record", "nn_row", "nn_train_report"}
+
+
+def members(body):
+    for declaration in body.split(";")[:-1]:
+        pointer = re.search(r"\(\*(\w+)\)", declaration)
+        names = [pointer[1]] if pointer else re.findall(r"(\w+)(?:\[.*?\])?\s*(?:,|$)", declaration)
+        yield from (name for name in names if name != "reserved")
+
+
+def facts_of_types():
+    """Yields a subject, a name and an expression for each constant, size and offset."""
+    text = output_of(*CC, "-I.", "-E", "-P", "nn/nn.h", cwd=ROOT)
+    for body, name in re.findall(r"\benum\s*{([^}]*)}\s*(\w*)", text):
+        for constant in re.findall(r"(?:^|,)\s*((?:ARCH|SPREAD|NN)_\w+)", body):
+            if "_MAX_" not in constant:  # a limit may rise
+                yield name or "constants", constant, constant
+    for body, name in re.findall(r"typedef struct[\w\s]*{([^}]*)}\s*((?:arch|spread|nn)_\w+)",
+                                 text):
+        if name not in GROWING:
+            yield name, "sizeof", f"sizeof({name})"
+        for member in members(body) if name != "arch_request" else []:
+            yield name, member, f"offsetof({name}, {member})"
+
+
+def keys_of(value, path=""):
+    """Yields the path of each key, such as classes[].label."""
+    if isinstance(value, dict):
+        for key, member in value.items():
+            yield path + key
+            if key != "kept":  # whose keys are the user's columns
+                yield from keys_of(member, f"{path}{key}{'[]' * isinstance(member, list)}.")
+    elif isinstance(value, list):
+        for element in value:
+            yield from keys_of(element, path)
+
+
+class Frozen(NnsimTest):
+    def check(self, name, facts):
+        path = ROOT / "tests/frozen" / name
+        lines = (line.split(": ") for line in path.read_text().splitlines())
+        frozen = {(subject, fact) for subject, listed in lines for fact in listed.split()}
+        self.assertEqual(sorted(frozen - set(facts)), [], "programs depend on these")
+        if os.environ.get("FREEZE"):
+            subjects = {}
+            for subject, fact in dict.fromkeys(facts):
+                subjects.setdefault(subject, []).append(fact)
+            path.write_text("".join(f"{subject}: {' '.join(listed)}\n"
+                                    for subject, listed in sorted(subjects.items())))
+        else:
+            self.assertEqual(sorted(set(facts) - frozen), [],
+                             '"FREEZE=1 make test-cli-frozen" makes a promise of these')
+
+    def test_layouts_and_constants(self):
+        facts = list(facts_of_types())
+        prints = "".join(f'printf("%lld\\n", (long long){value});\n' for _, _, value in facts)
+        self.write("types.c", f'#include <nn/nn.h>\nint main(void) {{\n{prints}}}\n')
+        output_of(*CC, f"-I{ROOT}", "types.c", "-o", "types", cwd=self.folder)
+        values = output_of(self.folder / "types").split()
+        self.check("types.txt", [(subject, f"{name}={value}")
+                                 for (subject, name, _), value in zip(facts, values, strict=True)])
+
+    def test_flags_and_their_choices(self):
+        facts = []
+        for command in filter(re.compile("nnsim|archbench").match, commands()):
+            for flag, form in flags_of(command).items():
+                words = [word for word in form.split("|") if word.islower()]
+                facts += [(command, flag + "=" * bool(form))]
+                facts += [(command, f"{flag}={word}") for word in words]
+        self.check("flags.txt", facts)
+
+    def test_keys_of_json(self):
+        self.write("classes", birds())
+        self.write("numbers", plane())
+        self.write("bits", "01101001\n")
+        runs = {
+            "train": ["classes --epochs 1 --test classes -o c", "numbers --epochs 1 --test numbers "
+                      "-o n", "classes --epochs 1 --scheme ppsd --grid 1x2 --model ipsc2"],
+            "predict": ["c classes --probabilities --keep 1", "n numbers"],
+            "eval": ["c classes", "n numbers"],
+            "info": ["c", "n"],
+            "export": ["c -o c.c"],
+            "bench": ["--layers 2,2 --patterns 8 --repetitions 1", "--layers 2,2 --model cm5"],
+            "tables": ["--model-only --table 1,3 --widths 256", "--fit",
+                       "--table 2 --widths 8 --patterns 8 --repetitions 1 --grid 1x2"],
+            "memory store": ["bits -o m", "bits --radius 4 -o m"],
+            "memory recall": ["m bits"],
+            "memory capacity": ["--bits 32 --noisy-cues", "--bits 32 --kind sdm"],
+            "memory times": ["--bits 64 --nodes 2"],
+        }
+        self.assertEqual([f"nnsim {name}" for name in runs], commands()[:len(runs)])
+        self.check("keys.txt", [(f"nnsim {command}", key) for command in runs
+                                for line in runs[command]
+                                for key in keys_of(self.json(*command.split(), *line.split()))])
