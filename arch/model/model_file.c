@@ -185,6 +185,8 @@ static arch_status set_constant(arch_model *model, const char *key, const char *
 static arch_status parse_line(arch_model *model, char *line, int *settings)
 {
     line[strcspn(line, "#")] = '\0';
+    for (char *space = line; (space = strstr(space, "\xC2\xA0"));) /* pasted from a web page */
+        space[0] = space[1] = ' ';
     char *value = strchr(line, '=');
     if (value)
         *value++ = '\0';

@@ -38,16 +38,27 @@ static arch_status share_text(arch_node *node, arch_status status, char *text, b
     return status;
 }
 
-static arch_status share_schema(nn_dataset *dataset, const nn_draft *draft)
+/* To the first node of each process, or of whatever shares memory. */
+static arch_status send_schema(nn_dataset *dataset, const nn_draft *draft)
 {
     arch_node *node = dataset->node;
-    bool leads = arch_team_index(arch_local_team(node)) == 0;
+    bool first = arch_node_id(node) == 0;
+    if (arch_team_size(arch_local_team(node)) == arch_node_count(node))
+        return first ? nn_schema_copy(draft->schema, &dataset->owned_schema) : ARCH_OK;
     char *own = NULL, *json;
-    arch_status status = arch_node_id(node) == 0 ? nn_schema_to_json(draft->schema, &own) : ARCH_OK;
+    arch_status status = first ? nn_schema_to_json(draft->schema, &own) : ARCH_OK;
+    bool leads = arch_team_index(arch_local_team(node)) == 0;
     status = share_text(node, status, own, leads, &json);
     if (status == ARCH_OK && leads)
         status = nn_schema_from_json(json, &dataset->owned_schema);
     arch_free(json);
+    return status;
+}
+
+static arch_status share_schema(nn_dataset *dataset, const nn_draft *draft)
+{
+    arch_node *node = dataset->node;
+    arch_status status = send_schema(dataset, draft);
     dataset->schema = dataset->owned_schema;
     arch_broadcast(arch_local_team(node), &dataset->schema, sizeof dataset->schema, 0);
     return arch_agree(arch_world(node), status);

@@ -110,6 +110,36 @@ arch_status nn_schema_create(size_t inputs, size_t outputs, nn_task task, nn_sch
     return status;
 }
 
+static arch_status copy_column(const nn_schema *from, size_t index, nn_schema *to)
+{
+    const nn_levels *levels = &from->levels[index];
+    to->columns[index] = from->columns[index];
+    arch_status status = nn_schema_set_name(to, index, from->columns[index].name);
+    for (size_t i = 0, added; status == ARCH_OK && i < levels->count; i++)
+        status = nn_levels_add(&to->levels[index], levels->numbers[i], levels->texts[i], &added);
+    return status;
+}
+
+arch_status nn_schema_copy(const nn_schema *schema, nn_schema **copy)
+{
+    arch_status status = nn_schema_allocate(schema->input_count, schema->target_count, copy);
+    for (size_t i = 0; status == ARCH_OK && i < schema->input_count + schema->target_count; i++)
+        status = copy_column(schema, i, *copy);
+    for (size_t i = 0; status == ARCH_OK && i < schema->mark_count; i++)
+        status = nn_schema_add_mark(*copy, schema->marks[i]);
+    if (status == ARCH_OK) {
+        (*copy)->task = schema->task;
+        (*copy)->file_columns = schema->file_columns;
+        (*copy)->counts_from_zero = schema->counts_from_zero;
+        status = nn_schema_finish(*copy);
+    }
+    if (status != ARCH_OK) {
+        nn_schema_destroy(*copy);
+        *copy = NULL;
+    }
+    return status;
+}
+
 void nn_schema_destroy(nn_schema *schema)
 {
     if (!schema)

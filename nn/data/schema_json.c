@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { VERSION = 1, MOST_MARKS = 1000 };
+enum { VERSION = 1 };
 
 /* Jansson's builders take over their arguments, and pass on the NULL of a failed allocation. */
 static json_t *append(json_t *list, json_t *item)
@@ -145,8 +145,8 @@ static arch_status unpack_marks(const json_t *marks, nn_schema *schema)
     arch_status status = ARCH_OK;
     for (size_t i = 0; status == ARCH_OK && i < json_array_size(marks); i++) {
         const char *mark = json_string_value(json_array_get(marks, i));
-        status = mark && i < MOST_MARKS ? nn_schema_add_mark(schema, mark)
-                                        : fail_damaged("a bad list of missing marks");
+        status =
+            mark ? nn_schema_add_mark(schema, mark) : fail_damaged("a bad list of missing marks");
     }
     return status;
 }
@@ -196,16 +196,5 @@ arch_status nn_schema_from_json(const char *json, nn_schema **schema)
         nn_schema_destroy(*schema);
         *schema = NULL;
     }
-    return status;
-}
-
-arch_status nn_schema_copy(const nn_schema *schema, nn_schema **copy)
-{
-    *copy = NULL;
-    char *json;
-    arch_status status = nn_schema_to_json(schema, &json);
-    if (status == ARCH_OK)
-        status = nn_schema_from_json(json, copy);
-    free(json);
     return status;
 }

@@ -184,6 +184,10 @@ arch_status nn_lines_next_since(nn_lines *lines, size_t used)
 
 arch_status nn_lines_extend(nn_lines *lines)
 {
+    if (lines->last_number - lines->number >= MOST_IDLE_LINES) {
+        lines->text = NULL;
+        return ARCH_OK;
+    }
     lines->text[lines->size] = '\n';
     return take(lines, (size_t)(lines->text - lines->buffer));
 }

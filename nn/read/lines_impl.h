@@ -32,7 +32,8 @@ arch_status nn_lines_next(nn_lines *lines);
 /* The same when no line after number `used` has held data. Refuses an absurd run of those. */
 arch_status nn_lines_next_since(nn_lines *lines, size_t used);
 
-/* Appends a line feed and the next line to the current one, which may move. */
+/* Appends a line feed and the next line to the current one, which may move. The text is NULL at the
+ * end, or once absurdly many lines have been joined. */
 arch_status nn_lines_extend(nn_lines *lines);
 
 /* As nn_lines_next, past blank lines and comments that start with '#'. */

@@ -22,7 +22,7 @@ typedef struct {
 typedef struct {
     size_t line;
     size_t count, filled; /* its fields, and those up to the last that is not empty */
-    size_t numbers, words;
+    size_t numbers, words, dashes;
     bool marked, quoted;       /* how it starts */
     bool has_point, has_comma; /* a number in it can only be read with that decimal mark */
     nn_cell *cells;
@@ -36,6 +36,7 @@ typedef struct {
     size_t count;
     nn_sample_row rows[NN_SAMPLE_ROWS];
     size_t width;        /* the most common count of fields */
+    bool unreadable;     /* reading failed, as it would with any separator */
     size_t comment_line; /* of the last comment above them, or 0 */
 } nn_sample;
 

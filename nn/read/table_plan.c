@@ -46,10 +46,21 @@ static size_t first_below_titles(const nn_table_view *v)
     return v->sample->count - 1;
 }
 
+/* Dashes say "no unit", unless other rows have them for missing values. */
+static bool has_the_only_dashes(const nn_table_view *v, const nn_sample_row *row)
+{
+    size_t dashes = 0;
+    for (size_t i = 0; i < v->sample->count; i++)
+        dashes += row_at(v, i)->dashes;
+    return row->dashes > 1 && row->dashes == dashes;
+}
+
 /* Whether a row below the header continues it, with units or types. */
 static bool is_annotation(const nn_table_view *v, const nn_sample_row *row)
 {
     nn_tally found = tally_of(v, row);
+    if (row->numbers + row->words == 0)
+        return has_the_only_dashes(v, row);
     return row->numbers == 0 && found.words > 0 && (found.words > 1 || row->words == 1);
 }
 

@@ -72,6 +72,7 @@ static arch_status describe_row(const nn_fields *fields, nn_sample_row *row)
             continue;
         }
         row->cells[i].number = NAN;
+        row->dashes += word && strcmp(word, "-") == 0;
         if (word && !nn_is_missing_number(word)) {
             row->words++;
             row->cells[i].word = nn_sample_hash(word);
@@ -107,6 +108,7 @@ static arch_status collect(nn_sample *sample, nn_reader *reader)
     for (size_t bytes = 0; status == ARCH_OK && sample->count < NN_SAMPLE_ROWS &&
                            (bytes < SAMPLE_BYTES || sample->count < LEAST_ROWS);) {
         status = nn_lines_next_since(lines, used);
+        sample->unreadable = status != ARCH_OK;
         if (status != ARCH_OK || !lines->text)
             break;
         size_t before = sample->count;
@@ -182,8 +184,9 @@ static arch_status choose_separator(nn_reader *reader, bool decimal_comma, char 
     for (const char *candidate = separators; *candidate; candidate++) {
         nn_sample *sample;
         arch_status status = take_with(reader, *candidate, &sample);
-        /* A fault may be the candidate's. If it is the file's, it comes again with the winner. */
-        double weight = status == ARCH_OK || status == ARCH_EFORMAT ? weigh(sample) : -1;
+        /* A stray quote may be the candidate's fault. If not, it comes again with the winner. */
+        bool usable = status == ARCH_OK || (status == ARCH_EFORMAT && !sample->unreadable);
+        double weight = usable ? weigh(sample) : -1;
         if (weight > 0 && decimal_comma && is_split_number(sample))
             weight = 0;
         nn_sample_destroy(sample);

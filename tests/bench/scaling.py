@@ -1,7 +1,7 @@
 """Usage: scaling.py NNSIM [CASE...]
 
 Trains one epoch of a tiny net on a generated file, saves it and scores it, at two sizes that are
-ten times apart. Prints the processor time and the peak memory beyond those of a trivial file.
+ten times apart. Prints the processor time and the peak memory.
 """
 
 import gzip
@@ -63,11 +63,12 @@ def cost(nnsim, folder, make, size):
     train = ["train", data, "-o", model, "--hidden", "2", "--epochs", "1", "--optimizer", "sgd"]
     seconds = peak = 0
     for command in train, ["eval", model, data]:
-        with subprocess.Popen([nnsim, *command, "-q"], stdout=subprocess.DEVNULL,
+        with subprocess.Popen([nnsim, *command], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE,
                               env={**os.environ, "ARCH_WORKERS": "1"}) as process:
+            said = process.stderr.read().decode()
             _, status, usage = os.wait4(process.pid, 0)
         if status:
-            sys.exit(f"nnsim {command[0]} failed")
+            sys.exit(said)
         seconds += usage.ru_utime + usage.ru_stime
         peak = max(peak, usage.ru_maxrss / 1000)
     return seconds, peak
@@ -76,11 +77,9 @@ def cost(nnsim, folder, make, size):
 def main(nnsim, *names):
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        base = cost(nnsim, folder, lambda n: table(n, 2), 4)
         for name in names or CASES:
             size, make = CASES[name]
-            small, large = ([a - b for a, b in zip(cost(nnsim, folder, make, n), base)]
-                            for n in (size, 10 * size))
+            small, large = (cost(nnsim, folder, make, n) for n in (size, 10 * size))
             print(f"{name:12} {size:7} to {10 * size:8}: "
                   f"{small[0]:5.2f} to {large[0]:5.2f} s ({large[0] / small[0]:4.1f} times), "
                   f"{small[1]:4.0f} to {large[1]:4.0f} MB ({large[1] / small[1]:4.1f} times)",

@@ -155,6 +155,13 @@ TEST(null_bytes_in_a_number_are_damage)
     test_run_on(2, 2, load_faulty, &(faulty){.cause = "line 3: null bytes"});
 }
 
+TEST(an_endless_line_is_refused)
+{
+    static char line[(1 << 20) + 1];
+    test_write_file("in", line, sizeof line);
+    test_run_on(2, 2, load_faulty, &(faulty){.cause = "line 1: longer than the limit of 1048576"});
+}
+
 TEST(utf16_is_read)
 {
     char wide[256] = "\xff\xfe";

@@ -53,6 +53,7 @@ class Limits(NnsimTest):
         self.refuses(packed(b"5.1,3.5,1.4,0.2,setosa\n", 10000), "gzip bomb")
         self.refuses(packed(b"\0", 10000), "neither text nor")
         self.refuses(packed(b"\n", 200, b"1,2\n"), "limit of 2097152 lines")
+        self.refuses(packed(b"a\n", 200, b'1,2\n"'), "line 2: a quote opens here")
         self.refuses(packed(b"1", 200), "longer than the limit")
         self.refuses(packed(b"\0", 10000, idx_header(10 ** 7, 1000)), "MB of memory")
         self.refuses(packed(b"\0", 10000, idx_header(2, 2)), "holds more than the 2 rows")

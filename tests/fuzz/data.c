@@ -13,10 +13,12 @@ enum { WIDEST = 1000 }; /* a few bytes of LIBSVM can stand for a million columns
 static void check_json(const nn_schema *schema)
 {
     char *json, *again;
-    nn_schema *copy;
+    nn_schema *loaded, *copy;
     FUZZ_CHECK(nn_schema_to_json(schema, &json) == ARCH_OK);
-    FUZZ_CHECK(nn_schema_from_json(json, &copy) == ARCH_OK);
+    FUZZ_CHECK(nn_schema_from_json(json, &loaded) == ARCH_OK);
+    FUZZ_CHECK(nn_schema_copy(loaded, &copy) == ARCH_OK);
     FUZZ_CHECK(nn_schema_to_json(copy, &again) == ARCH_OK && strcmp(json, again) == 0);
+    nn_schema_destroy(loaded);
     nn_schema_destroy(copy);
     free(json);
     free(again);

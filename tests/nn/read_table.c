@@ -66,6 +66,8 @@ TEST(headers_titles_and_quotes_are_told_from_data)
 {
     static const char *const cases[][2] = {
         {"6,1", "6,1"},
+        {"a,b\n-,-\n1,2\n3,4\n", "[a,b] 1,2; 3,4"},
+        {"a,b\n-,-\n1,-\n3,4\n5,6\n", "[a,b] -,-; 1,-; 3,4; 5,6"},
         {"5,0,a\n5,1,b\n", "5,0,a; 5,1,b"},
         {"1,2,3\n4.5,5.5,6.5\n", "1,2,3; 4.5,5.5,6.5"},
         {"y\n1\n0\n", "[y] 1; 0"},

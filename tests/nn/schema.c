@@ -214,8 +214,8 @@ TEST_ALONE(json_is_exact_in_any_locale)
     ASSERT_OK(nn_schema_to_json(schema, &json));
     test_comma_locale_enter();
     ASSERT_OK(test_infer(text, &options, &again, NULL));
-    ASSERT_OK(nn_schema_copy(again, &loaded));
-    ASSERT_OK(nn_schema_to_json(loaded, &json_again));
+    ASSERT_OK(nn_schema_from_json(json, &loaded));
+    ASSERT_OK(nn_schema_to_json(again, &json_again));
     test_comma_locale_leave();
     ck_assert_str_eq(json, json_again);
     const nn_column *a = nn_schema_input_column(schema, 0), *b = nn_schema_input_column(loaded, 0);
