@@ -118,6 +118,18 @@ typedef struct {
 
 enum { SPREAD_GEMM_SCRATCH = 1 << 20 }; /* bytes; best aligned to 64 */
 
+/* Replaces B by the solution of op(T) op(X) = op(B), where op(B) is n x sides. T is n x n, and only
+ * its one triangle is read: without the diagonal, if that is of ones. */
+typedef struct {
+    bool upper, unit, transpose_t, transpose_b;
+    size_t n, sides;
+    const void *t;
+    void *b;
+    size_t t_stride, b_stride;
+} spread_substitution;
+
+enum { SPREAD_SUBSTITUTE_WIDTH = 64 }; /* its scratch memory has n times so many elements */
+
 typedef struct {
     const char *name;
     size_t element_size;
@@ -161,10 +173,21 @@ typedef struct {
     /* Copies the k x n matrix op(A) into panels, padding the last with 0. */
     void (*pack)(bool transpose, size_t k, size_t n, const void *a, size_t a_stride,
                  const spread_panels *b);
+    /* The reverse, without the padding. */
+    void (*unpack)(bool transpose, size_t k, size_t n, const spread_panels *b, void *a,
+                   size_t a_stride);
     void (*product)(const spread_product *product);
     void (*gemm)(const spread_local_gemm *gemm, void *scratch);
     /* Applies the momentum rule, without shrink, to the gradient x' delta. */
     void (*learn)(const spread_online *layer, const spread_update *update);
+
+    /* Linear systems. The last two take the first row of panels that are padded with 0. */
+
+    void (*substitute)(const spread_substitution *job, void *scratch);
+    /* Where the first NaN is, or failing that the first element of the largest magnitude. */
+    size_t (*largest)(size_t n, const spread_panels *x);
+    /* x /= divisor. A reciprocal could overflow, and would not give exactly 1 for equal numbers. */
+    void (*divide)(size_t n, const spread_panels *x, double divisor);
 
     /* Mostly zero matrices S. The products have n columns, in whole panels. */
 

@@ -79,4 +79,20 @@ static void pack(bool transposed, size_t k, size_t n, const void *a, size_t a_st
     }
 }
 
+static void unpack(bool transposed, size_t k, size_t n, const spread_panels *b, void *a,
+                   size_t a_stride)
+{
+    const real *from = b->data;
+    real *to = a;
+    if (transposed) {
+        for (size_t j = 0; j < n; j += PANEL, from += b->panel_stride)
+            transpose_band(k, smaller(PANEL, n - j), from, b->row_stride, to + j * a_stride,
+                           a_stride, k);
+    } else {
+        for (size_t p = 0; p < k; p++, from += b->row_stride, to += a_stride)
+            for (size_t j = 0; j < n; j += LANES)
+                vec_put(to + j, n - j, vec_load(from + j / PANEL * b->panel_stride + j % PANEL));
+    }
+}
+
 #endif

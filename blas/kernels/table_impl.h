@@ -8,8 +8,10 @@
 #include "blas/kernels/loss_impl.h"
 #include "blas/kernels/online_impl.h"
 #include "blas/kernels/pack_impl.h"
+#include "blas/kernels/pivot_impl.h"
 #include "blas/kernels/product_impl.h"
 #include "blas/kernels/sparse_impl.h"
+#include "blas/kernels/substitute_impl.h"
 #include "blas/kernels/update_impl.h"
 
 const spread_kernels KERNEL_TABLE = {
@@ -30,8 +32,12 @@ const spread_kernels KERNEL_TABLE = {
     .loss = loss,
     .transpose = transpose,
     .pack = pack,
+    .unpack = unpack,
     .product = product,
     .gemm = gemm,
+    .substitute = substitute,
+    .largest = find_largest,
+    .divide = divide,
     .learn = learn,
     .compress = compress,
     .gather = gather,

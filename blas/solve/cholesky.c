@@ -1,34 +1,51 @@
-/* Cholesky's factorisation, by halves of the columns. Products reach above the diagonal within a
- * leaf's square, but nothing there is used, and it is cleared at the end. */
+/* Cholesky's factorisation, by bands of columns. One product subtracts all that lies to the left of
+ * a band, which is then factored. Products reach above the diagonal within a leaf's square, but
+ * nothing there is used, and it is cleared at the end. */
 #include <math.h>
 #include <string.h>
 
+#include "blas/product/local_impl.h"
 #include "blas/solve/solve_impl.h"
 
-/* Factors a block as U'U, in its upper triangle. Messages count its columns from `first`. */
-static arch_status factor_block(const spread_matrix *a, spread_block u, size_t first)
+static arch_status take_root(const spread_matrix *a, void *element, size_t column)
 {
-    if (u.rows == 1) {
-        double pivot = spread_load(a->type, u.data, 0);
-        if (!isfinite(pivot) && !(pivot < 0))
-            return spread_refuse_pivot(pivot, first);
-        if (pivot <= 0)
-            return ARCH_FAIL(ARCH_ENUMERIC,
-                             "the matrix is not positive definite: the pivot in column %zu "
-                             "(counting from 0) is %s",
-                             first, pivot == 0 ? "zero" : "negative");
-        spread_store(a->type, u.data, 0, sqrt(pivot));
-        return ARCH_OK;
-    }
-    size_t head = u.rows / 2, tail = u.rows - head;
-    spread_block top = spread_block_part(a, u, 0, 0, head, head);
-    spread_block corner = spread_block_part(a, u, 0, head, head, tail);
-    spread_block rest = spread_block_part(a, u, head, head, tail, tail);
+    double pivot = spread_load(a->type, element, 0);
+    if (pivot <= 0)
+        return ARCH_FAIL(ARCH_ENUMERIC,
+                         "the matrix is not positive definite: the pivot in column %zu "
+                         "(counting from 0) is %s",
+                         column, pivot == 0 ? "zero" : "negative");
+    if (!isfinite(pivot))
+        return spread_refuse_pivot(pivot, column);
+    spread_store(a->type, element, 0, sqrt(pivot));
+    return ARCH_OK;
+}
+
+/* Factors a block by halves, within one node. Messages count the columns from `first`. */
+static arch_status factor_block(const spread_matrix *a, spread_block l, size_t first)
+{
+    if (l.rows == 1)
+        return take_root(a, l.data, first);
+    size_t head = l.rows / 2, tail = l.rows - head;
+    spread_block top = spread_block_part(a, l, 0, 0, head, head);
+    spread_block below = spread_block_part(a, l, head, 0, tail, head);
+    spread_block rest = spread_block_part(a, l, head, head, tail, tail);
     arch_status status = factor_block(a, top, first);
     if (status != ARCH_OK)
         return status;
-    spread_local_solve(a, (spread_form){.upper = true, .transposed = true}, top, corner);
-    spread_local_subtract(a, rest, true, corner, corner);
+    spread_local_solve(a, SPREAD_RIGHT, (spread_form){.transposed = true}, top, below);
+    spread_local_product(a, &(spread_local_gemm){.transpose_b = true,
+                                                 .m = tail,
+                                                 .n = tail,
+                                                 .k = head,
+                                                 .alpha = -1,
+                                                 .beta = 1,
+                                                 .a = below.data,
+                                                 .b = below.data,
+                                                 .c = rest.data,
+                                                 .a_stride = l.stride,
+                                                 .b_stride = l.stride,
+                                                 .c_stride = l.stride});
     return factor_block(a, rest, first + head);
 }
 
@@ -41,56 +58,51 @@ static arch_status factor_square(spread_matrix *square, size_t first)
     if (spread_element_address(square, 0, 0).owner == arch_node_id(square->node)) {
         size_t n = spread_rows(square);
         spread_patch all = {spread_range(0, n), spread_range(0, n)};
-        spread_block u = {NULL, n, n, spread_padded(square, n)};
-        u.data = spread_workspace(square->node, n * (u.stride + n) * square->element_size);
-        void *stage = spread_block_at(square, u, n, 0);
-        spread_patch_get_transposed(square, all, u, stage);
-        status = factor_block(square, u, first);
-        spread_patch_put_transposed(square, all, u, stage);
+        void *stage = spread_workspace(square->node, spread_stage_bytes(square, n, n));
+        spread_block l = spread_patch_borrow(square, all, stage);
+        status = factor_block(square, l, first);
+        spread_patch_return(square, all, l);
     }
     return arch_agree(world, status);
 }
 
-/* C -= F G', on and below C's diagonal, where G is the top of F. C is at least as tall as wide. */
-static void subtract_lower(spread_matrix *c, const spread_matrix *f)
+/* Subtracts from a band of `width` columns, in `rows`, the terms of L L' from `first` up to it. */
+static void subtract_terms(spread_matrix *a, size_t first, size_t band, size_t width,
+                           spread_span rows)
 {
-    size_t rows = spread_rows(c), columns = spread_columns(c), depth = spread_columns(f);
-    size_t leaf = spread_grain_of(c->node)->leaf;
-    if (columns <= leaf) {
-        spread_matrix g = spread_matrix_part(f, 0, 0, columns, depth);
-        spread_gemm(c, 1, c, -1, SPREAD_PLAIN, f, SPREAD_TRANSPOSED, &g);
+    if (band == first)
         return;
-    }
-    size_t head = spread_halve(columns, leaf);
-    spread_matrix top = spread_matrix_part(c, 0, 0, head, head);
-    spread_matrix corner = spread_matrix_part(c, head, 0, rows - head, head);
-    spread_matrix rest = spread_matrix_part(c, head, head, rows - head, columns - head);
-    spread_matrix upper = spread_matrix_part(f, 0, 0, head, depth);
-    spread_matrix lower = spread_matrix_part(f, head, 0, rows - head, depth);
-    subtract_lower(&top, &upper);
-    spread_gemm(&corner, 1, &corner, -1, SPREAD_PLAIN, &lower, SPREAD_TRANSPOSED, &upper);
-    subtract_lower(&rest, &lower);
+    spread_matrix c = spread_matrix_part(a, rows.first, band, rows.count, width);
+    spread_matrix f = spread_matrix_part(a, rows.first, first, rows.count, band - first);
+    spread_matrix g = spread_matrix_part(a, band, first, width, band - first);
+    spread_gemm(&c, 1, &c, -1, SPREAD_PLAIN, &f, SPREAD_TRANSPOSED, &g);
 }
 
-/* Factors `count` columns from `first` on, from which all earlier ones have been subtracted. */
-static arch_status factor_columns(spread_matrix *a, size_t first, size_t count)
+static arch_status factor_leaf(spread_matrix *a, size_t first, size_t count)
+{
+    size_t next = first + count;
+    spread_matrix square = spread_matrix_part(a, first, first, count, count);
+    spread_matrix below = spread_matrix_part(a, next, first, spread_rows(a) - next, count);
+    arch_status status = factor_square(&square, first);
+    if (status == ARCH_OK)
+        spread_substitute(SPREAD_RIGHT, (spread_form){.transposed = true}, &square, &below);
+    return status;
+}
+
+/* Factors the columns from `first` up to `end`, from which all earlier ones have been subtracted.
+ */
+static arch_status factor_bands(spread_matrix *a, size_t first, size_t end, size_t width)
 {
     size_t leaf = spread_grain_of(a->node)->leaf;
-    size_t head = count <= leaf ? count : spread_halve(count, leaf), next = first + head;
-    spread_matrix below = spread_matrix_part(a, next, first, spread_rows(a) - next, head);
-    if (count <= leaf) {
-        spread_matrix square = spread_matrix_part(a, first, first, count, count);
-        arch_status status = factor_square(&square, first);
-        if (status == ARCH_OK)
-            spread_substitute(SPREAD_RIGHT, (spread_form){.transposed = true}, &square, &below);
-        return status;
+    arch_status status = ARCH_OK;
+    for (size_t j = first; j < end && status == ARCH_OK; j += width) {
+        size_t count = spread_min(width, end - j);
+        size_t step = count > leaf ? leaf : 0; /* rows that end within the band's first leaf */
+        subtract_terms(a, first, j, step, spread_range(j, step));
+        subtract_terms(a, first, j, count, spread_range(j + step, spread_rows(a) - j - step));
+        status = count > leaf ? factor_bands(a, j, j + count, leaf) : factor_leaf(a, j, count);
     }
-    arch_status status = factor_columns(a, first, head);
-    if (status != ARCH_OK)
-        return status;
-    spread_matrix rest = spread_matrix_part(a, next, next, spread_rows(a) - next, count - head);
-    subtract_lower(&rest, &below);
-    return factor_columns(a, next, count - head);
+    return status;
 }
 
 static void clear_above_diagonal(spread_matrix *a)
@@ -107,9 +119,15 @@ static void clear_above_diagonal(spread_matrix *a)
     }
 }
 
+/* Each band passes over the rows to its left. If those stay where they are, narrow bands waste
+ * least above the diagonal. If they must move, wide bands move them least often. */
 arch_status spread_cholesky(spread_matrix *a)
 {
-    arch_status status = spread_rows(a) ? factor_columns(a, 0, spread_rows(a)) : ARCH_OK;
+    const spread_grain *grain = spread_grain_of(a->node);
+    bool rows_stay =
+        a->axis[SPREAD_COLUMN].parts == 1 && spread_is_well_mixed(&a->axis[SPREAD_ROW]);
+    arch_status status =
+        factor_bands(a, 0, spread_rows(a), rows_stay ? grain->narrow_band : 2 * grain->leaf);
     if (status == ARCH_OK)
         clear_above_diagonal(a);
     return status;

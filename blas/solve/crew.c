@@ -3,7 +3,7 @@
 spread_grain *spread_grain_of(arch_node *node)
 {
     static const spread_grain usual = {
-        .leaf = 256, .solve_share = 128, .panel_share = 1024, .round = 1024};
+        .leaf = 256, .narrow_band = 96, .solve_share = 128, .panel_share = 1024, .round = 1024};
     spread_grain *grain = arch_local(node, &usual, sizeof *grain);
     if (grain->leaf == 0)
         *grain = usual;

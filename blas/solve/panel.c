@@ -1,14 +1,12 @@
 /* A leaf of LU: Gaussian elimination on a tall panel, whose rows a crew shares.
  *
- * A member holds its rows transposed, so that a column's elements lie side by side. One all-reduce
+ * A member holds its rows transposed and packed, as the product kernel wants them. One all-reduce
  * finds a column's pivot and brings its row to everybody. That row joins `top`, of which each
  * member has a copy, and leaves zeros in its place, which take no part in what follows. */
 #include <math.h>
 #include <string.h>
 
 #include "blas/solve/solve_impl.h"
-
-enum { FEW_COLUMNS = 6 }; /* are eliminated one by one */
 
 /* A member's best row for a pivot. */
 typedef struct {
@@ -24,7 +22,8 @@ typedef struct {
     size_t first;
     arch_team *team;
     spread_span rows;
-    spread_block columns, top;
+    spread_panels columns;
+    spread_block top;
     candidate *best;
     arch_op choice;
     size_t *pivot_rows;
@@ -39,102 +38,118 @@ static void keep_better(void *left, const void *right, size_t count, void *self)
         memcpy(left, right, ((const arch_op *)self)->size);
 }
 
-static void propose(const panel *p, size_t j)
+static spread_panels columns_from(const panel *p, size_t j)
 {
-    const spread_matrix *a = p->leaf;
-    const void *column = spread_block_at(a, p->columns, j, 0);
-    double largest = -1;
-    size_t place = 0;
-    for (size_t i = 0; i < p->rows.count; i++) {
-        double magnitude = fabs(spread_load(a->type, column, i));
-        if (!(magnitude <= largest)) {
-            largest = isnan(magnitude) ? INFINITY : magnitude;
-            place = i;
-        }
-    }
-    *p->best =
-        (candidate){largest, spread_span_index(p->rows, place), place, arch_team_index(p->team)};
-    for (size_t k = 0; k < p->columns.rows && p->rows.count > 0; k++)
-        spread_store(a->type, p->best->elements, k,
-                     spread_load(a->type, p->columns.data, k * p->columns.stride + place));
+    spread_panels columns = p->columns;
+    columns.data = spread_at(p->leaf, columns.data, j * columns.row_stride);
+    return columns;
+}
+
+/* Where one of the member's rows starts. Its elements are columns.row_stride apart. */
+static void *row_at(const panel *p, size_t place)
+{
+    size_t width = p->leaf->kernels->panel;
+    return spread_at(p->leaf, p->columns.data,
+                     place / width * p->columns.panel_stride + place % width);
+}
+
+static void copy_row(const panel *p, const void *from, size_t from_step, void *to, size_t to_step)
+{
+    arch_type type = p->leaf->type;
+    for (size_t k = 0; k < p->top.columns; k++)
+        spread_store(type, to, k * to_step, spread_load(type, from, k * from_step));
 }
 
 /* Moves the row with the largest element of column j to row j of the top. */
 static void take_pivot(const panel *p, size_t j)
 {
     const spread_matrix *a = p->leaf;
+    static const union {
+        double as_double;
+        float as_float;
+    } zero;
+    spread_panels column = columns_from(p, j);
     candidate *best = p->best;
-    propose(p, j);
+    *best = (candidate){.magnitude = -1, .member = arch_team_index(p->team)};
+    if (p->rows.count > 0) {
+        best->place = a->kernels->largest(p->rows.count, &column);
+        best->row = spread_span_index(p->rows, best->place);
+        copy_row(p, row_at(p, best->place), column.row_stride, best->elements, 1);
+        double value = spread_load(a->type, best->elements, j);
+        best->magnitude = isnan(value) ? INFINITY : fabs(value);
+    }
     arch_allreduce(p->team, best, best, 1, &p->choice);
     memcpy(spread_block_at(a, p->top, j, 0), best->elements, p->top.columns * a->element_size);
     p->pivot_rows[j] = best->row;
     p->places[j] = best->member == arch_team_index(p->team) ? best->place : SIZE_MAX;
-    for (size_t k = 0; k < p->columns.rows && p->places[j] != SIZE_MAX; k++)
-        spread_store(a->type, p->columns.data, k * p->columns.stride + best->place, 0);
+    if (p->places[j] != SIZE_MAX)
+        copy_row(p, &zero, 0, row_at(p, best->place), column.row_stride);
 }
 
-static arch_status eliminate_each(const panel *p, size_t first, size_t count)
+static arch_status eliminate_one(const panel *p, size_t j)
 {
     const spread_matrix *a = p->leaf;
-    size_t height = p->rows.count;
-    for (size_t j = first; j < first + count; j++) {
-        take_pivot(p, j);
-        const void *u = spread_block_at(a, p->top, j, 0);
-        double pivot = spread_load(a->type, u, j);
-        if (pivot == 0 || !isfinite(pivot))
-            return spread_refuse_pivot(pivot, p->first + j);
-        void *multipliers = spread_block_at(a, p->columns, j, 0);
-        spread_local_divide(a, height, multipliers, pivot);
-        for (size_t k = j + 1; k < first + count; k++) {
-            void *column = spread_block_at(a, p->columns, k, 0);
-            a->kernels->combine(height, -spread_load(a->type, u, k), multipliers, 1, column,
-                                column);
-        }
-        spread_charge(a, (double)(2 * height * (first + count - j)), height);
-    }
+    take_pivot(p, j);
+    double pivot = spread_load(a->type, p->best->elements, j);
+    if (pivot == 0 || !isfinite(pivot))
+        return spread_refuse_pivot(pivot, p->first + j);
+    spread_panels column = columns_from(p, j);
+    a->kernels->divide(p->rows.count, &column, pivot);
+    spread_charge(a, 2 * (double)p->rows.count, p->rows.count);
     return ARCH_OK;
+}
+
+/* Subtracts the columns from `first` on, times U, from those that follow them. */
+static void subtract_columns(const panel *p, size_t first, spread_block u)
+{
+    const spread_matrix *a = p->leaf;
+    size_t count = u.rows * u.columns;
+    void *negated = arch_scratch(a->node, count * a->element_size);
+    a->kernels->transpose(u.rows, u.columns, u.data, u.stride, negated, u.rows);
+    a->kernels->affine(count, -1, negated, 0, negated);
+    a->kernels->product(&(spread_product){.m = u.columns,
+                                          .n = p->rows.count,
+                                          .k = u.rows,
+                                          .a = negated,
+                                          .a_row_stride = u.rows,
+                                          .a_column_stride = 1,
+                                          .b = columns_from(p, first),
+                                          .c = columns_from(p, first + u.rows),
+                                          .accumulate = true});
+    spread_charge(a, 2 * (double)(count * p->rows.count), p->rows.count);
 }
 
 static arch_status eliminate(const panel *p, size_t first, size_t count)
 {
-    if (count <= FEW_COLUMNS)
-        return eliminate_each(p, first, count);
+    if (count == 1)
+        return eliminate_one(p, first);
     const spread_matrix *a = p->leaf;
-    size_t head = spread_halve(count, FEW_COLUMNS), tail = count - head, next = first + head;
+    size_t tile = a->kernels->tile_rows;
+    size_t head = spread_halve(count, count > tile ? tile : 1), tail = count - head;
     arch_status status = eliminate(p, first, head);
     if (status != ARCH_OK)
         return status;
-    spread_block u = spread_block_part(a, p->top, first, next, head, tail);
-    spread_local_solve(a, (spread_form){.unit = true},
+    spread_block u = spread_block_part(a, p->top, first, first + head, head, tail);
+    spread_local_solve(a, SPREAD_LEFT, (spread_form){.unit = true},
                        spread_block_part(a, p->top, first, first, head, head), u);
-    spread_local_subtract(a, spread_block_part(a, p->columns, next, 0, tail, p->rows.count), true,
-                          u, spread_block_part(a, p->columns, first, 0, head, p->rows.count));
-    return eliminate(p, next, tail);
-}
-
-/* Writes the finished top over the zeros that its rows left. */
-static void return_pivot_rows(const panel *p)
-{
-    const spread_matrix *a = p->leaf;
-    for (size_t k = 0; k < p->top.columns; k++)
-        for (size_t j = 0; j < p->top.rows; j++)
-            if (p->places[j] != SIZE_MAX)
-                spread_store(a->type, p->columns.data, k * p->columns.stride + p->places[j],
-                             spread_load(a->type, p->top.data, j * p->top.stride + k));
+    if (p->rows.count > 0)
+        subtract_columns(p, first, u);
+    return eliminate(p, first + head, tail);
 }
 
 arch_status spread_panel_factor(spread_matrix *leaf, size_t first, spread_crew crew,
                                 arch_team *team, size_t *pivot_rows)
 {
-    spread_span rows = spread_crew_span(crew, &leaf->axis[SPREAD_ROW]);
+    const spread_kernels *kernels = leaf->kernels;
     size_t width = spread_columns(leaf);
     panel p = {
         .leaf = leaf,
         .first = first,
         .team = team,
-        .rows = rows,
-        .columns = {NULL, width, rows.count, spread_padded(leaf, rows.count)},
-        .top = {NULL, width, width, spread_padded(leaf, width)},
+        .rows = spread_crew_span(crew, &leaf->axis[SPREAD_ROW]),
+        /* An odd stride keeps a column from crowding into a few sets of the cache. */
+        .columns = {NULL, kernels->panel, (width | 1) * kernels->panel},
+        .top = {NULL, width, width, width},
         .choice = {.name = "the choice of a pivot",
                    .size = sizeof(candidate) + width * leaf->element_size,
                    .combine = keep_better,
@@ -143,17 +158,24 @@ arch_status spread_panel_factor(spread_matrix *leaf, size_t first, spread_crew c
     p.pivot_rows = pivot_rows;
     p.best = spread_alloc(leaf->node, p.choice.size);
     p.places = spread_alloc(leaf->node, width * sizeof *p.places);
-    size_t room = width * (p.top.stride + p.columns.stride + rows.count);
-    p.top.data = spread_workspace(leaf->node, room * leaf->element_size);
-    p.columns.data = spread_block_at(leaf, p.top, width, 0);
-    void *stage = spread_block_at(leaf, p.columns, width, 0);
+    size_t for_top = spread_stage_bytes(leaf, width, width);
+    size_t for_columns = spread_stage_bytes(leaf, spread_divide_up(p.rows.count, kernels->panel),
+                                            p.columns.panel_stride);
+    char *memory = spread_workspace(leaf->node, for_top + 2 * for_columns);
+    p.top.data = memory;
+    p.columns.data = memory + for_top;
 
-    spread_patch mine = {rows, spread_range(0, width)};
-    spread_patch_get_transposed(leaf, mine, p.columns, stage);
+    spread_patch mine = {p.rows, spread_range(0, width)};
+    spread_block rows = spread_patch_borrow(leaf, mine, memory + for_top + for_columns);
+    kernels->pack(true, width, rows.rows, rows.data, rows.stride, &p.columns);
     arch_status status = eliminate(&p, 0, width);
     if (status == ARCH_OK) {
-        return_pivot_rows(&p);
-        spread_patch_put_transposed(leaf, mine, p.columns, stage);
+        kernels->unpack(true, width, rows.rows, &p.columns, rows.data, rows.stride);
+        for (size_t j = 0; j < width; j++)
+            if (p.places[j] != SIZE_MAX)
+                copy_row(&p, spread_block_at(leaf, p.top, j, 0), 1,
+                         spread_block_at(leaf, rows, p.places[j], 0), 1);
+        spread_patch_return(leaf, mine, rows);
     }
     arch_free(p.places);
     arch_free(p.best);

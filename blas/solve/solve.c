@@ -123,11 +123,12 @@ arch_status(spread_lu_solve)(spread_matrix *x, spread_op op, const spread_matrix
 arch_status(spread_solve)(spread_matrix *x, const spread_matrix *a, const spread_matrix *b)
 {
     check_system(__func__, SPREAD_LEFT, x, a, b);
+    const spread_options well_mixed = {.block_rows = 64, .block_columns = 64};
     size_t n = spread_rows(a), *order = arch_alloc(a->node, n, sizeof *order);
     spread_matrix *lu = NULL;
     arch_status status = arch_agree(arch_world(a->node), order ? ARCH_OK : ARCH_ENOMEM);
     if (status == ARCH_OK)
-        status = spread_matrix_create(a->node, a->type, n, n, &a->storage->options, &lu);
+        status = spread_matrix_create(a->node, a->type, n, n, &well_mixed, &lu);
     if (status == ARCH_OK) {
         lu->storage->space = a->storage->space;
         status = spread_lu_factor(lu, order, a);

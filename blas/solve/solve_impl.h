@@ -1,8 +1,8 @@
 /* The solvers' algorithms, on operands that have been checked.
  *
- * Each halves its matrix again and again, and joins the halves with spread_gemm, which thus does
- * nearly all the arithmetic and deals it evenly whatever the distribution. The halving stops at a
- * leaf: a band of rows or columns, which a crew of nodes fetches, works on and puts back.
+ * Each cuts its matrix into bands of rows or columns and joins these with spread_gemm, which thus
+ * does nearly all the arithmetic and deals it evenly whatever the distribution. The cutting stops
+ * at a leaf: a band that a crew of nodes fetches, works on and puts back.
  *
  * Leaves and crews follow from the grid and the operands alone, and so do the bits of a result. */
 #ifndef BLAS_SOLVE_SOLVE_IMPL_H
@@ -18,10 +18,11 @@ typedef struct {
 /* ---- Leaves and crews (crew.c) ---- */
 
 typedef struct {
-    size_t leaf;        /* the greatest width of one */
+    size_t leaf;        /* the greatest width of one; at least 2 */
+    size_t narrow_band; /* of Cholesky, where that need not move the rows */
     size_t solve_share; /* the fewest right-hand sides that are worth a node */
     size_t panel_share; /* the fewest rows that are worth a node in a search for pivots */
-    size_t round;       /* the most right-hand sides that a node holds at a time */
+    size_t round;       /* the most lines across a leaf that a node stages at a time */
 } spread_grain;
 
 /* The node's sizes. Tests shrink them, so that small matrices take every path. */
@@ -31,6 +32,12 @@ spread_grain *spread_grain_of(arch_node *node);
 static inline size_t spread_halve(size_t extent, size_t leaf)
 {
     return spread_divide_up(extent, leaf) / 2 * leaf;
+}
+
+/* Whether the parts have about equal shares of any long range of the indices. */
+static inline bool spread_is_well_mixed(const spread_axis *axis)
+{
+    return axis->parts == 1 || axis->block <= axis->extent / 4 / (size_t)axis->parts;
 }
 
 /* Nodes at even distances from node 0 on, which therefore tend to have different cores. */
@@ -54,25 +61,17 @@ static inline spread_block spread_block_part(const spread_matrix *a, spread_bloc
     return (spread_block){spread_block_at(a, block, row, column), rows, columns, block.stride};
 }
 
-/* A stride for rows of this length that keeps them from competing for the same sets of a cache. */
-size_t spread_padded(const spread_matrix *a, size_t length);
+/* A patch for this node to change: where it is stored if that is at hand, or else a copy in
+ * `stage`. Returning it puts such a copy back. */
+spread_block spread_patch_borrow(const spread_matrix *a, spread_patch patch, void *stage);
+void spread_patch_return(spread_matrix *a, spread_patch patch, spread_block block);
 
-/* Copy between a patch and a block that holds its transpose, through a stage of the patch's size.
- */
-void spread_patch_get_transposed(const spread_matrix *a, spread_patch patch, spread_block block,
-                                 void *stage);
-void spread_patch_put_transposed(spread_matrix *a, spread_patch patch, spread_block block,
-                                 void *stage);
+/* The bytes of the stage for such a patch, in whole cache lines. */
+size_t spread_stage_bytes(const spread_matrix *a, size_t rows, size_t columns);
 
-/* x /= divisor. */
-void spread_local_divide(const spread_matrix *a, size_t n, void *x, double divisor);
-
-/* C -= op(F) G. */
-void spread_local_subtract(const spread_matrix *a, spread_block c, bool transposed, spread_block f,
-                           spread_block g);
-
-/* Replaces B by the solution of T X = B. */
-void spread_local_solve(const spread_matrix *a, spread_form form, spread_block t, spread_block b);
+/* Replaces B by the solution of T X = B or X T = B. Uses the worker's scratch. */
+void spread_local_solve(const spread_matrix *a, spread_side side, spread_form form, spread_block t,
+                        spread_block b);
 
 /* ---- Collective, and in place ---- */
 
@@ -88,6 +87,11 @@ arch_status spread_lu(spread_matrix *a, size_t *order);
  * pivots. Only a crew calls it, as `team`. Messages count the columns from `first` (panel.c). */
 arch_status spread_panel_factor(spread_matrix *leaf, size_t first, spread_crew crew,
                                 arch_team *team, size_t *pivot_rows);
+
+/* Brings the listed rows, which differ, to the top in that order; those that they displace take
+ * their places. The entries of `order` move alike. Waits for no node that holds other columns
+ * (exchange.c). */
+void spread_raise_rows(spread_matrix *a, size_t *order, const size_t *list, size_t count);
 
 /* Records why a column's pivot cannot be used, and returns ARCH_ENUMERIC (refusal.c). */
 arch_status spread_refuse_pivot(double pivot, size_t column);

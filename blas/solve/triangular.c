@@ -1,53 +1,42 @@
-/* Triangular solves. In a leaf each member of the crew takes whole right-hand sides, and solves
- * them by itself. Those of X T = B are rows, which it transposes to solve T' X' = B'. */
+/* Triangular solves. In a leaf each member of the crew takes whole right-hand sides, which are
+ * columns of B or, for X T = B, rows, and solves them by itself. */
 #include "blas/solve/solve_impl.h"
 
-/* Fetches a leaf's T into the room of one node in each address space that needs it. */
-static spread_block share_triangle(const spread_matrix *t, spread_block room, bool needed)
+/* One node in each address space that needs a leaf's T fetches it for the others. */
+static spread_block share_triangle(const spread_matrix *t, void *stage, bool needed)
 {
     arch_team *local = arch_local_team(t->node);
     arch_located host = {needed, arch_team_index(local)};
     arch_allreduce(local, &host, &host, 1, arch_max_location());
-    if (needed && host.location == arch_team_index(local)) {
-        spread_span all = spread_range(0, room.rows);
-        spread_patch_get(t, (spread_patch){all, all}, room.data, room.stride, NULL);
-    }
-    arch_broadcast(local, &room, sizeof room, (int)host.location);
-    return room;
+    spread_span all = spread_range(0, spread_rows(t));
+    spread_block triangle = {0};
+    if (needed && host.location == arch_team_index(local))
+        triangle = spread_patch_borrow(t, (spread_patch){all, all}, stage);
+    arch_broadcast(local, &triangle, sizeof triangle, (int)host.location);
+    return triangle;
 }
 
 static void solve_leaf(spread_side side, spread_form form, const spread_matrix *t, spread_matrix *b)
 {
-    bool left = side == SPREAD_LEFT;
     const spread_grain *grain = spread_grain_of(b->node);
-    const spread_axis *sides = &b->axis[left ? SPREAD_COLUMN : SPREAD_ROW];
+    const spread_axis *sides = &b->axis[side == SPREAD_LEFT ? SPREAD_COLUMN : SPREAD_ROW];
     spread_crew crew = spread_crew_make(b->node, sides->extent, grain->solve_share);
     spread_span mine = spread_crew_span(crew, sides), all = spread_range(0, spread_rows(t));
-
-    size_t n = all.count, held = spread_min(mine.count, grain->round);
-    spread_block triangle = {NULL, n, n, held ? spread_padded(b, n) : 0};
-    spread_block x = {NULL, n, held, spread_padded(b, held)};
-    size_t room = n * (triangle.stride + x.stride + (left ? 0 : held));
-    triangle.data = spread_workspace(b->node, room * b->element_size);
-    x.data = spread_block_at(b, triangle, n, 0);
-    void *stage = spread_block_at(b, x, n, 0);
-    form.transposed ^= !left;
+    size_t for_t = mine.count ? spread_stage_bytes(t, all.count, all.count) : 0;
+    size_t for_b = spread_stage_bytes(b, all.count, spread_min(mine.count, grain->round));
+    char *stage = spread_workspace(b->node, for_t + for_b);
 
     arch_barrier(arch_world(b->node));
-    triangle = share_triangle(t, triangle, held > 0);
+    spread_block triangle = share_triangle(t, stage, mine.count > 0);
     for (size_t at = 0; at < spread_crew_most(crew, sides); at += grain->round) {
         spread_span some = spread_span_slice(mine, at, grain->round);
-        x.columns = some.count;
-        if (left)
-            spread_patch_get(b, (spread_patch){all, some}, x.data, x.stride, NULL);
-        else
-            spread_patch_get_transposed(b, (spread_patch){some, all}, x, stage);
+        spread_patch patch =
+            side == SPREAD_LEFT ? (spread_patch){all, some} : (spread_patch){some, all};
+        spread_block x = spread_patch_borrow(b, patch, stage + for_t);
         arch_barrier(arch_world(b->node)); /* a rank that computes is slow to serve the others */
-        spread_local_solve(b, form, triangle, x);
-        if (left)
-            spread_patch_put(b, (spread_patch){all, some}, x.data, x.stride);
-        else
-            spread_patch_put_transposed(b, (spread_patch){some, all}, x, stage);
+        if (some.count > 0)
+            spread_local_solve(b, side, form, triangle, x);
+        spread_patch_return(b, patch, x);
     }
     arch_barrier(arch_world(b->node));
 }

@@ -1,5 +1,7 @@
 /* The solvers' results, judged by plain loops and by LAPACK's measures. */
 #include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
 
 #include "tests/blas/system.h"
 
@@ -110,4 +112,123 @@ PROPERTY(solve_leaves_small_residuals, 24)
     sample *matrix = sample_of(t, a), *given = sample_of(t, b), *x = draw_output(t, given, matrix);
     EXPECT_OK(spread_solve(x->matrix, matrix->matrix, given->matrix));
     expect_solution(t, a, result_of(t, x), b);
+}
+
+/* ---- Leaves of the usual size ---- */
+
+static arch_status solve_large(arch_node *node, void *arg)
+{
+    int number = *(const int *)arg;
+    trial t = {node, {(uint64_t)number}, number, .type = number % 2 ? ARCH_FLOAT : ARCH_DOUBLE};
+    const spread_options options = {.block_rows = number / 2 ? 16 : 0};
+    size_t n = test_full() ? 2100 : 530, *order = arch_alloc(node, n, sizeof *order);
+    dense a = dense_random(&t, n, n), b = dense_random(&t, n, 2);
+    spread_matrix *f = new_matrix(node, t.type, n, n, options);
+    sample *given = sample_of(&t, b), *x = sample_new(&t, n, 2);
+
+    set_elements(f, a);
+    EXPECT_OK(spread_lu_factor(f, order, f));
+    EXPECT_OK(spread_lu_solve(x->matrix, SPREAD_PLAIN, f, order, given->matrix));
+    expect_solution(&t, a, result_of(&t, x), b);
+
+    for (size_t i = 0; i < n; i++)
+        for (size_t j = i; j < n; j++)
+            AT(a, i, j) = i == j ? floor(1.3 * sqrt((double)n)) : AT(a, j, i);
+    set_elements(f, a);
+    EXPECT_OK(spread_cholesky_factor(f, f));
+    EXPECT_OK(spread_cholesky_solve(x->matrix, f, given->matrix));
+    expect_solution(&t, a, result_of(&t, x), b);
+    return ARCH_OK;
+}
+
+TEST_OVER(large_systems_leave_small_residuals, test_sanitized() ? 1 : 4)
+{
+    test_run_on(3, 1, solve_large, &_i);
+}
+
+static arch_status solve_published(arch_node *node, void *folder)
+{
+    static const char *const names[] = {"west0067", "LFAT5", "nist_ex1", "full"};
+    for (int number = 0; number < 2 * (int)COUNT_OF(names); number++) {
+        trial t = {node, {(uint64_t)number}, number, .type = number % 2 ? ARCH_FLOAT : ARCH_DOUBLE};
+        char path[4096];
+        snprintf(path, sizeof path, "%s/mtx/%s.mtx", (const char *)folder, names[number / 2]);
+        spread_matrix *loaded;
+        EXPECT_OK(spread_matrix_load(node, path, t.type, NULL, &loaded));
+        sample *s = sample_new(&t, spread_matrix_rows(loaded), spread_matrix_columns(loaded));
+        spread_copy(s->matrix, loaded);
+        dense a = result_of(&t, s);
+        check_lu(&t, a, 3);
+        t.count = 0;
+        if (number / 2 == 1)
+            check_cholesky(&t, a, 3);
+    }
+    return ARCH_OK;
+}
+
+TEST_OVER(published_systems_leave_small_residuals, getenv("DATA") && *getenv("DATA"))
+{
+    test_run_on(4, 8, solve_published, getenv("DATA"));
+}
+
+/* ---- The same bits ---- */
+
+/* Folds into *digest the bits of factors and solutions, on several distributions. */
+static arch_status digest_results(arch_node *node, void *digest)
+{
+    uint64_t sum = 0;
+    for (int number = 0; number < 6; number++) {
+        trial t = {node, {(uint64_t)number}, number, .type = number % 2 ? ARCH_FLOAT : ARCH_DOUBLE};
+        draw_grain(&t);
+        dense a = draw_definite(&t, 41);
+        sample *l = sample_of(&t, a), *general = sample_of(&t, dense_random(&t, 41, 41));
+        sample *x = sample_of(&t, dense_random(&t, 41, 19));
+        size_t order[41];
+        EXPECT_OK(spread_cholesky_factor(l->matrix, l->matrix));
+        EXPECT_OK(spread_cholesky_solve(x->matrix, l->matrix, x->matrix));
+        EXPECT_OK(spread_solve(x->matrix, general->matrix, x->matrix));
+        EXPECT_OK(spread_lu_factor(general->matrix, order, general->matrix));
+        for (size_t s = 0; s < t.count; s++) {
+            dense got = result_of(&t, &t.samples[s]);
+            for (size_t i = 0; i < got.rows * got.columns * sizeof(double); i++)
+                sum = sum * 1000003 + ((const unsigned char *)got.data)[i];
+        }
+    }
+    __atomic_store_n((uint64_t *)digest, sum, __ATOMIC_RELAXED);
+    return ARCH_OK;
+}
+
+/* Under a launcher, the first run is each rank's own and the others are spread over the ranks. */
+TEST(results_have_the_same_bits_however_they_are_run)
+{
+    const arch_options ways[] = {{2, 3, .workers = 1, .mpi = ARCH_OFF},
+                                 {2, 3, .workers = 3},
+                                 {2, 3, .private_memory = ARCH_ON, .shuffle = 5},
+                                 {2, 3, .model = "cm5", .mpi = ARCH_OFF}};
+    uint64_t digests[COUNT_OF(ways)] = {0};
+    for (size_t i = 0; i < COUNT_OF(ways); i++) {
+        if (test_run(&ways[i], digest_results, &digests[i]))
+            ck_assert_uint_eq(digests[i], digests[0]);
+        ck_assert_uint_ne(digests[0], 0);
+    }
+}
+
+static arch_status factor_under_model(arch_node *node, void *arg)
+{
+    (void)arg;
+    enum { N = 300 };
+    size_t order[N];
+    spread_matrix *a = new_matrix(node, ARCH_DOUBLE, N, N, (spread_options){0});
+    spread_fill_random(a, 1, -1, 1);
+    double start = arch_clock(node), flops = 2.0 / 3 * N * N * N;
+    EXPECT_OK(spread_lu_factor(a, order, a));
+    /* Rows that have given a pivot are still passed over within their leaf. */
+    EXPECT_NEAR(arch_clock(node) - start, 1.2 * flops, 0.2 * flops);
+    return ARCH_OK;
+}
+
+TEST_ALONE(a_model_charges_for_the_arithmetic)
+{
+    arch_model model = {.scalar_rate = 1, .vector_rate = 1000};
+    test_run((&(arch_options){.rows = 1, .machine = &model}), factor_under_model, NULL);
 }

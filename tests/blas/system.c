@@ -119,9 +119,20 @@ void draw_grain(trial *t)
     static const size_t leaves[] = {2, 5, 8, 16, 64}, shares[] = {1, 3, 8, 64};
     spread_grain *grain = spread_grain_of(t->node);
     grain->leaf = leaves[draw(t, COUNT_OF(leaves))];
+    grain->narrow_band = leaves[draw(t, COUNT_OF(leaves))];
     grain->solve_share = shares[draw(t, COUNT_OF(shares))];
     grain->panel_share = shares[draw(t, COUNT_OF(shares))];
     grain->round = draw(t, 4) ? 64 : 7;
+}
+
+void set_elements(spread_matrix *matrix, dense a)
+{
+    spread_block block = spread_matrix_local(matrix);
+    for (size_t i = 0; i < block.rows; i++)
+        for (size_t j = 0; j < block.columns; j++)
+            spread_store(
+                spread_matrix_type(matrix), block.data, i * block.stride + j,
+                AT(a, spread_matrix_global_row(matrix, i), spread_matrix_global_column(matrix, j)));
 }
 
 sample *sample_of(trial *t, dense a)
@@ -130,12 +141,7 @@ sample *sample_of(trial *t, dense a)
     for (size_t i = 0; i < a.rows; i++)
         for (size_t j = 0; j < a.columns; j++)
             *at(s, i, j) = AT(a, i, j);
-    spread_block block = spread_matrix_local(s->matrix);
-    for (size_t i = 0; i < block.rows; i++)
-        for (size_t j = 0; j < block.columns; j++)
-            spread_store(t->type, block.data, i * block.stride + j,
-                         AT(a, spread_matrix_global_row(s->matrix, i),
-                            spread_matrix_global_column(s->matrix, j)));
+    set_elements(s->matrix, a);
     return s;
 }
 

@@ -25,6 +25,7 @@ dense draw_definite(trial *t, size_t n);
 /* Shrinks the solvers' leaves and shares, mostly, until small matrices have several. */
 void draw_grain(trial *t);
 
+void set_elements(spread_matrix *matrix, dense a);
 /* A sample with these elements. */
 sample *sample_of(trial *t, dense a);
 /* A place for a result of input's shape: the input, a new sample, or a view near either operand. */

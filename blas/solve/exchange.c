@@ -1,0 +1,107 @@
+/* Exchanges of rows. The nodes that hold the same columns swap all their moving rows in one
+ * all-to-all, since a transfer for each row would cost more than its elements do. */
+#include <string.h>
+
+#include "blas/solve/solve_impl.h"
+
+typedef struct {
+    size_t from, to;
+} move;
+
+/* The rows of this node that leave it or come to it, sorted by the other part. */
+typedef struct {
+    size_t count;
+    size_t *rows;  /* in the node's block */
+    size_t *bytes; /* for each part, of one element of each row */
+} traffic;
+
+/* Returns how many moves there are: at most twice `count`. */
+static size_t list_moves(arch_node *node, const size_t *list, size_t count, move *moves)
+{
+    bool *listed = arch_scratch(node, count * sizeof *listed);
+    memset(listed, 0, count * sizeof *listed);
+    for (size_t i = 0; i < count; i++)
+        if (list[i] < count)
+            listed[list[i]] = true;
+    size_t total = 0, displaced = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (list[i] != i)
+            moves[total++] = (move){list[i], i};
+        if (list[i] >= count) {
+            while (listed[displaced])
+                displaced++;
+            moves[total++] = (move){displaced++, list[i]};
+        }
+    }
+    return total;
+}
+
+static void move_entries(arch_node *node, size_t *order, const move *moves, size_t count)
+{
+    size_t *old = arch_scratch(node, count * sizeof *old);
+    for (size_t i = 0; i < count; i++)
+        old[i] = order[moves[i].from];
+    for (size_t i = 0; i < count; i++)
+        order[moves[i].to] = old[i];
+}
+
+/* Both ends of a move list it in the same order. */
+static traffic find_traffic(const spread_matrix *a, const move *moves, size_t count, bool leaving)
+{
+    const spread_axis *axis = &a->axis[SPREAD_ROW];
+    size_t parts = (size_t)axis->parts, top = spread_axis_local(axis, axis->mine, 0);
+    traffic t = {.rows = spread_alloc(a->node, (count + parts) * sizeof *t.rows)};
+    t.bytes = t.rows + count;
+    spread_run *others = arch_scratch(a->node, count * sizeof *others);
+    for (size_t i = 0; i < count; i++) {
+        spread_run own = spread_axis_place(axis, leaving ? moves[i].from : moves[i].to);
+        if (own.part == axis->mine)
+            others[t.count++] =
+                (spread_run){spread_axis_place(axis, leaving ? moves[i].to : moves[i].from).part,
+                             own.local - top, 1};
+    }
+    for (size_t part = 0, sorted = 0; sorted < t.count; part++) {
+        for (size_t i = 0; i < t.count; i++) {
+            if ((size_t)others[i].part == part) {
+                t.rows[sorted++] = others[i].local;
+                t.bytes[part] += a->element_size;
+            }
+        }
+    }
+    return t;
+}
+
+static void exchange_columns(spread_matrix *a, traffic out, traffic in, size_t first, size_t width)
+{
+    arch_team *team = spread_axis_team(&a->axis[SPREAD_ROW], a->node);
+    size_t parts = (size_t)a->axis[SPREAD_ROW].parts, bytes = width * a->element_size;
+    size_t *sizes =
+        spread_workspace(a->node, 2 * parts * sizeof *sizes + (out.count + in.count) * bytes);
+    char *sent = (char *)(sizes + 2 * parts), *received = team ? sent + out.count * bytes : sent;
+    for (size_t part = 0; part < parts; part++) {
+        sizes[part] = out.bytes[part] * width;
+        sizes[parts + part] = in.bytes[part] * width;
+    }
+    for (size_t i = 0; i < out.count; i++)
+        memcpy(sent + i * bytes, spread_block_at(a, a->local, out.rows[i], first), bytes);
+    if (team)
+        arch_alltoall_varying(team, sent, sizes, received, sizes + parts);
+    for (size_t i = 0; i < in.count; i++)
+        memcpy(spread_block_at(a, a->local, in.rows[i], first), received + i * bytes, bytes);
+    spread_charge(a, (double)((out.count + in.count) * width), width);
+}
+
+void spread_raise_rows(spread_matrix *a, size_t *order, const size_t *list, size_t count)
+{
+    move *moves = spread_alloc(a->node, 2 * count * sizeof *moves);
+    size_t total = list_moves(a->node, list, count, moves);
+    move_entries(a->node, order, moves, total);
+    traffic out = find_traffic(a, moves, total, true), in = find_traffic(a, moves, total, false);
+    size_t columns = total ? spread_matrix_mine(a).columns.count : 0;
+    size_t round = spread_grain_of(a->node)->round;
+    for (size_t j = 0; j < columns; j += round)
+        exchange_columns(a, out, in, j, spread_min(round, columns - j));
+    arch_free(in.rows);
+    arch_free(out.rows);
+    arch_free(moves);
+}
