@@ -88,9 +88,9 @@ class Install(Installation):
         if not shutil.which("c++"):
             self.skipTest("no c++")
         # Without C linkage, a name would be mangled and not found.
-        names = [line.split()[0] for library in ["arch", "archblas", "archnn"]
-                 for line in output_of(ROOT / "tests/symbols/list",
-                                       self.libdir / f"lib{library}.so").splitlines()]
+        names = [name for listed in (ROOT / "tests/symbols").glob("*.txt")
+                 for name in re.findall(r"^(?:arch|spread|nn)_\w+", listed.read_text(), re.M)]
+        self.assertIn("nn_fit", names)
         self.write("all.cc", "#include <blas/spread.h>\n#include <nn/nn.h>\nint main() {}\n"
                    + "".join(f"auto *at_{name} = &{name};\n" for name in names))
         self.run_here("c++", "all.cc", *self.pkg_config("--cflags", "--libs", "arch-nn"))
