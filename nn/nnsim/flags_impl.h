@@ -7,6 +7,7 @@
 #include <stdint.h>
 
 enum { CLI_MAX_SIZES = 64, CLI_MAX_TEXTS = 16, CLI_MAX_GROUPS = 12, CLI_MAX_OPERANDS = 4 };
+enum { CLI_MAX_REPEATS = 1000000 }; /* of a measurement */
 
 typedef struct {
     size_t count;

@@ -31,11 +31,11 @@ static const cli_flag design_flags[] = {
 static const cli_flag experiment_flags[] = {
     {"--seed", "N", "of patterns and addresses (default: 1)", .seed = &args.seed},
     {"--seeds", "N", "repeat with so many seeds in all, for a mean and a deviation",
-     .count = &args.seeds},
+     .count = &args.seeds, .most = CLI_MAX_REPEATS},
     {"--noisy-cues", NULL, "also recall from cues with up to 40% of their bits flipped",
      .on = &args.noise},
     {"--load", "N", "patterns stored for --noisy-cues (default: half the capacity)",
-     .count = &args.load},
+     .count = &args.load, .most = NN_MAX_BITS},
     {"--plot", "FILE.svg", "draw the results as SVG", .text = &args.plot},
     {0},
 };

@@ -40,8 +40,8 @@ static const cli_flag method_flags[] = {
      .count = &args.workers, .most = ARCH_MAX_NODES},
     {"--seconds", "X", "how long to measure a cell in each layout (default: 0.3)",
      .real = &args.method.timing.seconds},
-    {"--repetitions", "N", "take so many samples instead",
-     .count = &args.method.timing.repetitions},
+    {"--repetitions", "N", "take so many samples instead", .count = &args.method.timing.repetitions,
+     .most = CLI_MAX_REPEATS},
     {0},
 };
 

@@ -151,6 +151,9 @@ static int choose_data(void)
     if (args.generate.count != 3 || args.generate.at[2] < 2)
         return cli_usage_error("--generate needs rows, inputs and at least two classes, such as "
                                "6000,784,10");
+    if (args.generate.at[1] > NN_MAX_COLUMNS || args.generate.at[2] > NN_MAX_CATEGORIES)
+        return cli_usage_error("--generate takes up to %d inputs and %d classes", NN_MAX_COLUMNS,
+                               NN_MAX_CATEGORIES);
     job.synthetic = (nn_synthetic){.kind = NN_SYNTHETIC_CLUSTERS,
                                    .rows = args.generate.at[0],
                                    .inputs = args.generate.at[1],
