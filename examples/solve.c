@@ -50,7 +50,8 @@ static arch_status body(arch_node *node, void *arg)
 int main(int argc, char **argv)
 {
     if (argc != 2 || argv[1][0] == '-') {
-        fputs("usage: solve FILE\n", stderr);
+        fprintf(stderr, argc > 1 ? "usage: solve FILE; not '%s'\n" : "usage: solve FILE\n",
+                argv[argc - 1]);
         return 2;
     }
     arch_status status = arch_run(NULL, body, argv[1]);

@@ -88,11 +88,6 @@ arch_status nn_engine_forward(const nn_engine *engine, size_t count, const void 
     return ARCH_OK;
 }
 
-const char *nn_engine_kernel(const nn_engine *engine)
-{
-    return engine->packing.kernels->name;
-}
-
 void nn_engine_destroy(nn_engine *engine)
 {
     if (!engine)

@@ -19,9 +19,6 @@ arch_status nn_engine_create(const nn_design *design, const void *parameters, co
 arch_status nn_engine_forward(const nn_engine *engine, size_t count, const void *inputs,
                               size_t input_stride, void *outputs, size_t output_stride);
 
-/* The name of the kernel set in use. */
-const char *nn_engine_kernel(const nn_engine *engine);
-
 /* Accepts NULL. */
 void nn_engine_destroy(nn_engine *engine);
 

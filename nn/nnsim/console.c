@@ -14,12 +14,13 @@
 
 enum { LONGEST_LINE = 4096 };
 
-bool cli_json, cli_quiet;
+bool cli_json;
+static bool quiet;
 static bool ignored; /* main looks for --help and --version before any parsing */
 
 const cli_flag cli_common_flags[] = {
     {"--json", NULL, "print the results as one JSON object", .on = &cli_json},
-    {"--quiet", NULL, "no progress and no notes", .on = &cli_quiet, .alias = "-q"},
+    {"--quiet", NULL, "no progress and no notes", .on = &quiet, .alias = "-q"},
     {"--help", NULL, "show this help", .on = &ignored, .alias = "-h"},
     {"--version", NULL, "show the version", .on = &ignored},
     {0},
@@ -145,7 +146,7 @@ arch_status cli_table_print(nn_table *table, FILE *out, nn_table_format format)
 
 void cli_note(const char *format, ...)
 {
-    if (cli_quiet)
+    if (quiet)
         return;
     va_list arguments;
     va_start(arguments, format);
@@ -163,7 +164,7 @@ void cli_warning(const char *format, ...)
 
 void cli_remarks(const char *lines)
 {
-    put_lines(lines, cli_quiet ? "warning: " : "");
+    put_lines(lines, quiet ? "warning: " : "");
 }
 
 /* A line that wrapped could not be replaced. */
@@ -186,7 +187,7 @@ static void show_progress(void)
 
 void cli_progress(const char *format, ...)
 {
-    if (cli_quiet || !speaks)
+    if (quiet || !speaks)
         return;
     va_list arguments;
     va_start(arguments, format);

@@ -11,7 +11,7 @@ enum { CLI_FAILURE = 1, CLI_USAGE = 2 };
 
 /* --json, --quiet, --help and --version, which every command lists as its last group. */
 extern const cli_flag cli_common_flags[];
-extern bool cli_json, cli_quiet;
+extern bool cli_json;
 
 /* Prepares the standard streams. command, which may be NULL, is the one that usage errors cite. */
 void cli_console_open(const char *command);
@@ -29,6 +29,13 @@ int cli_usage_error(const char *format, ...) ARCH_PRINTF(1);
 /* Returns 0 for ARCH_OK. Otherwise it prints the library's message, and returns CLI_USAGE for
  * ARCH_EINVAL, which says that a flag or a setting is wrong, and CLI_FAILURE for the rest. */
 int cli_exit_status(arch_status status);
+
+/* The status of two steps of which neither may cost the other, as a lost stdout must not cost a
+ * plot. If both failed, the message is the second's. */
+static inline arch_status cli_later_failure(arch_status first, arch_status second)
+{
+    return second != ARCH_OK ? second : first;
+}
 
 /* Writes a table of results, and destroys it. */
 arch_status cli_table_print(nn_table *table, FILE *out, nn_table_format format);

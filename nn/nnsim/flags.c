@@ -28,7 +28,8 @@ const char *cli_first_given(const cli_flag *flags)
     return flags->name;
 }
 
-const cli_flag *cli_flag_at(const cli_command *command, size_t index)
+/* The command's flag number index, counting through its groups; NULL after the last. */
+static const cli_flag *flag_at(const cli_command *command, size_t index)
 {
     for (size_t g = 0; g < CLI_MAX_GROUPS && command->groups[g].flags; g++)
         for (const cli_flag *flag = command->groups[g].flags; flag->name; flag++)
@@ -64,7 +65,7 @@ static const cli_flag *find_flag(const cli_command *command, const char *name)
 {
     const cli_flag *similar = NULL;
     const cli_flag *flag;
-    for (size_t i = 0; (flag = cli_flag_at(command, i)); i++) {
+    for (size_t i = 0; (flag = flag_at(command, i)); i++) {
         if (strcmp(name, flag->name) == 0 || (flag->alias && strcmp(name, flag->alias) == 0))
             return flag;
         if (!similar && cli_resembles(name, flag->name))

@@ -95,9 +95,6 @@ bool cli_given(const char *name);
 /* The first of the flags, ending in {0}, that was given; NULL if none was. */
 const char *cli_first_given(const cli_flag *flags);
 
-/* The command's flag number index, counting through its groups; NULL after the last. */
-const cli_flag *cli_flag_at(const cli_command *command, size_t index);
-
 /* Writes the words of a choice with a separator between them. Returns buffer. */
 const char *cli_flag_words(const cli_flag *flag, const char *separator, char *buffer, size_t size);
 

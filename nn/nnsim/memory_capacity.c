@@ -135,7 +135,7 @@ static arch_status experiment(arch_node *node, void *outputs)
         return status;
     cli_progress_end();
     status = cli_study_print(&study, cli_path_is_stdout(args.plot) ? stderr : stdout);
-    return status == ARCH_OK && args.plot ? cli_study_plot(&study, args.plot) : status;
+    return cli_later_failure(status, args.plot ? cli_study_plot(&study, args.plot) : ARCH_OK);
 }
 
 static int run(void)

@@ -142,10 +142,10 @@ static int run(void)
             status = trace(&curves[c], source);
     }
     const cli_times times = {curves, args.bits.count, &args.nodes, args.model_only};
-    if (status == ARCH_OK)
+    if (status == ARCH_OK) {
         status = cli_times_print(&times, cli_path_is_stdout(args.plot) ? stderr : stdout);
-    if (status == ARCH_OK && args.plot)
-        status = cli_times_plot(&times, args.plot);
+        status = cli_later_failure(status, args.plot ? cli_times_plot(&times, args.plot) : ARCH_OK);
+    }
     return cli_exit_status(status);
 }
 

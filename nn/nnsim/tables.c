@@ -109,7 +109,8 @@ static arch_status report(const cli_cells *cells, const cli_method *method, json
                          : args.format == NN_TABLE_CSV
                              ? cli_tables_print_csv(cells, method, setting)
                              : cli_tables_print(cells, method, setting, args.format);
-    return status == ARCH_OK && args.plot ? cli_tables_draw(cells, method, args.plot) : status;
+    return cli_later_failure(status,
+                             args.plot ? cli_tables_draw(cells, method, args.plot) : ARCH_OK);
 }
 
 /* What can fail at once does so before the measuring starts. */

@@ -98,11 +98,10 @@ static arch_status conclude(cli_training *training)
         status = nn_net_evaluate(training->net, training->data, &training->data_score);
     if (status == ARCH_OK && training->test)
         status = nn_net_evaluate(training->net, training->test, &training->test_score);
-    if (status == ARCH_OK && is_first(training))
-        status = cli_training_print(training);
-    if (status == ARCH_OK && is_first(training) && job->plot)
-        status = cli_training_plot(training, job->plot);
-    return status;
+    if (status != ARCH_OK || !is_first(training))
+        return status;
+    status = cli_training_print(training);
+    return cli_later_failure(status, job->plot ? cli_training_plot(training, job->plot) : ARCH_OK);
 }
 
 /* A failure ends the run, which then frees what the nodes hold. */

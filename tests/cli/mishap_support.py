@@ -22,7 +22,7 @@ WRITERS = [
     "memory recall memory bits -o out",
     "memory capacity --bits 16 --noise --plot out",
     "memory times --bits 64 --nodes 1,2 --model-only --plot out",
-    "tables --table 2 --widths 8 --patterns 32 --grid 1x2 --model-only --figure out",
+    "tables --table 2 --widths 8 --patterns 32 --grid 1x2 --model-only --plot out",
 ]
 # These print, with or without --json. What the steady ones print holds no timing.
 STEADY_PRINTERS = [

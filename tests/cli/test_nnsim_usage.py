@@ -101,6 +101,15 @@ class Streams(NnsimTest):
                    preexec_fn=lambda: os.close(1), saying="cannot write")
         self.assertEqual(self.read("again"), self.read("model"))
 
+    def test_a_closed_stdout_costs_no_plot(self):
+        for line in ("train data.csv --epochs 2 --json", "tables --model-only --table 3",
+                     "memory capacity --bits 32", "memory times --bits 64 --nodes 2"):
+            with self.subTest(line):
+                self.write("plot.svg", "earlier")
+                self.fails(*line.split(), "--plot", "plot.svg", stdout=None,
+                           preexec_fn=lambda: os.close(1), saying="cannot write")
+                self.assertIn(b"</svg>", self.read("plot.svg"))
+
     def test_a_reader_that_leaves_gets_no_message(self):
         reader, writer = os.pipe()
         os.close(reader)
