@@ -8,11 +8,12 @@ typedef struct {
     size_t from, to;
 } move;
 
-/* The rows of this node that leave it or come to it, sorted by the other part. */
+/* The rows of this node that leave their places, or those that are refilled. They are sorted by the
+ * part at the other end, after those that move within the node. */
 typedef struct {
-    size_t count;
+    size_t count, within;
     size_t *rows;  /* in the node's block */
-    size_t *bytes; /* for each part, of one element of each row */
+    size_t *bytes; /* of one element of each row, for each other part */
 } traffic;
 
 /* Returns how many moves there are: at most twice `count`. */
@@ -60,8 +61,11 @@ static traffic find_traffic(const spread_matrix *a, const move *moves, size_t co
                 (spread_run){spread_axis_place(axis, leaving ? moves[i].to : moves[i].from).part,
                              own.local - top, 1};
     }
-    for (size_t part = 0, sorted = 0; sorted < t.count; part++) {
-        for (size_t i = 0; i < t.count; i++) {
+    for (size_t i = 0; i < t.count; i++)
+        if (others[i].part == axis->mine)
+            t.rows[t.within++] = others[i].local;
+    for (size_t part = 0, sorted = t.within; sorted < t.count; part++) {
+        for (size_t i = 0; i < t.count && part != (size_t)axis->mine; i++) {
             if ((size_t)others[i].part == part) {
                 t.rows[sorted++] = others[i].local;
                 t.bytes[part] += a->element_size;
@@ -75,9 +79,9 @@ static void exchange_columns(spread_matrix *a, traffic out, traffic in, size_t f
 {
     arch_team *team = spread_axis_team(&a->axis[SPREAD_ROW], a->node);
     size_t parts = (size_t)a->axis[SPREAD_ROW].parts, bytes = width * a->element_size;
-    size_t *sizes =
-        spread_workspace(a->node, 2 * parts * sizeof *sizes + (out.count + in.count) * bytes);
-    char *sent = (char *)(sizes + 2 * parts), *received = team ? sent + out.count * bytes : sent;
+    size_t staged = out.count + in.count - in.within;
+    size_t *sizes = spread_workspace(a->node, 2 * parts * sizeof *sizes + staged * bytes);
+    char *sent = (char *)(sizes + 2 * parts), *received = sent + out.count * bytes;
     for (size_t part = 0; part < parts; part++) {
         sizes[part] = out.bytes[part] * width;
         sizes[parts + part] = in.bytes[part] * width;
@@ -85,9 +89,10 @@ static void exchange_columns(spread_matrix *a, traffic out, traffic in, size_t f
     for (size_t i = 0; i < out.count; i++)
         memcpy(sent + i * bytes, spread_block_at(a, a->local, out.rows[i], first), bytes);
     if (team)
-        arch_alltoall_varying(team, sent, sizes, received, sizes + parts);
+        arch_alltoall_varying(team, sent + out.within * bytes, sizes, received, sizes + parts);
     for (size_t i = 0; i < in.count; i++)
-        memcpy(spread_block_at(a, a->local, in.rows[i], first), received + i * bytes, bytes);
+        memcpy(spread_block_at(a, a->local, in.rows[i], first),
+               i < in.within ? sent + i * bytes : received + (i - in.within) * bytes, bytes);
     spread_charge(a, (double)((out.count + in.count) * width), width);
 }
 
