@@ -20,7 +20,7 @@ WRITERS = [
     "export model -o out",
     "memory store bits -o out",
     "memory recall memory bits -o out",
-    "memory capacity --bits 16 --noise --plot out",
+    "memory capacity --bits 16 --noisy-cues --plot out",
     "memory times --bits 64 --nodes 1,2 --model-only --plot out",
     "tables --table 2 --widths 8 --patterns 32 --grid 1x2 --model-only --plot out",
 ]
