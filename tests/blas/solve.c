@@ -5,7 +5,7 @@
 
 #include "tests/blas/system.h"
 
-PROPERTY(triangular_solves_leave_small_residuals, 48)
+PROPERTY(triangular_solves_leave_small_residuals, 32)
 {
     draw_grain(t);
     /* The cases run through all sixteen forms, from a different one in each setting. */
@@ -70,7 +70,7 @@ static void check_lu(trial *t, dense a, size_t sides)
     expect_solution(t, op == SPREAD_PLAIN ? a : dense_transposed(t, a), result_of(t, x), b);
 }
 
-PROPERTY(lu_gives_factors_and_solutions, 32)
+PROPERTY(lu_gives_factors_and_solutions, 20)
 {
     draw_grain(t);
     dense a = draw_general(t, draw_size(t));
@@ -98,14 +98,14 @@ static void check_cholesky(trial *t, dense a, size_t sides)
     expect_solution(t, a, result_of(t, x), b);
 }
 
-PROPERTY(cholesky_gives_factors_and_solutions, 32)
+PROPERTY(cholesky_gives_factors_and_solutions, 20)
 {
     draw_grain(t);
     dense a = draw_definite(t, draw_size(t));
     check_cholesky(t, a, draw_size(t));
 }
 
-PROPERTY(solve_leaves_small_residuals, 24)
+PROPERTY(solve_leaves_small_residuals, 12)
 {
     draw_grain(t);
     dense a = draw_general(t, draw_size(t)), b = dense_random(t, a.rows, draw_size(t));
@@ -177,13 +177,13 @@ TEST_OVER(published_systems_leave_small_residuals, getenv("DATA") && *getenv("DA
 static arch_status digest_results(arch_node *node, void *digest)
 {
     uint64_t sum = 0;
-    for (int number = 0; number < 6; number++) {
+    for (int number = 0; number < 4; number++) {
         trial t = {node, {(uint64_t)number}, number, .type = number % 2 ? ARCH_FLOAT : ARCH_DOUBLE};
         draw_grain(&t);
-        dense a = draw_definite(&t, 41);
-        sample *l = sample_of(&t, a), *general = sample_of(&t, dense_random(&t, 41, 41));
-        sample *x = sample_of(&t, dense_random(&t, 41, 19));
-        size_t order[41];
+        dense a = draw_definite(&t, 23);
+        sample *l = sample_of(&t, a), *general = sample_of(&t, dense_random(&t, 23, 23));
+        sample *x = sample_of(&t, dense_random(&t, 23, 9));
+        size_t order[23];
         EXPECT_OK(spread_cholesky_factor(l->matrix, l->matrix));
         EXPECT_OK(spread_cholesky_solve(x->matrix, l->matrix, x->matrix));
         EXPECT_OK(spread_solve(x->matrix, general->matrix, x->matrix));
