@@ -151,7 +151,7 @@ arch_status spread_panel_factor(spread_matrix *leaf, size_t first, spread_crew c
         .columns = {NULL, kernels->panel, (width | 1) * kernels->panel},
         .top = {NULL, width, width, width},
         .choice = {.name = "the choice of a pivot",
-                   .size = sizeof(candidate) + width * leaf->element_size,
+                   .size = sizeof(candidate) + spread_stage_bytes(leaf, 1, width),
                    .combine = keep_better,
                    .self = &p.choice},
     };
