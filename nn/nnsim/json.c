@@ -36,8 +36,9 @@ json_t *cli_json_sizes(const size_t *values, size_t count)
 
 json_t *cli_json_text(const char *text)
 {
+    errno = 0;
     json_t *string = json_string(text);
-    return string ? string : json_null();
+    return string || errno == ENOMEM ? string : json_null();
 }
 
 static void drop_unless(bool added, json_t **container)

@@ -114,7 +114,7 @@ json_t *cli_errors_json(const cli_cells *cells, const cli_method *method)
 
 arch_status cli_tables_print_json(const cli_cells *cells, const cli_method *method, json_t *setting)
 {
-    json_t *object = json_copy(setting);
+    json_t *object = json_incref(setting); /* json_copy skips a key that it has no memory for */
     cli_json_set(&object, "cells", cells_json(cells, method));
     cli_json_set(&object, "errors", cli_errors_json(cells, method));
     cli_json_set(&object, "survey", cli_survey_json(cells, method));

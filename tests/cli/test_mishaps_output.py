@@ -68,9 +68,7 @@ class LostStdout(MishapTest):
                 result = self.call(*line.split(), status=None,
                                    preexec_fn=lambda: os.closerange(0, 3))
                 self.assertIn(result.returncode, [0, 1])
-                if result.returncode == 0 or line.startswith("train"):
-                    self.assertEqual(self.read("out"), written)
-                self.assertIn(self.read("out"), [written, b"earlier"])
+                self.assertEqual(self.read("out"), written)
 
 
 class LostStdoutOfArchbench(ProgramTest):
