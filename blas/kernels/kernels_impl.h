@@ -199,6 +199,9 @@ typedef struct {
     /* C += S' B */
     void (*scatter)(const spread_nonzeros *s, size_t n, const spread_panels *b,
                     const spread_panels *c);
+    /* As product, without bias, units or slopes, for an A whose a_row_stride is 1. Where about half
+     * of B or more is zero, it skips those zeros, and what they would multiply. */
+    void (*sift)(const spread_product *product);
 } spread_kernels;
 
 /* Finds the table for elements of element_size bytes (4 or 8). A NULL or empty

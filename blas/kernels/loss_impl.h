@@ -1,21 +1,45 @@
-/* Output units, loss and deltas in one pass. Each function below takes a row's
- * sums z and targets t, replaces z by gain * d loss / d z, and returns the loss. */
+/* Output units, loss and deltas in one pass. */
 #ifndef BLAS_KERNELS_LOSS_IMPL_H
 #define BLAS_KERNELS_LOSS_IMPL_H
 
 #include "blas/kernels/elements_impl.h"
 
-/* The row holds outputs by now. */
-SPECIALISED double squared_error(spread_unit unit, size_t n, real *y, const real *t, real gain)
+/* Up to LANES outputs of a row. Returns their squared errors. */
+SPECIALISED vec squared_misses(spread_unit unit, size_t left, real *y, const real *t, vec gain)
 {
-    vec total = vec_set(0);
-    for (size_t i = 0; i < n; i += LANES) {
-        vec output = vec_get(y + i, n - i), miss = output - vec_get(t + i, n - i);
-        total = vec_fma(miss, miss, total);
-        vec_put(y + i, n - i, vec_derive(unit, output, miss * vec_set(2 * gain)));
-    }
-    return vec_total(total);
+    vec output = vec_get(y, left), miss = output - vec_get(t, left);
+    vec_put(y, left, vec_derive(unit, output, miss * gain));
+    return miss * miss;
 }
+
+/* Takes all the rows, which hold outputs by now. Short rows share one sum over the lanes. */
+SPECIALISED double squared_error(spread_unit unit, spread_loss job)
+{
+    const real *weights = job.weights;
+    const size_t n = job.columns, together = pieces(16 * LANES, n);
+    double total = 0;
+    for (size_t first = 0; first < job.rows; first += together) {
+        vec sum = vec_set(0);
+        for (size_t i = first; i < smaller(job.rows, first + together); i++) {
+            real *y = (real *)job.sums + i * job.sums_stride;
+            const real *t = (const real *)job.targets + i * job.targets_stride;
+            vec weight = vec_set(weights ? weights[i] : 1), row = vec_set(0);
+            vec gain = weight * vec_set((real)(2 * job.scale));
+            size_t j = 0;
+            for (; j + 2 * LANES <= n; j += 2 * LANES)
+                row += squared_misses(unit, LANES, y + j, t + j, gain) +
+                       squared_misses(unit, LANES, y + j + LANES, t + j + LANES, gain);
+            for (; j < n; j += LANES)
+                row += squared_misses(unit, n - j, y + j, t + j, gain);
+            sum = vec_fma(weight, row, sum);
+        }
+        total += vec_total(sum);
+    }
+    return total;
+}
+
+/* Each of the next three takes a row's sums z and targets t, replaces z by gain * d loss / d z,
+ * and returns the loss. */
 
 static double softmax_squared_error(size_t n, real *y, const real *t, real gain)
 {
@@ -64,19 +88,10 @@ static double logistic_cross_entropy(size_t n, real *z, const real *t, real gain
 static inline double row_loss(const spread_loss *job, real *z, const real *t, real gain)
 {
     size_t n = job->columns;
-    if (job->cross_entropy)
-        return job->unit == SPREAD_UNIT_SOFTMAX ? softmax_cross_entropy(n, z, t, gain)
-                                                : logistic_cross_entropy(n, z, t, gain);
-    switch (job->unit) {
-    case SPREAD_UNIT_TANH:
-        return squared_error(SPREAD_UNIT_TANH, n, z, t, gain);
-    case SPREAD_UNIT_LINEAR:
-        return squared_error(SPREAD_UNIT_LINEAR, n, z, t, gain);
-    case SPREAD_UNIT_SOFTMAX:
+    if (!job->cross_entropy)
         return softmax_squared_error(n, z, t, gain);
-    default:
-        return squared_error(job->unit, n, z, t, gain);
-    }
+    return job->unit == SPREAD_UNIT_SOFTMAX ? softmax_cross_entropy(n, z, t, gain)
+                                            : logistic_cross_entropy(n, z, t, gain);
 }
 
 /* Ahead of the rows' losses, so that short rows do not wait for their units one by one. */
@@ -99,6 +114,12 @@ static double loss(const spread_loss *job)
         return 0;
     if (!job->cross_entropy && !job->activated)
         activate_rows(job);
+    if (job->unit == SPREAD_UNIT_TANH)
+        return squared_error(SPREAD_UNIT_TANH, *job);
+    if (job->unit == SPREAD_UNIT_LINEAR)
+        return squared_error(SPREAD_UNIT_LINEAR, *job);
+    if (job->unit != SPREAD_UNIT_SOFTMAX && !job->cross_entropy)
+        return squared_error(job->unit, *job);
     for (size_t i = 0; i < job->rows; i++) {
         real *z = (real *)job->sums + i * job->sums_stride;
         const real *t = (const real *)job->targets + i * job->targets_stride;

@@ -26,7 +26,8 @@ typedef struct {
     size_t c_row, c_panel;
     const real *start; /* what the sums start from: C, the bias, or NULL for zero */
     size_t start_row, start_panel;
-    const real *next_b; /* this strip's rows of the next block of B */
+    const real *tanh_outputs; /* laid out like c, if the tiles are to apply their slopes */
+    const real *next_b;       /* this strip's rows of the next block of B */
     size_t next_rows;
     uintptr_t ahead;    /* its part of what comes from memory later, which may be nothing of ours */
     size_t ahead_lines; /* of that, for each tile */
@@ -45,6 +46,23 @@ SPECIALISED void look_ahead(const strip *s, size_t j)
         __builtin_prefetch(s->next_b + j * s->b_panel + p * s->b_row, 0, 2);
     for (size_t i = 0; i < s->ahead_lines; i++)
         __builtin_prefetch((const real *)s->ahead + (j * s->ahead_lines + i) * LINE, 0, 2);
+}
+
+SPECIALISED void store_tile(size_t rows, size_t width, const strip *s, size_t first_panel,
+                            const vec sums[], bool sloped)
+{
+    UNROLLED
+    for (size_t i = 0; i < rows; i++) {
+        UNROLLED
+        for (size_t v = 0; v < width; v++) {
+            size_t at = (first_panel + v / PANEL_VECTORS) * s->c_panel + i * s->c_row +
+                        v % PANEL_VECTORS * LANES;
+            vec sum = sums[i * width + v];
+            if (sloped)
+                sum = vec_derive(SPREAD_UNIT_TANH, vec_load(s->tanh_outputs + at), sum);
+            vec_store(s->c + at, sum);
+        }
+    }
 }
 
 SPECIALISED void multiply_tile(size_t rows, size_t panels, const strip *s, size_t first_panel)
@@ -75,14 +93,10 @@ SPECIALISED void multiply_tile(size_t rows, size_t panels, const strip *s, size_
         }
     }
 
-    UNROLLED
-    for (size_t i = 0; i < rows; i++) {
-        UNROLLED
-        for (size_t v = 0; v < width; v++) {
-            size_t at = (first_panel + v / PANEL_VECTORS) * s->c_panel + i * s->c_row;
-            vec_store(s->c + at + v % PANEL_VECTORS * LANES, sums[i * width + v]);
-        }
-    }
+    if (rows == TILE_ROWS && s->tanh_outputs)
+        store_tile(rows, width, s, first_panel, sums, true);
+    else
+        store_tile(rows, width, s, first_panel, sums, false);
 }
 
 /* A strip of few rows takes several panels at a time, to have as many sums in
@@ -131,6 +145,11 @@ static void multiply_strip(size_t rows, const strip *s)
     }
 }
 
+static inline const real *outputs_at(const spread_product *job, const real *c)
+{
+    return (const real *)job->outputs + (c - (const real *)job->c.data);
+}
+
 /* Applies the units or their slopes to a strip that has just been stored. */
 static void finish_strip(const spread_product *job, size_t rows, const strip *s)
 {
@@ -146,8 +165,7 @@ static void finish_strip(const spread_product *job, size_t rows, const strip *s)
             if (job->unit != SPREAD_UNIT_LINEAR)
                 activate(job->unit, length, c, c);
             if (job->slope != SPREAD_UNIT_LINEAR)
-                derive(job->slope, length, (const real *)job->outputs + (c - (real *)job->c.data),
-                       c);
+                derive(job->slope, length, outputs_at(job, c), c);
         }
     }
 }
@@ -236,6 +254,7 @@ static void multiply_block(const spread_product *job, block now)
     bool resumed = job->accumulate || now.p > 0;
     bool finish = now.p + now.depth == job->k &&
                   (job->unit != SPREAD_UNIT_LINEAR || job->slope != SPREAD_UNIT_LINEAR);
+    bool fusable = finish && job->unit == SPREAD_UNIT_LINEAR && job->slope == SPREAD_UNIT_TANH;
     strip s = {
         .depth = now.depth,
         .panels = now.panels,
@@ -269,9 +288,10 @@ static void multiply_block(const spread_product *job, block now)
         unfetched -= s.next_rows;
         if (s.a_row == 1 && job->m - i >= GATHER_ROWS && now.panels >= GATHER_PANELS)
             gather_strip(&s, gathered);
+        s.tanh_outputs = fusable && rows == TILE_ROWS ? outputs_at(job, s.c) : NULL;
         multiply_strip(rows, &s);
         s.ahead += s.ahead_step;
-        if (finish)
+        if (finish && !s.tanh_outputs)
             finish_strip(job, rows, &s);
     }
 }

@@ -10,6 +10,7 @@
 #include "blas/kernels/pack_impl.h"
 #include "blas/kernels/pivot_impl.h"
 #include "blas/kernels/product_impl.h"
+#include "blas/kernels/sift_impl.h"
 #include "blas/kernels/sparse_impl.h"
 #include "blas/kernels/substitute_impl.h"
 #include "blas/kernels/update_impl.h"
@@ -42,6 +43,7 @@ const spread_kernels KERNEL_TABLE = {
     .compress = compress,
     .gather = gather,
     .scatter = scatter,
+    .sift = sift,
 };
 
 #endif

@@ -1,4 +1,4 @@
-/* The functions of units, all built on one approximation of exp(r) - 1. */
+/* The functions of units, and their slopes. */
 #ifndef BLAS_KERNELS_UNITS_IMPL_H
 #define BLAS_KERNELS_UNITS_IMPL_H
 
@@ -47,8 +47,26 @@ SPECIALISED vec vec_exp(vec x)
     return vec_if_less(x, vec_set(lowest), vec_set(0), y * (held + vec_set(1)));
 }
 
-/* tanh x = e / (e + 2) with e = exp(2x) - 1, which loses nothing near zero. Where n is large
- * enough for a one-part ln 2 to matter, tanh is flat.
+/* tanh r for |r| <= ln 2 / 4: a minimax polynomial in float, and Taylor's series in double. */
+SPECIALISED vec vec_tanh_reduced(vec r)
+{
+#if SPREAD_BITS == 32
+    static const real terms[] = {-0.33331276F, 0.13110773F};
+#else
+    static const real terms[] = {
+        -1.0 / 3,         2.0 / 15,          -17.0 / 315,           62.0 / 2835,
+        -1382.0 / 155925, 21844.0 / 6081075, -929569.0 / 638512875, 6404582.0 / 10854718875};
+#endif
+    enum { LAST = sizeof terms / sizeof *terms - 1 };
+    vec square = r * r, series = vec_set(terms[LAST]);
+    UNROLLED
+    for (int i = LAST - 1; i >= 0; i--)
+        series = vec_fma(series, square, vec_set(terms[i]));
+    return vec_fma(series * square, r, r);
+}
+
+/* With x = n ln 2 / 2 + r, tanh x follows from tanh r and (2^n - 1) / (2^n + 1) by the addition
+ * formula. Where n is large enough for a one-part ln 2 to matter, tanh is flat.
  *
  * The chain of operations is too long for a processor to overlap one vector with the next, so up
  * to BUNDLE vectors go through it stage by stage. */
@@ -56,20 +74,26 @@ enum { BUNDLE = 4 };
 
 SPECIALISED void tanh_bundle(size_t count, vec x[])
 {
-    vec power[BUNDLE], e[BUNDLE];
+    vec power[BUNDLE];
+    UNROLLED
+    for (size_t i = 0; i < count; i++)
+        x[i] = vec_min(vec_set(20), vec_max(vec_set(-20), x[i]));
+    UNROLLED
+    for (size_t i = 0; i < count; i++)
+        power[i] = vec_fma(x[i], vec_set(2 * LOG2_E), vec_set(ROUNDER));
     UNROLLED
     for (size_t i = 0; i < count; i++) {
-        vec magnitude = vec_min(vec_set(20), vec_abs(x[i]));
-        vec rounded = vec_fma(magnitude, vec_set(2 * LOG2_E), vec_set(ROUNDER));
-        e[i] = vec_fma(rounded - vec_set(ROUNDER), vec_set(-LN_2), magnitude + magnitude);
-        power[i] = vec_to_exponent(rounded);
+        x[i] = vec_fma(power[i] - vec_set(ROUNDER), vec_set(-LN_2 / 2), x[i]);
+        power[i] = vec_to_exponent(power[i]);
     }
     UNROLLED
     for (size_t i = 0; i < count; i++)
-        e[i] = vec_fma(power[i], vec_expm1_reduced(e[i]), power[i] - vec_set(1));
+        x[i] = vec_tanh_reduced(x[i]);
     UNROLLED
-    for (size_t i = 0; i < count; i++)
-        x[i] = vec_with_sign(e[i] / (e[i] + vec_set(2)), x[i]);
+    for (size_t i = 0; i < count; i++) {
+        vec less = power[i] - vec_set(1), more = power[i] + vec_set(1);
+        x[i] = vec_fma(more, x[i], less) / vec_fma(less, x[i], more);
+    }
 }
 
 SPECIALISED vec vec_logistic(vec x)

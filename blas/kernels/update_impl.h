@@ -33,21 +33,18 @@ static rule_constants constants_of(const spread_update *update)
     };
 }
 
-/* Each rule advances its state and returns the change of the weights. */
+SPECIALISED void change_weights(const rule_constants *c, size_t left, real *w, vec change)
+{
+    vec changed = vec_fma(c->keep, vec_get(w, left), change);
+    vec_put(w, left, vec_flush(changed, NEGLIGIBLE * NEGLIGIBLE));
+}
+
+/* Each of these two advances its state and returns the change of the weights. */
 
 SPECIALISED vec momentum_change(const rule_constants *c, vec g, vec *velocity)
 {
     *velocity = vec_flush(vec_fma(c->momentum, *velocity, -(c->rate * g)), NEGLIGIBLE * NEGLIGIBLE);
     return *velocity;
-}
-
-SPECIALISED vec adam_change(const rule_constants *c, vec g, vec *mean, vec *square)
-{
-    g = vec_flush(g, NEGLIGIBLE);
-    *mean = vec_flush(vec_fma(c->momentum, *mean, c->fresh * g), NEGLIGIBLE);
-    vec next = vec_fma(c->momentum2, *square, c->fresh2 * g * g);
-    *square = vec_if_less(next, vec_set(NEGLIGIBLE * NEGLIGIBLE), vec_set(0), next);
-    return -c->rate * *mean / (vec_sqrt(next) + c->epsilon);
 }
 
 SPECIALISED vec rprop_change(const rule_constants *c, vec g, vec *last, vec *size)
@@ -69,18 +66,45 @@ SPECIALISED void update_as(spread_rule rule, const rule_constants *c, size_t n, 
 {
     for (size_t i = 0; i < n; i += LANES) {
         size_t left = n - i;
-        vec weight = vec_get(w + i, left), first = vec_get(s0 + i, left), change;
-        vec slope = vec_fma(c->decay, weight, vec_get(g + i, left));
+        vec first = vec_get(s0 + i, left), change;
+        vec slope = vec_fma(c->decay, vec_get(w + i, left), vec_get(g + i, left));
         if (rule == SPREAD_RULE_MOMENTUM) {
             change = momentum_change(c, slope, &first);
         } else {
             vec second = vec_get(s1 + i, left);
-            change = rule == SPREAD_RULE_ADAM ? adam_change(c, slope, &first, &second)
-                                              : rprop_change(c, slope, &first, &second);
+            change = rprop_change(c, slope, &first, &second);
             vec_put(s1 + i, left, second);
         }
         vec_put(s0 + i, left, first);
-        vec_put(w + i, left, vec_flush(vec_fma(c->keep, weight, change), NEGLIGIBLE * NEGLIGIBLE));
+        change_weights(c, left, w + i, change);
+    }
+}
+
+SPECIALISED void adam_average(const rule_constants *c, size_t left, const real *g, const real *w,
+                              real *means, real *squares)
+{
+    vec slope = vec_flush(vec_fma(c->decay, vec_get(w, left), vec_get(g, left)), NEGLIGIBLE);
+    vec mean = vec_fma(c->momentum, vec_get(means, left), c->fresh * slope);
+    vec square = vec_fma(c->momentum2, vec_get(squares, left), c->fresh2 * slope * slope);
+    vec_put(means, left, vec_flush(mean, NEGLIGIBLE));
+    vec_put(squares, left,
+            vec_if_less(square, vec_set(NEGLIGIBLE * NEGLIGIBLE), vec_set(0), square));
+}
+
+/* The steps follow some way behind the averages. In one chain, too few vectors would be under way
+ * to keep the divider busy. */
+SPECIALISED void adam(const rule_constants *c, size_t n, const real *g, real *w, real *means,
+                      real *squares)
+{
+    enum { LAG = 8 * LANES };
+    for (size_t ahead = 0; ahead < n + LAG; ahead += LANES) {
+        if (ahead >= LAG) {
+            size_t i = ahead - LAG, left = n - i;
+            vec root = vec_sqrt(vec_get(squares + i, left)) + c->epsilon;
+            change_weights(c, left, w + i, -c->rate * vec_get(means + i, left) / root);
+        }
+        if (ahead < n)
+            adam_average(c, n - ahead, g + ahead, w + ahead, means + ahead, squares + ahead);
     }
 }
 
@@ -90,7 +114,7 @@ static void update(const spread_update *job, size_t n, const void *g, void *w, v
     if (job->rule == SPREAD_RULE_MOMENTUM)
         update_as(SPREAD_RULE_MOMENTUM, &c, n, g, w, s0, s1);
     else if (job->rule == SPREAD_RULE_ADAM)
-        update_as(SPREAD_RULE_ADAM, &c, n, g, w, s0, s1);
+        adam(&c, n, g, w, s0, s1);
     else
         update_as(SPREAD_RULE_RPROP, &c, n, g, w, s0, s1);
 }

@@ -46,11 +46,6 @@ static inline vec vec_abs(vec v)
     return (vec)((vec_bits)v & ~(vec_bits)vec_set((real)-0.0));
 }
 
-static inline vec vec_with_sign(vec magnitude, vec sign)
-{
-    return (vec)((vec_bits)magnitude | ((vec_bits)sign & (vec_bits)vec_set((real)-0.0)));
-}
-
 static inline vec vec_to_exponent(vec v)
 {
     return (vec)((vec_bits)v << REAL_FRACTION_BITS);

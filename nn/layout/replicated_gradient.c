@@ -25,7 +25,10 @@ void nn_patch_gradient(const nn_packing *packing, const nn_patch *patch, size_t 
         .c = {gradient, kernels->panel, layer->panel_size},
         .accumulate = accumulate,
     };
-    kernels->product(&job);
+    if (layer->unit == SPREAD_UNIT_RELU) /* a unit that is off has no delta */
+        kernels->sift(&job);
+    else
+        kernels->product(&job);
     if (!biases)
         return;
 

@@ -6,7 +6,7 @@
 
 enum {
     CACHE_BYTES = 512 * 1024, /* what a core is taken to have to itself */
-    SMALL_TILE = 96,          /* activations stay in that cache, beside the weights */
+    SMALL_TILE = 192,         /* activations stay in that cache, beside the weights */
     LARGE_TILE = 256,         /* weights that come from further away serve more patterns */
     ALIGNMENT = 64,
 };

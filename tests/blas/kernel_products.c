@@ -168,6 +168,64 @@ TEST_ALONE_OVER(transposing_moves_every_element_and_no_other, kernel_table_count
     }
 }
 
+static void check_sift(const spread_kernels *kernels, shape size, bool accumulate,
+                       size_t dense_from, test_random *random)
+{
+    size_t panel = kernels->panel, width = (size.n + panel - 1) / panel * panel;
+    kernel_array a = kernel_array_random(kernels, size.k * size.m, -1, 1, random);
+    kernel_array b = kernel_array_random(kernels, size.k * width, -1, 1, random);
+    kernel_array old = kernel_array_random(kernels, size.m * width, -1, 1, random);
+    kernel_array c = kernel_array_copy(&old, random);
+    for (size_t at = 0; at < b.count && at < dense_from * width; at++)
+        if (test_random_below(random, 10) > 0 || at % width == 1)
+            kernel_set(&b, at, 0);
+    spread_product job = {size.m,
+                          size.n,
+                          size.k,
+                          a.data,
+                          1,
+                          size.m,
+                          {b.data, width, panel},
+                          {c.data, panel, size.m * panel},
+                          .accumulate = accumulate};
+    kernels->sift(&job);
+    for (size_t i = 0; i < size.m; i++) {
+        for (size_t j = 0; j < width; j++) {
+            size_t at = place(kernels, job.c, i, j);
+            double sum = accumulate ? kernel_get(&old, at) : 0;
+            for (size_t p = 0; p < size.k; p++)
+                sum += kernel_get(&a, p * size.m + i) * kernel_get(&b, p * width + j);
+            ASSERT_CLOSE(kernels, kernel_get(&c, at), sum, sum_tolerance(kernels, size.k));
+        }
+    }
+
+    /* Column 1 is zero, so only a product that really skips can pass over a NaN. */
+    if (dense_from >= size.k && size.m >= 4 * panel && size.k >= 20) {
+        kernel_set(&a, 0, NAN);
+        kernels->sift(&job);
+        ck_assert(!isnan(kernel_get(&c, 1)));
+    }
+    kernel_array *all[] = {&a, &b, &old, &c};
+    for (size_t i = 0; i < COUNT_OF(all); i++)
+        kernel_array_free(all[i]);
+}
+
+TEST_ALONE_OVER(sifting_matches_plain_loops_at_any_density, kernel_table_count())
+{
+    const spread_kernels *kernels = kernel_table(_i);
+    size_t stretch = 4 * kernels->panel;
+    const shape shapes[] = {{stretch - 1, 5, 40},      {stretch, 5, 0},    {stretch, 3, 64},
+                            {2 * stretch - 3, 33, 70}, {stretch, 515, 21}, {stretch + 9, 2, 131}};
+    test_random random = {5};
+    for (size_t s = 0; s < COUNT_OF(shapes); s++) {
+        check_sift(kernels, shapes[s], s % 2, shapes[s].k, &random);
+        if (shapes[s].k > 64) {
+            check_sift(kernels, shapes[s], s % 2 == 0, shapes[s].k / 2, &random);
+            check_sift(kernels, shapes[s], s % 2, 0, &random);
+        }
+    }
+}
+
 TEST_ALONE_OVER(sparse_products_have_the_bits_of_dense_ones, kernel_table_count())
 {
     enum { ROWS = 5, COLUMNS = 131 };

@@ -56,12 +56,6 @@ static inline vec vec_sqrt(vec v)
     return BY_PRECISION(sqrtf, sqrt)(v);
 }
 
-/* The magnitude is not negative. */
-static inline vec vec_with_sign(vec magnitude, vec sign)
-{
-    return BY_PRECISION(copysignf, copysign)(magnitude, sign);
-}
-
 /* Shifts the lowest bits of the fraction into the exponent. */
 static inline vec vec_to_exponent(vec v)
 {
