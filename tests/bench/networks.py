@@ -6,6 +6,7 @@ PyTorch and NumPy are those of the Python that runs this file.
 
 import argparse
 import array
+import functools
 import importlib.util
 import json
 import os
@@ -21,6 +22,7 @@ from typing import Any, Callable, NamedTuple, Sequence
 
 PEERS = Path(__file__).with_name("network_peers.py")
 FASHION = Path("/usr/share/datasets/fashion-mnist")
+CORES = len(os.sched_getaffinity(0))
 
 NETS = [
     ("32,32,32", 4096),
@@ -110,10 +112,14 @@ def row(label: str, *cells: str) -> None:
     print(f"{label.replace(',', '-'):<20}" + "".join(f" {cell:>19}" for cell in cells), flush=True)
 
 
+def weights(layers: str) -> int:
+    widths = [int(width) for width in layers.split(",")]
+    return sum(a * b for a, b in zip(widths, widths[1:]))
+
+
 def flops_per_update(layers: str) -> float:
     """Six for each weight, but the first layer passes nothing back."""
-    widths = [int(width) for width in layers.split(",")]
-    return 6 - 2 * widths[0] * widths[1] / sum(a * b for a, b in zip(widths, widths[1:]))
+    return 6 - 2 * weights(",".join(layers.split(",")[:2])) / weights(layers)
 
 
 def write_npy(path: Path, rows: Sequence[Sequence[float]]) -> Path:
@@ -172,6 +178,14 @@ class Bench:
         gflops = float(run(self.options.build / "bench" / "network_peak").output)
         return 1000 * gflops or float("nan")
 
+    @functools.cached_property
+    def best_peak(self) -> float:
+        return max(self.peak() for _ in range(3))
+
+    def share(self, mcups: Sequence[float], flops: float, cores: int = CORES) -> str:
+        """Of the peak of so many cores, at so many operations for each weight and pattern."""
+        return f"{statistics.median(mcups) * flops / (cores * self.best_peak):.0%}"
+
     def fann(self, *arguments: object) -> list[float]:
         program = self.options.build / "bench" / "network_fann"
         if not program.exists():
@@ -184,7 +198,7 @@ class Bench:
     def against_python(self, *flags: object) -> None:
         if not have_torch():
             raise Skipped("this Python lacks PyTorch; name another with PYTHON=")
-        peak, seconds = self.peak() * len(os.sched_getaffinity(0)), self.options.seconds
+        seconds = self.options.seconds
         to_torch, to_best = [], []
         with PythonPeers() as peers:
             row("net/patterns", "MCUPS", "of peak", "PyTorch", "NumPy", "to PyTorch", "to the best")
@@ -195,9 +209,9 @@ class Bench:
                     lambda: peers.mcups("numpy", layers, patterns, seconds))
                 to_torch.append(ratios(ours, torch))
                 to_best.append(ratios(ours, max(torch, numpy, key=statistics.median)))
-                share = statistics.median(ours) * flops_per_update(layers) / peak
-                row(f"{layers}/{patterns}", figure(ours), f"{share:.0%}", figure(torch),
-                    figure(numpy), spread(to_torch[-1]), spread(to_best[-1]))
+                row(f"{layers}/{patterns}", figure(ours),
+                    self.share(ours, flops_per_update(layers)), figure(torch), figure(numpy),
+                    spread(to_torch[-1]), spread(to_best[-1]))
         means = (statistics.geometric_mean(map(statistics.median, r)) for r in (to_torch, to_best))
         row("geometric mean", "", "", "", "", *(f"{mean:.2f}" for mean in means))
 
@@ -220,11 +234,12 @@ class Bench:
 
     def online(self) -> None:
         """On-line training with momentum"""
-        row("net", "MCUPS", "FANN", "ratio")
+        row("net", "MCUPS", "of one core's peak", "FANN", "ratio")
         for layers in filter(self.chosen, ONLINE_NETS):
             ours, fann = self.in_turn(lambda: self.mcups(layers, 256, "--batch", 1),
                                       lambda: self.fann("online", *layers.split(","))[0])
-            row(layers, figure(ours), figure(fann), spread(ratios(ours, fann)))
+            row(layers, figure(ours), self.share(ours, flops_per_update(layers), 1), figure(fann),
+                spread(ratios(ours, fann)))
 
     def fashion(self) -> None:
         """Fashion-MNIST: 784-256-128-10, ReLU, Adam, batch 128, 10 epochs, whole process"""
@@ -238,11 +253,13 @@ class Bench:
                 "--activation", "relu", "--optimizer", "adam", "--batch", 128, "--epochs", 10),
             lambda: run(sys.executable, PEERS, "fashion", FASHION, 10),
             rounds=min(self.options.rounds, 3))
-        row("", "seconds", "MB", "accuracy")
+        layers = "784,256,128,10"
+        row("", "seconds", "MB", "accuracy", "of peak")
         for name, runs, accuracy in (("nnsim", ours, json.loads(ours[0].output)["test_accuracy"]),
                                      ("PyTorch", torch, float(torch[0].output))):
+            mcups = [10 * 60000 * weights(layers) / r.seconds / 1e6 for r in runs]
             row(name, spread([r.seconds for r in runs]), figure([r.megabytes for r in runs]),
-                f"{accuracy:.1%}")
+                f"{accuracy:.1%}", self.share(mcups, flops_per_update(layers)))
         row("PyTorch to nnsim", spread([b.seconds / a.seconds for a, b in zip(ours, torch)]),
             spread([b.megabytes / a.megabytes for a, b in zip(ours, torch)]))
 
@@ -260,8 +277,9 @@ class Bench:
             return float(json.loads(report.output)["mcups"])
 
         skipping, dense = self.in_turn(lambda: mcups(zeros), lambda: mcups(filled))
-        row("net/patterns", "skipping zeros", "dense", "ratio")
-        row("203,80,26/5120", figure(skipping), figure(dense), spread(ratios(skipping, dense)))
+        row("net/patterns", "skipping zeros", "dense", "dense, of peak", "ratio")
+        row("203,80,26/5120", figure(skipping), figure(dense),
+            self.share(dense, flops_per_update("203,80,26")), spread(ratios(skipping, dense)))
 
     def predict(self) -> None:
         """Predicting one row from C"""
@@ -272,18 +290,21 @@ class Bench:
         self.train(inputs, targets, "--hidden", 80, "--output-activation", "tanh", "--epochs", 1,
                    "--optimizer", "sgd", "-o", model)
         ours, fann = zip(*self.in_turn(lambda: self.fann("row", model))[0])
-        row("net", "ns", "FANN", "ratio")
-        row("203,80,26", figure(ours), figure(fann), spread(ratios(fann, ours)))
+        share = self.share([1000 * weights("203,80,26") / ns for ns in ours], 2, 1)
+        row("net", "ns", "of one core's peak", "FANN", "ratio")
+        row("203,80,26", figure(ours), share, figure(fann), spread(ratios(fann, ours)))
 
     def scaling(self) -> None:
         """Default settings against one core"""
-        row("net/batch", "MCUPS", "one core", "ratio")
+        row("net/batch", "MCUPS", "of peak", "one core", "ratio")
         for layers, batch in ((f"{n},{n},{n}", batch) for n, batch in SCALING):
             if self.chosen(layers):
                 task = (layers, 1024, "--batch", batch)
                 every, one = self.in_turn(lambda: self.mcups(*task),
                                           lambda: self.mcups(*task, "--grid", "1x1"))
-                row(f"{layers}/{batch}", figure(every), figure(one), spread(ratios(every, one)))
+                row(f"{layers}/{batch}", figure(every),
+                    self.share(every, flops_per_update(layers)), figure(one),
+                    spread(ratios(every, one)))
 
     def iris(self) -> None:
         """nnsim train on iris, whole process"""
