@@ -64,39 +64,34 @@ __attribute__((noinline)) static void sum_stretch(const real *a, size_t a_step, 
         vec_store(stretch + v * LANES, sums[v]);
 }
 
-/* Sets or adds to LANES columns of C, leaving out the first `skipped` rows of their stretches. */
-SPECIALISED void store_stretches(real stretches[LANES][STRETCH], size_t skipped, bool accumulate,
-                                 real *c, size_t c_step)
+/* Sets or adds to a stretch in LANES columns of C. */
+SPECIALISED void store_stretches(real stretches[LANES][STRETCH], bool accumulate, real *c,
+                                 size_t c_step)
 {
-    for (size_t i = skipped / LANES * LANES; i < STRETCH; i += LANES) {
+    for (size_t i = 0; i < STRETCH; i += LANES) {
         vec square[LANES];
         UNROLLED
         for (size_t j = 0; j < LANES; j++)
             square[j] = vec_load(&stretches[j][i]);
         vec_transpose(square);
         UNROLLED
-        for (size_t r = 0; r < LANES; r++) {
-            real *row = c + (i + r) * c_step;
-            if (i + r >= skipped)
-                vec_store(row, accumulate ? vec_load(row) + square[r] : square[r]);
-        }
+        for (size_t r = 0; r < LANES; r++, c += c_step)
+            vec_store(c, accumulate ? vec_load(c) + square[r] : square[r]);
     }
 }
 
-/* The last stretch overlaps the one before it. */
 static void multiply_marked(const spread_product *job, const uint64_t *marks)
 {
     _Alignas(64) real stretches[LANES][STRETCH];
     const size_t a_step = job->a_column_stride, b_step = job->b.row_stride;
-    for (size_t done = 0; done < job->m; done += STRETCH) {
-        size_t first = smaller(done, job->m - STRETCH);
-        const real *a = (const real *)job->a + first;
+    const size_t c_step = job->c.row_stride;
+    for (size_t i = 0; i < job->m; i += STRETCH) {
+        const real *a = (const real *)job->a + i;
         for (size_t j = 0; j < job->n; j += LANES) {
             const real *b = column_of(job->b, j);
             for (size_t lane = 0; lane < LANES; lane++)
                 sum_stretch(a, a_step, b + lane, b_step, marks[j + lane], stretches[lane]);
-            store_stretches(stretches, done - first, job->accumulate,
-                            column_of(job->c, j) + first * job->c.row_stride, job->c.row_stride);
+            store_stretches(stretches, job->accumulate, column_of(job->c, j) + i * c_step, c_step);
         }
     }
 }
@@ -105,8 +100,7 @@ static void multiply_marked(const spread_product *job, const uint64_t *marks)
  * as six nonzeros. */
 static inline bool skipping_pays(const spread_product *job, size_t nonzeros)
 {
-    size_t stretched = pieces(job->m, STRETCH) * STRETCH;
-    return 3 * stretched * (nonzeros + 6 * job->n) <= 2 * job->m * job->n * job->k;
+    return 3 * (nonzeros + 6 * job->n) <= 2 * job->n * job->k;
 }
 
 /* Skips zeros for as long as that pays, and leaves the rest of k to the dense product. */
@@ -129,20 +123,25 @@ static void sift_panels(spread_product rest)
     }
 }
 
+/* The rows beyond the last whole stretch go to the dense product. */
 static void sift(const spread_product *job)
 {
-    if (job->m < STRETCH || job->k == 0) {
-        product(job);
-        return;
-    }
+    size_t rows = job->k ? job->m / STRETCH * STRETCH : 0;
     size_t panels = pieces(job->n, PANEL), width = even_piece(panels, SIFT_WIDTH / PANEL);
-    for (size_t j = 0; j < panels; j += width) {
+    for (size_t j = 0; j < panels && rows > 0; j += width) {
         spread_product part = *job;
+        part.m = rows;
         part.n = smaller(width, panels - j) * PANEL;
         part.b.data = column_of(job->b, j * PANEL);
         part.c.data = column_of(job->c, j * PANEL);
         sift_panels(part);
     }
+    spread_product edge = *job;
+    edge.m -= rows;
+    edge.a = (const real *)job->a + rows;
+    edge.c.data = (real *)job->c.data + rows * job->c.row_stride;
+    if (edge.m > 0)
+        product(&edge);
 }
 
 #endif

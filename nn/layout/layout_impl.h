@@ -129,6 +129,7 @@ struct nn_layout {
     const nn_layout_ops *ops;
     const nn_design *design; /* outlives the layout */
     const spread_kernels *kernels;
+    bool resting; /* set by prepare: this node reads no batch's list of rows */
 };
 
 /* The update that applies one of the kernels' rules, with states 0 and 1. */

@@ -8,7 +8,7 @@ enum {
     /* Another member must save more than it costs: the barriers of a step, and moving its share of
      * the gradient and the weights between caches. */
     LEAST_ROWS = 16,
-    LEAST_WORK = 1 << 17, /* weights times rows */
+    LEAST_WORK = 1 << 17, /* weights times rows; twice that where every step ends an epoch */
 
     CHUNK_BYTES = 64 * 1024, /* is added up and applied while in the cache; also a message's size */
     SLICE_UNIT = 64,         /* elements; slices share no cache line */
@@ -57,9 +57,9 @@ static void publish_weights(const nn_replicated *self, size_t first, size_t coun
 
 /* ---- Getting ready ---- */
 
-size_t nn_crew_limit(size_t parameters, size_t batch)
+size_t nn_crew_limit(size_t parameters, size_t batch, bool whole)
 {
-    double affordable = (double)parameters * (double)batch / LEAST_WORK;
+    double affordable = (double)parameters * (double)batch / (whole ? 2 * LEAST_WORK : LEAST_WORK);
     size_t members = batch / LEAST_ROWS;
     if (affordable < (double)members)
         members = (size_t)affordable;
@@ -89,6 +89,19 @@ static bool journal_pays(const nn_replicated *self, const nn_plan *plan, bool sp
            plan->batch <= JOURNAL_PLANES * self->packing.count / one_row.count;
 }
 
+/* Where the first layer has most of the weights, each member can take the whole batch through some
+ * of its units. Those weights then stay in their owner's cache, and only the outputs travel. A
+ * product's bits do not depend on how it is divided, so this choice may depend on the ranks. */
+static bool leading_pays(const nn_replicated *self, const nn_plan *plan)
+{
+    const nn_packed_layer *first = &self->packing.layer[0];
+    size_t panels = first->padded / self->base.kernels->panel, members = self->crew.members;
+    bool even = 8 * nn_pieces(panels, members) * members <= 9 * panels;
+    bool dominant = self->packing.layers > 1 && first->inputs >= 2 * plan->batch &&
+                    3 * panels * first->panel_size >= 2 * self->packing.count;
+    return self->crew.journalled && self->weights.count == 1 && even && dominant;
+}
+
 static arch_status join_crew(nn_replicated *self, size_t member, bool sparse)
 {
     nn_crew *crew = &self->crew;
@@ -106,6 +119,12 @@ static arch_status join_crew(nn_replicated *self, size_t member, bool sparse)
         if (!crew->sparse)
             return ARCH_ENOMEM;
     }
+    if (crew->led) {
+        size_t stride = nn_journal_inputs(&crew->journal, 0, 0).stride;
+        crew->journal.own_inputs = arch_alloc(self->node, crew->plan.batch, bytes_of(self, stride));
+        if (!crew->journal.own_inputs)
+            return ARCH_ENOMEM;
+    }
     plan.journal = crew->journalled ? &crew->journal : NULL;
     crew->pass = nn_pass_create(&plan);
     size_t piece = crew->journalled ? bytes_of(self, crew->journal.longest) : CHUNK_BYTES;
@@ -119,10 +138,13 @@ static arch_status replicated_prepare(nn_layout *layout, const nn_plan *plan)
     nn_replicated *self = (nn_replicated *)layout;
     nn_crew *crew = &self->crew;
     bool sparse = mostly_zero(self, plan->patterns.inputs);
-    size_t limit = nn_crew_limit(self->packing.count, plan->batch);
+    /* A sparse row is far less work, but the gradients to exchange are as large. */
+    size_t rows = sparse ? plan->batch / 2 : plan->batch;
+    size_t limit = nn_crew_limit(self->packing.count, rows, !plan->shuffled);
     *crew =
         (nn_crew){.plan = *plan, .members = nn_least((size_t)arch_node_count(self->node), limit)};
     crew->journalled = journal_pays(self, plan, sparse);
+    crew->led = leading_pays(self, plan);
     crew->share = nn_pieces(self->packing.count, crew->members * SLICE_UNIT) * SLICE_UNIT;
 
     arch_status status = ARCH_OK;
@@ -134,6 +156,7 @@ static arch_status replicated_prepare(nn_layout *layout, const nn_plan *plan)
     for (size_t member = 0; member < crew->members && status == ARCH_OK; member++)
         if (nn_crew_node(self, member) == arch_node_id(self->node))
             status = join_crew(self, member, sparse);
+    layout->resting = !crew->pass;
     status = arch_agree(arch_world(self->node), status);
     if (status != ARCH_OK)
         return status;
@@ -147,6 +170,7 @@ static void replicated_finish(nn_layout *layout)
     nn_crew *crew = &((nn_replicated *)layout)->crew;
     arch_segment_destroy(crew->segment);
     arch_segment_destroy(crew->journal_copies.segment);
+    arch_free(crew->journal.own_inputs);
     arch_free(crew->pass);
     arch_free(crew->sparse);
     arch_free(crew->piece);
@@ -175,12 +199,25 @@ static void publish_journal(const nn_replicated *self, size_t row, size_t rows)
     }
 }
 
+static void lead(const nn_replicated *self, const nn_batch *batch, size_t first, size_t count)
+{
+    const nn_crew *crew = &self->crew;
+    size_t panels = self->packing.layer[0].padded / self->base.kernels->panel;
+    size_t begin = crew->member * panels / crew->members;
+    size_t end = (crew->member + 1) * panels / crew->members;
+    if (crew->pass)
+        nn_pass_lead(crew->pass, batch, first, count, begin, end - begin);
+    arch_barrier(arch_world(self->node));
+}
+
 /* Members take blocks as large as the patterns' own, so in a full batch each finds its rows at
  * home. Returns this node's sum of losses. */
 static double take_share(nn_replicated *self, const nn_batch *batch, size_t first, size_t count)
 {
     nn_crew *crew = &self->crew;
     crew->pending = count;
+    if (crew->led)
+        lead(self, batch, first, count);
     if (!crew->pass)
         return 0;
     size_t block = nn_pieces(count, crew->members);
@@ -360,7 +397,7 @@ arch_status nn_replicated_layout_create(const nn_design *design, const spread_ke
     arch_status status = self ? nn_packing_init(&self->packing, design, kernels) : ARCH_ENOMEM;
     status = arch_agree(arch_world(node), status);
     if (status == ARCH_OK && self) {
-        self->base = (nn_layout){&replicated_ops, design, kernels};
+        self->base = (nn_layout){&replicated_ops, design, .kernels = kernels};
         self->node = node;
         status = nn_copies_create(&self->weights, bytes_of(self, self->packing.count));
     }

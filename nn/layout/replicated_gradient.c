@@ -71,8 +71,10 @@ void nn_journal_init(nn_journal *journal, const nn_packing *packing, size_t rows
 nn_rows nn_journal_inputs(const nn_journal *journal, size_t l, size_t row)
 {
     size_t stride = input_stride(journal->packing, l);
-    return (nn_rows){
-        nn_packing_at(journal->packing, journal->data, journal->inputs[l] + row * stride), stride};
+    void *first = l == 0 && journal->own_inputs
+                      ? journal->own_inputs
+                      : nn_packing_at(journal->packing, journal->data, journal->inputs[l]);
+    return (nn_rows){nn_packing_at(journal->packing, first, row * stride), stride};
 }
 
 void *nn_journal_deltas(const nn_journal *journal, size_t l, size_t row)

@@ -26,6 +26,8 @@ typedef struct {
     size_t longest; /* the most elements that nn_journal_gradient writes */
     size_t inputs[NN_MAX_LAYERS], deltas[NN_MAX_LAYERS]; /* offsets */
     void *data;                                          /* for the caller to set */
+    void *
+        own_inputs; /* likewise, or NULL: the first layer's inputs are here instead, on each node */
 } nn_journal;
 
 void nn_journal_init(nn_journal *journal, const nn_packing *packing, size_t rows);

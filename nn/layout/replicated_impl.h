@@ -34,6 +34,7 @@ typedef struct {
      * its slice. */
     arch_segment *segment;
     bool journalled;
+    bool led; /* members divide the first layer by units, and only the others by rows */
     nn_journal journal;
     nn_copies journal_copies;
     size_t pending; /* the rows of a batch whose gradient the owners have yet to collect, or 0 */
@@ -55,8 +56,8 @@ typedef struct {
     nn_crew crew;
 } nn_replicated;
 
-/* The most members that a step of so many rows keeps busy. */
-size_t nn_crew_limit(size_t parameters, size_t batch);
+/* The most members that a step of so many rows keeps busy. `whole`: they are all the patterns. */
+size_t nn_crew_limit(size_t parameters, size_t batch, bool whole);
 
 /* Members lie evenly apart, so that they fall to different workers. */
 static inline int nn_crew_node(const nn_replicated *self, size_t member)

@@ -143,10 +143,16 @@ static nn_rows fetch(const nn_pass *pass, const spread_matrix *matrix, const til
     return room;
 }
 
+static bool is_led(const nn_pass *pass)
+{
+    return pass->plan.journal && pass->plan.journal->own_inputs;
+}
+
 static tile load_tile(const nn_pass *pass, const nn_batch *batch, size_t first, size_t end)
 {
     tile t = {batch, first, nn_least(pass->capacity, end - first), batch->step, {0}, {0}, false};
-    t.inputs = fetch(pass, pass->plan.patterns.inputs, &t, pass->inputs);
+    if (!is_led(pass))
+        t.inputs = fetch(pass, pass->plan.patterns.inputs, &t, pass->inputs);
     if (pass->plan.patterns.targets)
         t.targets = fetch(pass, pass->plan.patterns.targets, &t, pass->targets);
     return t;
@@ -210,7 +216,7 @@ static void *forward(nn_pass *pass, const tile *t, spread_unit last_unit)
 {
     size_t last = pass->packing->layers - 1;
     void *outputs = NULL;
-    for (size_t l = 0; l <= last; l++) {
+    for (size_t l = is_led(pass) ? 1 : 0; l <= last; l++) {
         spread_unit unit = l < last ? pass->packing->layer[l].unit : last_unit;
         outputs = outputs_of(pass, l);
         if (l == 0 && t->begun)
@@ -395,6 +401,32 @@ static void open_journal(nn_pass *pass, size_t row)
         if (l > 0)
             pass->outputs[l - 1] = nn_journal_inputs(journal, l, row).data;
     }
+}
+
+void nn_pass_lead(nn_pass *pass, const nn_batch *batch, size_t first, size_t count,
+                  size_t first_panel, size_t panels)
+{
+    const nn_packing *packing = pass->packing;
+    const nn_packed_layer *layer = &packing->layer[0];
+    size_t panel = pass->kernels->panel;
+    tile all = {.batch = batch, .first = first, .count = count};
+    nn_rows inputs =
+        fetch(pass, pass->plan.patterns.inputs, &all, nn_journal_inputs(pass->plan.journal, 0, 0));
+    void *outputs = nn_journal_inputs(pass->plan.journal, 1, 0).data;
+    spread_panels weights = nn_packing_panels(packing, pass->plan.weights, 0);
+    weights.data = nn_packing_at(packing, weights.data, first_panel * layer->panel_size);
+    pass->kernels->product(&(spread_product){
+        .m = count,
+        .n = panels * panel,
+        .k = layer->inputs,
+        .a = inputs.data,
+        .a_row_stride = inputs.stride,
+        .a_column_stride = 1,
+        .b = weights,
+        .c = as_panels(pass, 0, nn_packing_at(packing, outputs, first_panel * panel)),
+        .biased = true,
+        .unit = layer->unit,
+    });
 }
 
 double nn_pass_record(nn_pass *pass, const nn_batch *batch, size_t first, size_t count,

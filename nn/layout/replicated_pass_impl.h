@@ -18,7 +18,7 @@ typedef struct {
     size_t rows;               /* the most in one call, on-line steps aside */
     bool backward;             /* gradients are wanted */
     nn_sparse_tiles *sparse;   /* NULL unless most inputs are zero */
-    const nn_journal *journal; /* for nn_pass_record, which is then the only call allowed */
+    const nn_journal *journal; /* allows nn_pass_record and nn_pass_lead, and no others */
 } nn_pass_plan;
 
 /* The most rows in a tile. */
@@ -36,6 +36,11 @@ double nn_pass_gradient(nn_pass *pass, const nn_batch *batch, size_t first, size
 /* Instead writes those patterns' inputs and deltas to the journal, from `row` on. No dropout. */
 double nn_pass_record(nn_pass *pass, const nn_batch *batch, size_t first, size_t count,
                       double scale, size_t row);
+
+/* If the journal has own_inputs, this comes first, for the whole batch: it fetches them, and writes
+ * the outputs of some panels of the first layer. nn_pass_record then starts at the second. */
+void nn_pass_lead(nn_pass *pass, const nn_batch *batch, size_t first, size_t count,
+                  size_t first_panel, size_t panels);
 
 /* Applies the momentum rule after each of those patterns. velocity is a whole plane. */
 double nn_pass_learn(nn_pass *pass, const nn_batch *run, size_t first, size_t count, double scale,

@@ -260,7 +260,7 @@ arch_status nn_spread_layout_create(const nn_design *design, const spread_kernel
     spread_layout *self = nn_alloc_everywhere(1, sizeof *self);
     if (!self)
         return ARCH_ENOMEM;
-    self->base = (nn_layout){&spread_ops, design, kernels};
+    self->base = (nn_layout){&spread_ops, design, .kernels = kernels};
     arch_status status = plane_create(design, &self->planes[NN_PLANE_WEIGHTS]);
     if (status == ARCH_OK && arch_node_model(arch_self()))
         status = nn_modelled_layout_create(&self->base, out);

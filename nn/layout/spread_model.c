@@ -212,7 +212,7 @@ arch_status nn_modelled_layout_create(nn_layout *inner, nn_layout **out)
     modelled_layout *self = nn_alloc_everywhere(1, sizeof *self);
     if (!self)
         return ARCH_ENOMEM;
-    *self = (modelled_layout){{&modelled_ops, inner->design, inner->kernels}, inner};
+    *self = (modelled_layout){{&modelled_ops, inner->design, .kernels = inner->kernels}, inner};
     *out = &self->base;
     return ARCH_OK;
 }

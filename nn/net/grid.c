@@ -46,19 +46,21 @@ static bool may_narrow(const arch_options *machine)
     return !machine->mapping && arch_run(&brief, probe, &plain) == ARCH_OK && plain;
 }
 
-static bool one_node_suffices(const arch_options *machine, const nn_design *design, size_t batch)
+static bool one_node_suffices(const arch_options *machine, const nn_design *design, size_t patterns,
+                              size_t batch)
 {
     const spread_kernels *kernels;
     nn_packing packing;
     size_t size = design->type == ARCH_DOUBLE ? sizeof(double) : sizeof(float);
     return spread_kernels_find(machine->kernel, size, &kernels) == ARCH_OK &&
            nn_packing_init(&packing, design, kernels) == ARCH_OK &&
-           nn_crew_limit(packing.count, batch) == 1;
+           nn_crew_limit(packing.count, nn_least(batch, patterns), batch >= patterns) == 1;
 }
 
-void nn_grid_narrow(arch_options *machine, const nn_design *design, size_t batch)
+void nn_grid_narrow(arch_options *machine, const nn_design *design, size_t patterns, size_t batch)
 {
-    if (may_narrow(machine) && one_node_suffices(machine, design, batch))
+    if (may_narrow(machine) &&
+        one_node_suffices(machine, design, patterns, batch ? batch : patterns))
         machine->rows = machine->columns = 1;
 }
 
@@ -87,11 +89,11 @@ void nn_grid_narrow_for_data(arch_options *machine, const char *path, const nn_a
     size_t batch = training->batch ? training->batch : NN_BATCH_ALL;
     nn_dataset_shape shape;
     nn_design design = {.type = data->type};
-    bool suffices = nn_crew_limit(SIZE_MAX, batch) == 1;
+    bool suffices = nn_crew_limit(SIZE_MAX, batch, false) == 1;
     if (!suffices && !net->init && is_small(path, arrays, data) &&
         nn_dataset_preview(path, arrays, data, &shape) == ARCH_OK &&
         nn_design_choose_widths(&design, shape.inputs, shape.outputs, net) == ARCH_OK)
-        suffices = one_node_suffices(machine, &design, nn_least(batch, shape.rows));
+        suffices = one_node_suffices(machine, &design, shape.rows, batch);
     if (suffices)
         machine->rows = machine->columns = 1;
 }

@@ -10,9 +10,10 @@
  * whether it came to that last case, which may then be narrowed. */
 bool nn_grid_choose(arch_options *machine, nn_layout_kind layout, const nn_heritage *resumed);
 
-/* Makes the grid a single node if a step of so many rows has work for no more, since the others
- * could only hold it up. Leaves it alone under a launcher or a machine model. */
-void nn_grid_narrow(arch_options *machine, const nn_design *design, size_t batch);
+/* Makes the grid a single node if a step of `batch` rows, or of all if that is 0, has work for no
+ * more, since the others could only hold it up. Leaves it alone under a launcher or a machine
+ * model. */
+void nn_grid_narrow(arch_options *machine, const nn_design *design, size_t patterns, size_t batch);
 
 /* The same for a training on a file or on arrays; either or both may be NULL. If the batch does not
  * settle the matter, small data is read for its shape. Failures are left for the run to find. */

@@ -78,7 +78,7 @@ nn_stride nn_stepper_advance(nn_stepper *stepper)
     };
     uint64_t order =
         spread_random_key(spread_random_key(stepper->seed, NN_STREAM_ORDER), at->epoch);
-    for (size_t i = 0; run.rows && i < run.count; i++)
+    for (size_t i = 0; run.rows && !stepper->optimizer.layout->resting && i < run.count; i++)
         stepper->rows[i] = nn_shuffle(order, patterns, at->rows + i);
 
     nn_stride stride = {.outcome = stepper->optimizer.ops->train(&stepper->optimizer, &run, size),

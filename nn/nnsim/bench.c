@@ -113,7 +113,6 @@ static int run(void)
     args.options.optimizer = (nn_optimizer_kind)args.optimizer;
 
     arch_options options = cli_given_options();
-    size_t batch = args.options.batch, patterns = args.options.patterns;
     bool open = nn_grid_choose(&options, args.options.layout, NULL);
     const char *setting = getenv("ARCH_MODEL");
     if (args.model || (setting && *setting)) {
@@ -124,7 +123,7 @@ static int run(void)
         if (!cli_given("--grid"))
             options.rows = options.columns = 0;
     } else if (open) {
-        nn_grid_narrow(&options, &design, batch && batch < patterns ? batch : patterns);
+        nn_grid_narrow(&options, &design, args.options.patterns, args.options.batch);
     }
     arch_model machine;
     arch_status status = args.model ? cli_machine_load(args.model, &machine) : ARCH_OK;

@@ -48,6 +48,14 @@ class Training(NnsimTest):
         self.assertEqual(grid("--hidden", "128,128"), per_core)
         self.assertEqual([bench_grid("--batch", 16), bench_grid()], ["1x1", per_core])
 
+    def test_a_first_layer_divided_by_units_has_the_bits_of_one_divided_by_rows(self):
+        rows = [[(i * i + 7 * j * i + j) % 23 for j in range(300)] + ["ab"[i % 2]]
+                for i in range(50)]
+        for private in "01":
+            self.train(rows, "--hidden", 64, "--activation", "relu", "--batch", 32, "--epochs", 3,
+                       "--grid", "1x2", model=private, env={"ARCH_PRIVATE": private})
+        self.assertEqual(self.read("0"), self.read("1"))
+
     def test_the_model_does_not_depend_on_the_workers(self):
         for layout in ("spread", "replicated"):
             for workers in (1, 2, 7):

@@ -25,10 +25,11 @@ static const scenario scenarios[] = {
     {1, 3, {3, 230, 300, 2}, 8, 5, NN_RELU, 1, true, 0},         /* several bands */
     {1, 3, {150, 260, 250, 5}, 70, 48, NN_TANH, 1, true, 0},     /* a journal, cut inside panels */
     {1, 3, {150, 260, 70, 5}, 70, 64, NN_RELU, 1, true, 0}, /* the same, with zero deltas skipped */
-    {1, 2, {64, 64, 9, 3}, 200, 200, NN_RELU, 1, false, 0.3},     /* and without a journal */
-    {1, 3, {90, 45, 9, 4}, 590, 590, NN_TANH, 0.05, false, 0},    /* zeros skipped */
-    {1, 3, {21, 19, 9, 3}, 200, 1, NN_LOGISTIC, 1, true, 0.2},    /* on-line */
-    {1, 3, {60, 10, 8, 3}, 30, 1, NN_TANH, 0.05, false, 0},       /* both of those */
+    {1, 2, {64, 64, 9, 3}, 200, 200, NN_RELU, 1, false, 0.3},  /* and without a journal */
+    {2, 2, {300, 96, 9, 3}, 70, 48, NN_RELU, 1, true, 0},      /* a first layer divided by units */
+    {1, 3, {90, 45, 9, 4}, 590, 590, NN_TANH, 0.05, false, 0}, /* zeros skipped */
+    {1, 3, {21, 19, 9, 3}, 200, 1, NN_LOGISTIC, 1, true, 0.2}, /* on-line */
+    {1, 3, {60, 10, 8, 3}, 30, 1, NN_TANH, 0.05, false, 0},    /* both of those */
     {1, 2, {400, 400, 400, 400}, 530, 530, NN_TANH, 1, false, 0}, /* a journal of several tiles */
 };
 
