@@ -108,10 +108,10 @@ static arch_status fit(job *j, const nn_fit_options *given, nn_model **model)
 
     nn_heritage heritage = {0};
     arch_status status = options->net.init ? inherit(options, &heritage) : ARCH_OK;
-    if (nn_grid_choose(&options->machine, options->net.layout,
-                       options->training.resume ? &heritage : NULL))
-        nn_grid_narrow_for_data(&options->machine, j->path, j->arrays, &options->data,
-                                &options->net, &options->training);
+    nn_grid_choose(&options->machine, options->net.layout,
+                   options->training.resume ? &heritage : NULL);
+    nn_workers_choose_for_data(&options->machine, j->path, j->arrays, &options->data, &options->net,
+                               &options->training);
     if (status == ARCH_OK)
         status = nn_scheme_choose_grid(options->training.scheme, &options->machine);
     if (status == ARCH_OK)

@@ -13,8 +13,8 @@ typedef struct {
     nn_train_options training; /* here both callbacks are called by one node alone */
     const char *save;          /* a model file to write, or NULL */
     /* Unless it names one, the grid is a resumed checkpoint's, ARCH_GRID, 4 by 8 for the spread
-     * layout, and otherwise a node per core, or the nearest to that which a scheme can use, or one
-     * node if a step has work for no more. */
+     * layout, and otherwise a node per core, or the nearest to that which a scheme can use. Unless
+     * it names its workers, a small net whose steps have work for one node only gets one. */
     arch_options machine;
     ARCH_RESERVED;
 } nn_fit_options;

@@ -112,8 +112,7 @@ static int run(void)
     args.options.layout = cli_layout();
     args.options.optimizer = (nn_optimizer_kind)args.optimizer;
 
-    arch_options options = cli_given_options();
-    bool open = nn_grid_choose(&options, args.options.layout, NULL);
+    arch_options options = cli_run_options();
     const char *setting = getenv("ARCH_MODEL");
     if (args.model || (setting && *setting)) {
         /* A model runs in one process, and its nodes have nothing to do with the cores here. */
@@ -122,8 +121,9 @@ static int run(void)
         options.mpi = ARCH_OFF;
         if (!cli_given("--grid"))
             options.rows = options.columns = 0;
-    } else if (open) {
-        nn_grid_narrow(&options, &design, args.options.patterns, args.options.batch);
+    } else {
+        nn_workers_choose(&options, args.options.layout, &design, args.options.patterns,
+                          args.options.batch);
     }
     arch_model machine;
     arch_status status = args.model ? cli_machine_load(args.model, &machine) : ARCH_OK;

@@ -158,10 +158,10 @@ int cli_train_run(cli_train_job *job, const cli_file *outputs)
     options.machine = job->machine ? &machine : NULL;
     if (status == ARCH_OK && job->machine)
         status = cli_machine_load(job->machine, &machine);
-    if (status == ARCH_OK &&
-        nn_grid_choose(&options, job->net.layout, job->training.resume ? &job->heritage : NULL))
-        nn_grid_narrow_for_data(&options, job->data, NULL, &job->reading, &job->net,
-                                &job->training);
+    nn_grid_choose(&options, job->net.layout, job->training.resume ? &job->heritage : NULL);
+    if (status == ARCH_OK)
+        nn_workers_choose_for_data(&options, job->data, NULL, &job->reading, &job->net,
+                                   &job->training);
     if (status == ARCH_OK)
         status = nn_scheme_choose_grid(job->training.scheme, &options);
     if (status == ARCH_OK)

@@ -295,7 +295,7 @@ class Bench:
         row("203,80,26", figure(ours), share, figure(fann), spread(ratios(fann, ours)))
 
     def scaling(self) -> None:
-        """Default settings against one core"""
+        """Default settings against one node on one worker"""
         row("net/batch", "MCUPS", "of peak", "one core", "ratio")
         for layers, batch in ((f"{n},{n},{n}", batch) for n, batch in SCALING):
             if self.chosen(layers):

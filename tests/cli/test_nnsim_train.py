@@ -35,18 +35,21 @@ class Training(NnsimTest):
         self.assertEqual(grid("--layout", "spread"), "4x8")
         self.assertEqual(grid("--layout", "spread", setting="3x5"), "3x5")
         self.assertEqual(grid("--grid", "2x3", setting="3x5"), "2x3")
+        self.assertEqual(grid(), grid("--grid", "auto", "--layout", "spread", setting="3x5"))
 
-    def test_the_default_grid_is_one_node_if_a_step_has_work_for_no_more(self):
-        def grid(*flags):
-            return self.train(birds(), "--epochs", 1, *flags, env={"ARCH_GRID": ""})["grid"]
+    def test_one_worker_serves_if_a_step_has_work_for_one_node(self):
+        def workers(*flags, setting=""):
+            return self.train(birds(), "--epochs", 1, "--grid", "1x2", *flags,
+                              env={"ARCH_WORKERS": setting})["workers"]
 
-        def bench_grid(*flags):
+        def bench_workers(*flags):
             return self.json("bench", "--layers", "64,64,64", "--patterns", 256, "--repetitions", 1,
-                             *flags, env={"ARCH_GRID": ""})["grid"]
-        per_core = grid("--grid", "auto")
-        self.assertEqual([grid(), grid("--hidden", "128,128", "--batch", 16)], ["1x1", "1x1"])
-        self.assertEqual(grid("--hidden", "128,128"), per_core)
-        self.assertEqual([bench_grid("--batch", 16), bench_grid()], ["1x1", per_core])
+                             "--grid", "1x2", *flags, env={"ARCH_WORKERS": ""})["workers"]
+        per_core = workers("--layout", "spread")
+        self.assertEqual([workers(), workers("--hidden", "128,128", "--batch", 16)], [1, 1])
+        self.assertEqual(workers("--hidden", "128,128"), per_core)
+        self.assertEqual([workers("--workers", 2), workers(setting="2")], [2, 2])
+        self.assertEqual([bench_workers("--batch", 16), bench_workers()], [1, per_core])
 
     def test_a_first_layer_divided_by_units_has_the_bits_of_one_divided_by_rows(self):
         rows = [[(i * i + 7 * j * i + j) % 23 for j in range(300)] + ["ab"[i % 2]]
