@@ -6,8 +6,12 @@
 #include "blas/io/file_impl.h"
 #include "blas/io/market_impl.h"
 #include "blas/io/npy_impl.h"
+#include "blas/io/read_ahead_impl.h"
 
-enum { BATCH = 1 << 11 }; /* Matrix Market entries that are sent at a time */
+enum {
+    BATCH = 1 << 11, /* Matrix Market entries that are sent at a time */
+    PIPE_AHEAD = 1 << 24
+};
 
 /* Node 0's state. */
 typedef struct {
@@ -41,17 +45,35 @@ static arch_status read_exactly(reader *file, void *bytes, size_t size)
     return ARCH_FAIL(ARCH_EFORMAT, "%s is cut off", file->path);
 }
 
-/* Refuses a header that promises more than the file holds, before any memory is spent on it. */
-static arch_status check_length(const reader *file, size_t elements, size_t least_size)
+/* Sets *left to the bytes that follow. Of a pipe it tells only whether they are fewer than wanted,
+ * and only if they are few; otherwise it is SIZE_MAX. */
+static arch_status measure_rest(reader *file, size_t wanted, size_t *left)
 {
     struct stat info;
     off_t start = ftello(file->stream);
-    if (start < 0 || fstat(fileno(file->stream), &info) != 0 || !S_ISREG(info.st_mode) ||
-        (uintmax_t)(info.st_size - start) / least_size >= elements)
+    if (start >= 0 && fstat(fileno(file->stream), &info) == 0 && S_ISREG(info.st_mode)) {
+        *left = (size_t)(info.st_size - start);
         return ARCH_OK;
+    }
+    size_t size = wanted < PIPE_AHEAD ? wanted : PIPE_AHEAD;
+    FILE *joined = spread_read_ahead(file->stream, size, left);
+    if (!joined)
+        return ARCH_FAIL(ARCH_ENOMEM, "no memory to read %s", file->path);
+    file->market.stream = file->stream = joined;
+    *left = *left < size ? *left : SIZE_MAX;
+    return ARCH_OK;
+}
+
+/* Refuses a header that promises more than the file holds, before any memory is spent on it. */
+static arch_status check_length(reader *file, size_t elements, size_t least_size)
+{
+    size_t left;
+    arch_status status = measure_rest(file, elements * least_size, &left);
+    if (status != ARCH_OK || left / least_size >= elements)
+        return status;
     return ARCH_FAIL(ARCH_EFORMAT,
-                     "%s is cut off: its header promises %zu elements, but only %jd bytes follow",
-                     file->path, elements, (intmax_t)(info.st_size - start));
+                     "%s is cut off: its header promises %zu elements, but only %zu bytes follow",
+                     file->path, elements, left);
 }
 
 static arch_status open_npy(reader *file, summary *shape)

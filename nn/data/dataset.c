@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { PIECE = 1 << 14, PAGE = 1 << 12 };
+enum { PIECE = 1 << 14 };
 
 _Static_assert(sizeof(size_t) == sizeof(uint64_t), "class counts are summed as ARCH_UINT64");
 
@@ -79,16 +79,6 @@ static arch_status create_matrices(nn_dataset *dataset, arch_type type)
                      dataset->rows, inputs, outputs, arch_error_cause());
 }
 
-/* The system clears a page when it is first written. The owners do that side by side, where node 0
- * would do it alone as it fills them. */
-static void touch_block(spread_matrix *matrix)
-{
-    spread_block block = spread_matrix_local(matrix);
-    size_t bytes = block.rows * block.stride * arch_type_size(spread_matrix_type(matrix));
-    for (size_t at = 0; at < bytes; at += PAGE)
-        ((volatile char *)block.data)[at] = 0;
-}
-
 static void release_schema(void *dataset)
 {
     nn_schema_destroy(((nn_dataset *)dataset)->owned_schema);
@@ -121,10 +111,8 @@ arch_status nn_dataset_begin(arch_status status, arch_type type, const nn_draft 
     status = share_schema(made, draft);
     if (status == ARCH_OK)
         status = create_matrices(made, type);
-    if (status == ARCH_OK) {
-        touch_block(made->inputs);
+    if (status == ARCH_OK)
         arch_barrier(arch_world(node)); /* node 0 may now write into every block */
-    }
     *dataset = made;
     return destroy_on_failure(status, dataset);
 }

@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "tests/blas/sample.h"
 #include "tests/support/comma_locale.h"
@@ -153,6 +154,26 @@ TEST(null_bytes_in_a_number_are_damage)
 {
     test_write_file("in", BYTES(BANNER "array real general\n1 1\n1\0\0005\n"));
     test_run_on(2, 2, load_faulty, &(faulty){.cause = "line 3: null bytes"});
+}
+
+static arch_status load_from_pipe(arch_node *node, void *cause)
+{
+    spread_matrix *a = NULL;
+    arch_status status = spread_matrix_load(node, "/dev/stdin", ARCH_DOUBLE, NULL, &a);
+    EXPECT_STATUS(status, cause ? ARCH_EFORMAT : ARCH_OK, cause);
+    EXPECT(cause || *(double *)spread_matrix_local(a).data == 125);
+    return ARCH_OK;
+}
+
+/* The honest file has more bytes than entries, so its number lies across what was read ahead. */
+TEST_ALONE_OVER(a_pipe_is_held_to_its_header, 2)
+{
+    const char *text = _i ? BANNER "array real general\n900000 900000\n1\n"
+                          : BANNER "array real general\n1 1\n125\n";
+    int ends[2];
+    ck_assert(pipe(ends) == 0 && write(ends[1], text, strlen(text)) > 0);
+    ck_assert(close(ends[1]) == 0 && dup2(ends[0], STDIN_FILENO) == STDIN_FILENO);
+    test_run_on(1, 1, load_from_pipe, _i ? "only 2 bytes follow" : NULL);
 }
 
 TEST(an_endless_line_is_refused)

@@ -6,7 +6,7 @@ import struct
 import subprocess
 
 from nnsim_support import NnsimTest, bare_model
-from support import unsanitized
+from support import full_only, unsanitized
 
 MIB = 1 << 20
 
@@ -96,6 +96,12 @@ class Limits(NnsimTest):
         self.fails("info", "/dev/stdin", saying="not a model", stdin=self.piped("yes"),
                    **self.options)
         self.fails("train", "/dev/zero", saying="neither text nor", **self.options)
+
+    @full_only
+    def test_a_model_of_the_most_columns_loads(self):
+        rows = [[f"{(i + j) % 7 / 7:.3}" for j in range((1 << 20) - 1)] + [i] for i in range(2)]
+        self.train(rows, "--hidden", "none", "--epochs", 1, "--no-header")
+        self.assertEqual(len(self.predict("data.csv")), 1 + 2)
 
     def test_layers(self):
         self.call("info", self.write("model", bare_model([1] * 257)))

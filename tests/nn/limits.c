@@ -5,6 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* These are large and have one thread, so ThreadSanitizer is spared them. */
+#define SIDES (test_thread_sanitized() ? 0 : 2)
+
 /* Reads a table of `count` times a unit between a start and an end. */
 static arch_status read_repeated(const char *start, const char *unit, size_t count, const char *end)
 {
@@ -31,19 +34,19 @@ static void assert_limit(int beyond, arch_status status, const char *message)
     ASSERT_STATUS(status, beyond ? ARCH_EFORMAT : ARCH_OK, beyond ? message : NULL);
 }
 
-TEST_ALONE_OVER(a_line_has_up_to_32_mib, 2)
+TEST_ALONE_OVER(a_line_has_up_to_32_mib, SIDES)
 {
     assert_limit(_i, read_repeated("1,2\n", "#", NN_MAX_LINE + (size_t)_i, "\n3,4\n"),
                  "line 2: the row is longer than the limit of 33554432 bytes");
 }
 
-TEST_ALONE_OVER(a_row_has_up_to_a_million_fields, 2)
+TEST_ALONE_OVER(a_row_has_up_to_a_million_fields, SIDES)
 {
     assert_limit(_i, read_repeated("0", ",0", NN_MAX_COLUMNS - 1 + (size_t)_i, "\n"),
                  "line 1 has more fields than the limit of 1048576");
 }
 
-TEST_ALONE_OVER(two_million_lines_may_hold_nothing, 2)
+TEST_ALONE_OVER(two_million_lines_may_hold_nothing, SIDES)
 {
     assert_limit(_i, read_repeated("1,2\n", "\n", (2 << 20) + (size_t)_i, "3,4\n"),
                  "no data from line 2 on for over the limit of 2097152 lines");
@@ -67,20 +70,20 @@ static arch_status infer_words(size_t columns, size_t categories, nn_dataset_opt
     return status;
 }
 
-TEST_ALONE_OVER(a_target_has_up_to_ten_thousand_classes, 2)
+TEST_ALONE_OVER(a_target_has_up_to_ten_thousand_classes, SIDES)
 {
     assert_limit(_i, infer_words(1, NN_MAX_CATEGORIES + (size_t)_i, (nn_dataset_options){0}),
                  "column 2, has more classes than the limit of 10000");
 }
 
-TEST_ALONE_OVER(a_column_has_up_to_ten_thousand_categories, 2)
+TEST_ALONE_OVER(a_column_has_up_to_ten_thousand_categories, SIDES)
 {
     nn_dataset_options options = {.target = "1", .categorical = "2"};
     assert_limit(_i, infer_words(1, NN_MAX_CATEGORIES + (size_t)_i, options),
                  "column 2 has more categories than the limit of 10000");
 }
 
-TEST_ALONE(columns_encode_to_at_most_a_million_inputs)
+TEST_ALONE_OVER(columns_encode_to_at_most_a_million_inputs, SIDES / 2)
 {
     nn_dataset_options options = {.target = "1", .categorical = "2-"};
     assert_limit(true, infer_words(105, NN_MAX_CATEGORIES, options),
