@@ -13,6 +13,9 @@
             return status_;           \
     } while (0)
 
+/* With one worker there are no races to find, and ThreadSanitizer would take minutes. */
+#define TEST_STARVED(name, count) TEST_ALONE_OVER(name, test_thread_sanitized() ? 0 : (count))
+
 static const arch_options two_nodes = {.rows = 2, .columns = 1, .workers = 1};
 static const size_t hidden[] = {3};
 
@@ -49,7 +52,7 @@ static arch_status load_data(const char *result, void *input)
 }
 
 /* The first file is also read as gzip. */
-TEST_ALONE_OVER(loading_data, COUNT_OF(data_files) + 1)
+TEST_STARVED(loading_data, COUNT_OF(data_files) + 1)
 {
     test_bytes file = data_files[(size_t)_i % COUNT_OF(data_files)];
     unsigned char *packed = NULL;
@@ -86,7 +89,7 @@ static arch_status fit_arrays(const char *result, void *options)
     return status;
 }
 
-TEST_ALONE_OVER(fitting_and_exporting, 4)
+TEST_STARVED(fitting_and_exporting, 4)
 {
     nn_fit_options options = small_fit();
     options.net.layout = _i % 2 ? NN_LAYOUT_SPREAD : NN_LAYOUT_REPLICATED;
@@ -117,14 +120,14 @@ static arch_status train_to_model(const char *result, void *arg)
     return nn_fit_file(job->data, &job->options, NULL);
 }
 
-TEST_ALONE_OVER(writing_a_checkpoint, 2)
+TEST_STARVED(writing_a_checkpoint, 2)
 {
     training job = {test_write_text("data", BIRDS), small_fit()};
     job.options.training.scheme = _i ? NN_PSBP : 0;
     ck_assert_int_gt(test_starve(train_to_checkpoint, &job), 100);
 }
 
-TEST_ALONE(resuming_and_saving)
+TEST_STARVED(resuming_and_saving, 1)
 {
     training job = {test_write_text("data", BIRDS), small_fit()};
     ASSERT_OK(train_to_checkpoint(test_path("checkpoint"), &job));
@@ -176,7 +179,7 @@ static arch_status load_and_predict(const char *result, void *arg)
     return status;
 }
 
-TEST_ALONE(loading_a_model_and_predicting)
+TEST_STARVED(loading_a_model_and_predicting, 1)
 {
     training job = {test_write_text("data", BIRDS), small_fit()};
     ASSERT_OK(train_to_model(test_path("model"), &job));
@@ -217,7 +220,7 @@ static arch_status remember(const char *result, void *arg)
     return arch_run(&two_nodes, store_and_recall, arg);
 }
 
-TEST_ALONE_OVER(storing_and_recalling, 2)
+TEST_STARVED(storing_and_recalling, 2)
 {
     const char *patterns = _i ? "P1 4 2 1010 0110\n" : "1,0,1,0,0,1,1,0\n1,1,1,1,0,0,0,0\n";
     recollection job = {_i ? NN_SDM : NN_HOPFIELD, test_write_text("patterns", patterns),
@@ -258,7 +261,7 @@ static arch_status control(const char *result, void *arg)
     return arch_run(&two_nodes, train_controller, (void *)result);
 }
 
-TEST_ALONE(training_a_controller)
+TEST_STARVED(training_a_controller, 1)
 {
     ck_assert_int_gt(test_starve(control, NULL), 50);
 }
@@ -279,7 +282,7 @@ static arch_status report(const char *result, void *arg)
     return status;
 }
 
-TEST_ALONE(drawing_and_tabulating)
+TEST_STARVED(drawing_and_tabulating, 1)
 {
     FILE *out = fopen(test_path("table"), "w");
     ck_assert_int_gt(test_starve(report, out), 5);
