@@ -13,8 +13,9 @@ enum {
     GATHER_ROWS = 8, /* whole vectors are quicker to copy */
     BLOCK_DEPTH = 256,
     BLOCK_BYTES = 224 * 1024,
-    GATHER_PANELS = 8,    /* with fewer, gathering a strip costs more than it saves */
-    MOST_PREFETCHES = 16, /* in a tile; more would stall it */
+    FINISH_BYTES = 32 * 1024, /* so much of C stays in the first cache */
+    GATHER_PANELS = 8,        /* with fewer, gathering a strip costs more than it saves */
+    MOST_PREFETCHES = 16,     /* in a tile; more would stall it */
 };
 
 /* Up to TILE_ROWS rows of a product, over part of k and n. */
@@ -32,6 +33,7 @@ typedef struct {
     uintptr_t ahead;    /* its part of what comes from memory later, which may be nothing of ours */
     size_t ahead_lines; /* of that, for each tile */
     size_t ahead_step;  /* bytes from one strip's part to the next */
+    bool looks_ahead;
 } strip;
 
 /* While a tile is computed, the next one and a little of the next block travel to the caches. */
@@ -107,7 +109,7 @@ SPECIALISED size_t multiply_groups(size_t rows, size_t group, const strip *s, si
     if (rows * group > TILE_ROWS)
         return j;
     for (; j + group <= s->panels; j += group) {
-        if (rows == TILE_ROWS)
+        if (rows == TILE_ROWS && s->looks_ahead)
             look_ahead(s, j);
         multiply_tile(rows, group, s, j);
     }
@@ -255,6 +257,8 @@ static void multiply_block(const spread_product *job, block now)
     bool finish = now.p + now.depth == job->k &&
                   (job->unit != SPREAD_UNIT_LINEAR || job->slope != SPREAD_UNIT_LINEAR);
     bool fusable = finish && job->unit == SPREAD_UNIT_LINEAR && job->slope == SPREAD_UNIT_TANH;
+    /* A strip of short rows is too little work for the units to get up to speed. */
+    bool at_once = finish && !fusable && job->m * now.panels * PANEL * sizeof(real) <= FINISH_BYTES;
     strip s = {
         .depth = now.depth,
         .panels = now.panels,
@@ -274,6 +278,7 @@ static void multiply_block(const spread_product *job, block now)
     else
         aim_at_next_a(job, now, &s);
     size_t unfetched = s.next_b && job->m >= TILE_ROWS ? now.depth : 0;
+    s.looks_ahead = unfetched || s.ahead_lines || now.panels > 2;
     size_t pace = unfetched ? smaller(pieces(unfetched, job->m / TILE_ROWS), MOST_PREFETCHES) : 0;
     for (size_t i = 0, rows; i < job->m; i += rows) {
         rows = strip_height(job->m - i);
@@ -291,8 +296,12 @@ static void multiply_block(const spread_product *job, block now)
         s.tanh_outputs = fusable && rows == TILE_ROWS ? outputs_at(job, s.c) : NULL;
         multiply_strip(rows, &s);
         s.ahead += s.ahead_step;
-        if (finish && !s.tanh_outputs)
+        if (finish && !at_once && !s.tanh_outputs)
             finish_strip(job, rows, &s);
+    }
+    if (at_once) {
+        s.c = (real *)job->c.data + now.j * s.c_panel;
+        finish_strip(job, job->m, &s);
     }
 }
 

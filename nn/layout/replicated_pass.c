@@ -409,9 +409,14 @@ void nn_pass_lead(nn_pass *pass, const nn_batch *batch, size_t first, size_t cou
     const nn_packing *packing = pass->packing;
     const nn_packed_layer *layer = &packing->layer[0];
     size_t panel = pass->kernels->panel;
-    tile all = {.batch = batch, .first = first, .count = count};
-    nn_rows inputs =
-        fetch(pass, pass->plan.patterns.inputs, &all, nn_journal_inputs(pass->plan.journal, 0, 0));
+    nn_rows inputs = nn_journal_inputs(pass->plan.journal, 0, 0);
+
+    /* Each member starts at another row, and finds the rest in a cache. */
+    size_t cut = count * first_panel * panel / layer->padded;
+    tile later = {batch, first + cut, .count = count - cut}, earlier = {batch, first, .count = cut};
+    fetch(pass, pass->plan.patterns.inputs, &later, nn_journal_inputs(pass->plan.journal, 0, cut));
+    fetch(pass, pass->plan.patterns.inputs, &earlier, inputs);
+
     void *outputs = nn_journal_inputs(pass->plan.journal, 1, 0).data;
     spread_panels weights = nn_packing_panels(packing, pass->plan.weights, 0);
     weights.data = nn_packing_at(packing, weights.data, first_panel * layer->panel_size);
