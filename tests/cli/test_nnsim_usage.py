@@ -121,8 +121,7 @@ class Streams(NnsimTest):
 
     def test_data_comes_from_stdin(self):
         text = self.read("data.csv").decode()
-        self.train(birds(), "--epochs", 2, "--grid", "1x2")
-        self.call("train", "-", "--epochs", 2, "--grid", "1x2", "-o", "again", input=text)
+        self.call("train", "-", "--epochs", 2, "-o", "again", input=text)
         self.assertEqual(self.read("again"), self.read("model"))
         self.assertEqual(self.call("predict", "model", "-", input=text).stdout,
                          self.call("predict", "model", "data.csv").stdout)
