@@ -45,10 +45,12 @@ static void tell(const job *work)
         nn_recall recall = work->recalls[k];
         endings[recall.ending]++;
         empty += work->info->design.kind == NN_SDM && recall.selected == 0;
-        if (count <= MOST_TOLD && recall.ending != NN_RECALL_READ)
-            cli_note("cue %zu: %s after %zu step%s, %zu bits changed", k + 1,
+        if (count <= MOST_TOLD && recall.ending != NN_RECALL_READ) {
+            size_t changed = changed_bits(work, k);
+            cli_note("cue %zu: %s after %zu step%s, %zu bit%s changed", k + 1,
                      nn_recall_ending_names[recall.ending], recall.steps,
-                     recall.steps == 1 ? "" : "s", changed_bits(work, k));
+                     recall.steps == 1 ? "" : "s", changed, changed == 1 ? "" : "s");
+        }
     }
     if (count > MOST_TOLD && !endings[NN_RECALL_READ])
         cli_note("%zu cues: %zu reached a fixed point, %zu a cycle and %zu neither", count,

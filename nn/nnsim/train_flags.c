@@ -62,7 +62,7 @@ static const cli_flag net_flags[] = {
 };
 
 static const cli_flag training_flags[] = {
-    {"--optimizer", NULL, "default: vogl; adam with --batch or --dropout",
+    {"--optimizer", NULL, "default: vogl; adam with --batch, --dropout or --schedule",
      .choice = &args.optimizer, .words = nn_optimizer_names, .first = NN_VOGL},
     {"--epochs", "N", "the most passes over the data", .count = &job.training.epochs},
     {"--batch", "N", "patterns in a step; 1 is on-line training", .count = &job.training.batch,

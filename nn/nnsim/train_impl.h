@@ -36,6 +36,7 @@ typedef struct {
     nn_net *net;
     nn_score data_score, test_score;
     bool announced;
+    size_t earlier_epochs; /* those of a resumed checkpoint */
 } cli_training;
 
 /* The progress callback. arg is the cli_training. */

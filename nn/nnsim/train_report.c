@@ -85,6 +85,7 @@ void cli_training_progress(const nn_progress *progress, void *arg)
     cli_training *training = arg;
     if (!training->announced) {
         training->announced = true;
+        training->earlier_epochs = progress->epoch;
         announce(training);
         return;
     }
@@ -159,9 +160,14 @@ static void print_text(FILE *out, const cli_training *training)
 {
     const nn_train_report *report = nn_net_report(training->net);
     const arch_model *machine = arch_node_model(training->node);
-    fprintf(out, "Trained for %zu epoch%s in %s, at %.1f MCUPS%s\n", report->epochs,
-            report->epochs == 1 ? "" : "s", cli_duration_of(report->seconds).text, report->mcups,
-            machine ? ", on this computer while it ran the machine model" : "");
+    size_t epochs = report->epochs - training->earlier_epochs;
+    if (epochs == 0)
+        fprintf(out, "Nothing was left to train after epoch %zu\n", report->epochs);
+    else
+        fprintf(out, "Trained for %zu %sepoch%s in %s, at %.1f MCUPS%s\n", epochs,
+                training->earlier_epochs ? "more " : "", epochs == 1 ? "" : "s",
+                cli_duration_of(report->seconds).text, report->mcups,
+                machine ? ", on this computer while it ran the machine model" : "");
     if (machine) {
         fputs("Modelled time of the steps on ", out);
         nn_text_put_plain(out, machine->name);

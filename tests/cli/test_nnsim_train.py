@@ -194,6 +194,12 @@ class Checkpoints(NnsimTest):
         self.assertEqual(self.read("model"), self.read("unbroken"))
         self.fails("train", "data.csv", "--resume", "model", saying="not a checkpoint", status=2)
 
+    def test_a_resumed_run_times_only_its_own_epochs(self):
+        self.train(birds(), *self.FLAGS, "--epochs", 4, "--checkpoint", "state")
+        resume = ("train", "data.csv", "--resume", "state")
+        self.assertIn("Trained for 5 more epochs in", self.call(*resume, "--epochs", 9).stdout)
+        self.assertIn("Nothing was left to train after epoch 4", self.call(*resume).stdout)
+
     def test_a_flag_that_contradicts_the_checkpoint_is_refused_also_if_it_is_the_default(self):
         pairs = {"--dropout": (0.5, 0), "--schedule": ("cosine", "constant"), "--seed": (77, 0),
                  "--momentum": (0.5, 0), "--weight-decay": (0.1, 0), "--validation": (0.2, 0),
