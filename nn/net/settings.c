@@ -34,7 +34,7 @@ static size_t epochs_for(size_t steps, size_t patterns, size_t batch, size_t mos
 
 static arch_status check_optimizer(nn_optimizer_kind kind)
 {
-    if (kind < NN_VOGL || kind > NN_CG)
+    if (!nn_optimizer_class(kind))
         return ARCH_FAIL(ARCH_EINVAL, "there is no optimizer %d", (int)kind);
     return ARCH_OK;
 }

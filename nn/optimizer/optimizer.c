@@ -13,7 +13,7 @@ const nn_optimizer_ops *nn_optimizer_class(nn_optimizer_kind kind)
         [NN_VOGL] = &nn_vogl_ops,   [NN_SGD] = &nn_sgd_ops,     [NN_ADAM] = &nn_adam_ops,
         [NN_ADAMW] = &nn_adamw_ops, [NN_RPROP] = &nn_rprop_ops, [NN_CG] = &nn_cg_ops,
     };
-    return classes[kind];
+    return (size_t)kind < sizeof classes / sizeof classes[0] ? classes[kind] : NULL;
 }
 
 typedef struct {

@@ -50,7 +50,7 @@ struct nn_optimizer {
 extern const nn_optimizer_ops nn_vogl_ops, nn_sgd_ops, nn_adam_ops, nn_adamw_ops, nn_rprop_ops,
     nn_cg_ops;
 
-/* The class of any kind but the default. */
+/* NULL for the default, and for a kind that does not exist. */
 const nn_optimizer_ops *nn_optimizer_class(nn_optimizer_kind kind);
 
 /* Copies one plane of the layout over another. */

@@ -34,7 +34,7 @@ const nn_exchange_rule *nn_scheme_exchange_rule(nn_scheme_kind kind)
 
 static bool is_scheme(nn_scheme_kind kind)
 {
-    return kind >= NN_PSBP && kind <= NN_PASD;
+    return kind != NN_SCHEME_NONE && (size_t)kind < sizeof schemes / sizeof schemes[0];
 }
 
 static arch_status check_kind(nn_scheme_kind kind)
