@@ -22,9 +22,6 @@ typedef double real;
 /* An unsigned integer as wide as a real. */
 typedef BY_PRECISION(uint32_t, uint64_t) real_bits;
 
-#define REAL_EPSILON BY_PRECISION(FLT_EPSILON, DBL_EPSILON)
-#define REAL_MIN BY_PRECISION(FLT_MIN, DBL_MIN)
-#define REAL_MAX BY_PRECISION(FLT_MAX, DBL_MAX)
 #define REAL_FRACTION_BITS (BY_PRECISION(FLT_MANT_DIG, DBL_MANT_DIG) - 1)
 
 #endif

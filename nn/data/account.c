@@ -21,14 +21,6 @@ static void add_name(nn_log *account, const nn_column *column)
         nn_log_add(account, "column %zu", column->position + 1);
 }
 
-static bool is_scaled(const nn_column *columns, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        if (columns[i].mean != 0 || columns[i].scale != 1)
-            return true;
-    return false;
-}
-
 static void describe_inputs(const nn_schema *schema, nn_log *account)
 {
     size_t texts = 0;
@@ -38,7 +30,8 @@ static void describe_inputs(const nn_schema *schema, nn_log *account)
     nn_log_add(account, "%zu input%s: ", schema->inputs, nn_plural(schema->inputs));
     if (numbers > 0)
         nn_log_add(account, "%zu numeric column%s, %s%s", numbers, nn_plural(numbers),
-                   is_scaled(schema->columns, schema->input_count) ? "standardised" : "unscaled",
+                   nn_columns_scaled(schema->columns, schema->input_count) ? "standardised"
+                                                                           : "unscaled",
                    texts > 0 ? "; " : "");
     for (size_t i = 0, shown = 0; i < schema->input_count; i++) {
         const nn_column *column = &schema->columns[i];
@@ -57,7 +50,7 @@ static void describe_targets(const nn_dataset *dataset, bool apart, nn_log *acco
     bool named = targets->name || !apart;
     if (schema->task == NN_TASK_REGRESS) {
         nn_log_add(account, "%zu %s target%s for regression", schema->outputs,
-                   is_scaled(targets, schema->target_count) ? "standardised" : "unscaled",
+                   nn_columns_scaled(targets, schema->target_count) ? "standardised" : "unscaled",
                    nn_plural(schema->outputs));
         for (size_t i = 0; named && i < schema->target_count && start_item(account, i, ": "); i++)
             add_name(account, &targets[i]);

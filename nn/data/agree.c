@@ -48,14 +48,6 @@ static arch_status check_list(const pairing *p, size_t first, const char *flag, 
     return status;
 }
 
-static bool is_scaled(const nn_schema *schema)
-{
-    for (size_t i = 0; i < schema->input_count + schema->target_count; i++)
-        if (schema->columns[i].mean != 0 || schema->columns[i].scale != 1)
-            return true;
-    return false;
-}
-
 /* Scaling centres a column on its mean, which is also what fills its gaps. */
 static bool lacks_scaling(const nn_schema *schema)
 {
@@ -71,7 +63,8 @@ arch_status nn_columns_agree(const nn_schema *schema, const nn_reader *reader,
 {
     if (options->task != NN_TASK_AUTO && options->task != schema->task)
         return contradiction("--task");
-    if ((options->scale == NN_SCALE_NONE && is_scaled(schema)) ||
+    if ((options->scale == NN_SCALE_NONE &&
+         nn_columns_scaled(schema->columns, schema->input_count + schema->target_count)) ||
         (options->scale == NN_SCALE_STANDARD && lacks_scaling(schema)))
         return contradiction("--scale");
 

@@ -49,4 +49,12 @@ size_t nn_largest(const double *values, size_t count);
  * user's. NULL past the last. */
 const char *nn_schema_missing_mark(const nn_schema *schema, size_t index);
 
+static inline bool nn_columns_scaled(const nn_column *columns, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (columns[i].mean != 0 || columns[i].scale != 1)
+            return true;
+    return false;
+}
+
 #endif

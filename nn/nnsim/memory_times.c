@@ -2,8 +2,9 @@
  * Transputers. */
 #include "nn/nnsim/memory_times_impl.h"
 
+#include "nn/report/median_impl.h"
+
 #include <math.h>
-#include <stdlib.h>
 
 enum { SAMPLES = 9 };
 
@@ -65,11 +66,6 @@ static arch_status time_once(arch_node *node, const nn_bit_list *patterns,
     return ARCH_OK;
 }
 
-static int compare_doubles(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 static arch_status time_task(arch_node *node, void *arg)
 {
     timing *result = arg;
@@ -84,8 +80,7 @@ static arch_status time_task(arch_node *node, void *arg)
     for (size_t i = 0; status == ARCH_OK && i < count; i++)
         status = time_once(node, &patterns, &result->design, &samples[i]);
     if (status == ARCH_OK && arch_node_id(node) == 0) {
-        qsort(samples, count, sizeof *samples, compare_doubles);
-        result->seconds = samples[count / 2];
+        result->seconds = nn_median(samples, count);
         result->processors = (size_t)(modelled ? arch_node_count(node) : arch_worker_count(node));
     }
     return status;

@@ -1,6 +1,7 @@
 /* Modelling and measuring cells. */
 #include "nn/nnsim/console_impl.h"
 #include "nn/nnsim/tables_impl.h"
+#include "nn/report/median_impl.h"
 
 #include <cblas.h>
 #include <math.h>
@@ -80,12 +81,6 @@ double cli_cell_error(const cli_cell *cell, const cli_method *method)
     return comparable ? cell->model / cell->paper - 1 : NAN;
 }
 
-static int compare_doubles(const void *left, const void *right)
-{
-    double a = *(const double *)left, b = *(const double *)right;
-    return (a > b) - (a < b);
-}
-
 cli_errors cli_cells_errors(const cli_cells *cells, const cli_method *method, int group)
 {
     static const struct {
@@ -107,9 +102,8 @@ cli_errors cli_cells_errors(const cli_cells *cells, const cli_method *method, in
             !isnan(error))
             sizes[n++] = fabs(error);
     }
-    qsort(sizes, n, sizeof *sizes, compare_doubles);
-    return (cli_errors){groups[group].key, groups[group].title, n,
-                        n ? (sizes[(n - 1) / 2] + sizes[n / 2]) / 2 : NAN, n ? sizes[n - 1] : NAN};
+    double median = nn_median(sizes, n);
+    return (cli_errors){groups[group].key, groups[group].title, n, median, n ? sizes[n - 1] : NAN};
 }
 
 /* ---- This machine ---- */

@@ -4,13 +4,6 @@
 
 #include <string.h>
 
-#define TRY(call)                     \
-    do {                              \
-        arch_status status_ = (call); \
-        if (status_ != ARCH_OK)       \
-            return status_;           \
-    } while (0)
-
 static arch_status send_one(arch_process *process, void *channel)
 {
     int index = (int)arch_process_index(process);

@@ -4,6 +4,7 @@
  *     network_fann row MODEL SECONDS                      ns to predict a row: ours, then FANN's
  */
 #include "nn/nn.h"
+#include "nn/report/median_impl.h"
 
 #include <floatfann.h>
 #include <stdio.h>
@@ -49,12 +50,6 @@ static void we_predict(void *model, size_t pattern)
         abort();
 }
 
-static int ascending(const void *a, const void *b)
-{
-    double x = *(const double *)a, y = *(const double *)b;
-    return (x > y) - (x < y);
-}
-
 /* The median seconds of a call. */
 static double measure(void (*call)(void *, size_t), void *subject, double seconds)
 {
@@ -67,8 +62,7 @@ static double measure(void (*call)(void *, size_t), void *subject, double second
             call(subject, pattern);
         samples[count++] = (arch_time() - start) / PATTERNS;
     }
-    qsort(samples, count, sizeof *samples, ascending);
-    return samples[count / 2];
+    return nn_median(samples, count);
 }
 
 static int online(char **arguments)

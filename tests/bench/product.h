@@ -9,6 +9,7 @@
 #include <string.h>
 
 #include "blas/spread.h"
+#include "nn/report/median_impl.h"
 
 enum { MAX_TURNS = 99 };
 
@@ -109,19 +110,6 @@ static arch_status time_ours(arch_node *node, void *arg)
     return ARCH_OK;
 }
 
-static int ascending(const void *a, const void *b)
-{
-    double x = *(const double *)a, y = *(const double *)b;
-    return (x > y) - (x < y);
-}
-
-/* Leaves the values sorted. */
-static double median(double *values, int count)
-{
-    qsort(values, (size_t)count, sizeof *values, ascending);
-    return (values[count / 2] + values[(count - 1) / 2]) / 2;
-}
-
 static bool compare(const peer *other, const problem *p, int turns, bool speaks)
 {
     double ours[MAX_TURNS], theirs[MAX_TURNS], ratios[MAX_TURNS];
@@ -136,11 +124,11 @@ static bool compare(const peer *other, const problem *p, int turns, bool speaks)
         theirs[i] = 1e-9 * flops_of(p) / other->seconds(p);
         ratios[i] = ours[i] / theirs[i];
     }
-    double ratio = median(ratios, turns);
+    double ratio = nn_median(ratios, (size_t)turns);
     if (speaks)
         printf("%-9s %-7s %8.1f %10.1f %6.2f  %.2f-%.2f  %s\n", p->name, arch_type_name(p->type),
-               median(ours, turns), median(theirs, turns), ratio, ratios[0], ratios[turns - 1],
-               settings);
+               nn_median(ours, (size_t)turns), nn_median(theirs, (size_t)turns), ratio, ratios[0],
+               ratios[turns - 1], settings);
     fflush(stdout);
     return true;
 }

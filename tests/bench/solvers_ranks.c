@@ -10,6 +10,7 @@
 #include "blas/element_impl.h"
 #include "blas/random_impl.h"
 #include "blas/spread.h"
+#include "nn/report/median_impl.h"
 #include "tests/pblas/blacs.h"
 
 /* ScaLAPACK installs no header. */
@@ -202,19 +203,6 @@ static outcome run_ours(const problem *p, layout l)
 
 /* ---- The comparison ---- */
 
-static int ascending(const void *a, const void *b)
-{
-    double x = *(const double *)a, y = *(const double *)b;
-    return (x > y) - (x < y);
-}
-
-/* Leaves the values sorted. */
-static double median(double *values, int count)
-{
-    qsort(values, (size_t)count, sizeof *values, ascending);
-    return (values[count / 2] + values[(count - 1) / 2]) / 2;
-}
-
 static void print_layout(const char *who, layout l, double rate)
 {
     char name[64];
@@ -248,11 +236,11 @@ static void compare(const problem *p, int turns)
     if (rank != 0)
         return;
     printf("%-48s GFLOP/s  ratio  range of %d turns\n", p->cholesky ? "Cholesky" : "LU", turns);
-    print_layout("ScaLAPACK", best, median(theirs, turns));
+    print_layout("ScaLAPACK", best, nn_median(theirs, (size_t)turns));
     puts("");
     for (int i = 0; i < OURS; i++) {
-        double ratio = median(ratios[i], turns);
-        print_layout("ARCH", ours[i], median(rates[i], turns));
+        double ratio = nn_median(ratios[i], (size_t)turns);
+        print_layout("ARCH", ours[i], nn_median(rates[i], (size_t)turns));
         printf(" %6.2f  %.2f-%.2f\n", ratio, ratios[i][0], ratios[i][turns - 1]);
     }
     fflush(stdout);

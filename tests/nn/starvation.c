@@ -6,13 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define TRY(call)                     \
-    do {                              \
-        arch_status status_ = (call); \
-        if (status_ != ARCH_OK)       \
-            return status_;           \
-    } while (0)
-
 /* With one worker there are no races to find, and ThreadSanitizer would take minutes. */
 #define TEST_STARVED(name, count) TEST_ALONE_OVER(name, test_thread_sanitized() ? 0 : (count))
 

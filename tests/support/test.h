@@ -28,6 +28,14 @@
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
+/* Returns the status of a call that fails. */
+#define TRY(call)                     \
+    do {                              \
+        arch_status status_ = (call); \
+        if (status_ != ARCH_OK)       \
+            return status_;           \
+    } while (0)
+
 /* ---- Declaring tests ---- */
 
 /* The _OVER forms run with _i = 0 .. count - 1. The _ALONE forms are left out under a launcher. */
