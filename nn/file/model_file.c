@@ -1,10 +1,10 @@
 /* Making sense of a safetensors file as a net. */
 #include "nn/file/model_file_impl.h"
 
+#include "blas/element_impl.h"
 #include "nn/file/names_impl.h"
 #include "nn/file/version_impl.h"
 #include "nn/net/design_impl.h"
-#include "nn/net/element_impl.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -191,7 +191,7 @@ arch_status nn_model_file_read_tensor(nn_model_file *file, const nn_tensor *tens
     }
     arch_status status = nn_tensor_file_read(file->tensors, tensor, first, count, type, values);
     for (size_t i = 0; i < count && status == ARCH_OK; i++)
-        if (!isfinite(nn_element_get(type, values, i)))
+        if (!isfinite(spread_load(type, values, i)))
             status = ARCH_FAIL(ARCH_EFORMAT, "%s: element %zu of %s is not a finite %s",
                                path_of(file), first + i, tensor->name, arch_type_name(type));
     return status;

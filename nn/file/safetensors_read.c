@@ -1,10 +1,10 @@
 /* Reading safetensors files. */
 #include "nn/file/safetensors_impl.h"
 
+#include "blas/element_impl.h"
 #include "nn/file/json_text_impl.h"
 #include "nn/file/names_impl.h"
 #include "nn/file/version_impl.h"
-#include "nn/net/element_impl.h"
 #include "nn/read/store_impl.h"
 
 #include <math.h>
@@ -262,7 +262,7 @@ arch_status nn_tensor_file_read(nn_tensor_file *file, const nn_tensor *tensor, s
         if (status != ARCH_OK)
             return status;
         for (size_t i = 0; i < n; i++)
-            nn_element_set(type, values, done + i, decode(tensor->dtype, &raw, i));
+            spread_store(type, values, done + i, decode(tensor->dtype, &raw, i));
     }
     return ARCH_OK;
 }

@@ -1,6 +1,6 @@
 #include "nn/layout/replicated_impl.h"
 
-#include "nn/net/element_impl.h"
+#include "blas/element_impl.h"
 
 _Static_assert(offsetof(nn_replicated, base) == 0, "base comes first");
 
@@ -73,7 +73,7 @@ static bool mostly_zero(const nn_replicated *self, const spread_matrix *inputs)
     double surplus = 0;
     for (size_t i = 0; i < own.rows; i += own.rows / SAMPLE_ROWS + 1) {
         for (size_t j = 0; j < own.columns; j++)
-            surplus += nn_element_get(self->base.design->type, own.data, i * own.stride + j) != 0;
+            surplus += spread_load(self->base.design->type, own.data, i * own.stride + j) != 0;
         surplus -= SPARSE_DENSITY * (double)own.columns;
     }
     return sum_over_nodes(self, surplus) < 0 && spread_matrix_columns(inputs) <= UINT32_MAX;

@@ -1,6 +1,6 @@
 #include "nn/layout/replicated_pass_impl.h"
 
-#include "nn/net/element_impl.h"
+#include "nn/net/block_impl.h"
 
 #include <string.h>
 
@@ -165,8 +165,8 @@ static const void *weigh_rows(const nn_pass *pass, const tile *t, size_t classes
     arch_type type = spread_matrix_type(pass->plan.patterns.targets);
     spread_block targets = {t->targets.data, t->count, classes, t->targets.stride};
     for (size_t i = 0; i < t->count; i++)
-        nn_element_set(type, pass->row_weights, i,
-                       t->batch->class_weights[nn_block_class(type, targets, i)]);
+        spread_store(type, pass->row_weights, i,
+                     t->batch->class_weights[nn_block_class(type, targets, i)]);
     return pass->row_weights;
 }
 

@@ -3,7 +3,7 @@
 #include "nn/layout/spread_pass_impl.h"
 
 #include "nn/layout/spread_model_impl.h"
-#include "nn/net/element_impl.h"
+#include "nn/net/block_impl.h"
 #include "nn/net/together_impl.h"
 
 #include <math.h>

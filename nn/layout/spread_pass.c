@@ -1,6 +1,6 @@
 #include "nn/layout/spread_pass_impl.h"
 
-#include "nn/net/element_impl.h"
+#include "nn/net/block_impl.h"
 #include "nn/net/together_impl.h"
 
 /* With this many rows a node, it pays to keep the patterns in place and move only weights. */
@@ -152,8 +152,8 @@ double nn_spread_pass_judge(nn_spread_pass *pass, const double *class_weights)
         loss.sums = nn_block_row(design->type, sums, first);
         loss.targets = nn_block_row(design->type, targets, first);
         for (size_t i = 0; class_weights && i < loss.rows; i++)
-            nn_element_set(design->type, &weights, i,
-                           class_weights[nn_block_class(design->type, targets, first + i)]);
+            spread_store(design->type, &weights, i,
+                         class_weights[nn_block_class(design->type, targets, first + i)]);
         total += pass->layout->kernels->loss(&loss);
     }
     arch_allreduce(nn_world(), &total, &total, 1, arch_sum(ARCH_DOUBLE));

@@ -1,10 +1,10 @@
 /* Writes a model as C: its tables here, between the fixed parts of export_source.c. */
 #include "nn/model/export_impl.h"
 
+#include "blas/element_impl.h"
 #include "blas/io/outfile_impl.h"
 #include "nn/data/schema_impl.h"
 #include "nn/model/model_impl.h"
-#include "nn/net/element_impl.h"
 #include "nn/read/fields_impl.h"
 #include "nn/report/text_impl.h"
 
@@ -163,7 +163,7 @@ static const void *write_array(const source *to, const char *name, size_t layer,
     print_code(to, "static const $_real $_%s%zu[%zu] = {", name, layer, count);
     for (size_t i = 0; i < count; i++) {
         fputs(i % NUMBERS_IN_A_LINE ? " " : "\n    ", to->out);
-        put_real(to, nn_element_get(to->design->type, values, i), single);
+        put_real(to, spread_load(to->design->type, values, i), single);
         putc(',', to->out);
     }
     fputs("\n};\n\n", to->out);

@@ -1,8 +1,8 @@
 /* Predicting: rows are encoded into a batch, which goes through the engine at once. */
 #include "nn/model/model_impl.h"
 
+#include "blas/element_impl.h"
 #include "nn/layout/layout_impl.h"
-#include "nn/net/element_impl.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -76,7 +76,7 @@ static void batch_clear(batch *b)
 static void get_sums(const batch *b, size_t row, double *sums)
 {
     for (size_t i = 0; i < b->output_count; i++)
-        sums[i] = nn_element_get(b->model->design.type, b->sums, row * b->output_count + i);
+        sums[i] = spread_load(b->model->design.type, b->sums, row * b->output_count + i);
 }
 
 /* Activates and decodes a row that has been run. */

@@ -1,5 +1,5 @@
 /* A net's outputs and score over a dataset. */
-#include "nn/net/element_impl.h"
+#include "nn/net/block_impl.h"
 #include "nn/net/net_impl.h"
 #include "nn/net/together_impl.h"
 
@@ -50,8 +50,8 @@ static double sum_squares(arch_type type, spread_block y, spread_block t, const 
     double sum = 0;
     for (size_t i = 0; i < y.rows; i++)
         for (size_t j = 0; j < y.columns; j++) {
-            double miss = nn_element_get(type, y.data, i * y.stride + j) -
-                          nn_element_get(type, t.data, i * t.stride + j);
+            double miss = spread_load(type, y.data, i * y.stride + j) -
+                          spread_load(type, t.data, i * t.stride + j);
             miss *= nn_schema_target_column(schema, j)->scale;
             sum += miss * miss;
         }

@@ -1,9 +1,9 @@
 /* Making a net, and its parameters. */
 #include "nn/net/net_impl.h"
 
+#include "blas/element_impl.h"
 #include "nn/file/net_file_impl.h"
 #include "nn/layout/parts_impl.h"
-#include "nn/net/element_impl.h"
 #include "nn/net/room_impl.h"
 #include "nn/net/settings_impl.h"
 #include "nn/net/together_impl.h"
@@ -18,7 +18,7 @@ static arch_status draw_glorot(const nn_parcel *parcel, void *arg)
     double range = sqrt(6 / ((double)widths[0] + (double)widths[1]));
     for (size_t i = 0; i < parcel->count; i++) {
         double weight = range * (2 * spread_random_uniform(key, parcel->index + i) - 1);
-        nn_element_set(parcel->design->type, parcel->values, i, parcel->part.biases ? 0 : weight);
+        spread_store(parcel->design->type, parcel->values, i, parcel->part.biases ? 0 : weight);
     }
     return ARCH_OK;
 }
@@ -152,16 +152,15 @@ const nn_train_report *nn_net_report(const nn_net *net)
 static arch_status from_array(const nn_parcel *parcel, void *array)
 {
     for (size_t i = 0; i < parcel->count; i++)
-        nn_element_set(parcel->design->type, parcel->values, i,
-                       ((const double *)array)[parcel->index + i]);
+        spread_store(parcel->design->type, parcel->values, i,
+                     ((const double *)array)[parcel->index + i]);
     return ARCH_OK;
 }
 
 static arch_status to_array(const nn_parcel *parcel, void *array)
 {
     for (size_t i = 0; i < parcel->count; i++)
-        ((double *)array)[parcel->index + i] =
-            nn_element_get(parcel->design->type, parcel->values, i);
+        ((double *)array)[parcel->index + i] = spread_load(parcel->design->type, parcel->values, i);
     return ARCH_OK;
 }
 

@@ -1,6 +1,6 @@
 #include "nn/net/split_impl.h"
 
-#include "nn/net/element_impl.h"
+#include "nn/net/block_impl.h"
 #include "nn/net/shuffle_impl.h"
 #include "nn/net/together_impl.h"
 

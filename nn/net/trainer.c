@@ -1,7 +1,7 @@
 /* Setting a training up. */
 #include "nn/net/trainer_impl.h"
 
-#include "nn/net/element_impl.h"
+#include "nn/net/block_impl.h"
 #include "nn/net/settings_impl.h"
 #include "nn/net/together_impl.h"
 
@@ -42,7 +42,7 @@ static arch_status check_probabilities(const nn_dataset *data)
     arch_type type = spread_matrix_type(targets);
     arch_status status = ARCH_OK;
     for (size_t i = 0; i < block.rows * block.columns && status == ARCH_OK; i++) {
-        double t = nn_element_get(type, block.data, i);
+        double t = spread_load(type, block.data, i);
         if (t < 0 || t > 1)
             status = ARCH_FAIL(ARCH_EINVAL,
                                "cross-entropy needs classes, or unscaled targets from 0 to 1, but "
