@@ -38,7 +38,7 @@ void task_small(task *t, size_t rows, bool classes)
 
 void task_xor(task *t)
 {
-    *t = (task){.design = {2, {2, 3, 1}, ARCH_DOUBLE, NN_TANH, NN_TANH, NN_MSE}, .rows = 4};
+    *t = (task){.design = {2, {2, 3, 1}, ARCH_DOUBLE, NN_TANH, NN_TANH, .loss = NN_MSE}, .rows = 4};
     task_draw(t, 1);
     memcpy(t->inputs, (const double[]){-1, -1, -1, 1, 1, -1, 1, 1}, 8 * sizeof(double));
     memcpy(t->targets, (const double[]){-0.8, 0.8, 0.8, -0.8}, 4 * sizeof(double));
