@@ -9,6 +9,7 @@ enum {
      * the gradient and the weights between caches. */
     LEAST_ROWS = 16,
     LEAST_WORK = 1 << 17, /* weights times rows; twice that where every step ends an epoch */
+    ROW_WORK = 1024,      /* what a row costs besides its weights */
 
     CHUNK_BYTES = 64 * 1024, /* is added up and applied while in the cache; also a message's size */
     SLICE_UNIT = 64,         /* elements; slices share no cache line */
@@ -59,7 +60,8 @@ static void publish_weights(const nn_replicated *self, size_t first, size_t coun
 
 size_t nn_crew_limit(size_t parameters, size_t batch, bool whole)
 {
-    double affordable = (double)parameters * (double)batch / (whole ? 2 * LEAST_WORK : LEAST_WORK);
+    double work = (double)(parameters + ROW_WORK) * (double)batch;
+    double affordable = work / (whole ? 2 * LEAST_WORK : LEAST_WORK);
     size_t members = batch / LEAST_ROWS;
     if (affordable < (double)members)
         members = (size_t)affordable;

@@ -252,7 +252,7 @@ class Bench:
                 "--test-targets", FASHION / "t10k-labels-idx1-ubyte.gz", "--hidden", "256,128",
                 "--activation", "relu", "--optimizer", "adam", "--batch", 128, "--epochs", 10),
             lambda: run(sys.executable, PEERS, "fashion", FASHION, 10),
-            rounds=min(self.options.rounds, 3))
+            rounds=min(self.options.rounds, 5))
         layers = "784,256,128,10"
         row("", "seconds", "MB", "accuracy", "of peak")
         for name, runs, accuracy in (("nnsim", ours, json.loads(ours[0].output)["test_accuracy"]),
