@@ -10,13 +10,13 @@
 static arch_status take_root(const spread_matrix *a, void *element, size_t column)
 {
     double pivot = spread_load(a->type, element, 0);
+    if (!isfinite(pivot))
+        return spread_refuse_pivot(pivot, column);
     if (pivot <= 0)
         return ARCH_FAIL(ARCH_ENUMERIC,
                          "the matrix is not positive definite: the pivot in column %zu "
                          "(counting from 0) is %s",
                          column, pivot == 0 ? "zero" : "negative");
-    if (!isfinite(pivot))
-        return spread_refuse_pivot(pivot, column);
     spread_store(a->type, element, 0, sqrt(pivot));
     return ARCH_OK;
 }

@@ -28,6 +28,16 @@ static bool is_second(const char *call, int value, const char *first, const char
 
 #define IS_SECOND(value, first, second) is_second(__func__, (int)(value), #first, #second)
 
+/* Nodes that shared one list, such as a global, would each exchange its entries. */
+static void check_own_order(const char *call, arch_node *node, size_t *order)
+{
+    size_t mark = SIZE_MAX - (size_t)arch_node_id(node); /* which no row has */
+    order[0] = mark;
+    arch_barrier(arch_world(node));
+    if (order[0] != mark)
+        ARCH_MISUSE("%s: nodes share one array for the order, but each needs its own", call);
+}
+
 /* Returns the list that undoes `order`, to be freed. */
 static size_t *inverse_order(const char *call, const spread_matrix *a, const size_t *order)
 {
@@ -87,8 +97,10 @@ arch_status(spread_lu_factor)(spread_matrix *lu, size_t *order, const spread_mat
 {
     spread_check_shapes(__func__, lu, a);
     check_square(__func__, a);
-    if (spread_rows(a) > 0)
+    if (spread_rows(a) > 0) {
         ARCH_REQUIRE(order);
+        check_own_order(__func__, a->node, order);
+    }
     for (size_t i = 0; i < spread_rows(a); i++)
         order[i] = i;
     spread_copy(lu, a);

@@ -57,8 +57,9 @@ PROPERTY(cholesky_names_the_first_column_that_is_not_definite, 16)
         AT(a, f.column, f.column) = -1;
     for (size_t j = 0; j <= f.column && kind == 1; j++)
         AT(a, f.column, j) = 0;
+    size_t place = draw(t, f.column + 1);
     if (kind == 2)
-        AT(a, f.column, draw(t, f.column + 1)) = NAN;
+        AT(a, f.column, place) = draw_non_number(t);
     static const char *const causes[] = {"is negative", "is zero", "NaN"};
     sample *matrix = sample_of(t, a);
     EXPECT_STATUS(spread_cholesky_factor(matrix->matrix, matrix->matrix), ARCH_ENUMERIC, f.name,
@@ -156,6 +157,20 @@ TEST_OVER(a_mistake_ends_the_run_and_is_named, COUNT_OF(mistakes))
 {
     test_run_fails(TEST_GRID(2, 2), commit_mistake, &_i, ARCH_EMISUSE, mistakes[_i][0],
                    mistakes[_i][1]);
+}
+
+static arch_status factor_into(arch_node *node, void *order)
+{
+    spread_matrix *a = new_matrix(node, ARCH_DOUBLE, 3, 3, (spread_options){0});
+    spread_fill_random(a, 1, -1, 1);
+    return spread_lu_factor(a, order, a);
+}
+
+TEST_ALONE(an_order_that_nodes_share_is_refused)
+{
+    size_t order[3];
+    test_run_fails((&(arch_options){.rows = 2, .workers = 1}), factor_into, order, ARCH_EMISUSE,
+                   "spread_lu_factor", "each needs its own");
 }
 
 static arch_status solve_short_of_memory(arch_node *node, void *arg)
