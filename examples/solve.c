@@ -50,8 +50,10 @@ static arch_status body(arch_node *node, void *arg)
 int main(int argc, char **argv)
 {
     if (argc != 2 || argv[1][0] == '-') {
-        fprintf(stderr, argc > 1 ? "usage: solve FILE; not '%s'\n" : "usage: solve FILE\n",
-                argv[argc - 1]);
+        if (argc > 1)
+            fprintf(stderr, "usage: solve FILE; not '%s'\n", argv[argv[1][0] == '-' ? 1 : 2]);
+        else
+            fprintf(stderr, "usage: solve FILE\n");
         return 2;
     }
     arch_status status = arch_run(NULL, body, argv[1]);

@@ -44,6 +44,7 @@ class Solve(ProgramTest):
 
     def test_names_what_is_wrong(self):
         self.fails(saying="usage", status=2)
+        self.fails("-x", "a.mtx", saying="not '-x'", status=2)
         self.fails("missing.mtx", saying=["missing.mtx", "No such file"])
         self.fails(self.market([[1, 2, 3], [4, 5, 6]]), saying=["a.mtx", "2 x 3", "square"])
         self.fails(self.market([[1, 2], [2, 4]]), saying=["a.mtx", "singular", "column 1"])
