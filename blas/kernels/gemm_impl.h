@@ -10,6 +10,7 @@
 enum {
     GEMM_WIDTH = BLOCK_BYTES / BLOCK_DEPTH / sizeof(real),
     EDGE_ROWS = 16 * TILE_ROWS,
+    MOST_FAR_LINES = 4,
     SLIVER = PANEL / 4 /* columns */
 };
 _Static_assert(SLIVER *BLOCK_DEPTH <= EDGE_ROWS * PANEL, "a sliver of B fits where an edge does");
@@ -68,8 +69,9 @@ static void multiply_sliver(const spread_product *edge, real *columns)
 }
 
 /* A block of whole panels. Of A and C, the one with the longer rows is fetched ahead, unless it is
- * small enough to be in a cache already. */
-static block block_of(const spread_product *part, const real *next_a)
+ * small enough to be in a cache already. Failing that, the first pass over A fetches rows that lie
+ * far apart, if a strip has enough tiles to share that. */
+static block block_of(const spread_product *part, const real *next_a, bool first_pass)
 {
     block all = {.depth = part->k, .panels = part->n / PANEL, .next_a = next_a};
     bool of_a = part->k >= part->n;
@@ -79,6 +81,10 @@ static block block_of(const spread_product *part, const real *next_a)
         part->m * stride * sizeof(real) > BLOCK_BYTES / 2) {
         all.cold = of_a ? part->a : part->c.data;
         all.cold_stride = stride;
+    } else if (first_pass && part->a_column_stride == 1 && part->a_row_stride >= part->k + PANEL &&
+               part->m * part->k * sizeof(real) > BLOCK_BYTES / 2) {
+        size_t lines = pieces(part->k, all.panels * LINE);
+        all.far_lines = lines <= MOST_FAR_LINES ? lines : 0;
     }
     return all;
 }
@@ -104,7 +110,7 @@ static void gemm_block(const spread_local_gemm *job, size_t p, size_t depth, siz
         affine(pieces(width, PANEL) * PANEL * depth, job->alpha, scratch, 0, scratch);
 
     if (whole > 0)
-        multiply_block(&part, block_of(&part, p + depth == job->k ? job->next_a : NULL));
+        multiply_block(&part, block_of(&part, p + depth == job->k ? job->next_a : NULL, j == 0));
     if (whole < width) {
         part.n = width - whole;
         part.b.data = scratch + whole * depth;

@@ -34,7 +34,21 @@ typedef struct {
     size_t ahead_lines; /* of that, for each tile */
     size_t ahead_step;  /* bytes from one strip's part to the next */
     bool looks_ahead;
+    size_t below_lines; /* of each row of A in the next strip, for each tile */
 } strip;
+
+/* Fetches a tile's part of the next strip's A, and at the end that strip's first tile. */
+SPECIALISED void look_below(const strip *s, size_t j)
+{
+    const real *a = s->a + TILE_ROWS * s->a_row + j * s->below_lines * LINE;
+    for (size_t line = 0; line < s->below_lines; line++) {
+        UNROLLED
+        for (size_t i = 0; i < TILE_ROWS; i++)
+            __builtin_prefetch(a + i * s->a_row + line * LINE, 0, 2);
+    }
+    for (size_t i = 0; i < TILE_ROWS && j + 1 == s->panels; i++)
+        __builtin_prefetch(s->c + (TILE_ROWS + i) * s->c_row);
+}
 
 /* While a tile is computed, the next one and a little of the next block travel to the caches. */
 SPECIALISED void look_ahead(const strip *s, size_t j)
@@ -48,6 +62,8 @@ SPECIALISED void look_ahead(const strip *s, size_t j)
         __builtin_prefetch(s->next_b + j * s->b_panel + p * s->b_row, 0, 2);
     for (size_t i = 0; i < s->ahead_lines; i++)
         __builtin_prefetch((const real *)s->ahead + (j * s->ahead_lines + i) * LINE, 0, 2);
+    if (s->below_lines)
+        look_below(s, j);
 }
 
 SPECIALISED void store_tile(size_t rows, size_t width, const strip *s, size_t first_panel,
@@ -204,6 +220,7 @@ typedef struct {
     const real *cold; /* rows of A or C that lie side by side and may be in no cache; or NULL */
     size_t cold_stride;
     const real *next_a; /* of the next block, if that does not follow this one's in memory */
+    size_t far_lines;   /* of a row of A for each tile, if the rows lie far apart and are cold */
 } block;
 
 static inline const real *block_of_b(const spread_product *job, size_t p, size_t j)
@@ -291,6 +308,7 @@ static void multiply_block(const spread_product *job, block now)
             s.next_b += s.next_rows * s.b_row;
         s.next_rows = smaller(pace, unfetched);
         unfetched -= s.next_rows;
+        s.below_lines = job->m - i >= 2 * (size_t)TILE_ROWS ? now.far_lines : 0;
         if (s.a_row == 1 && job->m - i >= GATHER_ROWS && now.panels >= GATHER_PANELS)
             gather_strip(&s, gathered);
         s.tanh_outputs = fusable && rows == TILE_ROWS ? outputs_at(job, s.c) : NULL;
