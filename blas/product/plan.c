@@ -3,9 +3,10 @@
 #include <math.h>
 
 enum {
-    MAX_SIDE = 1024, /* of a round's tile of C */
-    MIN_CELL = 48,   /* smaller blocks are better copied together than multiplied one by one */
-    LANES = 16,      /* multiply-adds in the time that it takes to read an element */
+    MAX_SIDE = 1024,  /* of a round's tile of C */
+    LONG_SIDE = 4096, /* of one that needs no room; see lengthen_rounds */
+    MIN_CELL = 48,    /* smaller blocks are better copied together than multiplied one by one */
+    LANES = 16,       /* multiply-adds in the time that it takes to read an element */
     /* A share of C with sides this long uses each element of a factor so often that a copy hardly
      * counts, and is best multiplied in larger cells. */
     WIDE_SHARE = 384,
@@ -140,18 +141,33 @@ static void choose_round(spread_plan *plan, int dimension, size_t limit)
     plan->rounds[dimension] = spread_divide_up(share, round);
 }
 
-static bool keeps_c(const spread_plan *plan)
+/* Whether each node holds just the part of an operand that it works on. */
+static bool stays(const spread_plan *plan, int operand)
 {
-    const spread_axis *c = plan->operands[SPREAD_C].matrix->axis, *split = plan->split;
-    return split[SPREAD_K].parts == 1 && spread_axis_alike(&c[SPREAD_ROW], &split[SPREAD_M]) &&
-           spread_axis_alike(&c[SPREAD_COLUMN], &split[SPREAD_N]);
+    const spread_operand *x = &plan->operands[operand];
+    for (int side = SPREAD_ROW; side <= SPREAD_COLUMN; side++)
+        if (!spread_axis_alike(&x->matrix->axis[side], &plan->split[x->dimension[side]]))
+            return false;
+    return true;
+}
+
+/* If C and a factor both stay where they are, neither needs a panel. Longer rounds along that
+ * factor then fetch and pack the other less often. */
+static void lengthen_rounds(spread_plan *plan)
+{
+    if (!plan->keeps_c || !plan->is_wide || plan->rounds[SPREAD_K] > 1)
+        return;
+    if (stays(plan, SPREAD_A))
+        choose_round(plan, SPREAD_M, LONG_SIDE);
+    if (stays(plan, SPREAD_B))
+        choose_round(plan, SPREAD_N, LONG_SIDE);
 }
 
 void spread_plan_make(spread_plan *plan)
 {
     choose_split(plan);
     const spread_axis *split = plan->split;
-    plan->keeps_c = keeps_c(plan);
+    plan->keeps_c = split[SPREAD_K].parts == 1 && stays(plan, SPREAD_C);
     plan->is_wide = spread_min(spread_axis_share(&split[SPREAD_M]),
                                spread_axis_share(&split[SPREAD_N])) >= WIDE_SHARE;
 
@@ -165,6 +181,8 @@ void spread_plan_make(spread_plan *plan)
     choose_round(plan, SPREAD_M, side);
     choose_round(plan, SPREAD_N, side);
     choose_round(plan, SPREAD_K, panel / spread_max(plan->round[SPREAD_M], plan->round[SPREAD_N]));
+    if (!plan->in_step)
+        lengthen_rounds(plan);
 }
 
 spread_span spread_plan_cell(const spread_plan *plan, int dimension, spread_span span, size_t at)

@@ -15,7 +15,7 @@
 enum { SPREAD_M, SPREAD_N, SPREAD_K, SPREAD_DIMENSIONS };
 enum { SPREAD_C, SPREAD_A, SPREAD_B, SPREAD_OPERANDS };
 
-/* No round has more elements of A or of B; or twice as many, in step. */
+/* No round fetches more elements of A or of B; or twice as many, in step. */
 enum { SPREAD_PANEL = 1 << 18 };
 
 typedef struct {

@@ -48,6 +48,27 @@ TEST(plans_keep_the_large_operand_in_place_and_bound_their_panels)
     test_run_on(4, 8, check_plans, NULL);
 }
 
+static arch_status check_update(arch_node *node, void *arg)
+{
+    (void)arg;
+    spread_matrix c = shape(node, 6000, 6000), a = shape(node, 6000, 256),
+                  b = shape(node, 256, 6000);
+    spread_plan plan = {.operands = {{&c, {SPREAD_M, SPREAD_N}},
+                                     {&a, {SPREAD_M, SPREAD_K}},
+                                     {&b, {SPREAD_K, SPREAD_N}}}};
+    spread_plan_make(&plan);
+    bool a_stays = arch_grid_rows(node) > 1;
+    EXPECT(plan.rounds[a_stays ? SPREAD_M : SPREAD_N] == 1);
+    EXPECT(plan.round[a_stays ? SPREAD_N : SPREAD_M] * plan.round[SPREAD_K] <= SPREAD_PANEL);
+    return ARCH_OK;
+}
+
+TEST(an_update_fetches_the_factor_that_moves_once)
+{
+    test_run_on(2, 1, check_update, NULL);
+    test_run_on(1, 2, check_update, NULL);
+}
+
 TEST(an_axis_numbers_the_indices_of_each_part_in_order)
 {
     test_random random = {1};

@@ -118,6 +118,47 @@ PROPERTY(outer_products_match_loops, 24)
     sample_expect(t, c, outer_at, &x);
 }
 
+static void fill_with_residues(spread_block block, size_t row, size_t column, void *modulus)
+{
+    for (size_t i = 0; i < block.rows; i++)
+        for (size_t j = 0; j < block.columns; j++)
+            ((float *)block.data)[i * block.stride + j] =
+                (float)((row + i + column + j) % *(const size_t *)modulus);
+}
+
+/* C and the long factor stay in place, and each node's share of them is one round. */
+static arch_status multiply_in_long_rounds(arch_node *node, void *options)
+{
+    bool tall = arch_grid_rows(node) > 1;
+    size_t m = tall ? 2300 : 390, n = tall ? 390 : 2300, k = 3, moduli[] = {7, 11};
+    spread_matrix *a = new_matrix(node, ARCH_FLOAT, m, k, *(const spread_options *)options);
+    spread_matrix *b = new_matrix(node, ARCH_FLOAT, k, n, *(const spread_options *)options);
+    spread_matrix *c = new_matrix(node, ARCH_FLOAT, m, n, *(const spread_options *)options);
+    spread_apply(a, fill_with_residues, &moduli[0]);
+    spread_apply(b, fill_with_residues, &moduli[1]);
+    spread_fill(c, 1);
+    spread_gemm(c, 1, c, 1, SPREAD_PLAIN, a, SPREAD_PLAIN, b);
+    spread_block block = spread_matrix_local(c);
+    for (size_t i = 0; i < block.rows; i++) {
+        for (size_t j = 0; j < block.columns; j++) {
+            size_t row = spread_matrix_global_row(c, i), column = spread_matrix_global_column(c, j);
+            size_t sum = 1;
+            for (size_t p = 0; p < k; p++)
+                sum += (row + p) % moduli[0] * ((p + column) % moduli[1]);
+            EXPECT(((const float *)block.data)[i * block.stride + j] == (float)sum);
+        }
+    }
+    return ARCH_OK;
+}
+
+TEST_OVER(products_in_long_rounds_match_loops, 4)
+{
+    size_t block = _i / 2 ? 32 : 0;
+    spread_options options = {.block_rows = block, .block_columns = block};
+    arch_options way = {.rows = 1 + _i % 2, .columns = 2 - _i % 2, .private_memory = ARCH_ON};
+    test_run(&way, multiply_in_long_rounds, &options);
+}
+
 /* Hashes the bits of some rounded results. Every node gets the same hash. */
 static arch_status hash_results(arch_node *node, void *arg)
 {
