@@ -67,7 +67,7 @@ arch_status spread_lu(spread_matrix *a, size_t *order)
     bool mixed =
         spread_is_well_mixed(&a->axis[SPREAD_ROW]) && spread_is_well_mixed(&a->axis[SPREAD_COLUMN]);
     factoring f = {.a = a,
-                   .leaf = mixed ? grain->leaf / 2 : grain->leaf,
+                   .leaf = grain->leaf / 2,
                    .widest = mixed ? grain->leaf : n,
                    .crew = spread_crew_make(a->node, n, grain->panel_share)};
     f.order = order;
