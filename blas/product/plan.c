@@ -163,6 +163,15 @@ static void lengthen_rounds(spread_plan *plan)
         choose_round(plan, SPREAD_N, LONG_SIDE);
 }
 
+/* For a narrow C, only B's panel then limits the terms, and the ranks can meet less often. */
+static void deepen_rounds(spread_plan *plan)
+{
+    size_t width = plan->round[SPREAD_N], terms = spread_min(SPREAD_PANEL / width, MAX_SIDE);
+    if (plan->keeps_c && !plan->is_wide && stays(plan, SPREAD_A) && width >= MIN_CELL &&
+        terms > plan->round[SPREAD_K])
+        choose_round(plan, SPREAD_K, terms);
+}
+
 void spread_plan_make(spread_plan *plan)
 {
     choose_split(plan);
@@ -181,8 +190,10 @@ void spread_plan_make(spread_plan *plan)
     choose_round(plan, SPREAD_M, side);
     choose_round(plan, SPREAD_N, side);
     choose_round(plan, SPREAD_K, panel / spread_max(plan->round[SPREAD_M], plan->round[SPREAD_N]));
-    if (!plan->in_step)
+    if (!plan->in_step) {
         lengthen_rounds(plan);
+        deepen_rounds(plan);
+    }
 }
 
 spread_span spread_plan_cell(const spread_plan *plan, int dimension, spread_span span, size_t at)

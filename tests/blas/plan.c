@@ -69,6 +69,23 @@ TEST(an_update_fetches_the_factor_that_moves_once)
     test_run_on(1, 2, check_update, NULL);
 }
 
+static arch_status check_band(arch_node *node, void *arg)
+{
+    (void)arg;
+    spread_matrix c = shape(node, 6000, 96), a = shape(node, 6000, 2048), b = shape(node, 96, 2048);
+    spread_plan plan = {.operands = {{&c, {SPREAD_M, SPREAD_N}},
+                                     {&a, {SPREAD_M, SPREAD_K}},
+                                     {&b, {SPREAD_N, SPREAD_K}}}};
+    spread_plan_make(&plan);
+    EXPECT(plan.rounds[SPREAD_K] == 2);
+    return ARCH_OK;
+}
+
+TEST(a_narrow_product_takes_many_terms_at_a_time)
+{
+    test_run_on(2, 1, check_band, NULL);
+}
+
 TEST(an_axis_numbers_the_indices_of_each_part_in_order)
 {
     test_random random = {1};

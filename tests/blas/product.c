@@ -126,37 +126,50 @@ static void fill_with_residues(spread_block block, size_t row, size_t column, vo
                 (float)((row + i + column + j) % *(const size_t *)modulus);
 }
 
-/* C and the long factor stay in place, and each node's share of them is one round. */
-static arch_status multiply_in_long_rounds(arch_node *node, void *options)
+typedef struct {
+    int grid_rows;
+    size_t m, n, k, block;
+} long_case;
+
+/* In each, C and the long factor stay in place, so that a round exceeds the usual bounds. */
+static const long_case long_cases[] = {
+    {2, 2300, 390, 3, 0},  {2, 2300, 390, 3, 32},  {1, 390, 2300, 3, 0},
+    {1, 390, 2300, 3, 32}, {2, 2100, 48, 300, 32},
+};
+
+static arch_status multiply_in_long_rounds(arch_node *node, void *arg)
 {
-    bool tall = arch_grid_rows(node) > 1;
-    size_t m = tall ? 2300 : 390, n = tall ? 390 : 2300, k = 3, moduli[] = {7, 11};
-    spread_matrix *a = new_matrix(node, ARCH_FLOAT, m, k, *(const spread_options *)options);
-    spread_matrix *b = new_matrix(node, ARCH_FLOAT, k, n, *(const spread_options *)options);
-    spread_matrix *c = new_matrix(node, ARCH_FLOAT, m, n, *(const spread_options *)options);
-    spread_apply(a, fill_with_residues, &moduli[0]);
-    spread_apply(b, fill_with_residues, &moduli[1]);
+    enum { DOWN = 7, ACROSS = 11 };
+    const long_case *x = &long_cases[*(const int *)arg];
+    const spread_options options = {.block_rows = x->block, .block_columns = x->block};
+    spread_matrix *a = new_matrix(node, ARCH_FLOAT, x->m, x->k, options);
+    spread_matrix *b = new_matrix(node, ARCH_FLOAT, x->k, x->n, options);
+    spread_matrix *c = new_matrix(node, ARCH_FLOAT, x->m, x->n, options);
+    spread_apply(a, fill_with_residues, &(size_t){DOWN});
+    spread_apply(b, fill_with_residues, &(size_t){ACROSS});
     spread_fill(c, 1);
     spread_gemm(c, 1, c, 1, SPREAD_PLAIN, a, SPREAD_PLAIN, b);
+
+    float sums[DOWN][ACROSS] = {{0}}; /* which repeat through the product */
+    for (size_t i = 0; i < DOWN; i++)
+        for (size_t j = 0; j < ACROSS; j++)
+            for (size_t p = 0; p < x->k; p++)
+                sums[i][j] += (float)((i + p) % DOWN * ((p + j) % ACROSS));
     spread_block block = spread_matrix_local(c);
     for (size_t i = 0; i < block.rows; i++) {
-        for (size_t j = 0; j < block.columns; j++) {
-            size_t row = spread_matrix_global_row(c, i), column = spread_matrix_global_column(c, j);
-            size_t sum = 1;
-            for (size_t p = 0; p < k; p++)
-                sum += (row + p) % moduli[0] * ((p + column) % moduli[1]);
-            EXPECT(((const float *)block.data)[i * block.stride + j] == (float)sum);
-        }
+        const float *row = sums[spread_matrix_global_row(c, i) % DOWN];
+        for (size_t j = 0; j < block.columns; j++)
+            EXPECT(((const float *)block.data)[i * block.stride + j] ==
+                   1 + row[spread_matrix_global_column(c, j) % ACROSS]);
     }
     return ARCH_OK;
 }
 
-TEST_OVER(products_in_long_rounds_match_loops, 4)
+TEST_OVER(products_in_long_rounds_match_loops, COUNT_OF(long_cases))
 {
-    size_t block = _i / 2 ? 32 : 0;
-    spread_options options = {.block_rows = block, .block_columns = block};
-    arch_options way = {.rows = 1 + _i % 2, .columns = 2 - _i % 2, .private_memory = ARCH_ON};
-    test_run(&way, multiply_in_long_rounds, &options);
+    int rows = long_cases[_i].grid_rows;
+    arch_options way = {.rows = rows, .columns = 2 / rows, .private_memory = ARCH_ON};
+    test_run(&way, multiply_in_long_rounds, &_i);
 }
 
 /* Hashes the bits of some rounded results. Every node gets the same hash. */
