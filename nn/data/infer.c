@@ -129,6 +129,8 @@ static const char *fault_of_categories(const nn_survey *survey, const nn_profile
 static const char *fault_of_numbers(const nn_survey *survey, size_t column)
 {
     const nn_reader *reader = survey->reader;
+    if (nn_survey_numbers(survey, column) == 0) /* they were all in rows that were dropped later */
+        return "it has no values";
     if (reader->columns < 3 ||
         !nn_is_headed_as_index(reader, column, 0, reader->columns - reader->targets))
         return NULL;
