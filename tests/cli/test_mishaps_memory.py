@@ -4,6 +4,7 @@ import itertools
 import os
 import re
 import resource
+import signal
 
 import support
 from mishap_support import PRINTERS, STEADY_PRINTERS, TRAIN, WRITERS, MishapTest, limit, mishap
@@ -57,13 +58,22 @@ class Allocations(MishapTest):
 
 @support.unsanitized
 class AddressSpace(MishapTest):
+    def dies_in_libgfortran(self, line, env, limits):
+        """OpenBLAS's Fortran runtime crashes before main when its first allocation fails."""
+        traced = self.call(*line.split(), status=None, env={**env, "LD_DEBUG": "files"},
+                           preexec_fn=limits)
+        return re.search(r"calling init: \S*/libgfortran\S*[\s\d:]*\Z", traced.stderr)
+
     def sweep(self, line, kind=resource.RLIMIT_AS, **env):
         """Raises the limit until the program has worked three times in a row."""
         size, successes = 32 * MIB, 0
         while successes < 3:
-            result = self.call(*line.split(), status=None, env=env, preexec_fn=limit(kind, size))
+            limits = limit(kind, size)
+            result = self.call(*line.split(), status=None, env=env, preexec_fn=limits)
             said = f"{self.program} {line} in {size / MIB:.1f} MiB: {result.stderr}"
-            self.assertIn(result.returncode, [0, 1, NOT_LOADED], said)
+            crashed = result.returncode == -signal.SIGSEGV
+            if not (crashed and self.dies_in_libgfortran(line, env, limits)):
+                self.assertIn(result.returncode, [0, 1, NOT_LOADED], said)
             if result.returncode == 1:
                 self.assertRegex(result.stderr, LACK, said)
             self.assertLess(size, 4096 * MIB, said)
