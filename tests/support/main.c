@@ -52,13 +52,14 @@ static Suite *suite_for(const test_entry *entry)
     return suite_create(stem);
 }
 
-static void add_case(Suite *suite, const test_entry *entry, int first, int end)
+static TCase *add_case(Suite *suite, const test_entry *entry, int first, int end)
 {
     TCase *tcase = tcase_create(entry->test.name);
     tcase_set_timeout(tcase, timeout_seconds());
     tcase_add_checked_fixture(tcase, test_folder_enter, test_folder_leave);
     tcase_add_loop_test(tcase, &entry->test, first, end);
     suite_add_tcase(suite, tcase);
+    return tcase;
 }
 
 static int report(int ran, int failed)
@@ -106,12 +107,18 @@ static void report_hang(int signal)
     _exit(written < 0 ? 2 : EXIT_FAILURE);
 }
 
+/* A fixture, because libcheck starts each run with a handler that kills without a word. */
+static void catch_alarm(void)
+{
+    signal(SIGALRM, report_hang);
+}
+
 /* MPI does not survive a fork, and ranks that disagree about one test are out of step for the
  * next. So the first failure ends this process, and the launcher then ends the others. */
 static int run_in_step(const test_entry *entry, int index)
 {
     Suite *suite = suite_for(entry);
-    add_case(suite, entry, index, index + 1);
+    tcase_add_checked_fixture(add_case(suite, entry, index, index + 1), catch_alarm, NULL);
     SRunner *runner = srunner_create(suite);
     srunner_set_fork_status(runner, CK_NOFORK);
     snprintf(hang_report, sizeof hang_report, "%s:%d: %s, _i = %d, hangs\n", entry->test.file,
@@ -131,7 +138,6 @@ static int run_in_step(const test_entry *entry, int index)
 static int run_on_ranks(void)
 {
     int ran = 0;
-    signal(SIGALRM, report_hang);
     for (const test_entry *entry = entries; entry; entry = entry->next)
         for (int index = 0; index < entry->count && !entry->alone; index++)
             ran += run_in_step(entry, index);
