@@ -2,6 +2,8 @@
  * thread of highest priority. One thread switches straight to the next. */
 #include "arch/model/model_impl.h"
 
+#include <sched.h>
+
 _Thread_local arch_thread *arch_running;
 _Thread_local arch_worker *arch_this_worker;
 
@@ -219,11 +221,22 @@ void arch_give_way(void)
     arch_reschedule();
 }
 
+/* A thread that yields in a loop may be waiting for a worker that has no core, such as one that
+ * lost it while holding the transport's lock. */
+static inline void share_core(arch_worker *worker)
+{
+    enum { YIELDS_PER_OFFER = 16 };
+    const arch_machine *machine = worker->machine;
+    if (machine->worker_count > machine->cores && ++worker->yields % YIELDS_PER_OFFER == 0)
+        sched_yield();
+}
+
 void(arch_yield)(arch_node *node)
 {
     arch_thread *self = arch_enter(node);
     if (node->machine->keeps_time)
         arch_account_yield(node);
+    share_core(node->worker);
     arch_transport_poll(node->machine->transport);
     catch_up(node->worker); /* so that whoever is woken by now goes first */
     make_ready(self);

@@ -73,6 +73,7 @@ typedef struct {
 
     alignas(ARCH_CACHE_LINE) arch_machine *machine;
     int index;
+    unsigned yields;   /* counted only while workers outnumber cores */
     arch_node **turns; /* a ring of the nodes that have a ready thread */
     size_t turn_mask, first_turn, turn_count;
     arch_link timers;  /* threads, soonest first */
