@@ -67,7 +67,8 @@ static arch_status create_workers(arch_machine *machine, int nodes)
     int count = machine->options.workers ? machine->options.workers : machine->cores;
     machine->options.workers = count = count < nodes ? count : nodes;
     assert(count > 0);
-    machine->may_spin = count <= machine->cores && !machine->keeps_time;
+    machine->crowded = count > machine->cores;
+    machine->may_spin = !machine->crowded && !machine->keeps_time;
     machine->workers = arch_alloc(NULL, (size_t)count, sizeof(arch_worker));
     arch_status status = machine->workers ? ARCH_OK : ARCH_ENOMEM;
     while (status == ARCH_OK && machine->worker_count < count) {

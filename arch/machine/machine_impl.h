@@ -87,6 +87,7 @@ struct arch_machine {
     arch_options options;
     bool keeps_time;                    /* for statistics or a model */
     struct arch_simulation *simulation; /* under a model */
+    bool crowded;                       /* its workers outnumber its cores */
     bool may_spin;  /* within a thread: each worker has a core, and no clock would count it */
     int node_count; /* over all ranks */
     int rank, ranks;

@@ -28,7 +28,7 @@ bool arch_placement_choose(arch_worker *worker, pthread_attr_t *attributes)
     const arch_machine *machine = worker->machine;
     int allowed = arch_cpus_count(&machine->cpus);
     int cpu = sched_getcpu();
-    if (cpu < 0 || allowed < 2 || machine->worker_count > machine->cores)
+    if (cpu < 0 || allowed < 2 || machine->crowded)
         return false;
     /* The ranks of a host tend to start on neighbouring cores, so their workers interleave. */
     int stride = machine->ranks > 1 ? allowed / machine->cores : 1;

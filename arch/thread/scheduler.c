@@ -226,8 +226,7 @@ void arch_give_way(void)
 static inline void share_core(arch_worker *worker)
 {
     enum { YIELDS_PER_OFFER = 16 };
-    const arch_machine *machine = worker->machine;
-    if (machine->worker_count > machine->cores && ++worker->yields % YIELDS_PER_OFFER == 0)
+    if (worker->machine->crowded && ++worker->yields % YIELDS_PER_OFFER == 0)
         sched_yield();
 }
 

@@ -99,7 +99,7 @@ bool arch_worker_linger(arch_worker *worker)
 static bool spin(arch_worker *worker, double deadline)
 {
     arch_machine *machine = worker->machine;
-    bool has_core = machine->worker_count <= machine->cores;
+    bool has_core = !machine->crowded;
     double patience = machine->ranks > 1 ? AWAKE_SECONDS_WITH_RANKS : AWAKE_SECONDS;
     bool reviewed = !has_core;
     for (double start = 0;;) {
@@ -183,7 +183,7 @@ void arch_worker_run(arch_worker *worker)
         if (spin(worker, deadline))
             continue;
         doze(worker, deadline);
-        if (worker->machine->worker_count <= worker->machine->cores)
+        if (!worker->machine->crowded)
             arch_placement_review(worker, arch_time());
     }
     arch_this_worker = NULL;
