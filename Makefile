@@ -61,6 +61,7 @@ step = @mkdir -p $(@D)$(if $(filter 1,$(V)),; set -x;,; printf '  %-4s %s\n' $1 
 # The flags that depend on where a source lives.
 source_flags = $(if $(filter $1,$(LIBRARY_SOURCES)),$(LIBRARY_FLAGS)) \
                $(if $(filter tests/%,$(call typed,$1)),-Wno-psabi) \
+               $(if $(filter arch/thread/context.c,$1),$(SWITCH_FLAGS.$(MACHINE))) \
                $(ISA_FLAGS.$(call isa,$1,$(ISAS.$(MACHINE))))
 compile = $(call step,CC) $(COMPILE) $(call source_flags,$<) $(EXTRA_FLAGS) $1 -MMD -MP -c $< -o $@
 
@@ -113,7 +114,7 @@ $(SUITES): $(BUILD)/tests/%: $$(call objects,$$(call sources,tests/$$* tests/sup
 # EXTRA_LIBS, and $(BUILD)/obj/tests/bench/NAME.o its own EXTRA_FLAGS.
 .PRECIOUS: $(BUILD)/obj/%.o
 $(BUILD)/bench/%: $(BUILD)/obj/tests/bench/%.o $(ARCHIVES.nn)
-	$(call link,nn,$(EXTRA_LIBS))
+	$(call link,nn,$(EXTRA_LIBS) $(BLAS_LIBS))
 
 -include $(call find,$(BUILD)/obj,%.d)
 

@@ -31,8 +31,8 @@ MACHINE := $(firstword $(subst -, ,$(TRIPLET)))
 as_system = $(patsubst -I%,-isystem%,$(filter -I% -D%,$1))
 query = $(shell $(PKG_CONFIG) $1 2>/dev/null)
 
-# Debian keeps three builds of OpenBLAS side by side and lets the administrator choose a default.
-# Only the pthread build is safe to call from several workers, so name it when linking and loading.
+# OpenBLAS is a peer in tests and benchmarks. Debian keeps three builds of it side by side and lets
+# the administrator choose a default, so name the threaded one when linking and loading.
 BLAS_DIR := $(wildcard /usr/lib/$(MACHINE)-linux-gnu/openblas-pthread)
 BLAS_PACKAGE := $(or $(wildcard $(BLAS_DIR:=/pkgconfig/openblas.pc)),openblas)
 BLAS_CFLAGS ?= $(call query,--cflags $(BLAS_PACKAGE))
@@ -59,7 +59,7 @@ endif
 # Other people's libraries: those that a layer calls itself, and those that a program on it links.
 SYSTEM_LIBS := -lm -pthread
 NEEDS.arch := $(MPI_LIBS)
-NEEDS.blas := $(BLAS_LIBS)
+NEEDS.blas :=
 NEEDS.nn := $(call query,--libs jansson zlib)
 LIBS.arch := $(NEEDS.arch) $(SYSTEM_LIBS)
 LIBS.blas := $(NEEDS.blas) $(LIBS.arch)
@@ -90,6 +90,11 @@ ISAS.aarch64 := neon
 FOREIGN_ISAS := $(filter-out $(ISAS.$(MACHINE)),$(ISAS.x86_64) $(ISAS.aarch64))
 ISA_FLAGS.avx2 := -mavx2 -mfma
 ISA_FLAGS.avx512 := -mavx512f -mavx512dq -mavx512bw -mavx512vl -mavx2 -mfma
+
+# The context switch keeps no shadow stack. Its object must say so whatever CFLAGS ask for, and then
+# so does all that links it.
+SWITCH_FLAGS.x86_64 := -fno-lto -fcf-protection=branch
+SWITCH_FLAGS.aarch64 := -fno-lto -mbranch-protection=pac-ret+bti
 
 COMPILE = $(CC) $(BASE_FLAGS) $(SANITIZE_FLAGS) $(CPPFLAGS) $(CFLAGS)
 LINK = $(CC) $(SANITIZE_FLAGS) $(CFLAGS) -Wl,--as-needed,-z,relro,-z,now $(LDFLAGS)

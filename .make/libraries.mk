@@ -36,9 +36,12 @@ $(SHARED): %: %.$(VERSION)
 	@ln -sf $(<F) $@.$(MAJOR) && ln -sf $(<F) $@
 
 # Once a layer is one object its hidden names can be made local, and cannot clash with a user's.
+# With -flto that object must be machine code: objcopy cannot hide a name in intermediate code.
 OBJCOPY ?= $(shell $(CC) -print-prog-name=objcopy)
+SEAL_FLAGS = $(if $(filter -flto%,$(CFLAGS)),\
+               $(CFLAGS) $(if $(findstring clang,$(CC)),,-flinker-output=nolto-rel))
 $(SEALED): $$(layer_objects) $(BUILD)/stamp/link
-	$(call step,SEAL) $(CC) -r -nostdlib $(filter %.o,$^) -o $(@:.a=.o)
+	$(call step,SEAL) $(CC) $(SEAL_FLAGS) -r -nostdlib $(filter %.o,$^) -o $(@:.a=.o)
 	@$(OBJCOPY) --localize-hidden $(@:.a=.o)
 	@rm -f $@ && $(AR) qcs $@ $(@:.a=.o) && rm $(@:.a=.o)
 

@@ -14,7 +14,7 @@ $(PBLAS_LIBRARY): $(call objects,$(SOURCES.pblas)) $(ARCHIVES.blas)
 
 PBLAS_HOSTS := $(addprefix $(BUILD)/tests/pblas/,arguments manners products)
 PBLAS_WITNESS := $(BUILD)/tests/pblas/witness.so
-PBLAS_HOST_LIBS = $(PBLAS_LIBRARY) '-Wl,-rpath,$$ORIGIN/../../lib' $(SCALAPACK_LIBS) -ldl
+PBLAS_HOST_LIBS = $(PBLAS_LIBRARY) '-Wl,-rpath,$$ORIGIN/../../lib' $(SCALAPACK_LIBS) $(BLAS_LIBS) -ldl
 suites test-cli-pblas: $(PBLAS_HOSTS) $(PBLAS_WITNESS)
 
 $(PBLAS_HOSTS): $(BUILD)/%: $(BUILD)/obj/%.o $(call objects,tests/pblas/host.c) $(PBLAS_LIBRARY)

@@ -15,10 +15,9 @@ static arch_status body(arch_node *node, void *arg)
     spread_fill_random(a, 1, -1, 1);
     spread_fill_random(b, 2, -1, 1);
 
-    arch_barrier(arch_world(node));
-    double start = arch_time();
+    double start = arch_team_time(arch_world(node));
     spread_gemm(c, 0, NULL, 1, SPREAD_PLAIN, a, SPREAD_PLAIN, b);
-    double seconds = arch_time() - start;
+    double seconds = arch_team_time(arch_world(node)) - start;
 
     /* For a random x, A (B x) - C x vanishes only if C is right. */
     spread_vector_create(node, ARCH_DOUBLE, n, &x);

@@ -1,5 +1,7 @@
 #include "arch/barrier/team_impl.h"
 
+#include "arch/model/model.h"
+
 #include <limits.h>
 
 /* One address for both forms, so that comparing them is quick. */
@@ -17,6 +19,29 @@ void(arch_barrier)(arch_team *team)
 {
     ARCH_REQUIRE(team);
     arch_barrier_as(BARRIER, team, 0);
+}
+
+/* An act. Island 0 reads the clock while every member is held, so only one host's clock counts. */
+static void read_clock(arch_team *team)
+{
+    const arch_island *island = team->island;
+    char nothing = 0;
+    arch_islands_combine(team, &nothing, 0);
+    double now = arch_clock(team->node);
+    arch_islands_broadcast(team, 0, &now, sizeof now);
+    for (int member = island->first; member < island->end; member++)
+        memcpy(team->roster->calls[member]->out, &now, sizeof now);
+}
+
+double(arch_team_time)(arch_team *team)
+{
+    ARCH_REQUIRE(team);
+    double now = 0;
+    arch_call call = {.name = __func__, .root = ARCH_NONE, .out = (char *)&now};
+    arch_call_begin(team, &call);
+    arch_meet(team, read_clock);
+    arch_call_end(team);
+    return now;
 }
 
 static arch_status stand_in(arch_node *node, void *team)

@@ -13,6 +13,7 @@ static void keep_tail(char *field, size_t size, const char *text)
 void arch_call_take_note(const arch_call *call, arch_call_note *note)
 {
     *note = (arch_call_note){.fingerprint = call->digest,
+                             .sameness = call->sameness,
                              .bytes = call->is_internal ? 0 : call->bytes,
                              .root = call->root,
                              .node = call->node,
@@ -71,14 +72,19 @@ void arch_call_compare_notes(const arch_team *team, const arch_call_note *note,
                              const arch_call_note *other)
 {
     const char *what = difference(note, other);
-    if (!what)
+    if (!what && note->sameness == other->sameness)
         return;
     char buffer[1024];
     arch_text text = arch_text_in(buffer, sizeof buffer);
-    add_caller(&text, note->node < other->node ? note : other);
-    add_caller(&text, note->node < other->node ? other : note);
-    ARCH_MISUSE("mismatched collectives of %s: the calls differ in %s%s", team->title, what,
-                buffer);
+    if (note->sameness != other->sameness) /* which explains any other difference */
+        arch_sameness_describe(team->node, note->node, other->node, &text);
+    if (what) {
+        arch_text_add(&text, "%smismatched collectives of %s: the calls differ in %s",
+                      text.length ? "\n" : "", team->title, what);
+        add_caller(&text, note->node < other->node ? note : other);
+        add_caller(&text, note->node < other->node ? other : note);
+    }
+    ARCH_MISUSE("%s", buffer);
 }
 
 void arch_call_compare_fully(const arch_team *team, const arch_call *call, const arch_call *other)

@@ -12,6 +12,8 @@ void arch_call_begin(arch_team *team, arch_call *call)
                     team->call == &team->split_barrier ? ", having arrived but not waited" : "");
     call->site = self->site;
     call->node = team->node->id;
+    if (team == team->node->teams[ARCH_WORLD])
+        call->sameness = team->node->sameness.digest;
     team->call = call;
     team->sequence++;
     arch_settle(team->node);
@@ -25,7 +27,7 @@ static uint64_t mark_of(const arch_call *call)
 {
     uint64_t objects = (uintptr_t)call->name + 0x9E3779B97F4A7C15U * (uintptr_t)call->op +
                        0xBF58476D1CE4E5B9U * (uintptr_t)call->algorithm;
-    uint64_t numbers = call->digest + (call->bytes << COUNT_BITS) + (uint64_t)call->root;
+    uint64_t numbers = (call->digest ^ call->sameness) + (call->bytes << COUNT_BITS) + (uint64_t)call->root;
     return arch_mix(objects, numbers) << COUNT_BITS | 1;
 }
 
@@ -107,6 +109,8 @@ static void watch_for_release(arch_team *team)
 static void preside(arch_team *team, arch_act *act)
 {
     const arch_island *island = team->island;
+    if (atomic_load_explicit(&island->board->check_due, memory_order_relaxed))
+        arch_buffers_check(team);
     if (act)
         act(team);
     if (island->crew_count > 1) {

@@ -30,15 +30,14 @@ static size_t roster_bytes(int size)
 {
     size_t each = sizeof(arch_island) + ARCH_CACHE_LINE + sizeof(arch_crew) + sizeof(arch_call *) +
                   3 * sizeof(int);
-    return ARCH_CACHE_LINE + (size_t)size * each;
+    return sizeof(arch_roster) + (size_t)size * each;
 }
-_Static_assert(sizeof(arch_roster) <= ARCH_CACHE_LINE, "the arrays start on the next line");
 
 static void init_roster(void *object, const void *arg)
 {
     const roster_plan *plan = arg;
     arch_roster *roster = object;
-    roster->islands = (arch_island *)(void *)((char *)object + ARCH_CACHE_LINE);
+    roster->islands = (arch_island *)(void *)(roster + 1);
     arch_crew *crews = (arch_crew *)(roster->islands + plan->size);
     char *boards = (char *)(crews + plan->size);
     roster->calls = (const arch_call **)(void *)(boards + (size_t)plan->size * ARCH_CACHE_LINE);
@@ -61,6 +60,7 @@ static void init_roster(void *object, const void *arg)
         const arch_node *node = plan->machine->homes[id].node;
         if (!node)
             continue;
+        roster->islands_here += island->crew_count == 0;
         if (!island->crew_count || island->crews[island->crew_count - 1].worker != node->worker)
             island->crews[island->crew_count++] =
                 (arch_crew){.release.handle = wake_crew, .worker = node->worker};

@@ -35,9 +35,12 @@ typedef struct {
     int root;        /* or ARCH_NONE */
     size_t bytes;    /* per member; in all, where the sizes vary */
     uint64_t digest; /* of any other arguments */
+    uint64_t sameness; /* the node's digest from arch_require_same, in a call of all nodes */
 
     const char *in;
     char *out;
+    size_t read, written;      /* the bytes of each that this member's call uses */
+    const char *piece, *whole; /* which of them is short and which long, in a gather or a scatter */
     const size_t *offsets; /* of each member's piece and of the end, where the sizes vary */
     bool exclusive;        /* of a scan */
     bool is_internal;      /* its size and operation would mean nothing to the user */
@@ -61,6 +64,7 @@ typedef struct {
     _Atomic uint64_t
         arrivals;         /* the crews in the low bits, above them the sum of their calls' marks */
     atomic_uint meetings; /* that are over */
+    atomic_bool check_due; /* of the buffers, at the next meeting */
     uint64_t result, operands[]; /* of a reduction of one word, by member */
 } arch_board;
 
@@ -78,13 +82,19 @@ typedef struct {
     arch_thread *leader;
 } arch_island;
 
+enum { ARCH_CLEARED_CALLS = 16 };
+
 /* What the members in one process share. */
 typedef struct {
     int *members;
     int *island_of, *crew_of; /* by member */
     const arch_call **calls;  /* by member */
     arch_island *islands;
-    int island_count;
+    int island_count, islands_here;
+
+    /* For buffers.c. */
+    alignas(ARCH_CACHE_LINE) atomic_int islands_met;
+    uint64_t cleared[ARCH_CLEARED_CALLS]; /* digests of buffers that were found apart */
 } arch_roster;
 
 /* Grows, and is kept from one collective to the next. */
@@ -117,6 +127,12 @@ struct arch_team {
 /* What a delegate does for its island, while the other members wait. */
 typedef void arch_act(arch_team *team);
 
+/* Where the piece of a member begins in the long buffer; for the team's size, where that ends. */
+static inline size_t arch_piece_offset(const arch_call *call, int member)
+{
+    return call->offsets ? call->offsets[member] : (size_t)member * call->bytes;
+}
+
 /* ---- team.c ---- */
 
 /* At least so many bytes, with arbitrary contents. Ends the run if memory runs out. */
@@ -147,13 +163,32 @@ static inline bool arch_is_leader(const arch_team *team)
     return team->roster->island_count > 1 && team->index == team->island->first;
 }
 
+/* ---- buffers.c ---- */
+
+/* Bracket a collective that has buffers, within its call. */
+void arch_buffers_enter(arch_team *team);
+void arch_buffers_leave(arch_team *team);
+
+/* For the delegate of a meeting at which a check is due: ends the run if a member's call writes
+ * memory that another's uses. */
+void arch_buffers_check(arch_team *team);
+
+/* ---- sameness.c ---- */
+
+/* Says that two nodes differ in what they gave to arch_require_same, by the last call of node. */
+void arch_sameness_describe(const arch_node *node, int one, int other, arch_text *text);
+
+/* Fails the run if its nodes ended with different digests. All ranks call it, after their workers
+ * have stopped. */
+void arch_sameness_conclude(arch_machine *machine);
+
 /* ---- call.c ---- */
 
 /* A call in a form that can travel. */
 typedef struct {
-    uint64_t fingerprint, bytes;
+    uint64_t fingerprint, sameness, bytes;
     int32_t root, node, line;
-    char name[28], algorithm[24], op[24], file[40];
+    char name[28], algorithm[24], op[24], file[48];
 } arch_call_note;
 _Static_assert(sizeof(arch_call_note) % 16 == 0, "the data that follows a note stays aligned");
 
@@ -167,7 +202,7 @@ void arch_call_compare_notes(const arch_team *team, const arch_call_note *note,
 static inline void arch_call_compare(const arch_team *team, const arch_call *a, const arch_call *b)
 {
     if (a->name != b->name || a->algorithm != b->algorithm || a->op != b->op ||
-        a->root != b->root || a->bytes != b->bytes || a->digest != b->digest)
+        a->root != b->root || a->bytes != b->bytes || a->digest != b->digest || a->sameness != b->sameness)
         arch_call_compare_fully(team, a, b);
 }
 

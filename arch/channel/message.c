@@ -57,6 +57,8 @@ static void grant(const wish *receive, arch_packet *packet)
                           "holds %zu",
                           header->from, header->tag, (size_t)header->bytes, receive->capacity);
     } else {
+        arch_statics_lend(packet->node, receive->data, header->bytes);
+        arch_statics_lend(packet->node, receive->envelope, sizeof *receive->envelope);
         arch_copy(receive->data, arch_packet_data(packet), header->bytes);
         fill_envelope(receive->envelope, packet);
         arch_account_receipt(packet->node, packet->timing);

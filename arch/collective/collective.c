@@ -42,16 +42,23 @@ arch_status(arch_team_use)(arch_team *team, arch_algorithm algorithm)
 static void begin(arch_team *team, arch_call *call)
 {
     arch_call_begin(team, call);
-    if (!call->algorithm && team->island->end - team->island->first > 1)
-        arch_account_transfer(team->node, ARCH_TRANSFER_DIRECT, team->node->id,
-                              arch_pieces_bytes(call, team->index, team->index + 1));
+    arch_buffers_enter(team);
+}
+
+static void end(arch_team *team)
+{
+    arch_buffers_leave(team);
+    arch_call_end(team);
 }
 
 static void perform(arch_team *team, arch_call *call, arch_method *method)
 {
     begin(team, call);
+    if (!call->algorithm && team->island->end - team->island->first > 1)
+        arch_account_transfer(team->node, ARCH_TRANSFER_DIRECT, team->node->id,
+                              arch_pieces_bytes(call, team->index, team->index + 1));
     method(team);
-    arch_call_end(team);
+    end(team);
 }
 
 static void dispatch(arch_team *team, arch_call *call, arch_collective kind)
@@ -81,12 +88,14 @@ static void set_root(const arch_team *team, arch_call *call, int root)
     call->root = root;
 }
 
-/* Buffers may be NULL only where they are not needed. */
-static void need(const arch_call *call, bool in, bool out)
+/* Records how many bytes of each buffer this member's call uses. Only an unused one may be NULL. */
+static void need(arch_call *call, size_t read, size_t written)
 {
-    if (in && !call->in)
+    call->read = read;
+    call->written = written;
+    if (read && !call->in)
         arch_abort_null(call->name, "in");
-    if (out && !call->out)
+    if (written && !call->out)
         arch_abort_null(call->name, "out");
 }
 
@@ -128,9 +137,15 @@ static arch_call varying_call(const char *name, arch_team *team, const void *in,
     return call;
 }
 
-static bool has_piece(const arch_team *team, const arch_call *call)
+static size_t piece_bytes(const arch_team *team, const arch_call *call)
 {
-    return arch_pieces_bytes(call, team->index, team->index + 1) > 0;
+    return arch_pieces_bytes(call, team->index, team->index + 1);
+}
+
+/* Of the long buffer of a gather or a scatter, if this member has one. */
+static size_t whole_bytes(const arch_team *team, const arch_call *call)
+{
+    return is_root(team, call) ? arch_piece_offset(call, team->size) : 0;
 }
 
 static bool overlap(const char *a, size_t a_bytes, const char *b, size_t b_bytes)
@@ -140,13 +155,13 @@ static bool overlap(const char *a, size_t a_bytes, const char *b, size_t b_bytes
 }
 
 /* The short buffer of a gather or a scatter may lie in the long one only as the caller's piece. */
-static void check_piece(const arch_team *team, const arch_call *call, const char *piece,
-                        const char *all)
+static void set_pieces(const arch_team *team, arch_call *call, const char *piece, const char *whole)
 {
     size_t offset = arch_piece_offset(call, team->index);
-    if (is_root(team, call) && piece != arch_offset(all, offset) &&
-        overlap(piece, arch_pieces_bytes(call, team->index, team->index + 1), all,
-                arch_piece_offset(call, team->size)))
+    call->piece = piece;
+    call->whole = whole;
+    if (piece != arch_offset(whole, offset) &&
+        overlap(piece, piece_bytes(team, call), whole, whole_bytes(team, call)))
         ARCH_MISUSE("the buffers of %s overlap; to work in place, pass the caller's own piece of "
                     "the long buffer, which is at byte %zu",
                     call->name, offset);
@@ -173,6 +188,7 @@ void(arch_broadcast)(arch_team *team, void *data, size_t bytes, int root)
     set_root(team, &call, root);
     if (bytes)
         ARCH_REQUIRE(data);
+    need(&call, bytes, is_root(team, &call) ? 0 : bytes);
     dispatch(team, &call, ARCH_BROADCAST);
 }
 
@@ -181,21 +197,21 @@ void(arch_reduce)(arch_team *team, const void *in, void *out, size_t count, cons
 {
     arch_call call = reduction_call(__func__, team, in, out, count, op);
     set_root(team, &call, root);
-    need(&call, count, count && is_root(team, &call));
+    need(&call, call.bytes, is_root(team, &call) ? call.bytes : 0);
     dispatch(team, &call, ARCH_REDUCE);
 }
 
 void(arch_allreduce)(arch_team *team, const void *in, void *out, size_t count, const arch_op *op)
 {
     arch_call call = reduction_call(__func__, team, in, out, count, op);
-    need(&call, count, count);
+    need(&call, call.bytes, call.bytes);
     dispatch(team, &call, ARCH_ALLREDUCE);
 }
 
 void(arch_scan)(arch_team *team, const void *in, void *out, size_t count, const arch_op *op)
 {
     arch_call call = reduction_call(__func__, team, in, out, count, op);
-    need(&call, count, count);
+    need(&call, call.bytes, call.bytes);
     perform(team, &call, arch_hierarchical_scan);
 }
 
@@ -204,14 +220,14 @@ void(arch_scan_exclusive)(arch_team *team, const void *in, void *out, size_t cou
 {
     arch_call call = reduction_call(__func__, team, in, out, count, op);
     call.exclusive = true;
-    need(&call, count, count && team->index > 0);
+    need(&call, call.bytes, team->index > 0 ? call.bytes : 0);
     perform(team, &call, arch_hierarchical_scan);
 }
 
 static void gather(arch_team *team, arch_call *call, arch_collective kind)
 {
-    need(call, has_piece(team, call), call->bytes && is_root(team, call));
-    check_piece(team, call, call->in, call->out);
+    need(call, piece_bytes(team, call), whole_bytes(team, call));
+    set_pieces(team, call, call->in, call->out);
     dispatch(team, call, kind);
 }
 
@@ -244,8 +260,8 @@ void(arch_allgather_varying)(arch_team *team, const void *in, void *out, const s
 static void scatter(arch_team *team, arch_call *call, int root)
 {
     set_root(team, call, root);
-    need(call, call->bytes && is_root(team, call), has_piece(team, call));
-    check_piece(team, call, call->out, call->in);
+    need(call, whole_bytes(team, call), piece_bytes(team, call));
+    set_pieces(team, call, call->out, call->in);
     perform(team, call, arch_hierarchical_scatter);
 }
 
@@ -269,9 +285,9 @@ static void alltoall(arch_team *team, arch_call *call, const size_t *out_offsets
     need(call, in_bytes, out_bytes);
     if (overlap(call->in, in_bytes, call->out, out_bytes))
         ARCH_MISUSE("the buffers of %s overlap; it cannot work in place", call->name);
-    arch_call_begin(team, call);
+    begin(team, call);
     arch_hierarchical_alltoall(team, out_offsets);
-    arch_call_end(team);
+    end(team);
 }
 
 void(arch_alltoall)(arch_team *team, const void *in, void *out, size_t bytes)
@@ -297,10 +313,10 @@ void(arch_exchange_neighbors)(arch_team *team, const void *in, void *out, size_t
     arch_call call = call_of(__func__, team, in, out, bytes);
     if (!arch_is_cube(team))
         ARCH_MISUSE("%s needs a power of two of nodes, not %d", __func__, team->size);
-    need(&call, bytes, bytes && team->size > 1);
-    arch_call_begin(team, &call);
+    need(&call, bytes, bytes * (size_t)__builtin_ctz((unsigned)team->size));
+    begin(team, &call);
     arch_cube_neighbors(team);
-    arch_call_end(team);
+    end(team);
 }
 
 void arch_allgather_as(const char *caller, arch_team *team, const void *in, void *out, size_t bytes)

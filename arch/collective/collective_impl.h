@@ -37,11 +37,6 @@ static inline int arch_hub_of(const arch_call *call)
     return call->root == ARCH_NONE ? 0 : call->root;
 }
 
-/* Where the piece of a member begins in the long buffer; for the team's size, where that ends. */
-static inline size_t arch_piece_offset(const arch_call *call, int member)
-{
-    return call->offsets ? call->offsets[member] : (size_t)member * call->bytes;
-}
 
 /* The bytes of the pieces from first up to end. */
 static inline size_t arch_pieces_bytes(const arch_call *call, int first, int end)

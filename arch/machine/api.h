@@ -26,6 +26,10 @@
 #define ARCH_NORETURN __attribute__((noreturn))
 #define ARCH_PRINTF(at) __attribute__((format(printf, at, (at) + 1)))
 
+/* Marks a variable with static storage that the nodes of a process share on purpose, such as an
+ * atomic counter: static ARCH_SHARED atomic_int serial. Private memory then lets them write it. */
+#define ARCH_SHARED __attribute__((section("arch_shared")))
+
 /* The last member of a struct that may grow: room for later members. Leave it zero. */
 #define ARCH_RESERVED uint64_t reserved[8]
 

@@ -19,8 +19,8 @@ const char *arch_status_name(arch_status status)
     return (size_t)status < STATUSES ? names[status] : "an unknown status";
 }
 
-static pthread_key_t failure_key;
-static bool has_failure_key;
+static ARCH_SHARED pthread_key_t failure_key;
+static ARCH_SHARED bool has_failure_key;
 
 static void create_failure_key(void)
 {
@@ -32,15 +32,15 @@ static void create_failure_key(void)
  * The first pthread to ask needs no memory; a later one that gets none shares that record. */
 static arch_failure *failure_of_pthread(void)
 {
-    static arch_failure first;
-    static atomic_flag first_is_taken = ATOMIC_FLAG_INIT;
+    static ARCH_SHARED arch_failure first;
+    static ARCH_SHARED atomic_flag first_is_taken = ATOMIC_FLAG_INIT;
     static _Thread_local bool is_first;
     if (is_first || !atomic_flag_test_and_set(&first_is_taken)) {
         is_first = true;
         return &first;
     }
 
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    static ARCH_SHARED pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, create_failure_key);
     if (!has_failure_key)
         return &first;

@@ -14,11 +14,11 @@
 #include <time.h>
 #include <unistd.h>
 
-static struct {
+static ARCH_SHARED struct {
     double cores, bytes;
 } limits;
-static pthread_once_t limits_read = PTHREAD_ONCE_INIT;
-static atomic_int ranks_here = 1;
+static ARCH_SHARED pthread_once_t limits_read = PTHREAD_ONCE_INIT;
+static ARCH_SHARED atomic_int ranks_here = 1;
 
 /* Number index (0 or 1) of a control group's file; infinite for "max", -1 or no file. */
 static double read_limit(const char *mount, const char *group, const char *name, int index)
@@ -55,6 +55,8 @@ static void read_group_limits(char *group)
         lower(&limits.cores, read_limit("/cpu", group, "cpu.cfs_quota_us", 0) /
                                  read_limit("/cpu", group, "cpu.cfs_period_us", 0));
         lower(&limits.bytes, read_limit("", group, "memory.max", 0));
+        /* Above this, a group without swap is throttled almost to a stop. */
+        lower(&limits.bytes, read_limit("", group, "memory.high", 0));
         lower(&limits.bytes, read_limit("/memory", group, "memory.limit_in_bytes", 0));
     }
 }
@@ -150,7 +152,7 @@ double arch_time(void)
 void arch_once(arch_once_flag *flag, void (*function)(void))
 {
     /* Recursive, so that one initialisation may depend on another. */
-    static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+    static ARCH_SHARED pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
     if (__atomic_load_n(&flag->done, __ATOMIC_ACQUIRE))
         return;
     pthread_mutex_lock(&lock);

@@ -138,7 +138,7 @@ arch_status arch_machine_build(arch_machine *machine, arch_body *body, void *arg
     if (status == ARCH_OK)
         status = create_nodes(machine, node_at, body, arg);
     arch_free(node_at);
-    return status;
+    return status == ARCH_OK ? arch_statics_open(machine, body) : status;
 }
 
 void arch_machine_dismantle(arch_machine *machine)
@@ -157,6 +157,7 @@ void arch_machine_dismantle(arch_machine *machine)
         arch_memory_free_all(node);
         pthread_mutex_destroy(&node->atomic_lock);
     }
+    arch_statics_close(machine);
     arch_shared_free_all(machine);
     arch_free(machine->workers);
     arch_free(machine->failures);

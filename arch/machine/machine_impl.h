@@ -4,14 +4,16 @@
 
 #include "arch/machine/host_impl.h"
 #include "arch/machine/memory.h"
+#include "arch/machine/try_impl.h"
 #include "arch/model/account.h"
 #include "arch/thread/thread_impl.h"
 
 #include <string.h>
 
-enum { ARCH_MESSAGE_SIZE = 8192, ARCH_SHARED_BUCKETS = 256 };
+enum { ARCH_MESSAGE_SIZE = 8192, ARCH_SHARED_BUCKETS = 256, ARCH_WRITE_SLOTS = 509 };
 
 typedef struct arch_transport arch_transport;
+typedef struct arch_statics arch_statics;
 
 /* The record of a failure. */
 typedef struct {
@@ -34,6 +36,13 @@ typedef enum {
     ARCH_STANDING_TEAMS
 } arch_standing_team;
 
+/* All that a node has given to arch_require_same, and its latest call. */
+typedef struct {
+    uint64_t digest;
+    const char *what;
+    arch_site site;
+} arch_sameness;
+
 struct arch_node {
     alignas(ARCH_CACHE_LINE) arch_machine *machine;
     arch_worker *worker;
@@ -42,6 +51,7 @@ struct arch_node {
     bool unfenced;   /* has made puts that may not be visible yet */
     arch_link ready; /* threads, by priority */
     arch_team *teams[ARCH_STANDING_TEAMS];
+    arch_sameness sameness;
     arch_link threads; /* those that have not ended */
     unsigned threads_made;
 
@@ -87,11 +97,13 @@ struct arch_machine {
     arch_options options;
     bool keeps_time;                    /* for statistics or a model */
     struct arch_simulation *simulation; /* under a model */
+    arch_statics *statics;              /* with private memory */
     bool crowded;                       /* its workers outnumber its cores */
     bool may_spin;  /* within a thread: each worker has a core, and no clock would count it */
     int node_count; /* over all ranks */
     int rank, ranks;
     int cores, all_cores; /* this rank's, and the sum over all */
+    int idle_cores;       /* see arch_idle_cores */
     arch_home *homes;
     arch_node *nodes;       /* those hosted here, by place */
     arch_failure *failures; /* theirs; kept apart, since most are never touched */
@@ -110,7 +122,37 @@ struct arch_machine {
     pthread_mutex_t lock; /* for what follows, and for a worker's falling asleep */
     int idle_workers;
     struct arch_shared *shared[ARCH_SHARED_BUCKETS];
+
+    _Atomic(const char *) being_written[ARCH_WRITE_SLOTS]; /* see buffers.c */
 };
+
+/* ---- kernel_sets.c ---- */
+
+/* Their names, best first. Every CPU runs the last. */
+enum { ARCH_KERNEL_SETS = 4 };
+extern const char *const arch_kernel_sets[ARCH_KERNEL_SETS];
+
+/* ---- statics.c ---- */
+
+/* Sets machine->statics, if the static data of the program that body belongs to must be watched.
+ * Fails with ARCH_ENOMEM; close it even then. */
+arch_status arch_statics_open(arch_machine *machine, arch_body *body);
+void arch_statics_close(arch_machine *machine);
+
+/* A worker runs threads only between these two. */
+void arch_statics_acquire(arch_statics *statics);
+void arch_statics_release(void);
+
+/* The node has been running. Fails the run if it has changed what another node has. */
+void arch_statics_end_turn(const arch_node *node);
+
+/* The runtime writes this memory for the node from now on, perhaps while another is running. */
+void arch_statics_lend_now(const arch_node *node, const void *memory, size_t bytes);
+static inline void arch_statics_lend(const arch_node *node, const void *memory, size_t bytes)
+{
+    if (node->machine->statics)
+        arch_statics_lend_now(node, memory, bytes);
+}
 
 /* ---- settings.c ---- */
 

@@ -17,7 +17,7 @@ typedef struct {
 
 /* The system grants more memory than it has, and kills the process that touches it. Counting large
  * allocations turns that into an error beforehand. */
-static atomic_size_t counted_in_process;
+static ARCH_SHARED atomic_size_t counted_in_process;
 
 static header *header_of(void *memory)
 {

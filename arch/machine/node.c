@@ -92,6 +92,12 @@ int arch_node_worker(const arch_node *node)
     return node->worker->index;
 }
 
+int arch_idle_cores(const arch_node *node)
+{
+    ARCH_REQUIRE(node);
+    return node->machine->idle_cores;
+}
+
 int arch_worker_count(const arch_node *node)
 {
     ARCH_REQUIRE(node);

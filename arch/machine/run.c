@@ -1,5 +1,6 @@
 /* A run from start to finish. Every rank takes each of these steps, whatever has failed, so that
  * none is left waiting for another. */
+#include "arch/barrier/team_impl.h"
 #include "arch/machine/host_impl.h"
 #include "arch/model/model_impl.h"
 #include "arch/transport/launcher_impl.h"
@@ -8,8 +9,8 @@
 #include <string.h>
 
 /* The runs in progress, for the debugger's script. */
-static arch_link arch_machines = {&arch_machines, &arch_machines};
-static pthread_mutex_t machines_lock = PTHREAD_MUTEX_INITIALIZER;
+static ARCH_SHARED arch_link arch_machines = {&arch_machines, &arch_machines};
+static ARCH_SHARED pthread_mutex_t machines_lock = PTHREAD_MUTEX_INITIALIZER;
 
 static void fail_before_start(arch_machine *machine, arch_status status)
 {
@@ -45,6 +46,8 @@ static void conclude(arch_machine *machine, double seconds)
 {
     if (machine->ranks > 1)
         agree_on_failure(machine);
+    if (machine->failure.status == ARCH_OK)
+        arch_sameness_conclude(machine);
     if (machine->failure.status == ARCH_EDEADLOCK && !machine->failure.message[0]) {
         arch_deadlock_explain(machine);
         if (machine->options.trap == ARCH_ON)
@@ -88,16 +91,24 @@ arch_status arch_run(const arch_options *options, arch_body *body, void *arg)
     if (options)
         machine.options = *options;
 
-    arch_cpus binding;
-    bool unbound = arch_launcher_unbind(&binding);
     arch_host_cpus(0, &machine.cpus);
     machine.cores = machine.all_cores = arch_host_cores();
     arch_status status = run(&machine, body, arg);
     arch_simulation_close(&machine);
-    if (unbound)
-        arch_launcher_bind(&binding);
     pthread_mutex_destroy(&machine.lock);
     return status;
+}
+
+void arch_withdraw(arch_status status)
+{
+    if (arch_running)
+        ARCH_MISUSE("arch_withdraw cannot be called from inside a run; arch_abort ends one");
+    const arch_failure *excuse = arch_explained_failure(status ? status : ARCH_EFAIL, "a rank");
+#ifdef ARCH_HAVE_MPI
+    if (arch_launcher_by_default().variable)
+        arch_mpi_withdraw(excuse);
+#endif
+    (void)excuse;
 }
 
 bool arch_hosts_node_zero(void)
@@ -111,5 +122,9 @@ int arch_rank_count(void)
     if (arch_running)
         return arch_running->node->machine->ranks;
     arch_launcher launcher = arch_launcher_by_default();
-    return launcher.ranks ? launcher.ranks : launcher.rank + 1;
+#ifdef ARCH_HAVE_MPI
+    if (!launcher.ranks)
+        launcher.ranks = arch_mpi_count_ranks();
+#endif
+    return launcher.ranks > launcher.rank ? launcher.ranks : launcher.rank + 1;
 }

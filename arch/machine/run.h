@@ -46,6 +46,11 @@ typedef arch_status arch_body(arch_node *node, void *arg);
  * different communicators), but not from inside a run. */
 arch_status arch_run(const arch_options *options, arch_body *body, void *arg);
 
+/* For a process that has failed outside a run and is about to exit. Under a launcher, the other
+ * ranks' next runs fail with this status and the caller's last message, instead of waiting for it.
+ * Waits until each of them starts a run, withdraws or exits. Without a launcher it does nothing. */
+void arch_withdraw(arch_status status);
+
 /* Sets options->rows and columns from "RxC" or "auto". Fails with ARCH_EINVAL. */
 arch_status arch_grid_parse(const char *text, arch_options *options);
 
@@ -76,11 +81,20 @@ int arch_node_place(const arch_node *node, int other);
 int arch_node_worker(const arch_node *node);
 int arch_worker_count(const arch_node *node);
 
-/* The options in force, with the environment and the defaults filled in. kernel and model are NULL
- * where none was asked for. Lasts for the run. */
+/* The cores of this host that the launcher could use, but has bound no rank to. ARCH never leaves
+ * the cores that it was given, so these stay idle. 0 without a launcher. */
+int arch_idle_cores(const arch_node *node);
+
+/* The options in force, with the environment and the defaults filled in. model is NULL if none was
+ * asked for. So is kernel in one process; several ranks have the set that they agreed on. Lasts for
+ * the run. */
 const arch_options *arch_node_options(const arch_node *node);
 
-/* Wall-clock seconds since some fixed moment. Works outside a run too. */
+/* Whether this CPU runs the set of SIMD kernels that has this name. Works outside a run too. */
+bool arch_kernel_runs(const char *name);
+
+/* Wall-clock seconds since some fixed moment. Works outside a run too. To time the work of several
+ * nodes, use arch_team_time. */
 double arch_time(void);
 
 /* Calls function once per process, however many threads ask; later callers wait until it has

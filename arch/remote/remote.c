@@ -87,6 +87,10 @@ static arch_node *start(arch_address address, arch_access access, arch_request *
         return node;
     if (!access.local)
         ARCH_MISUSE("the local buffer of a %s is NULL", verbs[access.kind]);
+    if (node->machine->statics && !arch_access_writes(&access))
+        for (size_t row = 0; row < access.strides.rows; row++)
+            arch_statics_lend(node, access.local + row * access.strides.local_stride,
+                              access.strides.bytes);
     account(node, &access, request);
     arch_transport *transport = node->machine->transport;
     transport->ops->start(transport, node, &access, request);

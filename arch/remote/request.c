@@ -34,6 +34,7 @@ void arch_request_open(arch_node *node, arch_request *request, const arch_segmen
 {
     if ((request->pending || request->waiters || request->deferred) && !is_open(node, request))
         ARCH_MISUSE("the request did not start as {0}, was moved, or is in use on another node");
+    arch_statics_lend(node, request, sizeof *request);
     if (node->open_count) {
         const open_request *last = &node->open_requests[node->open_count - 1];
         if (last->request == request && last->segment == segment)

@@ -81,6 +81,7 @@ arch_status(arch_segment_attach)(arch_node *node, void *memory, size_t bytes,
     arch_enter(node);
     if (bytes)
         ARCH_REQUIRE(memory);
+    arch_statics_lend(node, memory, bytes);
     return publish(__func__, 0, node, ARCH_OK, (arch_block_of_node){memory, bytes}, true, segment);
 }
 

@@ -98,6 +98,10 @@ static inline void swap_registers(arch_context *from, arch_context *to)
 
 #else
 
+#if (defined(__CET__) && __CET__ & 2) || defined(__ARM_FEATURE_GCS_DEFAULT)
+#error "arch_swap keeps no shadow stack, so this file must not be marked as safe for one"
+#endif
+
 /* arch_swap pushes a saved_frame, exchanges stack pointers and pops the other one. A new thread's
  * frame returns to arch_trampoline, which calls function(argument) as the outermost frame. The
  * floating-point mode belongs to the thread, but is slow to load and so only loaded if it differs.

@@ -5,10 +5,10 @@
 #include <signal.h>
 #include <unistd.h>
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static int watchers;
-static struct sigaction earlier;
-static struct {
+static ARCH_SHARED pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static ARCH_SHARED int watchers;
+static ARCH_SHARED struct sigaction earlier;
+static ARCH_SHARED struct {
     uintptr_t start, bytes;
 } libc_code;
 
@@ -63,6 +63,28 @@ static position position_in(const ucontext_t *registers)
 #endif
 }
 
+/* Does what the system would have done without us. */
+static void pass_on(int number, siginfo_t *info, void *registers)
+{
+    struct sigaction theirs = earlier;
+    if (theirs.sa_handler == SIG_DFL || theirs.sa_handler == SIG_IGN) {
+        /* A real fault happens again on return, at the instruction that a debugger should show. */
+        sigaction(number, &theirs, NULL);
+        if (info->si_code <= 0)
+            (void)raise(number);
+        return;
+    }
+    if (theirs.sa_flags & SA_RESETHAND)
+        earlier = (struct sigaction){.sa_handler = SIG_DFL};
+    if (!(theirs.sa_flags & SA_NODEFER))
+        sigaddset(&theirs.sa_mask, number);
+    pthread_sigmask(SIG_BLOCK, &theirs.sa_mask, NULL); /* until our handler returns */
+    if (theirs.sa_flags & SA_SIGINFO)
+        theirs.sa_sigaction(number, info, registers);
+    else
+        theirs.sa_handler(number);
+}
+
 static void on_fault(int number, siginfo_t *info, void *registers)
 {
     if (arch_running && info->si_code > 0) {
@@ -80,16 +102,7 @@ static void on_fault(int number, siginfo_t *info, void *registers)
             return;
         }
     }
-    if (earlier.sa_handler == SIG_DFL || earlier.sa_handler == SIG_IGN) {
-        /* A real fault happens again on return, at the instruction that a debugger should show. */
-        sigaction(number, &earlier, NULL);
-        if (info->si_code <= 0)
-            (void)raise(number);
-    } else if (earlier.sa_flags & SA_SIGINFO) {
-        earlier.sa_sigaction(number, info, registers);
-    } else {
-        earlier.sa_handler(number);
-    }
+    pass_on(number, info, registers);
 }
 
 static int find_libc_code(struct dl_phdr_info *object, size_t size, void *unused)

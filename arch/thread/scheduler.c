@@ -157,6 +157,8 @@ void arch_reschedule(void)
     bool ended = self->state == ARCH_THREAD_ENDED;
     if (worker->machine->keeps_time)
         arch_account_switch(worker, self->node);
+    if (worker->machine->statics)
+        arch_statics_end_turn(self->node);
     if (ended)
         self->ops->ended(self);
 
@@ -171,11 +173,16 @@ void arch_reschedule(void)
 
 void arch_run_ready(arch_worker *worker)
 {
+    arch_statics *statics = worker->machine->statics;
+    if (statics)
+        arch_statics_acquire(statics);
     while ((arch_running = choose(worker))) {
         if (worker->machine->keeps_time)
             arch_account_switch(worker, NULL);
         arch_context_switch(&worker->home, arch_running->context, false);
     }
+    if (statics)
+        arch_statics_release();
 }
 
 void arch_leave(void)

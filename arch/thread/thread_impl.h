@@ -171,6 +171,10 @@ bool arch_worker_is_wanted(arch_worker *worker);
  * answered so soon then goes on without a switch, with its return addresses still predicted. */
 bool arch_worker_linger(arch_worker *worker);
 
+/* For a caller that waits: lets any other thread have the core for a moment. Returns false instead
+ * if the machine is so busy that the caller had better sleep. */
+bool arch_offer_core(double now);
+
 /* Eases a spinning loop. */
 static inline void arch_relax(void)
 {

@@ -15,6 +15,12 @@ static const double SPIN_SECONDS = 3e-6;
 static const double AWAKE_SECONDS = 300e-6;
 static const double AWAKE_SECONDS_WITH_RANKS = 3e-3;
 
+/* An offer of the core that lasts this long was taken by a busy program, for a whole time slice. A
+ * sleeper gets its core back as soon as it is woken, so for a while workers sleep instead. */
+static const double SLICE_SECONDS = 1e-3;
+static const double CONTENDED_SECONDS = 50e-3;
+static ARCH_SHARED _Atomic double contended_until;
+
 void arch_condition_init(pthread_cond_t *condition)
 {
     pthread_condattr_t attributes;
@@ -95,6 +101,17 @@ bool arch_worker_linger(arch_worker *worker)
     return worker->machine->may_spin && poll_briefly(worker, 48);
 }
 
+bool arch_offer_core(double now)
+{
+    if (now < atomic_load_explicit(&contended_until, memory_order_relaxed))
+        return false;
+    sched_yield();
+    double after = arch_time();
+    if (after - now > SLICE_SECONDS)
+        atomic_store_explicit(&contended_until, after + CONTENDED_SECONDS, memory_order_relaxed);
+    return true;
+}
+
 /* Whether something turned up, or deadline came, before the worker tired of waiting. */
 static bool spin(arch_worker *worker, double deadline)
 {
@@ -117,7 +134,8 @@ static bool spin(arch_worker *worker, double deadline)
         if (!reviewed)
             arch_placement_review(worker, now);
         reviewed = true;
-        sched_yield();
+        if (!arch_offer_core(now))
+            return false;
     }
 }
 

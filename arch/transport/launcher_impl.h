@@ -2,22 +2,26 @@
 #ifndef ARCH_TRANSPORT_LAUNCHER_IMPL_H
 #define ARCH_TRANSPORT_LAUNCHER_IMPL_H
 
-#include "arch/machine/host_impl.h"
-#include "arch/machine/run.h"
+#include "arch/machine/machine_impl.h"
 
 typedef struct {
     const char *variable; /* that shows it; NULL if this process is alone */
     int rank;
-    int ranks; /* 0 if the launcher does not say */
+    int ranks;     /* 0 if the launcher does not say */
+    bool launched; /* if only as its one rank */
 } arch_launcher;
 
 /* The launcher that a run with these resolved options obeys, and one with default options. */
 arch_launcher arch_launcher_find(const arch_options *options);
 arch_launcher arch_launcher_by_default(void);
 
-/* Frees the calling thread from a binding to cores that nobody asked for. If there was one, returns
- * true and the binding, to be put back afterwards. */
-bool arch_launcher_unbind(arch_cpus *binding);
-void arch_launcher_bind(const arch_cpus *binding);
+/* How many more cores the launcher, this process's parent, may use than the given number. */
+int arch_launcher_spare_cores(int used);
+
+/* In a build with MPI: the ranks of the job, or 0 if MPI cannot tell. Initialises MPI. */
+int arch_mpi_count_ranks(void);
+
+/* Likewise: arch_withdraw, under a launcher. */
+void arch_mpi_withdraw(const arch_failure *excuse);
 
 #endif

@@ -5,8 +5,11 @@
 static arch_status open_between_processes(arch_machine *machine)
 {
     arch_launcher launcher = arch_launcher_find(&machine->options);
-    if (!launcher.variable && !machine->options.communicator)
+    if (!launcher.variable && !machine->options.communicator) {
+        if (launcher.launched)
+            machine->idle_cores = arch_launcher_spare_cores(machine->cores);
         return arch_threads_open(machine);
+    }
 #ifdef ARCH_HAVE_MPI
     return arch_mpi_open(machine);
 #else

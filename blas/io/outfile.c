@@ -3,11 +3,14 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <linux/limits.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 enum { MAX_LINKS = 40, MAX_ATTEMPTS = 1000 };
@@ -52,10 +55,10 @@ static descriptor_path path_of(int fd)
 }
 
 /* A file without a name vanishes with the process, however that ends. Naming it takes /proc. */
-static int create_nameless(const char *target)
+static int create_nameless(const char *target, mode_t mode)
 {
     char *directory = beside(target, ".");
-    int fd = directory ? open(directory, O_WRONLY | O_TMPFILE | O_CLOEXEC, 0666) : -1;
+    int fd = directory ? open(directory, O_RDWR | O_TMPFILE | O_CLOEXEC, mode) : -1;
     free(directory);
     if (fd < 0)
         return -1;
@@ -67,17 +70,17 @@ static int create_nameless(const char *target)
 }
 
 /* Returns a descriptor of the file that now has this name: the nameless one, or with -1 a new. */
-static int claim(const char *path, int nameless)
+static int claim(const char *path, int nameless, mode_t mode)
 {
     if (nameless < 0)
-        return open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+        return open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, mode);
     descriptor_path own = path_of(nameless);
     return linkat(AT_FDCWD, own.path, AT_FDCWD, path, AT_SYMLINK_FOLLOW) == 0 ? nameless : -1;
 }
 
-static int claim_temporary(spread_outfile *file, int nameless)
+static int claim_temporary(spread_outfile *file, int nameless, mode_t mode)
 {
-    static atomic_uint serial;
+    static ARCH_SHARED atomic_uint serial;
     for (int i = 0; i < MAX_ATTEMPTS; i++) {
         char name[64];
         snprintf(name, sizeof name, ".arch-%ld-%u.tmp", (long)getpid(),
@@ -85,7 +88,7 @@ static int claim_temporary(spread_outfile *file, int nameless)
         char *path = beside(file->target, name);
         if (!path)
             return -1;
-        int fd = claim(path, nameless);
+        int fd = claim(path, nameless, mode);
         if (fd >= 0) {
             file->temporary = path;
             return fd;
@@ -97,20 +100,63 @@ static int claim_temporary(spread_outfile *file, int nameless)
     return -1;
 }
 
+/* A new file may have inherited a list from its directory that the earlier one lacks. */
+static int copy_access_list(const char *earlier, int fd)
+{
+    static const char name[] = "system.posix_acl_access";
+    char *list = malloc(XATTR_SIZE_MAX);
+    ssize_t size = list ? getxattr(earlier, name, list, XATTR_SIZE_MAX) : -1;
+    int result = size >= 0 ? fsetxattr(fd, name, list, (size_t)size, 0) : -1;
+    if (size < 0 && errno == ENODATA)
+        result = fremovexattr(fd, name);
+    int cause = errno;
+    free(list);
+    return result == 0 || cause == ENODATA || cause == ENOTSUP ? 0 : -1;
+}
+
+/* Gives a new file, which only its maker can open so far, the rights of the one that it replaces. */
+static int inherit_rights(int fd, const char *path, const struct stat *earlier)
+{
+    struct stat own;
+    if (fstat(fd, &own) != 0)
+        return -1;
+    if ((own.st_uid != earlier->st_uid || own.st_gid != earlier->st_gid) &&
+        fchown(fd, earlier->st_uid, earlier->st_gid) != 0)
+        return -1;
+    if (copy_access_list(path, fd) != 0)
+        return -1;
+    (void)fchmod(fd, earlier->st_mode & 0777); /* not every file system has permissions */
+    return 0;
+}
+
+static int create_beside_target(spread_outfile *file, mode_t mode)
+{
+    int fd = create_nameless(file->target, mode);
+    return fd >= 0 ? fd : claim_temporary(file, -1, mode);
+}
+
+static int create_in_temporary_directory(void)
+{
+    FILE *stream = tmpfile();
+    int fd = stream ? fcntl(fileno(stream), F_DUPFD_CLOEXEC, 0) : -1;
+    if (stream)
+        fclose(stream);
+    return fd;
+}
+
 /* `earlier` describes the file to be replaced, if there is one. */
 static int open_replacement(spread_outfile *file, const struct stat *earlier)
 {
-    if (earlier && access(file->name, W_OK) != 0)
+    if (earlier && faccessat(AT_FDCWD, file->name, W_OK, AT_EACCESS) != 0)
         return -1;
     file->target = follow_links(file->name);
     if (!file->target)
         return -1;
-    int fd = create_nameless(file->target);
-    if (fd < 0)
-        fd = claim_temporary(file, -1);
-    if (fd >= 0 && earlier)
-        (void)fchmod(fd, earlier->st_mode & 0777); /* not every file system has permissions */
-    return fd;
+    int fd = create_beside_target(file, earlier ? 0600 : 0666);
+    if (!earlier || (fd < 0 && errno != EACCES && errno != EROFS))
+        return fd;
+    file->copies = fd < 0 || inherit_rights(fd, file->target, earlier) != 0;
+    return fd >= 0 ? fd : create_in_temporary_directory();
 }
 
 /* Sharing the descriptor shares its position, so that earlier output is not overwritten. */
@@ -176,8 +222,10 @@ arch_status spread_outfile_write(spread_outfile *file, const void *bytes, size_t
     return file->error ? fail(file->name, file->error) : ARCH_OK;
 }
 
-/* Returns the errno of the first thing that went wrong with the stream, or 0. */
-static int close_stream(spread_outfile *file)
+/* The functions from here on return an errno, or 0. */
+
+/* Reports the first thing that went wrong with the stream. */
+static int flush(spread_outfile *file)
 {
     int error = file->error;
     if (fflush(file->stream) != 0 && !error)
@@ -188,15 +236,33 @@ static int close_stream(spread_outfile *file)
         bool again = file->target && write(fileno(file->stream), "", 1) < 0;
         error = again ? errno : EIO;
     }
-    if (!error && file->target && fsync(fileno(file->stream)) != 0 && errno != EINVAL)
-        error = errno;
-    if (!error && file->target && !file->temporary &&
-        claim_temporary(file, fileno(file->stream)) < 0)
-        error = errno;
-    if (fclose(file->stream) != 0 && !error)
-        error = errno;
-    file->stream = NULL;
     return error;
+}
+
+static int sync_file(int fd)
+{
+    return fsync(fd) == 0 || errno == EINVAL ? 0 : errno;
+}
+
+/* Takes the room first, so that a full disk leaves the earlier bytes as they were. */
+static int copy_bytes(int from, int to)
+{
+    off_t size = lseek(from, 0, SEEK_END);
+    if (size > 0 && fallocate(to, FALLOC_FL_KEEP_SIZE, 0, size) != 0 && errno != EOPNOTSUPP)
+        return errno;
+    for (off_t done = 0; done < size;)
+        if (sendfile(to, from, &done, (size_t)(size - done)) < 0 && errno != EINTR)
+            return errno;
+    return ftruncate(to, size) == 0 ? sync_file(to) : errno;
+}
+
+static int copy_into_target(const spread_outfile *file)
+{
+    int fd = open(file->target, O_WRONLY | O_CLOEXEC);
+    if (fd < 0)
+        return errno;
+    int error = copy_bytes(fileno(file->stream), fd);
+    return close(fd) == 0 || error ? error : errno;
 }
 
 /* Makes the rename outlast a power cut, where the file system can. */
@@ -211,18 +277,29 @@ static void sync_directory(const char *path)
     free(directory);
 }
 
+static int replace_target(spread_outfile *file)
+{
+    int fd = fileno(file->stream), error = sync_file(fd);
+    if (error)
+        return error;
+    if (!file->temporary && claim_temporary(file, fd, 0) < 0)
+        return errno;
+    if (rename(file->temporary, file->target) != 0)
+        return errno == EBUSY ? copy_into_target(file) : errno; /* a mount point */
+    sync_directory(file->target);
+    free(file->temporary);
+    file->temporary = NULL;
+    return 0;
+}
+
 arch_status spread_outfile_commit(spread_outfile *file)
 {
-    int error = close_stream(file);
-    if (!error && file->temporary) {
-        if (rename(file->temporary, file->target) == 0) {
-            sync_directory(file->target);
-            free(file->temporary);
-            file->temporary = NULL;
-        } else {
-            error = errno;
-        }
-    }
+    int error = flush(file);
+    if (!error && file->target)
+        error = file->copies ? copy_into_target(file) : replace_target(file);
+    if (fclose(file->stream) != 0 && !error && !file->target)
+        error = errno;
+    file->stream = NULL;
     arch_status status = error ? fail(file->name, error) : ARCH_OK;
     spread_outfile_discard(file);
     return status;

@@ -1,8 +1,10 @@
 /* A file that appears whole or not at all: it is written without a name, or where the file system
  * cannot do that under a temporary one, then synced and renamed. Works inside and outside a run.
  *
- * A symbolic link stays a link and its target is replaced; a replaced file keeps its permissions.
- * What cannot be replaced (a device, a pipe, /dev/stdout, or "-" for it) is written directly. */
+ * A symbolic link stays a link and its target is replaced. A replaced file keeps its owner, group,
+ * permissions and access list. Where no new file could have those or could take its place, as with
+ * another user's file or a mount point, the finished bytes are copied into the file itself.
+ * What is no file (a device, a pipe, /dev/stdout, or "-" for it) is written directly. */
 #ifndef BLAS_IO_OUTFILE_IMPL_H
 #define BLAS_IO_OUTFILE_IMPL_H
 
@@ -15,6 +17,7 @@ typedef struct {
     char *name;      /* as the caller gave it */
     char *target;    /* the file to replace, or NULL when writing directly */
     char *temporary; /* the name that it has meanwhile, or NULL */
+    bool copies;     /* the commit copies the bytes into the target */
     int error;       /* errno of the first failed spread_outfile_write */
 } spread_outfile;
 

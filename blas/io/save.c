@@ -79,6 +79,7 @@ static arch_status write_file(const spread_matrix *a, const char *path, bool mar
 arch_status(spread_matrix_save)(const spread_matrix *a, const char *path, spread_format format)
 {
     spread_check(__func__, a);
+    spread_check_same(__func__, (spread_arguments){{a}, {format}});
     ARCH_REQUIRE(path);
     if ((unsigned)format > SPREAD_FORMAT_MATRIX_MARKET)
         ARCH_MISUSE("%s: %d is not a format", __func__, (int)format);

@@ -7,7 +7,6 @@
 
 typedef struct {
     const spread_kernels *for_float, *for_double;
-    bool (*runs_here)(void); /* NULL: always */
 } kernel_set;
 
 extern const spread_kernels spread_kernels_portable_32, spread_kernels_portable_64;
@@ -15,17 +14,6 @@ extern const spread_kernels spread_kernels_portable_32, spread_kernels_portable_
 #if defined(__x86_64__)
 extern const spread_kernels spread_kernels_avx2_32, spread_kernels_avx2_64;
 extern const spread_kernels spread_kernels_avx512_32, spread_kernels_avx512_64;
-
-/* The compiler's test also asks whether the system saves the wide registers. */
-static bool has_avx2(void)
-{
-    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
-}
-
-static bool has_avx512(void)
-{
-    return has_avx2() && __builtin_cpu_supports("avx512f");
-}
 #elif defined(__aarch64__)
 extern const spread_kernels spread_kernels_neon_32, spread_kernels_neon_64;
 #endif
@@ -33,18 +21,18 @@ extern const spread_kernels spread_kernels_neon_32, spread_kernels_neon_64;
 /* Best first. */
 static const kernel_set sets[] = {
 #if defined(__x86_64__)
-    {&spread_kernels_avx512_32, &spread_kernels_avx512_64, has_avx512},
-    {&spread_kernels_avx2_32, &spread_kernels_avx2_64, has_avx2},
+    {&spread_kernels_avx512_32, &spread_kernels_avx512_64},
+    {&spread_kernels_avx2_32, &spread_kernels_avx2_64},
 #elif defined(__aarch64__)
-    {&spread_kernels_neon_32, &spread_kernels_neon_64, NULL},
+    {&spread_kernels_neon_32, &spread_kernels_neon_64},
 #endif
-    {&spread_kernels_portable_32, &spread_kernels_portable_64, NULL},
+    {&spread_kernels_portable_32, &spread_kernels_portable_64},
 };
 
 const spread_kernels *spread_kernels_at(size_t index, size_t element_size)
 {
     for (size_t i = 0; i < sizeof sets / sizeof *sets; i++) {
-        if (sets[i].runs_here && !sets[i].runs_here())
+        if (!arch_kernel_runs(sets[i].for_float->name))
             continue;
         if (index-- == 0)
             return element_size == sizeof(float) ? sets[i].for_float : sets[i].for_double;

@@ -11,12 +11,17 @@ enum {
     GEMM_WIDTH = BLOCK_BYTES / BLOCK_DEPTH / sizeof(real),
     EDGE_ROWS = 16 * TILE_ROWS,
     MOST_FAR_LINES = 4,
-    SLIVER = PANEL / 4 /* columns */
+    SLIVER = PANEL / 4, /* columns */
+    /* A wide product with a transposed A first copies bands of op(A) into plain rows. */
+    WIDE = 192,
+    BAND_START = 256 * 1024, /* bytes into the scratch memory */
+    BAND_STRIDE = BLOCK_DEPTH + LINE,
+    BAND_ROWS = (SPREAD_GEMM_SCRATCH - BAND_START) / sizeof(real) / BAND_STRIDE
 };
 _Static_assert(SLIVER *BLOCK_DEPTH <= EDGE_ROWS * PANEL, "a sliver of B fits where an edge does");
 _Static_assert(GEMM_WIDTH % PANEL == 0, "a block is whole panels");
-_Static_assert(BLOCK_BYTES + (size_t)EDGE_ROWS * PANEL * sizeof(real) <= SPREAD_GEMM_SCRATCH,
-               "a block of B and an edge of C fit the scratch memory");
+_Static_assert(BLOCK_BYTES + (size_t)EDGE_ROWS * PANEL * sizeof(real) <= BAND_START,
+               "a block of B and an edge of C fit before the band");
 
 static void scale_rows(const spread_local_gemm *job)
 {
@@ -120,15 +125,45 @@ static void gemm_block(const spread_local_gemm *job, size_t p, size_t depth, siz
     }
 }
 
+/* Terms p to p + depth of every sum. */
+static void gemm_terms(const spread_local_gemm *job, size_t p, size_t depth, real *scratch)
+{
+    size_t width = even_piece(pieces(job->n, PANEL), GEMM_WIDTH / PANEL) * PANEL;
+    for (size_t j = 0; j < job->n; j += width)
+        gemm_block(job, p, depth, j, smaller(width, job->n - j), scratch);
+}
+
+/* The same for a transposed A. In place, each block of B would visit a cache line of A for every
+ * step of every strip, and long rows put all those lines into the same few sets of the cache. */
+static void gemm_terms_by_bands(const spread_local_gemm *job, size_t p, size_t depth, real *scratch)
+{
+    real *rows = scratch + BAND_START / sizeof(real);
+    spread_local_gemm band = *job;
+    band.transpose_a = false;
+    band.k = depth;
+    band.beta = p > 0 ? 1 : job->beta;
+    band.a = rows;
+    band.a_stride = BAND_STRIDE;
+    band.b = (const real *)job->b + (job->transpose_b ? p : p * job->b_stride);
+    band.next_a = NULL;
+    size_t height = even_piece(job->m, BAND_ROWS);
+    for (size_t i = 0; i < job->m; i += height) {
+        band.m = smaller(height, job->m - i);
+        band.c = (real *)job->c + i * job->c_stride;
+        transpose(depth, band.m, (const real *)job->a + p * job->a_stride + i, job->a_stride, rows,
+                  BAND_STRIDE);
+        gemm_terms(&band, 0, depth, scratch);
+    }
+}
+
 static void gemm(const spread_local_gemm *job, void *scratch)
 {
     size_t k = job->alpha == 0 || job->m == 0 ? 0 : job->k, depth = even_piece(k, BLOCK_DEPTH);
     if (job->beta != 1 && (job->beta != 0 || k == 0))
         scale_rows(job);
-    size_t width = even_piece(pieces(job->n, PANEL), GEMM_WIDTH / PANEL) * PANEL;
+    bool by_bands = job->transpose_a && job->n >= WIDE;
     for (size_t p = 0; p < k; p += depth)
-        for (size_t j = 0; j < job->n; j += width)
-            gemm_block(job, p, smaller(depth, k - p), j, smaller(width, job->n - j), scratch);
+        (by_bands ? gemm_terms_by_bands : gemm_terms)(job, p, smaller(depth, k - p), scratch);
 }
 
 #endif

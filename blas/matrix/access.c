@@ -65,6 +65,7 @@ void(spread_matrix_get_rows)(const spread_matrix *a, const size_t *list, size_t 
 
 void(spread_matrix_scatter)(spread_matrix *a, int root, const void *array, size_t stride)
 {
+    spread_check_same(__func__, (spread_arguments){{a}, {root}});
     spread_check(__func__, a);
     if (root < 0 || root >= arch_node_count(a->node))
         ARCH_MISUSE("%s: the root is %d, but there are %d nodes", __func__, root,
@@ -78,6 +79,7 @@ void(spread_matrix_scatter)(spread_matrix *a, int root, const void *array, size_
 
 void(spread_matrix_gather)(const spread_matrix *a, void *array, size_t stride)
 {
+    spread_check_same(__func__, (spread_arguments){.operands = {a}});
     spread_check(__func__, a);
     arch_barrier(arch_world(a->node));
     if (array)

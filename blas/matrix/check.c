@@ -1,3 +1,5 @@
+#include <string.h>
+
 #include "blas/matrix/matrix_impl.h"
 
 void spread_check(const char *call, const spread_matrix *a)
@@ -9,6 +11,34 @@ void spread_check(const char *call, const spread_matrix *a)
     if (a->is_view)
         ARCH_MISUSE("%s: the matrix under this view has been destroyed or reshaped", call);
     ARCH_MISUSE("%s: the matrix is off; give it a shape with spread_matrix_on", call);
+}
+
+void spread_check_same(const char *call, spread_arguments arguments)
+{
+    enum { OPERANDS = sizeof arguments.operands / sizeof *arguments.operands };
+    const spread_matrix *first = arguments.operands[0];
+    if (!first)
+        arch_abort_null(call, "a matrix");
+    if (first->storage->lent) /* ScaLAPACK's rules hold for these */
+        return;
+    uint64_t words[OPERANDS * 5 + sizeof arguments.values / sizeof(uint64_t) + 1];
+    size_t count = sizeof arguments.values / sizeof *words;
+    memcpy(words, arguments.values, sizeof arguments.values);
+    uint64_t name = 0;
+    for (const char *letter = call; *letter; letter++)
+        name = name * 31 + (unsigned char)*letter;
+    words[count++] = name;
+    for (size_t i = 0; i < OPERANDS; i++) {
+        const spread_matrix *a = arguments.operands[i];
+        if (!a)
+            continue;
+        words[count++] = a->storage->serial;
+        for (const spread_axis *axis = a->axis; axis < a->axis + 2; axis++) {
+            words[count++] = axis->offset;
+            words[count++] = axis->extent;
+        }
+    }
+    arch_require_same(first->node, call, words, count * sizeof *words);
 }
 
 void spread_check_pair(const char *call, const spread_matrix *a, const spread_matrix *b)

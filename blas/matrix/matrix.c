@@ -170,6 +170,8 @@ arch_status(spread_matrix_create)(arch_node *node, arch_type type, size_t rows, 
     if (options && (unsigned)options->distribution > SPREAD_COLUMNS)
         ARCH_MISUSE("%s: %d is not a distribution", __func__, (int)options->distribution);
 
+    static const char serial_key = 0;
+    uint64_t serial = ++*(uint64_t *)arch_local(node, &serial_key, sizeof serial);
     const spread_kernels *kernels = NULL;
     spread_matrix *a = arch_alloc(node, 1, sizeof *a);
     spread_storage *storage = arch_alloc(node, 1, sizeof *storage);
@@ -177,7 +179,7 @@ arch_status(spread_matrix_create)(arch_node *node, arch_type type, size_t rows, 
     status = arch_agree(arch_world(node), status);
     if (status == ARCH_OK && a && storage) {
         *storage =
-            (spread_storage){.options = options ? *options : (spread_options){0}, .handles = 1};
+            (spread_storage){.serial = serial, .options = options ? *options : (spread_options){0}, .handles = 1};
         *a = (spread_matrix){.node = node,
                              .kernels = kernels,
                              .type = type,
@@ -257,12 +259,14 @@ static void check_owner(const char *call, const spread_matrix *a)
 arch_status(spread_matrix_on)(spread_matrix *a, size_t rows, size_t columns)
 {
     check_owner(__func__, a);
+    spread_check_same(__func__, (spread_arguments){{a}, {(double)rows, (double)columns}});
     return give_shape(a, rows, columns);
 }
 
 void(spread_matrix_off)(spread_matrix *a)
 {
     check_owner(__func__, a);
+    spread_check_same(__func__, (spread_arguments){.operands = {a}});
     a->storage->shape++;
 }
 
@@ -323,6 +327,7 @@ int(spread_matrix_owner)(const spread_matrix *a, size_t row, size_t column)
 static void move_to(const char *call, spread_matrix *a, spread_space space)
 {
     spread_check(call, a);
+    spread_check_same(call, (spread_arguments){.operands = {a}});
     if (a->storage->space != space)
         arch_charge(a->node, &(arch_work){.bytes_moved = (double)a->storage->capacity});
     a->storage->space = space;

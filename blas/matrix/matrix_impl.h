@@ -2,6 +2,7 @@
 #ifndef BLAS_MATRIX_MATRIX_IMPL_H
 #define BLAS_MATRIX_MATRIX_IMPL_H
 
+#include "arch/machine/try_impl.h"
 #include "blas/element_impl.h"
 #include "blas/kernels/kernels_impl.h"
 #include "blas/matrix/axis_impl.h"
@@ -19,6 +20,7 @@ typedef struct {
 
 /* The elements that a matrix and its views share. Each node stores its own by rows. */
 typedef struct {
+    uint64_t serial; /* tells it from the run's other matrices, alike on every node */
     arch_segment *segment;
     size_t capacity; /* bytes of the segment, alike on every node */
     spread_options options;
@@ -28,6 +30,8 @@ typedef struct {
     uint64_t shape; /* counts the changes of shape, each of which spoils the handles */
     size_t handles;
     const spread_placement *lent; /* by node, if the elements are a guest's host's; else NULL */
+    /* Such a host may have a BLAS, which returns false for a product that it leaves to us. */
+    bool (*host_gemm)(const spread_kernels *kernels, const spread_local_gemm *gemm);
 } spread_storage;
 
 /* A copy by value, such as spread_matrix_part returns, is a view that needs no destroying. */
@@ -108,6 +112,15 @@ bool spread_matrix_same(const spread_matrix *a, const spread_matrix *b);
 bool spread_matrix_overlap(const spread_matrix *a, const spread_matrix *b);
 
 /* ---- Checks, each of which ends the run in the name of `call` (check.c) ---- */
+
+/* The arguments of a collective call. The first operand is never NULL, and any others may be. */
+typedef struct {
+    const spread_matrix *operands[4];
+    double values[4];
+} spread_arguments;
+
+/* Begins every collective call: the nodes must all pass these arguments. See arch_require_same. */
+void spread_check_same(const char *call, spread_arguments arguments);
 
 void spread_check(const char *call, const spread_matrix *a);
 /* Both are usable and have one type; for spread_check_shapes, one shape too. */

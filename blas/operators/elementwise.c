@@ -48,12 +48,14 @@ static void visit_tanh(spread_zip *zip, size_t n, void *c, const void *a, const 
 
 void(spread_fill)(spread_matrix *c, double u)
 {
+    spread_check_same(__func__, (spread_arguments){{c}, {u}});
     spread_check(__func__, c);
     compute((spread_zip){.lead = c, .visit = visit_fill, .u = u, .flops = 1});
 }
 
 void(spread_shift)(spread_matrix *c, double u, double v, const spread_matrix *a)
 {
+    spread_check_same(__func__, (spread_arguments){{c, a}, {u, v}});
     spread_check_shapes(__func__, c, a);
     if (v == 0)
         spread_fill(c, u);
@@ -63,6 +65,7 @@ void(spread_shift)(spread_matrix *c, double u, double v, const spread_matrix *a)
 
 void(spread_scale)(spread_matrix *c, double u, const spread_matrix *a)
 {
+    spread_check_same(__func__, (spread_arguments){{c, a}, {u}});
     spread_check_shapes(__func__, c, a);
     if (u == 1)
         spread_copy(c, a);
@@ -73,6 +76,7 @@ void(spread_scale)(spread_matrix *c, double u, const spread_matrix *a)
 void(spread_add)(spread_matrix *c, double u, const spread_matrix *a, double v,
                  const spread_matrix *b)
 {
+    spread_check_same(__func__, (spread_arguments){{c, a, b}, {u, v}});
     spread_check_shapes(__func__, c, a);
     spread_check_shapes(__func__, c, b);
     if (v == 0)
@@ -86,6 +90,7 @@ void(spread_add)(spread_matrix *c, double u, const spread_matrix *a, double v,
 
 void(spread_multiply)(spread_matrix *c, const spread_matrix *a, const spread_matrix *b)
 {
+    spread_check_same(__func__, (spread_arguments){.operands = {c, a, b}});
     spread_check_shapes(__func__, c, a);
     spread_check_shapes(__func__, c, b);
     compute((spread_zip){c, a, b, visit_multiply, .flops = 1});
@@ -93,6 +98,7 @@ void(spread_multiply)(spread_matrix *c, const spread_matrix *a, const spread_mat
 
 void(spread_tanh)(spread_matrix *c, const spread_matrix *a)
 {
+    spread_check_same(__func__, (spread_arguments){.operands = {c, a}});
     spread_check_shapes(__func__, c, a);
     compute((spread_zip){c, a, .visit = visit_tanh});
     arch_charge(c->node, &(arch_work){.functions = (double)(c->local.rows * c->local.columns)});
@@ -100,6 +106,7 @@ void(spread_tanh)(spread_matrix *c, const spread_matrix *a)
 
 void(spread_apply)(spread_matrix *a, spread_block_function *function, void *arg)
 {
+    spread_check_same(__func__, (spread_arguments){.operands = {a}});
     spread_check(__func__, a);
     ARCH_REQUIRE(function);
     spread_patch mine = spread_matrix_mine(a);
@@ -135,6 +142,7 @@ static void draw_block(spread_block block, size_t row, size_t column, void *arg)
 
 void(spread_fill_random)(spread_matrix *c, uint64_t seed, double low, double high)
 {
+    spread_check_same(__func__, (spread_arguments){{c}, {(double)(seed >> 32), (uint32_t)seed, low, high}});
     spread_check(__func__, c);
     uniform draw = {c->type, spread_columns(c), spread_random_key(seed, 0), low, high - low};
     spread_apply(c, draw_block, &draw);

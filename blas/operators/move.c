@@ -35,6 +35,7 @@ static void visit_copy(spread_zip *zip, size_t n, void *c, const void *a, const 
 
 void(spread_copy)(spread_matrix *c, const spread_matrix *a)
 {
+    spread_check_same(__func__, (spread_arguments){.operands = {c, a}});
     spread_check_shapes(__func__, c, a);
     if (spread_matrix_same(c, a))
         return;
@@ -70,6 +71,7 @@ static void fetch_transposed(spread_matrix *c, const spread_matrix *a, const voi
 
 void(spread_transpose)(spread_matrix *c, const spread_matrix *a)
 {
+    spread_check_same(__func__, (spread_arguments){.operands = {c, a}});
     spread_check_pair(__func__, c, a);
     if (spread_rows(c) != spread_columns(a) || spread_columns(c) != spread_rows(a))
         ARCH_MISUSE("%s: a %zu x %zu matrix cannot hold the transpose of a %zu x %zu one", __func__,
@@ -85,11 +87,14 @@ static void fetch_rows(spread_matrix *c, const spread_matrix *a, const void *lis
 
 void(spread_select_rows)(spread_matrix *c, const spread_matrix *a, const size_t *list)
 {
+    spread_check_same(__func__, (spread_arguments){.operands = {c, a}});
     spread_check_pair(__func__, c, a);
     if (spread_columns(c) != spread_columns(a))
         ARCH_MISUSE("%s: a %zu x %zu matrix cannot hold rows of a %zu x %zu one", __func__,
                     SPREAD_SHAPE(c), SPREAD_SHAPE(a));
     spread_check_list(__func__, a, list, spread_matrix_mine(c).rows);
+    if (list)
+        arch_require_same(c->node, __func__, list, spread_rows(c) * sizeof *list);
     fill_from(c, a, fetch_rows, list);
 }
 
@@ -132,6 +137,7 @@ static void fetch_horizontal(spread_matrix *c, const spread_vector *x, const voi
 
 void(spread_expand)(spread_matrix *c, spread_direction direction, const spread_vector *x)
 {
+    spread_check_same(__func__, (spread_arguments){{c, x}, {direction}});
     spread_check_direction(__func__, c, direction, x);
     fill_from(c, x, direction == SPREAD_VERTICAL ? fetch_vertical : fetch_horizontal, NULL);
 }

@@ -95,6 +95,7 @@ static double sum_lines(const spread_matrix *a, spread_direction direction, sum_
 
 void(spread_reduce)(spread_vector *x, spread_direction direction, const spread_matrix *a)
 {
+    spread_check_same(__func__, (spread_arguments){{x, a}, {direction}});
     spread_check_direction(__func__, a, direction, x);
     spread_matrix *copy = spread_separate(&a, x);
     arch_barrier(arch_world(x->node));
@@ -135,12 +136,14 @@ static double fold(spread_zip zip, const arch_op *op)
 
 double(spread_dot)(const spread_matrix *a, const spread_matrix *b)
 {
+    spread_check_same(__func__, (spread_arguments){.operands = {a, b}});
     spread_check_shapes(__func__, a, b);
     return fold((spread_zip){a, b, .visit = visit_dot, .flops = 2}, arch_sum(ARCH_DOUBLE));
 }
 
 double(spread_sum_squares)(const spread_matrix *a)
 {
+    spread_check_same(__func__, (spread_arguments){.operands = {a}});
     spread_check(__func__, a);
     return spread_dot(a, a);
 }
@@ -167,6 +170,7 @@ static double euclidean_norm(const spread_matrix *a)
 
 double(spread_norm)(const spread_matrix *a, spread_norm_kind kind)
 {
+    spread_check_same(__func__, (spread_arguments){{a}, {kind}});
     spread_check(__func__, a);
     if ((unsigned)kind > SPREAD_NORM_MAX)
         ARCH_MISUSE("%s: %d is not a kind of norm", __func__, (int)kind);

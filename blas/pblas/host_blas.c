@@ -1,6 +1,11 @@
-/* Takes the place of blas/product/openblas.c, which holds OpenBLAS to one thread. Here only one
- * thread of a process multiplies, so the program's own BLAS serves as the program has set it up. */
-#include "blas/product/local_impl.h"
+/* Large products go to the program's own BLAS, as the program has set it up. Only one thread of a
+ * process multiplies here, so that BLAS may have threads of its own, which our kernels lack. */
+#include "blas/pblas/pblas_impl.h"
+
+#include <limits.h>
+#include <string.h>
+
+enum { LARGE_SIDE = 384, FEW_TERMS = 128, WORTH_THREADS = 1 << 24 /* multiply-adds */ };
 
 /* Fortran passes the lengths of strings last. */
 typedef void fortran_gemm(const char *op_a, const char *op_b, const int *m, const int *n,
@@ -11,20 +16,32 @@ fortran_gemm sgemm_, dgemm_;
 
 extern int openblas_get_num_threads(void) __attribute__((weak));
 
-bool spread_openblas_is_threaded(void)
+/* A BLAS packs both factors, which pays once each element is used often enough. Our SIMD kernels
+ * pack only B, and also save the pass that clears C. A BLAS takes its strides as int. */
+static bool suits_host(const spread_kernels *kernels, const spread_local_gemm *g)
 {
-    return openblas_get_num_threads && openblas_get_num_threads() > 1;
+    if (spread_max(spread_max(g->a_stride, g->b_stride), g->c_stride) > INT_MAX)
+        return false;
+    if (strcmp(kernels->name, "portable") == 0)
+        return true;
+    bool threaded = openblas_get_num_threads && openblas_get_num_threads() > 1;
+    if (threaded && g->m * g->n * g->k >= WORTH_THREADS)
+        return true;
+    return spread_min(g->m, g->n) >= LARGE_SIDE && (g->beta != 0 || g->k > FEW_TERMS);
 }
 
-void spread_openblas_gemm(arch_type type, const spread_local_gemm *gemm)
+bool pblas_host_gemm(const spread_kernels *kernels, const spread_local_gemm *gemm)
 {
+    if (!suits_host(kernels, gemm))
+        return false;
     const spread_local_gemm g = *gemm;
     const char *op_a = g.transpose_a ? "T" : "N", *op_b = g.transpose_b ? "T" : "N";
     int m = (int)g.m, n = (int)g.n, k = (int)g.k;
     int lda = (int)g.a_stride, ldb = (int)g.b_stride, ldc = (int)g.c_stride;
     float alpha = (float)g.alpha, beta = (float)g.beta;
-    if (type == ARCH_FLOAT)
+    if (kernels->element_size == sizeof(float))
         sgemm_(op_b, op_a, &n, &m, &k, &alpha, g.b, &ldb, g.a, &lda, &beta, g.c, &ldc, 1, 1);
     else
         dgemm_(op_b, op_a, &n, &m, &k, &g.alpha, g.b, &ldb, g.a, &lda, &g.beta, g.c, &ldc, 1, 1);
+    return true;
 }

@@ -64,6 +64,9 @@ int pblas_longest_axis(const arch_node *node, const pblas_operand *x, int which,
 /* The layout of an operand whose sides are no longer than that. */
 pblas_layout pblas_layout_of(const arch_node *node, const pblas_product *p, int which);
 
+/* Multiplies on the program's BLAS, or returns false if our kernels would be faster. */
+bool pblas_host_gemm(const spread_kernels *kernels, const spread_local_gemm *gemm);
+
 /* A body for the grid's guest, whose argument is a valid product with a C that is not empty. */
 arch_body pblas_multiply;
 

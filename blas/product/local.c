@@ -1,9 +1,6 @@
 #include "blas/product/local_impl.h"
 
-#include <limits.h>
 #include <string.h>
-
-enum { LARGE_SIDE = 384, FEW_TERMS = 128, WORTH_THREADS = 1 << 24 /* multiply-adds */ };
 
 /* y = alpha op(A) x + beta y, with A stored as rows x columns. */
 typedef struct {
@@ -43,19 +40,6 @@ static spread_block stored(const void *data, size_t stride, bool transposed, siz
                           stride};
 }
 
-/* OpenBLAS packs both factors, which pays once each element is used often enough. Our SIMD kernels
- * pack only B, and are faster below that. They also save the pass in which it clears C. OpenBLAS
- * takes its strides as int. */
-static bool suits_openblas(const spread_matrix *c, const spread_local_gemm *g)
-{
-    if (spread_max(spread_max(g->a_stride, g->b_stride), g->c_stride) > INT_MAX)
-        return false;
-    if (strcmp(c->kernels->name, "portable") == 0)
-        return true;
-    if (g->m * g->n * g->k >= WORTH_THREADS && spread_openblas_is_threaded())
-        return true;
-    return spread_min(g->m, g->n) >= LARGE_SIDE && (g->beta != 0 || g->k > FEW_TERMS);
-}
 
 void spread_local_product(const spread_matrix *c, const spread_local_gemm *gemm)
 {
@@ -76,9 +60,7 @@ void spread_local_product(const spread_matrix *c, const spread_local_gemm *gemm)
                             g.transpose_a ? g.a_stride : 1,
                             1};
         multiply_vector(c, p, g.alpha, g.beta);
-    } else if (suits_openblas(c, gemm)) {
-        spread_openblas_gemm(c->type, gemm);
-    } else {
+    } else if (!c->storage->host_gemm || !c->storage->host_gemm(c->kernels, gemm)) {
         c->kernels->gemm(gemm, arch_scratch(c->node, SPREAD_GEMM_SCRATCH));
     }
     spread_charge(c, 2 * (double)g.m * (double)g.n * (double)g.k, spread_max(g.m, g.n));

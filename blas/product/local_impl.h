@@ -8,10 +8,5 @@
  * the worker's scratch. The bits depend on the shapes and the kernels, never on addresses. */
 void spread_local_product(const spread_matrix *c, const spread_local_gemm *gemm);
 
-/* The same on OpenBLAS, held to the calling thread. Ends the run if that lacks memory. */
-void spread_openblas_gemm(arch_type type, const spread_local_gemm *gemm);
-
-/* Whether that call has more threads after all, as it may in libarchpblas. */
-bool spread_openblas_is_threaded(void);
 
 #endif

@@ -49,6 +49,7 @@ static const char *mark(spread_op op)
 void(spread_gemm)(spread_matrix *c, double u, const spread_matrix *d, double v, spread_op op_a,
                   const spread_matrix *a, spread_op op_b, const spread_matrix *b)
 {
+    spread_check_same(__func__, (spread_arguments){{c, d, a, b}, {u, v, op_a, op_b}});
     spread_check_pair(__func__, c, a);
     spread_check_pair(__func__, c, b);
     spread_operand left = operand(__func__, op_a, a, SPREAD_M, SPREAD_K);
@@ -74,6 +75,7 @@ static spread_operand vector_operand(const spread_vector *x, int along, int acro
 void(spread_gemv)(spread_vector *y, double u, const spread_vector *d, double v, spread_op op_a,
                   const spread_matrix *a, const spread_vector *x)
 {
+    spread_check_same(__func__, (spread_arguments){{y, d, a, x}, {u, v, op_a}});
     spread_check_pair(__func__, y, a);
     spread_check_pair(__func__, y, x);
     /* For y as a row, this is y' = x' op(A)'. */
@@ -98,6 +100,7 @@ void(spread_gemv)(spread_vector *y, double u, const spread_vector *d, double v, 
 void(spread_outer)(spread_matrix *c, double u, const spread_matrix *d, double v,
                    const spread_vector *x, const spread_vector *y)
 {
+    spread_check_same(__func__, (spread_arguments){{c, d, x, y}, {u, v}});
     spread_check_pair(__func__, c, x);
     spread_check_pair(__func__, c, y);
     size_t rows = spread_check_vector(__func__, x), columns = spread_check_vector(__func__, y);

@@ -1,4 +1,5 @@
 /* Numbers that the solvers refuse. */
+#include <float.h>
 #include <math.h>
 
 #include "blas/solve/solve_impl.h"
@@ -42,6 +43,27 @@ arch_status spread_accept_diagonal(const spread_matrix *t)
     arch_located first = first_of_all(t, bad, pivot);
     return (size_t)first.location == n ? ARCH_OK
                                        : spread_refuse_pivot(first.value, (size_t)first.location);
+}
+
+arch_status spread_accept_factors(const spread_matrix *lu, double one_norm, double largest)
+{
+    double epsilon = lu->type == ARCH_FLOAT ? FLT_EPSILON : DBL_EPSILON, condition = 0;
+    /* Elimination enlarges the elements, and their rounding errors, by less than n as a rule. A few
+     * matrices, such as Wilkinson's, double them in every column. */
+    double growth = spread_norm(lu, SPREAD_NORM_MAX) / largest;
+    ARCH_TRY(spread_estimate_lu(&condition, lu, one_norm));
+    if (growth * epsilon < 1 && condition * epsilon >= 1)
+        return ARCH_FAIL(ARCH_ENUMERIC,
+                         "the matrix is singular to working precision: even with its rows and "
+                         "columns scaled, its condition number is about %.1e, so no digit of a "
+                         "solution in %s could be trusted",
+                         condition, arch_type_name(lu->type));
+    if (growth / (double)spread_rows(lu) * condition * epsilon >= 1)
+        return ARCH_FAIL(ARCH_ENUMERIC,
+                         "elimination enlarges the matrix's elements %.1e times, and its condition "
+                         "number is about %.1e, so no digit of a solution in %s could be trusted",
+                         growth, condition, arch_type_name(lu->type));
+    return ARCH_OK;
 }
 
 arch_status spread_accept_solution(const spread_matrix *x)

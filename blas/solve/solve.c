@@ -61,6 +61,7 @@ arch_status(spread_triangular_solve)(spread_matrix *x, spread_side side, spread_
                         IS_SECOND(diagonal, SPREAD_STORED_DIAGONAL, SPREAD_UNIT_DIAGONAL),
                         IS_SECOND(op, SPREAD_PLAIN, SPREAD_TRANSPOSED)};
     check_system(__func__, side, x, t, b);
+    spread_check_same(__func__, (spread_arguments){{x, t, b}, {side, triangle, diagonal, op}});
     arch_status status = form.unit ? ARCH_OK : spread_accept_diagonal(t);
     if (status != ARCH_OK)
         return status;
@@ -75,6 +76,7 @@ arch_status(spread_cholesky_factor)(spread_matrix *l, const spread_matrix *a)
 {
     spread_check_shapes(__func__, l, a);
     check_square(__func__, a);
+    spread_check_same(__func__, (spread_arguments){.operands = {l, a}});
     spread_copy(l, a);
     return spread_cholesky(l);
 }
@@ -82,13 +84,13 @@ arch_status(spread_cholesky_factor)(spread_matrix *l, const spread_matrix *a)
 arch_status(spread_cholesky_solve)(spread_matrix *x, const spread_matrix *l, const spread_matrix *b)
 {
     check_system(__func__, SPREAD_LEFT, x, l, b);
+    spread_check_same(__func__, (spread_arguments){.operands = {x, l, b}});
     arch_status status = spread_accept_diagonal(l);
     if (status != ARCH_OK)
         return status;
     spread_matrix *copy = spread_separate(&l, x);
     spread_copy(x, b);
-    spread_substitute(SPREAD_LEFT, (spread_form){0}, l, x);
-    spread_substitute(SPREAD_LEFT, (spread_form){.transposed = true}, l, x);
+    spread_cholesky_substitute(l, x);
     spread_matrix_destroy(copy);
     return spread_accept_solution(x);
 }
@@ -97,6 +99,7 @@ arch_status(spread_lu_factor)(spread_matrix *lu, size_t *order, const spread_mat
 {
     spread_check_shapes(__func__, lu, a);
     check_square(__func__, a);
+    spread_check_same(__func__, (spread_arguments){.operands = {lu, a}});
     if (spread_rows(a) > 0) {
         ARCH_REQUIRE(order);
         check_own_order(__func__, a->node, order);
@@ -112,19 +115,18 @@ arch_status(spread_lu_solve)(spread_matrix *x, spread_op op, const spread_matrix
 {
     bool transposed = IS_SECOND(op, SPREAD_PLAIN, SPREAD_TRANSPOSED);
     check_system(__func__, SPREAD_LEFT, x, lu, b);
+    spread_check_same(__func__, (spread_arguments){{x, lu, b}, {op}});
     arch_status status = spread_accept_diagonal(lu);
     if (status != ARCH_OK)
         return status;
     size_t *inverse = inverse_order(__func__, lu, order);
+    arch_require_same(lu->node, __func__, order, spread_rows(lu) * sizeof *order);
     spread_matrix *copy = spread_separate(&lu, x);
-    const spread_form l = {.unit = true, .transposed = transposed};
-    const spread_form u = {.upper = true, .transposed = transposed};
     if (transposed)
         spread_copy(x, b);
     else
         spread_select_rows(x, b, order);
-    spread_substitute(SPREAD_LEFT, transposed ? u : l, lu, x);
-    spread_substitute(SPREAD_LEFT, transposed ? l : u, lu, x);
+    spread_lu_substitute(lu, transposed, x);
     if (transposed)
         spread_select_rows(x, x, inverse);
     spread_matrix_destroy(copy);
@@ -132,22 +134,74 @@ arch_status(spread_lu_solve)(spread_matrix *x, spread_op op, const spread_matrix
     return spread_accept_solution(x);
 }
 
+/* Checks the factors for an estimate, and makes it if they are empty. */
+static bool needs_estimate(const char *call, double *condition, const spread_matrix *factors,
+                           double norm)
+{
+    spread_check(call, factors);
+    check_square(call, factors);
+    spread_check_same(call, (spread_arguments){{factors}, {norm}});
+    if (!condition)
+        arch_abort_null(call, "the condition");
+    *condition = 1;
+    return spread_rows(factors) > 0;
+}
+
+arch_status(spread_lu_condition)(double *condition, const spread_matrix *lu, double norm)
+{
+    if (norm < 0)
+        ARCH_MISUSE("%s: a norm cannot be %g", __func__, norm);
+    return needs_estimate(__func__, condition, lu, norm) ? spread_estimate_lu(condition, lu, norm)
+                                                         : ARCH_OK;
+}
+
+arch_status(spread_cholesky_condition)(double *condition, const spread_matrix *l)
+{
+    return needs_estimate(__func__, condition, l, 0) ? spread_estimate_cholesky(condition, l)
+                                                     : ARCH_OK;
+}
+
+/* Solves (R A C) Y = R B and takes X = C Y, where the diagonal R and C equilibrate A. `lu` holds A,
+ * and `factors` has room for both diagonals. */
+static arch_status solve_scaled(spread_matrix *x, spread_matrix *lu, const spread_matrix *b,
+                                size_t *order, double *factors)
+{
+    double *row_factors = factors, *column_factors = factors + spread_rows(lu);
+    spread_equilibrate(lu, SPREAD_ROW, row_factors);
+    spread_equilibrate(lu, SPREAD_COLUMN, column_factors);
+    double one_norm = spread_norm(lu, SPREAD_NORM_ONE), largest = spread_norm(lu, SPREAD_NORM_MAX);
+    ARCH_TRY(spread_lu_factor(lu, order, lu));
+    ARCH_TRY(spread_accept_factors(lu, one_norm, largest));
+
+    spread_copy(x, b);
+    spread_scale_lines(x, SPREAD_ROW, row_factors);
+    spread_select_rows(x, x, order);
+    spread_lu_substitute(lu, false, x);
+    spread_scale_lines(x, SPREAD_ROW, column_factors);
+    return spread_accept_solution(x);
+}
+
 arch_status(spread_solve)(spread_matrix *x, const spread_matrix *a, const spread_matrix *b)
 {
     check_system(__func__, SPREAD_LEFT, x, a, b);
+    spread_check_same(__func__, (spread_arguments){.operands = {x, a, b}});
+    size_t n = spread_rows(a);
+    if (n == 0)
+        return ARCH_OK;
     const spread_options well_mixed = {.block_rows = 64, .block_columns = 64};
-    size_t n = spread_rows(a), *order = arch_alloc(a->node, n, sizeof *order);
+    size_t *order = arch_alloc(a->node, n, sizeof *order);
+    double *factors = arch_alloc(a->node, 2 * n, sizeof *factors);
     spread_matrix *lu = NULL;
-    arch_status status = arch_agree(arch_world(a->node), order ? ARCH_OK : ARCH_ENOMEM);
+    arch_status status = arch_agree(arch_world(a->node), order && factors ? ARCH_OK : ARCH_ENOMEM);
     if (status == ARCH_OK)
         status = spread_matrix_create(a->node, a->type, n, n, &well_mixed, &lu);
     if (status == ARCH_OK) {
         lu->storage->space = a->storage->space;
-        status = spread_lu_factor(lu, order, a);
+        spread_copy(lu, a);
+        status = solve_scaled(x, lu, b, order, factors);
     }
-    if (status == ARCH_OK)
-        status = spread_lu_solve(x, SPREAD_PLAIN, lu, order, b);
     spread_matrix_destroy(lu);
+    arch_free(factors);
     arch_free(order);
     return status;
 }

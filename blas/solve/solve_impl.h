@@ -79,6 +79,20 @@ void spread_local_solve(const spread_matrix *a, spread_side side, spread_form fo
 void spread_substitute(spread_side side, spread_form form, const spread_matrix *t,
                        spread_matrix *b);
 
+/* The same for op(L U) X = B, whose rows are in the order of the pivots, and for L L' X = B. */
+void spread_lu_substitute(const spread_matrix *lu, bool transposed, spread_matrix *b);
+void spread_cholesky_substitute(const spread_matrix *l, spread_matrix *b);
+
+/* Multiplies each row or each column, by `dimension`, by its entry of `factors` (scaling.c). */
+void spread_scale_lines(spread_matrix *a, int dimension, const double *factors);
+
+/* Does so with the factors that bring the largest element of each near 1, and stores those. */
+void spread_equilibrate(spread_matrix *a, int dimension, double *factors);
+
+/* The public estimates, for factors that are not empty (condition.c). */
+arch_status spread_estimate_lu(double *condition, const spread_matrix *lu, double norm);
+arch_status spread_estimate_cholesky(double *condition, const spread_matrix *l);
+
 /* The factorisations (cholesky.c, lu.c). The entries of `order` move as the rows do. */
 arch_status spread_cholesky(spread_matrix *a);
 arch_status spread_lu(spread_matrix *a, size_t *order);
@@ -95,6 +109,9 @@ void spread_raise_rows(spread_matrix *a, size_t *order, const size_t *list, size
 
 /* Records why a column's pivot cannot be used, and returns ARCH_ENUMERIC (refusal.c). */
 arch_status spread_refuse_pivot(double pivot, size_t column);
+
+/* Fails if LU's factors are too inexact for any digit of a solution. A had these norms. */
+arch_status spread_accept_factors(const spread_matrix *lu, double one_norm, double largest);
 
 /* Fail on every node unless the diagonal can be divided by, or unless the solution is finite. */
 arch_status spread_accept_diagonal(const spread_matrix *t);

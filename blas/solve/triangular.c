@@ -73,3 +73,17 @@ void spread_substitute(spread_side side, spread_form form, const spread_matrix *
         spread_gemm(&x[second], 1, &x[second], -1, SPREAD_PLAIN, &x[first], op, &corner);
     spread_substitute(side, form, &diagonal[second], &x[second]);
 }
+
+void spread_lu_substitute(const spread_matrix *lu, bool transposed, spread_matrix *b)
+{
+    const spread_form l = {.unit = true, .transposed = transposed};
+    const spread_form u = {.upper = true, .transposed = transposed};
+    spread_substitute(SPREAD_LEFT, transposed ? u : l, lu, b);
+    spread_substitute(SPREAD_LEFT, transposed ? l : u, lu, b);
+}
+
+void spread_cholesky_substitute(const spread_matrix *l, spread_matrix *b)
+{
+    spread_substitute(SPREAD_LEFT, (spread_form){0}, l, b);
+    spread_substitute(SPREAD_LEFT, (spread_form){.transposed = true}, l, b);
+}

@@ -3,7 +3,6 @@
 #include "nn/nnsim/tables_impl.h"
 #include "nn/report/median_impl.h"
 
-#include <cblas.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -202,7 +201,7 @@ static arch_status describe_host(arch_node *node, void *arg)
         job->setting = cli_machine_json(node, NN_LAYOUT_SPREAD, job->type);
         json_object_del(job->setting, "layout");
         cli_json_set(&job->setting, "cpu", cpu_name());
-        cli_json_set(&job->setting, "blas", cli_json_text(openblas_get_config()));
+        cli_json_set(&job->setting, "blas", cli_json_text("ARCH " ARCH_VERSION));
     }
     return ARCH_OK;
 }

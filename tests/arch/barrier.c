@@ -145,3 +145,18 @@ FAILING_TEST(a_collective_between_the_phases_is_caught, 1, 3, ARCH_EMISUSE, BLAM
     arch_barrier_arrive(world);
     arch_barrier(world); /* blamed */
 }
+
+NODE_TEST(the_time_of_a_team_is_the_same_for_all_and_covers_their_work)
+{
+    double start = arch_team_time(world), began = arch_time();
+    for (volatile int i = 0; i < 1000; i++)
+        continue;
+    double own = arch_time() - began, seconds = arch_team_time(world) - start, busiest = 0;
+    arch_require_same(node, "the watch", &seconds, sizeof seconds);
+
+    /* The nodes of a worker work one after another. */
+    arch_team *core;
+    EXPECT_OK(arch_team_split(arch_local_team(node), arch_node_worker(node), 0, &core));
+    arch_allreduce(core, &own, &busiest, 1, arch_sum(ARCH_DOUBLE));
+    EXPECT_MSG(seconds >= busiest, "%g s for %g s of work", seconds, busiest);
+}

@@ -66,6 +66,44 @@ static arch_status commit_mistake(arch_node *node, void *arg)
     return ARCH_OK;
 }
 
+static const char *const odd_calls[] = {"spread_add",  "spread_scale", "spread_gemm",
+                                        "spread_fill", "spread_norm",  "spread_select_rows",
+                                        "spread_solve", "spread_matrix_on"};
+
+/* Only the last node passes something else. Some of these calls never communicate. */
+static arch_status pass_an_odd_operand(arch_node *node, void *arg)
+{
+    bool odd = arch_node_id(node) == arch_node_count(node) - 1;
+    const spread_op n = SPREAD_PLAIN;
+    spread_matrix *m[3], *view = NULL;
+    for (int i = 0; i < 3; i++) {
+        m[i] = new_matrix(node, ARCH_DOUBLE, 4, 4, (spread_options){0});
+        spread_fill_random(m[i], (uint64_t)i, -1, 1);
+    }
+    EXPECT_OK(spread_matrix_view(m[0], odd, 0, 2, 2, &view));
+    /* clang-format off */
+    switch (*(const int *)arg) {
+    case 0: spread_add(m[2], 1, m[odd], 1, m[2]); break;
+    case 1: spread_scale(m[2], odd ? 2 : 3, m[0]); break;
+    case 2: spread_gemm(m[2], 0, NULL, 1, n, m[odd], n, m[0]); break;
+    case 3: spread_fill(view, 1); break;
+    case 4: spread_norm(m[odd], SPREAD_NORM_MAX); break;
+    case 5: spread_select_rows(m[2], m[0], (const size_t[]){odd, 1, 2, 3}); break;
+    case 6: return spread_solve(m[2], m[odd], m[2]);
+    default: return spread_matrix_on(m[2], 3 + odd, 4);
+    }
+    /* clang-format on */
+    return ARCH_OK;
+}
+
+TEST_OVER(nodes_that_differ_in_an_operand_end_the_run, 2 * COUNT_OF(odd_calls))
+{
+    int call = _i / 2;
+    arch_options options = {.rows = 2, .columns = 2, .private_memory = _i % 2 ? ARCH_ON : ARCH_OFF};
+    test_run_fails(&options, pass_an_odd_operand, &call, ARCH_EMISUSE, "differ in the arguments",
+                   odd_calls[call], "misuse.c");
+}
+
 TEST_OVER(a_mistake_ends_the_run_and_is_named, COUNT_OF(messages))
 {
     test_run_fails(TEST_GRID(2, 2), commit_mistake, &_i, ARCH_EMISUSE, messages[_i][0],

@@ -2,11 +2,14 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mount.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #include "tests/support/test.h"
@@ -52,6 +55,86 @@ TEST_ALONE(the_earlier_file_lasts_until_the_commit)
     ck_assert_int_eq(stat(path, &info), 0);
     ck_assert_int_eq(info.st_mode & 0777, 0640);
 }
+
+/* ---- Other users' files, which only root can set up ---- */
+
+enum { ALICE = 40001, BOB = 40002, STAFF = 40003 };
+
+static const char ACCESS_LIST[] = "system.posix_acl_access";
+
+/* As the kernel stores it: the owner and Bob may read and write, and the group may not. */
+static const struct {
+    uint32_t version;
+    struct {
+        uint16_t tag, rights;
+        uint32_t id;
+    } entries[5];
+} bob_only = {2, {{1, 6, ~0U}, {2, 6, BOB}, {4, 0, ~0U}, {16, 6, ~0U}, {32, 0, ~0U}}};
+
+static const char *file_of_alice(mode_t mode)
+{
+    const char *path = test_write_text("a", "the earlier text");
+    return geteuid() == 0 && chown(path, ALICE, STAFF) == 0 && chmod(path, mode) == 0 ? path : NULL;
+}
+
+static void assert_is_alices(const char *path, mode_t mode)
+{
+    struct stat info;
+    assert_holds(path, "new", 1);
+    ck_assert_int_eq(stat(path, &info), 0);
+    ck_assert(info.st_uid == ALICE && info.st_gid == STAFF && (info.st_mode & 0777) == mode);
+}
+
+TEST_ALONE(a_replaced_file_keeps_its_owner_group_and_access_list)
+{
+    const char *path = file_of_alice(0600);
+    if (!path || setxattr(path, ACCESS_LIST, &bob_only, sizeof bob_only, 0) != 0)
+        return;
+    ASSERT_OK(write_text(path, "new"));
+    assert_is_alices(path, 0660);
+    char list[100];
+    ck_assert_int_eq(getxattr(path, ACCESS_LIST, list, sizeof list), sizeof bob_only);
+    ck_assert_mem_eq(list, &bob_only, sizeof bob_only);
+}
+
+TEST_ALONE(a_replaced_file_does_not_gain_its_folders_access_list)
+{
+    const char *path = file_of_alice(0640);
+    if (!path ||
+        setxattr(test_path("."), "system.posix_acl_default", &bob_only, sizeof bob_only, 0) != 0)
+        return;
+    ASSERT_OK(write_text(path, "new"));
+    assert_is_alices(path, 0640);
+    ck_assert_int_lt(getxattr(path, ACCESS_LIST, NULL, 0), 0);
+}
+
+TEST_ALONE_OVER(another_users_writable_file_is_written_whatever_the_folder_allows, 3)
+{
+    static const mode_t folders[] = {01777, 0777, 0755};
+    const char *path = file_of_alice(0666);
+    if (!path)
+        return;
+    ck_assert(chmod(test_path("."), folders[_i]) == 0 && chdir(test_path(".")) == 0);
+    ck_assert_int_eq(seteuid(BOB), 0);
+    arch_status status = write_text("a", "new");
+    ck_assert_int_eq(seteuid(0), 0);
+    ASSERT_OK(status);
+    assert_is_alices(path, 0666);
+}
+
+TEST_ALONE(a_mounted_file_is_written)
+{
+    const char *path = test_write_text("a", ""), *source = test_write_text("b", "the earlier text");
+    if (unshare(CLONE_NEWNS) != 0 || mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) != 0)
+        return;
+    ck_assert_int_eq(mount(source, path, NULL, MS_BIND, NULL), 0);
+    arch_status status = write_text(path, "new");
+    ck_assert_int_eq(umount(path), 0);
+    ASSERT_OK(status);
+    assert_holds(source, "new", 2);
+}
+
+/* ---- Other kinds of path ---- */
 
 TEST_ALONE(a_link_stays_a_link)
 {

@@ -110,7 +110,12 @@ PROPERTY(solve_leaves_small_residuals, 12)
     draw_grain(t);
     dense a = draw_general(t, draw_size(t)), b = dense_random(t, a.rows, draw_size(t));
     sample *matrix = sample_of(t, a), *given = sample_of(t, b), *x = draw_output(t, given, matrix);
-    EXPECT_OK(spread_solve(x->matrix, matrix->matrix, given->matrix));
+    arch_status status = spread_solve(x->matrix, matrix->matrix, given->matrix);
+    if (status == ARCH_ENUMERIC) { /* scaling can make a condition a little worse */
+        EXPECT(condition_of(t, a) * epsilon_of(t) > 0.1);
+        return;
+    }
+    EXPECT_OK(status);
     expect_solution(t, a, result_of(t, x), b);
 }
 

@@ -8,7 +8,7 @@
 static const double threshold = 30;
 
 /* LAPACK's is the unit of rounding. */
-static double epsilon_of(const trial *t)
+double epsilon_of(const trial *t)
 {
     return (t->type == ARCH_FLOAT ? FLT_EPSILON : DBL_EPSILON) / 2;
 }
@@ -112,6 +112,48 @@ dense draw_definite(trial *t, size_t n)
 {
     const double conditions[] = {2, sqrt(0.1 / epsilon_of(t)), 0.1 / epsilon_of(t)};
     return conditioned(t, n, conditions[draw(t, COUNT_OF(conditions))], true);
+}
+
+/* Gauss and Jordan's elimination on rows of [A I], which leaves the inverse on the right. */
+static void invert(size_t n, long double *rows)
+{
+    for (size_t k = 0; k < n; k++) {
+        long double *pivot = rows + k * 2 * n, *best = pivot;
+        for (long double *row = pivot; row < rows + n * 2 * n; row += 2 * n)
+            best = fabsl(row[k]) > fabsl(best[k]) ? row : best;
+        long double divisor = best[k];
+        for (size_t j = 0; j < 2 * n; j++) {
+            long double element = best[j];
+            best[j] = pivot[j];
+            pivot[j] = element / divisor;
+        }
+        for (long double *row = rows; row < rows + n * 2 * n; row += 2 * n)
+            for (size_t j = 2 * n; row != pivot && j-- > k;)
+                row[j] -= row[k] * pivot[j];
+    }
+}
+
+double condition_of(trial *t, dense a)
+{
+    size_t n = a.rows;
+    long double *rows = arch_alloc(t->node, 2 * n * n, sizeof *rows), norms[2] = {0, 0};
+    EXPECT(rows);
+    for (size_t i = 0; i < n * n; i++) {
+        rows[i / n * 2 * n + i % n] = a.data[i];
+        rows[i / n * 2 * n + n + i % n] = i / n == i % n;
+    }
+    invert(n, rows);
+    for (size_t j = 0; j < n; j++) {
+        long double sums[2] = {0, 0};
+        for (size_t i = 0; i < n; i++) {
+            sums[0] += fabs(AT(a, i, j));
+            sums[1] += fabsl(rows[i * 2 * n + n + j]);
+        }
+        norms[0] = fmaxl(norms[0], sums[0]);
+        norms[1] = fmaxl(norms[1], sums[1]);
+    }
+    arch_free(rows);
+    return (double)(norms[0] * norms[1]);
 }
 
 void draw_grain(trial *t)

@@ -22,6 +22,10 @@ dense draw_general(trial *t, size_t n);
 /* Symmetric and positive definite, and often ill-conditioned. */
 dense draw_definite(trial *t, size_t n);
 
+double epsilon_of(const trial *t);
+/* In the 1-norm, from an inverse in long double. */
+double condition_of(trial *t, dense a);
+
 /* Shrinks the solvers' leaves and shares, mostly, until small matrices have several. */
 void draw_grain(trial *t);
 

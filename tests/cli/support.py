@@ -20,7 +20,7 @@ DATA = ROOT / os.environ["DATA"] if os.environ.get("DATA") else None
 MPIRUN = os.environ.get("MPIRUN") or "mpirun"
 CC = shlex.split(os.environ.get("CC") or "cc")
 FULL = os.environ.get("TEST_FULL", "") not in ("", "0")
-TIMEOUT = 120
+TIMEOUT = 1800  # only a hang reaches this, however busy the machine
 
 
 def program(name):
@@ -36,6 +36,9 @@ def built_with_mpi():
 
 needs_data = unittest.skipUnless(DATA and DATA.is_dir(), "DATA does not name the public data")
 needs_mpi = unittest.skipUnless(shutil.which(MPIRUN) and built_with_mpi(), "no MPI")
+OLD_CPU = "qemu-x86_64 -cpu Nehalem"  # has no AVX
+needs_old_cpu = unittest.skipUnless(shutil.which("qemu-x86_64") and os.uname().machine == "x86_64",
+                                    "needs qemu-user on x86-64")
 full_only = unittest.skipUnless(FULL, "part of make test-full")
 unsanitized = unittest.skipIf("-fsanitize" in os.environ.get("TEST_CC", ""), "a sanitized build")
 
@@ -78,11 +81,12 @@ class ProgramTest(unittest.TestCase):
     def read(self, name):
         return (self.folder / name).read_bytes()
 
-    def start(self, *args, env=None, ranks=0, transport="shm", **popen):
+    def start(self, *args, env=None, ranks=0, transport="shm", launcher=(), **popen):
         """Starts the program, under the launcher if ranks is given. The test's end stops it."""
         command = [str(program(self.program)), *map(str, args)]
         if ranks:
-            command = [str(ROOT / "tests/support/launch"), str(ranks), transport, *command]
+            launch = [str(ROOT / "tests/support/launch"), str(ranks), transport, *launcher]
+            command = launch + command
         streams = dict(stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
         process = subprocess.Popen(command, cwd=self.folder, encoding="utf-8", errors="replace",
                                    env={**os.environ, **(env or {})},

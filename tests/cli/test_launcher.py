@@ -9,10 +9,12 @@ import unittest
 from itertools import groupby
 
 import support
-from support import BUILD, MPIRUN, full_only, needs_mpi
+from support import BUILD, MPIRUN, OLD_CPU, full_only, needs_mpi, needs_old_cpu
 
 PROGRAMS = BUILD / "tests" / "programs"
+SCENARIO = PROGRAMS / "scenario"
 CORES = sorted(os.sched_getaffinity(0))
+UNBOUND = {"OMPI_MCA_hwloc_base_binding_policy": "none"}
 LOOPBACK = {"OMPI_MCA_btl_tcp_if_include": "lo", "OMPI_MCA_oob_tcp_if_include": "lo"}
 
 
@@ -22,7 +24,7 @@ def uses_open_mpi():
 
 
 class LauncherTest(support.ProgramTest):
-    program = PROGRAMS / "scenario"
+    program = SCENARIO
 
     def placement(self, **options):
         return [json.loads(line) for line in self.call("placement", **options).stdout.splitlines()]
@@ -43,18 +45,22 @@ class WithMpi(LauncherTest):
         self.assertEqual(sorted(map(len, ranks)), [10, 11, 11])
         self.assertLessEqual(sum(rank[0]["workers"] for rank in ranks), max(3, len(CORES)))
 
-    def test_ranks_together_use_every_core_that_one_process_would(self):
+    def test_unbound_ranks_together_use_every_core_that_one_process_would(self):
         alone = self.placement(env={"ARCH_GRID": "16x16"})[0]["workers"]
         for ranks in [1, 2]:
-            nodes = self.placement(ranks=ranks, env={"ARCH_GRID": "16x16"})
+            nodes = self.placement(ranks=ranks, env={"ARCH_GRID": "16x16", **UNBOUND})
             workers = {node["process"]: node["workers"] for node in nodes}
             self.assertEqual(sum(workers.values()), max(alone, ranks))
-            self.assertGreaterEqual(len({core for node in nodes for core in node["cores"]}), alone)
+            self.assertEqual({node["idle"] for node in nodes}, {0})
 
-    @unittest.skipUnless(uses_open_mpi() and len(CORES) > 1, "needs Open MPI and two cores")
-    def test_an_explicit_binding_is_respected(self):
-        nodes = self.placement(ranks=1, env={"OMPI_MCA_hwloc_base_binding_policy": "hwthread"})
-        self.assertEqual({(node["workers"], len(node["cores"])) for node in nodes}, {(1, 1)})
+    @unittest.skipUnless(len(CORES) > 1, "needs two cores")
+    def test_a_rank_never_leaves_the_cores_that_it_was_given(self):
+        self.program = shutil.which("taskset")
+        for ranks in [1, 2]:
+            output = self.call("-c", CORES[-1], SCENARIO, "placement", ranks=ranks)
+            for node in map(json.loads, output.stdout.splitlines()):
+                self.assertEqual((node["workers"], node["cores"]), (1, CORES[-1:]))
+                self.assertEqual(node["idle"], len(CORES) - 1)
 
     def test_ordered_lines_follow_the_team(self):
         numbers = list(map(str, range(32)))
@@ -75,10 +81,40 @@ class WithMpi(LauncherTest):
         self.fails_once("placement", ranks=3, env={"ARCH_GRID": "1x2"},
                         saying=["more ranks (3) than nodes (2"])
 
-    def test_ranks_that_differ_in_a_setting_are_told_so(self):
+    def by_rank(self, *prefixes, scenario="placement"):
+        """The arguments with which each rank starts the scenario behind a prefix of its own."""
         self.program = "/bin/sh"
-        script = 'ARCH_GRID=4x$((4 + ${OMPI_COMM_WORLD_RANK:-$PMI_RANK})) exec "$0" placement'
-        self.fails_once("-c", script, PROGRAMS / "scenario", ranks=2, saying=["ARCH_GRID"])
+        cases = "".join(f'{rank}) exec {prefix} "$0" {scenario};; '
+                        for rank, prefix in enumerate(prefixes))
+        return "-c", f"case ${{OMPI_COMM_WORLD_RANK:-$PMI_RANK}} in {cases}esac", SCENARIO
+
+    def test_ranks_that_differ_in_a_setting_are_told_which(self):
+        for name, value in [("GRID", "4x5"), ("MODEL", "cm5"), ("PRIVATE", 1), ("STATS", 1)]:
+            self.fails_once(*self.by_rank("", f"env ARCH_{name}={value}"), ranks=2,
+                            saying=[f"differ in ARCH_{name}"])
+
+    def kernels(self, *prefixes):
+        output = self.call(*self.by_rank(*prefixes), ranks=len(prefixes)).stdout
+        return {json.loads(line)["kernel"] for line in output.splitlines()}
+
+    def test_kernels_that_one_rank_asks_for_serve_all(self):
+        self.assertEqual(self.kernels("", "env ARCH_KERNEL=portable"), {"portable"})
+
+    def test_ranks_that_ask_for_different_kernels_are_refused(self):
+        self.fails_once(*self.by_rank("env ARCH_KERNEL=avx2", "env ARCH_KERNEL=portable"), ranks=2,
+                        saying=["ARCH_KERNEL", "rank 0 asks for avx2", "rank 1 for portable"])
+
+    @needs_old_cpu
+    def test_ranks_on_different_cpus_take_the_best_kernels_that_all_run(self):
+        self.assertEqual(self.kernels("", OLD_CPU), {"portable"})
+        self.fails_once(*self.by_rank("env ARCH_KERNEL=avx2", OLD_CPU), ranks=2,
+                        saying=["avx2", "CPU of rank 1"])
+
+    def test_a_launcher_that_gives_only_a_port_starts_one_job(self):
+        if uses_open_mpi():
+            self.skipTest("only MPICH's launcher has -pmi-port")
+        output = self.call("ordered", ranks=2, launcher=["-pmi-port"]).stdout
+        self.assertEqual(output.count("100%"), 1)
 
     def test_a_node_that_calls_exit_ends_the_job(self):
         self.assertNotEqual(self.call("quit", ranks=2, status=None).returncode, 0)
@@ -92,7 +128,7 @@ class WithMpi(LauncherTest):
         job = self.start("endless", ranks=2, env={"ARCH_GRID": "1x2"})
         ranks = [json.loads(job.stdout.readline())["process"] for _ in range(2)]
         os.kill(ranks[1], signal.SIGKILL)
-        job.communicate(timeout=30)
+        job.communicate(timeout=support.TIMEOUT)
         self.assertNotEqual(job.returncode, 0)
 
     def test_an_mpi_program_runs_arch_on_its_own_communicators(self):
@@ -121,7 +157,7 @@ class WithMpi(LauncherTest):
 class WithoutMpi(LauncherTest):
     def test_a_launcher_is_refused_rather_than_copies_run(self):
         for name, value in [("OMPI_COMM_WORLD_SIZE", "2"), ("PMI_SIZE", "2"), ("PMIX_RANK", "0"),
-                            ("SLURM_STEP_NUM_TASKS", "2")]:
+                            ("PMI_PORT", "localhost:1"), ("SLURM_STEP_NUM_TASKS", "2")]:
             result = self.fails("placement", env={name: value}, saying="MPI")
             self.assertEqual(result.stdout, "")
             self.assertEqual(len(self.placement(env={name: value, "ARCH_MPI": "0"})), 32)

@@ -11,7 +11,6 @@ import support
 from support import BUILD, ROOT, output_of
 
 LIBRARIES = {"libarch": "arch/arch.h", "libarchblas": "blas/spread.h", "libarchnn": "nn/nn.h"}
-FOR_OPENBLAS = {"blas_server_avail"}  # see blas/product/openblas.c
 CC = shlex.split(os.environ.get("CC") or "cc")
 STRICT = ["-Wall", "-Wextra", "-Wpedantic", "-Wundef", "-Werror", "-I.", "-fsyntax-only"]
 
@@ -49,7 +48,7 @@ class Symbols(unittest.TestCase):
         for name, header in LIBRARIES.items():
             names = {line.split()[0] for line in exported(BUILD / f"lib/{name}.so")}
             with self.subTest(name):
-                self.assertEqual(names - FOR_OPENBLAS, declared(header) - below)
+                self.assertEqual(names, declared(header) - below)
             below |= names
 
     def test_a_shared_library_is_versioned_and_hardened(self):
@@ -59,6 +58,25 @@ class Symbols(unittest.TestCase):
             self.assertRegex(facts, r"GNU_STACK.* RW ")
             self.assertIn("BIND_NOW", facts)
             self.assertNotIn("TEXTREL", facts)
+
+    def test_no_library_loads_openblas_and_so_none_can_disturb_a_programs_own(self):
+        self.assertNotIn("openblas", output_of("ldd", BUILD / "lib/libarchnn.so"))
+
+    def test_the_libraries_variables_do_not_count_as_a_programs_static_data(self):
+        for name in LIBRARIES:
+            table = output_of("objdump", "-t", BUILD / f"lib/{name}.a")
+            self.assertEqual(re.findall(r" O \.(?:data|bss)(?!\.rel\.ro)\S*\s+\w+ (.*)", table), [],
+                             "declare these ARCH_SHARED")
+
+    @unittest.skipUnless(os.uname().machine == "x86_64" and "clang" not in CC[0], "gcc's flags")
+    def test_the_flags_of_distributions_expose_nothing_and_promise_no_shadow_stack(self):
+        with tempfile.TemporaryDirectory() as folder:
+            library = f"{folder}/lib/sealed/libarch.a"
+            output_of("make", f"BUILD={folder}", "MPI=0", library, cwd=ROOT,
+                      env={**os.environ, "MAKEFLAGS": "",
+                           "CFLAGS": "-O0 -flto -ffat-lto-objects -fcf-protection"})
+            self.assertEqual(exported(library), exported(BUILD / "lib/sealed/libarch.a"))
+            self.assertRegex(output_of("readelf", "-n", library), r"x86 feature: IBT\n")
 
 
 @support.unsanitized

@@ -7,7 +7,7 @@ import struct
 from pathlib import Path
 
 from nnsim_support import NnsimTest, birds
-from support import FULL, full_only, needs_mpi, program
+from support import TIMEOUT, FULL, full_only, needs_mpi, program
 
 # Open MPI would otherwise wait for two seconds after each failure.
 HURRY = {"OMPI_MCA_odls_base_sigkill_timeout": "0"}
@@ -56,7 +56,7 @@ class Ranks(NnsimTest):
                          10**7, "-o", "model", ranks=2, env=HURRY)
         self.await_line(job, "epoch")
         os.kill(descendants(job.pid)[-1], signal.SIGKILL)
-        job.communicate(timeout=20)
+        job.communicate(timeout=TIMEOUT)
         self.assertNotEqual(job.returncode, 0)
         self.assertEqual(self.read("model"), b"earlier")
 

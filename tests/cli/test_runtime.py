@@ -156,6 +156,11 @@ class Scenarios(support.ProgramTest):
         self.assertNotIn("overflow", self.call("crash", status=-signal.SIGSEGV).stderr)
 
     @unittest.skipIf(SANITIZED, "the sanitizer takes the signal")
+    def test_a_handler_that_asks_for_one_fault_gets_one(self):
+        result = self.call("crash", env={"HANDLE_ONE_FAULT": "1"}, status=-signal.SIGSEGV)
+        self.assertEqual(result.stderr, "fault\n")
+
+    @unittest.skipIf(SANITIZED, "the sanitizer takes the signal")
     def test_an_overflow_inside_malloc_names_its_node_and_does_not_hang(self):
         result = self.call("runaway", env={"ARCH_STACK": "64K", "ARCH_WORKERS": "2"}, status=None)
         self.assertIn("node 31: stack overflow in the body", result.stderr)

@@ -2,6 +2,7 @@
 #include <arch/arch.h>
 
 #include <sched.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -64,6 +65,13 @@ static arch_status crash(arch_node *node)
     if (is_last(node))
         *nowhere = 1;
     return ARCH_OK;
+}
+
+static void note_fault(int number)
+{
+    (void)number;
+    if (write(STDERR_FILENO, "fault\n", 6) < 0)
+        _exit(1);
 }
 
 static void *grow_for_ever(void)
@@ -135,9 +143,12 @@ static arch_status placement(arch_node *node)
     for (int core = 0, used = 0; core < CPU_SETSIZE; core++)
         if (CPU_ISSET(core, &mask))
             used += sprintf(cores + used, used ? ",%d" : "%d", core);
+    const char *kernel = arch_node_options(node)->kernel;
     arch_print_ordered(arch_world(node),
-                       "{\"process\": %d, \"workers\": %d, \"cores\": [%s], \"mpi\": %d}",
-                       (int)getpid(), arch_worker_count(node), cores, initialised);
+                       "{\"process\": %d, \"workers\": %d, \"cores\": [%s], \"idle\": %d, "
+                       "\"mpi\": %d, \"kernel\": \"%s\"}",
+                       (int)getpid(), arch_worker_count(node), cores, arch_idle_cores(node),
+                       initialised, kernel ? kernel : "");
     return ARCH_OK;
 }
 
@@ -200,6 +211,9 @@ static arch_status play(arch_node *node, void *chosen)
 int main(int argc, char **argv)
 {
     program = argv[0];
+    if (getenv("HANDLE_ONE_FAULT"))
+        sigaction(SIGSEGV, &(struct sigaction){.sa_handler = note_fault, .sa_flags = SA_RESETHAND},
+                  NULL);
     for (size_t i = 0; argc == 2 && i < sizeof scenarios / sizeof scenarios[0]; i++)
         if (strcmp(argv[1], scenarios[i].name) == 0) {
             arch_status status = arch_run(NULL, play, &scenarios[i]);

@@ -3,6 +3,8 @@
  * calls of mmap and pthread_create here, and leaves MPI's alone. */
 #include "tests/support/allocation.h"
 
+#include "arch/arch.h"
+
 #include <errno.h>
 #include <pthread.h>
 #include <stdatomic.h>
@@ -36,8 +38,8 @@ void *__wrap_mmap(void *at, size_t size, int protection, int flags, int file, of
 int __real_pthread_create(pthread_t *id, const pthread_attr_t *how, void *body(void *), void *arg);
 int __wrap_pthread_create(pthread_t *id, const pthread_attr_t *how, void *body(void *), void *arg);
 
-static atomic_long countdown;
-static atomic_bool lasting;
+static ARCH_SHARED atomic_long countdown;
+static ARCH_SHARED atomic_bool lasting;
 
 /* A sanitizer allocates as it sets a pthread up, and cannot bear a failure there. */
 static _Thread_local bool takes_part;

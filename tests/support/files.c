@@ -16,7 +16,7 @@ typedef struct path {
 } path;
 
 static char parent[PATH_MAX / 2], folder[PATH_MAX];
-static _Atomic(path *) paths;
+static ARCH_SHARED _Atomic(path *) paths;
 
 static void run_on_each_rank(arch_body *body)
 {

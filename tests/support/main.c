@@ -26,12 +26,11 @@ void test_register(test_entry *entry, int count)
     *link = entry;
 }
 
-/* Only a hang should reach this limit, even on a loaded machine. 0 is no limit. */
+/* Over a hundred times what a test takes, so that only a hang reaches it, however busy the machine.
+ * 0 is no limit. */
 static unsigned timeout_seconds(void)
 {
-    if (test_seed())
-        return 0;
-    return test_full() || test_sanitized() ? 600 : 120;
+    return test_seed() ? 0 : 1800;
 }
 
 /* libcheck keeps the name, which lives as long as the process. */

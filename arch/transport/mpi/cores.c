@@ -1,23 +1,30 @@
 /* Sharing a host's cores and memory among its ranks. */
 #include "arch/machine/host_impl.h"
+#include "arch/transport/launcher_impl.h"
 #include "arch/transport/mpi/mpi_impl.h"
 
-/* Deals each CPU to whichever of the ranks that may use it has fewest so far. */
-static void deal(const arch_cpus *allowed, int *shares, int ranks)
+/* Deals each CPU to whichever of the ranks that may use it has fewest so far, and returns how many
+ * it has dealt. */
+static int deal(const arch_cpus *allowed, int *shares, int ranks)
 {
+    int dealt = 0;
     for (size_t cpu = 0; cpu < 8 * sizeof(arch_cpus); cpu++) {
         int poorest = ARCH_NONE;
         for (int rank = 0; rank < ranks; rank++)
             if (CPU_ISSET_S(cpu, sizeof(arch_cpus), allowed[rank].set) &&
                 (poorest == ARCH_NONE || shares[rank] < shares[poorest]))
                 poorest = rank;
-        if (poorest != ARCH_NONE)
+        if (poorest != ARCH_NONE) {
             shares[poorest]++;
+            dealt++;
+        }
     }
+    return dealt;
 }
 
-int arch_mpi_share_cores(MPI_Comm communicator)
+void arch_mpi_share_cores(arch_mpi_session *session)
 {
+    MPI_Comm communicator = session->communicator;
     MPI_Comm host;
     int rank;
     int ranks;
@@ -35,7 +42,7 @@ int arch_mpi_share_cores(MPI_Comm communicator)
     MPI_Allreduce(MPI_IN_PLACE, &ready, 1, MPI_INT, MPI_LAND, host);
     if (ready && allowed && shares) {
         MPI_Allgather(&own, sizeof own, MPI_BYTE, allowed, sizeof own, MPI_BYTE, host);
-        deal(allowed, shares, ranks);
+        session->idle_cores = arch_launcher_spare_cores(deal(allowed, shares, ranks));
         cores = shares[rank];
     }
     arch_free(shares);
@@ -45,5 +52,6 @@ int arch_mpi_share_cores(MPI_Comm communicator)
     /* A quota is usually the whole job's, so it is shared too. */
     int quota = arch_host_quota() / ranks + (rank < arch_host_quota() % ranks);
     cores = cores < quota ? cores : quota;
-    return cores > 0 ? cores : 1;
+    session->cores = cores > 0 ? cores : 1;
+    MPI_Allreduce(&session->cores, &session->all_cores, 1, MPI_INT, MPI_SUM, communicator);
 }

@@ -28,9 +28,10 @@ enum { ARCH_MPI_EAGER = 4096 - 128 };
 typedef struct {
     MPI_Comm communicator; /* our own duplicate */
     int rank, ranks;
-    int cores, all_cores;
+    int cores, all_cores, idle_cores;
     bool in_use;
     int deserter; /* a rank that is known to be exiting, or ARCH_NONE */
+    arch_failure excuse; /* of that rank, if it gave one */
 } arch_mpi_session;
 
 /* What ranks tell rank 0 when it suspects a deadlock; also the sums of that. */
@@ -83,8 +84,17 @@ double arch_mpi_nap(double quiet_seconds);
 
 /* ---- cores.c ---- */
 
-/* This rank's share of its host's cores. Collective. */
-int arch_mpi_share_cores(MPI_Comm communicator);
+/* Fills in the session's counts of cores. Collective. */
+void arch_mpi_share_cores(arch_mpi_session *session);
+
+/* ---- roll.c; both are collective ---- */
+
+/* Before a run: refuses settings that differ between the ranks, and settles the kernels. If some
+ * rank's machine has failed already, it stops the others'. */
+arch_status arch_mpi_check_in(arch_mpi_session *session, arch_machine *machine);
+
+/* Before this process exits. Unless it is NULL, the excuse is what the others' runs fail with. */
+void arch_mpi_check_out(arch_mpi_session *session, const arch_failure *excuse);
 
 /* ---- wire.c; with the lock held ---- */
 

@@ -1,4 +1,4 @@
-/* Initialising and finalising MPI, and what ranks settle before each run. */
+/* Initialising and finalising MPI, and the communicators that runs use. */
 #include "arch/transport/launcher_impl.h"
 #include "arch/transport/mpi/mpi_impl.h"
 
@@ -7,11 +7,11 @@
 #include <time.h>
 #include <unistd.h>
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static arch_mpi_session world; /* has no ranks until it is opened */
-static int session_key = MPI_KEYVAL_INVALID;
-static atomic_int runs;
-static pid_t initialiser; /* the process that must finalise MPI, if it was we who initialised it */
+static ARCH_SHARED pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static ARCH_SHARED arch_mpi_session world; /* has no ranks until it is opened */
+static ARCH_SHARED int session_key = MPI_KEYVAL_INVALID;
+static ARCH_SHARED atomic_int runs;
+static ARCH_SHARED pid_t initialiser; /* the process that must finalise MPI, if we initialised it */
 
 double arch_mpi_nap(double quiet_seconds)
 {
@@ -21,83 +21,30 @@ double arch_mpi_nap(double quiet_seconds)
 
 void arch_mpi_pause(double start)
 {
-    double waited = arch_time() - start;
-    if (waited < 1e-3)
-        sched_yield();
-    else
+    double now = arch_time();
+    double waited = now - start;
+    if (waited >= 1e-3 || !arch_offer_core(now))
         nanosleep(&(struct timespec){.tv_nsec = (long)(1e9 * arch_mpi_nap(waited))}, NULL);
 }
 
-/* ---- The roll call ----
- *
- * Ranks call the roll before each run and before they exit. One that exits early then fails the
- * others' next run, instead of leaving them to wait for it while it waits in MPI_Finalize. */
-
-enum { EXITING, FAILED, ROWS, COLUMNS, PRIVATE, STATS, MODEL, MAPPING, ANSWERS };
-
-/* Replaces each answer by the greatest, and says in differs which are not the same everywhere. */
-static void call_roll(arch_mpi_session *session, int answers[ANSWERS], bool differs[ANSWERS])
+void arch_mpi_session_join(arch_mpi_session *session, MPI_Comm communicator)
 {
-    int extremes[2][ANSWERS];
-    for (int i = 0; i < ANSWERS; i++) {
-        extremes[0][i] = answers[i];
-        extremes[1][i] = -answers[i];
-    }
-    MPI_Request request;
-    MPI_Iallreduce(MPI_IN_PLACE, extremes, 2 * ANSWERS, MPI_INT, MPI_MAX, session->communicator,
-                   &request);
-    double start = arch_time();
-    for (int done = 0; MPI_Test(&request, &done, MPI_STATUS_IGNORE), !done;)
-        arch_mpi_pause(start);
-    for (int i = 0; i < ANSWERS; i++) {
-        answers[i] = extremes[0][i];
-        differs[i] = extremes[0][i] != -extremes[1][i];
-    }
-    if (answers[EXITING])
-        session->deserter = answers[EXITING] - 1;
+    MPI_Comm_dup(communicator, &session->communicator);
+    MPI_Comm_set_errhandler(session->communicator, MPI_ERRORS_ARE_FATAL);
+    MPI_Comm_rank(session->communicator, &session->rank);
+    MPI_Comm_size(session->communicator, &session->ranks);
 }
 
-static int mapping_digest(const arch_mpi_session *session, const arch_options *options)
+static void open_session(arch_mpi_session *session, MPI_Comm communicator)
 {
-    int count = arch_nodes_asked_for(options, session->all_cores);
-    uint64_t digest = 0;
-    for (int id = 0; id < count; id++)
-        digest = arch_mix(digest, (uint64_t)(options->mapping ? options->mapping(id, count) : id));
-    return (int)(digest & INT32_MAX);
+    if (session->ranks)
+        return;
+    session->deserter = ARCH_NONE;
+    arch_mpi_session_join(session, communicator);
+    arch_mpi_share_cores(session);
 }
 
-static arch_status check_in(arch_mpi_session *session, arch_machine *machine)
-{
-    static const char *const settings[ANSWERS] = {[ROWS] = "ARCH_GRID",
-                                                  [COLUMNS] = "ARCH_GRID",
-                                                  [PRIVATE] = "ARCH_PRIVATE",
-                                                  [STATS] = "ARCH_STATS",
-                                                  [MODEL] = "ARCH_MODEL"};
-    const arch_options *options = &machine->options;
-    bool differs[ANSWERS] = {false};
-    int answers[ANSWERS] = {
-        [FAILED] = atomic_load(&machine->failed), [ROWS] = options->rows & INT32_MAX,
-        [COLUMNS] = options->columns & INT32_MAX, [PRIVATE] = options->private_memory == ARCH_ON,
-        [STATS] = options->stats == ARCH_ON,      [MODEL] = options->model != NULL};
-    if (!answers[FAILED])
-        answers[MAPPING] = mapping_digest(session, options);
-    if (session->deserter == ARCH_NONE)
-        call_roll(session, answers, differs);
-    if (session->deserter != ARCH_NONE)
-        return ARCH_FAIL(ARCH_EFAIL, "rank %d has exited, and a run needs all ranks",
-                         session->deserter);
-    for (int i = ROWS; i < MAPPING && !answers[FAILED]; i++)
-        if (differs[i])
-            return ARCH_FAIL(ARCH_EINVAL,
-                             "the ranks differ in %s or its option; Open MPI passes a variable to "
-                             "other hosts only with -x %s",
-                             settings[i], settings[i]);
-    if (answers[FAILED])
-        arch_machine_stop(machine);
-    else if (differs[MAPPING])
-        return ARCH_FAIL(ARCH_EINVAL, "the mapping does not give the same places on every rank");
-    return ARCH_OK;
-}
+/* ---- MPI's life ---- */
 
 static void finalise(void)
 {
@@ -107,8 +54,8 @@ static void finalise(void)
     if (finalised || getpid() != initialiser || atomic_load(&runs))
         return;
     (void)fflush(NULL); /* the launcher kills the rest when one rank ends with a failure */
-    if (world.ranks && world.deserter == ARCH_NONE)
-        call_roll(&world, (int[ANSWERS]){[EXITING] = world.rank + 1}, (bool[ANSWERS]){false});
+    open_session(&world, MPI_COMM_WORLD); /* the others may be doing so for their first run */
+    arch_mpi_check_out(&world, NULL);
 #ifdef MPICH
     /* Over TCP, MPICH 4.0 hangs if a rank answers another's farewell before it has sent its own. So
      * let every rank leave the roll call before any begins. */
@@ -116,8 +63,6 @@ static void finalise(void)
 #endif
     MPI_Finalize();
 }
-
-/* ---- Sessions ---- */
 
 static arch_status initialise(const arch_options *options)
 {
@@ -151,20 +96,27 @@ static arch_status initialise(const arch_options *options)
     return ARCH_OK;
 }
 
-void arch_mpi_session_join(arch_mpi_session *session, MPI_Comm communicator)
+int arch_mpi_count_ranks(void)
 {
-    MPI_Comm_dup(communicator, &session->communicator);
-    MPI_Comm_set_errhandler(session->communicator, MPI_ERRORS_ARE_FATAL);
-    MPI_Comm_rank(session->communicator, &session->rank);
-    MPI_Comm_size(session->communicator, &session->ranks);
+    int ranks = 0;
+    arch_failure last = *arch_own_failure(); /* a refusal is for arch_run to report */
+    pthread_mutex_lock(&lock);
+    if (initialise(&(arch_options){.mpi = ARCH_ON}) == ARCH_OK)
+        MPI_Comm_size(MPI_COMM_WORLD, &ranks);
+    pthread_mutex_unlock(&lock);
+    *arch_own_failure() = last;
+    return ranks;
 }
 
-static void open_session(arch_mpi_session *session, MPI_Comm communicator)
+void arch_mpi_withdraw(const arch_failure *excuse)
 {
-    arch_mpi_session_join(session, communicator);
-    session->cores = arch_mpi_share_cores(session->communicator);
-    MPI_Allreduce(&session->cores, &session->all_cores, 1, MPI_INT, MPI_SUM, session->communicator);
+    if (!arch_mpi_count_ranks())
+        return;
+    open_session(&world, MPI_COMM_WORLD);
+    arch_mpi_check_out(&world, excuse);
 }
+
+/* ---- Sessions ---- */
 
 /* Called by MPI when the program frees its communicator. */
 static int forget_session(MPI_Comm communicator, int key, void *value, void *extra)
@@ -233,11 +185,8 @@ arch_status arch_mpi_session_begin(arch_machine *machine, arch_mpi_session **ses
     if (status != ARCH_OK)
         return status;
 
-    if (!(*session)->ranks) {
-        (*session)->deserter = ARCH_NONE;
-        open_session(*session, communicator);
-    }
-    status = check_in(*session, machine);
+    open_session(*session, communicator);
+    status = arch_mpi_check_in(*session, machine);
     if (status != ARCH_OK)
         arch_mpi_session_end(*session);
     return status;

@@ -251,6 +251,7 @@ arch_status arch_mpi_create(arch_machine *machine, arch_mpi_session *session, bo
     machine->ranks = session->ranks;
     machine->cores = session->cores;
     machine->all_cores = session->all_cores;
+    machine->idle_cores = session->idle_cores;
     return ARCH_OK;
 }
 
