@@ -1,5 +1,5 @@
 /* Making a controller; its cells, and its feedback law. */
-#include "nn/control/controller_impl.h"
+#include "nn/control/control_impl.h"
 
 #include "blas/random_impl.h"
 

@@ -1,5 +1,5 @@
 /* Checking a user's plant, and differentiating one that has no adjoint. */
-#include "nn/control/controller_impl.h"
+#include "nn/control/control_impl.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "nn/control/rbf_impl.h"
+#include "nn/control/control_impl.h"
 
 #include "blas/random_impl.h"
 

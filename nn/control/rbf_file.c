@@ -1,8 +1,7 @@
 /* A radial-basis net as a safetensors file. */
-#include "nn/control/rbf_impl.h"
+#include "nn/control/control_impl.h"
 
-#include "nn/file/safetensors_impl.h"
-#include "nn/file/version_impl.h"
+#include "nn/file/file_impl.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,7 +1,7 @@
-#include "nn/control/sweep_impl.h"
+#include "nn/control/control_impl.h"
 
 #include "blas/random_impl.h"
-#include "nn/optimizer/conjugate_impl.h"
+#include "nn/base/base_impl.h"
 
 #include <string.h>
 

@@ -1,5 +1,5 @@
 /* Sweeps by a team: each member follows the cells that the balancer deals it. */
-#include "nn/control/sweep_impl.h"
+#include "nn/control/control_impl.h"
 
 enum { TRAINING_ITERATIONS = 200, ASSESSING_ITERATIONS = 20 };
 

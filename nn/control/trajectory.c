@@ -2,7 +2,7 @@
  * the adjoint of that same recurrence, so that it is exact for the discrete steps:
  *
  *     state[k + 1] = state[k] + h * sum over j of b(k, j) * rate[k - j] */
-#include "nn/control/controller_impl.h"
+#include "nn/control/control_impl.h"
 
 #include <float.h>
 #include <math.h>

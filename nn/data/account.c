@@ -1,7 +1,6 @@
 /* The few lines that tell the user what a dataset was understood to be. */
-#include "nn/data/dataset_impl.h"
-#include "nn/data/schema_impl.h"
-#include "nn/read/unicode_impl.h"
+#include "nn/base/text_impl.h"
+#include "nn/data/data_impl.h"
 
 enum { LISTED = 8 };
 

@@ -1,7 +1,6 @@
 /* Warnings about data that trains without complaint, but not as its owner hopes. */
+#include "nn/base/text_impl.h"
 #include "nn/data/survey_impl.h"
-#include "nn/read/number_impl.h"
-#include "nn/read/unicode_impl.h"
 
 #include <stdlib.h>
 

@@ -1,6 +1,6 @@
 /* Checks the options that would guide a new schema against one that is given. To repeat those of
  * the first training is fine, but another wish must not go unheard. */
-#include "nn/data/columns_impl.h"
+#include "nn/data/survey_impl.h"
 
 #include <stdlib.h>
 

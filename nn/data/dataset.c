@@ -1,4 +1,4 @@
-#include "nn/data/dataset_impl.h"
+#include "nn/data/data_impl.h"
 
 #include <stdlib.h>
 #include <string.h>

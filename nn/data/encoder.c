@@ -1,6 +1,6 @@
-#include "nn/data/encoder_impl.h"
+#include "nn/data/data_impl.h"
 
-#include "nn/read/fields_impl.h"
+#include "nn/read/read_impl.h"
 
 #include <stdlib.h>
 

@@ -1,10 +1,7 @@
-#include "nn/data/levels_impl.h"
+#include "nn/data/data_impl.h"
 
 #include "blas/random_impl.h"
-#include "nn/read/log_impl.h"
-#include "nn/read/number_impl.h"
-#include "nn/read/unicode_impl.h"
-#include "nn/report/text_impl.h"
+#include "nn/base/text_impl.h"
 
 #include <math.h>
 #include <stdlib.h>

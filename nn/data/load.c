@@ -1,7 +1,6 @@
 /* Fills a dataset from a file or from arrays. Node 0 reads twice: first for the schema and the
  * number of rows, and then to send the encoded rows to their owners, a chunk at a time. */
-#include "nn/data/dataset_impl.h"
-#include "nn/data/stream_impl.h"
+#include "nn/data/data_impl.h"
 #include "nn/data/survey_impl.h"
 
 #include <float.h>

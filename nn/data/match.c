@@ -1,7 +1,7 @@
 /* Matches the columns of a file with those of a stored schema. */
-#include "nn/data/columns_impl.h"
-#include "nn/read/fields_impl.h"
-#include "nn/read/unicode_impl.h"
+#include "nn/base/text_impl.h"
+#include "nn/data/survey_impl.h"
+#include "nn/read/read_impl.h"
 
 #include <math.h>
 #include <stdlib.h>

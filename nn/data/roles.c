@@ -1,7 +1,6 @@
 /* Which columns are inputs, targets or ignored, by the options and the names alone. */
-#include "nn/data/columns_impl.h"
+#include "nn/base/text_impl.h"
 #include "nn/data/survey_impl.h"
-#include "nn/read/unicode_impl.h"
 
 #include <stdlib.h>
 

@@ -1,9 +1,7 @@
-#include "nn/data/schema_impl.h"
+#include "nn/data/data_impl.h"
 
-#include "nn/read/fields_impl.h"
-#include "nn/read/number_impl.h"
-#include "nn/read/reader_impl.h"
-#include "nn/read/unicode_impl.h"
+#include "nn/base/text_impl.h"
+#include "nn/read/read_impl.h"
 
 #include <stdio.h>
 #include <stdlib.h>

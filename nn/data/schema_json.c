@@ -1,8 +1,7 @@
 /* A schema as JSON; doc/data.md lists the keys. Jansson writes 17 digits, which give back a double.
  */
-#include "nn/data/schema_impl.h"
-#include "nn/file/json_text_impl.h"
-#include "nn/read/log_impl.h"
+#include "nn/base/text_impl.h"
+#include "nn/data/data_impl.h"
 #include "nn/read/reader.h"
 
 #include <stdlib.h>

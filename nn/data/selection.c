@@ -1,5 +1,5 @@
-#include "nn/data/columns_impl.h"
-#include "nn/read/unicode_impl.h"
+#include "nn/base/text_impl.h"
+#include "nn/data/survey_impl.h"
 
 #include <stdio.h>
 #include <stdlib.h>

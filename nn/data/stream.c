@@ -1,7 +1,6 @@
-#include "nn/data/stream_impl.h"
+#include "nn/data/data_impl.h"
 
-#include "nn/data/columns_impl.h"
-#include "nn/data/encoder_impl.h"
+#include "nn/data/survey_impl.h"
 
 #include <stdlib.h>
 

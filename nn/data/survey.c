@@ -1,8 +1,8 @@
 #include "nn/data/survey_impl.h"
 
 #include "blas/random_impl.h"
-#include "nn/read/fields_impl.h"
-#include "nn/read/unicode_impl.h"
+#include "nn/base/text_impl.h"
+#include "nn/read/read_impl.h"
 
 #include <stdlib.h>
 

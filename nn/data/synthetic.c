@@ -1,7 +1,7 @@
 /* Generated datasets. Every number is a function of the seed and its place, so each node makes its
  * own rows. */
 #include "blas/random_impl.h"
-#include "nn/data/dataset_impl.h"
+#include "nn/data/data_impl.h"
 
 #include <math.h>
 

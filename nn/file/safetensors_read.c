@@ -1,11 +1,9 @@
 /* Reading safetensors files. */
-#include "nn/file/safetensors_impl.h"
+#include "nn/file/file_impl.h"
 
 #include "blas/element_impl.h"
-#include "nn/file/json_text_impl.h"
-#include "nn/file/names_impl.h"
-#include "nn/file/version_impl.h"
-#include "nn/read/store_impl.h"
+#include "nn/base/base_impl.h"
+#include "nn/base/text_impl.h"
 
 #include <math.h>
 #include <stdlib.h>

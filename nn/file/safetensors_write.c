@@ -1,7 +1,7 @@
 /* Writing the header of a safetensors file. */
-#include "nn/file/safetensors_impl.h"
+#include "nn/file/file_impl.h"
 
-#include "nn/file/json_text_impl.h"
+#include "nn/base/text_impl.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "nn/file/version_impl.h"
+#include "nn/file/file_impl.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,19 +1,23 @@
-/* The layout class: where a net's parameters live, and how a batch is taken through it.
- *
- * A layout owns the weights, the gradient and the optimizer's state, in whatever order and with
- * whatever zero padding suits it. Each parameter has one owning node, which updates it.
- * Every method is collective over all nodes and gets the same arguments on each; results are
- * the same on each. A method that returns a status has agreed on it. */
+/* Layouts. */
 #ifndef NN_LAYOUT_LAYOUT_IMPL_H
 #define NN_LAYOUT_LAYOUT_IMPL_H
 
 #include "blas/kernels/kernels_impl.h"
 #include "blas/random_impl.h"
 #include "blas/spread.h"
-#include "nn/net/design.h"
+#include "nn/design/design.h"
 
 #include <stdbool.h>
 #include <stdint.h>
+
+/* ---- Layout ---- */
+
+/* The layout class: where a net's parameters live, and how a batch is taken through it.
+ *
+ * A layout owns the weights, the gradient and the optimizer's state, in whatever order and with
+ * whatever zero padding suits it. Each parameter has one owning node, which updates it.
+ * Every method is collective over all nodes and gets the same arguments on each; results are
+ * the same on each. A method that returns a status has agreed on it. */
 
 /* Encoded patterns in the net's precision: whole rows, in blocks over the nodes. They do not
  * change while a layout knows them. */
@@ -150,5 +154,26 @@ arch_status nn_spread_layout_create(const nn_design *design, const spread_kernel
                                     nn_layout **out);
 arch_status nn_replicated_layout_create(const nn_design *design, const spread_kernels *kernels,
                                         nn_layout **out);
+
+/* ---- Parts ---- */
+
+/* Taking a whole plane to or from node 0, in parts of bounded size and in the order of an array of
+ * parameters. */
+
+typedef struct {
+    const nn_design *design;
+    nn_part part;
+    size_t count;  /* of values */
+    size_t offset; /* of the first, in its tensor */
+    size_t index;  /* of the first, among all parameters */
+    void *values;  /* in the net's precision */
+} nn_parcel;
+
+/* Makes or takes the values of a parcel. Runs on node 0 alone. */
+typedef arch_status nn_parcel_handler(const nn_parcel *parcel, void *arg);
+
+/* Collective. Fail on every node with ARCH_ENOMEM or with the handler's first failure. */
+arch_status nn_plane_fill(nn_layout *layout, int plane, nn_parcel_handler *make, void *arg);
+arch_status nn_plane_drain(nn_layout *layout, int plane, nn_parcel_handler *take, void *arg);
 
 #endif

@@ -1,6 +1,6 @@
-#include "nn/layout/parts_impl.h"
+#include "nn/layout/layout_impl.h"
 
-#include "nn/net/together_impl.h"
+#include "nn/base/base_impl.h"
 
 /* Moves on to the next part, or to the first from a zeroed one. Returns false after the last. */
 static bool advance(nn_parcel *parcel)

@@ -1,8 +1,8 @@
 #include "nn/memory/experiment.h"
 
 #include "blas/random_impl.h"
+#include "nn/base/base_impl.h"
 #include "nn/memory/memory_impl.h"
-#include "nn/net/together_impl.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,8 +1,7 @@
 /* A memory as a safetensors file: one matrix of 16-bit counters, and the design as metadata. The
  * addresses of an SDM follow from its seed. Counters pass through node 0 in bounded chunks. */
-#include "nn/file/names_impl.h"
-#include "nn/file/safetensors_impl.h"
-#include "nn/file/version_impl.h"
+#include "nn/base/text_impl.h"
+#include "nn/file/file_impl.h"
 #include "nn/memory/memory_impl.h"
 
 #include <errno.h>

@@ -1,10 +1,16 @@
-/* The memory class. Either kind is a matrix of counters with a column for each bit of a pattern, of
- * which every node holds a band of rows, and a rule for choosing rows. */
+/* Inside the associative memories. */
 #ifndef NN_MEMORY_MEMORY_IMPL_H
 #define NN_MEMORY_MEMORY_IMPL_H
 
 #include "blas/kernels/bits_impl.h"
 #include "nn/memory/memory.h"
+#include "nn/memory/patterns.h"
+#include "nn/read/read_impl.h"
+
+/* ---- Memory ---- */
+
+/* The memory class. Either kind is a matrix of counters with a column for each bit of a pattern, of
+ * which every node holds a band of rows, and a rule for choosing rows. */
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "patterns are also addressed by bytes");
 
@@ -87,5 +93,23 @@ static inline void nn_bits_trim(uint64_t *pattern, size_t bits)
     if (bits % 64)
         pattern[bits / 64] &= (UINT64_C(1) << bits % 64) - 1;
 }
+
+/* ---- Formats ---- */
+
+/* The formats that only patterns come in. The readers append to the list. */
+
+/* The digit of the Netpbm format that text starts with, such as '4', or 0. */
+char nn_pbm_format(const char *text);
+
+/* Reads images: plain ones from the lines or, if that is NULL, raw ones from the source. */
+arch_status nn_pbm_read(nn_source *source, nn_lines *lines, nn_bit_list *patterns);
+
+#define NN_STRING_ALONE "a string of bits must be alone on its line; a remark may follow a #"
+
+/* Whether a line is a pattern written as a string, as 0110 or 0110 1001. */
+bool nn_strings_match(const char *line);
+
+/* Reads a pattern from each line, below any titles. */
+arch_status nn_strings_read(nn_lines *lines, nn_bit_list *patterns);
 
 #endif

@@ -1,7 +1,7 @@
 /* Single patterns, and lists of them. */
 #include "blas/random_impl.h"
+#include "nn/base/base_impl.h"
 #include "nn/memory/memory_impl.h"
-#include "nn/net/shuffle_impl.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* Recognises a file of patterns. Tables and arrays go through the readers of data files. */
-#include "nn/memory/formats_impl.h"
-#include "nn/read/reader_impl.h"
-#include "nn/read/unicode_impl.h"
+#include "nn/base/text_impl.h"
+#include "nn/memory/memory_impl.h"
+#include "nn/read/read_impl.h"
 
 #include <math.h>
 #include <string.h>

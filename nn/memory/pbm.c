@@ -1,6 +1,6 @@
 /* Raw bitmaps (P4) are read as bytes. Plain ones (P1) are text, which an editor may have saved in
  * any encoding and with any line ends, so they are read as lines. */
-#include "nn/memory/formats_impl.h"
+#include "nn/memory/memory_impl.h"
 
 #include <stdio.h>
 #include <string.h>

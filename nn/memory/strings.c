@@ -1,5 +1,5 @@
 /* Patterns as strings of 0 and 1. The reader of tables would take them for numbers. */
-#include "nn/memory/formats_impl.h"
+#include "nn/memory/memory_impl.h"
 
 #include <string.h>
 

@@ -1,12 +1,11 @@
 /* Writes a model as C: its tables here, between the fixed parts of export_source.c. */
-#include "nn/model/export_impl.h"
+#include "nn/model/model_impl.h"
 
 #include "blas/element_impl.h"
 #include "blas/io/outfile_impl.h"
-#include "nn/data/schema_impl.h"
-#include "nn/model/model_impl.h"
-#include "nn/read/fields_impl.h"
-#include "nn/report/text_impl.h"
+#include "nn/base/text_impl.h"
+#include "nn/data/data_impl.h"
+#include "nn/read/read_impl.h"
 
 #include <stdarg.h>
 #include <string.h>

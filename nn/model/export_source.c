@@ -1,4 +1,4 @@
-#include "nn/model/export_impl.h"
+#include "nn/model/model_impl.h"
 
 /* clang-format off */
 const char nn_export_usage[] =

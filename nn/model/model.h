@@ -5,7 +5,7 @@
 
 #include "nn/data/schema.h"
 #include "nn/data/stream.h"
-#include "nn/net/design.h"
+#include "nn/design/design.h"
 #include "nn/report/metrics.h"
 
 ARCH_BEGIN_API

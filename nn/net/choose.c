@@ -1,8 +1,8 @@
 /* What a net is like where the caller has not said. */
-#include "nn/layout/replicated_impl.h"
-#include "nn/net/design_impl.h"
+#include "nn/base/base_impl.h"
+#include "nn/design/design_impl.h"
+#include "nn/layout/replicated/replicated_impl.h"
 #include "nn/net/net_impl.h"
-#include "nn/net/together_impl.h"
 
 arch_status nn_design_match(const nn_design *design, const char *path, const nn_dataset *data)
 {

@@ -1,7 +1,6 @@
 /* A net's outputs and score over a dataset. */
-#include "nn/net/block_impl.h"
+#include "nn/base/base_impl.h"
 #include "nn/net/net_impl.h"
-#include "nn/net/together_impl.h"
 
 #include <math.h>
 

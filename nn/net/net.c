@@ -2,11 +2,9 @@
 #include "nn/net/net_impl.h"
 
 #include "blas/element_impl.h"
-#include "nn/file/net_file_impl.h"
-#include "nn/layout/parts_impl.h"
-#include "nn/net/room_impl.h"
-#include "nn/net/settings_impl.h"
-#include "nn/net/together_impl.h"
+#include "nn/base/base_impl.h"
+#include "nn/layout/layout_impl.h"
+#include "nn/train/train_impl.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -4,7 +4,7 @@
 #define NN_NET_NET_H
 
 #include "nn/data/dataset.h"
-#include "nn/net/design.h"
+#include "nn/design/design.h"
 
 #include <stdint.h>
 

@@ -4,7 +4,13 @@
 
 #include "nn/data/dataset.h"
 #include "nn/layout/layout_impl.h"
-#include "nn/net/train.h"
+#include "nn/model/model_impl.h"
+#include "nn/train/optimizer/optimizer_impl.h"
+#include "nn/train/train.h"
+
+/* ---- Net ---- */
+
+/* Inside a net. */
 
 /* The independent streams of random numbers that one seed gives. */
 enum { NN_STREAM_WEIGHTS, NN_STREAM_SPLIT, NN_STREAM_ORDER, NN_STREAM_DROPOUT };
@@ -45,5 +51,66 @@ static inline nn_patterns nn_patterns_of(const nn_dataset *data)
 {
     return (nn_patterns){nn_dataset_inputs(data), nn_dataset_targets(data), nn_dataset_rows(data)};
 }
+
+/* ---- Room ---- */
+
+/* Whether a training fits in memory. The system grants more than it has and kills the process that
+ * touches it, and drawing the weights of a large net takes a while, so this is judged beforehand.
+ */
+
+/* Fails on every node with ARCH_ENOMEM if a process certainly lacks the memory to hold so many
+ * patterns and to train on them in this layout. The settings leave nothing open; NULL stands for
+ * the least demanding. Collective. */
+arch_status nn_room_check(const nn_design *design, nn_layout_kind layout, size_t patterns,
+                          const nn_train_options *settings);
+
+/* As nn_net_create, but refuses at once a net that cannot be trained so. training may be NULL. */
+arch_status nn_net_create_for(const nn_dataset *data, const nn_net_options *options,
+                              const nn_train_options *training, nn_net **out);
+
+/* ---- Net file ---- */
+
+/* Between a net in a run and its file, which only node 0 touches. Every function is collective,
+ * and fails alike on every node. */
+
+/* A vector of doubles that every node has. */
+typedef struct {
+    const char *name;
+    double *values;
+    size_t count; /* with none, it is not in the file */
+} nn_kept_vector;
+
+/* What makes a model file a checkpoint. */
+typedef struct {
+    const char *json; /* node 0's; NULL for a plain model */
+    size_t states;    /* planes of the layout */
+    const nn_kept_vector *vectors;
+    size_t vector_count;
+    nn_scheme *scheme; /* whose planes follow those of the layout; or NULL */
+} nn_attachment;
+
+arch_status nn_net_write(nn_net *net, const char *path, const nn_attachment *attachment);
+
+/* Fails as nn_net_write would if path, which may be NULL, cannot be created, and leaves no trace.
+ * The probe alone is local, and needs no run. */
+arch_status nn_path_check(const char *path);
+arch_status nn_path_probe(const char *path);
+
+/* An open model file, for a net to start or resume from. */
+typedef struct {
+    nn_design design;
+    nn_layout_kind layout;
+    bool checkpoint;
+    nn_model_file *file; /* NULL but on node 0 */
+} nn_origin;
+
+arch_status nn_origin_open(const char *path, nn_origin **out);
+void nn_origin_close(nn_origin *origin);
+
+/* The layout must have the origin's widths. */
+arch_status nn_origin_read_plane(nn_origin *origin, nn_layout *layout, int plane);
+/* Reads a scheme's planes, which follow so many states. Spoils the weights of its layout. */
+arch_status nn_origin_read_scheme(nn_origin *origin, nn_scheme *scheme, size_t states);
+arch_status nn_origin_read_vector(nn_origin *origin, const nn_kept_vector *vector);
 
 #endif

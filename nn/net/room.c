@@ -1,8 +1,8 @@
 /* The estimates count elements over all ranks, and err on the low side. */
-#include "nn/net/room_impl.h"
+#include "nn/net/net_impl.h"
 
-#include "nn/net/settings_impl.h"
-#include "nn/net/together_impl.h"
+#include "nn/base/base_impl.h"
+#include "nn/train/train_impl.h"
 
 #include <math.h>
 

@@ -1,5 +1,5 @@
 /* nnsim, the neural-network simulator: finds the command and runs it. */
-#include "nn/nnsim/console_impl.h"
+#include "nn/nnsim/cli/cli_impl.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -1,9 +1,7 @@
-#include "nn/read/fields_impl.h"
+#include "nn/read/read_impl.h"
 
-#include "nn/read/log_impl.h"
-#include "nn/read/number_impl.h"
+#include "nn/base/text_impl.h"
 #include "nn/read/reader.h"
-#include "nn/read/unicode_impl.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 /* Telling the format of a file by its content. */
-#include "nn/read/reader_impl.h"
-#include "nn/read/unicode_impl.h"
+#include "nn/base/text_impl.h"
+#include "nn/read/read_impl.h"
 
 #include <string.h>
 

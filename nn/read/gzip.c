@@ -1,6 +1,6 @@
-#include "nn/read/gzip_impl.h"
+#include "nn/read/read_impl.h"
 
-#include "nn/read/log_impl.h"
+#include "nn/base/text_impl.h"
 
 #include <stdlib.h>
 #include <string.h>

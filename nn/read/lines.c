@@ -1,7 +1,7 @@
-#include "nn/read/lines_impl.h"
+#include "nn/read/read_impl.h"
 
+#include "nn/base/text_impl.h"
 #include "nn/read/reader.h"
-#include "nn/read/unicode_impl.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,7 +1,6 @@
 /* The ways to open a reader. */
-#include "nn/read/number_impl.h"
-#include "nn/read/reader_impl.h"
-#include "nn/read/unicode_impl.h"
+#include "nn/base/text_impl.h"
+#include "nn/read/read_impl.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,5 +1,5 @@
 /* A file of inputs and a file of targets, read as one. */
-#include "nn/read/reader_impl.h"
+#include "nn/read/read_impl.h"
 
 #include <stdlib.h>
 #include <string.h>

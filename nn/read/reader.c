@@ -1,7 +1,7 @@
 /* What all readers share: their shape, their records, and the places that messages name. */
-#include "nn/read/reader_impl.h"
+#include "nn/read/read_impl.h"
 
-#include "nn/read/unicode_impl.h"
+#include "nn/base/text_impl.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -1,8 +1,8 @@
 #include "nn/report/plot.h"
 
 #include "blas/io/outfile_impl.h"
-#include "nn/report/ruler_impl.h"
-#include "nn/report/text_impl.h"
+#include "nn/base/text_impl.h"
+#include "nn/report/report_impl.h"
 
 #include <math.h>
 

@@ -1,4 +1,4 @@
-#include "nn/report/ruler_impl.h"
+#include "nn/report/report_impl.h"
 
 #include <math.h>
 

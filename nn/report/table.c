@@ -1,6 +1,6 @@
 #include "nn/report/table.h"
 
-#include "nn/report/text_impl.h"
+#include "nn/base/text_impl.h"
 
 #include <errno.h>
 #include <math.h>

@@ -9,7 +9,7 @@
 #include <string.h>
 
 #include "examples/tokamak/burn.h"
-#include "nn/control/sweep_impl.h"
+#include "nn/control/control_impl.h"
 
 enum { CELLS = 108, WEIGHTS = 246, WIDTH = NN_TERM_GRADIENT + WEIGHTS };
 enum { SEED = 1, WARM_UP = 2, ITERATIONS = 30 }; /* the paper times 30 too */

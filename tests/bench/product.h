@@ -9,7 +9,7 @@
 #include <string.h>
 
 #include "blas/spread.h"
-#include "nn/report/median_impl.h"
+#include "nn/base/base_impl.h"
 
 enum { MAX_TURNS = 99 };
 

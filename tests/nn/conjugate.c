@@ -1,7 +1,7 @@
 /* Conjugate gradients: the method on a quadratic bowl, and as a net's optimizer. */
 #include "tests/nn/serial.h"
 
-#include "nn/optimizer/conjugate_impl.h"
+#include "nn/base/base_impl.h"
 
 #include <math.h>
 

@@ -1,4 +1,4 @@
-#include "nn/read/log_impl.h"
+#include "nn/base/text_impl.h"
 #include "tests/nn/data_support.h"
 
 #include <math.h>

@@ -1,4 +1,4 @@
-#include "nn/file/json_text_impl.h"
+#include "nn/base/text_impl.h"
 
 #include <errno.h>
 #include <stdlib.h>

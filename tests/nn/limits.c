@@ -1,5 +1,5 @@
 /* The limits in doc/limits.md: with _i = 0 a file is just within one, and with 1 just beyond. */
-#include "nn/read/log_impl.h"
+#include "nn/base/text_impl.h"
 #include "tests/nn/data_support.h"
 
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 /* Both memories against a plain version on one node. */
+#include "nn/base/base_impl.h"
 #include "nn/memory/experiment.h"
-#include "nn/net/shuffle_impl.h"
 #include "tests/support/test.h"
 
 #include <stdlib.h>

@@ -2,8 +2,7 @@
 #include "tests/nn/serial.h"
 
 #include "nn/net/net_impl.h"
-#include "nn/net/settings_impl.h"
-#include "nn/net/stepper_impl.h"
+#include "nn/train/train_impl.h"
 
 #include <string.h>
 

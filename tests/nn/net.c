@@ -1,7 +1,7 @@
 /* Making nets, their parameters and outputs, and their files. */
 #include "tests/nn/serial.h"
 
-#include "nn/file/model_file_impl.h"
+#include "nn/model/model_impl.h"
 #include "nn/net/net_impl.h"
 
 #include <math.h>

@@ -1,5 +1,5 @@
 #include "nn/report/plot.h"
-#include "nn/report/ruler_impl.h"
+#include "nn/report/report_impl.h"
 
 #include "tests/support/test.h"
 

@@ -1,5 +1,5 @@
 /* FANN, LIBSVM, IDX and .npy, and the sources that every format shares: gzip and pipes. */
-#include "nn/read/reader_impl.h"
+#include "nn/read/read_impl.h"
 #include "tests/nn/data_support.h"
 
 #include <stdio.h>

@@ -1,4 +1,4 @@
-#include "nn/read/number_impl.h"
+#include "nn/base/text_impl.h"
 #include "tests/support/test.h"
 
 #include <math.h>

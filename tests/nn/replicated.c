@@ -1,6 +1,6 @@
 /* The replicated layout and the forward engine against a plain serial net, on shapes that reach
  * each of their paths: crews, tiles, bands, skipped zeros and on-line steps. */
-#include "nn/infer/engine_impl.h"
+#include "nn/engine/engine_impl.h"
 #include "nn/layout/layout_impl.h"
 #include "tests/support/test.h"
 

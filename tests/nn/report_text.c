@@ -1,5 +1,5 @@
+#include "nn/base/text_impl.h"
 #include "nn/report/table.h"
-#include "nn/report/text_impl.h"
 
 #include "tests/support/test.h"
 

@@ -1,5 +1,5 @@
 /* Model files as others write them, and damaged ones. */
-#include "nn/file/model_file_impl.h"
+#include "nn/model/model_impl.h"
 #include "tests/support/test.h"
 
 #include <math.h>

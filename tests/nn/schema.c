@@ -1,5 +1,5 @@
 /* Inferring a schema, storing it, and encoding by it. */
-#include "nn/read/log_impl.h"
+#include "nn/base/text_impl.h"
 #include "tests/nn/data_support.h"
 #include "tests/support/comma_locale.h"
 

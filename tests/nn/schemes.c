@@ -1,6 +1,6 @@
 /* The six schemes, against a simulation of all their nodes in plain serial loops. */
+#include "nn/base/base_impl.h"
 #include "nn/net/net_impl.h"
-#include "nn/net/shuffle_impl.h"
 #include "tests/nn/serial.h"
 
 #include <math.h>

@@ -1,7 +1,7 @@
 #include "tests/nn/serial.h"
 
+#include "nn/base/base_impl.h"
 #include "nn/net/net_impl.h"
-#include "nn/net/shuffle_impl.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 /* Reading a file under a stored schema. */
 #include "nn/data/stream.h"
-#include "nn/read/log_impl.h"
+#include "nn/base/text_impl.h"
 #include "tests/nn/data_support.h"
 
 #include <string.h>

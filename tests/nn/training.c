@@ -1,8 +1,8 @@
 /* The training loop: defaults, callbacks, validation, class weights and what it refuses. */
 #include "tests/nn/serial.h"
 
-#include "nn/net/shuffle_impl.h"
-#include "nn/net/split_impl.h"
+#include "nn/base/base_impl.h"
+#include "nn/train/train_impl.h"
 
 #include <math.h>
 #include <stdlib.h>

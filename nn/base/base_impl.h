@@ -1,0 +1,187 @@
+/* What every part of nn/ may use: collective helpers, shuffling, rows of blocks and conjugate
+ * gradients. */
+#ifndef NN_BASE_BASE_IMPL_H
+#define NN_BASE_BASE_IMPL_H
+
+#include "arch/arch.h"
+#include "blas/element_impl.h"
+#include "blas/random_impl.h"
+#include "blas/spread.h"
+
+#include <math.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdlib.h>
+
+/* ---- Together ---- */
+
+/* Small things that all nodes do together. */
+
+static inline arch_team *nn_world(void)
+{
+    return arch_world(arch_self());
+}
+
+/* Whether this is node 0, which reads and writes files. */
+static inline bool nn_is_root(void)
+{
+    return arch_node_id(arch_self()) == 0;
+}
+
+/* As arch_alloc, but collective: if it fails on any node, all get NULL and its ARCH_ENOMEM. The
+ * nodes may ask for different counts. */
+static inline void *nn_alloc_everywhere(size_t count, size_t size)
+{
+    void *memory = arch_alloc(arch_self(), count, size);
+    if (arch_agree(nn_world(), memory ? ARCH_OK : ARCH_ENOMEM) == ARCH_OK)
+        return memory;
+    arch_free(memory);
+    return NULL;
+}
+
+/* ---- Shuffle ---- */
+
+/* A random permutation that takes no memory, so that every node can ask for any part of it. */
+
+/* The number at a place in the order of 0, ..., count - 1 that key picks. A Feistel network
+ * permutes the numbers below the next power of two, and is applied again until it gives one in
+ * range. */
+static inline size_t nn_shuffle(uint64_t key, size_t count, size_t place)
+{
+    int bits = 64 - __builtin_clzll((count - 1) | 15), low_bits = bits / 2;
+    uint64_t low_mask = (UINT64_C(1) << low_bits) - 1;
+    uint64_t high_mask = (UINT64_C(1) << (bits - low_bits)) - 1;
+    uint64_t x = place;
+    do {
+        uint64_t low = x & low_mask, high = x >> low_bits;
+        for (uint64_t round = 0; round < 6; round += 2) {
+            high = (high + spread_random_bits(key, low << 3 | round)) & high_mask;
+            low = (low + spread_random_bits(key, high << 3 | (round + 1))) & low_mask;
+        }
+        x = high << low_bits | low;
+    } while (x >= count);
+    return (size_t)x;
+}
+
+/* ---- Block ---- */
+
+/* Rows of blocks whose precision is known only at run time, for code off the hot path. */
+
+static inline void *nn_block_row(arch_type type, spread_block block, size_t row)
+{
+    size_t size = type == ARCH_FLOAT ? sizeof(float) : sizeof(double);
+    return (char *)block.data + row * block.stride * size;
+}
+
+/* The class that a row of outputs or targets stands for: the column of its first largest value. */
+static inline size_t nn_block_class(arch_type type, spread_block block, size_t row)
+{
+    const void *values = nn_block_row(type, block, row);
+    size_t best = 0;
+    for (size_t j = 1; j < block.columns; j++)
+        if (spread_load(type, values, j) > spread_load(type, values, best))
+            best = j;
+    return best;
+}
+
+/* ---- Median ---- */
+
+/* The median, for the programs that report timings and errors. */
+
+static inline int nn_ascending(const void *left, const void *right)
+{
+    double a = *(const double *)left, b = *(const double *)right;
+    return (a > b) - (a < b);
+}
+
+/* Leaves the values sorted. NaN if there are none. */
+static inline double nn_median(double *values, size_t count)
+{
+    qsort(values, count, sizeof *values, nn_ascending);
+    return count ? (values[(count - 1) / 2] + values[count / 2]) / 2 : NAN;
+}
+
+/* ---- Conjugate ---- */
+
+/* Polak-Ribiere conjugate gradients, with a line search that doubles or halves its step.
+ *
+ * The method sees only scalars. The vectors belong to a search space, whose methods are collective
+ * and give every node the same answers, so all nodes take the same decisions and share the work of
+ * each trial. A space keeps the weights w, their gradient g, the gradient before it p, the
+ * direction d, and the origin o of the line; p and d start as zeros. */
+
+typedef struct {
+    double gg, gp, gd;
+} nn_gradient_products;
+
+typedef struct nn_search_space nn_search_space;
+struct nn_search_space {
+    /* Returns g.g, g.p and g.d. */
+    nn_gradient_products (*compare)(nn_search_space *space);
+    /* Sets d = beta d - g, p = g and o = w, and returns d.d. */
+    double (*turn)(nn_search_space *space, double beta);
+    /* Sets w = o + t d. */
+    void (*move)(nn_search_space *space, double t);
+    /* Returns the error at w. */
+    double (*error)(nn_search_space *space);
+};
+
+/* Steps are distances between weights. */
+typedef struct {
+    double first_step, longest_step;
+    int halvings;     /* before a search gives up */
+    bool interpolate; /* also try the vertex of the parabola through the best three trials */
+} nn_line_search;
+
+/* All that the method remembers. It starts as {first_step, 0}. */
+typedef struct {
+    double step; /* the last one taken */
+    double pp;   /* p.p, or 0 to start afresh along -g */
+} nn_conjugate;
+
+typedef enum {
+    NN_SEARCH_MOVED,
+    NN_SEARCH_FAILED,  /* w is as it was; the next search goes along -g */
+    NN_SEARCH_STALLED, /* the same, though this one went along -g with a fresh step */
+    NN_SEARCH_BROKEN   /* the error or the gradient is not finite */
+} nn_search_result;
+
+/* Does one iteration from w, where the space has just found this error and g. */
+nn_search_result nn_conjugate_iterate(nn_conjugate *method, const nn_line_search *search,
+                                      nn_search_space *space, double error);
+
+/* ---- Store ---- */
+
+/* A store holds bytes that can be read at any offset: those of a file or of a block of memory, or
+ * those of a feed such as a pipe, which it keeps as they are asked for. */
+
+typedef struct nn_store nn_store;
+
+/* Yields the next size bytes, or fewer at the end. */
+typedef arch_status nn_feed(void *self, void *bytes, size_t size, size_t *got);
+
+/* A NULL path is standard input. */
+arch_status nn_store_open(const char *path, nn_store **store);
+arch_status nn_store_open_memory(const void *bytes, size_t size, nn_store **store);
+/* Keeps the first in_memory bytes in memory, and the others in a nameless file in TMPDIR. */
+arch_status nn_store_open_feed(const char *name, nn_feed *feed, void *self, size_t in_memory,
+                               nn_store **store);
+void nn_store_close(nn_store *store);
+
+/* What messages call it. */
+const char *nn_store_name(const nn_store *store);
+
+/* UINT64_MAX for a feed that has not ended yet. */
+uint64_t nn_store_size(const nn_store *store);
+
+/* Reads size bytes, or fewer at the end. */
+arch_status nn_store_read(nn_store *store, uint64_t offset, void *bytes, size_t size, size_t *got);
+
+/* Has a feed yield its first size bytes now, so that nn_store_size tells if there are fewer. */
+arch_status nn_store_reach(nn_store *store, uint64_t size);
+
+/* Promises to read in order from now on, so that a feed's further bytes need not be kept. */
+void nn_store_read_once(nn_store *store);
+
+#endif

@@ -1,0 +1,204 @@
+/* Text, numbers and JSON. */
+#ifndef NN_BASE_TEXT_IMPL_H
+#define NN_BASE_TEXT_IMPL_H
+
+#include "arch/arch.h"
+
+#include <jansson.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <string.h>
+
+/* ---- Text ---- */
+
+/* Writes a user's text so that its reader takes it for text, and for nothing else.
+ * Texts are UTF-8. Errors of writing stay in the stream. */
+
+/* One CSV field, in quotes if it needs them. Unless verbatim, what a spreadsheet would run as a
+ * formula gets an apostrophe in front. Signed numbers and lone signs never do. */
+void nn_text_put_csv(FILE *out, const char *text, bool verbatim);
+
+/* The content of an XML element or attribute. What XML cannot hold becomes U+FFFD. */
+void nn_text_put_xml(FILE *out, const char *text);
+
+/* The content of a cell in a Markdown table. */
+void nn_text_put_markdown(FILE *out, const char *text);
+
+/* For a terminal: control characters and invalid bytes become U+FFFD. */
+void nn_text_put_plain(FILE *out, const char *text);
+
+/* A C string literal in ASCII, which is also safe inside a comment. */
+void nn_text_put_c(FILE *out, const char *text);
+
+/* The number of terminal columns that nn_text_put_plain fills. */
+size_t nn_text_width(const char *text);
+
+typedef struct {
+    char text[48];
+} nn_numeral;
+
+/* A number with a decimal point in any locale, and as many decimals as given or, if that is
+ * negative, as many significant digits. */
+nn_numeral nn_text_number(double value, int decimals);
+
+/* The same with the fewest digits that read back as value, as a float if single. */
+nn_numeral nn_text_exact(double value, bool single);
+
+/* ---- Log ---- */
+
+/* A text that grows. A failed allocation is remembered, so that writers check once, at the end. */
+
+typedef struct {
+    char *text;
+    size_t size, capacity;
+    bool failed;
+} nn_log;
+
+void nn_log_add(nn_log *log, const char *format, ...) ARCH_PRINTF(2);
+void nn_log_append(nn_log *log, const nn_log *other);
+void nn_log_release(nn_log *log);
+
+/* ARCH_OK or ARCH_ENOMEM. */
+arch_status nn_log_status(const nn_log *log);
+
+static inline const char *nn_log_text(const nn_log *log)
+{
+    return log->size > 0 ? log->text : "";
+}
+
+/* The ending of a noun that is counted. */
+static inline const char *nn_plural(size_t count)
+{
+    return count == 1 ? "" : "s";
+}
+
+#define NN_OUT_OF_MEMORY() ARCH_FAIL(ARCH_ENOMEM, "out of memory for reading data")
+
+/* ---- Unicode ---- */
+
+/* The little of Unicode that data files need. */
+
+enum { NN_REPLACEMENT_CHARACTER = 0xFFFD };
+
+/* Writes at most 4 bytes and returns their number. */
+size_t nn_utf8_put(char *out, uint32_t code);
+
+/* Writes the usual spelling of a field to out, which has room for 3 * size + 1 bytes, and returns
+ * where it ends. The result is UTF-8 without blanks at its ends, NULs or invisible marks; wide and
+ * no-break spaces and full-width forms become ASCII, and Latin letters join their accents.
+ * Text that is not UTF-8 is taken for Windows-1252, which sets *legacy. */
+char *nn_unicode_tidy(const char *text, size_t size, char *out, bool *legacy);
+
+/* Whether two names differ at most in ASCII letter case, spacing and punctuation. The hash is equal
+ * for any two that do. */
+bool nn_names_alike(const char *a, const char *b);
+uint64_t nn_name_hash(const char *name);
+
+/* Equality regardless of ASCII letter case, and of the locale. */
+bool nn_equal_ignoring_case(const char *a, const char *b);
+
+/* Whether a word is true or false, in any case. */
+bool nn_is_truth(const char *word);
+
+/* The start of a user's text, safe to show on a terminal: use as nn_excerpt_of(word).text. */
+typedef struct {
+    char text[64];
+} nn_excerpt;
+
+nn_excerpt nn_excerpt_of(const char *text);
+
+/* ---- Number ---- */
+
+/* Numbers from text: correctly rounded, and the same in every locale. */
+
+/* Reads a plain number such as -1.5e3, with `decimal` for its point, and returns where it ends;
+ * NULL if there is none, or none that is finite. */
+const char *nn_number_scan_fully(const char *text, char decimal, double *value);
+
+static inline bool nn_is_digit(char c)
+{
+    return (unsigned char)(c - '0') < 10;
+}
+
+static inline bool nn_is_letter(char c)
+{
+    return (unsigned char)((c | 0x20) - 'a') < 26;
+}
+
+/* Fortran writes D. */
+static inline bool nn_is_exponent_mark(char c)
+{
+    return (c | 0x21) == 'e'; /* e, E, d or D */
+}
+
+/* 1e0 to 1e22, the powers of ten that a double holds exactly. */
+extern const double nn_powers_of_ten[23];
+
+/* The same as nn_number_scan_fully. Most of the time of loading a table is spent here, so the
+ * common case is inline: up to 15 digits are exact in a double, and one division rounds them. */
+static inline const char *nn_number_scan(const char *text, char decimal, double *value)
+{
+    static const double signs[] = {1, -1};
+    const char *start = text + (*text == '-'), *at = start;
+    uint64_t digits = 0;
+    for (; nn_is_digit(*at); at++)
+        digits = digits * 10 + (uint64_t)(*at - '0');
+    const char *whole_end = at, *fraction = at;
+    if (*at == decimal)
+        for (fraction = ++at; nn_is_digit(*at); at++)
+            digits = digits * 10 + (uint64_t)(*at - '0');
+    if (at == text && *at != '+')
+        return NULL;
+    if (whole_end == start || at - start > 15 || nn_is_exponent_mark(*at))
+        return nn_number_scan_fully(text, decimal, value);
+    *value = signs[start - text] * (double)(int64_t)digits / nn_powers_of_ten[at - fraction];
+    return at;
+}
+
+/* Reads up to three digits and the separator after them from the four bytes at text, or returns
+ * NULL. Pixels and counts have random lengths, on which a loop would mispredict at every field. */
+static inline const char *nn_number_scan_small(const char *text, char separator, double *value)
+{
+    const unsigned char *bytes = (const unsigned char *)text;
+    uint32_t word =
+        (bytes[0] | bytes[1] << 8 | bytes[2] << 16 | (uint32_t)bytes[3] << 24) ^ 0x30303030;
+    uint32_t others = (((word & 0x7F7F7F7F) + 0x76767676) | word | 0x80000000) & 0x80808080;
+    int count = __builtin_ctz(others) / 8;
+    if (count == 0 || text[count] != separator)
+        return NULL;
+    word <<= 8 * (3 - count);
+    *value = (int)((word & 0xFF) * 100 + (word >> 8 & 0xFF) * 10 + (word >> 16 & 0xFF));
+    return text + count;
+}
+
+/* Reads a whole text as a number, also as people write one: 1,234.5  1 234  $5  12%  (3)  3-. */
+bool nn_number_read(const char *text, char decimal, double *value);
+
+/* ---- Names ---- */
+
+/* Reading the spellings that files hold. */
+
+/* The index of name in a list that ends in NULL, or -1. */
+static inline int nn_name_find(const char *const *names, const char *name)
+{
+    for (int i = 0; names[i]; i++)
+        if (strcmp(names[i], name) == 0)
+            return i;
+    return -1;
+}
+
+/* ---- Json text ---- */
+
+/* Jansson's values to and from text, in any locale. Use these in place of json_dumps and
+ * json_loads, which go on after a failed allocation: one leaves out a key, and the other drops a
+ * character or runs off the end of its buffer. */
+
+/* Returns text from malloc, or NULL if memory runs out or value is NULL. */
+char *nn_json_dump(const json_t *value, size_t flags);
+
+/* Fails with ARCH_ENOMEM, or with ARCH_EFORMAT and only the parser's words as the message. */
+arch_status nn_json_parse(const char *text, size_t length, size_t flags, json_t **value);
+
+#endif

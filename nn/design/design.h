@@ -1,0 +1,59 @@
+/* What a network is, apart from its weights. Nothing here needs a run. */
+#ifndef NN_DESIGN_DESIGN_H
+#define NN_DESIGN_DESIGN_H
+
+#include "arch/arch.h"
+
+#include <stddef.h>
+
+ARCH_BEGIN_API
+
+typedef enum {
+    NN_ACTIVATION_DEFAULT,
+    NN_TANH,
+    NN_LOGISTIC,
+    NN_RELU,
+    NN_LINEAR,
+    NN_SOFTMAX /* outputs only */
+} nn_activation;
+
+typedef enum {
+    NN_LOSS_DEFAULT,
+    NN_MSE,          /* the mean of (t - y)^2 over patterns and outputs */
+    NN_CROSS_ENTROPY /* summed over softmax or logistic outputs, averaged over patterns */
+} nn_loss;
+
+typedef enum {
+    NN_LAYOUT_AUTO,
+    NN_LAYOUT_SPREAD,    /* weights and activations are spread matrices */
+    NN_LAYOUT_REPLICATED /* patterns are spread, and every node has the weights */
+} nn_layout_kind;
+
+/* The spellings of files and flags, indexed by the values above and ended by NULL. */
+extern const char *const nn_activation_names[ARCH_NAMES];
+extern const char *const nn_loss_names[ARCH_NAMES];
+extern const char *const nn_layout_names[ARCH_NAMES];
+
+enum { NN_MAX_LAYERS = 256 };
+
+/* Layer l has widths[l] inputs and widths[l + 1] units. */
+typedef struct {
+    size_t layers; /* layers of weights: one more than the hidden layers */
+    size_t widths[NN_MAX_LAYERS + 1];
+    arch_type type;
+    nn_activation activation; /* of every hidden layer */
+    nn_activation output_activation;
+    nn_loss loss;
+    ARCH_RESERVED;
+} nn_design;
+
+/* The number of weights, biases not counted. */
+size_t nn_design_weights(const nn_design *design);
+
+/* The number of weights and biases. An array of parameters holds, layer after layer, the
+ * weights by rows (units x inputs) and then the biases. */
+size_t nn_design_parameters(const nn_design *design);
+
+ARCH_END_API
+
+#endif

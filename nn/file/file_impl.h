@@ -1,0 +1,88 @@
+/* The safetensors container and the versions of our formats. */
+#ifndef NN_FILE_FILE_IMPL_H
+#define NN_FILE_FILE_IMPL_H
+
+#include "arch/arch.h"
+#include "blas/io/outfile_impl.h"
+
+#include <stdint.h>
+
+/* ---- Safetensors ---- */
+
+/* The safetensors container: a length, a JSON header, and little-endian tensors. Nothing here
+ * needs a run. */
+
+/* Other programs stop at 100 MB, which the schema of a million columns exceeds. */
+enum { NN_MAX_TENSOR_HEADER = 1 << 29 };
+
+typedef enum { NN_F16, NN_BF16, NN_F32, NN_F64, NN_I16 } nn_dtype;
+
+/* The format's names for these, ended by NULL, and their sizes in bytes. */
+extern const char *const nn_dtype_names[];
+extern const size_t nn_dtype_sizes[];
+
+typedef struct {
+    const char *name;
+    nn_dtype dtype;
+    size_t rank;     /* 1 or 2 */
+    size_t shape[2]; /* the second is 1 for a vector */
+    uint64_t offset; /* in the file */
+} nn_tensor;
+
+typedef struct nn_tensor_file nn_tensor_file;
+
+/* Opens path and checks its header against its size. Fails with ARCH_EIO, ARCH_EFORMAT,
+ * ARCH_ENOMEM or, for a newer version of one of our formats, ARCH_EUNSUPPORTED; the message names
+ * path. */
+arch_status nn_tensor_file_open(const char *path, nn_tensor_file **out);
+void nn_tensor_file_close(nn_tensor_file *file);
+
+/* What these return lives as long as the file. The last two give NULL for an unknown name. */
+const char *nn_tensor_file_path(const nn_tensor_file *file);
+const nn_tensor *nn_tensor_file_list(const nn_tensor_file *file, size_t *count);
+const nn_tensor *nn_tensor_file_find(const nn_tensor_file *file, const char *name);
+const char *nn_tensor_file_metadata(const nn_tensor_file *file, const char *key);
+
+/* Reads count elements of tensor from element first on, as they lie. */
+arch_status nn_tensor_file_read_raw(nn_tensor_file *file, const nn_tensor *tensor, size_t first,
+                                    size_t count, void *values);
+
+/* The same for a floating-point tensor, converted to type. */
+arch_status nn_tensor_file_read(nn_tensor_file *file, const nn_tensor *tensor, size_t first,
+                                size_t count, arch_type type, void *values);
+
+/* The number of elements in a tensor. */
+size_t nn_tensor_elements(const nn_tensor *tensor);
+
+/* A header under construction. Tensors lie in the file in the order of their adding. The adders
+ * accept NULL, and a failure in any of these calls is reported when the header is written. */
+typedef struct nn_tensor_header nn_tensor_header;
+
+nn_tensor_header *nn_tensor_header_create(void);
+void nn_tensor_header_add_metadata(nn_tensor_header *header, const char *key, const char *value);
+
+/* Adds a matrix, or with columns = 0 a vector. */
+void nn_tensor_header_add_tensor(nn_tensor_header *header, const char *name, nn_dtype dtype,
+                                 size_t rows, size_t columns);
+
+/* Starts a file with the header, which it frees. Fails with ARCH_ENOMEM or ARCH_EIO. */
+arch_status nn_tensor_header_write(nn_tensor_header *header, spread_outfile *file);
+
+/* ---- Version ---- */
+
+/* The versions of our formats in the safetensors container. Each format has a key of the metadata.
+ * A change that an older release would misread raises the version; see doc/model-format.md. */
+
+typedef enum { NN_FORMAT_MODEL, NN_FORMAT_MEMORY, NN_FORMAT_RBF } nn_format;
+
+/* Marks a header with the version that this release writes. */
+void nn_version_add(nn_tensor_header *header, nn_format format);
+
+/* Looks at the metadata alone, since a newer format may have tensors of any kind. Fails with
+ * ARCH_EUNSUPPORTED for a newer version of any format, and ARCH_EFORMAT for a damaged one. */
+arch_status nn_version_check(const nn_tensor_file *file);
+
+/* The version of an open file, or 0 if it does not claim to be of that format. */
+int nn_version_of(const nn_tensor_file *file, nn_format format);
+
+#endif

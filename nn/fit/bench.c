@@ -1,0 +1,184 @@
+/* Timing training steps. */
+#include "nn/base/base_impl.h"
+#include "nn/design/design_impl.h"
+#include "nn/layout/spread/spread_impl.h"
+#include "nn/net/net_impl.h"
+#include "nn/train/train_impl.h"
+
+#include <stdlib.h>
+
+enum { MIN_SAMPLES = 3, MAX_SAMPLES = 1000, FIRST_RUN_BATCHES = 16, DEFAULT_PATTERNS = 4096 };
+
+/* A sample is this long at least, so that the clock and the barriers around it do not count. */
+static const double SAMPLE_SECONDS = 0.01;
+
+typedef struct {
+    double seconds;         /* of all steps */
+    double rows, steps;     /* of those that did full work, */
+    double working_seconds; /* and their time */
+} sample;
+
+/* Times some runs on node 0's clock, from when all nodes are ready until all are done. */
+static sample measure(nn_stepper *stepper, size_t runs)
+{
+    sample s = {0};
+    arch_barrier(nn_world());
+    double start = arch_clock(arch_self()), last = start;
+    for (size_t i = 0; i < runs; i++) {
+        uint64_t steps = stepper->position.steps;
+        nn_stride stride = nn_stepper_advance(stepper);
+        if (i + 1 == runs)
+            arch_barrier(nn_world());
+        double now = arch_clock(arch_self());
+        if (stride.outcome.complete) {
+            s.rows += (double)stride.rows;
+            s.steps += (double)(stepper->position.steps - steps);
+            s.working_seconds += now - last;
+        }
+        last = now;
+    }
+    s.seconds = last - start;
+    arch_broadcast(nn_world(), &s, sizeof s, 0);
+    return s;
+}
+
+/* Warms up, while lengthening first the runs and then the sample. Returns the runs in a sample. */
+static size_t calibrate(nn_stepper *stepper)
+{
+    size_t longest = stepper->run_rows, runs = 1;
+    if (stepper->plan.batch < longest / FIRST_RUN_BATCHES)
+        stepper->run_rows = stepper->plan.batch * FIRST_RUN_BATCHES;
+    if (arch_node_model(arch_self()))
+        return runs; /* a virtual clock is exact, and knows no cache */
+    double cold = measure(stepper, runs).seconds;
+    while (cold < 10 * SAMPLE_SECONDS && measure(stepper, runs).seconds < SAMPLE_SECONDS) {
+        if (stepper->run_rows == longest)
+            runs *= 2;
+        stepper->run_rows = 2 * stepper->run_rows < longest ? 2 * stepper->run_rows : longest;
+    }
+    return runs;
+}
+
+static int compare_speeds(const void *left, const void *right)
+{
+    const sample *a = left, *b = right;
+    double x = a->rows / a->working_seconds, y = b->rows / b->working_seconds;
+    return (x > y) - (x < y);
+}
+
+static arch_status time_steps(nn_stepper *stepper, const nn_bench_options *options,
+                              nn_bench_result *result)
+{
+    size_t asked = arch_node_model(arch_self()) ? 1 : options->repetitions;
+    size_t least = asked ? asked : MIN_SAMPLES, most = asked ? asked : MAX_SAMPLES;
+    sample *samples = nn_alloc_everywhere(most, sizeof *samples);
+    if (!samples)
+        return ARCH_ENOMEM;
+
+    size_t runs = calibrate(stepper), count = 0;
+    double left = options->seconds > 0 ? options->seconds : 1;
+    for (size_t i = 0; i < most && (i < least || left > 0); i++) {
+        samples[count] = measure(stepper, runs);
+        left -= samples[count].seconds;
+        count += samples[count].working_seconds > 0;
+    }
+    qsort(samples, count, sizeof *samples, compare_speeds);
+
+    double millions = (double)nn_design_weights(stepper->optimizer.layout->design) / 1e6;
+    if (count) {
+        const sample *slow = samples, *middle = &samples[count / 2], *fast = &samples[count - 1];
+        result->mcups = millions * middle->rows / middle->working_seconds;
+        result->min_mcups = millions * slow->rows / slow->working_seconds;
+        result->max_mcups = millions * fast->rows / fast->working_seconds;
+        result->step_seconds = middle->working_seconds / middle->steps;
+        result->repetitions = count;
+    }
+    arch_free(samples);
+    return count ? ARCH_OK : ARCH_FAIL(ARCH_EINVAL, "the optimizer rejected every timed step");
+}
+
+static arch_status complete(nn_design *design)
+{
+    if (!design->activation)
+        design->activation = NN_TANH;
+    if (!design->output_activation)
+        design->output_activation = design->loss == NN_CROSS_ENTROPY ? NN_SOFTMAX : NN_TANH;
+    if (!design->loss)
+        design->loss = NN_MSE;
+    return nn_design_check(design);
+}
+
+static arch_status generate(const nn_design *design, size_t patterns, nn_dataset **data)
+{
+    nn_synthetic synthetic = {
+        .kind = design->loss == NN_CROSS_ENTROPY ? NN_SYNTHETIC_CLUSTERS : NN_SYNTHETIC_NOISE,
+        .rows = patterns,
+        .inputs = design->widths[0],
+        .outputs = design->widths[design->layers],
+        .type = design->type,
+    };
+    return nn_dataset_generate(arch_self(), &synthetic, data);
+}
+
+static arch_status train_and_time(const nn_design *design, const nn_bench_options *options,
+                                  const nn_train_options *settings, nn_bench_result *result)
+{
+    nn_dataset *data = NULL;
+    nn_net *net = NULL;
+    nn_stepper stepper = {0};
+    arch_status status = nn_room_check(design, result->layout, options->patterns, settings);
+    if (status == ARCH_OK)
+        status = generate(design, options->patterns, &data);
+    if (status == ARCH_OK)
+        status = nn_net_build(design, result->layout, options->patterns, 0, &net);
+    if (status == ARCH_OK) {
+        nn_patterns patterns = nn_patterns_of(data);
+        status = nn_stepper_init(&stepper, net->layout, &patterns, settings, 0, 0);
+    }
+    if (status == ARCH_OK)
+        status = time_steps(&stepper, options, result);
+    nn_stepper_release(&stepper);
+    nn_net_destroy(net);
+    nn_dataset_destroy(data);
+    return status;
+}
+
+/* The modelled cost of the spread layout follows from the shapes, so it needs no net or data. */
+static arch_status rehearse(const nn_design *design, size_t patterns, size_t batch,
+                            nn_bench_result *result)
+{
+    size_t rows = batch < patterns ? batch : patterns;
+    result->step_seconds = nn_modelled_step_seconds(design, rows, rows < patterns);
+    result->mcups = (double)nn_design_weights(design) * (double)rows / result->step_seconds / 1e6;
+    result->min_mcups = result->max_mcups = result->mcups;
+    result->repetitions = 1;
+    if (result->step_seconds > 0)
+        return ARCH_OK;
+    return ARCH_FAIL(ARCH_EINVAL, "a step takes no time on this machine, so it has no speed");
+}
+
+arch_status(nn_bench)(arch_node *node, const nn_design *design, const nn_bench_options *options,
+                      nn_bench_result *result)
+{
+    ARCH_REQUIRE(node);
+    ARCH_REQUIRE(design);
+    nn_bench_options given = options ? *options : (nn_bench_options){0};
+    given.patterns = given.patterns ? given.patterns : DEFAULT_PATTERNS;
+    options = &given;
+    *result = (nn_bench_result){0};
+    nn_design full = *design;
+    nn_train_options settings;
+    arch_status status = complete(&full);
+    if (status == ARCH_OK)
+        status = nn_settings_for_bench(options, &settings);
+    if (status != ARCH_OK)
+        return status;
+
+    bool modelled = arch_node_model(node) != NULL;
+    result->layout = options->layout ? options->layout
+                     : modelled      ? NN_LAYOUT_SPREAD
+                                     : nn_layout_choose(&full, options->patterns);
+    if (modelled && result->layout == NN_LAYOUT_SPREAD)
+        return rehearse(&full, options->patterns, settings.batch, result);
+    return train_and_time(&full, options, &settings, result);
+}

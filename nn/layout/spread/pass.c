@@ -1,0 +1,190 @@
+#include "nn/layout/spread/spread_impl.h"
+
+#include "nn/base/base_impl.h"
+
+/* With this many rows a node, it pays to keep the patterns in place and move only weights. */
+enum { MANY_ROWS = 32 };
+
+/* Otherwise the activations lie over the grid, as the paper has them. */
+static spread_distribution choose_distribution(size_t rows)
+{
+    return rows / MANY_ROWS >= (size_t)arch_node_count(arch_self()) ? SPREAD_ROWS : SPREAD_GRID;
+}
+
+arch_status nn_spread_pass_create(nn_spread_pass *pass, const nn_layout *layout, size_t rows,
+                                  nn_spread_pass_use use)
+{
+    const nn_design *design = layout->design;
+    arch_type type = design->type;
+    size_t last = design->layers;
+    *pass = (nn_spread_pass){.layout = layout, .rows = rows};
+
+    /* The loss needs whole rows, for softmax and to tell a pattern's class. */
+    const spread_options whole = {.distribution = SPREAD_ROWS};
+    const spread_options inner = {.distribution = choose_distribution(rows)};
+    arch_status status = spread_matrix_create(arch_self(), type, rows, design->widths[last], &whole,
+                                              &pass->units[last]);
+    if (status == ARCH_OK)
+        status = spread_matrix_create(arch_self(), type, rows, design->widths[last], &whole,
+                                      &pass->targets);
+    if (status == ARCH_OK && (use == NN_PASS_BATCHES || inner.distribution != SPREAD_ROWS))
+        status = spread_matrix_create(arch_self(), type, rows, design->widths[0], &inner,
+                                      &pass->units[0]);
+    for (size_t l = 1; l < last && status == ARCH_OK; l++) {
+        status = spread_matrix_create(arch_self(), type, rows, design->widths[l], &inner,
+                                      &pass->units[l]);
+        if (status == ARCH_OK && use != NN_PASS_FORWARD)
+            status = spread_matrix_create(arch_self(), type, rows, design->widths[l], &inner,
+                                          &pass->deltas[l]);
+    }
+    return status;
+}
+
+void nn_spread_pass_release(nn_spread_pass *pass)
+{
+    for (size_t l = 0; pass->layout && l <= pass->layout->design->layers; l++) {
+        spread_matrix_destroy(pass->units[l]);
+        spread_matrix_destroy(pass->deltas[l]);
+    }
+    spread_matrix_destroy(pass->targets);
+    *pass = (nn_spread_pass){0};
+}
+
+static void reshape(spread_matrix *a, size_t rows)
+{
+    /* No pass grows beyond its first size, so the memory is there. */
+    if (a && spread_matrix_on(a, rows, spread_matrix_columns(a)) != ARCH_OK)
+        arch_abort(arch_error_status(), "%s", arch_error_message());
+}
+
+static void set_rows(nn_spread_pass *pass, size_t rows)
+{
+    if (rows == pass->rows)
+        return;
+    for (size_t l = 0; l <= pass->layout->design->layers; l++) {
+        reshape(pass->units[l], rows);
+        reshape(pass->deltas[l], rows);
+    }
+    reshape(pass->targets, rows);
+    pass->rows = rows;
+}
+
+void nn_spread_pass_load(nn_spread_pass *pass, const nn_patterns *patterns)
+{
+    set_rows(pass, patterns->count);
+    pass->inputs = pass->units[0] ? pass->units[0] : patterns->inputs;
+    if (pass->units[0])
+        spread_copy(pass->units[0], patterns->inputs);
+    if (patterns->targets)
+        spread_copy(pass->targets, patterns->targets);
+}
+
+void nn_spread_pass_select(nn_spread_pass *pass, const nn_patterns *patterns, const nn_batch *batch)
+{
+    set_rows(pass, batch->count);
+    pass->inputs = pass->units[0];
+    spread_select_rows(pass->units[0], patterns->inputs, batch->rows);
+    spread_select_rows(pass->targets, patterns->targets, batch->rows);
+}
+
+/* Applies to a, which is shaped like the units that layer feeds, the batch's dropout for them. */
+static void drop(const nn_layout *layout, const nn_batch *batch, size_t layer, spread_matrix *a)
+{
+    spread_block block = spread_matrix_local(a);
+    for (size_t i = 0; block.data && i < block.rows; i++) {
+        size_t position = spread_matrix_global_row(a, i);
+        size_t row = batch->rows ? batch->rows[position] : position;
+        layout->kernels->drop(nn_dropout_key(batch->seed, batch->step, layer, row), batch->dropout,
+                              spread_matrix_global_column(a, 0), block.columns,
+                              nn_block_row(layout->design->type, block, i));
+    }
+}
+
+static const spread_matrix *inputs_of(const nn_spread_pass *pass, size_t layer)
+{
+    return layer == 0 ? pass->inputs : pass->units[layer];
+}
+
+void nn_spread_pass_forward(nn_spread_pass *pass, const nn_spread_plane *net, const nn_batch *batch)
+{
+    const nn_layout *layout = pass->layout;
+    spread_unit unit = nn_activation_unit(layout->design->activation);
+    for (size_t l = 0; l < layout->design->layers; l++) {
+        spread_matrix *s = pass->units[l + 1];
+        spread_expand(s, SPREAD_VERTICAL, net->biases[l]);
+        spread_gemm(s, 1, s, 1, SPREAD_PLAIN, inputs_of(pass, l), SPREAD_PLAIN, net->weights[l]);
+        if (l + 1 == layout->design->layers)
+            break;
+
+        spread_block block = spread_matrix_local(s);
+        layout->kernels->activate(unit, block.rows * block.columns, block.data, block.data);
+        if (batch->dropout > 0)
+            drop(layout, batch, l, s);
+    }
+}
+
+double nn_spread_pass_judge(nn_spread_pass *pass, const double *class_weights)
+{
+    enum { RUN = 256 };
+    const nn_design *design = pass->layout->design;
+    spread_block sums = spread_matrix_local(pass->units[design->layers]);
+    spread_block targets = spread_matrix_local(pass->targets);
+    size_t outputs = design->widths[design->layers];
+    double terms = (double)pass->rows * (design->loss == NN_MSE ? (double)outputs : 1);
+
+    union {
+        float floats[RUN];
+        double doubles[RUN];
+    } weights;
+    spread_loss loss = {
+        .unit = nn_activation_unit(design->output_activation),
+        .cross_entropy = design->loss == NN_CROSS_ENTROPY,
+        .columns = outputs,
+        .sums_stride = sums.stride,
+        .targets_stride = targets.stride,
+        .weights = class_weights ? &weights : NULL,
+        .scale = 1 / terms,
+    };
+    double total = 0;
+    for (size_t first = 0; first < sums.rows; first += RUN) {
+        loss.rows = sums.rows - first < RUN ? sums.rows - first : RUN;
+        loss.sums = nn_block_row(design->type, sums, first);
+        loss.targets = nn_block_row(design->type, targets, first);
+        for (size_t i = 0; class_weights && i < loss.rows; i++)
+            spread_store(design->type, &weights, i,
+                         class_weights[nn_block_class(design->type, targets, first + i)]);
+        total += pass->layout->kernels->loss(&loss);
+    }
+    arch_allreduce(nn_world(), &total, &total, 1, arch_sum(ARCH_DOUBLE));
+    return total / terms;
+}
+
+/* Turns dE/dS for hidden layer l into the deltas of its sums. S is not needed afterwards. */
+static void derive(nn_spread_pass *pass, const nn_batch *batch, size_t l)
+{
+    const nn_layout *layout = pass->layout;
+    if (batch->dropout > 0) {
+        drop(layout, batch, l - 1, pass->deltas[l]);
+        spread_scale(pass->units[l], 1 - batch->dropout, pass->units[l]);
+    }
+    spread_block s = spread_matrix_local(pass->units[l]);
+    layout->kernels->derive(nn_activation_unit(layout->design->activation), s.rows * s.columns,
+                            s.data, spread_matrix_local(pass->deltas[l]).data);
+}
+
+void nn_spread_pass_backward(nn_spread_pass *pass, const nn_spread_plane *net,
+                             const nn_batch *batch, const nn_spread_plane *gradient)
+{
+    size_t layers = pass->layout->design->layers;
+    const spread_matrix *d = pass->units[layers];
+    for (size_t l = layers; l-- > 0; d = pass->deltas[l]) {
+        spread_gemm(gradient->weights[l], 0, NULL, 1, SPREAD_TRANSPOSED, inputs_of(pass, l),
+                    SPREAD_PLAIN, d);
+        spread_reduce(gradient->biases[l], SPREAD_VERTICAL, d);
+        if (l > 0) {
+            spread_gemm(pass->deltas[l], 0, NULL, 1, SPREAD_PLAIN, d, SPREAD_TRANSPOSED,
+                        net->weights[l]);
+            derive(pass, batch, l);
+        }
+    }
+}

@@ -1,0 +1,270 @@
+/* The spread layout of Adamo and Anguita: activations, deltas and weights are spread matrices, and
+ * a step is a sequence of spread BLAS calls. As in their paper, W[l] is inputs x units. */
+#include "nn/layout/spread/spread_impl.h"
+
+#include "nn/base/base_impl.h"
+
+#include <math.h>
+
+typedef struct {
+    nn_layout base;
+    nn_spread_plane planes[NN_PLANE_STATE + NN_MAX_STATES];
+    nn_plan plan;
+    nn_spread_plane gradient;
+    nn_spread_pass training;
+} spread_layout;
+_Static_assert(offsetof(spread_layout, base) == 0, "base comes first");
+
+/* The forward pass alone takes as many rows at a time as give this many activations. */
+enum { FORWARD_ELEMENTS = 1 << 22, MIN_FORWARD_ROWS = 256 };
+
+static arch_status plane_create(const nn_design *design, nn_spread_plane *plane)
+{
+    arch_status status = ARCH_OK;
+    for (size_t l = 0; l < design->layers && status == ARCH_OK; l++) {
+        size_t units = design->widths[l + 1];
+        status = spread_matrix_create(arch_self(), design->type, design->widths[l], units, NULL,
+                                      &plane->weights[l]);
+        if (status == ARCH_OK)
+            status = spread_vector_create(arch_self(), design->type, units, &plane->biases[l]);
+    }
+    return status;
+}
+
+static void plane_release(const nn_design *design, nn_spread_plane *plane)
+{
+    for (size_t l = 0; l < design->layers; l++) {
+        spread_matrix_destroy(plane->weights[l]);
+        spread_matrix_destroy(plane->biases[l]);
+        plane->weights[l] = plane->biases[l] = NULL;
+    }
+}
+
+static spread_matrix *tensor(const nn_spread_plane *plane, size_t layer, bool biases)
+{
+    return biases ? plane->biases[layer] : plane->weights[layer];
+}
+
+static arch_status layout_prepare(nn_layout *layout, const nn_plan *plan)
+{
+    spread_layout *self = (spread_layout *)layout;
+    self->plan = *plan;
+    arch_status status = plane_create(layout->design, &self->gradient);
+    for (size_t k = 0; k < plan->states && status == ARCH_OK; k++)
+        status = plane_create(layout->design, &self->planes[NN_PLANE_STATE + k]);
+    if (status == ARCH_OK)
+        status = nn_spread_pass_create(&self->training, layout, plan->batch,
+                                       plan->shuffled ? NN_PASS_BATCHES : NN_PASS_WHOLE);
+    if (status == ARCH_OK && !plan->shuffled)
+        nn_spread_pass_load(&self->training, &plan->patterns);
+    return status;
+}
+
+static void layout_finish(nn_layout *layout)
+{
+    spread_layout *self = (spread_layout *)layout;
+    nn_spread_pass_release(&self->training);
+    for (size_t k = 0; k < NN_MAX_STATES; k++)
+        plane_release(layout->design, &self->planes[NN_PLANE_STATE + k]);
+    plane_release(layout->design, &self->gradient);
+}
+
+static double layout_gradient(nn_layout *layout, const nn_batch *batch, double limit,
+                              bool *complete)
+{
+    spread_layout *self = (spread_layout *)layout;
+    const nn_spread_plane *net = &self->planes[NN_PLANE_WEIGHTS];
+    if (batch->rows)
+        nn_spread_pass_select(&self->training, &self->plan.patterns, batch);
+    nn_spread_pass_forward(&self->training, net, batch);
+    double error = nn_spread_pass_judge(&self->training, batch->class_weights);
+    *complete = error < limit || limit == INFINITY;
+    if (*complete)
+        nn_spread_pass_backward(&self->training, net, batch, &self->gradient);
+    return error;
+}
+
+/* All planes are spread alike, so an update is local. */
+static void layout_update(nn_layout *layout, const nn_update *update, double *sums)
+{
+    spread_layout *self = (spread_layout *)layout;
+    for (size_t i = 0; i < update->sum_count; i++)
+        sums[i] = 0;
+
+    for (size_t t = 0; t < 2 * layout->design->layers; t++) {
+        size_t layer = t / 2;
+        bool biases = t % 2;
+        spread_block block = spread_matrix_local(tensor(self->planes, layer, biases));
+        nn_slice slice = {
+            .count = block.rows * block.columns,
+            .weights = block.data,
+            .gradient = spread_matrix_local(tensor(&self->gradient, layer, biases)).data,
+        };
+        for (size_t k = 0; k < self->plan.states; k++)
+            slice.state[k] =
+                spread_matrix_local(tensor(&self->planes[NN_PLANE_STATE + k], layer, biases)).data;
+        if (slice.count)
+            update->apply(update, &slice, sums);
+    }
+    if (update->sum_count)
+        arch_allreduce(nn_world(), sums, sums, update->sum_count, arch_sum(ARCH_DOUBLE));
+}
+
+/* Views the given rows of a matrix that may be absent. */
+static arch_status view_rows(const spread_matrix *a, size_t first, size_t rows, arch_status status,
+                             spread_matrix **view)
+{
+    if (!a || status != ARCH_OK)
+        return status;
+    return spread_matrix_view(a, first, 0, rows, spread_matrix_columns(a), view);
+}
+
+/* Takes some rows through pass, and adds their E, times their number, to *total. */
+static arch_status forward_rows(spread_layout *self, nn_spread_pass *pass,
+                                const nn_patterns *patterns, size_t first, size_t rows,
+                                const double *class_weights, spread_matrix *outputs, double *total)
+{
+    spread_matrix *x = NULL, *t = NULL, *y = NULL;
+    arch_status status = view_rows(patterns->inputs, first, rows, ARCH_OK, &x);
+    status = view_rows(patterns->targets, first, rows, status, &t);
+    status = view_rows(outputs, first, rows, status, &y);
+    status = arch_agree(nn_world(), status);
+    if (status == ARCH_OK) {
+        nn_spread_pass_load(pass, &(nn_patterns){x, t, rows});
+        nn_spread_pass_forward(pass, &self->planes[NN_PLANE_WEIGHTS], &(nn_batch){.count = rows});
+        if (y)
+            spread_copy(y, pass->units[self->base.design->layers]);
+        if (t)
+            *total += nn_spread_pass_judge(pass, class_weights) * (double)rows;
+    }
+    spread_matrix_destroy(y);
+    spread_matrix_destroy(t);
+    spread_matrix_destroy(x);
+    return status;
+}
+
+static void activate_outputs(const nn_layout *layout, spread_matrix *outputs)
+{
+    spread_block block = spread_matrix_local(outputs);
+    spread_unit unit = nn_activation_unit(layout->design->output_activation);
+    for (size_t i = 0; i < block.rows; i++) {
+        void *row = nn_block_row(layout->design->type, block, i);
+        layout->kernels->activate(unit, block.columns, row, row);
+    }
+}
+
+static arch_status layout_forward(nn_layout *layout, const nn_patterns *patterns,
+                                  const double *class_weights, spread_matrix *outputs,
+                                  double *error)
+{
+    size_t units = nn_design_parameters(layout->design) - nn_design_weights(layout->design);
+    size_t most = FORWARD_ELEMENTS / units + MIN_FORWARD_ROWS;
+    if (most > patterns->count)
+        most = patterns->count;
+
+    nn_spread_pass pass;
+    double total = 0;
+    arch_status status = nn_spread_pass_create(&pass, layout, most, NN_PASS_FORWARD);
+    for (size_t first = 0; first < patterns->count && status == ARCH_OK; first += most) {
+        size_t rows = patterns->count - first < most ? patterns->count - first : most;
+        status = forward_rows((spread_layout *)layout, &pass, patterns, first, rows, class_weights,
+                              outputs, &total);
+    }
+    nn_spread_pass_release(&pass);
+    if (status == ARCH_OK && outputs)
+        activate_outputs(layout, outputs);
+    if (patterns->targets)
+        *error = total / (double)patterns->count;
+    return status;
+}
+
+/* A part lies in a matrix as a patch of whole columns, or in a vector as a patch of one column. */
+typedef struct {
+    spread_matrix *matrix;
+    size_t row, column, rows, columns;
+} patch;
+
+static patch locate(const nn_layout *layout, int plane, const nn_part *part)
+{
+    const spread_layout *self = (const spread_layout *)layout;
+    spread_matrix *matrix = tensor(&self->planes[plane], part->layer, part->biases);
+    if (part->biases)
+        return (patch){matrix, part->first, 0, part->units, 1};
+    return (patch){matrix, 0, part->first, layout->design->widths[part->layer], part->units};
+}
+
+/* Gives node 0 room to transpose a patch in. Agreeing also ends the others' use of the matrix. */
+static arch_status make_stage(const nn_layout *layout, const patch *p, void **stage)
+{
+    arch_node *node = arch_self();
+    bool root = arch_node_id(node) == 0;
+    *stage = root ? arch_alloc(node, p->rows * p->columns, layout->kernels->element_size) : NULL;
+    return arch_agree(arch_world(node), root && !*stage ? ARCH_ENOMEM : ARCH_OK);
+}
+
+static arch_status layout_write(nn_layout *layout, int plane, const nn_part *part,
+                                const void *values)
+{
+    patch p = locate(layout, plane, part);
+    void *stage;
+    arch_status status = make_stage(layout, &p, &stage);
+    if (stage) {
+        layout->kernels->transpose(p.columns, p.rows, values, p.rows, stage, p.columns);
+        spread_matrix_put_patch(p.matrix, p.row, p.column, p.rows, p.columns, stage, p.columns);
+    }
+    arch_barrier(nn_world());
+    arch_free(stage);
+    return status;
+}
+
+static arch_status layout_read(nn_layout *layout, int plane, const nn_part *part, void *values)
+{
+    patch p = locate(layout, plane, part);
+    void *stage;
+    arch_status status = make_stage(layout, &p, &stage);
+    if (stage) {
+        spread_matrix_get_patch(p.matrix, p.row, p.column, p.rows, p.columns, stage, p.columns);
+        layout->kernels->transpose(p.rows, p.columns, stage, p.columns, values, p.rows);
+    }
+    arch_barrier(nn_world());
+    arch_free(stage);
+    return status;
+}
+
+static void layout_destroy(nn_layout *layout)
+{
+    spread_layout *self = (spread_layout *)layout;
+    plane_release(layout->design, &self->planes[NN_PLANE_WEIGHTS]);
+    arch_free(self);
+}
+
+static const nn_layout_ops spread_ops = {
+    .kind = NN_LAYOUT_SPREAD,
+    .prepare = layout_prepare,
+    .gradient = layout_gradient,
+    .update = layout_update,
+    .sweep = nn_layout_sweep,
+    .finish = layout_finish,
+    .forward = layout_forward,
+    .write = layout_write,
+    .read = layout_read,
+    .destroy = layout_destroy,
+};
+
+arch_status nn_spread_layout_create(const nn_design *design, const spread_kernels *kernels,
+                                    nn_layout **out)
+{
+    *out = NULL;
+    spread_layout *self = nn_alloc_everywhere(1, sizeof *self);
+    if (!self)
+        return ARCH_ENOMEM;
+    self->base = (nn_layout){&spread_ops, design, .kernels = kernels};
+    arch_status status = plane_create(design, &self->planes[NN_PLANE_WEIGHTS]);
+    if (status == ARCH_OK && arch_node_model(arch_self()))
+        status = nn_modelled_layout_create(&self->base, out);
+    else if (status == ARCH_OK)
+        *out = &self->base;
+    if (status != ARCH_OK)
+        layout_destroy(&self->base);
+    return status;
+}

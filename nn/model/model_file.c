@@ -1,0 +1,214 @@
+/* Making sense of a safetensors file as a net. */
+#include "nn/model/model_impl.h"
+
+#include "blas/element_impl.h"
+#include "nn/base/text_impl.h"
+#include "nn/design/design_impl.h"
+#include "nn/file/file_impl.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const char *path_of(const nn_model_file *file)
+{
+    return nn_tensor_file_path(file->tensors);
+}
+
+/* Looks up the metadata under key among names, of which the first means "unspecified". */
+static int read_name(const nn_model_file *file, const char *key, const char *const *names,
+                     arch_status *status)
+{
+    const char *text = nn_tensor_file_metadata(file->tensors, key);
+    int index = text ? nn_name_find(names, text) : 0;
+    if (index > 0)
+        return index;
+    *status = ARCH_FAIL(ARCH_EFORMAT, "%s has an unknown %s, \"%.40s\"", path_of(file), key,
+                        text ? text : "");
+    return 0;
+}
+
+static arch_status read_metadata(nn_model_file *file)
+{
+    arch_status status = ARCH_OK;
+    nn_design *design = &file->design;
+    design->activation = read_name(file, NN_KEY_ACTIVATION, nn_activation_names, &status);
+    design->output_activation =
+        read_name(file, NN_KEY_OUTPUT_ACTIVATION, nn_activation_names, &status);
+    design->loss = read_name(file, NN_KEY_LOSS, nn_loss_names, &status);
+    file->layout = read_name(file, NN_KEY_LAYOUT, nn_layout_names, &status);
+    file->schema = nn_tensor_file_metadata(file->tensors, NN_KEY_SCHEMA);
+    if (status != ARCH_OK)
+        return status;
+
+    const char *text = nn_tensor_file_metadata(file->tensors, NN_KEY_GRID);
+    arch_options grid = {0};
+    if (!text || arch_grid_parse(text, &grid) != ARCH_OK || grid.rows < 1)
+        return ARCH_FAIL(ARCH_EFORMAT, "%s has a damaged %s", path_of(file), NN_KEY_GRID);
+    file->grid_rows = grid.rows;
+    file->grid_columns = grid.columns;
+
+    if (nn_design_check(design) != ARCH_OK)
+        return ARCH_FAIL(ARCH_EFORMAT, "%s: %s", path_of(file), arch_error_message());
+    return ARCH_OK;
+}
+
+/* The length of what precedes a final "weight" or "bias", such as "2." or "fc1."; or -1. */
+static ptrdiff_t stem(const char *name, const char *ending)
+{
+    ptrdiff_t length = (ptrdiff_t)strlen(name) - (ptrdiff_t)strlen(ending);
+    return length >= 0 && strcmp(name + length, ending) == 0 ? length : -1;
+}
+
+/* Orders by name, with runs of digits as numbers, so that layer 10 follows layer 8. */
+static int compare_names(const void *left, const void *right)
+{
+    const char *a = (*(const nn_tensor *const *)left)->name;
+    const char *b = (*(const nn_tensor *const *)right)->name;
+    for (;; a++, b++) {
+        size_t m = strspn(a, "0123456789"), n = strspn(b, "0123456789");
+        if (m && n && m != n)
+            return m < n ? -1 : 1;
+        if (*a != *b || !*a)
+            return (unsigned char)*a - (unsigned char)*b;
+    }
+}
+
+static bool is_training_state(const nn_model_file *file, const nn_tensor *tensor)
+{
+    return file->checkpoint &&
+           strncmp(tensor->name, NN_CHECKPOINT_PREFIX, strlen(NN_CHECKPOINT_PREFIX)) == 0;
+}
+
+static bool is_weights(const nn_tensor *tensor)
+{
+    return tensor->rank == 2 && tensor->dtype != NN_I16 && stem(tensor->name, "weight") >= 0;
+}
+
+static bool attach_biases(nn_model_file *file, const nn_tensor *tensor)
+{
+    ptrdiff_t length = stem(tensor->name, "bias");
+    for (size_t l = 0; length >= 0 && tensor->rank == 1 && l < file->design.layers; l++) {
+        const char *name = file->weights[l]->name;
+        if (stem(name, "weight") == length && memcmp(name, tensor->name, (size_t)length) == 0) {
+            file->biases[l] = tensor;
+            return true;
+        }
+    }
+    return false;
+}
+
+static arch_status find_layers(nn_model_file *file)
+{
+    size_t count, *layers = &file->design.layers;
+    const nn_tensor *tensors = nn_tensor_file_list(file->tensors, &count);
+    for (const nn_tensor *t = tensors; t < tensors + count; t++) {
+        if (is_training_state(file, t) || !is_weights(t))
+            continue;
+        if (*layers == NN_MAX_LAYERS)
+            return ARCH_FAIL(ARCH_EFORMAT, "%s has more than %d layers", path_of(file),
+                             NN_MAX_LAYERS);
+        file->weights[(*layers)++] = t;
+    }
+    if (*layers == 0)
+        return ARCH_FAIL(ARCH_EFORMAT, "%s is not a model: it has no matrix such as 0.weight",
+                         path_of(file));
+    qsort(file->weights, *layers, sizeof file->weights[0], compare_names);
+
+    for (const nn_tensor *t = tensors; t < tensors + count; t++)
+        if (!is_training_state(file, t) && !is_weights(t) && !attach_biases(file, t))
+            return ARCH_FAIL(ARCH_EFORMAT, "%s: tensor %s is not part of a Linear layer",
+                             path_of(file), t->name);
+    return ARCH_OK;
+}
+
+static arch_status measure_layers(nn_model_file *file)
+{
+    nn_design *design = &file->design;
+    design->type = file->weights[0]->dtype == NN_F64 ? ARCH_DOUBLE : ARCH_FLOAT;
+    design->widths[0] = file->weights[0]->shape[1];
+    for (size_t l = 0; l < design->layers; l++) {
+        const nn_tensor *weights = file->weights[l], *biases = file->biases[l];
+        size_t units = weights->shape[0];
+        if (nn_tensor_elements(weights) == 0)
+            return ARCH_FAIL(ARCH_EFORMAT, "%s: tensor %s is empty", path_of(file), weights->name);
+        if (weights->shape[1] != design->widths[l])
+            return ARCH_FAIL(ARCH_EFORMAT, "%s: %s takes %zu inputs, but %s before it gives %zu",
+                             path_of(file), weights->name, weights->shape[1],
+                             file->weights[l - 1]->name, design->widths[l]);
+        if (biases && biases->shape[0] != units)
+            return ARCH_FAIL(ARCH_EFORMAT, "%s: %s has %zu elements for %zu units", path_of(file),
+                             biases->name, biases->shape[0], units);
+        design->widths[l + 1] = units;
+    }
+    return ARCH_OK;
+}
+
+static arch_status understand(nn_model_file *file)
+{
+    file->version = nn_version_of(file->tensors, NN_FORMAT_MODEL);
+    if (file->version)
+        file->checkpoint = nn_tensor_file_metadata(file->tensors, NN_KEY_CHECKPOINT);
+    arch_status status = find_layers(file);
+    if (status == ARCH_OK)
+        status = measure_layers(file);
+    if (status == ARCH_OK && file->version)
+        status = read_metadata(file);
+    return status;
+}
+
+arch_status nn_model_file_open(const char *path, nn_model_file **out)
+{
+    *out = NULL;
+    if (!path)
+        return ARCH_FAIL(ARCH_EINVAL, "no model file was named");
+    nn_model_file *file = calloc(1, sizeof *file);
+    if (!file)
+        return ARCH_FAIL(ARCH_ENOMEM, "no memory to open %s", path);
+    arch_status status = nn_tensor_file_open(path, &file->tensors);
+    if (status == ARCH_OK)
+        status = understand(file);
+    if (status == ARCH_OK)
+        *out = file;
+    else
+        nn_model_file_close(file);
+    return status;
+}
+
+void nn_model_file_close(nn_model_file *file)
+{
+    if (file)
+        nn_tensor_file_close(file->tensors);
+    free(file);
+}
+
+arch_status nn_model_file_read_tensor(nn_model_file *file, const nn_tensor *tensor, size_t first,
+                                      size_t count, arch_type type, void *values)
+{
+    if (!tensor) {
+        memset(values, 0, count * arch_type_size(type));
+        return ARCH_OK;
+    }
+    arch_status status = nn_tensor_file_read(file->tensors, tensor, first, count, type, values);
+    for (size_t i = 0; i < count && status == ARCH_OK; i++)
+        if (!isfinite(spread_load(type, values, i)))
+            status = ARCH_FAIL(ARCH_EFORMAT, "%s: element %zu of %s is not a finite %s",
+                               path_of(file), first + i, tensor->name, arch_type_name(type));
+    return status;
+}
+
+arch_status nn_model_file_read(nn_model_file *file, arch_type type, void *parameters)
+{
+    char *next = parameters;
+    size_t size = arch_type_size(type);
+    arch_status status = ARCH_OK;
+    for (size_t l = 0; l < file->design.layers && status == ARCH_OK; l++) {
+        size_t weights = nn_tensor_elements(file->weights[l]), units = file->design.widths[l + 1];
+        status = nn_model_file_read_tensor(file, file->weights[l], 0, weights, type, next);
+        next += weights * size;
+        if (status == ARCH_OK)
+            status = nn_model_file_read_tensor(file, file->biases[l], 0, units, type, next);
+        next += units * size;
+    }
+    return status;
+}

@@ -1,0 +1,198 @@
+/* What nnsim's commands share. */
+#ifndef NN_NNSIM_CLI_CLI_IMPL_H
+#define NN_NNSIM_CLI_CLI_IMPL_H
+
+#include "arch/arch.h"
+#include "nn/data/schema.h"
+#include "nn/design/design.h"
+#include "nn/model/model.h"
+#include "nn/nnsim/cli/flags_impl.h"
+#include "nn/report/table.h"
+
+#include <jansson.h>
+#include <signal.h>
+
+/* ---- Console ---- */
+
+/* What nnsim says, and where: results on stdout, all else on stderr. Under a launcher only the
+ * first rank speaks; inside a run, call these from node 0. */
+
+enum { CLI_FAILURE = 1, CLI_USAGE = 2 };
+
+/* --json, --quiet, --help and --version, which every command lists as its last group. */
+extern const cli_flag cli_common_flags[];
+extern bool cli_json;
+
+/* Prepares the standard streams. command, which may be NULL, is the one that usage errors cite. */
+void cli_console_open(const char *command);
+
+/* Returns the exit status, which becomes a failure if stdout could not be written. */
+int cli_console_close(int status);
+
+/* Whether this is the rank that prints and writes files. */
+bool cli_speaks(void);
+
+/* Print a message and return CLI_FAILURE or CLI_USAGE. */
+int cli_error(const char *format, ...) ARCH_PRINTF(1);
+int cli_usage_error(const char *format, ...) ARCH_PRINTF(1);
+
+/* Returns 0 for ARCH_OK. Otherwise it prints the library's message, and returns CLI_USAGE for
+ * ARCH_EINVAL, which says that a flag or a setting is wrong, and CLI_FAILURE for the rest. */
+int cli_exit_status(arch_status status);
+
+/* The status of two steps of which neither may cost the other, as a lost stdout must not cost a
+ * plot. If both failed, the message is the second's. */
+static inline arch_status cli_later_failure(arch_status first, arch_status second)
+{
+    return second != ARCH_OK ? second : first;
+}
+
+/* Writes a table of results, and destroys it. */
+arch_status cli_table_print(nn_table *table, FILE *out, nn_table_format format);
+
+/* A line of information, unless --quiet. */
+void cli_note(const char *format, ...) ARCH_PRINTF(1);
+
+/* A line that starts with "warning: ", also with --quiet. */
+void cli_warning(const char *format, ...) ARCH_PRINTF(1);
+
+/* Lines of information. With --quiet, only those that start with "warning: ". */
+void cli_remarks(const char *lines);
+
+/* A line of progress, which the next one replaces on a terminal. Lines that come too fast are left
+ * out, but the latest is shown before anything else is said. */
+void cli_progress(const char *format, ...) ARCH_PRINTF(1);
+void cli_progress_end(void);
+
+/* Seconds as "0.25 s", "3 min 20 s" or "2 h 5 min". */
+typedef struct {
+    char text[32];
+} cli_duration;
+cli_duration cli_duration_of(double seconds);
+
+/* ---- Files ---- */
+
+/* The files that commands name: whether they clash, and where results may go. */
+
+/* A file, and the flag or operand that names it. path may be NULL. */
+typedef struct {
+    const char *role;
+    const char *path;
+} cli_file;
+
+/* Refuses two inputs from stdin, a plot that is named as another format, and an output that is
+ * also an input or another output or that takes stdout from --json. Both lists end in {0}. Returns
+ * 0, or CLI_USAGE after a message. */
+int cli_files_check(const cli_file *inputs, const cli_file *outputs);
+
+/* Tries whether the outputs can be written, so that no work is lost for that. Changes none. */
+arch_status cli_files_probe(const cli_file *outputs);
+
+/* Whether path ends in ending, in upper or lower case. */
+bool cli_path_ends(const char *path, const char *ending);
+
+/* Whether path, which may be NULL, names standard output. */
+bool cli_path_is_stdout(const char *path);
+
+/* ---- Json ---- */
+
+/* The one object that a command prints with --json. */
+
+/* A number that is not finite becomes null. All return NULL if memory runs out. */
+json_t *cli_json_number(double value);
+json_t *cli_json_numbers(const double *values, size_t count);
+json_t *cli_json_size(size_t value);
+json_t *cli_json_sizes(const size_t *values, size_t count);
+
+/* Text that is not UTF-8, as a file's name may be, becomes null. */
+json_t *cli_json_text(const char *text);
+
+/* Hand value over to an object or an array. If either is NULL or memory runs out, both are freed
+ * and *container becomes NULL, which cli_json_print reports. */
+void cli_json_set(json_t **container, const char *key, json_t *value);
+void cli_json_append(json_t **container, json_t *value);
+
+/* Prints object on stdout and frees it. Fails with ARCH_EIO or ARCH_ENOMEM. */
+arch_status cli_json_print(json_t *object);
+
+/* ---- Names ---- */
+
+/* What results call a model's targets. */
+
+typedef struct {
+    char text[32];
+} cli_name;
+
+/* The name of a numeric target or, with index 0, of a classifier's one. Where the training data
+ * gave none, it is made up in spare. */
+const char *cli_target_name(const nn_schema *schema, size_t index, cli_name *spare);
+
+/* The label or the name of each output. */
+json_t *cli_output_names(const nn_schema *schema);
+
+/* ---- Signals ---- */
+
+/* What SIGINT, SIGTERM and SIGHUP do. One that was ignored when nnsim started stays ignored. */
+
+/* From now on a signal only sets the flag that this returns. Another, a second or more later, ends
+ * the process. */
+const volatile sig_atomic_t *cli_signals_defer(void);
+
+/* Has a signal remove the file at path, if that is not NULL, before it ends the process. */
+void cli_signals_remove(const char *path);
+
+/* ---- Machine ---- */
+
+/* Where a command computes: the flags that choose, and the words that report it. */
+
+/* --precision and --layout, and --grid and --workers. */
+extern const cli_flag cli_machine_flags[], cli_grid_flags[];
+
+/* The words of --precision, by arch_type. */
+extern const char *const cli_precisions[];
+
+nn_layout_kind cli_layout(void);
+arch_type cli_precision(void);
+
+/* The options of a run. The grid is that of --grid, else of ARCH_GRID, else 4x8 with --layout
+ * spread, else a node for each core. */
+arch_options cli_run_options(void);
+
+/* The same without a default for the grid. */
+arch_options cli_given_options(void);
+
+/* Loads the machine of --model, or of ARCH_MODEL without that flag. A failure names which. */
+arch_status cli_machine_load(const char *name, arch_model *machine);
+
+typedef struct {
+    char text[CLI_MAX_SIZES * 8];
+} cli_phrase;
+
+/* As in "784-64-10". */
+cli_phrase cli_widths_phrase(const nn_design *design);
+
+/* As in "spread layout, 4x8 grid, 2 workers, float, avx2 kernel". */
+cli_phrase cli_machine_phrase(const arch_node *node, nn_layout_kind layout, arch_type type);
+
+/* The same as a new object, with the keys layout, grid, workers, ranks, precision and kernel. */
+json_t *cli_machine_json(const arch_node *node, nn_layout_kind layout, arch_type type);
+
+/* ---- Reading ---- */
+
+/* The flags that say how to read data and models. */
+
+/* --header, --skip, --missing and the like. */
+extern const cli_flag cli_reader_flags[];
+#define CLI_READER_TITLE "Reading, where the content leaves a doubt"
+
+/* Fills options from those flags. Returns 0, or CLI_USAGE after a message. */
+int cli_reader_options(nn_reader_options *options);
+
+/* The activations of a model file that names none. */
+extern const cli_flag cli_model_flags[];
+#define CLI_MODEL_TITLE "For a model that PyTorch saved"
+
+/* Loads a model under those flags. */
+arch_status cli_model_load(const char *path, nn_model **model);
+
+#endif

@@ -1,0 +1,142 @@
+/* Parses a command's arguments by its tables. */
+#include "nn/nnsim/cli/flags_impl.h"
+
+#include "nn/nnsim/cli/cli_impl.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <string.h>
+
+enum { MAX_FLAGS = 128 };
+
+static const cli_flag *given[MAX_FLAGS];
+static size_t given_count;
+
+bool cli_given(const char *name)
+{
+    for (size_t i = 0; i < given_count; i++)
+        if (strcmp(given[i]->name, name) == 0)
+            return true;
+    return false;
+}
+
+const char *cli_first_given(const cli_flag *flags)
+{
+    while (flags->name && !cli_given(flags->name))
+        flags++;
+    return flags->name;
+}
+
+/* The command's flag number index, counting through its groups; NULL after the last. */
+static const cli_flag *flag_at(const cli_command *command, size_t index)
+{
+    for (size_t g = 0; g < CLI_MAX_GROUPS && command->groups[g].flags; g++)
+        for (const cli_flag *flag = command->groups[g].flags; flag->name; flag++)
+            if (index-- == 0)
+                return flag;
+    return NULL;
+}
+
+/* Whether a and b differ by at most this many insertions, deletions, changes or swaps. */
+static bool within_edits(const char *a, const char *b, int edits)
+{
+    for (; *a && tolower((unsigned char)*a) == *b; a++)
+        b++;
+    if (!*a || !*b)
+        return strlen(a) + strlen(b) <= (size_t)edits;
+    if (edits-- == 0)
+        return false;
+    return within_edits(a + 1, b, edits) || within_edits(a, b + 1, edits) ||
+           within_edits(a + 1, b + 1, edits) ||
+           (a[0] == b[1] && a[1] == b[0] && within_edits(a + 2, b + 2, edits));
+}
+
+bool cli_resembles(const char *typed, const char *meant)
+{
+    typed += strspn(typed, "-");
+    meant += strspn(meant, "-");
+    size_t length = strlen(typed);
+    return length >= 3 &&
+           (strncmp(typed, meant, length) == 0 || within_edits(typed, meant, length > 7 ? 2 : 1));
+}
+
+static const cli_flag *find_flag(const cli_command *command, const char *name)
+{
+    const cli_flag *similar = NULL;
+    const cli_flag *flag;
+    for (size_t i = 0; (flag = flag_at(command, i)); i++) {
+        if (strcmp(name, flag->name) == 0 || (flag->alias && strcmp(name, flag->alias) == 0))
+            return flag;
+        if (!similar && cli_resembles(name, flag->name))
+            similar = flag;
+    }
+    if (similar)
+        cli_usage_error("unknown flag %s; did you mean %s?", name, similar->name);
+    else
+        cli_usage_error("unknown flag %s", name);
+    return NULL;
+}
+
+/* Takes the flag at argv[*at], as --flag, --flag=value or --flag value. */
+static int take_flag(const cli_command *command, int argc, char **argv, int *at)
+{
+    const char *argument = argv[*at];
+    size_t length = strcspn(argument, "=");
+    char name[64];
+    snprintf(name, sizeof name, "%.*s", (int)length, argument);
+    const char *value = argument[length] ? argument + length + 1 : NULL;
+
+    const cli_flag *flag = find_flag(command, name);
+    if (!flag)
+        return CLI_USAGE;
+    if (flag->texts && flag->texts->count == CLI_MAX_TEXTS)
+        return cli_usage_error("%s is given more than %d times", name, CLI_MAX_TEXTS);
+    if (!flag->texts && cli_given(flag->name))
+        return cli_usage_error("%s is given twice", name);
+    if (given_count < MAX_FLAGS)
+        given[given_count++] = flag;
+
+    if (flag->on) {
+        *flag->on = true;
+        return value ? cli_usage_error("%s takes no value", name) : 0;
+    }
+    if (!value && *at + 1 < argc && !(strncmp(argv[*at + 1], "--", 2) == 0 && argv[*at + 1][2]))
+        value = argv[++*at];
+    if (value && cli_value_store(flag, value))
+        return 0;
+    char wanted[256];
+    cli_value_describe(flag, wanted, sizeof wanted);
+    if (!value)
+        return cli_usage_error("%s needs %s", name, wanted);
+    return cli_usage_error("%s needs %s, not '%s'", name, wanted, value);
+}
+
+int cli_parse(const cli_command *command, int argc, char **argv)
+{
+    const cli_operand *operand = command->operands;
+    const cli_operand *end = operand;
+    while (end < command->operands + CLI_MAX_OPERANDS && end->name)
+        end++;
+
+    bool flags_ended = false;
+    for (int at = 0; at < argc; at++) {
+        const char *argument = argv[at];
+        if (flags_ended || argument[0] != '-' || !argument[1]) {
+            if (operand == end)
+                return cli_usage_error("unexpected argument '%s'", argument);
+            if (operand->list) {
+                argv[operand->list->count++] = argv[at];
+                operand->list->at = argv;
+            } else {
+                *operand++->text = argument;
+            }
+        } else if (strcmp(argument, "--") == 0) {
+            flags_ended = true;
+        } else if (take_flag(command, argc, argv, &at) != 0) {
+            return CLI_USAGE;
+        }
+    }
+    if (operand < end && !operand->optional && !(operand->list && operand->list->count))
+        return cli_usage_error("%s is missing", operand->name);
+    return 0;
+}

@@ -1,0 +1,117 @@
+/* A command is described by tables, from which its parser and its help both follow. */
+#ifndef NN_NNSIM_CLI_FLAGS_IMPL_H
+#define NN_NNSIM_CLI_FLAGS_IMPL_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum { CLI_MAX_SIZES = 64, CLI_MAX_TEXTS = 16, CLI_MAX_GROUPS = 12, CLI_MAX_OPERANDS = 4 };
+enum { CLI_MAX_REPEATS = 1000000 }; /* of a measurement */
+
+typedef struct {
+    size_t count;
+    size_t at[CLI_MAX_SIZES];
+} cli_sizes;
+
+/* Sorts the sizes, and leaves out repeats. */
+void cli_sizes_sort(cli_sizes *sizes);
+
+typedef struct {
+    size_t count;
+    const char *at[CLI_MAX_TEXTS + 1]; /* ending in NULL */
+} cli_texts;
+
+typedef struct {
+    int rows, columns;
+} cli_grid;
+
+typedef enum {
+    CLI_POSITIVE,
+    CLI_NOT_NEGATIVE,
+    CLI_FRACTION, /* from 0 to below 1 */
+    CLI_SHARE,    /* from 0 to 1 */
+} cli_range;
+
+/* One of the pointers is set. It gives the flag's type and receives its value. */
+typedef struct {
+    const char *name;  /* "--epochs" */
+    const char *value; /* "N" in the help; NULL for a switch or a choice */
+    const char *help;
+
+    bool *on;
+    const char **text;
+    cli_texts *texts; /* the flag may be repeated */
+    size_t *count;
+    uint64_t *seed;
+    double *real;
+    int *choice;
+    cli_sizes *sizes; /* 256,128 */
+    cli_grid *grid;   /* 4x8 */
+
+    const char *alias;        /* "-o" */
+    const char *zero;         /* a word for a count of 0, no sizes or no grid, such as "all" */
+    cli_range range;          /* of a count or a real; fractions may be given as 20% */
+    size_t most;              /* of a count or of each size, if there is a limit */
+    const char *const *words; /* of a choice, indexed by its values and ending in NULL */
+    int first, last;          /* the values on offer, if not all are */
+} cli_flag;
+
+typedef struct {
+    const char *title;
+    const cli_flag *flags; /* ending in {0} */
+} cli_group;
+
+typedef struct {
+    size_t count;
+    char *const *at;
+} cli_list;
+
+typedef struct {
+    const char *name; /* "MODEL" */
+    const char **text;
+    cli_list *list; /* instead of text, for a last operand that takes all that are left */
+    bool optional;
+} cli_operand;
+
+typedef struct {
+    const char *name; /* one word, or two as in "memory store" */
+    const char *summary;
+    const char *description; /* optional */
+    const char *examples;    /* lines, each ending in a newline */
+    cli_operand operands[CLI_MAX_OPERANDS];
+    cli_group groups[CLI_MAX_GROUPS];
+    bool parallel;    /* under a launcher every rank runs it; otherwise only the first does */
+    int (*run)(void); /* returns the exit status */
+} cli_command;
+
+/* Stores the arguments that follow the command's name. Returns 0, or CLI_USAGE after a message.
+ * May reorder argv. */
+int cli_parse(const cli_command *command, int argc, char **argv);
+
+/* Whether the arguments that were parsed had the flag of this name. */
+bool cli_given(const char *name);
+
+/* The first of the flags, ending in {0}, that was given; NULL if none was. */
+const char *cli_first_given(const cli_flag *flags);
+
+/* Writes the words of a choice with a separator between them. Returns buffer. */
+const char *cli_flag_words(const cli_flag *flag, const char *separator, char *buffer, size_t size);
+
+/* Whether typed is probably a slip for meant. */
+bool cli_resembles(const char *typed, const char *meant);
+
+/* Prints a command's help. */
+void cli_help(const cli_command *command);
+
+/* ---- Values ---- */
+
+/* The types of value that a flag can take. */
+
+/* Stores text through the flag's pointer. False if it is no such value. */
+bool cli_value_store(const cli_flag *flag, const char *text);
+
+/* Says what the flag takes, as in "a whole number from 1". */
+void cli_value_describe(const cli_flag *flag, char *buffer, size_t size);
+
+#endif

@@ -1,0 +1,68 @@
+/* Prints a command's help from its tables. */
+#include "nn/nnsim/cli/flags_impl.h"
+
+#include <stdio.h>
+#include <string.h>
+
+enum { HELP_COLUMN = 28, LINE_WIDTH = 80 };
+
+/* Prints text from column `at`, folded so that further lines start at column `indent`. */
+static void print_folded(const char *text, int at, int indent)
+{
+    while (*text) {
+        int length = (int)strcspn(text, " ");
+        if (at > indent && at + 1 + length > LINE_WIDTH)
+            at = printf("\n%*s", indent, "") - 1;
+        at += printf("%s%.*s", at > indent ? " " : "", length, text);
+        text += length;
+        text += strspn(text, " ");
+    }
+    putchar('\n');
+}
+
+static void print_flag(const cli_flag *flag)
+{
+    int at = printf("  ");
+    if (flag->alias)
+        at += printf("%s, ", flag->alias);
+    at += printf("%s", flag->name);
+
+    char words[200];
+    if (flag->choice)
+        at += printf(" %s", cli_flag_words(flag, "|", words, sizeof words));
+    else if (flag->value)
+        at += printf(" %s", flag->value);
+    if (flag->zero)
+        at += printf("|%s", flag->zero);
+
+    if (at + 2 > HELP_COLUMN)
+        at = printf("\n") - 1;
+    printf("%*s", HELP_COLUMN - at, "");
+    print_folded(flag->help, HELP_COLUMN, HELP_COLUMN);
+}
+
+void cli_help(const cli_command *command)
+{
+    printf("Usage: nnsim %s", command->name);
+    for (size_t i = 0; i < CLI_MAX_OPERANDS && command->operands[i].name; i++) {
+        const cli_operand *operand = &command->operands[i];
+        printf(operand->optional ? " [%s%s]" : " %s%s", operand->name, operand->list ? "..." : "");
+    }
+    printf(" [flags]\n\n%s.\n", command->summary);
+    if (command->description)
+        print_folded(command->description, 0, 0);
+
+    for (size_t g = 0; g < CLI_MAX_GROUPS && command->groups[g].flags; g++) {
+        if (command->groups[g].title)
+            printf("\n%s:\n", command->groups[g].title);
+        for (const cli_flag *flag = command->groups[g].flags; flag->name; flag++)
+            print_flag(flag);
+    }
+
+    printf("\nExamples:\n");
+    for (const char *line = command->examples; *line;) {
+        int length = (int)strcspn(line, "\n");
+        printf("  %.*s\n", length, line);
+        line += length + (line[length] != '\0');
+    }
+}

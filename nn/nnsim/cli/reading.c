@@ -1,0 +1,75 @@
+#include "nn/nnsim/cli/cli_impl.h"
+
+#include <ctype.h>
+#include <string.h>
+
+static const char *const formats[] = {"auto", "table", "fann", "libsvm", "npy", "idx", NULL};
+static const char *const decimals[] = {".", ",", NULL};
+
+static struct {
+    bool header, no_header;
+    size_t skip;
+    cli_texts missing;
+    const char *separator;
+    int decimal, format;
+} reader;
+
+const cli_flag cli_reader_flags[] = {
+    {"--header", NULL, "the first row names the columns", .on = &reader.header},
+    {"--no-header", NULL, "the first row is data", .on = &reader.no_header},
+    {"--skip", "N", "pass over the first N lines", .count = &reader.skip,
+     .range = CLI_NOT_NEGATIVE},
+    {"--missing", "MARK", "a further mark of a missing value; may be repeated",
+     .texts = &reader.missing},
+    {"--separator", "C", "between fields: a character, tab or space", .text = &reader.separator},
+    {"--decimal", NULL, "the decimal mark", .choice = &reader.decimal, .words = decimals},
+    {"--format", NULL, "the file's format (default: by its content)", .choice = &reader.format,
+     .words = formats},
+    {0},
+};
+
+static char separator_named(const char *name)
+{
+    if (strcmp(name, "tab") == 0 || strcmp(name, "\\t") == 0)
+        return '\t';
+    if (strcmp(name, "space") == 0)
+        return ' ';
+    return name[1] || isalnum((unsigned char)name[0]) ? '\0' : name[0];
+}
+
+int cli_reader_options(nn_reader_options *options)
+{
+    *options = (nn_reader_options){
+        .format = reader.format ? formats[reader.format] : NULL,
+        .header = reader.header ? NN_HEADER_YES : NN_HEADER_AUTO,
+        .skip = reader.skip,
+        .separator = reader.separator ? separator_named(reader.separator) : '\0',
+        .decimal = cli_given("--decimal") ? *decimals[reader.decimal] : '\0',
+        .missing = reader.missing.count ? reader.missing.at : NULL,
+    };
+    if (reader.no_header)
+        options->header = NN_HEADER_NO;
+    if (reader.header && reader.no_header)
+        return cli_usage_error("--header and --no-header exclude each other");
+    if (reader.separator && !options->separator)
+        return cli_usage_error("--separator needs one punctuation mark, tab or space, not '%s'",
+                               reader.separator);
+    return 0;
+}
+
+static int activation, output_activation;
+
+const cli_flag cli_model_flags[] = {
+    {"--activation", NULL, "of the hidden layers", .choice = &activation,
+     .words = nn_activation_names, .first = NN_TANH, .last = NN_LINEAR},
+    {"--output-activation", NULL, "default: linear; softmax makes a classifier",
+     .choice = &output_activation, .words = nn_activation_names, .first = NN_TANH},
+    {0},
+};
+
+arch_status cli_model_load(const char *path, nn_model **model)
+{
+    nn_model_options options = {.activation = (nn_activation)activation,
+                                .output_activation = (nn_activation)output_activation};
+    return nn_model_load(path, &options, model);
+}

@@ -1,0 +1,187 @@
+#include "nn/nnsim/cli/flags_impl.h"
+
+#include "arch/arch.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+/* Steps over digits. strtoull alone would take signs and spaces. */
+static bool read_whole(const char **text, uint64_t least, uint64_t most, uint64_t *value)
+{
+    if (!isdigit((unsigned char)**text))
+        return false;
+    char *end;
+    errno = 0;
+    *value = strtoull(*text, &end, 10);
+    *text = end;
+    return errno == 0 && *value >= least && *value <= most;
+}
+
+static bool is_zero_word(const cli_flag *flag, const char *text)
+{
+    return flag->zero && strcasecmp(text, flag->zero) == 0;
+}
+
+static bool read_count(const cli_flag *flag, const char **text, size_t *count)
+{
+    uint64_t value;
+    if (!read_whole(text, flag->range == CLI_POSITIVE, flag->most ? flag->most : PTRDIFF_MAX,
+                    &value))
+        return false;
+    *count = (size_t)value;
+    return true;
+}
+
+static bool store_count(const cli_flag *flag, const char *text)
+{
+    *flag->count = 0;
+    return is_zero_word(flag, text) || (read_count(flag, &text, flag->count) && !*text);
+}
+
+/* Papers write layers as 203-80-26, so hyphens serve as well as commas. */
+static bool store_sizes(const cli_flag *flag, const char *text)
+{
+    cli_sizes *sizes = flag->sizes;
+    sizes->count = 0;
+    if (is_zero_word(flag, text))
+        return true;
+    while (sizes->count < CLI_MAX_SIZES && read_count(flag, &text, &sizes->at[sizes->count++])) {
+        if (*text != ',' && *text != '-')
+            return !*text;
+        text += 1 + strspn(text + 1, " ");
+    }
+    return false;
+}
+
+static int compare_sizes(const void *left, const void *right)
+{
+    size_t a = *(const size_t *)left, b = *(const size_t *)right;
+    return (a > b) - (a < b);
+}
+
+void cli_sizes_sort(cli_sizes *sizes)
+{
+    qsort(sizes->at, sizes->count, sizeof *sizes->at, compare_sizes);
+    size_t kept = 0;
+    for (size_t i = 0; i < sizes->count; i++)
+        if (kept == 0 || sizes->at[i] != sizes->at[kept - 1])
+            sizes->at[kept++] = sizes->at[i];
+    sizes->count = kept;
+}
+
+static bool store_grid(const cli_flag *flag, const char *text)
+{
+    uint64_t rows = 0;
+    uint64_t columns = 0;
+    bool valid =
+        is_zero_word(flag, text) ||
+        (read_whole(&text, 1, ARCH_MAX_NODES, &rows) && tolower((unsigned char)*text++) == 'x' &&
+         read_whole(&text, 1, ARCH_MAX_NODES / rows, &columns) && !*text);
+    *flag->grid = (cli_grid){(int)rows, (int)columns};
+    return valid;
+}
+
+static bool store_real(const cli_flag *flag, const char *text)
+{
+    char *end;
+    double value = strtod(text, &end);
+    if (end == text || !isfinite(value))
+        return false;
+    if (*end == '%' && (flag->range == CLI_FRACTION || flag->range == CLI_SHARE)) {
+        value /= 100;
+        end++;
+    }
+    *flag->real = value;
+    return !*end && value >= 0 && !(flag->range == CLI_POSITIVE && value == 0) &&
+           !(flag->range == CLI_FRACTION && value >= 1) && !(flag->range == CLI_SHARE && value > 1);
+}
+
+static bool offers(const cli_flag *flag, int value)
+{
+    return flag->words[value] && (!flag->last || value <= flag->last);
+}
+
+static bool store_choice(const cli_flag *flag, const char *text)
+{
+    for (int i = flag->first; offers(flag, i); i++) {
+        if (strcasecmp(text, flag->words[i]) == 0) {
+            *flag->choice = i;
+            return true;
+        }
+    }
+    return false;
+}
+
+bool cli_value_store(const cli_flag *flag, const char *text)
+{
+    if (flag->count)
+        return store_count(flag, text);
+    if (flag->seed)
+        return read_whole(&text, 0, UINT64_MAX, flag->seed) && !*text;
+    if (flag->real)
+        return store_real(flag, text);
+    if (flag->choice)
+        return store_choice(flag, text);
+    if (flag->sizes)
+        return store_sizes(flag, text);
+    if (flag->grid)
+        return store_grid(flag, text);
+    if (flag->texts) {
+        flag->texts->at[flag->texts->count++] = text;
+        return true;
+    }
+    *flag->text = text;
+    return *text != '\0';
+}
+
+const char *cli_flag_words(const cli_flag *flag, const char *separator, char *buffer, size_t size)
+{
+    *buffer = '\0';
+    for (int i = flag->first; offers(flag, i); i++) {
+        size_t used = strlen(buffer);
+        snprintf(buffer + used, size - used, "%s%s", used ? separator : "", flag->words[i]);
+    }
+    return buffer;
+}
+
+static void describe_number(const cli_flag *flag, char *buffer, size_t size)
+{
+    static const char *const reals[] = {
+        [CLI_POSITIVE] = "a number above 0",
+        [CLI_NOT_NEGATIVE] = "a number from 0",
+        [CLI_FRACTION] = "a fraction from 0 to below 1, such as 0.2 or 20%",
+        [CLI_SHARE] = "a fraction from 0 to 1, such as 0.2 or 20%",
+    };
+    char limit[32] = "";
+    if (flag->most)
+        snprintf(limit, sizeof limit, " to %zu", flag->most);
+    int least = flag->range == CLI_POSITIVE;
+    if (flag->count)
+        snprintf(buffer, size, "a whole number from %d%s", least, limit);
+    else if (flag->sizes)
+        snprintf(buffer, size, "up to %d whole numbers from %d%s, with commas between",
+                 CLI_MAX_SIZES, least, limit);
+    else if (flag->grid)
+        snprintf(buffer, size, "rows and columns of up to %d nodes, such as 4x8", ARCH_MAX_NODES);
+    else
+        snprintf(buffer, size, "%s",
+                 flag->real ? reals[flag->range] : "a whole number from 0 to 2^64 - 1");
+}
+
+void cli_value_describe(const cli_flag *flag, char *buffer, size_t size)
+{
+    char words[200];
+    if (flag->choice) {
+        snprintf(buffer, size, "one of %s", cli_flag_words(flag, ", ", words, sizeof words));
+    } else if (flag->text || flag->texts) {
+        snprintf(buffer, size, "a value (%s)", flag->value);
+    } else {
+        size_t used = flag->zero ? (size_t)snprintf(buffer, size, "'%s' or ", flag->zero) : 0;
+        describe_number(flag, buffer + used, size - used);
+    }
+}

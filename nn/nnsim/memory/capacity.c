@@ -1,0 +1,176 @@
+/* nnsim memory capacity: the paper's experiments, over every combination of the sizes given. */
+#include "nn/nnsim/memory/memory_impl.h"
+
+#include <math.h>
+
+const double cli_noise_levels[] = {0,    0.01, 0.02, 0.03, 0.05, 0.075, 0.1,
+                                   0.15, 0.2,  0.25, 0.3,  0.35, 0.4};
+
+static struct {
+    int kind;
+    bool diagonal, noise;
+    cli_sizes bits, locations, radii;
+    uint64_t seed;
+    size_t seeds, load;
+    const char *plot;
+} args = {.bits = {1, {256}}, .locations.count = 1, .radii.count = 1, .seed = 1, .seeds = 1};
+
+static const cli_flag design_flags[] = {
+    {"--kind", NULL, "default: hopfield, or sdm with a flag of its own", .choice = &args.kind,
+     .words = nn_memory_names},
+    {"--bits", "N,N,...", "the lengths of patterns (default: 256)", .sizes = &args.bits,
+     .most = NN_MAX_BITS},
+    {"--diagonal", NULL, "Hopfield: connect each neuron to itself too", .on = &args.diagonal},
+    {"--locations", "N,N,...", "SDM: default: as many as bits", .sizes = &args.locations,
+     .most = NN_MAX_BITS},
+    {"--radius", "N,N,...", "SDM: the cutoffs (default: to select about five locations)",
+     .sizes = &args.radii, .most = NN_MAX_BITS},
+    {0},
+};
+
+static const cli_flag experiment_flags[] = {
+    {"--seed", "N", "of patterns and addresses (default: 1)", .seed = &args.seed},
+    {"--seeds", "N", "repeat with so many seeds in all, for a mean and a deviation",
+     .count = &args.seeds, .most = CLI_MAX_REPEATS},
+    {"--noisy-cues", NULL, "also recall from cues with up to 40% of their bits flipped",
+     .on = &args.noise},
+    {"--load", "N", "patterns stored for --noisy-cues (default: half the capacity)",
+     .count = &args.load, .most = NN_MAX_BITS},
+    {"--plot", "FILE.svg", "draw the results as SVG", .text = &args.plot},
+    {0},
+};
+
+static nn_memory_design design_of(size_t index)
+{
+    size_t per_length = args.locations.count * args.radii.count;
+    return (nn_memory_design){
+        .kind = (nn_memory_kind)args.kind,
+        .diagonal = args.diagonal,
+        .bits = args.bits.at[index / per_length],
+        .locations = args.locations.at[index % per_length / args.radii.count],
+        .radius = args.radii.at[index % args.radii.count],
+    };
+}
+
+static void add_failures(nn_capacity *total, const nn_capacity *more)
+{
+    total->failures += more->failures;
+    total->far += more->far;
+    total->wrong_bits += more->wrong_bits;
+    for (int ending = 0; ending < NN_RECALL_READ; ending++)
+        total->endings[ending] += more->endings[ending];
+}
+
+static arch_status measure_capacity(arch_node *node, nn_memory_design design, cli_case *found)
+{
+    found->capacities = arch_alloc(node, args.seeds, sizeof *found->capacities);
+    if (!found->capacities)
+        return ARCH_ENOMEM;
+    found->reached = true;
+    double total = 0, squares = 0;
+    for (size_t i = 0; i < args.seeds; i++) {
+        design.seed = args.seed + i;
+        nn_recall_options options = cli_recall_options(design.seed);
+        nn_capacity result;
+        arch_status status = nn_capacity_measure(node, &design, &options, &result);
+        if (status != ARCH_OK)
+            return status;
+        if (arch_node_id(node) == 0)
+            cli_progress("%s: %zu of %zu seeds", cli_memory_phrase(&result.info.design).text, i + 1,
+                         args.seeds);
+        found->capacities[i] = result.capacity;
+        found->reached &= result.reached;
+        total += (double)result.capacity;
+        if (i == 0) {
+            found->first = result;
+        } else {
+            add_failures(&found->first, &result);
+            nn_capacity_release(&result);
+        }
+    }
+    found->mean = total / (double)args.seeds;
+    for (size_t i = 0; i < args.seeds; i++)
+        squares += pow((double)found->capacities[i] - found->mean, 2);
+    found->deviation = args.seeds > 1 ? sqrt(squares / (double)(args.seeds - 1)) : NAN;
+    return ARCH_OK;
+}
+
+static arch_status measure_noise(arch_node *node, nn_memory_design design, cli_case *found)
+{
+    found->load = args.load ? args.load : (size_t)lround(found->mean / 2);
+    arch_status status = ARCH_OK;
+    for (size_t i = 0; status == ARCH_OK && i < args.seeds; i++) {
+        design.seed = args.seed + i;
+        nn_recall_options options = cli_recall_options(design.seed);
+        double exact[CLI_NOISE_LEVELS];
+        status = nn_noise_measure(node, &design, found->load, cli_noise_levels, CLI_NOISE_LEVELS,
+                                  &options, exact);
+        for (size_t level = 0; status == ARCH_OK && level < CLI_NOISE_LEVELS; level++)
+            found->restored[level] += exact[level];
+    }
+    for (size_t level = 0; level < CLI_NOISE_LEVELS; level++)
+        found->restored[level] /= (double)args.seeds;
+    return status;
+}
+
+static size_t case_count(void)
+{
+    return args.bits.count * args.locations.count * args.radii.count;
+}
+
+/* The end of the run frees all that this takes. */
+static arch_status experiment(arch_node *node, void *outputs)
+{
+    bool root = arch_node_id(node) == 0;
+    cli_study study = {arch_alloc(node, case_count(), sizeof(cli_case)), case_count(), args.seeds};
+    if (!study.cases)
+        return ARCH_ENOMEM;
+    arch_status status = arch_agree(arch_world(node), root ? cli_files_probe(outputs) : ARCH_OK);
+    for (size_t i = 0; status == ARCH_OK && i < study.count; i++) {
+        status = measure_capacity(node, design_of(i), &study.cases[i]);
+        if (status == ARCH_OK && (args.noise || args.load))
+            status = measure_noise(node, design_of(i), &study.cases[i]);
+    }
+    if (status != ARCH_OK || !root)
+        return status;
+    cli_progress_end();
+    status = cli_study_print(&study, cli_path_is_stdout(args.plot) ? stderr : stdout);
+    return cli_later_failure(status, args.plot ? cli_study_plot(&study, args.plot) : ARCH_OK);
+}
+
+static int run(void)
+{
+    if (!cli_given("--kind") && (cli_given("--locations") || cli_given("--radius")))
+        args.kind = NN_SDM;
+    if (case_count() > CLI_MAX_CASES)
+        return cli_usage_error(
+            "--bits, --locations and --radius make %zu combinations, and the limit is %d",
+            case_count(), CLI_MAX_CASES);
+    for (size_t i = 0; i < case_count(); i++)
+        if (design_of(i).radius > design_of(i).bits)
+            return cli_usage_error("--radius %zu exceeds --bits %zu", design_of(i).radius,
+                                   design_of(i).bits);
+    cli_file outputs[] = {{"--plot", args.plot}, {0}};
+    int status = cli_memory_check_flags((nn_memory_kind)args.kind);
+    if (status == 0)
+        status = cli_files_check((cli_file[]){{0}}, outputs);
+    arch_options options = cli_run_options();
+    return status ? status : cli_exit_status(arch_run(&options, experiment, outputs));
+}
+
+const cli_command cli_memory_capacity = {
+    .name = "memory capacity",
+    .summary = "Measure how many random patterns a memory holds",
+    .description = "Patterns are stored one by one until fewer than half of them come back "
+                   "exactly. Every combination of the sizes given is measured.",
+    .examples = "nnsim memory capacity --kind hopfield --bits 256,512,1024 --plot size.svg\n"
+                "nnsim memory capacity --kind sdm --radius 108,111,115 --seeds 20 --noisy-cues\n"
+                "nnsim memory capacity --kind sdm --bits 512 --locations 512,1024,2048 --json\n",
+    .groups = {{"The memories", design_flags},
+               {"The experiment", experiment_flags},
+               {"Recall", cli_recall_flags},
+               {"The machine", cli_grid_flags},
+               {"Output", cli_common_flags}},
+    .parallel = true,
+    .run = run,
+};

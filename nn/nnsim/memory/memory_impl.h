@@ -1,0 +1,108 @@
+/* The parts of nnsim memory. */
+#ifndef NN_NNSIM_MEMORY_MEMORY_IMPL_H
+#define NN_NNSIM_MEMORY_MEMORY_IMPL_H
+
+#include "nn/memory/experiment.h"
+#include "nn/memory/memory.h"
+#include "nn/nnsim/cli/cli_impl.h"
+
+#include <stdio.h>
+
+/* ---- Memory ---- */
+
+/* What the nnsim memory commands share. */
+
+/* --steps and --asynchronous, and the options that they give. */
+extern const cli_flag cli_recall_flags[];
+nn_recall_options cli_recall_options(uint64_t seed);
+
+/* Refuses the flags that belong to the other kind. Returns 0, or CLI_USAGE after a message. */
+int cli_memory_check_flags(nn_memory_kind kind);
+
+/* As cli_files_check, for a list of inputs besides. */
+int cli_memory_check_files(cli_list list, const char *role, const cli_file *inputs,
+                           const cli_file *outputs);
+
+/* Has node 0 read the files, and gives all nodes the patterns. Collective. */
+arch_status cli_patterns_share(arch_node *node, cli_list paths, const nn_reader_options *options,
+                               nn_bit_list *patterns);
+
+/* As in "SDM of 256 bits, 256 locations, radius 111". */
+cli_phrase cli_memory_phrase(const nn_memory_design *design);
+
+/* A new object that describes the memory. */
+json_t *cli_memory_json(const nn_memory_info *info);
+
+/* ---- Memory capacity ---- */
+
+/* The parts of nnsim memory capacity: its experiments (memory_capacity.c), and what it says
+ * (memory_capacity_report.c) and draws (memory_capacity_plot.c) of them. */
+
+enum { CLI_NOISE_LEVELS = 13, CLI_MAX_CASES = 256 };
+
+/* The shares of bits flipped. */
+extern const double cli_noise_levels[CLI_NOISE_LEVELS];
+
+/* One design, over all seeds. */
+typedef struct {
+    nn_capacity first; /* with the first seed, but its account of failures covers all */
+    size_t *capacities;
+    double mean, deviation;
+    bool reached; /* with every seed */
+
+    size_t load; /* patterns stored for the noisy cues; 0 if there were none */
+    double restored[CLI_NOISE_LEVELS];
+} cli_case;
+
+static inline const nn_memory_design *cli_case_design(const cli_case *found)
+{
+    return &found->first.info.design;
+}
+
+typedef struct {
+    cli_case *cases;
+    size_t count, seeds;
+} cli_study;
+
+/* Prints the results, as text on out or as JSON. */
+arch_status cli_study_print(const cli_study *study, FILE *out);
+
+/* Draws them as SVG. */
+arch_status cli_study_plot(const cli_study *study, const char *path);
+
+/* ---- Memory times ---- */
+
+/* The parts of nnsim memory times: its timings (memory_times.c) and what it says of them
+ * (memory_times_report.c). */
+
+enum { CLI_STORES = 10, CLI_RECALLS = 50 }; /* the paper's task */
+enum { CLI_MAX_LENGTHS = 8 };
+
+/* The paper's times to communicate a word, taken as four bytes, and to calculate. */
+#define CLI_T_C 150e-6
+#define CLI_T_W 5e-6
+
+enum { CLI_FROM_PAPER, CLI_FROM_MODEL, CLI_MEASURED, CLI_SOURCES };
+
+/* One kind and length on each count of nodes. NaN is unknown. */
+typedef struct {
+    nn_memory_design design;
+    double seconds[CLI_SOURCES][CLI_MAX_SIZES], speedup[CLI_SOURCES][CLI_MAX_SIZES];
+    double overhead[CLI_SOURCES][CLI_MAX_SIZES];
+    size_t cores[CLI_MAX_SIZES];
+} cli_curve;
+
+typedef struct {
+    const cli_curve *curves; /* a Hopfield network of each length, then an SDM of each */
+    size_t lengths;
+    const cli_sizes *nodes;
+    bool model_only;
+} cli_times;
+
+/* Prints the results, as text on out or as JSON. */
+arch_status cli_times_print(const cli_times *times, FILE *out);
+
+/* Draws the speed-ups as SVG. */
+arch_status cli_times_plot(const cli_times *times, const char *path);
+
+#endif

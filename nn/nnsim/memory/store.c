@@ -1,0 +1,201 @@
+/* nnsim memory store: puts patterns into a new memory, or adds them to one. */
+#include "nn/nnsim/cli/cli_impl.h"
+#include "nn/nnsim/memory/memory_impl.h"
+
+#include <stdio.h>
+
+enum { MOST_CHECKED = 1000 };
+
+static struct {
+    cli_list patterns;
+    const char *output, *init, *addresses;
+    int kind;
+    nn_memory_design design;
+    nn_reader_options reading;
+} args = {.design.seed = 1};
+
+static const cli_flag file_flags[] = {
+    {"--output", "MEMORY", "where to save the memory; required", .text = &args.output,
+     .alias = "-o"},
+    {"--init", "MEMORY", "add to this memory, which may be the output", .text = &args.init},
+    {"--addresses", "FILE", "SDM: store each pattern under the address in the same place here",
+     .text = &args.addresses},
+    {0},
+};
+
+static const cli_flag design_flags[] = {
+    {"--kind", NULL, "default: hopfield, or sdm with a flag of its own", .choice = &args.kind,
+     .words = nn_memory_names},
+    {"--diagonal", NULL, "Hopfield: connect each neuron to itself too",
+     .on = &args.design.diagonal},
+    {"--locations", "N", "SDM: default: as many as an address has bits",
+     .count = &args.design.locations, .most = NN_MAX_BITS},
+    {"--radius", "N", "SDM: select the locations this near to an address (default: about five)",
+     .count = &args.design.radius, .most = NN_MAX_BITS},
+    {"--seed", "N", "SDM: of the locations' addresses (default: 1)", .seed = &args.design.seed},
+    {0},
+};
+
+typedef struct {
+    nn_memory *memory;
+    nn_bit_list patterns, addresses;
+    size_t checked, stable;
+} job;
+
+static arch_status load_earlier(arch_node *node, job *work)
+{
+    arch_status status = nn_memory_load(node, args.init, &work->memory);
+    if (status != ARCH_OK)
+        return status;
+    const nn_memory_design *design = &nn_memory_describe(work->memory)->design;
+    if (!design->address_bits != !args.addresses)
+        return ARCH_FAIL(ARCH_EINVAL, "%s was made %s --addresses, and must go on so", args.init,
+                         args.addresses ? "without" : "with");
+    work->patterns = (nn_bit_list){.bits = design->bits, .width = design->width};
+    work->addresses = (nn_bit_list){.bits = design->address_bits, .width = design->address_width};
+    return ARCH_OK;
+}
+
+/* A column of labels, a bit for each address, has been read as one pattern. */
+static arch_status split_into_bits(nn_bit_list *patterns)
+{
+    nn_bit_list bits = {.bits = 1};
+    arch_status status = nn_bit_list_grow(&bits, patterns->bits);
+    for (size_t i = 0; status == ARCH_OK && i < bits.count; i++)
+        bits.words[i] = nn_bits_get(patterns->words, i);
+    nn_bit_list_release(patterns);
+    *patterns = bits;
+    return status;
+}
+
+static arch_status read_inputs(arch_node *node, job *work)
+{
+    arch_status status = cli_patterns_share(node, args.patterns, &args.reading, &work->patterns);
+    if (status != ARCH_OK || !args.addresses)
+        return status;
+    cli_list path = {1, (char *const *)&args.addresses};
+    status = cli_patterns_share(node, path, &args.reading, &work->addresses);
+    if (status == ARCH_OK && !args.init && work->patterns.count == 1 && !work->patterns.width &&
+        work->patterns.bits == work->addresses.count)
+        status = split_into_bits(&work->patterns);
+    if (status == ARCH_OK && work->addresses.count != work->patterns.count)
+        return ARCH_FAIL(ARCH_EFORMAT, "there are %zu patterns, but %s has %zu addresses",
+                         work->patterns.count, args.addresses, work->addresses.count);
+    return status;
+}
+
+static arch_status create_new(arch_node *node, job *work)
+{
+    nn_memory_design design = args.design;
+    design.bits = work->patterns.bits;
+    design.width = work->patterns.width;
+    design.address_bits = work->addresses.bits;
+    design.address_width = work->addresses.width;
+    return nn_memory_create(node, &design, &work->memory);
+}
+
+/* Counts the new patterns that one step gives back, so that an overfull memory is noticed now. */
+static arch_status check(job *work)
+{
+    const nn_bit_list *patterns = &work->patterns;
+    const nn_bit_list *cues = args.addresses ? &work->addresses : patterns;
+    nn_bit_list answer = {.bits = patterns->bits};
+    arch_status status = nn_bit_list_grow(&answer, 1);
+    work->checked = patterns->count < MOST_CHECKED ? patterns->count : MOST_CHECKED;
+    for (size_t i = 0; status == ARCH_OK && i < work->checked; i++) {
+        size_t k = i * patterns->count / work->checked;
+        nn_memory_recall(work->memory, nn_bit_list_at(cues, k), &(nn_recall_options){.steps = 1},
+                         answer.words);
+        work->stable += !nn_bits_distance(answer.words, nn_bit_list_at(patterns, k), answer.bits);
+    }
+    return status;
+}
+
+static void warn(const job *work, const nn_memory_info *info)
+{
+    if (info->lost)
+        cli_warning("%zu of the patterns selected no location and left no trace; a larger "
+                    "--radius selects more",
+                    info->lost);
+    if (info->saturated)
+        cli_warning("some counters have stopped at their limit of %d", info->limit);
+    if (work->stable < work->checked)
+        cli_warning("%zu of %zu patterns checked do not come back exactly: they are too many or "
+                    "too alike; try %smore --locations",
+                    work->checked - work->stable, work->checked,
+                    info->design.kind == NN_SDM ? "" : "--kind sdm with ");
+}
+
+static arch_status report(const job *work)
+{
+    const nn_memory_info *info = nn_memory_describe(work->memory);
+    cli_note("%s: stored %zu, and holds %zu", cli_memory_phrase(&info->design).text,
+             work->patterns.count, info->stored);
+    warn(work, info);
+    if (!cli_json)
+        return ARCH_OK;
+    json_t *object = cli_memory_json(info);
+    cli_json_set(&object, "added", cli_json_size(work->patterns.count));
+    cli_json_set(&object, "checked", cli_json_size(work->checked));
+    cli_json_set(&object, "stable", cli_json_size(work->stable));
+    return cli_json_print(object);
+}
+
+/* The end of the run frees all that this takes. */
+static arch_status store(arch_node *node, void *outputs)
+{
+    bool root = arch_node_id(node) == 0;
+    job work = {0};
+    arch_status status = arch_agree(arch_world(node), root ? cli_files_probe(outputs) : ARCH_OK);
+    if (status == ARCH_OK && args.init)
+        status = load_earlier(node, &work);
+    if (status == ARCH_OK)
+        status = read_inputs(node, &work);
+    if (status == ARCH_OK && !args.init)
+        status = create_new(node, &work);
+    if (status != ARCH_OK)
+        return status;
+    nn_memory_store(work.memory, work.patterns.words, work.addresses.words, work.patterns.count);
+    status = check(&work);
+    if (status == ARCH_OK)
+        status = nn_memory_save(work.memory, args.output);
+    return status == ARCH_OK && root ? report(&work) : status;
+}
+
+static int run(void)
+{
+    if (!args.output)
+        return cli_usage_error("-o MEMORY is missing");
+    if (args.init && cli_first_given(design_flags))
+        return cli_usage_error("%s cannot change the memory of --init",
+                               cli_first_given(design_flags));
+    bool implied = args.addresses || args.design.locations || args.design.radius;
+    args.design.kind = implied && !cli_given("--kind") ? NN_SDM : (nn_memory_kind)args.kind;
+
+    cli_file outputs[] = {{"-o", args.output}, {0}};
+    cli_file inputs[] = {{"--addresses", args.addresses}, {0}};
+    int status = cli_memory_check_flags(args.design.kind);
+    if (status == 0)
+        status = cli_reader_options(&args.reading);
+    if (status == 0)
+        status = cli_memory_check_files(args.patterns, "PATTERNS", inputs, outputs);
+    arch_options options = cli_run_options();
+    return status ? status : cli_exit_status(arch_run(&options, store, outputs));
+}
+
+const cli_command cli_memory_store = {
+    .name = "memory store",
+    .summary = "Store bit patterns or images in an associative memory",
+    .description = "Patterns are PBM images, lines of 0s and 1s, or the rows of a table or of a "
+                   ".npy array whose values are 1, and 0 or -1. All have one length.",
+    .examples = "nnsim memory store letters/*.pbm -o letters.memory\n"
+                "nnsim memory store values.txt --addresses keys.txt --locations 4096 -o m\n",
+    .operands = {{"PATTERNS", .list = &args.patterns}},
+    .groups = {{"Files", file_flags},
+               {"A new memory", design_flags},
+               {CLI_READER_TITLE, cli_reader_flags},
+               {"The machine", cli_grid_flags},
+               {"Output", cli_common_flags}},
+    .parallel = true,
+    .run = run,
+};

@@ -1,0 +1,186 @@
+/* nnsim info: describes a model. */
+#include "nn/base/text_impl.h"
+#include "nn/model/model_impl.h"
+#include "nn/nnsim/cli/cli_impl.h"
+#include "nn/report/table.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { MOST_COLUMNS_SHOWN = 40, MOST_CATEGORIES_SHOWN = 8 };
+
+static struct {
+    const char *model;
+    bool all;
+} args;
+
+static const cli_flag flags[] = {
+    {"--all", NULL, "list every column, however many there are", .on = &args.all},
+    {0},
+};
+
+typedef const nn_column *column_getter(const nn_schema *schema, size_t index);
+
+static const char *task_name(const nn_schema *schema)
+{
+    return nn_schema_task(schema) == NN_TASK_CLASSIFY ? "classify" : "regress";
+}
+
+static void add_categories(nn_table *table, const nn_column *column)
+{
+    char list[512] = "";
+    size_t count = column->categories ? column->category_count : 0;
+    for (size_t i = 0; i < count && i <= MOST_CATEGORIES_SHOWN; i++) {
+        size_t used = strlen(list);
+        if (i < MOST_CATEGORIES_SHOWN)
+            snprintf(list + used, sizeof list - used, "%s%.48s", i ? ", " : "",
+                     column->categories[i]);
+        else
+            snprintf(list + used, sizeof list - used, " and %zu more", count - i);
+    }
+    nn_table_add_text(table, list);
+}
+
+static const char *fill_category(const nn_column *column)
+{
+    bool known = column->fill >= 0 && column->fill < (double)column->category_count;
+    return known ? column->categories[(size_t)column->fill] : NULL;
+}
+
+static void add_column(nn_table *table, const nn_column *column, bool input)
+{
+    nn_table_add_number(table, (double)column->position + 1, 0);
+    nn_table_add_text(table, column->name);
+    nn_table_add_number(table, column->categories ? NAN : column->mean, -5);
+    nn_table_add_number(table, column->categories ? NAN : column->scale, -5);
+    if (input && column->categories)
+        nn_table_add_text(table, fill_category(column));
+    else if (input)
+        nn_table_add_number(table, column->fill, -5);
+    add_categories(table, column);
+}
+
+static arch_status print_columns(const nn_schema *schema, column_getter *get)
+{
+    bool input = get == nn_schema_input_column;
+    nn_table *table;
+    arch_status status =
+        nn_table_create_headed(input ? "column|input|mean|scale|if missing|categories"
+                                     : "column|target|mean|scale|categories",
+                               &table);
+    if (status != ARCH_OK)
+        return status;
+    size_t shown = 0;
+    while (get(schema, shown) && (args.all || shown < MOST_COLUMNS_SHOWN))
+        add_column(table, get(schema, shown++), input);
+    putchar('\n');
+    status = cli_table_print(table, stdout, NN_TABLE_TEXT);
+    if (get(schema, shown))
+        puts("and more, which --all lists");
+    return status;
+}
+
+static arch_status print_text(const nn_model_file *file, const nn_schema *schema)
+{
+    const nn_design *design = &file->design;
+    printf("Layers:     %s, %zu parameters in %s\n", cli_widths_phrase(design).text,
+           nn_design_parameters(design), arch_type_name(design->type));
+    if (!file->version) {
+        puts("The file has no metadata, so predict and eval need --activation.");
+        return ARCH_OK;
+    }
+    if (design->layers > 1)
+        printf("Hidden:     %s\n", nn_activation_names[design->activation]);
+    printf("Outputs:    %s, trained on %s\n", nn_activation_names[design->output_activation],
+           nn_loss_names[design->loss]);
+    printf("Trained in: the %s layout on a %dx%d grid\n", nn_layout_names[file->layout],
+           file->grid_rows, file->grid_columns);
+    printf("Format:     version %d%s\n", file->version, file->checkpoint ? ", a checkpoint" : "");
+    if (!schema)
+        return ARCH_OK;
+    printf("Task:       %s", task_name(schema));
+    for (size_t i = 0; nn_schema_label(schema, i); i++) {
+        fputs(i ? ", " : " as ", stdout);
+        nn_text_put_plain(stdout, nn_schema_label(schema, i));
+    }
+    putchar('\n');
+    arch_status status = print_columns(schema, nn_schema_input_column);
+    return status == ARCH_OK ? print_columns(schema, nn_schema_target_column) : status;
+}
+
+static json_t *column_json(const nn_column *column)
+{
+    json_t *object =
+        json_pack("{so ss?}", "column", cli_json_size(column->position + 1), "name", column->name);
+    if (!column->categories) {
+        cli_json_set(&object, "mean", cli_json_number(column->mean));
+        cli_json_set(&object, "scale", cli_json_number(column->scale));
+        cli_json_set(&object, "fill", cli_json_number(column->fill));
+        return object;
+    }
+    json_t *categories = json_array();
+    for (size_t i = 0; i < column->category_count; i++)
+        cli_json_append(&categories, json_string(column->categories[i]));
+    cli_json_set(&object, "categories", categories);
+    cli_json_set(&object, "fill", json_pack("s?", fill_category(column)));
+    return object;
+}
+
+static json_t *columns_json(const nn_schema *schema, column_getter *get)
+{
+    json_t *columns = json_array();
+    for (size_t i = 0; get(schema, i); i++)
+        cli_json_append(&columns, column_json(get(schema, i)));
+    return columns;
+}
+
+static arch_status print_json(const nn_model_file *file, const nn_schema *schema)
+{
+    const nn_design *design = &file->design;
+    json_t *object = json_object();
+    cli_json_set(&object, "layers", cli_json_sizes(design->widths, design->layers + 1));
+    cli_json_set(&object, "parameters", cli_json_size(nn_design_parameters(design)));
+    cli_json_set(&object, "precision", json_string(arch_type_name(design->type)));
+    if (file->version) {
+        cli_json_set(&object, "format_version", json_integer(file->version));
+        cli_json_set(&object, "checkpoint", json_boolean(file->checkpoint));
+        cli_json_set(&object, "activation", json_string(nn_activation_names[design->activation]));
+        cli_json_set(&object, "output_activation",
+                     json_string(nn_activation_names[design->output_activation]));
+        cli_json_set(&object, "loss", json_string(nn_loss_names[design->loss]));
+        cli_json_set(&object, "layout", json_string(nn_layout_names[file->layout]));
+        cli_json_set(&object, "grid", json_sprintf("%dx%d", file->grid_rows, file->grid_columns));
+    }
+    if (schema) {
+        cli_json_set(&object, "task", json_string(task_name(schema)));
+        if (nn_schema_task(schema) == NN_TASK_CLASSIFY)
+            cli_json_set(&object, "labels", cli_output_names(schema));
+        cli_json_set(&object, "inputs", columns_json(schema, nn_schema_input_column));
+        cli_json_set(&object, "targets", columns_json(schema, nn_schema_target_column));
+    }
+    return cli_json_print(object);
+}
+
+/* Reads no weights, so a model beyond this machine's memory can be described too. */
+static int run(void)
+{
+    nn_model_file *file;
+    nn_schema *schema = NULL;
+    arch_status status = nn_model_file_open(args.model, &file);
+    if (status == ARCH_OK && file->schema)
+        status = nn_model_read_schema(file, &schema);
+    if (status == ARCH_OK)
+        status = cli_json ? print_json(file, schema) : print_text(file, schema);
+    nn_schema_destroy(schema);
+    nn_model_file_close(file);
+    return cli_exit_status(status);
+}
+
+const cli_command cli_info = {
+    .name = "info",
+    .summary = "Describe a model: its layers, columns, labels and scaling",
+    .examples = "nnsim info model\n",
+    .operands = {{"MODEL", .text = &args.model}},
+    .groups = {{"Output", flags}, {NULL, cli_common_flags}},
+    .run = run,
+};

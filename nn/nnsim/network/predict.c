@@ -1,0 +1,137 @@
+/* nnsim predict: a row of results for each row of data, in constant memory. */
+#include "nn/nnsim/network/predict_impl.h"
+
+#include "blas/io/outfile_impl.h"
+#include "nn/nnsim/cli/cli_impl.h"
+
+#include <errno.h>
+#include <string.h>
+
+static struct {
+    const char *model, *data, *output;
+    bool probabilities, verbatim;
+    nn_stream_options stream;
+} args;
+
+static const cli_flag flags[] = {
+    {"--output", "FILE", "write CSV there, or doubles if the name ends in .npy",
+     .text = &args.output, .alias = "-o"},
+    {"--probabilities", NULL, "add a column for each class", .on = &args.probabilities},
+    {"--keep", "COLUMNS", "copy these from DATA: names, numbers from 1 and ranges",
+     .text = &args.stream.keep},
+    {"--verbatim", NULL, "put no apostrophe before text that a spreadsheet would run as a formula",
+     .on = &args.verbatim},
+    {0},
+};
+
+typedef struct {
+    const cli_sink_ops *ops;
+    cli_sink sink;
+} writer;
+
+static bool writes_npy(void)
+{
+    return args.output && cli_path_ends(args.output, ".npy");
+}
+
+static arch_status write_row(const nn_prediction *prediction, void *arg)
+{
+    writer *to = arg;
+    to->ops->row(&to->sink, prediction);
+    to->sink.rows++;
+    if (ferror(to->sink.out))
+        return ARCH_FAIL(ARCH_EIO, "cannot write %s: %s", args.output ? args.output : "the results",
+                         strerror(errno));
+    return ARCH_OK;
+}
+
+static arch_status write_rows(writer *to, nn_stream *stream)
+{
+    arch_status status = to->ops->begin(&to->sink);
+    if (status == ARCH_OK)
+        status = nn_model_predict_stream(to->sink.model, stream, write_row, to);
+    if (status == ARCH_OK && to->ops->end)
+        status = to->ops->end(&to->sink);
+    json_decref(to->sink.json);
+    return status;
+}
+
+static arch_status write_file(writer *to, nn_stream *stream)
+{
+    spread_outfile file;
+    arch_status status = spread_outfile_open(&file, args.output);
+    if (status != ARCH_OK)
+        return status;
+    cli_signals_remove(file.temporary);
+    to->sink.out = file.stream;
+    status = write_rows(to, stream);
+    if (status == ARCH_OK)
+        status = spread_outfile_commit(&file);
+    spread_outfile_discard(&file);
+    cli_signals_remove(NULL);
+    if (status == ARCH_OK && cli_json)
+        status = cli_json_print(json_pack("{so}", "rows", cli_json_size(to->sink.rows)));
+    return status;
+}
+
+static arch_status predict(const nn_model *model)
+{
+    nn_activation unit = nn_model_design(model)->output_activation;
+    if (args.probabilities && unit != NN_SOFTMAX && unit != NN_LOGISTIC)
+        cli_warning("%s has %s outputs, which are scores rather than probabilities", args.model,
+                    nn_activation_names[unit]);
+    nn_stream *stream;
+    arch_status status = nn_stream_open(nn_model_schema(model), args.data, &args.stream, &stream);
+    if (status != ARCH_OK)
+        return status;
+    writer to = {
+        .ops = writes_npy() ? &cli_npy_sink : &cli_csv_sink,
+        .sink = {model, stream, args.probabilities, args.verbatim, .out = stdout},
+    };
+    if (cli_json && !args.output)
+        to.ops = &cli_json_sink;
+    status = args.output ? write_file(&to, stream) : write_rows(&to, stream);
+    if (status == ARCH_OK)
+        cli_remarks(nn_stream_remarks(stream));
+    nn_stream_close(stream);
+    return status;
+}
+
+static int run(void)
+{
+    const cli_file inputs[] = {{"MODEL", args.model}, {"DATA", args.data}, {0}};
+    const cli_file outputs[] = {{"-o", args.output}, {0}};
+    if (cli_reader_options(&args.stream.reader) || cli_files_check(inputs, outputs))
+        return CLI_USAGE;
+    if (args.stream.keep && writes_npy())
+        return cli_usage_error("--keep copies text, which a .npy file cannot hold");
+
+    nn_model *model;
+    arch_status status = cli_model_load(args.model, &model);
+    if (status != ARCH_OK)
+        return cli_exit_status(status);
+    bool classifies = nn_schema_task(nn_model_schema(model)) == NN_TASK_CLASSIFY;
+    int exit_status =
+        args.probabilities && !classifies
+            ? cli_usage_error("--probabilities needs classes, but %s predicts numbers", args.model)
+            : cli_exit_status(predict(model));
+    nn_model_destroy(model);
+    return exit_status;
+}
+
+const cli_command cli_predict = {
+    .name = "predict",
+    .summary = "Predict each row of a data file",
+    .description =
+        "Prints CSV with a header, in the labels and units of the training data. Columns "
+        "are matched by name, or by position without a header; the target may be there "
+        "or not. DATA may be - for standard input.",
+    .examples = "nnsim predict model new.csv --keep id --probabilities\n"
+                "nnsim predict model inputs.npy -o outputs.npy\n",
+    .operands = {{"MODEL", .text = &args.model}, {"DATA", .text = &args.data}},
+    .groups = {{"Output", flags},
+               {NULL, cli_common_flags},
+               {CLI_READER_TITLE, cli_reader_flags},
+               {CLI_MODEL_TITLE, cli_model_flags}},
+    .run = run,
+};

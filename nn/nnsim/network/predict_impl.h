@@ -1,0 +1,30 @@
+/* Where nnsim predict puts its rows: a class for each format. */
+#ifndef NN_NNSIM_NETWORK_PREDICT_IMPL_H
+#define NN_NNSIM_NETWORK_PREDICT_IMPL_H
+
+#include "nn/model/model.h"
+#include "nn/nnsim/cli/cli_impl.h"
+
+#include <stdio.h>
+
+typedef struct {
+    const nn_model *model;
+    const nn_stream *stream;
+    bool probabilities; /* add those of a classifier */
+    bool verbatim;      /* leave text that looks like a formula as it is */
+    FILE *out;
+    size_t rows;   /* written so far */
+    bool by_index; /* .npy: the labels are not numbers */
+    json_t *json;  /* JSON: the rows */
+} cli_sink;
+
+/* Errors of writing may stay in the stream. */
+typedef struct {
+    arch_status (*begin)(cli_sink *sink);
+    void (*row)(cli_sink *sink, const nn_prediction *prediction);
+    arch_status (*end)(cli_sink *sink); /* optional */
+} cli_sink_ops;
+
+extern const cli_sink_ops cli_csv_sink, cli_npy_sink, cli_json_sink;
+
+#endif

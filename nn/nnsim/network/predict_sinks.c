@@ -1,0 +1,191 @@
+#include "nn/nnsim/network/predict_impl.h"
+
+#include "blas/io/npy_impl.h"
+#include "nn/base/text_impl.h"
+#include "nn/nnsim/cli/cli_impl.h"
+
+#include <errno.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const nn_schema *schema_of(const cli_sink *sink)
+{
+    return nn_model_schema(sink->model);
+}
+
+static bool classifies(const cli_sink *sink)
+{
+    return nn_schema_task(schema_of(sink)) == NN_TASK_CLASSIFY;
+}
+
+/* How many of the outputs a row shows. */
+static size_t shown_outputs(const cli_sink *sink)
+{
+    return !classifies(sink) || sink->probabilities ? nn_schema_outputs(schema_of(sink)) : 0;
+}
+
+/* ---- CSV ---- */
+
+static bool is_kept(const cli_sink *sink, const char *name)
+{
+    for (size_t i = 0; i < nn_stream_kept(sink->stream); i++)
+        if (strcmp(nn_stream_kept_name(sink->stream, i), name) == 0)
+            return true;
+    return false;
+}
+
+/* Writes the heading, as wrapper(name) if there is a wrapper. */
+static arch_status put_heading(const cli_sink *sink, const char *wrapper, const char *name,
+                               bool last)
+{
+    size_t size = strlen(name) + (wrapper ? strlen(wrapper) : 0) + sizeof "()";
+    char *heading = malloc(size);
+    if (!heading)
+        return ARCH_FAIL(ARCH_ENOMEM, "no memory for a heading of %zu bytes", size);
+    if (wrapper)
+        snprintf(heading, size, "%s(%s)", wrapper, name);
+    nn_text_put_csv(sink->out, wrapper ? heading : name, sink->verbatim);
+    putc(last ? '\n' : ',', sink->out);
+    free(heading);
+    return ARCH_OK;
+}
+
+static arch_status csv_begin(cli_sink *sink)
+{
+    const nn_schema *schema = schema_of(sink);
+    size_t targets = classifies(sink) ? 1 : nn_schema_outputs(schema);
+    size_t probabilities = classifies(sink) ? shown_outputs(sink) : 0;
+    arch_status status = ARCH_OK;
+    for (size_t i = 0; status == ARCH_OK && i < nn_stream_kept(sink->stream); i++)
+        status = put_heading(sink, NULL, nn_stream_kept_name(sink->stream, i), false);
+    for (size_t i = 0; status == ARCH_OK && i < targets; i++) {
+        cli_name spare;
+        const char *name = cli_target_name(schema, i, &spare);
+        status = put_heading(sink, is_kept(sink, name) ? "predicted" : NULL, name,
+                             i + 1 == targets && !probabilities);
+    }
+    for (size_t i = 0; status == ARCH_OK && i < probabilities; i++)
+        status = put_heading(sink, "p", nn_schema_label(schema, i), i + 1 == probabilities);
+    return status;
+}
+
+/* The digits that carry what the network computed. A target with a small spread about a large mean
+ * needs more than the precision's own. */
+static int digits_of(const cli_sink *sink, size_t output)
+{
+    if (nn_model_design(sink->model)->type == ARCH_DOUBLE)
+        return 17;
+    const nn_column *column =
+        classifies(sink) ? NULL : nn_schema_target_column(schema_of(sink), output);
+    double offset = column ? fabs(column->mean / column->scale) : 0;
+    return offset < 10 ? 9 : (int)fmin(9 + log10(offset), 17);
+}
+
+static void csv_row(cli_sink *sink, const nn_prediction *prediction)
+{
+    for (size_t i = 0; i < nn_stream_kept(sink->stream); i++) {
+        nn_text_put_csv(sink->out, prediction->kept[i], sink->verbatim);
+        putc(',', sink->out);
+    }
+    if (classifies(sink))
+        nn_text_put_csv(sink->out, nn_schema_label(schema_of(sink), prediction->index),
+                        sink->verbatim);
+    for (size_t i = 0; i < shown_outputs(sink); i++)
+        fprintf(sink->out, "%s%.*g", i > 0 || classifies(sink) ? "," : "", digits_of(sink, i),
+                prediction->outputs[i]);
+    putc('\n', sink->out);
+}
+
+const cli_sink_ops cli_csv_sink = {.begin = csv_begin, .row = csv_row};
+
+/* ---- .npy: doubles, as a matrix of outputs or a vector of labels ---- */
+
+static double label_value(const char *label)
+{
+    char *end;
+    double value = strtod(label, &end);
+    return end == label || *end ? NAN : value;
+}
+
+static bool labels_are_numbers(const nn_schema *schema)
+{
+    for (size_t i = 0; i < nn_schema_outputs(schema); i++)
+        if (!isfinite(label_value(nn_schema_label(schema, i))))
+            return false;
+    return true;
+}
+
+/* Called again at the end, when the number of rows is known. */
+static arch_status npy_header(cli_sink *sink)
+{
+    if (fseek(sink->out, 0, SEEK_SET) != 0)
+        return ARCH_FAIL(ARCH_EIO, "cannot write the .npy header: %s", strerror(errno));
+    size_t shape[] = {sink->rows, shown_outputs(sink)};
+    char header[SPREAD_NPY_WRITTEN_HEADER];
+    spread_npy_format(ARCH_DOUBLE, shape[1] ? 2 : 1, shape, header);
+    fwrite(header, 1, sizeof header, sink->out);
+    return ARCH_OK;
+}
+
+static arch_status npy_begin(cli_sink *sink)
+{
+    sink->by_index = !shown_outputs(sink) && !labels_are_numbers(schema_of(sink));
+    if (sink->by_index)
+        cli_note("note: a .npy file holds numbers, so classes are counted from 0 in the order that "
+                 "'nnsim info' lists");
+    return npy_header(sink);
+}
+
+static void npy_row(cli_sink *sink, const nn_prediction *prediction)
+{
+    if (shown_outputs(sink)) {
+        fwrite(prediction->outputs, sizeof(double), shown_outputs(sink), sink->out);
+        return;
+    }
+    double value = sink->by_index
+                       ? (double)prediction->index
+                       : label_value(nn_schema_label(schema_of(sink), prediction->index));
+    fwrite(&value, sizeof value, 1, sink->out);
+}
+
+const cli_sink_ops cli_npy_sink = {.begin = npy_begin, .row = npy_row, .end = npy_header};
+
+/* ---- JSON: an object for each row, collected so that a failure prints none ---- */
+
+static arch_status json_begin(cli_sink *sink)
+{
+    sink->json = json_array();
+    return ARCH_OK;
+}
+
+static void json_row(cli_sink *sink, const nn_prediction *prediction)
+{
+    json_t *row = json_object();
+    if (nn_stream_kept(sink->stream)) {
+        json_t *kept = json_object();
+        for (size_t i = 0; i < nn_stream_kept(sink->stream); i++)
+            cli_json_set(&kept, nn_stream_kept_name(sink->stream, i),
+                         json_string(prediction->kept[i]));
+        cli_json_set(&row, "kept", kept);
+    }
+    if (classifies(sink))
+        cli_json_set(&row, "label",
+                     json_string(nn_schema_label(schema_of(sink), prediction->index)));
+    if (shown_outputs(sink))
+        cli_json_set(&row, classifies(sink) ? "probabilities" : "values",
+                     cli_json_numbers(prediction->outputs, shown_outputs(sink)));
+    cli_json_append(&sink->json, row);
+}
+
+static arch_status json_end(cli_sink *sink)
+{
+    json_t *object = json_object();
+    cli_json_set(&object, "rows", cli_json_size(sink->rows));
+    cli_json_set(&object, classifies(sink) ? "labels" : "targets",
+                 cli_output_names(schema_of(sink)));
+    cli_json_set(&object, "predictions", json_incref(sink->json));
+    return cli_json_print(object);
+}
+
+const cli_sink_ops cli_json_sink = {.begin = json_begin, .row = json_row, .end = json_end};

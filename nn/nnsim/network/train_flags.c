@@ -1,0 +1,247 @@
+/* nnsim train: from its arguments to a job. */
+#include "nn/nnsim/network/train_impl.h"
+
+#include "nn/nnsim/cli/cli_impl.h"
+
+#include <string.h>
+
+static const char *const tasks[] = {
+    [NN_TASK_AUTO] = "auto", [NN_TASK_CLASSIFY] = "classify", [NN_TASK_REGRESS] = "regress", NULL};
+static const char *const scales[] = {[NN_SCALE_DEFAULT] = "default",
+                                     [NN_SCALE_STANDARD] = "standard",
+                                     [NN_SCALE_NONE] = "none",
+                                     NULL};
+
+static cli_train_job job;
+
+/* The values that have another form in the job. */
+static struct {
+    cli_sizes hidden, generate;
+    int task, scale, activation, output_activation, loss, optimizer, schedule, scheme, combine;
+} args;
+
+static const cli_flag file_flags[] = {
+    {"--targets", "FILE", "take the targets from a file of their own",
+     .text = &job.reading.targets},
+    {"--test", "DATA", "score the trained net on this file", .text = &job.test},
+    {"--test-targets", "FILE", "the targets of that file", .text = &job.test_targets},
+    {"--generate", "ROWS,INPUTS,CLASSES", "train and test on a generated task, without DATA",
+     .sizes = &args.generate},
+    {0},
+};
+
+static const cli_flag column_flags[] = {
+    {"--target", "COLUMNS", "what to predict (default: the last column)",
+     .text = &job.reading.target},
+    {"--ignore", "COLUMNS", "leave these out", .text = &job.reading.ignore},
+    {"--categorical", "COLUMNS", "these are categories, whatever they hold",
+     .text = &job.reading.categorical},
+    {"--task", NULL, "default: by the targets", .choice = &args.task, .words = tasks},
+    {"--scale", NULL, "give numbers mean 0 and deviation 1, or leave them", .choice = &args.scale,
+     .words = scales, .first = NN_SCALE_STANDARD},
+    {0},
+};
+
+static const cli_flag net_flags[] = {
+    {"--hidden", "N,N,...", "the hidden layers (default: one that suits the data)",
+     .sizes = &args.hidden, .zero = "none"},
+    {"--activation", NULL, "of the hidden layers (default: tanh)", .choice = &args.activation,
+     .words = nn_activation_names, .first = NN_TANH, .last = NN_LINEAR},
+    {"--output-activation", NULL, "default: softmax for classes, linear for numbers",
+     .choice = &args.output_activation, .words = nn_activation_names, .first = NN_TANH},
+    {"--loss", NULL, "default: cross-entropy for classes, mse for numbers", .choice = &args.loss,
+     .words = nn_loss_names, .first = NN_MSE},
+    {"--init", "MODEL", "start from this model, or from a safetensors file of PyTorch's",
+     .text = &job.net.init},
+    {"--weights-only", NULL, "take columns, labels and scaling from DATA, not from --init",
+     .on = &job.weights_only},
+    {"--seed", "N", "of the weights, the split, the batches and dropout", .seed = &job.net.seed},
+    {0},
+};
+
+static const cli_flag training_flags[] = {
+    {"--optimizer", NULL, "default: vogl; adam with --batch, --dropout or --schedule",
+     .choice = &args.optimizer, .words = nn_optimizer_names, .first = NN_VOGL},
+    {"--epochs", "N", "the most passes over the data", .count = &job.training.epochs},
+    {"--batch", "N", "patterns in a step; 1 is on-line training", .count = &job.training.batch,
+     .zero = "all"},
+    {"--rate", "X", "the learning rate at the start", .real = &job.training.rate},
+    {"--schedule", NULL, "how the rate of sgd, adam and adamw falls", .choice = &args.schedule,
+     .words = nn_schedule_names, .first = NN_SCHEDULE_CONSTANT},
+    {"--momentum", "X", "default: 0.9; none under a scheme", .real = &job.training.momentum,
+     .range = CLI_FRACTION},
+    {"--weight-decay", "X", "add X times each weight to its gradient",
+     .real = &job.training.weight_decay, .range = CLI_NOT_NEGATIVE},
+    {"--dropout", "X", "the share of hidden units to drop in each step",
+     .real = &job.training.dropout, .range = CLI_FRACTION},
+    {"--class-weights", "LIST", "balanced, a number for each class, or LABEL=X,...",
+     .text = &job.class_weights},
+    {"--validation", "X", "hold out this share of each class, and keep the best epoch",
+     .real = &job.training.validation, .range = CLI_FRACTION},
+    {"--patience", "N", "stop after N epochs without a better validation error",
+     .count = &job.training.patience},
+    {0},
+};
+
+static const cli_flag scheme_flags[] = {
+    {"--scheme", NULL, "standard, pipelining or averaging, by backpropagation or steepest descent",
+     .choice = &args.scheme, .words = nn_scheme_names, .first = NN_PSBP},
+    {"--combine", NULL, "the nodes' changes (default: sum)", .choice = &args.combine,
+     .words = nn_combination_names, .first = NN_COMBINE_SUM},
+    {"--pipelining", "N", "the rounds in an epoch of ppbp and ppsd (default: 1)",
+     .count = &job.training.pipelining},
+    {"--shuffle", NULL, "deal the patterns to the nodes afresh in each epoch",
+     .on = &job.training.shuffle},
+    {0},
+};
+
+static const cli_flag model_flags[] = {
+    {"--model", "MACHINE", "also give the time on ipsc2, cm5 or the machine in a file",
+     .text = &job.machine},
+    {0},
+};
+
+static const cli_flag saving_flags[] = {
+    {"--output", "MODEL", "save the model", .text = &job.model, .alias = "-o"},
+    {"--plot", "FILE.svg", "draw the learning curves", .text = &job.plot},
+    {"--checkpoint", "FILE", "save the state regularly, and on SIGINT or SIGTERM",
+     .text = &job.training.checkpoint},
+    {"--checkpoint-every", "SECONDS", "default: 60", .real = &job.training.checkpoint_seconds},
+    {"--resume", "FILE", "continue from a checkpoint, with its settings",
+     .text = &job.training.resume},
+    {0},
+};
+
+static int check_combinations(void)
+{
+    static const char *const exclusive[][2] = {
+        {"--target", "--targets"},   {"--init", "--resume"},   {"--scheme", "--optimizer"},
+        {"--generate", "--targets"}, {"--generate", "--test"},
+    };
+    static const char *const dependent[][2] = {
+        {"--test-targets", "--test"},
+        {"--checkpoint-every", "--checkpoint"},
+        {"--weights-only", "--init"},
+    };
+    for (size_t i = 0; i < sizeof exclusive / sizeof *exclusive; i++)
+        if (cli_given(exclusive[i][0]) && cli_given(exclusive[i][1]))
+            return cli_usage_error("%s and %s exclude each other", exclusive[i][0],
+                                   exclusive[i][1]);
+    for (size_t i = 0; i < sizeof dependent / sizeof *dependent; i++)
+        if (cli_given(dependent[i][0]) && !cli_given(dependent[i][1]))
+            return cli_usage_error("%s needs %s", dependent[i][0], dependent[i][1]);
+    if (job.reading.targets && job.test && !job.test_targets)
+        return cli_usage_error("with --targets, --test needs --test-targets");
+    if (cli_path_is_stdout(job.training.checkpoint))
+        return cli_usage_error("--checkpoint needs a file, not standard output");
+    return 0;
+}
+
+static int choose_data(void)
+{
+    if (!cli_given("--generate"))
+        return job.data ? cli_reader_options(&job.reading.reader)
+                        : cli_usage_error("DATA is missing");
+    const char *idle = cli_first_given(column_flags);
+    idle = idle ? idle : cli_first_given(cli_reader_flags);
+    if (job.data || idle)
+        return cli_usage_error("--generate and %s exclude each other", idle ? idle : "DATA");
+    if (args.generate.count != 3 || args.generate.at[2] < 2)
+        return cli_usage_error("--generate needs rows, inputs and at least two classes, such as "
+                               "6000,784,10");
+    if (args.generate.at[1] > NN_MAX_COLUMNS || args.generate.at[2] > NN_MAX_CATEGORIES)
+        return cli_usage_error("--generate takes up to %d inputs and %d classes", NN_MAX_COLUMNS,
+                               NN_MAX_CATEGORIES);
+    job.synthetic = (nn_synthetic){.kind = NN_SYNTHETIC_CLUSTERS,
+                                   .rows = args.generate.at[0],
+                                   .inputs = args.generate.at[1],
+                                   .outputs = args.generate.at[2]};
+    return 0;
+}
+
+/* To the library, zero means the default. */
+static void keep_zero(const char *flag, double *value)
+{
+    if (cli_given(flag) && *value == 0)
+        *value = NN_NONE;
+}
+
+static void complete_job(void)
+{
+    job.reading.type = cli_precision();
+    job.reading.task = (nn_task)args.task;
+    job.reading.scale = (nn_scale)args.scale;
+
+    job.net.hidden = cli_given("--hidden") ? args.hidden.at : NULL;
+    job.net.hidden_count = args.hidden.count;
+    job.net.activation = (nn_activation)args.activation;
+    job.net.output_activation = (nn_activation)args.output_activation;
+    job.net.loss = (nn_loss)args.loss;
+    job.net.layout = cli_layout();
+    if (job.training.resume)
+        job.net.init = job.training.resume;
+
+    job.training.optimizer = (nn_optimizer_kind)args.optimizer;
+    job.training.scheme = (nn_scheme_kind)args.scheme;
+    job.training.combine = (nn_combination)args.combine;
+    if (job.training.scheme && !job.net.layout)
+        job.net.layout = NN_LAYOUT_REPLICATED;
+    job.training.schedule = (nn_schedule)args.schedule;
+    if (cli_given("--batch") && job.training.batch == 0)
+        job.training.batch = NN_BATCH_ALL;
+    keep_zero("--momentum", &job.training.momentum);
+    keep_zero("--weight-decay", &job.training.weight_decay);
+    keep_zero("--dropout", &job.training.dropout);
+    keep_zero("--validation", &job.training.validation);
+    if (job.class_weights && strcmp(job.class_weights, "balanced") == 0) {
+        job.training.balance_classes = true;
+        job.class_weights = NULL;
+    }
+}
+
+static int run(void)
+{
+    const cli_file inputs[] = {{"DATA", job.data},
+                               {"--targets", job.reading.targets},
+                               {"--test", job.test},
+                               {"--test-targets", job.test_targets},
+                               {0}};
+    const cli_file outputs[] = {
+        {"-o", job.model}, {"--checkpoint", job.training.checkpoint}, {"--plot", job.plot}, {0}};
+    /* The model may replace the file that it starts from, and a checkpoint the one resumed. */
+    const cli_file init[] = {{"--init", job.net.init}, {0}};
+    const cli_file resume[] = {{"--resume", job.training.resume}, {0}};
+    if (check_combinations() || choose_data() || cli_files_check(inputs, outputs) ||
+        cli_files_check(init, outputs + 1) || cli_files_check(resume, outputs + 2))
+        return CLI_USAGE;
+    complete_job();
+    return cli_train_run(&job, outputs);
+}
+
+const cli_command cli_train = {
+    .name = "train",
+    .summary = "Train a network on a data file",
+    .description =
+        "DATA is a table (CSV and the like) or a FANN, LIBSVM, .npy or IDX file, plain or "
+        "gzip; - is standard input. COLUMNS are names, numbers from 1 and ranges, as in "
+        "id,3-5.",
+    .examples = "nnsim train penguins.csv --target species -o model\n"
+                "nnsim train images.gz --targets labels.gz --hidden 256,128 --batch 128 -o model\n"
+                "nnsim train big.csv --resume state --checkpoint state -o model\n"
+                "nnsim train big.csv --scheme psbp --combine mean --shuffle --grid 2x4\n"
+                "mpirun -n 4 nnsim train --generate 6000,784,10 --layout spread\n",
+    .operands = {{"DATA", .text = &job.data, .optional = true}},
+    .groups = {{"Data", file_flags},
+               {"Columns", column_flags},
+               {CLI_READER_TITLE, cli_reader_flags},
+               {"The network", net_flags},
+               {"Training", training_flags},
+               {"Hypercube schemes, in place of an optimizer", scheme_flags},
+               {"The machine", cli_machine_flags},
+               {NULL, cli_grid_flags},
+               {NULL, model_flags},
+               {"Output", saving_flags},
+               {NULL, cli_common_flags}},
+    .parallel = true,
+    .run = run,
+};

@@ -1,0 +1,165 @@
+/* The tables for people to read: aligned text or Markdown. */
+#include "nn/base/text_impl.h"
+#include "nn/nnsim/cli/cli_impl.h"
+#include "nn/nnsim/tables/tables_impl.h"
+
+#include <math.h>
+
+arch_status cli_table_show(const char *title, nn_table *table, nn_table_format format)
+{
+    printf(format == NN_TABLE_MARKDOWN ? "### %s\n\n" : "%s\n\n", title);
+    arch_status status = cli_table_print(table, stdout, format);
+    putchar('\n');
+    return status;
+}
+
+static void add_mcups(nn_table *table, double mcups)
+{
+    nn_table_add_number(table, mcups, mcups >= 1000 ? 0 : mcups >= 100 ? 1 : 2);
+}
+
+/* The median, the number of samples, and their range as a share of the median. */
+static void add_measurement(nn_table *table, const nn_bench_result *r)
+{
+    add_mcups(table, r->repetitions ? r->mcups : NAN);
+    nn_table_add_number(table, r->repetitions ? (double)r->repetitions : NAN, 0);
+    nn_table_add_number(table,
+                        r->repetitions ? 100 * (r->max_mcups - r->min_mcups) / r->mcups : NAN, 0);
+}
+
+static void add_row(nn_table *table, const cli_cell *cell, const cli_method *method)
+{
+    if (cell->table == CLI_APPLICATIONS) {
+        nn_table_add_text(table, cell->name);
+        nn_table_add_text(table, cli_cell_layers(cell).text);
+    }
+    if (cell->table != CLI_ONLINE)
+        nn_table_add_number(table, (double)cell->patterns, 0);
+    if (cell->table != CLI_APPLICATIONS)
+        nn_table_add_number(table, (double)cell->layers.at[0], 0);
+    add_mcups(table, cell->paper);
+    add_mcups(table, cell->model);
+    double error = cli_cell_error(cell, method);
+    nn_table_add_number(table, 100 * error, 1);
+    nn_table_add_text(table, isnan(error) ? "" : cell->fitted ? "fitted" : "held out");
+    if (!method->measures)
+        return;
+
+    const cli_measurement *best = &cell->fastest;
+    char layout[48];
+    snprintf(layout, sizeof layout, "%s %dx%d", nn_layout_names[best->result.layout],
+             best->grid.rows, best->grid.columns);
+    add_measurement(table, &cell->spread.result);
+    add_measurement(table, &best->result);
+    nn_table_add_text(table, best->result.repetitions ? layout : "skipped");
+}
+
+static arch_status print_cells(const cli_cell *cells, size_t count, const cli_method *method,
+                               nn_table_format format)
+{
+    static const struct {
+        const char *title, *headings;
+    } tables[] = {
+        [CLI_BATCH] = {"Table 2: MCUPS of batch training, with three layers of one width",
+                       "patterns|width"},
+        [CLI_ONLINE] = {"Table 3: MCUPS of on-line training, with three layers of one width",
+                        "width"},
+        [CLI_APPLICATIONS] = {"Table 4: MCUPS of applications; the pattern counts are assumed",
+                              "application|layers|patterns"},
+    };
+    char headings[160];
+    snprintf(headings, sizeof headings, "%s|paper|model|error %%|cell%s",
+             tables[cells->table].headings,
+             method->measures ? "|spread|n|range %|fastest|n|range %|layout" : "");
+    nn_table *table;
+    if (nn_table_create_headed(headings, &table) != ARCH_OK)
+        return ARCH_ENOMEM;
+    for (size_t i = 0; i < count; i++)
+        add_row(table, &cells[i], method);
+    arch_status status = cli_table_show(tables[cells->table].title, table, format);
+    for (size_t i = 0; i < count; i++)
+        if (*cells[i].note)
+            printf("Skipped at %s with %zu patterns: %s.\n\n", cli_cell_layers(&cells[i]).text,
+                   cells[i].patterns, cells[i].note);
+    return status;
+}
+
+static arch_status print_survey(const cli_cells *cells, const cli_method *method,
+                                nn_table_format format)
+{
+    static const char *const keys[] = {"computer", "problem", "algorithm", "arithmetic", "source"};
+    nn_table *table;
+    json_t *survey = cli_survey_json(cells, method);
+    if (!survey || nn_table_create_headed(
+                       "MCUPS|computer (processors)|problem|algorithm|arithmetic|source", &table)) {
+        json_decref(survey);
+        return ARCH_FAIL(ARCH_ENOMEM, "no memory for the survey");
+    }
+    for (size_t i = 0; i < json_array_size(survey); i++) {
+        const json_t *record = json_array_get(survey, i);
+        add_mcups(table, json_real_value(json_object_get(record, "mcups")));
+        for (size_t k = 0; k < sizeof keys / sizeof *keys; k++)
+            nn_table_add_text(table, json_string_value(json_object_get(record, keys[k])));
+    }
+    json_decref(survey);
+    return cli_table_show("Table 1: the survey of 1994", table, format);
+}
+
+arch_status cli_errors_print(const cli_cells *cells, const cli_method *method,
+                             nn_table_format format)
+{
+    nn_table *table;
+    if (nn_table_create_headed("cells|count|median %|worst %", &table) != ARCH_OK)
+        return ARCH_ENOMEM;
+    size_t compared = 0;
+    for (int group = 0; group < CLI_ERROR_GROUPS; group++) {
+        cli_errors e = cli_cells_errors(cells, method, group);
+        if (!e.count)
+            continue;
+        compared += e.count;
+        nn_table_add_text(table, e.title);
+        nn_table_add_number(table, (double)e.count, 0);
+        nn_table_add_number(table, 100 * e.median, 1);
+        nn_table_add_number(table, 100 * e.worst, 1);
+    }
+    if (compared)
+        return cli_table_show("The model's errors", table, format);
+    nn_table_destroy(table);
+    return ARCH_OK;
+}
+
+static void print_setting(json_t *setting, const cli_method *method, nn_table_format format)
+{
+    bool markdown = format == NN_TABLE_MARKDOWN;
+    puts("paper: Adamo and Anguita's 32-node CM-5. model: modelled on the machine below.");
+    if (method->measures)
+        puts("spread, fastest: measured here, the median of n samples with their range.");
+    putchar('\n');
+    for (void *at = json_object_iter(setting); at; at = json_object_iter_next(setting, at)) {
+        const json_t *value = json_object_iter_value(at);
+        printf(markdown ? "- %s: " : "%-11s", json_object_iter_key(at));
+        if (json_is_integer(value))
+            printf("%d", (int)json_integer_value(value));
+        else if (json_is_string(value))
+            (markdown ? nn_text_put_markdown : nn_text_put_plain)(stdout, json_string_value(value));
+        putchar('\n');
+    }
+}
+
+arch_status cli_tables_print(const cli_cells *cells, const cli_method *method, json_t *setting,
+                             nn_table_format format)
+{
+    arch_status status = ARCH_OK;
+    for (size_t first = 0, end = 0; first < cells->count && status == ARCH_OK; first = end) {
+        while (end < cells->count && cells->at[end].table == cells->at[first].table)
+            end++;
+        status = cells->at[first].table == CLI_SURVEY
+                     ? print_survey(cells, method, format)
+                     : print_cells(&cells->at[first], end - first, method, format);
+    }
+    if (status == ARCH_OK)
+        status = cli_errors_print(cells, method, format);
+    if (status == ARCH_OK)
+        print_setting(setting, method, format);
+    return status;
+}

@@ -1,0 +1,175 @@
+/* FANN's training format: a line "patterns inputs outputs", then the values of each pattern,
+ * usually as a line of inputs and a line of outputs. */
+#include "nn/base/text_impl.h"
+#include "nn/read/read_impl.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { SAMPLE_LINES = 200 };
+
+typedef struct {
+    size_t patterns, inputs, outputs;
+} fann_header;
+
+typedef struct {
+    nn_reader base;
+    nn_fields fields;
+    fann_header header;
+} fann;
+
+/* Leaves no fields at the end of the file. */
+static arch_status split_next(nn_fields *fields, nn_lines *lines)
+{
+    fields->count = 0;
+    arch_status status = nn_lines_next_with_content(lines);
+    return status == ARCH_OK && lines->text ? nn_fields_split(fields, lines) : status;
+}
+
+static bool parse_header(const nn_fields *fields, fann_header *header)
+{
+    size_t sizes[3];
+    if (fields->count != 3)
+        return false;
+    for (size_t i = 0; i < 3; i++) {
+        const char *text = fields->texts[i];
+        if (text[strspn(text, "0123456789")] != '\0' ||
+            !(fields->numbers[i] >= 1 && fields->numbers[i] < 0x1p53))
+            return false;
+        sizes[i] = (size_t)fields->numbers[i];
+    }
+    *header = (fann_header){sizes[0], sizes[1], sizes[2]};
+    return true;
+}
+
+/* A table of three columns can start with three integers too. It is taken for FANN only if these
+ * describe the lines that follow, and the first of them does not look like a value. */
+static arch_status weigh_body(nn_fields *fields, nn_lines *lines, fann_header header, bool *is_fann)
+{
+    size_t count = 0, width = header.inputs + header.outputs;
+    bool stands_out = true;
+    for (; count < SAMPLE_LINES; count++) {
+        arch_status status = split_next(fields, lines);
+        if (status != ARCH_OK)
+            return status;
+        if (fields->count == 0)
+            break;
+        if (fields->count != 3) {
+            *is_fann = count < 2 || (header.inputs == 3 && header.outputs == 3 && stands_out);
+            return ARCH_OK;
+        }
+        stands_out &= fabs(fields->numbers[0]) < (double)header.patterns;
+    }
+    size_t lines_each = width == 3 ? 1 : header.inputs == 3 && header.outputs == 3 ? 2 : 0;
+    bool plausible = count < SAMPLE_LINES || lines_each * header.patterns >= count;
+    *is_fann = lines_each > 0 && count > 0 &&
+               (count == lines_each * header.patterns || (stands_out && plausible));
+    return ARCH_OK;
+}
+
+static arch_status fann_recognise(nn_lines *lines, bool *recognised)
+{
+    arch_status status = nn_lines_next_with_content(lines);
+    if (status != ARCH_OK || !lines->text || strspn(lines->text, "0123456789 \t") < lines->size)
+        return status;
+    nn_fields fields = {.separator = ' '};
+    fann_header header;
+    status = nn_fields_split(&fields, lines);
+    if (status == ARCH_OK && parse_header(&fields, &header))
+        status = weigh_body(&fields, lines, header, recognised);
+    nn_fields_release(&fields);
+    return status;
+}
+
+static arch_status fann_start(nn_reader *reader)
+{
+    arch_status status = nn_lines_rewind(&reader->lines);
+    return status == ARCH_OK ? split_next(&((fann *)reader)->fields, &reader->lines) : status;
+}
+
+static arch_status fann_open(nn_reader *reader, const nn_reader_options *options,
+                             const nn_expectation *expected)
+{
+    (void)expected;
+    fann *self = (fann *)reader;
+    self->fields =
+        (nn_fields){.separator = ' ', .decimal = options->decimal, .marks = reader->marks};
+    arch_status status = fann_start(reader);
+    if (status != ARCH_OK)
+        return status;
+    if (!parse_header(&self->fields, &self->header))
+        return ARCH_FAIL(ARCH_EFORMAT,
+                         "%s does not start with a FANN header: the numbers of patterns, inputs "
+                         "and outputs",
+                         nn_reader_file(reader, 0));
+    nn_log_add(&reader->about, "FANN");
+    reader->targets = self->header.outputs;
+    return nn_reader_shape(reader, self->header.inputs + self->header.outputs);
+}
+
+/* Reads one pattern, which may take any number of lines as long as no line runs past its end, or
+ * from the middle of its inputs into its outputs. *have stays below its size at the end of the
+ * file. */
+static arch_status read_pattern(fann *self, size_t *have)
+{
+    nn_reader *reader = &self->base;
+    const nn_fields *fields = &self->fields;
+    size_t inputs = self->header.inputs, first_count = 0;
+    for (*have = 0; *have < reader->columns; *have += fields->count) {
+        arch_status status = split_next(&self->fields, &reader->lines);
+        if (status != ARCH_OK || fields->count == 0)
+            return status;
+        size_t reach = *have + fields->count;
+        bool whole = *have == 0 && reach == reader->columns;
+        if (!whole && reach > (*have < inputs ? inputs : reader->columns))
+            return ARCH_FAIL(ARCH_EFORMAT,
+                             "%s, line %zu: the FANN header promises %zu input%s and %zu output%s, "
+                             "but pattern %zu has a line of %zu values",
+                             nn_reader_file(reader, 0), reader->lines.number, inputs,
+                             nn_plural(inputs), self->header.outputs,
+                             nn_plural(self->header.outputs), reader->row,
+                             *have > 0 && *have < inputs ? first_count : fields->count);
+        first_count = *have == 0 ? fields->count : first_count;
+        for (size_t i = 0; i < fields->count; i++) {
+            reader->numbers[*have + i] = fields->numbers[i];
+            if (fields->words[i] || (fields->doubtful == i + 1 && !fields->decimal))
+                return ARCH_FAIL(ARCH_EFORMAT, "%s: '%s' is not a number%s",
+                                 nn_reader_place(reader, i).text,
+                                 nn_excerpt_of(fields->texts[i]).text,
+                                 fields->words[i] ? "" : " unless --decimal says how to read it");
+        }
+    }
+    return ARCH_OK;
+}
+
+static arch_status fann_next(nn_reader *reader, bool *found)
+{
+    fann *self = (fann *)reader;
+    size_t have, held = reader->row - 1;
+    arch_status status = read_pattern(self, &have);
+    while (status == ARCH_OK && have == reader->columns && ++held > self->header.patterns)
+        status = read_pattern(self, &have); /* too many: count them for the message */
+    *found = have == reader->columns;
+    if (status != ARCH_OK || *found || (held == self->header.patterns && have == 0))
+        return status;
+    return ARCH_FAIL(
+        ARCH_EFORMAT, "%s: the FANN header promises %zu pattern%s, but the file holds %zu%s%s",
+        nn_reader_file(reader, 0), self->header.patterns, nn_plural(self->header.patterns), held,
+        have > 0 ? " and part of another" : "",
+        reader->columns % 3 == 0 ? "; if it is a plain table, use --format table" : "");
+}
+
+static void fann_release(nn_reader *reader)
+{
+    nn_fields_release(&((fann *)reader)->fields);
+}
+
+const nn_reader_ops nn_fann_reader = {
+    .name = "fann",
+    .size = sizeof(fann),
+    .recognise = fann_recognise,
+    .open = fann_open,
+    .start = fann_start,
+    .next = fann_next,
+    .release = fann_release,
+};

@@ -1,0 +1,290 @@
+/* Inside the readers. */
+#ifndef NN_READ_READ_IMPL_H
+#define NN_READ_READ_IMPL_H
+
+#include "arch/arch.h"
+#include "nn/base/base_impl.h"
+#include "nn/base/text_impl.h"
+#include "nn/read/reader.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* ---- Source ---- */
+
+/* A source is the bytes of a file, a pipe or a block of memory, unpacked if they are gzip. */
+
+typedef struct nn_source nn_source;
+
+/* The path "-" is standard input. */
+arch_status nn_source_open(const char *path, nn_source **source);
+arch_status nn_source_open_memory(const void *bytes, size_t size, nn_source **source);
+void nn_source_close(nn_source *source);
+
+/* What messages call it. */
+const char *nn_source_name(const nn_source *source);
+bool nn_source_is_gzip(const nn_source *source);
+
+/* The most bytes that it can yield: exact for a plain file, UINT64_MAX for a long pipe. */
+uint64_t nn_source_bound(const nn_source *source);
+
+/* Reads size bytes, or fewer at the end. */
+arch_status nn_source_read(nn_source *source, void *bytes, size_t size, size_t *got);
+
+/* Goes back to the start. For that a long pipe is copied to a temporary file, unless
+ * nn_source_read_once has promised that there will be no going back. */
+void nn_source_rewind(nn_source *source);
+void nn_source_read_once(nn_source *source);
+
+/* Tells the size that a header declares, and goes back to the start. With any_order, so many bytes
+ * are fetched now, which makes the bound exact if there are fewer and allows nn_source_seek. */
+arch_status nn_source_expect(nn_source *source, uint64_t size, bool any_order);
+void nn_source_seek(nn_source *source, uint64_t offset);
+
+/* ---- Gzip ---- */
+
+/* Unpacking the gzip members in a store, one after another, with a watch for bombs. */
+
+typedef struct nn_gzip nn_gzip;
+
+/* Leaves NULL if the store, which must outlive it, does not hold gzip. nn_gzip_close follows, also
+ * after a failure. */
+arch_status nn_gzip_open(nn_store *store, nn_gzip **out);
+void nn_gzip_close(nn_gzip *gzip);
+
+/* The most bytes that it can yield; UINT64_MAX if the store's size is unknown. */
+uint64_t nn_gzip_bound(const nn_gzip *gzip);
+
+/* Says that the first size bytes are no bomb, however tightly they are packed. */
+void nn_gzip_trust(nn_gzip *gzip, uint64_t size);
+
+/* Its self is an nn_gzip. */
+nn_feed nn_gzip_read;
+
+void nn_gzip_rewind(nn_gzip *gzip);
+
+/* ---- Lines ---- */
+
+/* The lines of a source, whatever their ends. UTF-16 and UTF-32 arrive as UTF-8. */
+
+typedef struct {
+    /* The current line, which ends in a NUL and which the caller may overwrite; NULL at the end. */
+    char *text;
+    size_t size;
+    size_t number;        /* from 1 */
+    const char *encoding; /* NULL for one that ASCII is part of */
+
+    nn_source *source;
+    size_t skip;
+    char *buffer;
+    size_t capacity, next, filled;
+    size_t last_number; /* of the lines that nn_lines_extend has joined */
+    unsigned unit, bom; /* bytes in a code unit, and in the byte-order mark */
+    bool big_endian, after_cr, drained;
+    uint32_t high_surrogate;
+} nn_lines;
+
+/* Prepares to read the source from line skip + 1. Refuses one that does not hold text.
+ * nn_lines_release follows, also after a failure. */
+arch_status nn_lines_init(nn_lines *lines, nn_source *source, size_t skip);
+void nn_lines_release(nn_lines *lines);
+
+arch_status nn_lines_rewind(nn_lines *lines);
+arch_status nn_lines_next(nn_lines *lines);
+
+/* The same when no line after number `used` has held data. Refuses an absurd run of those. */
+arch_status nn_lines_next_since(nn_lines *lines, size_t used);
+
+/* Appends a line feed and the next line to the current one, which may move. The text is NULL at the
+ * end, or once absurdly many lines have been joined. */
+arch_status nn_lines_extend(nn_lines *lines);
+
+/* As nn_lines_next, past blank lines and comments that start with '#'. */
+arch_status nn_lines_next_with_content(nn_lines *lines);
+
+static inline bool nn_is_blank(char c)
+{
+    return c == ' ' || c == '\t';
+}
+
+static inline char *nn_skip_blanks(char *text)
+{
+    while (nn_is_blank(*text))
+        text++;
+    return text;
+}
+
+/* ---- Reader ---- */
+
+/* The reader class. A format is a subclass that embeds nn_reader first, and a row in format.c. */
+
+/* What a stored schema knows about a file. It settles only what the content leaves open. */
+typedef struct {
+    const char *const *names; /* of its columns, as far as they have any */
+    size_t name_count;
+    size_t columns, inputs; /* of the training file: all columns, and those used as inputs */
+    bool counts_from_zero;  /* its LIBSVM indices did */
+    nn_header header;       /* what to assume if nothing tells */
+    char decimal;           /* likewise */
+} nn_expectation;
+
+/* Where a field is, for messages: "a.csv, line 7, column 2 (age)". */
+typedef struct {
+    char text[400];
+} nn_place;
+
+enum { NN_HEAD_SIZE = 16 };
+
+typedef struct {
+    const char *name; /* as --format spells it */
+    size_t size;      /* of the subclass */
+
+    /* A binary format knows its files by their first bytes, and a text format by its first lines.
+     * Either is optional. */
+    bool (*has_magic)(const unsigned char *head, size_t size);
+    arch_status (*recognise)(nn_lines *lines, bool *recognised);
+
+    /* Finds the shape and calls nn_reader_shape. */
+    arch_status (*open)(nn_reader *reader, const nn_reader_options *options,
+                        const nn_expectation *expected);
+    /* Moves to the first record. */
+    arch_status (*start)(nn_reader *reader);
+    /* Fills reader->record, unless there is no more. */
+    arch_status (*next)(nn_reader *reader, bool *found);
+    /* Optional: the reader that a column really comes from, and its index there. */
+    const nn_reader *(*origin)(const nn_reader *reader, size_t *column);
+    void (*release)(nn_reader *reader); /* optional */
+} nn_reader_ops;
+
+struct nn_reader {
+    const nn_reader_ops *ops;
+    nn_source *source; /* NULL if it reads no file itself */
+    nn_lines lines;    /* for a text format */
+
+    size_t columns;
+    size_t known_rows; /* 0 if only reading them all tells */
+    size_t most_rows;  /* that fit in memory; 0 if they need not */
+    size_t targets;    /* the last so many columns are targets, by the format's own account */
+    char **names;      /* NULL, or one for each column, which may be NULL */
+    bool is_image;     /* rows have several dimensions, so none of their elements is a target */
+    bool counts_from_zero;
+    char decimal; /* of a table, if it is known */
+
+    nn_record record;
+    double *numbers;
+    size_t row; /* records so far */
+
+    char **marks;         /* the user's, for a missing value; ends in NULL */
+    double *mark_numbers; /* those among them that are numbers */
+    size_t mark_number_count;
+
+    size_t *truths; /* the columns in which true and false are numbers */
+    size_t truth_count;
+
+    nn_log about;   /* such as "comma-separated, with a header" */
+    nn_log remarks; /* lines for the user */
+};
+
+extern const nn_reader_ops nn_table_reader, nn_fann_reader, nn_libsvm_reader, nn_idx_reader,
+    nn_npy_reader;
+
+/* A field's word, or its text as it was written. Either is NULL if there is none. */
+static inline const char *nn_record_word(const nn_record *record, size_t column)
+{
+    return record->words ? record->words[column] : NULL;
+}
+
+static inline const char *nn_record_text(const nn_record *record, size_t column)
+{
+    return record->texts ? record->texts[column] : NULL;
+}
+
+/* Finds the class for a source, and for a text format readies the lines. nn_lines_release follows,
+ * also after a failure. */
+arch_status nn_format_find(nn_source *source, const nn_reader_options *options, nn_lines *lines,
+                           const nn_reader_ops **ops);
+
+/* As nn_reader_open. With a path for targets, their columns follow those of the first file.
+ * expected may be NULL. */
+arch_status nn_reader_open_both(const char *path, const char *targets,
+                                const nn_reader_options *options, const nn_expectation *expected,
+                                nn_reader **reader);
+
+/* As nn_reader_open, from a source at its start, which the reader owns, also if it fails. */
+arch_status nn_reader_open_source(nn_source *source, const nn_reader_options *options,
+                                  nn_reader **reader);
+
+/* Reads an array of floats or doubles, stored by rows, which must outlive the reader. */
+arch_status nn_reader_open_array(const char *name, const void *array, arch_type type, size_t rows,
+                                 size_t columns, nn_reader **reader);
+
+/* Joins two readers side by side, and owns them from now on, also if it fails. */
+arch_status nn_reader_pair(nn_reader *inputs, nn_reader *targets, nn_reader **reader);
+
+/* Goes back to the first record. */
+arch_status nn_reader_restart(nn_reader *reader);
+
+/* From now on, reads true and false as 1 and 0 in these columns. Fails with ARCH_ENOMEM. */
+arch_status nn_reader_count_truths(nn_reader *reader, const size_t *columns, size_t count);
+
+/* Promises that there will be no restart, so that a pipe need not be copied. */
+void nn_reader_read_once(nn_reader *reader);
+
+/* The user's marks of a missing value, tidied as fields are: NULL, or a list that ends in NULL. */
+char *const *nn_reader_marks(const nn_reader *reader);
+
+/* The name of the file that a column comes from. */
+const char *nn_reader_file(const nn_reader *reader, size_t column);
+
+/* The place of a field in the current record. */
+nn_place nn_reader_place(const nn_reader *reader, size_t column);
+
+/* "column 2 (age)". */
+nn_place nn_column_title(size_t column, const char *name);
+
+/* Append what the files are ("a.csv (comma-separated)"), and what was noticed in reading them. */
+void nn_reader_describe(const nn_reader *reader, nn_log *log);
+void nn_reader_add_remarks(const nn_reader *reader, nn_log *log);
+
+/* For subclasses. */
+arch_status nn_reader_allocate(const nn_reader_ops *ops, nn_reader **reader);
+arch_status nn_reader_shape(nn_reader *reader, size_t columns);
+arch_status nn_reader_set_name(nn_reader *reader, size_t column, const char *name);
+
+/* ---- Fields ---- */
+
+/* Splits a row of text into fields, and tells numbers from words and from missing values. */
+
+typedef struct {
+    char separator;     /* ' ' stands for any run of blanks */
+    char decimal;       /* 0 accepts either, and notes as doubtful what they would read apart */
+    char *const *marks; /* the user's; NULL, or a list that ends in NULL */
+
+    /* The last row, as in nn_record. */
+    size_t count;
+    double *numbers;
+    const char **words, **texts;
+    size_t doubtful; /* 1 + a field like 1,234, which the other decimal mark reads differently */
+    bool legacy;     /* some row so far was not UTF-8 */
+
+    size_t capacity;
+    char *scratch;
+    size_t scratch_capacity;
+} nn_fields;
+
+/* Splits the current line, overwriting it, and takes in more lines while a quote is open. */
+arch_status nn_fields_split(nn_fields *fields, nn_lines *lines);
+void nn_fields_release(nn_fields *fields);
+
+/* The number of fields up to the last that is not empty. */
+size_t nn_fields_filled(const nn_fields *fields);
+
+/* The texts that always mean a missing value. Ends in NULL. */
+extern const char *const nn_usual_marks[];
+bool nn_is_missing_mark(const char *text, char *const *user_marks);
+
+/* Whether a word such as "None" or "-" means missing among numbers. Among words it is a word. */
+extern const char *const nn_number_marks[]; /* in lower case; ends in NULL */
+bool nn_is_missing_number(const char *word);
+
+#endif

@@ -1,0 +1,283 @@
+/* Tables of text: CSV, TSV and their kin. */
+#include "nn/base/text_impl.h"
+#include "nn/read/table/table_impl.h"
+
+#include <string.h>
+
+/* Lines that were passed over, though they have the fields of a row. */
+typedef struct {
+    size_t count, first_line;
+} omission;
+
+typedef struct {
+    nn_reader base;
+    nn_fields fields;
+    nn_table_plan plan;
+    bool decimal_given;
+    size_t total_line; /* of the latest row, if that starts with a word like "Total" */
+    omission commented, empty;
+    size_t empty_within; /* those of the empty rows that data follows */
+    bool told_doubt, told_end;
+} table;
+
+static arch_status go_above_line(nn_lines *lines, size_t number)
+{
+    arch_status status = nn_lines_rewind(lines);
+    for (size_t passed = lines->last_number; status == ARCH_OK && passed + 1 < number; passed++)
+        status = nn_lines_next(lines);
+    return status;
+}
+
+static arch_status read_names(table *self)
+{
+    nn_reader *reader = &self->base;
+    nn_lines *lines = &reader->lines;
+    nn_fields *fields = &self->fields;
+    arch_status status = go_above_line(lines, self->plan.header_line);
+    if (status == ARCH_OK)
+        status = nn_lines_next(lines);
+    if (status == ARCH_OK && lines->text)
+        status = nn_fields_split(fields, lines);
+    if (status != ARCH_OK || !lines->text)
+        return status;
+    if (self->plan.header_in_doubt && self->plan.telling_column < fields->count)
+        return ARCH_FAIL(
+            ARCH_EFORMAT,
+            "%s: '%s' could be a name in a header or a value in the data; use --header "
+            "or --no-header",
+            nn_reader_place(reader, self->plan.telling_column).text,
+            nn_excerpt_of(fields->texts[self->plan.telling_column]).text);
+    if (lines->last_number >= self->plan.first_line) /* a name had a line break */
+        self->plan.first_line = lines->last_number + 1;
+    if (self->plan.header_in_comment) {
+        for (size_t i = 0; i < fields->count; i++)
+            if (!fields->words[i] || fields->count != reader->columns)
+                return ARCH_OK;
+    }
+    size_t shift = self->plan.header_is_short;
+    for (size_t i = 0; status == ARCH_OK && i < fields->count && i + shift < reader->columns; i++) {
+        const char *name = fields->texts[i];
+        if (i == 0 && name[0] == '#' && name[1] != '\0')
+            name += strspn(name, "# ");
+        status = nn_reader_set_name(reader, i + shift, name);
+    }
+    return status;
+}
+
+static void describe(table *self)
+{
+    nn_reader *reader = &self->base;
+    char separator = self->fields.separator;
+    if (reader->columns == 1)
+        nn_log_add(&reader->about, "one column");
+    else if (separator == '\t' || separator == ' ' || separator == ',' || separator == ';')
+        nn_log_add(&reader->about, "%s-separated",
+                   separator == '\t'  ? "tab"
+                   : separator == ' ' ? "space"
+                   : separator == ',' ? "comma"
+                                      : "semicolon");
+    else
+        nn_log_add(&reader->about, "separated by '%c'", separator);
+    nn_log_add(&reader->about, "%s, %s header",
+               self->fields.decimal == ',' ? ", decimal commas" : "",
+               reader->names ? "with a" : "no");
+    if (self->plan.passed_over > 0)
+        nn_log_add(&reader->remarks,
+                   "note: %s: passed over %zu line%s of titles or units, from line %zu; "
+                   "the data starts at line %zu\n",
+                   nn_reader_file(reader, 0), self->plan.passed_over,
+                   nn_plural(self->plan.passed_over), self->plan.first_passed_line,
+                   self->plan.first_line);
+}
+
+static arch_status table_open(nn_reader *reader, const nn_reader_options *options,
+                              const nn_expectation *expected)
+{
+    table *self = (table *)reader;
+    nn_sample *sample;
+    arch_status status = nn_sample_take(reader, options, expected, &sample);
+    if (status == ARCH_OK) {
+        self->fields = (nn_fields){.separator = sample->separator, .marks = reader->marks};
+        status = nn_table_plan_make(sample, nn_reader_file(reader, 0), options->header, expected,
+                                    &self->plan);
+    }
+    nn_sample_destroy(sample);
+    if (status == ARCH_OK)
+        status = nn_reader_shape(reader, self->plan.width);
+    if (status == ARCH_OK && self->plan.header_line > 0)
+        status = read_names(self);
+    if (status != ARCH_OK)
+        return status;
+    self->decimal_given = options->decimal != 0;
+    self->fields.decimal = self->decimal_given ? options->decimal : self->plan.decimal;
+    reader->decimal = self->fields.decimal;
+    describe(self);
+    return ARCH_OK;
+}
+
+static arch_status table_start(nn_reader *reader)
+{
+    table *self = (table *)reader;
+    self->commented = self->empty = (omission){0};
+    self->empty_within = 0;
+    return go_above_line(&reader->lines, self->plan.first_line);
+}
+
+/* Files that were joined end to end repeat their header. */
+static bool repeats_header(const table *self)
+{
+    const nn_reader *reader = &self->base;
+    for (size_t i = 0; reader->names && i < reader->columns; i++) {
+        if (!self->fields.words[i] && reader->names[i])
+            return false;
+        if (strcmp(self->fields.texts[i], reader->names[i] ? reader->names[i] : "") != 0)
+            return false;
+    }
+    return reader->names != NULL && reader->columns > 1;
+}
+
+static bool is_total(const char *word)
+{
+    static const char *const labels[] = {"total", "total:", "totals", "grand total", "sum"};
+    for (size_t i = 0; word && i < sizeof labels / sizeof *labels; i++)
+        if ((*word | 0x20) == *labels[i] && nn_equal_ignoring_case(word, labels[i]))
+            return true;
+    return false;
+}
+
+static arch_status resolve_doubt(table *self)
+{
+    nn_reader *reader = &self->base;
+    size_t column = self->fields.doubtful - 1;
+    if (self->decimal_given || self->told_doubt)
+        return ARCH_OK;
+    nn_place place = nn_reader_place(reader, column);
+    nn_excerpt text = nn_excerpt_of(self->fields.texts[column]);
+    if (self->fields.decimal == 0)
+        return ARCH_FAIL(ARCH_EFORMAT,
+                         "%s: the comma in '%s' could mark decimals or thousands; "
+                         "use --decimal , or --decimal .",
+                         place.text, text.text);
+    self->told_doubt = true;
+    nn_log_add(&reader->remarks,
+               "note: %s: took '%s' and its like for thousands, since other numbers have a "
+               "decimal %s (see --decimal)\n",
+               place.text, text.text, self->fields.decimal == ',' ? "comma" : "point");
+    return ARCH_OK;
+}
+
+static void remark_at_end(table *self)
+{
+    nn_reader *reader = &self->base;
+    if (self->told_end)
+        return;
+    self->told_end = true;
+    if (self->fields.legacy)
+        nn_log_add(&reader->remarks, "note: %s is not UTF-8; its text was read as Latin-1\n",
+                   nn_reader_file(reader, 0));
+    if (self->total_line > 0)
+        nn_log_add(&reader->remarks,
+                   "warning: %s, line %zu looks like a row of totals, but was read as data\n",
+                   nn_reader_file(reader, 0), self->total_line);
+    if (self->commented.count > 0)
+        nn_log_add(&reader->remarks,
+                   "note: %s: passed over %zu comment%s with the fields of a row, from line %zu; "
+                   "quote the first field of a row that is data\n",
+                   nn_reader_file(reader, 0), self->commented.count,
+                   nn_plural(self->commented.count), self->commented.first_line);
+    if (self->empty_within > 0)
+        nn_log_add(&reader->remarks,
+                   "note: %s: passed over %zu empty row%s, from line %zu; "
+                   "write NA in a row that is to count\n",
+                   nn_reader_file(reader, 0), self->empty_within, nn_plural(self->empty_within),
+                   self->empty.first_line);
+}
+
+static arch_status fail_width(const table *self, size_t count)
+{
+    const nn_reader *reader = &self->base;
+    const char *advice = reader->row == 1 && !reader->names ? "; if it is not data, use --skip"
+                         : count > reader->columns ? "; quote a field that holds the separator"
+                                                   : "";
+    return ARCH_FAIL(ARCH_EFORMAT, "%s, line %zu has %zu field%s, but the table has %zu column%s%s",
+                     nn_reader_file(reader, 0), reader->lines.number, count, nn_plural(count),
+                     reader->columns, nn_plural(reader->columns), advice);
+}
+
+static void omit(omission *kind, const nn_lines *lines)
+{
+    if (kind->count++ == 0)
+        kind->first_line = lines->number;
+}
+
+/* Between blanks, any sentence could pass for a row. */
+static bool comment_has_fields(const table *self)
+{
+    const nn_lines *lines = &self->base.lines;
+    size_t fields = 1;
+    for (size_t i = 0; i < lines->size; i++)
+        fields += lines->text[i] == self->fields.separator;
+    return fields == self->base.columns && fields > 1 && self->fields.separator != ' ' &&
+           strpbrk(lines->text, "#%/");
+}
+
+/* Splits the current line, and says whether it is a row of data. */
+static arch_status take_line(table *self, bool *found)
+{
+    nn_reader *reader = &self->base;
+    nn_line_kind kind = nn_line_kind_of(&reader->lines);
+    if (kind == NN_LINE_COMMENT || (kind == NN_LINE_MARKED && self->plan.starts_with_number)) {
+        if (comment_has_fields(self))
+            omit(&self->commented, &reader->lines);
+        return ARCH_OK;
+    }
+    /* So that it differs from a blank line, a lone missing value is written "". */
+    bool lone_value = reader->columns == 1 && strcmp(reader->lines.text, "\"\"") == 0;
+    arch_status status = nn_fields_split(&self->fields, &reader->lines);
+    if (status != ARCH_OK)
+        return status;
+    size_t filled = nn_fields_filled(&self->fields);
+    if (filled == 0 && !lone_value) {
+        if (self->fields.count >= reader->columns)
+            omit(&self->empty, &reader->lines);
+        return ARCH_OK;
+    }
+    if (self->fields.count < reader->columns || filled > reader->columns)
+        return kind == NN_LINE_MARKED ? ARCH_OK : fail_width(self, self->fields.count);
+    *found = !repeats_header(self);
+    return self->fields.doubtful ? resolve_doubt(self) : ARCH_OK;
+}
+
+static arch_status table_next(nn_reader *reader, bool *found)
+{
+    table *self = (table *)reader;
+    for (size_t used = reader->lines.last_number; !*found;) {
+        arch_status status = nn_lines_next_since(&reader->lines, used);
+        if (status == ARCH_OK && !reader->lines.text) {
+            remark_at_end(self);
+            return ARCH_OK;
+        }
+        if (status == ARCH_OK)
+            status = take_line(self, found);
+        if (status != ARCH_OK)
+            return status;
+    }
+    self->empty_within = self->empty.count;
+    self->total_line = is_total(self->fields.words[0]) ? reader->lines.number : 0;
+    reader->record = (nn_record){self->fields.numbers, self->fields.words, self->fields.texts};
+    return ARCH_OK;
+}
+
+static void table_release(nn_reader *reader)
+{
+    nn_fields_release(&((table *)reader)->fields);
+}
+
+const nn_reader_ops nn_table_reader = {
+    .name = "table",
+    .size = sizeof(table),
+    .open = table_open,
+    .start = table_start,
+    .next = table_next,
+    .release = table_release,
+};

@@ -1,0 +1,151 @@
+/* Conjugate gradients on a dense net: a layout as the method's search space. An epoch is one
+ * gradient and a line search, whose trials are forward passes. The rate is the length of the last
+ * step. With weight decay, the error that must fall is E + decay / 2 * |W|^2. */
+#include "nn/base/base_impl.h"
+#include "nn/train/optimizer/optimizer_impl.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { PREVIOUS, DIRECTION, ORIGIN, STATES }; /* planes */
+enum { PP, FIRST_STEP, SQUARES }; /* memory: the method's pp, the rate as given, and |W|^2 */
+
+/* A bound on steps keeps cross-entropy, which on separable data falls for ever, from throwing the
+ * weights far out. Halving takes the first step down to where single precision ends. */
+static const double LONGEST_STEP = 16;
+enum { HALVINGS = 30 };
+
+typedef struct {
+    nn_search_space base;
+    nn_optimizer *optimizer;
+    const nn_batch *batch;
+} layout_space;
+
+typedef struct {
+    nn_update base;
+    const spread_kernels *kernels;
+    double decay, scalar;
+} vector_update;
+
+/* Has every node apply update to its slices. */
+static void perform(nn_optimizer *optimizer, nn_update update, double scalar, double *sums)
+{
+    vector_update whole = {update, optimizer->layout->kernels, optimizer->decay, scalar};
+    optimizer->layout->ops->update(optimizer->layout, &whole.base, sums);
+}
+
+/* Between compare and turn the origin is free, and holds the gradient with the decay added. */
+static void compare_slice(const nn_update *update, const nn_slice *slice, double *sums)
+{
+    const vector_update *self = (const vector_update *)update;
+    const spread_kernels *k = self->kernels;
+    void *g = slice->state[ORIGIN];
+    k->combine(slice->count, 1, slice->gradient, self->decay, slice->weights, g);
+    sums[0] += k->dot(slice->count, g, g);
+    sums[1] += k->dot(slice->count, g, slice->state[PREVIOUS]);
+    sums[2] += k->dot(slice->count, g, slice->state[DIRECTION]);
+}
+
+static void turn_slice(const nn_update *update, const nn_slice *slice, double *sums)
+{
+    const vector_update *self = (const vector_update *)update;
+    const spread_kernels *k = self->kernels;
+    void *g = slice->state[ORIGIN], *d = slice->state[DIRECTION];
+    k->combine(slice->count, self->scalar, d, -1, g, d);
+    sums[0] += k->dot(slice->count, d, d);
+    memcpy(slice->state[PREVIOUS], g, slice->count * k->element_size);
+    memcpy(slice->state[ORIGIN], slice->weights, slice->count * k->element_size);
+}
+
+static void measure_slice(const nn_update *update, const nn_slice *slice, double *sums)
+{
+    const vector_update *self = (const vector_update *)update;
+    if (self->decay > 0)
+        sums[0] += self->kernels->dot(slice->count, slice->weights, slice->weights);
+}
+
+static void move_slice(const nn_update *update, const nn_slice *slice, double *sums)
+{
+    const vector_update *self = (const vector_update *)update;
+    self->kernels->combine(slice->count, 1, slice->state[ORIGIN], self->scalar,
+                           slice->state[DIRECTION], slice->weights);
+    measure_slice(update, slice, sums);
+}
+
+/* ---- The search space ---- */
+
+static nn_optimizer *optimizer_of(nn_search_space *space)
+{
+    return ((layout_space *)space)->optimizer;
+}
+
+static nn_gradient_products compare(nn_search_space *space)
+{
+    double sums[3];
+    nn_update update = {.apply = compare_slice, .sum_count = 3, .keeps_weights = true};
+    perform(optimizer_of(space), update, 0, sums);
+    return (nn_gradient_products){sums[0], sums[1], sums[2]};
+}
+
+static double turn(nn_search_space *space, double beta)
+{
+    double squares;
+    nn_update update = {.apply = turn_slice, .sum_count = 1, .keeps_weights = true};
+    perform(optimizer_of(space), update, beta, &squares);
+    return squares;
+}
+
+static void move(nn_search_space *space, double t)
+{
+    nn_optimizer *self = optimizer_of(space);
+    perform(self, (nn_update){.apply = move_slice, .sum_count = 1}, t, &self->memory[SQUARES]);
+}
+
+static double penalty(const nn_optimizer *self)
+{
+    return self->decay / 2 * self->memory[SQUARES];
+}
+
+static double error(nn_search_space *space)
+{
+    const nn_optimizer *self = optimizer_of(space);
+    const nn_batch *batch = ((layout_space *)space)->batch;
+    bool complete;
+    return self->layout->ops->gradient(self->layout, batch, -INFINITY, &complete) + penalty(self);
+}
+
+/* ---- The optimizer ---- */
+
+static void cg_start(nn_optimizer *self)
+{
+    self->memory[FIRST_STEP] = self->rate;
+    nn_update update = {.apply = measure_slice, .sum_count = 1, .keeps_weights = true};
+    perform(self, update, 0, &self->memory[SQUARES]);
+}
+
+static nn_outcome cg_train(nn_optimizer *self, const nn_batch *run, size_t size)
+{
+    nn_outcome outcome = {0};
+    double measured = self->layout->ops->gradient(self->layout, run, INFINITY, &outcome.complete);
+    outcome.error_sum = measured * (double)size;
+
+    layout_space space = {{compare, turn, move, error}, self, run};
+    nn_line_search search = {self->memory[FIRST_STEP], LONGEST_STEP, HALVINGS, .interpolate = true};
+    nn_conjugate method = {self->rate, self->memory[PP]};
+    nn_search_result result =
+        nn_conjugate_iterate(&method, &search, &space.base, measured + penalty(self));
+    self->rate = method.step;
+    self->memory[PP] = method.pp;
+    outcome.converged = result == NN_SEARCH_STALLED;
+    outcome.diverged = result == NN_SEARCH_BROKEN;
+    return outcome;
+}
+
+const nn_optimizer_ops nn_cg_ops = {
+    .states = STATES,
+    .whole_batch = true,
+    .guarded = true,
+    .default_rate = 0.1,
+    .start = cg_start,
+    .train = cg_train,
+};

@@ -1,0 +1,103 @@
+/* Vogl's method: gradient descent whose rate grows while the error falls, and which takes back a
+ * step that raises it. With weight decay, the error that must fall is E + decay / 2 * |W|^2. */
+#include "nn/train/optimizer/optimizer_impl.h"
+
+#include <math.h>
+#include <string.h>
+
+static const double ACCELERATION = 1.05, DECELERATION = 0.7;
+
+enum { KEPT, GRADIENT, DELTA, STATES }; /* planes: the best W, its gradient, the last step */
+enum { BEST, SQUARES };                 /* memory: the least error, and |W|^2 */
+enum { SUM_SQUARES, SUM_MOVED, SUM_GRADIENT, SUMS }; /* of an update */
+
+enum { RUN = 1024 }; /* elements that stay in the cache through the passes of an update */
+
+typedef struct {
+    nn_update base;
+    const nn_optimizer *optimizer;
+    bool accepted;
+} vogl_update;
+
+static void move_slice(const nn_update *update, const nn_slice *slice, double *sums)
+{
+    const vogl_update *self = (const vogl_update *)update;
+    const nn_optimizer *o = self->optimizer;
+    const spread_kernels *k = o->layout->kernels;
+
+    for (size_t first = 0; first < slice->count; first += RUN) {
+        size_t n = slice->count - first < RUN ? slice->count - first : RUN;
+        size_t at = first * k->element_size, bytes = n * k->element_size;
+        void *w = (char *)slice->weights + at, *kept = (char *)slice->state[KEPT] + at;
+        void *g = (char *)slice->state[GRADIENT] + at, *delta = (char *)slice->state[DELTA] + at;
+
+        if (self->accepted) {
+            memcpy(kept, w, bytes);
+            k->combine(n, 1, (const char *)slice->gradient + at, o->decay, w, g);
+            k->combine(n, o->momentum, delta, -o->rate, g, delta);
+            sums[SUM_GRADIENT] += k->sum(n, g);
+        } else {
+            k->affine(n, -o->rate, g, 0, delta);
+        }
+        k->combine(n, 1, kept, 1, delta, w);
+        sums[SUM_MOVED] += memcmp(w, kept, bytes) != 0;
+        if (o->decay > 0)
+            sums[SUM_SQUARES] += k->dot(n, w, w);
+    }
+}
+
+static void measure_slice(const nn_update *update, const nn_slice *slice, double *sums)
+{
+    const spread_kernels *k = ((const vogl_update *)update)->optimizer->layout->kernels;
+    sums[SUM_SQUARES] += k->dot(slice->count, slice->weights, slice->weights);
+}
+
+static void vogl_start(nn_optimizer *self)
+{
+    self->memory[BEST] = INFINITY;
+    if (self->decay > 0) {
+        vogl_update update = {
+            {.apply = measure_slice, .sum_count = 1, .keeps_weights = true}, self, false};
+        self->layout->ops->update(self->layout, &update.base, &self->memory[SQUARES]);
+    }
+}
+
+static nn_outcome vogl_train(nn_optimizer *self, const nn_batch *run, size_t size)
+{
+    nn_layout *layout = self->layout;
+    nn_outcome outcome = {0};
+    double penalty = self->decay / 2 * self->memory[SQUARES];
+    double limit = self->memory[BEST] - penalty;
+    double error = layout->ops->gradient(layout, run, limit, &outcome.complete);
+    outcome.error_sum = error * (double)size;
+
+    vogl_update update = {{.apply = move_slice, .sum_count = SUMS}, self, error < limit};
+    if (update.accepted)
+        self->memory[BEST] = error + penalty;
+    self->rate *= update.accepted ? ACCELERATION : DECELERATION;
+
+    double sums[SUMS];
+    layout->ops->update(layout, &update.base, sums);
+    self->memory[SQUARES] = sums[SUM_SQUARES];
+    outcome.converged = sums[SUM_MOVED] == 0;
+    /* Either leaves no sound point to go back to. */
+    outcome.diverged = !isfinite(self->memory[BEST]) || !isfinite(sums[SUM_GRADIENT]);
+    return outcome;
+}
+
+static void vogl_conclude(nn_optimizer *self)
+{
+    if (isfinite(self->memory[BEST]))
+        nn_plane_copy(self->layout, NN_PLANE_WEIGHTS, NN_PLANE_STATE + KEPT);
+}
+
+const nn_optimizer_ops nn_vogl_ops = {
+    .states = STATES,
+    .whole_batch = true,
+    .has_momentum = true,
+    .guarded = true,
+    .default_rate = 0.75,
+    .start = vogl_start,
+    .train = vogl_train,
+    .conclude = vogl_conclude,
+};

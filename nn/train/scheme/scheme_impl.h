@@ -1,0 +1,131 @@
+/* Inside the schemes. */
+#ifndef NN_TRAIN_SCHEME_SCHEME_IMPL_H
+#define NN_TRAIN_SCHEME_SCHEME_IMPL_H
+
+#include "nn/layout/replicated/replicated_impl.h"
+#include "nn/train/optimizer/optimizer_impl.h"
+#include "nn/train/train.h"
+
+/* ---- Scheme ---- */
+
+/* The scheme class: an exchange rule, which says how nodes share what they have learned, paired
+ * with a local rule, which says how a node learns.
+ *
+ * A scheme works on copies of its own. The net's weights are read at the start, and written only by
+ * nn_scheme_expose, so that an epoch sends what the paper's does. */
+
+typedef struct {
+    bool online; /* a step for each pattern */
+    /* Learns some rows of the node's patterns, starting from scheme->weights, and leaves the total
+     * change in scheme->change. Returns the sum of the losses. Local. */
+    double (*learn)(nn_scheme *scheme, size_t first, size_t count);
+} nn_local_rule;
+
+typedef struct {
+    bool managed;   /* node 0 has no patterns, and its change outlasts an epoch. Needs no cube */
+    bool divergent; /* the nodes' weights differ between epochs, and they hear their neighbours' */
+    arch_algorithm algorithms[2]; /* for the scheme's team, beside the default */
+
+    /* Collective. Returns this node's sum of losses. */
+    double (*epoch)(nn_scheme *scheme);
+    /* Collective. Leaves what has been learned so far in node 0's vector `result`, and disturbs
+     * no later epoch. */
+    void (*conclude)(nn_scheme *scheme, void *result);
+} nn_exchange_rule;
+
+extern const nn_local_rule nn_backpropagation_rule, nn_descent_rule;
+extern const nn_exchange_rule nn_standard_rule, nn_pipelining_rule, nn_averaging_rule;
+
+/* The rules of any kind but NN_SCHEME_NONE. */
+const nn_local_rule *nn_scheme_local_rule(nn_scheme_kind kind);
+const nn_exchange_rule *nn_scheme_exchange_rule(nn_scheme_kind kind);
+
+struct nn_scheme {
+    const nn_exchange_rule *exchange;
+    const nn_local_rule *local;
+    nn_replicated *layout;
+    const spread_kernels *kernels;
+    nn_train_options settings;
+    uint64_t seed;
+    arch_team *team; /* all nodes, with the exchange rule's algorithms */
+
+    nn_patterns all;
+    spread_matrix *inputs, *targets; /* a block on each node, which begins with its patterns */
+    size_t first, count;             /* their places among all */
+    size_t *rows;                    /* and their numbers */
+
+    /* Vectors hold the parameters without a plane's padding, which depends on the kernels and
+     * would make messages longer. */
+    size_t length, bytes;
+    void *weights, *change; /* change follows weights, so that one message can carry both */
+    void *spare;
+    void *heard; /* both vectors of each neighbour */
+
+    /* Planes, and the epoch in hand, for the local rule. */
+    nn_pass *pass;
+    void *work, *velocity, *gradient;
+    nn_batch batch;
+    spread_update rule;
+};
+
+/* ---- For the training loop. All of these are collective. ---- */
+
+/* Stands in for an optimizer's class, and trains optimizer->scheme. Its runs are whole epochs. */
+extern const nn_optimizer_ops nn_scheme_optimizer_ops;
+
+/* Starts from the layout's weights, with settings that leave nothing open. Fails on every node with
+ * ARCH_EINVAL if the layout or the number of nodes does not suit the scheme, or with ARCH_ENOMEM.
+ * Destroy must follow, even after a failure; it accepts NULL. */
+arch_status nn_scheme_create(nn_layout *layout, const nn_patterns *patterns,
+                             const nn_train_options *settings, uint64_t seed, nn_scheme **out);
+void nn_scheme_destroy(nn_scheme *scheme);
+
+/* Sets the layout's weights to what has been learned so far. Accepts NULL, and does nothing. */
+void nn_scheme_expose(nn_scheme *scheme);
+
+/* What the nodes remember between epochs makes so many planes. They pass to and from a checkpoint
+ * through the layout's weights: stage puts plane k there, and unstage takes it from there. */
+size_t nn_scheme_planes(const nn_scheme *scheme);
+void nn_scheme_stage(nn_scheme *scheme, size_t k);
+void nn_scheme_unstage(nn_scheme *scheme, size_t k);
+
+/* ---- For the rules. These are local. ---- */
+
+/* Copy a vector into a plane, whose padding stays as it is, and back. */
+void nn_scheme_pack(const nn_scheme *scheme, const void *vector, void *plane);
+void nn_scheme_unpack(const nn_scheme *scheme, const void *plane, void *vector);
+
+/* z = alpha x + beta y for vectors, charged to the machine model. */
+void nn_scheme_combine(const nn_scheme *scheme, double alpha, const void *x, double beta,
+                       const void *y, void *z);
+
+/* Where part k begins when count things are cut as evenly as possible, the larger parts first. */
+static inline size_t nn_even_start(size_t count, size_t parts, size_t k)
+{
+    return k * (count / parts) + nn_least(k, count % parts);
+}
+
+/* The dimension of the largest cube that so many nodes can fill. */
+static inline size_t nn_cube_dimension(int nodes)
+{
+    return (size_t)(31 - __builtin_clz((unsigned)nodes));
+}
+
+/* ---- Choose ---- */
+
+/* The settings and the machines that suit a scheme. Failures are ARCH_EINVAL. */
+
+/* Fills in those of the batch, the rate and the scheme's own settings that are zero. settings names
+ * a scheme. Inside a run; local. */
+arch_status nn_scheme_complete(nn_train_options *settings, size_t patterns);
+
+/* Checks what settings says of schemes, whether or not it names one. Local. */
+arch_status nn_scheme_check(const nn_train_options *settings, size_t patterns);
+
+arch_status nn_scheme_check_nodes(nn_scheme_kind kind, int nodes);
+
+/* Replaces a grid of ARCH_AUTO by the nearest that the scheme, if there is one, can use. Called
+ * outside a run, by every process. Fails as arch_run does. */
+arch_status nn_scheme_choose_grid(nn_scheme_kind kind, arch_options *machine);
+
+#endif

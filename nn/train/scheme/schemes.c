@@ -1,0 +1,153 @@
+/* The list of schemes, their defaults, and what they refuse. */
+#include "nn/train/scheme/scheme_impl.h"
+
+#include <math.h>
+#include <stdatomic.h>
+
+const char *const nn_scheme_names[ARCH_NAMES] = {"none", "psbp", "pssd", "ppbp",
+                                                 "ppsd", "pabp", "pasd", NULL};
+const char *const nn_combination_names[ARCH_NAMES] = {"default", "sum", "mean", NULL};
+
+static const struct {
+    const nn_exchange_rule *exchange;
+    const nn_local_rule *local;
+} schemes[] = {
+    [NN_PSBP] = {&nn_standard_rule, &nn_backpropagation_rule},
+    [NN_PSSD] = {&nn_standard_rule, &nn_descent_rule},
+    [NN_PPBP] = {&nn_pipelining_rule, &nn_backpropagation_rule},
+    [NN_PPSD] = {&nn_pipelining_rule, &nn_descent_rule},
+    [NN_PABP] = {&nn_averaging_rule, &nn_backpropagation_rule},
+    [NN_PASD] = {&nn_averaging_rule, &nn_descent_rule},
+};
+
+const nn_local_rule *nn_scheme_local_rule(nn_scheme_kind kind)
+{
+    return schemes[kind].local;
+}
+
+const nn_exchange_rule *nn_scheme_exchange_rule(nn_scheme_kind kind)
+{
+    return schemes[kind].exchange;
+}
+
+static bool is_scheme(nn_scheme_kind kind)
+{
+    return kind != NN_SCHEME_NONE && (size_t)kind < sizeof schemes / sizeof schemes[0];
+}
+
+static arch_status check_kind(nn_scheme_kind kind)
+{
+    return is_scheme(kind) ? ARCH_OK : ARCH_FAIL(ARCH_EINVAL, "there is no scheme %d", (int)kind);
+}
+
+static size_t batch_of(nn_scheme_kind kind)
+{
+    return schemes[kind].local->online ? 1 : NN_BATCH_ALL;
+}
+
+/* On-line steps correct one another only on one node. Changes that are added up, or applied late,
+ * overshoot as one step for all their patterns would. */
+static double default_rate(const nn_train_options *s, size_t patterns)
+{
+    const double for_a_pattern = 0.01, for_an_epoch = 0.1;
+    bool added = s->combine == NN_COMBINE_SUM && arch_node_count(arch_self()) > 1;
+    if (schemes[s->scheme].local->online && !schemes[s->scheme].exchange->managed && !added)
+        return for_a_pattern;
+    return fmin(for_a_pattern, for_an_epoch / (double)patterns);
+}
+
+arch_status nn_scheme_complete(nn_train_options *settings, size_t patterns)
+{
+    nn_train_options *s = settings;
+    if (check_kind(s->scheme) != ARCH_OK)
+        return ARCH_EINVAL;
+    if (!s->batch)
+        s->batch = batch_of(s->scheme);
+    if (!s->combine)
+        s->combine = NN_COMBINE_SUM;
+    if (!s->pipelining && schemes[s->scheme].exchange->managed)
+        s->pipelining = 1;
+    if (s->rate == 0)
+        s->rate = default_rate(s, patterns);
+    return ARCH_OK;
+}
+
+static arch_status check_unused(const nn_train_options *s)
+{
+    const char *idle = s->pipelining ? "a pipelining factor"
+                       : s->combine  ? "a way to combine changes"
+                       : s->shuffle  ? "shuffle"
+                                     : NULL;
+    return idle ? ARCH_FAIL(ARCH_EINVAL, "%s needs a scheme", idle) : ARCH_OK;
+}
+
+arch_status nn_scheme_check(const nn_train_options *settings, size_t patterns)
+{
+    const nn_train_options *s = settings;
+    if (s->scheme == NN_SCHEME_NONE)
+        return check_unused(s);
+    if (check_kind(s->scheme) != ARCH_OK)
+        return ARCH_EINVAL;
+
+    const char *name = nn_scheme_names[s->scheme];
+    bool managed = schemes[s->scheme].exchange->managed;
+    if (s->optimizer)
+        return ARCH_FAIL(ARCH_EINVAL, "%s has its own rule for a step, and takes no optimizer",
+                         name);
+    if (s->batch != batch_of(s->scheme))
+        return ARCH_FAIL(ARCH_EINVAL, "%s takes a step for %s, and no other batch", name,
+                         batch_of(s->scheme) == 1 ? "each pattern" : "all of a node's patterns");
+    if (s->combine != NN_COMBINE_SUM && s->combine != NN_COMBINE_MEAN)
+        return ARCH_FAIL(ARCH_EINVAL, "there is no combination %d", (int)s->combine);
+    if (!managed && s->pipelining)
+        return ARCH_FAIL(ARCH_EINVAL, "%s has no pipelining factor; ppbp and ppsd do", name);
+    if (managed && (s->pipelining < 1 || s->pipelining > patterns))
+        return ARCH_FAIL(ARCH_EINVAL,
+                         "the pipelining factor must be from 1 to the %zu patterns, not %zu",
+                         patterns, s->pipelining);
+    return ARCH_OK;
+}
+
+/* ---- Machines ---- */
+
+arch_status nn_scheme_check_nodes(nn_scheme_kind kind, int nodes)
+{
+    int cube = 1 << nn_cube_dimension(nodes);
+    if (schemes[kind].exchange->managed && nodes < 2)
+        return ARCH_FAIL(ARCH_EINVAL, "%s needs at least 2 nodes, a manager and a worker, not 1",
+                         nn_scheme_names[kind]);
+    if (!schemes[kind].exchange->managed && nodes != cube)
+        return ARCH_FAIL(ARCH_EINVAL,
+                         "%s runs on a hypercube, so it needs a power of two of nodes, such as %d "
+                         "or %d, not %d",
+                         nn_scheme_names[kind], cube, 2 * cube, nodes);
+    return ARCH_OK;
+}
+
+static arch_status count_nodes(arch_node *node, void *count)
+{
+    atomic_store((atomic_int *)count, arch_node_count(node));
+    return ARCH_OK;
+}
+
+arch_status nn_scheme_choose_grid(nn_scheme_kind kind, arch_options *machine)
+{
+    if (!is_scheme(kind) || machine->rows != ARCH_AUTO)
+        return ARCH_OK;
+    atomic_int cores = 0;
+    arch_options probe = *machine;
+    probe.stats = ARCH_OFF;
+    arch_status status = arch_run(&probe, count_nodes, &cores);
+    if (status != ARCH_OK)
+        return status;
+
+    bool managed = schemes[kind].exchange->managed;
+    int nodes = managed ? cores : 1 << nn_cube_dimension(cores);
+    while (nodes < 1 + managed || nodes < arch_rank_count())
+        nodes *= 2;
+    if (nodes != cores) {
+        machine->rows = 1;
+        machine->columns = nodes;
+    }
+    return ARCH_OK;
+}
