@@ -108,7 +108,16 @@ static int run_command(const cli_command *command, int argc, char **argv, bool h
         return 0;
     }
     int status = cli_parse(command, argc, argv);
-    return status == 0 && (command->parallel || cli_speaks()) ? command->run() : status;
+    if (!command->parallel)
+        return status == 0 && cli_speaks() ? command->run() : status;
+    if (status == 0 && arch_rank_count() > 1)
+        status = cli_ranks_meet(command);
+    if (status == 0)
+        status = command->run();
+    /* A launcher ends the job when any rank fails, so wait until the first has said why. */
+    if (status != 0)
+        arch_withdraw(status == CLI_USAGE ? ARCH_EINVAL : ARCH_EFAIL);
+    return status;
 }
 
 int main(int argc, char **argv)
@@ -123,11 +132,9 @@ int main(int argc, char **argv)
     while (*command && (words = words_matched(*command, argc, argv)) == 0)
         command++;
 
-    cli_console_open(*command ? (*command)->name : NULL);
+    cli_console_open(*command);
     int status = asks_for("--version", argc, argv) ? print_version()
                  : *command ? run_command(*command, argc - words, argv + words, help)
                             : run_without_command(argc, argv, help);
-    status = cli_console_close(status);
-    /* A launcher ends the job when any rank fails, perhaps before the first has said why. */
-    return cli_speaks() ? status : 0;
+    return cli_console_close(status);
 }

@@ -23,8 +23,11 @@ enum { CLI_FAILURE = 1, CLI_USAGE = 2 };
 extern const cli_flag cli_common_flags[];
 extern bool cli_json;
 
-/* Prepares the standard streams. command, which may be NULL, is the one that usage errors cite. */
-void cli_console_open(const char *command);
+/* Prepares the standard streams for a command, which may be NULL. */
+void cli_console_open(const cli_command *command);
+
+/* Checks that all ranks were given the same flags. Returns 0, or an exit status after a message. */
+int cli_ranks_meet(const cli_command *command);
 
 /* Returns the exit status, which becomes a failure if stdout could not be written. */
 int cli_console_close(int status);
@@ -32,7 +35,8 @@ int cli_console_close(int status);
 /* Whether this is the rank that prints and writes files. */
 bool cli_speaks(void);
 
-/* Print a message and return CLI_FAILURE or CLI_USAGE. */
+/* Print a message and return CLI_FAILURE or CLI_USAGE. In a parallel command the other ranks keep
+ * the message as their last failure, for main to hand to the first. */
 int cli_error(const char *format, ...) ARCH_PRINTF(1);
 int cli_usage_error(const char *format, ...) ARCH_PRINTF(1);
 
@@ -80,9 +84,12 @@ typedef struct {
     const char *path;
 } cli_file;
 
-/* Refuses two inputs from stdin, a plot that is named as another format, and an output that is
- * also an input or another output or that takes stdout from --json. Both lists end in {0}. Returns
+/* Refuses a path with the ending of a format that is not among those that the flag writes. Returns
  * 0, or CLI_USAGE after a message. */
+int cli_ending_check(const char *flag, const char *path, const char *writes);
+
+/* Refuses two inputs from stdin, and an output that is also an input or another output or that
+ * takes stdout from --json. Both lists end in {0}. Returns 0, or CLI_USAGE after a message. */
 int cli_files_check(const cli_file *inputs, const cli_file *outputs);
 
 /* Tries whether the outputs can be written, so that no work is lost for that. Changes none. */
@@ -165,7 +172,7 @@ arch_options cli_given_options(void);
 arch_status cli_machine_load(const char *name, arch_model *machine);
 
 typedef struct {
-    char text[CLI_MAX_SIZES * 8];
+    char text[CLI_MAX_WIDTHS * 8];
 } cli_phrase;
 
 /* As in "784-64-10". */

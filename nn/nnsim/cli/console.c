@@ -20,16 +20,16 @@ static bool ignored; /* main looks for --help and --version before any parsing *
 
 const cli_flag cli_common_flags[] = {
     {"--json", NULL, "print the results as one JSON object", .on = &cli_json},
-    {"--quiet", NULL, "no progress and no notes", .on = &quiet, .alias = "-q"},
+    {"--quiet", NULL, "no progress and no notes", .on = &quiet, .alias = "-q", .per_rank = true},
     {"--help", NULL, "show this help", .on = &ignored, .alias = "-h"},
     {"--version", NULL, "show the version", .on = &ignored},
     {0},
 };
 
-static const char *command_name;
+static const cli_command *running;
 static bool speaks;
 
-static struct {
+static ARCH_SHARED struct {
     bool on_terminal;
     bool started, held; /* there has been a line; the latest has not been shown */
     double shown_at;
@@ -46,14 +46,14 @@ static void occupy_closed_streams(void)
             _exit(CLI_FAILURE);
 }
 
-void cli_console_open(const char *command)
+void cli_console_open(const cli_command *command)
 {
     occupy_closed_streams();
     setvbuf(stderr, NULL, _IOLBF, 0);
     /* Failed writes are to be reported, not fatal: a closed log must not cost a training run. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
-    command_name = command;
+    running = command;
     speaks = arch_hosts_node_zero();
     progress.on_terminal = isatty(STDERR_FILENO);
 }
@@ -102,11 +102,29 @@ __attribute__((format(printf, 2, 0))) static void say(const char *prefix, const 
     put_lines(text, "");
 }
 
+/* Only the ranks of a parallel command can talk to one another. Otherwise each says its own. */
+__attribute__((format(printf, 2, 0))) static void complain(arch_status status, const char *format,
+                                                           va_list arguments)
+{
+    char text[LONGEST_LINE];
+    vsnprintf(text, sizeof text, format, arguments);
+    arch_error_set(status, "%s", text);
+    if (!speaks && running && running->parallel)
+        return;
+    speaks = true;
+    cli_progress_end();
+    fputs("nnsim: ", stderr);
+    put_lines(text, "");
+    if (status == ARCH_EINVAL)
+        fprintf(stderr, "Try 'nnsim %s%s--help'.\n", running ? running->name : "",
+                running ? " " : "");
+}
+
 int cli_error(const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    say("nnsim: ", format, arguments);
+    complain(ARCH_EFAIL, format, arguments);
     va_end(arguments);
     return CLI_FAILURE;
 }
@@ -115,11 +133,8 @@ int cli_usage_error(const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    say("nnsim: ", format, arguments);
+    complain(ARCH_EINVAL, format, arguments);
     va_end(arguments);
-    if (speaks)
-        fprintf(stderr, "Try 'nnsim %s%s--help'.\n", command_name ? command_name : "",
-                command_name ? " " : "");
     return CLI_USAGE;
 }
 

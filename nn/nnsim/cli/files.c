@@ -61,13 +61,29 @@ static int refuse_overwriting(const cli_file *output, const cli_file *others, in
     return 0;
 }
 
-static bool is_misnamed_plot(const cli_file *output)
+/* Endings that promise a format. Any other, or none, promises nothing. */
+static const char FORMATS[] =
+    ".safetensors .onnx .pt .pth .pkl .pickle .joblib .h5 .hdf5 .keras .pb .tflite .gguf .mlmodel "
+    ".pmml .csv .tsv .npy .npz .parquet .feather .arrow .orc .avro .xls .xlsx .ods .mat .rds "
+    ".rdata .arff .sqlite .db .json .jsonl .ndjson .xml .yaml .yml .html .md .tex .svg .pdf .eps "
+    ".ps .png .jpg .jpeg .gif .webp .bmp .tif .tiff .pbm .pgm .ppm .c .py .js .java .rs .go .wasm "
+    ".o .so .gz .bz2 .xz .zst .lz4 .zip .tar .tgz .7z";
+
+static bool ends_in_one_of(const char *path, const char *endings)
 {
-    static const char *const endings[] = {".png", ".pdf", ".jpg", ".jpeg", ".gif", ".eps", NULL};
-    for (const char *const *ending = endings; output->path && *ending; ending++)
-        if (strcmp(output->role, "--plot") == 0 && cli_path_ends(output->path, *ending))
+    const char *ending = strrchr(path, '.');
+    for (const char *at = endings; ending && (at = strcasestr(at, ending)); at++)
+        if (at[strlen(ending)] == ' ' || at[strlen(ending)] == '\0')
             return true;
     return false;
+}
+
+int cli_ending_check(const char *flag, const char *path, const char *writes)
+{
+    if (!ends_in_one_of(path, FORMATS) || ends_in_one_of(path, writes))
+        return 0;
+    return cli_usage_error("%s does not write %s files, so %s would be misnamed; it writes %s",
+                           flag, strrchr(path, '.'), path, writes);
 }
 
 int cli_files_check(const cli_file *inputs, const cli_file *outputs)
@@ -82,8 +98,6 @@ int cli_files_check(const cli_file *inputs, const cli_file *outputs)
     }
     const char *on_stdout = cli_json ? "--json" : NULL;
     for (const cli_file *output = outputs; output->role; output++) {
-        if (is_misnamed_plot(output))
-            return cli_usage_error("--plot writes SVG, so %s would be misnamed", output->path);
         if (on_stdout && cli_path_is_stdout(output->path))
             return cli_usage_error("%s and %s cannot both use standard output", output->role,
                                    on_stdout);

@@ -9,15 +9,23 @@
 
 enum { MAX_FLAGS = 128 };
 
-static const cli_flag *given[MAX_FLAGS];
+static struct {
+    const cli_flag *flag;
+    const char *value;
+} given[MAX_FLAGS];
 static size_t given_count;
+
+const char *cli_typed(const char *name)
+{
+    for (size_t i = 0; i < given_count; i++)
+        if (strcmp(given[i].flag->name, name) == 0)
+            return given[i].value;
+    return NULL;
+}
 
 bool cli_given(const char *name)
 {
-    for (size_t i = 0; i < given_count; i++)
-        if (strcmp(given[i]->name, name) == 0)
-            return true;
-    return false;
+    return cli_typed(name) != NULL;
 }
 
 const char *cli_first_given(const cli_flag *flags)
@@ -27,8 +35,7 @@ const char *cli_first_given(const cli_flag *flags)
     return flags->name;
 }
 
-/* The command's flag number index, counting through its groups; NULL after the last. */
-static const cli_flag *flag_at(const cli_command *command, size_t index)
+const cli_flag *cli_flag_at(const cli_command *command, size_t index)
 {
     for (size_t g = 0; g < CLI_MAX_GROUPS && command->groups[g].flags; g++)
         for (const cli_flag *flag = command->groups[g].flags; flag->name; flag++)
@@ -64,7 +71,7 @@ static const cli_flag *find_flag(const cli_command *command, const char *name)
 {
     const cli_flag *similar = NULL;
     const cli_flag *flag;
-    for (size_t i = 0; (flag = flag_at(command, i)); i++) {
+    for (size_t i = 0; (flag = cli_flag_at(command, i)); i++) {
         if (strcmp(name, flag->name) == 0 || (flag->alias && strcmp(name, flag->alias) == 0))
             return flag;
         if (!similar && cli_resembles(name, flag->name))
@@ -93,17 +100,18 @@ static int take_flag(const cli_command *command, int argc, char **argv, int *at)
         return cli_usage_error("%s is given more than %d times", name, CLI_MAX_TEXTS);
     if (!flag->texts && cli_given(flag->name))
         return cli_usage_error("%s is given twice", name);
-    if (given_count < MAX_FLAGS)
-        given[given_count++] = flag;
-
-    if (flag->on) {
-        *flag->on = true;
-        return value ? cli_usage_error("%s takes no value", name) : 0;
-    }
+    if (flag->on && value)
+        return cli_usage_error("%s takes no value", name);
+    if (flag->on)
+        value = "";
     if (!value && *at + 1 < argc && !(strncmp(argv[*at + 1], "--", 2) == 0 && argv[*at + 1][2]))
         value = argv[++*at];
+    if (value && given_count < MAX_FLAGS) {
+        given[given_count].flag = flag;
+        given[given_count++].value = value;
+    }
     if (value && cli_value_store(flag, value))
-        return 0;
+        return flag->writes ? cli_ending_check(name, value, flag->writes) : 0;
     char wanted[256];
     cli_value_describe(flag, wanted, sizeof wanted);
     if (!value)

@@ -2,16 +2,19 @@
 #ifndef NN_NNSIM_CLI_FLAGS_IMPL_H
 #define NN_NNSIM_CLI_FLAGS_IMPL_H
 
+#include "nn/nn.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
 enum { CLI_MAX_SIZES = 64, CLI_MAX_TEXTS = 16, CLI_MAX_GROUPS = 12, CLI_MAX_OPERANDS = 4 };
+enum { CLI_MAX_WIDTHS = NN_MAX_LAYERS + 1 };
 enum { CLI_MAX_REPEATS = 1000000 }; /* of a measurement */
 
 typedef struct {
     size_t count;
-    size_t at[CLI_MAX_SIZES];
+    size_t at[CLI_MAX_WIDTHS];
 } cli_sizes;
 
 /* Sorts the sizes, and leaves out repeats. */
@@ -53,8 +56,11 @@ typedef struct {
     const char *zero;         /* a word for a count of 0, no sizes or no grid, such as "all" */
     cli_range range;          /* of a count or a real; fractions may be given as 20% */
     size_t most;              /* of a count or of each size, if there is a limit */
+    size_t longest;           /* of a list of sizes; by default CLI_MAX_SIZES */
     const char *const *words; /* of a choice, indexed by its values and ending in NULL */
     int first, last;          /* the values on offer, if not all are */
+    const char *writes;       /* of an output: the endings of its formats, as in ".csv .npy" */
+    bool per_rank;            /* ranks may differ in it */
 } cli_flag;
 
 typedef struct {
@@ -91,6 +97,12 @@ int cli_parse(const cli_command *command, int argc, char **argv);
 
 /* Whether the arguments that were parsed had the flag of this name. */
 bool cli_given(const char *name);
+
+/* Its value as it was typed: "" for a switch, and NULL if it was not given. */
+const char *cli_typed(const char *name);
+
+/* The command's flag number index, counting through its groups; NULL after the last. */
+const cli_flag *cli_flag_at(const cli_command *command, size_t index);
 
 /* The first of the flags, ending in {0}, that was given; NULL if none was. */
 const char *cli_first_given(const cli_flag *flags);

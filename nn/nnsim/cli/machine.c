@@ -24,7 +24,7 @@ const cli_flag cli_machine_flags[] = {
 const cli_flag cli_grid_flags[] = {
     {"--grid", "RxC", "the nodes (default: one for each core)", .grid = &args.grid, .zero = "auto"},
     {"--workers", "N", "threads in each process (default: one for each core)",
-     .count = &args.workers, .most = ARCH_MAX_NODES},
+     .count = &args.workers, .most = ARCH_MAX_NODES, .per_rank = true},
     {0},
 };
 

@@ -7,8 +7,8 @@
 #include <time.h>
 #include <unistd.h>
 
-static volatile sig_atomic_t signalled;
-static atomic_llong signalled_at; /* milliseconds; 0 before the first signal */
+static ARCH_SHARED volatile sig_atomic_t signalled;
+static ARCH_SHARED atomic_llong signalled_at; /* milliseconds; 0 before the first signal */
 static char unfinished[PATH_MAX];
 
 static void end_process(int number)

@@ -43,6 +43,11 @@ static bool store_count(const cli_flag *flag, const char *text)
     return is_zero_word(flag, text) || (read_count(flag, &text, flag->count) && !*text);
 }
 
+static size_t longest_list(const cli_flag *flag)
+{
+    return flag->longest ? flag->longest : CLI_MAX_SIZES;
+}
+
 /* Papers write layers as 203-80-26, so hyphens serve as well as commas. */
 static bool store_sizes(const cli_flag *flag, const char *text)
 {
@@ -50,7 +55,8 @@ static bool store_sizes(const cli_flag *flag, const char *text)
     sizes->count = 0;
     if (is_zero_word(flag, text))
         return true;
-    while (sizes->count < CLI_MAX_SIZES && read_count(flag, &text, &sizes->at[sizes->count++])) {
+    while (sizes->count < longest_list(flag) &&
+           read_count(flag, &text, &sizes->at[sizes->count++])) {
         if (*text != ',' && *text != '-')
             return !*text;
         text += 1 + strspn(text + 1, " ");
@@ -119,6 +125,8 @@ static bool store_choice(const cli_flag *flag, const char *text)
 
 bool cli_value_store(const cli_flag *flag, const char *text)
 {
+    if (flag->on)
+        return *flag->on = true;
     if (flag->count)
         return store_count(flag, text);
     if (flag->seed)
@@ -164,8 +172,8 @@ static void describe_number(const cli_flag *flag, char *buffer, size_t size)
     if (flag->count)
         snprintf(buffer, size, "a whole number from %d%s", least, limit);
     else if (flag->sizes)
-        snprintf(buffer, size, "up to %d whole numbers from %d%s, with commas between",
-                 CLI_MAX_SIZES, least, limit);
+        snprintf(buffer, size, "up to %zu whole numbers from %d%s, with commas between",
+                 longest_list(flag), least, limit);
     else if (flag->grid)
         snprintf(buffer, size, "rows and columns of up to %d nodes, such as 4x8", ARCH_MAX_NODES);
     else

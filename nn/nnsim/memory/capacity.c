@@ -36,7 +36,7 @@ static const cli_flag experiment_flags[] = {
      .on = &args.noise},
     {"--load", "N", "patterns stored for --noisy-cues (default: half the capacity)",
      .count = &args.load, .most = NN_MAX_BITS},
-    {"--plot", "FILE.svg", "draw the results as SVG", .text = &args.plot},
+    {"--plot", "FILE.svg", "draw the results as SVG", .text = &args.plot, .writes = ".svg"},
     {0},
 };
 

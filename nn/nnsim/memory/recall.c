@@ -19,7 +19,7 @@ static struct {
 
 static const cli_flag flags[] = {
     {"--output", "FILE", "by its ending: .pbm, .csv, .npy, or else lines of 0s and 1s",
-     .text = &args.output, .alias = "-o"},
+     .text = &args.output, .alias = "-o", .writes = ".pbm .csv .npy"},
     {"--noise", "X", "first flip this share of each cue's bits", .real = &args.noise,
      .range = CLI_SHARE},
     {"--seed", "N", "of the noise and of asynchronous steps (default: 1)", .seed = &args.seed},

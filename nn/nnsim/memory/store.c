@@ -16,7 +16,7 @@ static struct {
 
 static const cli_flag file_flags[] = {
     {"--output", "MEMORY", "where to save the memory; required", .text = &args.output,
-     .alias = "-o"},
+     .alias = "-o", .writes = ".safetensors"},
     {"--init", "MEMORY", "add to this memory, which may be the output", .text = &args.init},
     {"--addresses", "FILE", "SDM: store each pattern under the address in the same place here",
      .text = &args.addresses},

@@ -36,7 +36,7 @@ static const cli_flag flags[] = {
      .most = NN_MAX_BITS},
     {"--nodes", "N,N,...", "default: 1,2,3,4,6,8", .sizes = &args.nodes, .most = ARCH_MAX_NODES},
     {"--model-only", NULL, "measure nothing on this machine", .on = &args.model_only},
-    {"--plot", "FILE.svg", "draw the speed-ups as SVG", .text = &args.plot},
+    {"--plot", "FILE.svg", "draw the speed-ups as SVG", .text = &args.plot, .writes = ".svg"},
     {0},
 };
 

@@ -17,7 +17,7 @@ static struct {
 
 static const cli_flag flags[] = {
     {"--layers", "N,N,...", "the widths, from the inputs to the outputs; required",
-     .sizes = &args.layers},
+     .sizes = &args.layers, .longest = CLI_MAX_WIDTHS},
     {"--patterns", "N", "default: 4096", .count = &args.options.patterns},
     {"--batch", "N", "patterns in a step; 1 is on-line training (default: all)",
      .count = &args.options.batch, .zero = "all"},

@@ -6,7 +6,8 @@ static struct {
 } args = {.output = "-", .prefix = "model"};
 
 static const cli_flag flags[] = {
-    {"--output", "FILE.c", "default: standard output", .text = &args.output, .alias = "-o"},
+    {"--output", "FILE.c", "default: standard output", .text = &args.output, .alias = "-o",
+     .writes = ".c"},
     {"--prefix", "NAME", "the start of every name in the file (default: model)",
      .text = &args.prefix},
     {0},

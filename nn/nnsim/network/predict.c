@@ -15,7 +15,7 @@ static struct {
 
 static const cli_flag flags[] = {
     {"--output", "FILE", "write CSV there, or doubles if the name ends in .npy",
-     .text = &args.output, .alias = "-o"},
+     .text = &args.output, .alias = "-o", .writes = ".csv .npy"},
     {"--probabilities", NULL, "add a column for each class", .on = &args.probabilities},
     {"--keep", "COLUMNS", "copy these from DATA: names, numbers from 1 and ranges",
      .text = &args.stream.keep},

@@ -44,7 +44,7 @@ static const cli_flag column_flags[] = {
 
 static const cli_flag net_flags[] = {
     {"--hidden", "N,N,...", "the hidden layers (default: one that suits the data)",
-     .sizes = &args.hidden, .zero = "none"},
+     .sizes = &args.hidden, .zero = "none", .longest = NN_MAX_LAYERS - 1},
     {"--activation", NULL, "of the hidden layers (default: tanh)", .choice = &args.activation,
      .words = nn_activation_names, .first = NN_TANH, .last = NN_LINEAR},
     {"--output-activation", NULL, "default: softmax for classes, linear for numbers",
@@ -102,10 +102,11 @@ static const cli_flag model_flags[] = {
 };
 
 static const cli_flag saving_flags[] = {
-    {"--output", "MODEL", "save the model", .text = &job.model, .alias = "-o"},
-    {"--plot", "FILE.svg", "draw the learning curves", .text = &job.plot},
+    {"--output", "MODEL", "save the model", .text = &job.model, .alias = "-o",
+     .writes = ".safetensors"},
+    {"--plot", "FILE.svg", "draw the learning curves", .text = &job.plot, .writes = ".svg"},
     {"--checkpoint", "FILE", "save the state regularly, and on SIGINT or SIGTERM",
-     .text = &job.training.checkpoint},
+     .text = &job.training.checkpoint, .writes = ".safetensors"},
     {"--checkpoint-every", "SECONDS", "default: 60", .real = &job.training.checkpoint_seconds},
     {"--resume", "FILE", "continue from a checkpoint, with its settings",
      .text = &job.training.resume},

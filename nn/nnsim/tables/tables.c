@@ -25,8 +25,8 @@ static const cli_flag cell_flags[] = {
      .sizes = &args.selection.widths},
     {"--patterns", "N,N,...", "of Tables 2 and 4 (default: the paper's, or assumed)",
      .sizes = &args.selection.patterns},
-    {"--layers", "N,N,...", "a net of your own, to add to Table 4",
-     .sizes = &args.selection.layers},
+    {"--layers", "N,N,...", "a net of your own, to add to Table 4", .sizes = &args.selection.layers,
+     .longest = CLI_MAX_WIDTHS},
     {"--gaps", NULL, "also the cells that the paper leaves blank", .on = &args.selection.gaps},
     {0},
 };
@@ -53,7 +53,7 @@ static const cli_flag model_flags[] = {
 
 static const cli_flag output_flags[] = {
     {"--format", NULL, "default: text", .choice = &args.format, .words = formats},
-    {"--plot", "FILE.svg", "draw Figure 1 as SVG", .text = &args.plot},
+    {"--plot", "FILE.svg", "draw Figure 1 as SVG", .text = &args.plot, .writes = ".svg"},
     {0},
 };
 
