@@ -2,6 +2,7 @@
 #ifndef NN_NN_H
 #define NN_NN_H
 
+#include "nn/base/remark.h"
 #include "nn/control/controller.h"
 #include "nn/data/dataset.h"
 #include "nn/data/stream.h"

@@ -1,5 +1,6 @@
 #include "arch/machine/machine_impl.h"
 
+#include <errno.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
@@ -95,8 +96,27 @@ void arch_error_set(arch_status status, const char *format, ...)
     arch_failure *failure = arch_own_failure();
     failure->status = status;
     failure->node = arch_running ? arch_running->node->id : ARCH_NONE;
+    failure->detail = (arch_error_detail){0};
     failure->cause = 0;
     memcpy(failure->message, buffer, text.length + 1);
+}
+
+arch_error_detail arch_error_get_detail(void)
+{
+    return arch_own_failure()->detail;
+}
+
+void arch_error_set_detail(arch_error_detail detail)
+{
+    arch_own_failure()->detail = detail;
+}
+
+arch_status arch_error_of_write(const char *what, int system_error)
+{
+    arch_status status = system_error == ENOMEM ? ARCH_ENOMEM : ARCH_EIO;
+    arch_error_set(status, "cannot write %s: %s", what, strerror(system_error));
+    arch_own_failure()->detail.system_error = system_error;
+    return status;
 }
 
 arch_failure *arch_explained_failure(arch_status status, const char *who)
@@ -117,7 +137,7 @@ void arch_trap(const arch_failure *failure)
 }
 
 static void fail(arch_machine *machine, arch_status status, int node, const arch_site *site,
-                 const char *format, va_list arguments)
+                 arch_error_detail detail, const char *format, va_list arguments)
 {
     if (atomic_exchange(&machine->failed, true))
         return;
@@ -129,6 +149,7 @@ static void fail(arch_machine *machine, arch_status status, int node, const arch
         arch_text_add(&text, "node %d: ", node);
     failure->status = status;
     failure->node = node;
+    failure->detail = detail;
     failure->cause = text.length;
     arch_text_add_list(&text, format, arguments);
     /* A deadlock has no message yet, and traps once it has been explained. */
@@ -142,8 +163,22 @@ void arch_machine_fail(arch_machine *machine, arch_status status, int node, cons
 {
     va_list arguments;
     va_start(arguments, format);
-    fail(machine, status, node, site, format, arguments);
+    fail(machine, status, node, site, (arch_error_detail){0}, format, arguments);
     va_end(arguments);
+}
+
+ARCH_PRINTF(3)
+static void fail_like(arch_machine *machine, const arch_failure *model, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    fail(machine, model->status, model->node, NULL, model->detail, format, arguments);
+    va_end(arguments);
+}
+
+void arch_machine_pass_on(arch_machine *machine, const arch_failure *failure)
+{
+    fail_like(machine, failure, "%s", failure->message);
 }
 
 void(arch_abort)(arch_status status, const char *format, ...)
@@ -158,7 +193,7 @@ void(arch_abort)(arch_status status, const char *format, ...)
         abort();
     }
     fail(self->node->machine, status == ARCH_OK ? ARCH_EFAIL : status, self->node->id, &self->site,
-         format, arguments);
+         (arch_error_detail){0}, format, arguments);
     va_end(arguments);
     arch_leave();
 }

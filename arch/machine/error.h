@@ -37,6 +37,21 @@ int arch_error_node(void);
 /* Records a failure. The arguments may include arch_error_message(). See ARCH_FAIL. */
 void arch_error_set(arch_status status, const char *format, ...) ARCH_PRINTF(2);
 
+/* What a failure tells a program, where its message is for people. Recording a failure clears it,
+ * and it travels with the message through arch_agree and out of arch_run. */
+typedef struct {
+    int system_error; /* the errno of a failed write, such as EPIPE, or 0 */
+    int code;         /* these two belong to the library that failed; see nn_error_remedy */
+    size_t value;
+} arch_error_detail;
+
+arch_error_detail arch_error_get_detail(void);
+void arch_error_set_detail(arch_error_detail detail);
+
+/* Records "cannot write what: reason" for an errno, with that detail. Returns ARCH_EIO, or
+ * ARCH_ENOMEM for ENOMEM. */
+arch_status arch_error_of_write(const char *what, int system_error);
+
 /* Ends the run from any thread of any node: no node is resumed, and arch_run returns status with
  * this message. Outside a run there is nothing to return to: it prints the message and aborts. */
 ARCH_NORETURN void arch_abort(arch_status status, const char *format, ...) ARCH_PRINTF(2);

@@ -19,6 +19,7 @@ typedef struct arch_statics arch_statics;
 typedef struct {
     arch_status status;
     int node;
+    arch_error_detail detail;
     size_t cause; /* where in message the cause begins */
     char message[ARCH_MESSAGE_SIZE];
 } arch_failure;
@@ -189,6 +190,9 @@ arch_failure *arch_explained_failure(arch_status status, const char *who);
  * NULL. Safe on any pthread. */
 void arch_machine_fail(arch_machine *machine, arch_status status, int node, const arch_site *site,
                        const char *format, ...) ARCH_PRINTF(5);
+
+/* The same for a failure that a thread has returned, with its detail. */
+void arch_machine_pass_on(arch_machine *machine, const arch_failure *failure);
 
 /* What ARCH_TRAP asks for. */
 void arch_trap(const arch_failure *failure);

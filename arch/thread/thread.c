@@ -51,8 +51,7 @@ static void live(void)
         char buffer[256];
         arch_text who = arch_text_in(buffer, sizeof buffer);
         self->ops->introduce(self, &who);
-        const arch_failure *failure = arch_explained_failure(status, who.start);
-        arch_machine_fail(node->machine, status, failure->node, NULL, "%s", failure->message);
+        arch_machine_pass_on(node->machine, arch_explained_failure(status, who.start));
         arch_leave();
     }
     arch_settle(node);

@@ -114,7 +114,8 @@ static int copy_access_list(const char *earlier, int fd)
     return result == 0 || cause == ENODATA || cause == ENOTSUP ? 0 : -1;
 }
 
-/* Gives a new file, which only its maker can open so far, the rights of the one that it replaces. */
+/* Gives a new file, which only its maker can open so far, the rights of the one that it replaces.
+ */
 static int inherit_rights(int fd, const char *path, const struct stat *earlier)
 {
     struct stat own;
@@ -196,8 +197,7 @@ static int open_descriptor(spread_outfile *file)
 
 static arch_status fail(const char *name, int error)
 {
-    return ARCH_FAIL(error == ENOMEM ? ARCH_ENOMEM : ARCH_EIO, "cannot write %s: %s", name,
-                     strerror(error));
+    return arch_error_of_write(name, error);
 }
 
 arch_status spread_outfile_open(spread_outfile *file, const char *path)

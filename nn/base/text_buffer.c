@@ -4,48 +4,48 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-static bool reserve(nn_log *log, size_t more)
+static bool reserve(nn_buffer *buffer, size_t more)
 {
-    if (log->capacity - log->size > more)
+    if (buffer->capacity - buffer->size > more)
         return true;
-    size_t capacity = 2 * (log->size + more + 1);
-    char *text = realloc(log->text, capacity);
+    size_t capacity = 2 * (buffer->size + more + 1);
+    char *text = realloc(buffer->text, capacity);
     if (!text)
         return false;
-    log->text = text;
-    log->capacity = capacity;
+    buffer->text = text;
+    buffer->capacity = capacity;
     return true;
 }
 
-void nn_log_add(nn_log *log, const char *format, ...)
+void nn_buffer_add(nn_buffer *buffer, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
     int size = vsnprintf(NULL, 0, format, arguments);
     va_end(arguments);
-    if (size < 0 || !reserve(log, (size_t)size)) {
-        log->failed = true;
+    if (size < 0 || !reserve(buffer, (size_t)size)) {
+        buffer->failed = true;
         return;
     }
     va_start(arguments, format);
-    vsnprintf(log->text + log->size, log->capacity - log->size, format, arguments);
+    vsnprintf(buffer->text + buffer->size, buffer->capacity - buffer->size, format, arguments);
     va_end(arguments);
-    log->size += (size_t)size;
+    buffer->size += (size_t)size;
 }
 
-void nn_log_append(nn_log *log, const nn_log *other)
+void nn_buffer_append(nn_buffer *buffer, const nn_buffer *other)
 {
-    nn_log_add(log, "%s", nn_log_text(other));
-    log->failed |= other->failed;
+    nn_buffer_add(buffer, "%s", nn_buffer_text(other));
+    buffer->failed |= other->failed;
 }
 
-void nn_log_release(nn_log *log)
+void nn_buffer_release(nn_buffer *buffer)
 {
-    free(log->text);
-    *log = (nn_log){0};
+    free(buffer->text);
+    *buffer = (nn_buffer){0};
 }
 
-arch_status nn_log_status(const nn_log *log)
+arch_status nn_buffer_status(const nn_buffer *buffer)
 {
-    return log->failed ? NN_OUT_OF_MEMORY() : ARCH_OK;
+    return buffer->failed ? NN_OUT_OF_MEMORY() : ARCH_OK;
 }

@@ -3,6 +3,8 @@
 #define NN_BASE_TEXT_IMPL_H
 
 #include "arch/arch.h"
+#include "arch/machine/try_impl.h"
+#include "nn/base/remark.h"
 
 #include <jansson.h>
 #include <stdbool.h>
@@ -46,7 +48,7 @@ nn_numeral nn_text_number(double value, int decimals);
 /* The same with the fewest digits that read back as value, as a float if single. */
 nn_numeral nn_text_exact(double value, bool single);
 
-/* ---- Log ---- */
+/* ---- Text buffers ---- */
 
 /* A text that grows. A failed allocation is remembered, so that writers check once, at the end. */
 
@@ -54,18 +56,18 @@ typedef struct {
     char *text;
     size_t size, capacity;
     bool failed;
-} nn_log;
+} nn_buffer;
 
-void nn_log_add(nn_log *log, const char *format, ...) ARCH_PRINTF(2);
-void nn_log_append(nn_log *log, const nn_log *other);
-void nn_log_release(nn_log *log);
+void nn_buffer_add(nn_buffer *buffer, const char *format, ...) ARCH_PRINTF(2);
+void nn_buffer_append(nn_buffer *buffer, const nn_buffer *other);
+void nn_buffer_release(nn_buffer *buffer);
 
 /* ARCH_OK or ARCH_ENOMEM. */
-arch_status nn_log_status(const nn_log *log);
+arch_status nn_buffer_status(const nn_buffer *buffer);
 
-static inline const char *nn_log_text(const nn_log *log)
+static inline const char *nn_buffer_text(const nn_buffer *buffer)
 {
-    return log->size > 0 ? log->text : "";
+    return buffer->size > 0 ? buffer->text : "";
 }
 
 /* The ending of a noun that is counted. */
@@ -75,6 +77,31 @@ static inline const char *nn_plural(size_t count)
 }
 
 #define NN_OUT_OF_MEMORY() ARCH_FAIL(ARCH_ENOMEM, "out of memory for reading data")
+
+/* ---- Remarks ---- */
+
+#define NN_REMEDY(kind) ((nn_remedy){kind, 0})
+#define NN_NO_REMEDY NN_REMEDY(NN_REMEDY_NONE)
+
+/* As arch_error_set and ARCH_FAIL, with a remedy. The format gives the cause, which may quote the
+ * last one as "%.*s" of nn_error_cause_length() and arch_error_cause(). */
+void nn_error_set(arch_status status, nn_remedy remedy, const char *format, ...) ARCH_PRINTF(3);
+#define NN_FAIL(status, ...) (nn_error_set(status, __VA_ARGS__), (arch_status)(status))
+
+/* A list that grows, and that remembers a failed allocation as a text buffer does. */
+typedef struct {
+    nn_remark *at;
+    size_t count;
+    bool failed;
+} nn_remarks;
+
+void nn_remarks_add(nn_remarks *list, nn_severity severity, nn_remedy remedy, const char *format,
+                    ...) ARCH_PRINTF(4);
+void nn_remarks_append(nn_remarks *list, const nn_remarks *other);
+void nn_remarks_release(nn_remarks *list);
+
+/* Adds a line for each remark: "note: " or "warning: ", the cause, and the remedy as C has it. */
+void nn_remarks_write(const nn_remarks *list, nn_buffer *lines);
 
 /* ---- Unicode ---- */
 

@@ -5,73 +5,74 @@
 enum { LISTED = 8 };
 
 /* Starts item `index` of a list, and returns whether the item is to be shown. */
-static bool start_item(nn_log *account, size_t index, const char *opening)
+static bool start_item(nn_buffer *account, size_t index, const char *opening)
 {
     if (index <= LISTED)
-        nn_log_add(account, "%s%s", index == 0 ? opening : ", ", index == LISTED ? "..." : "");
+        nn_buffer_add(account, "%s%s", index == 0 ? opening : ", ", index == LISTED ? "..." : "");
     return index < LISTED;
 }
 
-static void add_name(nn_log *account, const nn_column *column)
+static void add_name(nn_buffer *account, const nn_column *column)
 {
     if (column->name)
-        nn_log_add(account, "%s", nn_excerpt_of(column->name).text);
+        nn_buffer_add(account, "%s", nn_excerpt_of(column->name).text);
     else
-        nn_log_add(account, "column %zu", column->position + 1);
+        nn_buffer_add(account, "column %zu", column->position + 1);
 }
 
-static void describe_inputs(const nn_schema *schema, nn_log *account)
+static void describe_inputs(const nn_schema *schema, nn_buffer *account)
 {
     size_t texts = 0;
     for (size_t i = 0; i < schema->input_count; i++)
         texts += schema->columns[i].categories != NULL;
     size_t numbers = schema->input_count - texts;
-    nn_log_add(account, "%zu input%s: ", schema->inputs, nn_plural(schema->inputs));
+    nn_buffer_add(account, "%zu input%s: ", schema->inputs, nn_plural(schema->inputs));
     if (numbers > 0)
-        nn_log_add(account, "%zu numeric column%s, %s%s", numbers, nn_plural(numbers),
-                   nn_columns_scaled(schema->columns, schema->input_count) ? "standardised"
-                                                                           : "unscaled",
-                   texts > 0 ? "; " : "");
+        nn_buffer_add(account, "%zu numeric column%s, %s%s", numbers, nn_plural(numbers),
+                      nn_columns_scaled(schema->columns, schema->input_count) ? "standardised"
+                                                                              : "unscaled",
+                      texts > 0 ? "; " : "");
     for (size_t i = 0, shown = 0; i < schema->input_count; i++) {
         const nn_column *column = &schema->columns[i];
         if (column->categories && start_item(account, shown++, "one-hot categories of ")) {
             add_name(account, column);
-            nn_log_add(account, " (%zu)", column->category_count);
+            nn_buffer_add(account, " (%zu)", column->category_count);
         }
     }
-    nn_log_add(account, "\n");
+    nn_buffer_add(account, "\n");
 }
 
-static void describe_targets(const nn_dataset *dataset, bool apart, nn_log *account)
+static void describe_targets(const nn_dataset *dataset, bool apart, nn_buffer *account)
 {
     const nn_schema *schema = dataset->schema;
     const nn_column *targets = schema->columns + schema->input_count;
     bool named = targets->name || !apart;
     if (schema->task == NN_TASK_REGRESS) {
-        nn_log_add(account, "%zu %s target%s for regression", schema->outputs,
-                   nn_columns_scaled(targets, schema->target_count) ? "standardised" : "unscaled",
-                   nn_plural(schema->outputs));
+        nn_buffer_add(account, "%zu %s target%s for regression", schema->outputs,
+                      nn_columns_scaled(targets, schema->target_count) ? "standardised"
+                                                                       : "unscaled",
+                      nn_plural(schema->outputs));
         for (size_t i = 0; named && i < schema->target_count && start_item(account, i, ": "); i++)
             add_name(account, &targets[i]);
     } else {
-        nn_log_add(account, "%zu classes%s", schema->outputs,
-                   !targets->categories ? " in one-hot rows"
-                   : named              ? " in "
-                                        : "");
+        nn_buffer_add(account, "%zu classes%s", schema->outputs,
+                      !targets->categories ? " in one-hot rows"
+                      : named              ? " in "
+                                           : "");
         if (targets->categories && named)
             add_name(account, targets);
         for (size_t i = 0; i < schema->outputs && start_item(account, i, ": "); i++)
-            nn_log_add(account, "%s (%zu)", nn_excerpt_of(nn_schema_label(schema, i)).text,
-                       dataset->class_counts[i]);
+            nn_buffer_add(account, "%s (%zu)", nn_excerpt_of(nn_schema_label(schema, i)).text,
+                          dataset->class_counts[i]);
     }
-    nn_log_add(account, "\n");
+    nn_buffer_add(account, "\n");
 }
 
-void nn_dataset_describe(const nn_dataset *dataset, const nn_draft *draft, nn_log *account)
+void nn_dataset_describe(const nn_dataset *dataset, const nn_draft *draft, nn_buffer *account)
 {
-    nn_log_add(account, "%zu row%s from ", dataset->rows, nn_plural(dataset->rows));
-    nn_log_append(account, &draft->origin);
-    nn_log_add(account, "\n");
+    nn_buffer_add(account, "%zu row%s from ", dataset->rows, nn_plural(dataset->rows));
+    nn_buffer_append(account, &draft->origin);
+    nn_buffer_add(account, "\n");
     describe_inputs(dataset->schema, account);
     describe_targets(dataset, draft->targets_apart, account);
 }

@@ -15,7 +15,7 @@ typedef struct {
     nn_task task;
     double answers[NN_MOST_SAMPLED]; /* the class or first target of each sampled row */
     size_t classes;                  /* different ones among those */
-    nn_log *remarks;
+    nn_remarks *remarks;
 } adviser;
 
 typedef struct {
@@ -130,14 +130,14 @@ static bool looks_like_id(const adviser *a, size_t column)
 
 static void advise_on_input(const adviser *a, size_t column)
 {
+    nn_remedy ignore = {NN_REMEDY_IGNORE_COLUMN, column + 1};
     if (a->survey->profiles[column].kind == NN_KIND_NUMBERS && looks_like_id(a, column))
-        nn_log_add(a->remarks, "warning: %s looks like an ID; if it is one, use --ignore %zu\n",
-                   nn_survey_title(a->survey, column).text, column + 1);
+        nn_remarks_add(a->remarks, NN_WARNING, ignore, "%s looks like an ID",
+                       nn_survey_title(a->survey, column).text);
     else if (gives_away_target(a, column))
-        nn_log_add(a->remarks,
-                   "warning: %s alone gives away the target; if it will be unknown in use, "
-                   "use --ignore %zu\n",
-                   nn_survey_title(a->survey, column).text, column + 1);
+        nn_remarks_add(a->remarks, NN_WARNING, ignore,
+                       "%s alone gives away the target, and may be unknown in use",
+                       nn_survey_title(a->survey, column).text);
 }
 
 typedef struct {
@@ -167,11 +167,11 @@ static arch_status advise_on_twins(const adviser *a, size_t column)
     while (i < count && !nn_names_alike(list[i - 1].text, list[i].text))
         i++;
     if (i < count)
-        nn_log_add(a->remarks,
-                   "warning: %s has both '%s' and '%s', which differ only in case or punctuation "
-                   "but count as two categories\n",
-                   nn_survey_title(a->survey, column).text, nn_excerpt_of(list[i - 1].text).text,
-                   nn_excerpt_of(list[i].text).text);
+        nn_remarks_add(a->remarks, NN_WARNING, NN_NO_REMEDY,
+                       "%s has both '%s' and '%s', which differ only in case or punctuation "
+                       "but count as two categories",
+                       nn_survey_title(a->survey, column).text,
+                       nn_excerpt_of(list[i - 1].text).text, nn_excerpt_of(list[i].text).text);
     free(list);
     return ARCH_OK;
 }
@@ -184,11 +184,12 @@ static void advise_on_equal_numbers(const adviser *a, size_t column)
             isnan(levels->numbers[i]) ? i : nn_levels_find(levels, levels->numbers[i], NULL);
         if (twin == i)
             continue;
-        nn_log_add(a->remarks,
-                   "warning: %s has both '%s' and '%s', which are equal as numbers but count as "
-                   "two categories\n",
-                   nn_survey_title(a->survey, column).text, nn_excerpt_of(levels->texts[twin]).text,
-                   nn_excerpt_of(levels->texts[i]).text);
+        nn_remarks_add(a->remarks, NN_WARNING, NN_NO_REMEDY,
+                       "%s has both '%s' and '%s', which are equal as numbers but count as "
+                       "two categories",
+                       nn_survey_title(a->survey, column).text,
+                       nn_excerpt_of(levels->texts[twin]).text,
+                       nn_excerpt_of(levels->texts[i]).text);
         return;
     }
 }
@@ -205,9 +206,9 @@ static void advise_on_near_numbers(const adviser *a, size_t column)
         example = example || !isnan(profile->levels.numbers[i]) ? example : text;
     }
     if (example && !profile->listed)
-        nn_log_add(a->remarks,
-                   "warning: %s counts as text, since values like '%s' are not plain numbers\n",
-                   nn_survey_title(a->survey, column).text, nn_excerpt_of(example).text);
+        nn_remarks_add(a->remarks, NN_WARNING, NN_NO_REMEDY,
+                       "%s counts as text, since values like '%s' are not plain numbers",
+                       nn_survey_title(a->survey, column).text, nn_excerpt_of(example).text);
 }
 
 static void advise_on_target(const adviser *a)
@@ -216,16 +217,16 @@ static void advise_on_target(const adviser *a)
     const nn_profile *profile = &a->survey->profiles[column];
     if (profile->kind == NN_KIND_CATEGORIES && rows >= LEAST_ROWS &&
         2 * profile->levels.count > rows)
-        nn_log_add(
-            a->remarks,
-            "warning: the target, %s, has %zu classes in %zu rows; see --target and --task\n",
-            nn_survey_title(a->survey, column).text, profile->levels.count, rows);
+        nn_remarks_add(a->remarks, NN_WARNING, NN_REMEDY(NN_REMEDY_TARGET_OR_TASK),
+                       "the target, %s, has %zu classes in %zu rows",
+                       nn_survey_title(a->survey, column).text, profile->levels.count, rows);
     if (profile->kind == NN_KIND_NUMBERS && a->survey->moments[column].squares == 0)
-        nn_log_add(a->remarks, "warning: the target, %s, is the same in every row\n",
-                   nn_survey_title(a->survey, column).text);
+        nn_remarks_add(a->remarks, NN_WARNING, NN_NO_REMEDY,
+                       "the target, %s, is the same in every row",
+                       nn_survey_title(a->survey, column).text);
 }
 
-arch_status nn_survey_advise(const nn_survey *survey, nn_task task, nn_log *remarks)
+arch_status nn_survey_advise(const nn_survey *survey, nn_task task, nn_remarks *remarks)
 {
     adviser a = {.survey = survey, .task = task, .remarks = remarks};
     find_answers(&a);
@@ -233,7 +234,7 @@ arch_status nn_survey_advise(const nn_survey *survey, nn_task task, nn_log *rema
     size_t warnings = 0;
     for (size_t j = 0; j < survey->reader->columns && warnings < MOST_WARNINGS; j++) {
         const nn_profile *profile = &survey->profiles[j];
-        size_t size = remarks->size;
+        size_t size = remarks->count;
         bool is_text = profile->kind == NN_KIND_CATEGORIES;
         if (is_text)
             advise_on_near_numbers(&a, j);
@@ -244,7 +245,7 @@ arch_status nn_survey_advise(const nn_survey *survey, nn_task task, nn_log *rema
         }
         if (profile->role == NN_ROLE_INPUT && !survey->reader->is_image)
             advise_on_input(&a, j);
-        warnings += remarks->size > size;
+        warnings += remarks->count > size;
     }
-    return nn_log_status(remarks);
+    return ARCH_OK;
 }

@@ -28,22 +28,24 @@ static bool is_not_numbers(const nn_schema *schema, size_t owner)
     return owner == 0 || schema->columns[owner - 1].categories;
 }
 
-static arch_status contradiction(const char *flag)
+static arch_status contradiction(const char *choice, nn_remedy_kind option)
 {
-    return ARCH_FAIL(ARCH_EINVAL, "%s differs from how the model was trained", flag);
+    return NN_FAIL(ARCH_EINVAL, NN_REMEDY(option),
+                   "the choice of %s differs from how the model was trained", choice);
 }
 
 /* The list must hold only columns that pass the test, and at least so many. */
-static arch_status check_list(const pairing *p, size_t first, const char *flag, const char *list,
-                              column_test *passes, size_t least)
+static arch_status check_list(const pairing *p, size_t first, nn_remedy_kind option,
+                              const char *choice, const char *list, column_test *passes,
+                              size_t least)
 {
     nn_selection listed;
-    arch_status status = nn_selection_parse(p->reader, first, flag, list, &listed);
+    arch_status status = nn_selection_parse(p->reader, first, option, list, &listed);
     size_t passed = 0;
     while (passed < listed.count && passes(p->schema, p->owners[listed.columns[passed]]))
         passed++;
     if (status == ARCH_OK && list && (passed < listed.count || passed < least))
-        status = contradiction(flag);
+        status = contradiction(choice, option);
     free(listed.columns);
     return status;
 }
@@ -62,11 +64,11 @@ arch_status nn_columns_agree(const nn_schema *schema, const nn_reader *reader,
                              const size_t *sources, const nn_dataset_options *options)
 {
     if (options->task != NN_TASK_AUTO && options->task != schema->task)
-        return contradiction("--task");
+        return contradiction("task", NN_REMEDY_TASK);
     if ((options->scale == NN_SCALE_NONE &&
          nn_columns_scaled(schema->columns, schema->input_count + schema->target_count)) ||
         (options->scale == NN_SCALE_STANDARD && lacks_scaling(schema)))
-        return contradiction("--scale");
+        return contradiction("scaling", NN_REMEDY_SCALE);
 
     pairing p = {schema, reader, calloc(reader->columns, sizeof *p.owners)};
     if (!p.owners)
@@ -74,12 +76,14 @@ arch_status nn_columns_agree(const nn_schema *schema, const nn_reader *reader,
     for (size_t i = 0; i < schema->input_count + schema->target_count; i++)
         p.owners[sources[i]] = i + 1;
     size_t first_target = options->targets ? reader->columns - reader->targets : 0;
-    arch_status status =
-        check_list(&p, first_target, "--target", options->target, is_target, schema->target_count);
+    arch_status status = check_list(&p, first_target, NN_REMEDY_TARGET, "targets", options->target,
+                                    is_target, schema->target_count);
     if (status == ARCH_OK)
-        status = check_list(&p, 0, "--ignore", options->ignore, is_unused, 0);
+        status =
+            check_list(&p, 0, NN_REMEDY_IGNORE, "ignored columns", options->ignore, is_unused, 0);
     if (status == ARCH_OK)
-        status = check_list(&p, 0, "--categorical", options->categorical, is_not_numbers, 0);
+        status = check_list(&p, 0, NN_REMEDY_CATEGORICAL, "categorical columns",
+                            options->categorical, is_not_numbers, 0);
     free(p.owners);
     return status;
 }

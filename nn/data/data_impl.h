@@ -132,7 +132,7 @@ void nn_encoder_reset(nn_encoder *encoder);
 arch_status nn_encoder_take(nn_encoder *encoder, const nn_record *record, bool *usable);
 
 /* After the last record: adds the remarks, or fails with ARCH_EFORMAT if none was usable. */
-arch_status nn_encoder_conclude(const nn_encoder *encoder, nn_log *remarks);
+arch_status nn_encoder_conclude(const nn_encoder *encoder, nn_remarks *remarks);
 
 /* A field as it was written; a binary number is spelled in room. */
 const char *nn_field_text(const nn_record *record, size_t source, nn_numeral *room);
@@ -168,8 +168,9 @@ struct nn_dataset {
     const nn_schema *schema;
     nn_schema *owned_schema;
 
-    char *account;
-    const char *remarks; /* the end of the account */
+    char *summary, *account; /* the account is the summary, then the remarks as lines */
+    nn_remark *remarks;
+    size_t remark_count;
 };
 
 /* What node 0 knows of a dataset in the making. The other nodes' are not read. */
@@ -177,8 +178,8 @@ typedef struct {
     const nn_schema *schema;
     size_t rows;
     bool targets_apart; /* from the inputs, so that a column's number would mean nothing */
-    nn_log origin;      /* where the rows came from */
-    nn_log remarks;     /* complete by the time of nn_dataset_finish */
+    nn_buffer origin;   /* where the rows came from */
+    nn_remarks remarks; /* complete by the time of nn_dataset_finish */
 } nn_draft;
 
 /* The steps of making a dataset, between which its matrices are filled. Both are collective. Each
@@ -200,6 +201,6 @@ arch_status nn_dataset_preview(const char *path, const nn_arrays *arrays,
 arch_status nn_dataset_check_type(arch_type type);
 
 /* Appends the lines that say what a dataset is. */
-void nn_dataset_describe(const nn_dataset *dataset, const nn_draft *draft, nn_log *account);
+void nn_dataset_describe(const nn_dataset *dataset, const nn_draft *draft, nn_buffer *account);
 
 #endif

@@ -151,19 +151,26 @@ static arch_status find_classes(nn_dataset *dataset)
 
 static arch_status share_account(nn_dataset *dataset, const nn_draft *draft)
 {
-    nn_log account = {0};
-    size_t remarks_at = 0;
-    if (arch_node_id(dataset->node) == 0) {
+    arch_node *node = dataset->node;
+    nn_buffer account = {0};
+    size_t sizes[2] = {0}; /* of the summary, and of the list of remarks */
+    if (arch_node_id(node) == 0) {
         nn_dataset_describe(dataset, draft, &account);
-        remarks_at = account.size;
-        nn_log_append(&account, &draft->remarks);
+        sizes[0] = account.size;
+        sizes[1] = draft->remarks.count;
+        nn_remarks_write(&draft->remarks, &account);
     }
-    arch_status status =
-        share_text(dataset->node, nn_log_status(&account), account.text, true, &dataset->account);
-    if (status != ARCH_OK)
-        return status;
-    arch_broadcast(arch_world(dataset->node), &remarks_at, sizeof remarks_at, 0);
-    dataset->remarks = dataset->account + remarks_at;
+    ARCH_TRY(share_text(node, nn_buffer_status(&account), account.text, true, &dataset->account));
+    arch_broadcast(arch_world(node), sizes, sizeof sizes, 0);
+    dataset->summary = nn_alloc_everywhere(sizes[0] + 1, 1);
+    dataset->remarks = nn_alloc_everywhere(sizes[1], sizeof *dataset->remarks);
+    if (!dataset->summary || !dataset->remarks)
+        return ARCH_ENOMEM;
+    memcpy(dataset->summary, dataset->account, sizes[0]);
+    dataset->remark_count = sizes[1];
+    for (size_t i = 0; arch_node_id(node) == 0 && i < sizes[1]; i++)
+        dataset->remarks[i] = draft->remarks.at[i];
+    arch_broadcast(arch_world(node), dataset->remarks, sizes[1] * sizeof *dataset->remarks, 0);
     return ARCH_OK;
 }
 
@@ -187,7 +194,9 @@ void(nn_dataset_destroy)(nn_dataset *dataset)
     spread_matrix_destroy(dataset->inputs);
     arch_free(dataset->classes);
     arch_free(dataset->class_counts);
+    arch_free(dataset->summary);
     arch_free(dataset->account);
+    arch_free(dataset->remarks);
     arch_free(dataset);
 }
 
@@ -245,5 +254,17 @@ const char *nn_dataset_account(const nn_dataset *dataset)
 const char *nn_dataset_remarks(const nn_dataset *dataset)
 {
     ARCH_REQUIRE(dataset);
-    return dataset->remarks;
+    return dataset->account + strlen(dataset->summary);
+}
+
+const char *nn_dataset_summary(const nn_dataset *dataset)
+{
+    ARCH_REQUIRE(dataset);
+    return dataset->summary;
+}
+
+const nn_remark *nn_dataset_remark(const nn_dataset *dataset, size_t index)
+{
+    ARCH_REQUIRE(dataset);
+    return index < dataset->remark_count ? &dataset->remarks[index] : NULL;
 }

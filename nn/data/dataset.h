@@ -101,11 +101,17 @@ const uint32_t *nn_dataset_classes(const nn_dataset *dataset);
 /* The number of rows in each class, over all nodes, or NULL for regression. */
 const size_t *nn_dataset_class_counts(const nn_dataset *dataset);
 
-/* A few whole lines that say what was understood, followed by the remarks. */
-const char *nn_dataset_account(const nn_dataset *dataset);
+/* A few whole lines that say what was understood. */
+const char *nn_dataset_summary(const nn_dataset *dataset);
 
-/* The remarks alone: lines that start with "note: " or "warning: ", or "" if there are none. */
+/* What the user should be told about the data; NULL past the last remark. */
+const nn_remark *nn_dataset_remark(const nn_dataset *dataset, size_t index);
+
+/* The remarks as lines that start with "note: " or "warning: ", or "" if there are none. */
 const char *nn_dataset_remarks(const nn_dataset *dataset);
+
+/* The summary, followed by those lines. */
+const char *nn_dataset_account(const nn_dataset *dataset);
 
 ARCH_END_API
 

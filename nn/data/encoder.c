@@ -60,9 +60,8 @@ static arch_status check_missing(const nn_encoder *encoder, const nn_record *rec
     const char *word = nn_record_word(record, source);
     if (!word || nn_is_missing_number(word))
         return ARCH_OK;
-    return ARCH_FAIL(ARCH_EFORMAT,
-                     "%s: '%s' is not a number; if it marks a missing value, use --missing",
-                     nn_reader_place(encoder->reader, source).text, nn_excerpt_of(word).text);
+    return NN_FAIL(ARCH_EFORMAT, NN_REMEDY(NN_REMEDY_MISSING), "%s: '%s' is not a number",
+                   nn_reader_place(encoder->reader, source).text, nn_excerpt_of(word).text);
 }
 
 static void encode_category(nn_encoder *encoder, const nn_record *record, size_t index)
@@ -156,7 +155,7 @@ arch_status nn_encoder_take(nn_encoder *encoder, const nn_record *record, bool *
     return encode_inputs(encoder, record);
 }
 
-static void remark_on_missing(const nn_encoder *encoder, nn_log *remarks)
+static void remark_on_missing(const nn_encoder *encoder, nn_remarks *remarks)
 {
     const nn_schema *schema = encoder->schema;
     size_t total = 0, columns = 0;
@@ -164,20 +163,23 @@ static void remark_on_missing(const nn_encoder *encoder, nn_log *remarks)
         total += encoder->missing[i];
     if (total == 0)
         return;
-    nn_log_add(remarks, "note: filled in %zu missing value%s", total, nn_plural(total));
+    nn_buffer list = {0};
     for (size_t i = 0; i < schema->input_count && columns <= COLUMNS_NAMED; i++) {
         if (encoder->missing[i] == 0)
             continue;
         if (columns++ == COLUMNS_NAMED)
-            nn_log_add(remarks, ", ...");
+            nn_buffer_add(&list, ", ...");
         else
-            nn_log_add(remarks, "%s %zu in %s", columns == 1 ? ":" : ",", encoder->missing[i],
-                       nn_column_title(encoder->sources[i], schema->columns[i].name).text);
+            nn_buffer_add(&list, "%s %zu in %s", columns == 1 ? ":" : ",", encoder->missing[i],
+                          nn_column_title(encoder->sources[i], schema->columns[i].name).text);
     }
-    nn_log_add(remarks, "\n");
+    nn_remarks_add(remarks, NN_NOTE, NN_NO_REMEDY, "filled in %zu missing value%s%s", total,
+                   nn_plural(total), nn_buffer_text(&list));
+    remarks->failed |= list.failed;
+    nn_buffer_release(&list);
 }
 
-arch_status nn_encoder_conclude(const nn_encoder *encoder, nn_log *remarks)
+arch_status nn_encoder_conclude(const nn_encoder *encoder, nn_remarks *remarks)
 {
     const nn_incident *categories = &encoder->unknown_categories,
                       *labels = &encoder->unknown_labels;
@@ -190,17 +192,18 @@ arch_status nn_encoder_conclude(const nn_encoder *encoder, nn_log *remarks)
     nn_reader_add_remarks(encoder->reader, remarks);
     remark_on_missing(encoder, remarks);
     if (encoder->without_target > 0)
-        nn_log_add(remarks, "note: dropped %zu row%s without a target\n", encoder->without_target,
-                   nn_plural(encoder->without_target));
+        nn_remarks_add(remarks, NN_NOTE, NN_NO_REMEDY, "dropped %zu row%s without a target",
+                       encoder->without_target, nn_plural(encoder->without_target));
     if (categories->count > 0)
-        nn_log_add(remarks,
-                   "warning: %s: the category '%s' was unseen in training, so it counts as none "
-                   "(%zu such value%s in all)\n",
-                   categories->place.text, categories->value.text, categories->count,
-                   nn_plural(categories->count));
+        nn_remarks_add(remarks, NN_WARNING, NN_NO_REMEDY,
+                       "%s: the category '%s' was unseen in training, so it counts as none "
+                       "(%zu such value%s in all)",
+                       categories->place.text, categories->value.text, categories->count,
+                       nn_plural(categories->count));
     if (labels->count > 0)
-        nn_log_add(remarks,
-                   "warning: %s: the label '%s' was unseen in training; dropped %zu such row%s\n",
-                   labels->place.text, labels->value.text, labels->count, nn_plural(labels->count));
-    return nn_log_status(remarks);
+        nn_remarks_add(remarks, NN_WARNING, NN_NO_REMEDY,
+                       "%s: the label '%s' was unseen in training; dropped %zu such row%s",
+                       labels->place.text, labels->value.text, labels->count,
+                       nn_plural(labels->count));
+    return ARCH_OK;
 }

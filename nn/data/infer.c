@@ -13,7 +13,7 @@ typedef struct {
     const nn_dataset_options *options;
     const char *file;
     nn_task task;
-    nn_log *remarks;
+    nn_remarks *remarks;
     size_t left_out;
 } inference;
 
@@ -44,10 +44,9 @@ static arch_status decide_kind(nn_survey *survey, size_t column, bool *again)
         return ARCH_OK;
     }
     if (numbers > 0 && has_stray_words(survey, column))
-        return ARCH_FAIL(ARCH_EFORMAT,
-                         "%s is not a number, as %zu other values there are; correct it, or use "
-                         "--missing if it marks a missing value, --categorical or --ignore",
-                         profile->first_word, numbers);
+        return NN_FAIL(ARCH_EFORMAT, (nn_remedy){NN_REMEDY_MISSING_OR_COLUMN, column + 1},
+                       "%s is not a number, as %zu other values there are", profile->first_word,
+                       numbers);
     profile->kind = NN_KIND_CATEGORIES;
     *again |= numbers > 0;
     return ARCH_OK;
@@ -60,8 +59,9 @@ static arch_status decide_kinds(inference *in)
         again = false;
         arch_status status = nn_survey_run(survey);
         if (status == ARCH_OK && survey->without_target > 0 && survey->rows == 0)
-            return ARCH_FAIL(ARCH_EFORMAT, "%s has no rows with a target in %s; see --target",
-                             in->file, nn_survey_title(&in->survey, survey->targets[0]).text);
+            return NN_FAIL(ARCH_EFORMAT, NN_REMEDY(NN_REMEDY_TARGET),
+                           "%s has no rows with a target in %s", in->file,
+                           nn_survey_title(&in->survey, survey->targets[0]).text);
         if (status == ARCH_OK && survey->rows == 0)
             return ARCH_FAIL(ARCH_EFORMAT, "%s has no rows of data", in->file);
         for (size_t j = 0; status == ARCH_OK && j < survey->reader->columns; j++)
@@ -77,9 +77,9 @@ static arch_status check_classes(const inference *in)
     size_t column = in->survey.targets[0];
     const nn_profile *target = &in->survey.profiles[column];
     if (target->too_many)
-        return ARCH_FAIL(ARCH_EFORMAT,
-                         "%s: the target, %s, has more classes than the limit of %d; see --target",
-                         in->file, nn_survey_title(&in->survey, column).text, NN_MAX_CATEGORIES);
+        return NN_FAIL(ARCH_EFORMAT, NN_REMEDY(NN_REMEDY_TARGET),
+                       "%s: the target, %s, has more classes than the limit of %d", in->file,
+                       nn_survey_title(&in->survey, column).text, NN_MAX_CATEGORIES);
     if (target->levels.count < 2)
         return ARCH_FAIL(ARCH_EFORMAT,
                          "%s: the target, %s, has only one class, so there is nothing to learn",
@@ -94,10 +94,12 @@ static arch_status decide_task(inference *in)
     bool takes_labels = survey->target_count == 1 && in->task != NN_TASK_REGRESS;
     for (size_t i = 0; !takes_labels && i < survey->target_count; i++)
         if (survey->profiles[survey->targets[i]].kind == NN_KIND_CATEGORIES)
-            return ARCH_FAIL(ARCH_EFORMAT, "%s: the target %s holds categories, but %s numbers",
-                             in->file, nn_survey_title(&in->survey, survey->targets[i]).text,
-                             survey->target_count > 1 ? "several targets must all be"
-                                                      : "--task regress needs");
+            return NN_FAIL(ARCH_EFORMAT,
+                           NN_REMEDY(survey->target_count > 1 ? NN_REMEDY_TARGET : NN_REMEDY_TASK),
+                           "%s: the target %s holds categories, but %s numbers", in->file,
+                           nn_survey_title(&in->survey, survey->targets[i]).text,
+                           survey->target_count > 1 ? "several targets must all be"
+                                                    : "regression needs");
     nn_profile *target = &survey->profiles[survey->targets[0]];
     if (takes_labels && !target->too_many && target->levels.count > 1)
         target->kind = NN_KIND_CATEGORIES;
@@ -120,9 +122,7 @@ static const char *fault_of_categories(const nn_survey *survey, const nn_profile
     bool like_id = different == values
                        ? values >= LEAST_ID_ROWS
                        : different > NN_MOST_INTEGER_CLASSES && 2 * different > values;
-    return like_id && !profile->listed
-               ? "its values hardly repeat, like an ID or free text (see --categorical)"
-               : NULL;
+    return like_id && !profile->listed ? "its values hardly repeat, like an ID or free text" : NULL;
 }
 
 /* The same for numbers. In a sorted table, the numbers of the rows would give away the target. */
@@ -158,23 +158,28 @@ static arch_status leave_out_useless(inference *in)
         if (!fault)
             continue;
         profile->role = NN_ROLE_IGNORED;
+        bool can_be_listed =
+            profile->kind == NN_KIND_CATEGORIES && profile->levels.count > 0 && !profile->too_many;
         if (in->left_out++ < NOTES_SHOWN)
-            nn_log_add(in->remarks, "note: left out %s: %s\n", nn_survey_title(&in->survey, j).text,
-                       fault);
+            nn_remarks_add(in->remarks, NN_NOTE,
+                           NN_REMEDY(can_be_listed ? NN_REMEDY_CATEGORICAL : NN_REMEDY_NONE),
+                           "left out %s: %s", nn_survey_title(survey, j).text, fault);
     }
     if (in->left_out > NOTES_SHOWN)
-        nn_log_add(in->remarks, "note: left out %zu more such columns\n",
-                   in->left_out - NOTES_SHOWN);
+        nn_remarks_add(in->remarks, NN_NOTE, NN_NO_REMEDY, "left out %zu more such columns",
+                       in->left_out - NOTES_SHOWN);
     if (inputs > 0)
         return ARCH_OK;
-    return ARCH_FAIL(ARCH_EFORMAT, "%s has no column for an input besides its target%s", in->file,
-                     survey->reader->columns == 1 ? "; see --separator and --targets"
-                     : in->left_out > 0 ? ": the others are empty or like IDs (see --categorical)"
-                                        : "");
+    nn_remedy_kind remedy = survey->reader->columns == 1 ? NN_REMEDY_SEPARATOR_OR_TARGETS
+                            : in->left_out > 0           ? NN_REMEDY_CATEGORICAL
+                                                         : NN_REMEDY_NONE;
+    return NN_FAIL(ARCH_EFORMAT, NN_REMEDY(remedy),
+                   "%s has no column for an input besides its target%s", in->file,
+                   in->left_out > 0 ? ": the others are empty or like IDs" : "");
 }
 
-arch_status nn_schema_infer(nn_reader *reader, const nn_dataset_options *options, nn_log *remarks,
-                            size_t *rows, nn_schema **schema)
+arch_status nn_schema_infer(nn_reader *reader, const nn_dataset_options *options,
+                            nn_remarks *remarks, size_t *rows, nn_schema **schema)
 {
     *schema = NULL;
     inference in = {.options = options, .file = nn_reader_file(reader, 0), .remarks = remarks};

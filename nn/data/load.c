@@ -14,7 +14,7 @@ typedef struct {
     nn_reader *reader;
     nn_stream *stream;
     nn_schema *inferred;
-    nn_log advice;
+    nn_remarks advice;
     unsigned char *chunk;
 } loader;
 
@@ -24,9 +24,9 @@ static void release(void *memory)
     nn_stream_close(self->stream);
     nn_reader_close(self->reader);
     nn_schema_destroy(self->inferred);
-    nn_log_release(&self->draft.origin);
-    nn_log_release(&self->draft.remarks);
-    nn_log_release(&self->advice);
+    nn_buffer_release(&self->draft.origin);
+    nn_remarks_release(&self->draft.remarks);
+    nn_remarks_release(&self->advice);
     free(self->chunk);
 }
 
@@ -169,8 +169,10 @@ static arch_status send_rows(loader *self, nn_dataset *dataset)
     if (status == ARCH_OK)
         status = read_again(self, false, &none);
     nn_reader_describe(self->reader, &self->draft.origin);
-    nn_log_add(&self->draft.remarks, "%s", nn_stream_remarks(self->stream));
-    nn_log_append(&self->draft.remarks, &self->advice);
+    const nn_remark *remark;
+    for (size_t i = 0; (remark = nn_stream_remark(self->stream, i)); i++)
+        nn_remarks_add(&self->draft.remarks, remark->severity, remark->remedy, "%s", remark->cause);
+    nn_remarks_append(&self->draft.remarks, &self->advice);
     return status;
 }
 

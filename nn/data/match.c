@@ -143,11 +143,11 @@ static arch_status find_lack(const matcher *m, bool *lacks_targets)
     bool overturned = otherwise < presumed - 1;
     *lacks_targets ^= overturned;
     if (otherwise < presumed)
-        nn_log_add(&m->reader->remarks,
-                   "%s: %s has no names, and was taken to lack the %s of the training file; "
-                   "with all of its columns there is no doubt\n",
-                   overturned ? "note" : "warning", nn_reader_file(m->reader, 0),
-                   *lacks_targets ? "targets" : "ignored columns");
+        nn_remarks_add(&m->reader->remarks, overturned ? NN_NOTE : NN_WARNING, NN_NO_REMEDY,
+                       "%s has no names, and was taken to lack the %s of the training file; "
+                       "with all of its columns there is no doubt",
+                       nn_reader_file(m->reader, 0),
+                       *lacks_targets ? "targets" : "ignored columns");
     return status;
 }
 
@@ -167,10 +167,8 @@ static arch_status match_positions(const matcher *m, bool needs_targets)
     }
     if (lacks_targets) {
         if (needs_targets)
-            return ARCH_FAIL(ARCH_EFORMAT,
-                             "%s has the model's %zu input columns, but no targets; "
-                             "name a file of them with --targets",
-                             file, m->width);
+            return NN_FAIL(ARCH_EFORMAT, NN_REMEDY(NN_REMEDY_TARGETS),
+                           "%s has the model's %zu input columns, but no targets", file, m->width);
         return match_without(m, true, m->width == inputs);
     }
     if (holds_targets && (m->width == inputs + targets || m->width == schema->file_columns))

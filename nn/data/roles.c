@@ -18,20 +18,21 @@ static arch_status choose_targets(nn_survey *survey, const nn_dataset_options *o
     const nn_reader *reader = survey->reader;
     size_t own = reader->columns - reader->targets;
     nn_selection listed;
-    arch_status status = nn_selection_parse(reader, options->targets ? own : 0, "--target",
+    arch_status status = nn_selection_parse(reader, options->targets ? own : 0, NN_REMEDY_TARGET,
                                             options->target, &listed);
     for (size_t i = 0; status == ARCH_OK && i < listed.count; i++) {
         if (survey->profiles[listed.columns[i]].role == NN_ROLE_IGNORED)
-            status = ARCH_FAIL(ARCH_EINVAL, "%s is in both --target and --ignore",
-                               nn_survey_title(survey, listed.columns[i]).text);
+            status = NN_FAIL(ARCH_EINVAL, NN_REMEDY(NN_REMEDY_TARGET_OR_IGNORE),
+                             "%s is both a target and ignored",
+                             nn_survey_title(survey, listed.columns[i]).text);
         survey->targets[survey->target_count++] = listed.columns[i];
     }
     free(listed.columns);
     if (status != ARCH_OK)
         return status;
     if (listed.count == 0 && reader->targets == 0 && reader->is_image)
-        return ARCH_FAIL(ARCH_EFORMAT, "%s holds no targets; name a file of them with --targets",
-                         nn_reader_file(reader, 0));
+        return NN_FAIL(ARCH_EFORMAT, NN_REMEDY(NN_REMEDY_TARGETS), "%s holds no targets",
+                       nn_reader_file(reader, 0));
 
     for (size_t j = own; j < reader->columns; j++) {
         if (listed.count == 0 && survey->profiles[j].role != NN_ROLE_IGNORED &&
@@ -43,8 +44,8 @@ static arch_status choose_targets(nn_survey *survey, const nn_dataset_options *o
         if (survey->profiles[j].role != NN_ROLE_IGNORED)
             survey->targets[survey->target_count++] = j;
     if (survey->target_count == 0)
-        return ARCH_FAIL(ARCH_EINVAL, "--ignore leaves %s without a target",
-                         nn_reader_file(reader, 0));
+        return NN_FAIL(ARCH_EINVAL, NN_REMEDY(NN_REMEDY_IGNORE),
+                       "the ignored columns leave %s without a target", nn_reader_file(reader, 0));
     for (size_t i = 0; i < survey->target_count; i++)
         survey->profiles[survey->targets[i]].role = NN_ROLE_TARGET;
     /* pandas writes one-hot rows as True and False. */
@@ -57,9 +58,9 @@ arch_status nn_survey_assign_roles(nn_survey *survey, const nn_dataset_options *
 {
     nn_selection ignored, categorical = {0};
     arch_status status =
-        nn_selection_parse(survey->reader, 0, "--ignore", options->ignore, &ignored);
+        nn_selection_parse(survey->reader, 0, NN_REMEDY_IGNORE, options->ignore, &ignored);
     if (status == ARCH_OK)
-        status = nn_selection_parse(survey->reader, 0, "--categorical", options->categorical,
+        status = nn_selection_parse(survey->reader, 0, NN_REMEDY_CATEGORICAL, options->categorical,
                                     &categorical);
     for (size_t i = 0; i < ignored.count; i++)
         survey->profiles[ignored.columns[i]].role = NN_ROLE_IGNORED;

@@ -70,7 +70,7 @@ nn_place nn_names_listed(const nn_names *names)
 
 typedef struct {
     nn_names names;
-    const char *flag;
+    nn_remedy remedy; /* names the option that the list came from */
     bool *chosen;
     nn_selection *selection;
 } parser;
@@ -120,10 +120,10 @@ static bool choose_range(parser *p, char *item)
 static arch_status fail_unknown(const parser *p, const char *item)
 {
     const nn_names *names = &p->names;
-    return ARCH_FAIL(ARCH_EINVAL, "%s: %s has no column '%s'; its columns are 1 to %zu%s%s",
-                     p->flag, nn_reader_file(names->reader, names->first), nn_excerpt_of(item).text,
-                     names->end - names->first, names->count ? ": " : ", without names",
-                     nn_names_listed(names).text);
+    return NN_FAIL(ARCH_EINVAL, p->remedy, "%s has no column '%s'; its columns are 1 to %zu%s%s",
+                   nn_reader_file(names->reader, names->first), nn_excerpt_of(item).text,
+                   names->end - names->first, names->count ? ": " : ", without names",
+                   nn_names_listed(names).text);
 }
 
 static arch_status choose_item(parser *p, char *item)
@@ -132,11 +132,11 @@ static arch_status choose_item(parser *p, char *item)
     size_t matches = *item ? nn_names_find(&p->names, item, &named) : 0;
     bool exact = matches > 0 && strcmp(nn_reader_name(p->names.reader, named), item) == 0;
     if (exact && numbered != NN_NOWHERE && numbered != named)
-        return ARCH_FAIL(ARCH_EINVAL,
-                         "%s: '%s' is both a number and the name of column %zu; write a range, "
-                         "such as %zu-%zu",
-                         p->flag, item, named - p->names.first + 1, named - p->names.first + 1,
-                         named - p->names.first + 1);
+        return NN_FAIL(ARCH_EINVAL, p->remedy,
+                       "'%s' is both a number and the name of column %zu; write a range, "
+                       "such as %zu-%zu",
+                       item, named - p->names.first + 1, named - p->names.first + 1,
+                       named - p->names.first + 1);
     if (numbered != NN_NOWHERE)
         choose(p, numbered, numbered);
     else if (!exact && choose_range(p, item))
@@ -146,8 +146,8 @@ static arch_status choose_item(parser *p, char *item)
     else if (matches == 0)
         return fail_unknown(p, item);
     else
-        return ARCH_FAIL(ARCH_EINVAL, "%s: %zu columns are named '%s'; give a number instead",
-                         p->flag, matches, nn_excerpt_of(item).text);
+        return NN_FAIL(ARCH_EINVAL, p->remedy, "%zu columns are named '%s'; give a number instead",
+                       matches, nn_excerpt_of(item).text);
     return ARCH_OK;
 }
 
@@ -169,13 +169,13 @@ static arch_status choose_items(parser *p, const char *list, char *item)
     }
 }
 
-arch_status nn_selection_parse(const nn_reader *reader, size_t first, const char *flag,
+arch_status nn_selection_parse(const nn_reader *reader, size_t first, nn_remedy_kind option,
                                const char *list, nn_selection *selection)
 {
     *selection = (nn_selection){0};
     if (!list)
         return ARCH_OK;
-    parser p = {.flag = flag, .selection = selection};
+    parser p = {.remedy = {option, 0}, .selection = selection};
     arch_status status = nn_names_init(&p.names, reader, first, reader->columns);
     p.chosen = calloc(reader->columns, sizeof *p.chosen);
     selection->columns = calloc(reader->columns, sizeof *selection->columns);

@@ -16,8 +16,16 @@ struct nn_stream {
     nn_selection keep;
     kept_column *kept;
     const char **kept_texts;
-    nn_log remarks;
+    nn_remarks remarks;
+    nn_buffer remark_lines;
 };
+
+static arch_status conclude(nn_stream *stream)
+{
+    ARCH_TRY(nn_encoder_conclude(&stream->encoder, &stream->remarks));
+    nn_remarks_write(&stream->remarks, &stream->remark_lines);
+    return nn_buffer_status(&stream->remark_lines);
+}
 
 arch_status nn_stream_next(nn_stream *stream, const nn_row **row)
 {
@@ -29,8 +37,7 @@ arch_status nn_stream_next(nn_stream *stream, const nn_row **row)
         arch_status status = nn_reader_next(stream->reader, &record);
         stream->ended = status == ARCH_OK && !record;
         if (status == ARCH_OK)
-            status = record ? nn_encoder_take(&stream->encoder, record, &usable)
-                            : nn_encoder_conclude(&stream->encoder, &stream->remarks);
+            status = record ? nn_encoder_take(&stream->encoder, record, &usable) : conclude(stream);
         if (status != ARCH_OK)
             return status;
     }
@@ -44,7 +51,8 @@ arch_status nn_stream_next(nn_stream *stream, const nn_row **row)
 arch_status nn_stream_restart(nn_stream *stream)
 {
     stream->ended = false;
-    nn_log_release(&stream->remarks);
+    nn_remarks_release(&stream->remarks);
+    nn_buffer_release(&stream->remark_lines);
     nn_encoder_reset(&stream->encoder);
     return nn_reader_restart(stream->reader);
 }
@@ -114,7 +122,7 @@ arch_status nn_stream_open_reader(const nn_schema *schema, const char *path, con
 
 static arch_status choose_kept(nn_stream *stream, const char *list)
 {
-    arch_status status = nn_selection_parse(stream->reader, 0, "--keep", list, &stream->keep);
+    arch_status status = nn_selection_parse(stream->reader, 0, NN_REMEDY_KEEP, list, &stream->keep);
     if (status != ARCH_OK || stream->keep.count == 0)
         return status;
     stream->kept = calloc(stream->keep.count, sizeof *stream->kept);
@@ -163,7 +171,8 @@ void nn_stream_close(nn_stream *stream)
     free(stream->keep.columns);
     free(stream->kept);
     free(stream->kept_texts);
-    nn_log_release(&stream->remarks);
+    nn_remarks_release(&stream->remarks);
+    nn_buffer_release(&stream->remark_lines);
     free(stream);
 }
 
@@ -182,5 +191,10 @@ const char *nn_stream_kept_name(const nn_stream *stream, size_t index)
 
 const char *nn_stream_remarks(const nn_stream *stream)
 {
-    return nn_log_text(&stream->remarks);
+    return nn_buffer_text(&stream->remark_lines);
+}
+
+const nn_remark *nn_stream_remark(const nn_stream *stream, size_t index)
+{
+    return index < stream->remarks.count ? &stream->remarks.at[index] : NULL;
 }

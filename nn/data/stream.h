@@ -46,8 +46,11 @@ arch_status nn_stream_next(nn_stream *stream, const nn_row **row);
 size_t nn_stream_kept(const nn_stream *stream);
 const char *nn_stream_kept_name(const nn_stream *stream, size_t index);
 
-/* What the user should be told, as lines that start with "note: " or "warning: ": missing values,
- * unknown categories, dropped rows. Complete after the last row; "" if there is nothing. */
+/* What the user should be told: missing values, unknown categories, dropped rows. Complete after
+ * the last row. NULL past the last remark. */
+const nn_remark *nn_stream_remark(const nn_stream *stream, size_t index);
+
+/* The same as lines that start with "note: " or "warning: "; "" if there are none. */
 const char *nn_stream_remarks(const nn_stream *stream);
 
 ARCH_END_API

@@ -59,12 +59,12 @@ static arch_status add_word(nn_survey *survey, size_t column, const char *word)
     profile->soft_words += soft;
     profile->words += !soft;
     if (!soft && !profile->first_word) {
-        nn_log log = {0};
-        nn_log_add(&log, "%s: '%s'", nn_reader_place(survey->reader, column).text,
-                   nn_excerpt_of(word).text);
+        nn_buffer log = {0};
+        nn_buffer_add(&log, "%s: '%s'", nn_reader_place(survey->reader, column).text,
+                      nn_excerpt_of(word).text);
         profile->first_word = log.text;
         if (log.failed)
-            return nn_log_status(&log);
+            return nn_buffer_status(&log);
     }
     return add_level(profile, NAN, word, NN_MAX_CATEGORIES);
 }

@@ -39,9 +39,9 @@ typedef struct {
     size_t count;
 } nn_selection;
 
-/* Reads a list such as "id,3-5,9-", which may be NULL, for the flag of that name. It chooses among
+/* Reads a list such as "id,3-5,9-", which may be NULL, given as that option. It chooses among
  * the columns from `first` on, which has the number 1. Fails with ARCH_EINVAL or ARCH_ENOMEM. */
-arch_status nn_selection_parse(const nn_reader *reader, size_t first, const char *flag,
+arch_status nn_selection_parse(const nn_reader *reader, size_t first, nn_remedy_kind option,
                                const char *list, nn_selection *selection);
 
 /* Sets sources[i] to the reader's column for column i of the schema; for the targets only if they
@@ -73,7 +73,7 @@ typedef struct {
 typedef struct {
     nn_role role;
     nn_kind kind;
-    bool listed; /* by --categorical */
+    bool listed; /* by the option `categorical` */
 
     size_t missing;
     size_t words, soft_words; /* the latter, such as "None", are missing among numbers */
@@ -147,14 +147,14 @@ nn_sampled_numbers nn_survey_sampled_numbers(const nn_survey *survey, size_t col
 
 /* Adds warnings about inputs that look like IDs or that give away the target, and about categories
  * that look like one another or like numbers. Fails with ARCH_ENOMEM. */
-arch_status nn_survey_advise(const nn_survey *survey, nn_task task, nn_log *remarks);
+arch_status nn_survey_advise(const nn_survey *survey, nn_task task, nn_remarks *remarks);
 
 /* The caller destroys the schema, also after a failure. */
 arch_status nn_survey_to_schema(const nn_survey *survey, nn_task task, nn_scale scale,
                                 nn_schema **out);
 
 /* Makes the schema of a file and counts its usable rows. Adds to the remarks what it left out. */
-arch_status nn_schema_infer(nn_reader *reader, const nn_dataset_options *options, nn_log *remarks,
-                            size_t *rows, nn_schema **schema);
+arch_status nn_schema_infer(nn_reader *reader, const nn_dataset_options *options,
+                            nn_remarks *remarks, size_t *rows, nn_schema **schema);
 
 #endif

@@ -55,7 +55,7 @@ static void release(void *memory)
 {
     generator *self = memory;
     nn_schema_destroy(self->schema);
-    nn_log_release(&self->draft.origin);
+    nn_buffer_release(&self->draft.origin);
 }
 
 static arch_status draw_up(const nn_synthetic *task, generator *self)
@@ -64,7 +64,7 @@ static arch_status draw_up(const nn_synthetic *task, generator *self)
     if (task->rows == 0 || (unsigned)task->kind > NN_SYNTHETIC_CLUSTERS)
         return ARCH_FAIL(ARCH_EINVAL, "a generated dataset needs a known kind and a row, at least");
     bool clusters = task->kind == NN_SYNTHETIC_CLUSTERS;
-    nn_log_add(&self->draft.origin, "a generator of %s", clusters ? "clusters" : "noise");
+    nn_buffer_add(&self->draft.origin, "a generator of %s", clusters ? "clusters" : "noise");
     arch_status status = nn_schema_create(
         task->inputs, task->outputs, clusters ? NN_TASK_CLASSIFY : NN_TASK_REGRESS, &self->schema);
     self->draft.schema = self->schema;

@@ -1,6 +1,7 @@
 #include "nn/fit/fit.h"
 
 #include "nn/base/base_impl.h"
+#include "nn/base/text_impl.h"
 #include "nn/fit/fit_impl.h"
 #include "nn/layout/layout_impl.h"
 #include "nn/model/model_impl.h"
@@ -117,7 +118,9 @@ static arch_status fit(job *j, const nn_fit_options *given, nn_model **model)
     nn_schema_destroy(heritage.schema);
 
     if (status != ARCH_OK) {
-        arch_error_set(status, "%s", arch_error_cause()); /* The caller knows of no nodes. */
+        /* The caller knows of no nodes. */
+        nn_error_set(status, nn_error_remedy(), "%.*s", nn_error_cause_length(),
+                     arch_error_cause());
         nn_model_destroy(j->model);
     }
     if (model)

@@ -1,6 +1,8 @@
 /* Making a model, from a file or from its parts. */
 #include "nn/model/model_impl.h"
 
+#include "nn/base/text_impl.h"
+
 #include <string.h>
 
 void nn_model_destroy(nn_model *model)
@@ -123,7 +125,8 @@ static arch_status complete_design(nn_design *design, const nn_model_options *op
     if (design->activation == NN_SOFTMAX)
         return ARCH_FAIL(ARCH_EINVAL, "hidden units cannot be softmax");
     if (!design->activation && design->layers > 1)
-        return ARCH_FAIL(ARCH_EINVAL, "%s does not name its hidden units; give --activation", path);
+        return NN_FAIL(ARCH_EINVAL, NN_REMEDY(NN_REMEDY_ACTIVATION),
+                       "%s does not name its hidden units", path);
     if (!design->activation)
         design->activation = NN_LINEAR;
     if (!design->output_activation)

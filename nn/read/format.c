@@ -40,7 +40,7 @@ static arch_status find_format(const char *name, const nn_reader_ops **ops)
         if (strcmp(name, formats[i]->name) == 0)
             return ARCH_OK;
     }
-    return ARCH_FAIL(ARCH_EINVAL, "--format must be table, fann, libsvm, npy or idx, not '%s'",
+    return ARCH_FAIL(ARCH_EINVAL, "the format must be table, fann, libsvm, npy or idx, not '%s'",
                      nn_excerpt_of(name).text);
 }
 

@@ -8,10 +8,12 @@
 static arch_status check_options(const nn_reader_options *options)
 {
     if (options->decimal != 0 && options->decimal != '.' && options->decimal != ',')
-        return ARCH_FAIL(ARCH_EINVAL, "--decimal must be '.' or ',', not '%c'", options->decimal);
+        return ARCH_FAIL(ARCH_EINVAL, "the decimal mark must be '.' or ',', not '%c'",
+                         options->decimal);
     char separator[] = {options->separator, '\0'};
     if (*separator && (strpbrk(separator, "\"\r\n.+-0123456789") || *separator & 0x80))
-        return ARCH_FAIL(ARCH_EINVAL, "--separator cannot be '%s'", nn_excerpt_of(separator).text);
+        return NN_FAIL(ARCH_EINVAL, NN_REMEDY(NN_REMEDY_SEPARATOR),
+                       "fields cannot be separated by '%s'", nn_excerpt_of(separator).text);
     return ARCH_OK;
 }
 
@@ -78,9 +80,9 @@ static arch_status open_source(nn_source *source, const nn_reader_options *optio
         return status;
     }
     if (reader->lines.encoding)
-        nn_log_add(&reader->about, ", %s", reader->lines.encoding);
+        nn_buffer_add(&reader->about, ", %s", reader->lines.encoding);
     if (nn_source_is_gzip(source))
-        nn_log_add(&reader->about, ", gzip");
+        nn_buffer_add(&reader->about, ", gzip");
     *out = reader;
     return ARCH_OK;
 }
@@ -125,7 +127,7 @@ arch_status nn_reader_open_both(const char *path, const char *targets,
         return open_path(path, options, expected, reader);
     *reader = NULL;
     if (path && strcmp(path, "-") == 0 && strcmp(targets, "-") == 0)
-        return ARCH_FAIL(ARCH_EINVAL, "the data and --targets cannot both be standard input");
+        return ARCH_FAIL(ARCH_EINVAL, "the data and its targets cannot both be standard input");
 
     /* The options describe the first file. The second follows them only as far as they must hold
      * for both, or where it is unclear itself. */

@@ -84,8 +84,8 @@ static arch_status shape(pair *self)
 {
     nn_reader *reader = &self->base, *inputs = self->parts[0], *targets = self->parts[1];
     if (inputs->targets > 0)
-        return ARCH_FAIL(ARCH_EFORMAT, "%s holds its own targets, so --targets does not apply",
-                         nn_reader_file(inputs, 0));
+        return NN_FAIL(ARCH_EFORMAT, NN_REMEDY(NN_REMEDY_NO_TARGETS), "%s holds its own targets",
+                       nn_reader_file(inputs, 0));
     reader->targets = targets->columns;
     reader->is_image = inputs->is_image;
     reader->known_rows = inputs->known_rows;

@@ -136,7 +136,7 @@ typedef struct {
 enum { NN_HEAD_SIZE = 16 };
 
 typedef struct {
-    const char *name; /* as --format spells it */
+    const char *name; /* as the option `format` spells it */
     size_t size;      /* of the subclass */
 
     /* A binary format knows its files by their first bytes, and a text format by its first lines.
@@ -181,8 +181,8 @@ struct nn_reader {
     size_t *truths; /* the columns in which true and false are numbers */
     size_t truth_count;
 
-    nn_log about;   /* such as "comma-separated, with a header" */
-    nn_log remarks; /* lines for the user */
+    nn_buffer about; /* such as "comma-separated, with a header" */
+    nn_remarks remarks;
 };
 
 extern const nn_reader_ops nn_table_reader, nn_fann_reader, nn_libsvm_reader, nn_idx_reader,
@@ -243,8 +243,8 @@ nn_place nn_reader_place(const nn_reader *reader, size_t column);
 nn_place nn_column_title(size_t column, const char *name);
 
 /* Append what the files are ("a.csv (comma-separated)"), and what was noticed in reading them. */
-void nn_reader_describe(const nn_reader *reader, nn_log *log);
-void nn_reader_add_remarks(const nn_reader *reader, nn_log *log);
+void nn_reader_describe(const nn_reader *reader, nn_buffer *log);
+void nn_reader_add_remarks(const nn_reader *reader, nn_remarks *remarks);
 
 /* For subclasses. */
 arch_status nn_reader_allocate(const nn_reader_ops *ops, nn_reader **reader);

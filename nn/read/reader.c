@@ -53,8 +53,8 @@ void nn_reader_close(nn_reader *reader)
     free(reader->mark_numbers);
     free(reader->truths);
     free(reader->numbers);
-    nn_log_release(&reader->about);
-    nn_log_release(&reader->remarks);
+    nn_buffer_release(&reader->about);
+    nn_remarks_release(&reader->remarks);
     nn_lines_release(&reader->lines);
     nn_source_close(reader->source);
     free(reader);
@@ -142,25 +142,25 @@ void nn_reader_read_once(nn_reader *reader)
             nn_source_read_once(parts[i]->source);
 }
 
-void nn_reader_describe(const nn_reader *reader, nn_log *log)
+void nn_reader_describe(const nn_reader *reader, nn_buffer *log)
 {
     const nn_reader *parts[2];
     find_parts(reader, parts);
     for (int i = 0; i < 2 && parts[i]; i++) {
-        nn_log_add(log, "%s", i > 0 ? " and " : "");
+        nn_buffer_add(log, "%s", i > 0 ? " and " : "");
         if (parts[i]->source)
-            nn_log_add(log, "%s (", nn_source_name(parts[i]->source));
-        nn_log_append(log, &parts[i]->about);
-        nn_log_add(log, "%s", parts[i]->source ? ")" : "");
+            nn_buffer_add(log, "%s (", nn_source_name(parts[i]->source));
+        nn_buffer_append(log, &parts[i]->about);
+        nn_buffer_add(log, "%s", parts[i]->source ? ")" : "");
     }
 }
 
-void nn_reader_add_remarks(const nn_reader *reader, nn_log *log)
+void nn_reader_add_remarks(const nn_reader *reader, nn_remarks *remarks)
 {
     const nn_reader *parts[2];
     find_parts(reader, parts);
     for (int i = 0; i < 2 && parts[i]; i++)
-        nn_log_append(log, &parts[i]->remarks);
+        nn_remarks_append(remarks, &parts[i]->remarks);
 }
 
 char *const *nn_reader_marks(const nn_reader *reader)
@@ -172,7 +172,7 @@ char *const *nn_reader_marks(const nn_reader *reader)
 const char *nn_reader_file(const nn_reader *reader, size_t column)
 {
     reader = origin(reader, &column);
-    return reader->source ? nn_source_name(reader->source) : nn_log_text(&reader->about);
+    return reader->source ? nn_source_name(reader->source) : nn_buffer_text(&reader->about);
 }
 
 nn_place nn_column_title(size_t column, const char *name)

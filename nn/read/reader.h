@@ -5,7 +5,7 @@
 #ifndef NN_READ_READER_H
 #define NN_READ_READER_H
 
-#include "arch/arch.h"
+#include "nn/base/remark.h"
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -21,8 +21,7 @@ enum {
 
 typedef enum { NN_HEADER_AUTO, NN_HEADER_YES, NN_HEADER_NO } nn_header;
 
-/* Settles what the content of a file leaves open. Each field is nnsim's flag of the same name, and
- * messages call it by that flag. */
+/* Settles what the content of a file leaves open. */
 typedef struct {
     const char *format;         /* "table", "fann", "libsvm", "npy" or "idx" */
     nn_header header;           /* whether the first row of a table names its columns */

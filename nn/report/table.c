@@ -156,6 +156,6 @@ arch_status nn_table_write(const nn_table *table, FILE *out, nn_table_format for
             write_aligned_row(table, first, out);
     }
     if (fflush(out) != 0 || ferror(out))
-        return ARCH_FAIL(ARCH_EIO, "cannot write the table: %s", strerror(errno));
+        return arch_error_of_write("the table", errno);
     return ARCH_OK;
 }

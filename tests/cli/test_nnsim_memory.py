@@ -118,7 +118,7 @@ class StoreAndRecall(MemoryTest):
             "store a -o m --kind hopfield --radius 3": "--radius needs --kind sdm",
             "store a -o m --init m --seed 3": "--seed cannot change",
             "recall m c -o m": "would overwrite m",
-            "recall m c -o restored.PNG": "cannot write .png",
+            "recall m c -o restored.PNG": "does not write .PNG",
             "capacity --kind sdm --asynchronous": "--asynchronous needs --kind hopfield",
             "capacity --bits 64,256 --radius 111": "--radius 111 exceeds --bits 64",
         }

@@ -105,7 +105,7 @@ class Training(NnsimTest):
         for flags in (["--target", "x"], ["--target", "2-3"], ["--ignore", "2"],
                       ["--ignore", "x-y"], ["--categorical", "X"], ["--scale", "none"]):
             self.fails("train", "data.csv", "--init", "first", *flags,
-                       saying=[f"{flags[0]} differs from how", "--weights-only"], status=2)
+                       saying=["differs from how", f"see {flags[0]}", "--weights-only"], status=2)
         self.fails("train", "data.csv", "--init", "first", "--target", "z", status=2,
                    saying="no column 'z'")
 

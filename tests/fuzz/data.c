@@ -70,7 +70,7 @@ static arch_status infer_and_read(fuzz_input *input)
     nn_dataset_options options = dataset_options(input);
     nn_reader *reader;
     nn_schema *schema = NULL;
-    nn_log remarks = {0};
+    nn_remarks remarks = {0};
     size_t rows;
     arch_status status =
         nn_reader_open_both(fuzz_file(input, ""), options.targets, &options.reader, NULL, &reader);
@@ -82,7 +82,7 @@ static arch_status infer_and_read(fuzz_input *input)
         check_json(schema);
         status = read_stream(input, schema);
     }
-    nn_log_release(&remarks);
+    nn_remarks_release(&remarks);
     nn_schema_destroy(schema);
     nn_reader_close(reader);
     return status;

@@ -5,39 +5,39 @@
 #include <stdlib.h>
 #include <zlib.h>
 
-static void transcribe_record(const nn_record *record, size_t columns, nn_log *log)
+static void transcribe_record(const nn_record *record, size_t columns, nn_buffer *log)
 {
     for (size_t i = 0; i < columns; i++) {
         const char *comma = i > 0 ? "," : "", *word = record->words ? record->words[i] : NULL;
         if (isnan(record->numbers[i]))
-            nn_log_add(log, "%s%s", comma, word ? word : "?");
+            nn_buffer_add(log, "%s%s", comma, word ? word : "?");
         else
-            nn_log_add(log, "%s%.12g", comma, record->numbers[i]);
+            nn_buffer_add(log, "%s%.12g", comma, record->numbers[i]);
     }
 }
 
 static const char *transcribe(arch_status status, nn_reader *reader)
 {
-    static nn_log log;
+    static nn_buffer log;
     log.size = 0;
     size_t columns = status == ARCH_OK ? nn_reader_columns(reader) : 0;
     for (size_t i = 0; i < columns && reader->names; i++)
-        nn_log_add(&log, "%s%s%s", i == 0 ? "[" : ",", reader->names[i] ? reader->names[i] : "",
-                   i + 1 == columns ? "] " : "");
+        nn_buffer_add(&log, "%s%s%s", i == 0 ? "[" : ",", reader->names[i] ? reader->names[i] : "",
+                      i + 1 == columns ? "] " : "");
     for (size_t row = 0; status == ARCH_OK; row++) {
         const nn_record *record;
         status = nn_reader_next(reader, &record);
         if (!record)
             break;
-        nn_log_add(&log, "%s", row > 0 ? "; " : "");
+        nn_buffer_add(&log, "%s", row > 0 ? "; " : "");
         transcribe_record(record, columns, &log);
     }
     if (status != ARCH_OK) {
         log.size = 0;
-        nn_log_add(&log, "error: %s", arch_error_message());
+        nn_buffer_add(&log, "error: %s", arch_error_message());
     }
     nn_reader_close(reader);
-    return nn_log_text(&log);
+    return nn_buffer_text(&log);
 }
 
 const char *test_transcribe(const void *bytes, size_t size, const nn_reader_options *options)
@@ -70,20 +70,23 @@ arch_status test_infer(const char *text, const nn_dataset_options *options, nn_s
                        const char **remarks)
 {
     static const nn_dataset_options defaults;
-    static nn_log log;
+    static nn_buffer log;
     log.size = 0;
     options = options ? options : &defaults;
     *schema = NULL;
     nn_reader *reader;
     size_t rows;
+    nn_remarks list = {0};
     arch_status status = nn_reader_open_memory(text, strlen(text), &options->reader, &reader);
     if (status == ARCH_OK)
-        status = nn_schema_infer(reader, options, &log, &rows, schema);
+        status = nn_schema_infer(reader, options, &list, &rows, schema);
     if (status == ARCH_OK)
-        nn_reader_add_remarks(reader, &log);
+        nn_reader_add_remarks(reader, &list);
+    nn_remarks_write(&list, &log);
+    nn_remarks_release(&list);
     nn_reader_close(reader);
     if (remarks)
-        *remarks = nn_log_text(&log);
+        *remarks = nn_buffer_text(&log);
     return status;
 }
 

@@ -73,13 +73,13 @@ static arch_status load_table(arch_node *node, void *path)
 
 TEST_OVER(every_row_reaches_its_owner_encoded, COUNT_OF(machines))
 {
-    nn_log text = {0};
-    nn_log_add(&text, "x,five,side,y\n1e9,6,top,\n");
+    nn_buffer text = {0};
+    nn_buffer_add(&text, "x,five,side,y\n1e9,6,top,\n");
     for (size_t row = 0; row < ROWS; row++)
-        nn_log_add(&text, "%g,%s,%s,%zu\n", raw_value(row), row == 77 ? "?" : "5",
-                   row % 2 ? "right" : "left", 2 + row % CLASSES * 2);
+        nn_buffer_add(&text, "%g,%s,%s,%zu\n", raw_value(row), row == 77 ? "?" : "5",
+                      row % 2 ? "right" : "left", 2 + row % CLASSES * 2);
     const char *path = test_write_text("table.csv", text.text);
-    nn_log_release(&text);
+    nn_buffer_release(&text);
     test_run(&machines[_i], load_table, (void *)path);
 }
 
@@ -88,7 +88,7 @@ static arch_status load_images(arch_node *node, void *arg)
     (void)arg;
     nn_dataset *data;
     const char *images = test_path("images.gz");
-    EXPECT_STATUS(nn_dataset_load(node, images, NULL, &data), ARCH_EFORMAT, "--targets");
+    EXPECT_STATUS(nn_dataset_load(node, images, NULL, &data), ARCH_EFORMAT, "in .targets");
     nn_dataset_options options = {.targets = test_path("short"), .scale = NN_SCALE_NONE};
     EXPECT_STATUS(nn_dataset_load(node, images, &options, &data), ARCH_EFORMAT, "has 2 rows",
                   "short has 1");
@@ -145,11 +145,11 @@ static arch_status load_vast(arch_node *node, void *path)
 
 TEST_ALONE(a_sparse_file_too_large_for_memory_is_refused_unread)
 {
-    nn_log text = {0};
+    nn_buffer text = {0};
     for (size_t row = 0; row <= arch_memory_limit() / 8000000; row++)
-        nn_log_add(&text, "1 1000000:1\n");
+        nn_buffer_add(&text, "1 1000000:1\n");
     const char *path = test_write_text("vast", text.text);
-    nn_log_release(&text);
+    nn_buffer_release(&text);
     test_run_fails(TEST_GRID(1, 2), load_vast, (void *)path, ARCH_ENOMEM, "of 1000001 values");
 }
 

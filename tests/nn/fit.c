@@ -110,7 +110,7 @@ TEST(a_fit_from_a_model_keeps_its_precision_and_its_target)
     ck_assert(!model || nn_model_design(model)->type == ARCH_DOUBLE);
     nn_model_destroy(model);
     options.data.target = "b";
-    ASSERT_STATUS(nn_fit_file(path, &options, NULL), ARCH_EINVAL, "--target differs");
+    ASSERT_STATUS(nn_fit_file(path, &options, NULL), ARCH_EINVAL, "targets differs");
 }
 
 TEST(a_bad_path_is_found_before_any_training)

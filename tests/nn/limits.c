@@ -55,18 +55,18 @@ TEST_ALONE_OVER(two_million_lines_may_hold_nothing, SIDES)
 /* Every column of words, and the target, has `categories` different values. */
 static arch_status infer_words(size_t columns, size_t categories, nn_dataset_options options)
 {
-    nn_log text = {0};
+    nn_buffer text = {0};
     for (size_t i = 0; i < categories; i++) {
-        nn_log_add(&text, "0.5");
+        nn_buffer_add(&text, "0.5");
         for (size_t j = 0; j < columns; j++)
-            nn_log_add(&text, ",w%zu", i);
-        nn_log_add(&text, "\n");
+            nn_buffer_add(&text, ",w%zu", i);
+        nn_buffer_add(&text, "\n");
     }
     nn_schema *schema;
     options.reader = (nn_reader_options){.header = NN_HEADER_NO, .separator = ','};
     arch_status status = test_infer(text.text, &options, &schema, NULL);
     nn_schema_destroy(schema);
-    nn_log_release(&text);
+    nn_buffer_release(&text);
     return status;
 }
 

@@ -112,22 +112,25 @@ TEST(a_doubt_names_the_flag_that_settles_it)
         nn_reader_options options;
         const char *settled;
     } cases[] = {
-        {"1,234;7\n2,500;8\n", "--decimal", {.decimal = ','}, "1.234,7; 2.5,8"},
-        {"1,234;7\n2,500;8\n", "--decimal", {.decimal = '.'}, "1234,7; 2500,8"},
+        {"1,234;7\n2,500;8\n", ".decimal", {.decimal = ','}, "1.234,7; 2.5,8"},
+        {"1,234;7\n2,500;8\n", ".decimal", {.decimal = '.'}, "1234,7; 2500,8"},
         {"10,20,30,y\n1,1,1,a\n1,1,1,b\n1,1,1,a\n1,1,1,b\n1,1,1,a\n",
-         "--header",
+         "NN_HEADER_YES",
          {.header = NN_HEADER_YES},
          "[10,20,30,y] 1,1,1,a; 1,1,1,b; 1,1,1,a; 1,1,1,b; 1,1,1,a"},
         {"2019,2020,2021\n1,1,1\n2,1,1\n1,1,1\n1,1,1\n1,1,1\n",
-         "--header",
+         "NN_HEADER_YES",
          {.header = NN_HEADER_YES},
          "[2019,2020,2021] 1,1,1; 2,1,1; 1,1,1; 1,1,1; 1,1,1"},
-        {"a,b\nc,d\n", "--header", {.header = NN_HEADER_YES}, "[a,b] c,d"},
-        {"a,b\nc,d\n", "--no-header", {.header = NN_HEADER_NO}, "a,b; c,d"},
-        {"1,x,3\n4,5,6\n7,8,9\n", "--no-header", {.header = NN_HEADER_NO}, "1,x,3; 4,5,6; 7,8,9"},
-        {"2,4\n1,2,3,4\n5,6,7,8\n", "--skip", {.skip = 1}, "1,2,3,4; 5,6,7,8"},
-        {"a,b\n1,2,3\n4,5,6\n", "--skip 1", {.skip = 1}, "1,2,3; 4,5,6"},
-        {"4 2 1\n0 0 0\n0 1 1\n", "--format table", {.format = "table"}, "4,2,1; 0,0,0; 0,1,1"},
+        {"a,b\nc,d\n", "NN_HEADER_YES", {.header = NN_HEADER_YES}, "[a,b] c,d"},
+        {"a,b\nc,d\n", "NN_HEADER_NO", {.header = NN_HEADER_NO}, "a,b; c,d"},
+        {"1,x,3\n4,5,6\n7,8,9\n", "NN_HEADER_NO", {.header = NN_HEADER_NO}, "1,x,3; 4,5,6; 7,8,9"},
+        {"2,4\n1,2,3,4\n5,6,7,8\n", ".skip = 1", {.skip = 1}, "1,2,3,4; 5,6,7,8"},
+        {"a,b\n1,2,3\n4,5,6\n", ".skip = 1", {.skip = 1}, "1,2,3; 4,5,6"},
+        {"4 2 1\n0 0 0\n0 1 1\n",
+         ".format = \"table\"",
+         {.format = "table"},
+         "4,2,1; 0,0,0; 0,1,1"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         ASSERT_HOLDS(read_text(cases[i].text, NULL), cases[i].flag);
@@ -178,14 +181,15 @@ TEST_OVER(random_tables_come_back_as_written, 4)
                                            {"", "?"}};
     test_random random = {(uint64_t)_i};
     char separator = ",;\t|"[_i];
-    nn_log file = {0}, want = {0};
+    nn_buffer file = {0}, want = {0};
     for (int row = 0; row < 12000; row++) {
         double number = (double)test_random_below(&random, 100000) / 8 - 5000;
         const char *const *word = words[test_random_below(&random, COUNT_OF(words))];
-        nn_log_add(&file, "%.12g%c%s%c%d%s", number, separator, word[0], separator, row, ends[_i]);
-        nn_log_add(&want, "%s%.12g,%s,%d", row ? "; " : "", number, word[1], row);
+        nn_buffer_add(&file, "%.12g%c%s%c%d%s", number, separator, word[0], separator, row,
+                      ends[_i]);
+        nn_buffer_add(&want, "%s%.12g,%s,%d", row ? "; " : "", number, word[1], row);
     }
     ck_assert(strcmp(test_transcribe(file.text, file.size, NULL), want.text) == 0);
-    nn_log_release(&file);
-    nn_log_release(&want);
+    nn_buffer_release(&file);
+    nn_buffer_release(&want);
 }

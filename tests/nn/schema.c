@@ -16,23 +16,23 @@ static const char pets[] = "age,coat,weight,pet\n"
 /* "inputs -> labels", or "inputs -> target names" for regression; unnamed columns by number. */
 static const char *outline(const char *text, const nn_dataset_options *options)
 {
-    static nn_log log;
+    static nn_buffer log;
     log.size = 0;
     nn_schema *schema;
     if (test_infer(text, options, &schema, NULL) != ARCH_OK)
         return arch_error_message();
     const nn_column *column;
     for (size_t i = 0; (column = nn_schema_input_column(schema, i)); i++)
-        nn_log_add(&log, column->categories ? "%zu(%zu) " : "%zu ", column->position + 1,
-                   column->category_count);
-    nn_log_add(&log, "->");
+        nn_buffer_add(&log, column->categories ? "%zu(%zu) " : "%zu ", column->position + 1,
+                      column->category_count);
+    nn_buffer_add(&log, "->");
     for (size_t i = 0; nn_schema_label(schema, i); i++)
-        nn_log_add(&log, " '%s'", nn_schema_label(schema, i));
+        nn_buffer_add(&log, " '%s'", nn_schema_label(schema, i));
     for (size_t i = 0; nn_schema_task(schema) == NN_TASK_REGRESS && i < nn_schema_outputs(schema);
          i++)
-        nn_log_add(&log, " %zu", nn_schema_target_column(schema, i)->position + 1);
+        nn_buffer_add(&log, " %zu", nn_schema_target_column(schema, i)->position + 1);
     nn_schema_destroy(schema);
-    return nn_log_text(&log);
+    return nn_buffer_text(&log);
 }
 
 TEST(the_targets_decide_the_task)
@@ -88,11 +88,11 @@ TEST_OVER(versions_are_told_apart_by_their_final_zeros, 2)
 
 TEST_OVER(twenty_integers_are_classes_and_more_are_values, 2)
 {
-    nn_log text = {0};
+    nn_buffer text = {0};
     for (int i = 0; i < 20 + _i; i++)
-        nn_log_add(&text, "0.5,%d\n", i);
+        nn_buffer_add(&text, "0.5,%d\n", i);
     ASSERT_HOLDS(outline(text.text, NULL), _i ? "1 -> 2" : "'18' '19'");
-    nn_log_release(&text);
+    nn_buffer_release(&text);
 }
 
 TEST(columns_are_listed_by_name_number_and_range)
@@ -105,11 +105,11 @@ TEST(columns_are_listed_by_name_number_and_range)
         {"e,f", "1-3", "5 -> 4"},
         {"4-", "a-Body Mass", "3 -> 4 5"},
         {NULL, "g", "1 2 3 -> 4"},
-        {"z", NULL, "--target: the data has no column 'z'; its columns are 1 to 5: a, Body Mass"},
-        {NULL, "6", "--ignore: the data has no column '6'"},
+        {"z", NULL, "the data has no column 'z'; its columns are 1 to 5: a, Body Mass"},
+        {NULL, "6", "the data has no column '6'"},
         {"0", NULL, "no column '0'"},
         {"3-2", NULL, "no column '3-2'"},
-        {"a", "1", "both --target and --ignore"},
+        {"a", "1", "both a target and ignored; see .target and .ignore"},
         {"1-", NULL, "no column for an input"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
@@ -137,17 +137,17 @@ TEST(useless_data_is_refused_with_its_cause)
 TEST_OVER(suspect_columns_draw_a_remark, 2)
 {
     test_random random = {3};
-    nn_log text = {0};
-    nn_log_add(&text, "name,ticket,leak,noise,hue,mass,y\n");
+    nn_buffer text = {0};
+    nn_buffer_add(&text, "name,ticket,leak,noise,hue,mass,y\n");
     for (int i = 0; i < (_i ? 3000 : 40); i++) {
         double y = (double)test_random_below(&random, 3),
                blur = test_random_uniform(&random, 0, 0.9);
-        nn_log_add(&text, "p%d,%d,%g,%g,%s,%d kg,%g\n", i, 7 * i, y + blur,
-                   test_random_uniform(&random, 0, 1),
-                   i == 5  ? "Red"
-                   : i % 2 ? "red"
-                           : "blue",
-                   i % 4, _i ? 3 * (y + blur) : y);
+        nn_buffer_add(&text, "p%d,%d,%g,%g,%s,%d kg,%g\n", i, 7 * i, y + blur,
+                      test_random_uniform(&random, 0, 1),
+                      i == 5  ? "Red"
+                      : i % 2 ? "red"
+                              : "blue",
+                      i % 4, _i ? 3 * (y + blur) : y);
     }
     nn_schema *schema;
     const char *remarks;
@@ -160,7 +160,7 @@ TEST_OVER(suspect_columns_draw_a_remark, 2)
     ASSERT_HOLDS(remarks, "values like '0 kg'");
     ck_assert_ptr_null(strstr(remarks, "noise"));
     nn_schema_destroy(schema);
-    nn_log_release(&text);
+    nn_buffer_release(&text);
 }
 
 static void assert_encodes(const nn_schema *schema, const char *const *cells, const double *want,

@@ -10,24 +10,24 @@ static const nn_dataset_options named_options = {
     .target = "pet", .ignore = "id", .scale = NN_SCALE_NONE};
 static const nn_dataset_options unscaled = {.scale = NN_SCALE_NONE};
 
-static void add_row(nn_log *log, const nn_schema *schema, const nn_stream *stream,
+static void add_row(nn_buffer *log, const nn_schema *schema, const nn_stream *stream,
                     const nn_row *row)
 {
     for (size_t i = 0; i < nn_schema_inputs(schema); i++)
-        nn_log_add(log, "%s%g", i ? "," : "", row->inputs[i]);
+        nn_buffer_add(log, "%s%g", i ? "," : "", row->inputs[i]);
     if (row->targets)
-        nn_log_add(log, ">%s",
-                   row->targets[row->label] == 1 ? nn_schema_label(schema, row->label) : "!");
+        nn_buffer_add(log, ">%s",
+                      row->targets[row->label] == 1 ? nn_schema_label(schema, row->label) : "!");
     for (size_t i = 0; i < nn_stream_kept(stream); i++)
-        nn_log_add(log, " %s=%s", nn_stream_kept_name(stream, i), row->kept[i]);
-    nn_log_add(log, "; ");
+        nn_buffer_add(log, " %s=%s", nn_stream_kept_name(stream, i), row->kept[i]);
+    nn_buffer_add(log, "; ");
 }
 
 /* The rows of `text` under the schema of `training`, then the remarks; or the message. */
 static const char *read_under(const char *training, const nn_dataset_options *training_options,
                               const char *text, const nn_stream_options *options)
 {
-    static nn_log log;
+    static nn_buffer log;
     log.size = 0;
     nn_schema *schema;
     nn_stream *stream;
@@ -39,10 +39,10 @@ static const char *read_under(const char *training, const nn_dataset_options *tr
             break;
         add_row(&log, schema, stream, row);
     }
-    nn_log_add(&log, "%s", status == ARCH_OK ? nn_stream_remarks(stream) : arch_error_message());
+    nn_buffer_add(&log, "%s", status == ARCH_OK ? nn_stream_remarks(stream) : arch_error_message());
     nn_stream_close(stream);
     nn_schema_destroy(schema);
-    return nn_log_text(&log);
+    return nn_buffer_text(&log);
 }
 
 TEST_ALONE(columns_are_matched_by_name_or_position)

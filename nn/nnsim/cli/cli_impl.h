@@ -3,7 +3,7 @@
 #define NN_NNSIM_CLI_CLI_IMPL_H
 
 #include "arch/arch.h"
-#include "nn/data/schema.h"
+#include "nn/data/dataset.h"
 #include "nn/design/design.h"
 #include "nn/model/model.h"
 #include "nn/nnsim/cli/flags_impl.h"
@@ -60,9 +60,6 @@ void cli_note(const char *format, ...) ARCH_PRINTF(1);
 /* A line that starts with "warning: ", also with --quiet. */
 void cli_warning(const char *format, ...) ARCH_PRINTF(1);
 
-/* Lines of information. With --quiet, only those that start with "warning: ". */
-void cli_remarks(const char *lines);
-
 /* A line of progress, which the next one replaces on a terminal. Lines that come too fast are left
  * out, but the latest is shown before anything else is said. */
 void cli_progress(const char *format, ...) ARCH_PRINTF(1);
@@ -73,6 +70,20 @@ typedef struct {
     char text[32];
 } cli_duration;
 cli_duration cli_duration_of(double seconds);
+
+/* ---- Remedies ---- */
+
+typedef struct {
+    char text[4096 + sizeof(nn_wording)];
+} cli_message;
+
+/* The cause of the library's last failure, and its remedy in terms of flags. */
+cli_message cli_last_failure(void);
+
+/* Say a remark, or all of them, likewise. --quiet leaves out the notes. */
+void cli_remark(const nn_remark *remark);
+void cli_dataset_remarks(const nn_dataset *dataset);
+void cli_stream_remarks(const nn_stream *stream);
 
 /* ---- Files ---- */
 

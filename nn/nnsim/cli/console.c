@@ -63,7 +63,7 @@ int cli_console_close(int status)
     cli_progress_end();
     if ((fflush(stdout) == 0 && !ferror(stdout)) || status != 0)
         return status;
-    return cli_exit_status(ARCH_FAIL(ARCH_EIO, "cannot write the results: %s", strerror(errno)));
+    return cli_exit_status(arch_error_of_write("the results", errno));
 }
 
 bool cli_speaks(void)
@@ -80,15 +80,14 @@ static void put_line(const char *text, size_t length)
     putc('\n', stderr);
 }
 
-static void put_lines(const char *text, const char *start)
+static void put_lines(const char *text)
 {
     if (!speaks)
         return;
     cli_progress_end();
     while (*text) {
         size_t length = strcspn(text, "\n");
-        if (strncmp(text, start, strlen(start)) == 0)
-            put_line(text, length);
+        put_line(text, length);
         text += length + (text[length] != '\0');
     }
 }
@@ -99,7 +98,7 @@ __attribute__((format(printf, 2, 0))) static void say(const char *prefix, const 
     char text[LONGEST_LINE];
     size_t used = (size_t)snprintf(text, sizeof text, "%s", prefix);
     vsnprintf(text + used, sizeof text - used, format, arguments);
-    put_lines(text, "");
+    put_lines(text);
 }
 
 /* Only the ranks of a parallel command can talk to one another. Otherwise each says its own. */
@@ -114,7 +113,7 @@ __attribute__((format(printf, 2, 0))) static void complain(arch_status status, c
     speaks = true;
     cli_progress_end();
     fputs("nnsim: ", stderr);
-    put_lines(text, "");
+    put_lines(text);
     if (status == ARCH_EINVAL)
         fprintf(stderr, "Try 'nnsim %s%s--help'.\n", running ? running->name : "",
                 running ? " " : "");
@@ -143,13 +142,13 @@ int cli_exit_status(arch_status status)
     if (status == ARCH_OK)
         return 0;
     if (status == ARCH_EINVAL)
-        return cli_usage_error("%s", arch_error_cause());
+        return cli_usage_error("%s", cli_last_failure().text);
     /* As in "nnsim predict ... | head": the reader has seen enough, and wants no message. */
-    if (status == ARCH_EIO && ferror(stdout) && strstr(arch_error_cause(), strerror(EPIPE)))
+    if (ferror(stdout) && arch_error_get_detail().system_error == EPIPE)
         return CLI_FAILURE;
     /* The node and the line matter only if the fault is in the program. */
     bool internal = status == ARCH_EMISUSE || status == ARCH_EDEADLOCK || status == ARCH_EOVERFLOW;
-    return cli_error("%s", internal ? arch_error_message() : arch_error_cause());
+    return cli_error("%s", internal ? arch_error_message() : cli_last_failure().text);
 }
 
 arch_status cli_table_print(nn_table *table, FILE *out, nn_table_format format)
@@ -175,11 +174,6 @@ void cli_warning(const char *format, ...)
     va_start(arguments, format);
     say("warning: ", format, arguments);
     va_end(arguments);
-}
-
-void cli_remarks(const char *lines)
-{
-    put_lines(lines, quiet ? "warning: " : "");
 }
 
 /* A line that wrapped could not be replaced. */

@@ -67,7 +67,7 @@ arch_status cli_json_print(json_t *object)
         return ARCH_FAIL(ARCH_ENOMEM, "no memory for the results as JSON");
     arch_status status = ARCH_OK;
     if (puts(text) == EOF)
-        status = ARCH_FAIL(ARCH_EIO, "cannot write the results: %s", strerror(errno));
+        status = arch_error_of_write("the results", errno);
     free(text);
     return status;
 }

@@ -56,12 +56,9 @@ static void tell(const job *work)
         cli_note("%zu cues: %zu reached a fixed point, %zu a cycle and %zu neither", count,
                  endings[NN_RECALL_FIXED_POINT], endings[NN_RECALL_CYCLE],
                  endings[NN_RECALL_UNSETTLED]);
-    char text[128];
-    snprintf(text, sizeof text,
-             "warning: %zu of %zu recalls ended with no location selected, which gives all ones\n",
-             empty, count);
     if (empty)
-        cli_remarks(text);
+        cli_warning("%zu of %zu recalls ended with no location selected, which gives all ones",
+                    empty, count);
 }
 
 static json_t *bits_json(const uint64_t *pattern, size_t bits)
@@ -155,22 +152,8 @@ static arch_status recall_all(arch_node *node, void *outputs)
     return status == ARCH_OK && root ? report(&work) : status;
 }
 
-/* Lines of bits under such a name would pass for a damaged file. */
-static const char *foreign_ending(const char *path)
-{
-    static const char *const endings[] = {".png", ".jpg", ".jpeg", ".gif", ".bmp",
-                                          ".pgm", ".ppm", ".npz",  ".gz",  NULL};
-    const char *const *ending = endings;
-    while (*ending && !cli_path_ends(path, *ending))
-        ending++;
-    return *ending;
-}
-
 static int run(void)
 {
-    if (args.output && foreign_ending(args.output))
-        return cli_usage_error("-o cannot write %s files, only .pbm, .csv, .npy and text",
-                               foreign_ending(args.output));
     cli_file outputs[] = {{"-o", args.output}, {0}};
     cli_file inputs[] = {{"MEMORY", args.memory}, {0}};
     int status = cli_reader_options(&args.reading);

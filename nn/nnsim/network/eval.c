@@ -153,7 +153,7 @@ static int run(void)
     if (status == ARCH_OK)
         status = nn_model_evaluate(model, stream, &result);
     if (status == ARCH_OK) {
-        cli_remarks(nn_stream_remarks(stream));
+        cli_stream_remarks(stream);
         status = print_result(nn_model_schema(model), &result);
     }
     nn_evaluation_release(&result);

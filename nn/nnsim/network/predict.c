@@ -40,8 +40,7 @@ static arch_status write_row(const nn_prediction *prediction, void *arg)
     to->ops->row(&to->sink, prediction);
     to->sink.rows++;
     if (ferror(to->sink.out))
-        return ARCH_FAIL(ARCH_EIO, "cannot write %s: %s", args.output ? args.output : "the results",
-                         strerror(errno));
+        return arch_error_of_write(args.output ? args.output : "the results", errno);
     return ARCH_OK;
 }
 
@@ -92,7 +91,7 @@ static arch_status predict(const nn_model *model)
         to.ops = &cli_json_sink;
     status = args.output ? write_file(&to, stream) : write_rows(&to, stream);
     if (status == ARCH_OK)
-        cli_remarks(nn_stream_remarks(stream));
+        cli_stream_remarks(stream);
     nn_stream_close(stream);
     return status;
 }

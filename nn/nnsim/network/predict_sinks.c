@@ -120,7 +120,7 @@ static bool labels_are_numbers(const nn_schema *schema)
 static arch_status npy_header(cli_sink *sink)
 {
     if (fseek(sink->out, 0, SEEK_SET) != 0)
-        return ARCH_FAIL(ARCH_EIO, "cannot write the .npy header: %s", strerror(errno));
+        return arch_error_of_write("the .npy header", errno);
     size_t shape[] = {sink->rows, shown_outputs(sink)};
     char header[SPREAD_NPY_WRITTEN_HEADER];
     spread_npy_format(ARCH_DOUBLE, shape[1] ? 2 : 1, shape, header);

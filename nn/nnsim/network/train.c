@@ -37,7 +37,7 @@ static arch_status load_test_data(cli_training *training)
                                   .targets = job->test_targets};
     arch_status status = nn_dataset_load(training->node, job->test, &options, &training->test);
     if (status == ARCH_OK && is_first(training))
-        cli_remarks(nn_dataset_remarks(training->test));
+        cli_dataset_remarks(training->test);
     return status;
 }
 
@@ -49,9 +49,11 @@ static arch_status load_data(cli_training *training)
                   : generate_data(training);
     if (status == ARCH_EINVAL && job->reading.schema && !job->training.resume)
         return ARCH_FAIL(status, "%s; --weights-only takes just the weights of %s",
-                         arch_error_message(), job->net.init);
-    if (status == ARCH_OK && is_first(training))
-        cli_remarks(nn_dataset_account(training->data));
+                         cli_last_failure().text, job->net.init);
+    if (status == ARCH_OK && is_first(training)) {
+        cli_note("%s", nn_dataset_summary(training->data));
+        cli_dataset_remarks(training->data);
+    }
     return status == ARCH_OK && job->test ? load_test_data(training) : status;
 }
 

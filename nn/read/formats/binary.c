@@ -60,9 +60,9 @@ static arch_status check_size(const binary *self, bool is_exact)
 static arch_status prepare(binary *self, const char *format)
 {
     spread_npy *array = &self->array;
-    nn_log_add(&self->base.about, "%s, ", format);
+    nn_buffer_add(&self->base.about, "%s, ", format);
     for (int i = 0; i < array->dimensions; i++)
-        nn_log_add(&self->base.about, "%s%zu", i > 0 ? "x" : "", array->shape[i]);
+        nn_buffer_add(&self->base.about, "%s%zu", i > 0 ? "x" : "", array->shape[i]);
     self->base.is_image = array->dimensions > 2;
     self->base.known_rows = array->rows;
     self->row_size = array->columns * array->item_size;
@@ -307,7 +307,7 @@ arch_status nn_reader_open_array(const char *name, const void *array, arch_type 
                                .columns = columns};
     self->row_size = columns * self->array.item_size;
     self->memory = array;
-    nn_log_add(&self->base.about, "%s", name);
+    nn_buffer_add(&self->base.about, "%s", name);
     status = nn_reader_shape(*reader, columns);
     if (status != ARCH_OK) {
         nn_reader_close(*reader);

@@ -102,7 +102,7 @@ static arch_status fann_open(nn_reader *reader, const nn_reader_options *options
                          "%s does not start with a FANN header: the numbers of patterns, inputs "
                          "and outputs",
                          nn_reader_file(reader, 0));
-    nn_log_add(&reader->about, "FANN");
+    nn_buffer_add(&reader->about, "FANN");
     reader->targets = self->header.outputs;
     return nn_reader_shape(reader, self->header.inputs + self->header.outputs);
 }
@@ -133,10 +133,11 @@ static arch_status read_pattern(fann *self, size_t *have)
         for (size_t i = 0; i < fields->count; i++) {
             reader->numbers[*have + i] = fields->numbers[i];
             if (fields->words[i] || (fields->doubtful == i + 1 && !fields->decimal))
-                return ARCH_FAIL(ARCH_EFORMAT, "%s: '%s' is not a number%s",
-                                 nn_reader_place(reader, i).text,
-                                 nn_excerpt_of(fields->texts[i]).text,
-                                 fields->words[i] ? "" : " unless --decimal says how to read it");
+                return NN_FAIL(
+                    ARCH_EFORMAT, NN_REMEDY(fields->words[i] ? NN_REMEDY_NONE : NN_REMEDY_DECIMAL),
+                    "%s: '%s' %s", nn_reader_place(reader, i).text,
+                    nn_excerpt_of(fields->texts[i]).text,
+                    fields->words[i] ? "is not a number" : "can be read as two different numbers");
         }
     }
     return ARCH_OK;
@@ -152,11 +153,11 @@ static arch_status fann_next(nn_reader *reader, bool *found)
     *found = have == reader->columns;
     if (status != ARCH_OK || *found || (held == self->header.patterns && have == 0))
         return status;
-    return ARCH_FAIL(
-        ARCH_EFORMAT, "%s: the FANN header promises %zu pattern%s, but the file holds %zu%s%s",
-        nn_reader_file(reader, 0), self->header.patterns, nn_plural(self->header.patterns), held,
-        have > 0 ? " and part of another" : "",
-        reader->columns % 3 == 0 ? "; if it is a plain table, use --format table" : "");
+    return NN_FAIL(ARCH_EFORMAT,
+                   NN_REMEDY(reader->columns % 3 == 0 ? NN_REMEDY_FORMAT_TABLE : NN_REMEDY_NONE),
+                   "%s: the FANN header promises %zu pattern%s, but the file holds %zu%s",
+                   nn_reader_file(reader, 0), self->header.patterns,
+                   nn_plural(self->header.patterns), held, have > 0 ? " and part of another" : "");
 }
 
 static void fann_release(nn_reader *reader)

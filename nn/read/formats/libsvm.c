@@ -111,7 +111,7 @@ static arch_status libsvm_open(nn_reader *reader, const nn_reader_options *optio
     size_t columns = highest + reader->counts_from_zero + 1;
     columns = columns > expected->columns ? columns : expected->columns;
 
-    nn_log_add(&reader->about, "LIBSVM%s", reader->counts_from_zero ? ", indices from 0" : "");
+    nn_buffer_add(&reader->about, "LIBSVM%s", reader->counts_from_zero ? ", indices from 0" : "");
     reader->targets = 1;
     reader->record.words = self->words = calloc(columns, sizeof *self->words);
     reader->record.texts = self->texts = calloc(columns, sizeof *self->texts);

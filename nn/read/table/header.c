@@ -232,11 +232,9 @@ static arch_status judge_misfit(const nn_table_view *v, size_t first, size_t *he
     if (as_r_writes && row->count + 1 == v->width)
         *header = first - 1;
     else if (v->sample->separator != ' ' && row->words > 1 && 2 * row->words >= v->width)
-        return ARCH_FAIL(ARCH_EFORMAT,
-                         "%s, line %zu has %zu names, but line %zu has %zu fields; "
-                         "if it is a title, use --skip %zu",
-                         v->file, row->line, row->filled, row_at(v, first)->line, v->width,
-                         row->line);
+        return NN_FAIL(ARCH_EFORMAT, (nn_remedy){NN_REMEDY_SKIP, row->line},
+                       "%s, line %zu has %zu names, but line %zu has %zu fields", v->file,
+                       row->line, row->filled, row_at(v, first)->line, v->width);
     return ARCH_OK;
 }
 

@@ -41,12 +41,10 @@ static arch_status read_names(table *self)
     if (status != ARCH_OK || !lines->text)
         return status;
     if (self->plan.header_in_doubt && self->plan.telling_column < fields->count)
-        return ARCH_FAIL(
-            ARCH_EFORMAT,
-            "%s: '%s' could be a name in a header or a value in the data; use --header "
-            "or --no-header",
-            nn_reader_place(reader, self->plan.telling_column).text,
-            nn_excerpt_of(fields->texts[self->plan.telling_column]).text);
+        return NN_FAIL(ARCH_EFORMAT, NN_REMEDY(NN_REMEDY_HEADER),
+                       "%s: '%s' could be a name in a header or a value in the data",
+                       nn_reader_place(reader, self->plan.telling_column).text,
+                       nn_excerpt_of(fields->texts[self->plan.telling_column]).text);
     if (lines->last_number >= self->plan.first_line) /* a name had a line break */
         self->plan.first_line = lines->last_number + 1;
     if (self->plan.header_in_comment) {
@@ -69,25 +67,25 @@ static void describe(table *self)
     nn_reader *reader = &self->base;
     char separator = self->fields.separator;
     if (reader->columns == 1)
-        nn_log_add(&reader->about, "one column");
+        nn_buffer_add(&reader->about, "one column");
     else if (separator == '\t' || separator == ' ' || separator == ',' || separator == ';')
-        nn_log_add(&reader->about, "%s-separated",
-                   separator == '\t'  ? "tab"
-                   : separator == ' ' ? "space"
-                   : separator == ',' ? "comma"
-                                      : "semicolon");
+        nn_buffer_add(&reader->about, "%s-separated",
+                      separator == '\t'  ? "tab"
+                      : separator == ' ' ? "space"
+                      : separator == ',' ? "comma"
+                                         : "semicolon");
     else
-        nn_log_add(&reader->about, "separated by '%c'", separator);
-    nn_log_add(&reader->about, "%s, %s header",
-               self->fields.decimal == ',' ? ", decimal commas" : "",
-               reader->names ? "with a" : "no");
+        nn_buffer_add(&reader->about, "separated by '%c'", separator);
+    nn_buffer_add(&reader->about, "%s, %s header",
+                  self->fields.decimal == ',' ? ", decimal commas" : "",
+                  reader->names ? "with a" : "no");
     if (self->plan.passed_over > 0)
-        nn_log_add(&reader->remarks,
-                   "note: %s: passed over %zu line%s of titles or units, from line %zu; "
-                   "the data starts at line %zu\n",
-                   nn_reader_file(reader, 0), self->plan.passed_over,
-                   nn_plural(self->plan.passed_over), self->plan.first_passed_line,
-                   self->plan.first_line);
+        nn_remarks_add(&reader->remarks, NN_NOTE, NN_NO_REMEDY,
+                       "%s: passed over %zu line%s of titles or units, from line %zu; "
+                       "the data starts at line %zu",
+                       nn_reader_file(reader, 0), self->plan.passed_over,
+                       nn_plural(self->plan.passed_over), self->plan.first_passed_line,
+                       self->plan.first_line);
 }
 
 static arch_status table_open(nn_reader *reader, const nn_reader_options *options,
@@ -154,15 +152,14 @@ static arch_status resolve_doubt(table *self)
     nn_place place = nn_reader_place(reader, column);
     nn_excerpt text = nn_excerpt_of(self->fields.texts[column]);
     if (self->fields.decimal == 0)
-        return ARCH_FAIL(ARCH_EFORMAT,
-                         "%s: the comma in '%s' could mark decimals or thousands; "
-                         "use --decimal , or --decimal .",
-                         place.text, text.text);
+        return NN_FAIL(ARCH_EFORMAT, NN_REMEDY(NN_REMEDY_DECIMAL),
+                       "%s: the comma in '%s' could mark decimals or thousands", place.text,
+                       text.text);
     self->told_doubt = true;
-    nn_log_add(&reader->remarks,
-               "note: %s: took '%s' and its like for thousands, since other numbers have a "
-               "decimal %s (see --decimal)\n",
-               place.text, text.text, self->fields.decimal == ',' ? "comma" : "point");
+    nn_remarks_add(
+        &reader->remarks, NN_NOTE, NN_REMEDY(NN_REMEDY_DECIMAL),
+        "%s: took '%s' and its like for thousands, since other numbers have a decimal %s",
+        place.text, text.text, self->fields.decimal == ',' ? "comma" : "point");
     return ARCH_OK;
 }
 
@@ -173,35 +170,36 @@ static void remark_at_end(table *self)
         return;
     self->told_end = true;
     if (self->fields.legacy)
-        nn_log_add(&reader->remarks, "note: %s is not UTF-8; its text was read as Latin-1\n",
-                   nn_reader_file(reader, 0));
+        nn_remarks_add(&reader->remarks, NN_NOTE, NN_NO_REMEDY,
+                       "%s is not UTF-8; its text was read as Latin-1", nn_reader_file(reader, 0));
     if (self->total_line > 0)
-        nn_log_add(&reader->remarks,
-                   "warning: %s, line %zu looks like a row of totals, but was read as data\n",
-                   nn_reader_file(reader, 0), self->total_line);
+        nn_remarks_add(&reader->remarks, NN_WARNING, NN_NO_REMEDY,
+                       "%s, line %zu looks like a row of totals, but was read as data",
+                       nn_reader_file(reader, 0), self->total_line);
     if (self->commented.count > 0)
-        nn_log_add(&reader->remarks,
-                   "note: %s: passed over %zu comment%s with the fields of a row, from line %zu; "
-                   "quote the first field of a row that is data\n",
-                   nn_reader_file(reader, 0), self->commented.count,
-                   nn_plural(self->commented.count), self->commented.first_line);
+        nn_remarks_add(&reader->remarks, NN_NOTE, NN_NO_REMEDY,
+                       "%s: passed over %zu comment%s with the fields of a row, from line %zu; "
+                       "quote the first field of a row that is data",
+                       nn_reader_file(reader, 0), self->commented.count,
+                       nn_plural(self->commented.count), self->commented.first_line);
     if (self->empty_within > 0)
-        nn_log_add(&reader->remarks,
-                   "note: %s: passed over %zu empty row%s, from line %zu; "
-                   "write NA in a row that is to count\n",
-                   nn_reader_file(reader, 0), self->empty_within, nn_plural(self->empty_within),
-                   self->empty.first_line);
+        nn_remarks_add(&reader->remarks, NN_NOTE, NN_NO_REMEDY,
+                       "%s: passed over %zu empty row%s, from line %zu; "
+                       "write NA in a row that is to count",
+                       nn_reader_file(reader, 0), self->empty_within, nn_plural(self->empty_within),
+                       self->empty.first_line);
 }
 
 static arch_status fail_width(const table *self, size_t count)
 {
     const nn_reader *reader = &self->base;
-    const char *advice = reader->row == 1 && !reader->names ? "; if it is not data, use --skip"
-                         : count > reader->columns ? "; quote a field that holds the separator"
-                                                   : "";
-    return ARCH_FAIL(ARCH_EFORMAT, "%s, line %zu has %zu field%s, but the table has %zu column%s%s",
-                     nn_reader_file(reader, 0), reader->lines.number, count, nn_plural(count),
-                     reader->columns, nn_plural(reader->columns), advice);
+    bool may_be_title = reader->row == 1 && !reader->names;
+    nn_remedy skip = {NN_REMEDY_SKIP, reader->lines.last_number};
+    return NN_FAIL(
+        ARCH_EFORMAT, may_be_title ? skip : NN_NO_REMEDY,
+        "%s, line %zu has %zu field%s, but the table has %zu column%s%s", nn_reader_file(reader, 0),
+        reader->lines.number, count, nn_plural(count), reader->columns, nn_plural(reader->columns),
+        !may_be_title && count > reader->columns ? "; quote a field that holds the separator" : "");
 }
 
 static void omit(omission *kind, const nn_lines *lines)

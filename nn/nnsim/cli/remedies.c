@@ -1,0 +1,60 @@
+/* The library's remarks and failures, with their remedies worded in nnsim's flags. */
+#include "nn/nnsim/cli/cli_impl.h"
+
+static const char *const wordings[NN_REMEDY_KINDS] = {
+    [NN_REMEDY_FORMAT_TABLE] = "if it is a plain table, use --format table",
+    [NN_REMEDY_HEADER] = "use --header or --no-header",
+    [NN_REMEDY_SKIP] = "if it is a title, use --skip #",
+    [NN_REMEDY_SEPARATOR] = "see --separator",
+    [NN_REMEDY_DECIMAL] = "use --decimal , or --decimal .",
+    [NN_REMEDY_MISSING] = "if it marks a missing value, use --missing",
+    [NN_REMEDY_MISSING_OR_COLUMN] = "correct it, use --missing if it marks a missing value, "
+                                    "or use --categorical or --ignore #",
+    [NN_REMEDY_TARGETS] = "name a file of them with --targets",
+    [NN_REMEDY_NO_TARGETS] = "leave out --targets",
+    [NN_REMEDY_SEPARATOR_OR_TARGETS] = "see --separator and --targets",
+    [NN_REMEDY_TARGET] = "see --target",
+    [NN_REMEDY_TARGET_OR_TASK] = "see --target and --task",
+    [NN_REMEDY_TARGET_OR_IGNORE] = "see --target and --ignore",
+    [NN_REMEDY_IGNORE] = "see --ignore",
+    [NN_REMEDY_IGNORE_COLUMN] = "to leave it out, use --ignore #",
+    [NN_REMEDY_CATEGORICAL] = "see --categorical",
+    [NN_REMEDY_TASK] = "see --task",
+    [NN_REMEDY_SCALE] = "see --scale",
+    [NN_REMEDY_KEEP] = "see --keep",
+    [NN_REMEDY_ACTIVATION] = "give --activation",
+};
+
+static cli_message word(const char *cause, int length, nn_remedy remedy)
+{
+    cli_message message;
+    snprintf(message.text, sizeof message.text, "%.*s%s%s", length, cause, remedy.kind ? "; " : "",
+             nn_remedy_wording(remedy, wordings).text);
+    return message;
+}
+
+cli_message cli_last_failure(void)
+{
+    return word(arch_error_cause(), nn_error_cause_length(), nn_error_remedy());
+}
+
+void cli_remark(const nn_remark *remark)
+{
+    cli_message message = word(remark->cause, sizeof remark->cause, remark->remedy);
+    if (remark->severity == NN_WARNING)
+        cli_warning("%s", message.text);
+    else
+        cli_note("note: %s", message.text);
+}
+
+void cli_dataset_remarks(const nn_dataset *dataset)
+{
+    for (size_t i = 0; nn_dataset_remark(dataset, i); i++)
+        cli_remark(nn_dataset_remark(dataset, i));
+}
+
+void cli_stream_remarks(const nn_stream *stream)
+{
+    for (size_t i = 0; nn_stream_remark(stream, i); i++)
+        cli_remark(nn_stream_remark(stream, i));
+}
