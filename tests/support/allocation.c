@@ -5,6 +5,7 @@
 
 #include "arch/arch.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <pthread.h>
 #include <stdatomic.h>
@@ -91,6 +92,24 @@ REPLACEMENT char *strdup(const char *s)
     size_t size = strlen(s) + 1;
     char *copy = malloc(size);
     return copy ? memcpy(copy, s, size) : NULL;
+}
+
+/* Jansson's parser does not survive every failed allocation (see doc/limits.md), so a whole parse
+ * counts as one. */
+typedef void *json_parser(const char *text, size_t length, size_t flags, void *error);
+json_parser json_loadb;
+
+REPLACEMENT void *json_loadb(const char *text, size_t length, size_t flags, void *error)
+{
+    if (refuse())
+        return NULL;
+    bool took_part = takes_part;
+    takes_part = false;
+    json_parser *parse;
+    *(void **)&parse = dlsym(RTLD_NEXT, "json_loadb");
+    void *value = parse(text, length, flags, error);
+    takes_part = took_part;
+    return value;
 }
 
 void *__wrap_mmap(void *at, size_t size, int protection, int flags, int file, off_t offset)
