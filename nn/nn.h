@@ -3,6 +3,7 @@
 #define NN_NN_H
 
 #include "nn/base/remark.h"
+#include "nn/base/text.h"
 #include "nn/control/controller.h"
 #include "nn/data/dataset.h"
 #include "nn/data/stream.h"

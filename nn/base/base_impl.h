@@ -1,9 +1,10 @@
-/* What every part of nn/ may use: collective helpers, shuffling, rows of blocks and conjugate
- * gradients. */
+/* What every part of nn/ may use: collective helpers, shuffling, rows of blocks, conjugate
+ * gradients and stores of bytes. */
 #ifndef NN_BASE_BASE_IMPL_H
 #define NN_BASE_BASE_IMPL_H
 
 #include "arch/arch.h"
+#include "arch/machine/try_impl.h"
 #include "blas/element_impl.h"
 #include "blas/random_impl.h"
 #include "blas/spread.h"
@@ -14,9 +15,7 @@
 #include <stdint.h>
 #include <stdlib.h>
 
-/* ---- Together ---- */
-
-/* Small things that all nodes do together. */
+/* ---- SPMD helpers ---- */
 
 static inline arch_team *nn_world(void)
 {
@@ -40,13 +39,11 @@ static inline void *nn_alloc_everywhere(size_t count, size_t size)
     return NULL;
 }
 
-/* ---- Shuffle ---- */
+/* ---- Shuffling ---- */
 
-/* A random permutation that takes no memory, so that every node can ask for any part of it. */
-
-/* The number at a place in the order of 0, ..., count - 1 that key picks. A Feistel network
- * permutes the numbers below the next power of two, and is applied again until it gives one in
- * range. */
+/* The number at a place in the permutation of 0, ..., count - 1 that key picks. It takes no memory,
+ * so every node can ask for any part of it. A Feistel network permutes the numbers below the next
+ * power of two, and is applied again until it gives one in range. */
 static inline size_t nn_shuffle(uint64_t key, size_t count, size_t place)
 {
     int bits = 64 - __builtin_clzll((count - 1) | 15), low_bits = bits / 2;
@@ -64,9 +61,7 @@ static inline size_t nn_shuffle(uint64_t key, size_t count, size_t place)
     return (size_t)x;
 }
 
-/* ---- Block ---- */
-
-/* Rows of blocks whose precision is known only at run time, for code off the hot path. */
+/* ---- Rows of blocks of either precision, for code off the hot path ---- */
 
 static inline void *nn_block_row(arch_type type, spread_block block, size_t row)
 {
@@ -85,24 +80,7 @@ static inline size_t nn_block_class(arch_type type, spread_block block, size_t r
     return best;
 }
 
-/* ---- Median ---- */
-
-/* The median, for the programs that report timings and errors. */
-
-static inline int nn_ascending(const void *left, const void *right)
-{
-    double a = *(const double *)left, b = *(const double *)right;
-    return (a > b) - (a < b);
-}
-
-/* Leaves the values sorted. NaN if there are none. */
-static inline double nn_median(double *values, size_t count)
-{
-    qsort(values, count, sizeof *values, nn_ascending);
-    return count ? (values[(count - 1) / 2] + values[count / 2]) / 2 : NAN;
-}
-
-/* ---- Conjugate ---- */
+/* ---- Conjugate gradients ---- */
 
 /* Polak-Ribiere conjugate gradients, with a line search that doubles or halves its step.
  *
@@ -151,7 +129,7 @@ typedef enum {
 nn_search_result nn_conjugate_iterate(nn_conjugate *method, const nn_line_search *search,
                                       nn_search_space *space, double error);
 
-/* ---- Store ---- */
+/* ---- Stores of bytes ---- */
 
 /* A store holds bytes that can be read at any offset: those of a file or of a block of memory, or
  * those of a feed such as a pipe, which it keeps as they are asked for. */

@@ -1,52 +1,14 @@
-/* Text, numbers and JSON. */
+/* Text: building and writing it, remarks, comparing names, reading numbers, and JSON. */
 #ifndef NN_BASE_TEXT_IMPL_H
 #define NN_BASE_TEXT_IMPL_H
 
 #include "arch/arch.h"
 #include "arch/machine/try_impl.h"
 #include "nn/base/remark.h"
+#include "nn/base/text.h"
 
 #include <jansson.h>
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-#include <stdio.h>
 #include <string.h>
-
-/* ---- Text ---- */
-
-/* Writes a user's text so that its reader takes it for text, and for nothing else.
- * Texts are UTF-8. Errors of writing stay in the stream. */
-
-/* One CSV field, in quotes if it needs them. Unless verbatim, what a spreadsheet would run as a
- * formula gets an apostrophe in front. Signed numbers and lone signs never do. */
-void nn_text_put_csv(FILE *out, const char *text, bool verbatim);
-
-/* The content of an XML element or attribute. What XML cannot hold becomes U+FFFD. */
-void nn_text_put_xml(FILE *out, const char *text);
-
-/* The content of a cell in a Markdown table. */
-void nn_text_put_markdown(FILE *out, const char *text);
-
-/* For a terminal: control characters and invalid bytes become U+FFFD. */
-void nn_text_put_plain(FILE *out, const char *text);
-
-/* A C string literal in ASCII, which is also safe inside a comment. */
-void nn_text_put_c(FILE *out, const char *text);
-
-/* The number of terminal columns that nn_text_put_plain fills. */
-size_t nn_text_width(const char *text);
-
-typedef struct {
-    char text[48];
-} nn_numeral;
-
-/* A number with a decimal point in any locale, and as many decimals as given or, if that is
- * negative, as many significant digits. */
-nn_numeral nn_text_number(double value, int decimals);
-
-/* The same with the fewest digits that read back as value, as a float if single. */
-nn_numeral nn_text_exact(double value, bool single);
 
 /* ---- Text buffers ---- */
 
@@ -103,9 +65,28 @@ void nn_remarks_release(nn_remarks *list);
 /* Adds a line for each remark: "note: " or "warning: ", the cause, and the remedy as C has it. */
 void nn_remarks_write(const nn_remarks *list, nn_buffer *lines);
 
-/* ---- Unicode ---- */
+/* ---- Writing text ---- */
 
-/* The little of Unicode that data files need. */
+/* As those of text.h: the content of an XML element or attribute, where what XML cannot hold
+ * becomes U+FFFD; and a C string literal in ASCII, which is also safe inside a comment. */
+void nn_text_put_xml(FILE *out, const char *text);
+void nn_text_put_c(FILE *out, const char *text);
+
+/* The number of terminal columns that nn_text_put_plain fills. */
+size_t nn_text_width(const char *text);
+
+typedef struct {
+    char text[48];
+} nn_numeral;
+
+/* A number with a decimal point in any locale, and as many decimals as given or, if that is
+ * negative, as many significant digits. */
+nn_numeral nn_text_number(double value, int decimals);
+
+/* The same with the fewest digits that read back as value, as a float if single. */
+nn_numeral nn_text_exact(double value, bool single);
+
+/* ---- Unicode and names ---- */
 
 enum { NN_REPLACEMENT_CHARACTER = 0xFFFD };
 
@@ -126,8 +107,17 @@ uint64_t nn_name_hash(const char *name);
 /* Equality regardless of ASCII letter case, and of the locale. */
 bool nn_equal_ignoring_case(const char *a, const char *b);
 
-/* Whether a word is true or false, in any case. */
-bool nn_is_truth(const char *word);
+/* 1 for true and 0 for false, in any case; NaN for any other word, and for NULL. */
+double nn_truth_value(const char *word);
+
+/* The index of name in a list that ends in NULL, or -1. */
+static inline int nn_name_find(const char *const *names, const char *name)
+{
+    for (int i = 0; names[i]; i++)
+        if (strcmp(names[i], name) == 0)
+            return i;
+    return -1;
+}
 
 /* The start of a user's text, safe to show on a terminal: use as nn_excerpt_of(word).text. */
 typedef struct {
@@ -136,9 +126,9 @@ typedef struct {
 
 nn_excerpt nn_excerpt_of(const char *text);
 
-/* ---- Number ---- */
+/* ---- Reading numbers ---- */
 
-/* Numbers from text: correctly rounded, and the same in every locale. */
+/* They are correctly rounded, and the same in every locale. */
 
 /* Reads a plain number such as -1.5e3, with `decimal` for its point, and returns where it ends;
  * NULL if there is none, or none that is finite. */
@@ -203,24 +193,9 @@ static inline const char *nn_number_scan_small(const char *text, char separator,
 /* Reads a whole text as a number, also as people write one: 1,234.5  1 234  $5  12%  (3)  3-. */
 bool nn_number_read(const char *text, char decimal, double *value);
 
-/* ---- Names ---- */
+/* ---- JSON ---- */
 
-/* Reading the spellings that files hold. */
-
-/* The index of name in a list that ends in NULL, or -1. */
-static inline int nn_name_find(const char *const *names, const char *name)
-{
-    for (int i = 0; names[i]; i++)
-        if (strcmp(names[i], name) == 0)
-            return i;
-    return -1;
-}
-
-/* ---- Json text ---- */
-
-/* Jansson's values to and from text, in any locale. Use these in place of json_dumps and
- * json_loads, which go on after a failed allocation: one leaves out a key, and the other drops a
- * character or runs off the end of its buffer. */
+/* Jansson's values to and from text, in any locale. */
 
 /* Returns text from malloc, or NULL if memory runs out or value is NULL. */
 char *nn_json_dump(const json_t *value, size_t flags);

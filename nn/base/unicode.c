@@ -1,5 +1,6 @@
 #include "nn/base/text_impl.h"
 
+#include <math.h>
 #include <string.h>
 #include <uchar.h>
 
@@ -158,9 +159,11 @@ bool nn_equal_ignoring_case(const char *a, const char *b)
     return *a == '\0' && *b == '\0';
 }
 
-bool nn_is_truth(const char *word)
+double nn_truth_value(const char *word)
 {
-    return nn_equal_ignoring_case(word, "true") || nn_equal_ignoring_case(word, "false");
+    if (word && nn_equal_ignoring_case(word, "true"))
+        return 1;
+    return word && nn_equal_ignoring_case(word, "false") ? 0 : NAN;
 }
 
 nn_excerpt nn_excerpt_of(const char *text)

@@ -82,7 +82,7 @@ static size_t look_up(const nn_levels *levels, value wanted)
 /* Python writes True, spreadsheets and R write TRUE, and databases true. */
 static size_t find_truth(const nn_levels *levels, const char *text)
 {
-    if (!nn_is_truth(text))
+    if (isnan(nn_truth_value(text)))
         return NN_NOWHERE;
     for (size_t i = 0; i < levels->count; i++)
         if (nn_equal_ignoring_case(levels->texts[i], text))

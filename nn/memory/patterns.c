@@ -53,6 +53,13 @@ arch_status nn_bit_list_grow(nn_bit_list *patterns, size_t count)
     return ARCH_OK;
 }
 
+void nn_bit_list_corrupt(nn_bit_list *patterns, size_t count, uint64_t seed)
+{
+    for (size_t k = 0; k < patterns->count; k++)
+        nn_bits_corrupt(nn_bit_list_at(patterns, k), patterns->bits, count,
+                        spread_random_key(seed, k));
+}
+
 void nn_bit_list_release(nn_bit_list *patterns)
 {
     arch_free(patterns->words);

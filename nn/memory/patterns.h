@@ -57,6 +57,9 @@ static inline uint64_t *nn_bit_list_at(const nn_bit_list *patterns, size_t index
 /* Appends count patterns of zeros. The words may move. Fails with ARCH_ENOMEM. */
 arch_status nn_bit_list_grow(nn_bit_list *patterns, size_t count);
 
+/* As nn_bits_corrupt for every pattern of the list, with other bits in each. */
+void nn_bit_list_corrupt(nn_bit_list *patterns, size_t count, uint64_t seed);
+
 /* Appends the patterns of a file, or of standard input for "-": PBM images, or rows of text or of
  * a .npy or IDX array whose values are 1, and 0 or -1. A single column is one pattern, unless the
  * list's have one bit. They must have the list's length and width, as far as it has any. options

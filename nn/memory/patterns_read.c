@@ -36,10 +36,7 @@ static arch_status append_record(const nn_reader *reader, spelling *seen, nn_bit
     arch_status status = nn_bit_list_grow(patterns, 1);
     for (size_t column = first; status == ARCH_OK && column < reader->columns; column++) {
         const char *word = nn_record_word(&reader->record, column);
-        double value = word && nn_equal_ignoring_case(word, "true") ? 1
-                       : word && nn_equal_ignoring_case(word, "false")
-                           ? 0
-                           : reader->record.numbers[column];
+        double value = word ? nn_truth_value(word) : reader->record.numbers[column];
         seen->zero |= value == 0;
         seen->minus_one |= value == -1;
         if (value == 1)

@@ -90,8 +90,9 @@ static void count_truths(const nn_reader *reader, double *numbers, const char **
 {
     for (size_t i = 0; words && i < reader->truth_count; i++) {
         size_t column = reader->truths[i];
-        if (words[column] && nn_is_truth(words[column])) {
-            numbers[column] = nn_equal_ignoring_case(words[column], "true");
+        double truth = nn_truth_value(words[column]);
+        if (!isnan(truth)) {
+            numbers[column] = truth;
             words[column] = NULL;
         }
     }

@@ -110,3 +110,15 @@ nn_numeric_score nn_residuals_score(const nn_residuals *residuals, size_t count)
         .r2 = ratio(sum.r2, varying),
     };
 }
+
+static int ascending(const void *left, const void *right)
+{
+    double a = *(const double *)left, b = *(const double *)right;
+    return (a > b) - (a < b);
+}
+
+double nn_median(double *values, size_t count)
+{
+    qsort(values, count, sizeof *values, ascending);
+    return count ? (values[(count - 1) / 2] + values[count / 2]) / 2 : NAN;
+}

@@ -53,6 +53,9 @@ void nn_residuals_add(nn_residuals *residuals, double actual, double predicted);
  * that vary. */
 nn_numeric_score nn_residuals_score(const nn_residuals *residuals, size_t count);
 
+/* The median of some values, such as timings, which it leaves sorted. */
+double nn_median(double *values, size_t count);
+
 ARCH_END_API
 
 #endif

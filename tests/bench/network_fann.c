@@ -3,8 +3,8 @@
  *     network_fann online INPUTS HIDDEN OUTPUTS SECONDS   MCUPS of on-line training with momentum
  *     network_fann row MODEL SECONDS                      ns to predict a row: ours, then FANN's
  */
-#include "nn/base/base_impl.h"
 #include "nn/nn.h"
+#include "nn/report/metrics.h"
 
 #include <floatfann.h>
 #include <stdio.h>

@@ -8,8 +8,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "blas/element_impl.h"
+#include "blas/random_impl.h"
 #include "blas/spread.h"
-#include "nn/base/base_impl.h"
+#include "nn/report/metrics.h"
 
 enum { MAX_TURNS = 99 };
 

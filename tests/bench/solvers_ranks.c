@@ -10,7 +10,7 @@
 #include "blas/element_impl.h"
 #include "blas/random_impl.h"
 #include "blas/spread.h"
-#include "nn/base/base_impl.h"
+#include "nn/report/metrics.h"
 #include "tests/pblas/blacs.h"
 
 /* ScaLAPACK installs no header. */

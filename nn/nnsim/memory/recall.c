@@ -1,6 +1,4 @@
 /* nnsim memory recall: reads a memory at each cue. */
-#include "blas/random_impl.h"
-#include "nn/nnsim/cli/cli_impl.h"
 #include "nn/nnsim/memory/memory_impl.h"
 
 #include <math.h>
@@ -134,22 +132,17 @@ static arch_status recall_all(arch_node *node, void *outputs)
 {
     bool root = arch_node_id(node) == 0;
     nn_memory *memory;
-    arch_status status = arch_agree(arch_world(node), root ? cli_files_probe(outputs) : ARCH_OK);
-    if (status == ARCH_OK)
-        status = nn_memory_load(node, args.memory, &memory);
-    if (status != ARCH_OK)
-        return status;
+    ARCH_TRY(arch_agree(arch_world(node), root ? cli_files_probe(outputs) : ARCH_OK));
+    ARCH_TRY(nn_memory_load(node, args.memory, &memory));
     job work = {.info = nn_memory_describe(memory)};
-    status = prepare(node, &work);
+    ARCH_TRY(prepare(node, &work));
 
     nn_recall_options options = cli_recall_options(args.seed);
-    size_t flips = (size_t)lround(args.noise * (double)work.cues.bits);
-    for (size_t k = 0; status == ARCH_OK && k < work.cues.count; k++) {
-        uint64_t *cue = nn_bit_list_at(&work.cues, k);
-        nn_bits_corrupt(cue, work.cues.bits, flips, spread_random_key(args.seed, k));
-        work.recalls[k] = nn_memory_recall(memory, cue, &options, nn_bit_list_at(&work.answers, k));
-    }
-    return status == ARCH_OK && root ? report(&work) : status;
+    nn_bit_list_corrupt(&work.cues, (size_t)lround(args.noise * (double)work.cues.bits), args.seed);
+    for (size_t k = 0; k < work.cues.count; k++)
+        work.recalls[k] = nn_memory_recall(memory, nn_bit_list_at(&work.cues, k), &options,
+                                           nn_bit_list_at(&work.answers, k));
+    return root ? report(&work) : ARCH_OK;
 }
 
 static int run(void)

@@ -2,7 +2,7 @@
  * Transputers. */
 #include "nn/nnsim/memory/memory_impl.h"
 
-#include "nn/base/base_impl.h"
+#include "nn/report/metrics.h"
 
 #include <math.h>
 
@@ -54,14 +54,12 @@ static arch_status time_once(arch_node *node, const nn_bit_list *patterns,
     arch_status status = nn_memory_create(node, design, &memory);
     if (status != ARCH_OK)
         return status;
-    arch_barrier(arch_world(node));
-    double start = arch_clock(node);
+    double start = arch_team_time(arch_world(node));
     nn_memory_store(memory, patterns->words, NULL, CLI_STORES);
     for (size_t k = 0; k < CLI_RECALLS; k++)
         nn_memory_recall(memory, nn_bit_list_at(patterns, k % CLI_STORES), NULL,
                          nn_bit_list_at(patterns, CLI_STORES));
-    arch_barrier(arch_world(node));
-    *seconds = arch_clock(node) - start;
+    *seconds = arch_team_time(arch_world(node)) - start;
     nn_memory_destroy(memory);
     return ARCH_OK;
 }

@@ -1,7 +1,7 @@
 /* Modelling and measuring cells. */
-#include "nn/base/base_impl.h"
 #include "nn/nnsim/cli/cli_impl.h"
 #include "nn/nnsim/tables/tables_impl.h"
+#include "nn/report/metrics.h"
 
 #include <math.h>
 #include <stdlib.h>
