@@ -22,13 +22,10 @@ typedef enum {
     SPREAD_UNIT_SOFTMAX
 } spread_unit;
 
-/* An output layer to be judged. With y = unit(sums), a row's loss is
- * sum (y - t)^2, or its cross-entropy: -sum t log y for softmax units, and
- * -sum t log y + (1 - t) log(1 - y) for logistic ones. Cross-entropy is taken
- * from the sums, so it stays finite. Softmax needs whole rows. */
+/* An output layer and its targets, for a loss kernel. Softmax needs whole rows. */
 typedef struct {
     spread_unit unit;
-    bool cross_entropy;
+    arch_type type; /* of the arrays; only a kernel outside the table needs it */
     size_t rows, columns;
     void *sums; /* replaced by scale * weight * d loss / d sum */
     size_t sums_stride;
@@ -38,6 +35,9 @@ typedef struct {
     double scale;
     bool activated; /* sums holds y already; for squared error only */
 } spread_loss;
+
+/* Returns the weighted sum of the rows' losses, without `scale`. */
+typedef double spread_loss_kernel(const spread_loss *loss);
 
 typedef enum {
     /* s0 = momentum * s0 - rate * g;  w += s0.  s1 is unused. */
@@ -162,8 +162,11 @@ typedef struct {
 
     double (*dot)(size_t n, const void *x, const void *y);
     double (*sum)(size_t n, const void *x);
-    /* Returns the weighted sum of the rows' losses, without `scale`. */
-    double (*loss)(const spread_loss *loss);
+    /* With y = unit(sums), a row's loss is sum (y - t)^2. */
+    spread_loss_kernel *squared_error;
+    /* -sum t log y for softmax units, and -sum t log y + (1 - t) log(1 - y) for logistic ones. It
+     * is taken from the sums, so it stays finite. */
+    spread_loss_kernel *cross_entropy;
 
     /* Matrices. */
 

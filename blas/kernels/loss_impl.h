@@ -13,7 +13,7 @@ SPECIALISED vec squared_misses(spread_unit unit, size_t left, real *y, const rea
 }
 
 /* Takes all the rows, which hold outputs by now. Short rows share one sum over the lanes. */
-SPECIALISED double squared_error(spread_unit unit, spread_loss job)
+SPECIALISED double squared_rows(spread_unit unit, spread_loss job)
 {
     const real *weights = job.weights;
     const size_t n = job.columns, together = pieces(16 * LANES, n);
@@ -85,13 +85,19 @@ static double logistic_cross_entropy(size_t n, real *z, const real *t, real gain
     return vec_total(total);
 }
 
-static inline double row_loss(const spread_loss *job, real *z, const real *t, real gain)
+typedef double row_loss(size_t n, real *z, const real *t, real gain);
+
+SPECIALISED double sum_rows(row_loss *loss, const spread_loss *job)
 {
-    size_t n = job->columns;
-    if (!job->cross_entropy)
-        return softmax_squared_error(n, z, t, gain);
-    return job->unit == SPREAD_UNIT_SOFTMAX ? softmax_cross_entropy(n, z, t, gain)
-                                            : logistic_cross_entropy(n, z, t, gain);
+    const real *weights = job->weights;
+    double total = 0;
+    for (size_t i = 0; i < job->rows; i++) {
+        real *z = (real *)job->sums + i * job->sums_stride;
+        const real *t = (const real *)job->targets + i * job->targets_stride;
+        double weight = weights ? weights[i] : 1;
+        total += weight * loss(job->columns, z, t, (real)(weight * job->scale));
+    }
+    return total;
 }
 
 /* Ahead of the rows' losses, so that short rows do not wait for their units one by one. */
@@ -106,27 +112,27 @@ static void activate_rows(const spread_loss *job)
         activate(job->unit, job->columns, z, z);
 }
 
-static double loss(const spread_loss *job)
+static double squared_error(const spread_loss *job)
 {
-    const real *weights = job->weights;
-    double total = 0;
     if (job->columns == 0)
         return 0;
-    if (!job->cross_entropy && !job->activated)
+    if (!job->activated)
         activate_rows(job);
     if (job->unit == SPREAD_UNIT_TANH)
-        return squared_error(SPREAD_UNIT_TANH, *job);
+        return squared_rows(SPREAD_UNIT_TANH, *job);
     if (job->unit == SPREAD_UNIT_LINEAR)
-        return squared_error(SPREAD_UNIT_LINEAR, *job);
-    if (job->unit != SPREAD_UNIT_SOFTMAX && !job->cross_entropy)
-        return squared_error(job->unit, *job);
-    for (size_t i = 0; i < job->rows; i++) {
-        real *z = (real *)job->sums + i * job->sums_stride;
-        const real *t = (const real *)job->targets + i * job->targets_stride;
-        double weight = weights ? weights[i] : 1;
-        total += weight * row_loss(job, z, t, (real)(weight * job->scale));
-    }
-    return total;
+        return squared_rows(SPREAD_UNIT_LINEAR, *job);
+    if (job->unit == SPREAD_UNIT_SOFTMAX)
+        return sum_rows(softmax_squared_error, job);
+    return squared_rows(job->unit, *job);
+}
+
+static double cross_entropy(const spread_loss *job)
+{
+    if (job->columns == 0)
+        return 0;
+    return job->unit == SPREAD_UNIT_SOFTMAX ? sum_rows(softmax_cross_entropy, job)
+                                            : sum_rows(logistic_cross_entropy, job);
 }
 
 #endif

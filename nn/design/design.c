@@ -1,9 +1,11 @@
 #include "nn/design/design_impl.h"
 
-const char *const nn_activation_names[ARCH_NAMES] = {"default", "tanh",    "logistic", "relu",
-                                                     "linear",  "softmax", NULL};
-const char *const nn_loss_names[ARCH_NAMES] = {"default", "mse", "cross-entropy", NULL};
-const char *const nn_layout_names[ARCH_NAMES] = {"auto", "spread", "replicated", NULL};
+#include <stdio.h>
+#include <string.h>
+
+const char *const nn_activation_names[] = {"default", "tanh",    "logistic", "relu",
+                                           "linear",  "softmax", NULL};
+const char *const nn_layout_names[] = {"auto", "spread", "replicated", NULL};
 
 /* Far above any machine, and low enough that no count of bytes overflows. */
 static const double MAX_WEIGHTS = 0x1p48;
@@ -18,10 +20,50 @@ size_t nn_design_weights(const nn_design *design)
 
 size_t nn_design_parameters(const nn_design *design)
 {
-    size_t count = nn_design_weights(design);
-    for (size_t l = 0; l < design->layers; l++)
-        count += design->widths[l + 1];
+    size_t count = 0;
+    for (nn_design_tensor tensor = {0}; nn_design_next_tensor(design, &tensor);)
+        count += tensor.count;
     return count;
+}
+
+size_t nn_design_units(const nn_design *design)
+{
+    size_t count = 0;
+    for (size_t l = 1; l <= design->layers; l++)
+        count += design->widths[l];
+    return count;
+}
+
+nn_activation nn_design_activation(const nn_design *design, size_t l)
+{
+    return l + 1 < design->layers ? design->activation : design->output_activation;
+}
+
+spread_unit nn_design_unit(const nn_design *design, size_t l)
+{
+    static const spread_unit units[] = {
+        [NN_TANH] = SPREAD_UNIT_TANH,       [NN_LOGISTIC] = SPREAD_UNIT_LOGISTIC,
+        [NN_RELU] = SPREAD_UNIT_RELU,       [NN_LINEAR] = SPREAD_UNIT_LINEAR,
+        [NN_SOFTMAX] = SPREAD_UNIT_SOFTMAX,
+    };
+    return units[nn_design_activation(design, l)];
+}
+
+static arch_status check_loss(nn_loss loss, nn_activation output)
+{
+    if (!nn_loss_class_of(loss))
+        return ARCH_FAIL(ARCH_EINVAL, "there is no loss %d", (int)loss);
+    if (nn_loss_allows(loss, output))
+        return ARCH_OK;
+    char allowed[128] = "";
+    for (nn_activation other = NN_SOFTMAX; other >= NN_TANH; other--) {
+        size_t used = strlen(allowed);
+        if (nn_loss_allows(loss, other))
+            snprintf(allowed + used, sizeof allowed - used, "%s%s", used ? " or " : "",
+                     nn_activation_names[other]);
+    }
+    return ARCH_FAIL(ARCH_EINVAL, "%s needs %s outputs, not %s", nn_loss_names[loss], allowed,
+                     nn_activation_names[output]);
 }
 
 static arch_status check_widths(const nn_design *design)
@@ -44,20 +86,15 @@ static arch_status check_widths(const nn_design *design)
 arch_status nn_design_check(const nn_design *design)
 {
     nn_activation hidden = design->activation, output = design->output_activation;
-    if (design->type != ARCH_FLOAT && design->type != ARCH_DOUBLE)
+    if (!nn_precision_of(design->type))
         return ARCH_FAIL(ARCH_EINVAL, "a net's precision is float or double");
     if (hidden < NN_TANH || hidden > NN_LINEAR)
         return ARCH_FAIL(ARCH_EINVAL, "hidden units are tanh, logistic, relu or linear");
     if (output < NN_TANH || output > NN_SOFTMAX)
         return ARCH_FAIL(ARCH_EINVAL, "there is no output activation %d", (int)output);
-    if (design->loss != NN_MSE && design->loss != NN_CROSS_ENTROPY)
-        return ARCH_FAIL(ARCH_EINVAL, "there is no loss %d", (int)design->loss);
-    if (design->loss == NN_CROSS_ENTROPY && output != NN_SOFTMAX && output != NN_LOGISTIC)
-        return ARCH_FAIL(ARCH_EINVAL, "cross-entropy needs softmax or logistic outputs, not %s",
-                         nn_activation_names[output]);
-
-    arch_status status = check_widths(design);
-    if (status == ARCH_OK && output == NN_SOFTMAX && design->widths[design->layers] < 2)
+    ARCH_TRY(check_loss(design->loss, output));
+    ARCH_TRY(check_widths(design));
+    if (output == NN_SOFTMAX && nn_design_outputs(design) < 2)
         return ARCH_FAIL(ARCH_EINVAL, "softmax needs two outputs or more, and the net has one");
-    return status;
+    return ARCH_OK;
 }

@@ -30,9 +30,9 @@ typedef enum {
 } nn_layout_kind;
 
 /* The spellings of files and flags, indexed by the values above and ended by NULL. */
-extern const char *const nn_activation_names[ARCH_NAMES];
-extern const char *const nn_loss_names[ARCH_NAMES];
-extern const char *const nn_layout_names[ARCH_NAMES];
+extern const char *const nn_activation_names[];
+extern const char *const nn_loss_names[];
+extern const char *const nn_layout_names[];
 
 enum { NN_MAX_LAYERS = 256 };
 
@@ -44,7 +44,6 @@ typedef struct {
     nn_activation activation; /* of every hidden layer */
     nn_activation output_activation;
     nn_loss loss;
-    ARCH_RESERVED;
 } nn_design;
 
 /* The number of weights, biases not counted. */

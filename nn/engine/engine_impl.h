@@ -1,17 +1,10 @@
-/* The arithmetic of a net on one thread. */
+/* A net's parameters in the order that the kernels read them, and the forward pass over them.
+ * Nothing here needs a run. */
 #ifndef NN_ENGINE_ENGINE_IMPL_H
 #define NN_ENGINE_ENGINE_IMPL_H
 
-#include "blas/kernels/kernels_impl.h"
-#include "nn/design/design.h"
-
-/* ---- Packing ---- */
-
-/* A net's parameters in the order that the kernels read them.
- *
- * A plane holds the layers one after another. A layer is a matrix with a row for each input, a
- * last row of biases and a column for each unit, in packed panels; the padding is zero. Weights,
- * gradients and an optimizer's state all have this order, so an update needs no repacking. */
+#include "blas/random_impl.h"
+#include "nn/design/design_impl.h"
 
 static inline size_t nn_least(size_t a, size_t b)
 {
@@ -24,6 +17,12 @@ static inline size_t nn_pieces(size_t count, size_t size)
     return (count + size - 1) / size;
 }
 
+/* ---- Packing ---- */
+
+/* A plane holds the layers one after another. A layer is a matrix with a row for each input, a
+ * last row of biases and a column for each unit, in packed panels; the padding is zero. Weights,
+ * gradients and an optimizer's state all have this order, so an update needs no repacking. */
+
 /* All in elements. */
 typedef struct {
     size_t inputs, units;
@@ -35,7 +34,9 @@ typedef struct {
 } nn_packed_layer;
 
 typedef struct {
+    const nn_design *design; /* outlives the packing */
     const spread_kernels *kernels;
+    const nn_precision *precision;
     size_t count;  /* elements in a plane */
     size_t widest; /* the largest stride */
     size_t layers;
@@ -51,6 +52,9 @@ typedef struct {
 /* Fails with ARCH_ENOMEM if a plane would not fit the address space. */
 arch_status nn_packing_init(nn_packing *packing, const nn_design *design,
                             const spread_kernels *kernels);
+
+/* The elements that a plane would have, however many that is. */
+double nn_packing_elements(const nn_design *design, const spread_kernels *kernels);
 
 /* A stride for rows of width elements: whole panels, and such that the elements of a column do not
  * compete for a few sets of the cache. */
@@ -71,34 +75,85 @@ static inline spread_panels nn_packing_panels(const nn_packing *packing, const v
                            layer->panel_size};
 }
 
-/* Takes count rows through layer l and then through `unit`, which is not softmax. outputs has the
- * layer's stride. */
-void nn_packing_forward(const nn_packing *packing, const void *weights, size_t l, size_t count,
-                        nn_rows inputs, spread_unit unit, void *outputs);
+/* Copy between a plane, whose padding stays as it is, and values in the order of a file: those of
+ * one part, or all nn_design_parameters(). */
+void nn_pack(const nn_packing *packing, const nn_part *part, const void *values, void *plane);
+void nn_unpack(const nn_packing *packing, const nn_part *part, const void *plane, void *values);
+void nn_pack_all(const nn_packing *packing, const void *parameters, void *plane);
+void nn_unpack_all(const nn_packing *packing, const void *plane, void *parameters);
 
-/* Applies the output units to count rows of the last layer's sums, which have its stride. */
-void nn_packing_emit(const nn_packing *packing, size_t count, const void *sums, nn_rows outputs);
+/* Those take a strip at a time, as must one who has only pieces of a plane. A strip is the units of
+ * a part that lie in one panel. */
+typedef struct {
+    size_t unit, units;
+    size_t columns;      /* of the tensor, and so rows of the panel */
+    size_t offset;       /* of its values in the part's */
+    size_t first, count; /* the elements of a plane that hold those rows */
+} nn_strip;
 
-/* ---- Engine ---- */
+/* Moves on to the next strip, or to the first from a zeroed one. Returns false after the last. */
+bool nn_packing_next_strip(const nn_packing *packing, const nn_part *part, nn_strip *strip);
 
-/* The forward pass on one thread, from packed weights. It needs no run, and gives a row the same
- * bits alone or among others. */
+/* values is the whole part's, and rows has the strip's elements of a plane. */
+void nn_pack_strip(const nn_packing *packing, const nn_strip *strip, const void *values,
+                   void *rows);
+void nn_unpack_strip(const nn_packing *packing, const nn_strip *strip, const void *rows,
+                     void *values);
 
-typedef struct nn_engine nn_engine;
+/* ---- Batches ---- */
 
-/* Packs parameters, which are in design's type and in the order of nn_design_parameters, and
- * retains neither. A NULL kernel leaves the choice to ARCH_KERNEL and the machine. Fails with
- * ARCH_ENOMEM, or with ARCH_EINVAL for a kernel that cannot run here. */
-arch_status nn_engine_create(const nn_design *design, const void *parameters, const char *kernel,
-                             nn_engine **out);
+/* Encoded patterns in the net's precision: whole rows, in blocks over the nodes. They do not
+ * change while a layout or a pass knows them. */
+typedef struct {
+    const spread_matrix *inputs;
+    const spread_matrix *targets; /* may be NULL for a forward pass */
+    size_t count;
+} nn_patterns;
 
-/* Computes the output units for count rows of inputs. Both arrays are in the design's type, with
- * rows so many elements apart. Any number of threads may share the engine. Works on the stack
+typedef struct {
+    const size_t *rows; /* count row numbers, or NULL for every pattern in order */
+    size_t count;
+    /* NULL, or a weight for each output. A pattern's loss is multiplied by the weight of its
+     * first largest target; the divisor of the mean stays what it was. */
+    const double *class_weights;
+    double dropout; /* the rate for the kernels' drop, on every hidden layer */
+    uint64_t seed;
+    uint64_t step; /* counted from 1 over the whole training */
+} nn_batch;
+
+/* The key with which the units that layer feeds are dropped for a pattern, whose row is its number
+ * among all patterns. */
+static inline uint64_t nn_dropout_key(uint64_t seed, uint64_t step, size_t layer, size_t row)
+{
+    return spread_random_bits(spread_random_key(seed, step), row * NN_MAX_LAYERS + layer);
+}
+
+/* Some patterns of a batch, few enough for the cache and ready to be read. */
+typedef struct {
+    const nn_batch *batch;
+    size_t first, count; /* positions in the batch */
+    uint64_t step;
+    nn_rows inputs, targets;
+    bool begun; /* the first layer's sums are already where its outputs go */
+} nn_tile;
+
+/* ---- The forward pass. It gives a row the same bits alone or among others. ---- */
+
+/* Takes a tile through the net, with its batch's dropout. Layer l writes to outputs[l], with its
+ * stride. The last layer applies last_unit, which is not softmax, in place of its own. */
+void nn_forward(const nn_packing *packing, const void *weights, const nn_tile *tile,
+                spread_unit last_unit, void *const *outputs);
+
+/* Applies that dropout to rows of layer l's outputs or, on the way back, of its deltas. */
+void nn_tile_drop(const nn_packing *packing, const nn_tile *tile, size_t l, void *rows);
+
+/* Applies unit to count rows of the last layer's sums, which have its stride. */
+void nn_activate_outputs(const nn_packing *packing, spread_unit unit, size_t count,
+                         const void *sums, nn_rows outputs);
+
+/* Takes any number of dense rows forward, with `unit` as the output unit. It works on the stack
  * unless a layer has thousands of units or the rows are many; then it may fail with ARCH_ENOMEM. */
-arch_status nn_engine_forward(const nn_engine *engine, size_t count, const void *inputs,
-                              size_t input_stride, void *outputs, size_t output_stride);
-
-/* Accepts NULL. */
-void nn_engine_destroy(nn_engine *engine);
+arch_status nn_forward_rows(const nn_packing *packing, const void *weights, spread_unit unit,
+                            size_t count, const void *inputs, void *outputs);
 
 #endif

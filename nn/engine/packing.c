@@ -1,7 +1,5 @@
 #include "nn/engine/engine_impl.h"
 
-#include "nn/layout/layout_impl.h"
-
 static size_t whole_panels(const spread_kernels *kernels, size_t width)
 {
     return nn_pieces(width, kernels->panel) * kernels->panel;
@@ -16,19 +14,25 @@ size_t nn_packing_stride(const spread_kernels *kernels, size_t width)
     return stride;
 }
 
+double nn_packing_elements(const nn_design *design, const spread_kernels *kernels)
+{
+    double count = 0;
+    for (nn_design_tensor tensor = {0}; nn_design_next_tensor(design, &tensor);)
+        count += (double)tensor.columns * (double)whole_panels(kernels, tensor.units);
+    return count;
+}
+
 arch_status nn_packing_init(nn_packing *packing, const nn_design *design,
                             const spread_kernels *kernels)
 {
     /* Far beyond any memory, and leaves room to multiply by tiles and planes. */
-    const double most = (double)(SIZE_MAX >> 16);
-    packing->kernels = kernels;
-    packing->layers = design->layers;
-    packing->count = packing->widest = 0;
+    double count = nn_packing_elements(design, kernels);
+    if (count > (double)(SIZE_MAX >> 16))
+        return ARCH_FAIL(ARCH_ENOMEM, "a net of %.3g weights is too large for memory", count);
+    *packing =
+        (nn_packing){design, kernels, nn_precision_of(design->type), .layers = design->layers};
     for (size_t l = 0; l < design->layers; l++) {
         size_t inputs = design->widths[l], units = design->widths[l + 1];
-        if ((double)packing->count + ((double)inputs + 1) * ((double)units + 64) > most)
-            return ARCH_FAIL(ARCH_ENOMEM, "a layer of %zu inputs and %zu units does not fit memory",
-                             inputs, units);
         nn_packed_layer *layer = &packing->layer[l];
         *layer = (nn_packed_layer){
             .inputs = inputs,
@@ -37,8 +41,7 @@ arch_status nn_packing_init(nn_packing *packing, const nn_design *design,
             .panel_size = (inputs + 1) * kernels->panel,
             .padded = whole_panels(kernels, units),
             .stride = nn_packing_stride(kernels, units),
-            .unit = nn_activation_unit(l + 1 < design->layers ? design->activation
-                                                              : design->output_activation),
+            .unit = nn_design_unit(design, l),
         };
         packing->count += (inputs + 1) * layer->padded;
         if (layer->stride > packing->widest)
@@ -47,29 +50,60 @@ arch_status nn_packing_init(nn_packing *packing, const nn_design *design,
     return ARCH_OK;
 }
 
-void nn_packing_forward(const nn_packing *packing, const void *weights, size_t l, size_t count,
-                        nn_rows inputs, spread_unit unit, void *outputs)
+bool nn_packing_next_strip(const nn_packing *packing, const nn_part *part, nn_strip *strip)
 {
-    const nn_packed_layer *layer = &packing->layer[l];
-    packing->kernels->product(&(spread_product){
-        .m = count,
-        .n = layer->units,
-        .k = layer->inputs,
-        .a = inputs.data,
-        .a_row_stride = inputs.stride,
-        .a_column_stride = 1,
-        .b = nn_packing_panels(packing, weights, l),
-        .c = {outputs, layer->stride, packing->kernels->panel},
-        .biased = true,
+    const nn_design_tensor *tensor = &part->tensor;
+    const nn_packed_layer *layer = &packing->layer[tensor->layer];
+    size_t panel = packing->kernels->panel, end = part->first + part->units;
+    size_t unit = strip->units ? strip->unit + strip->units : part->first;
+    *strip = (nn_strip){
         .unit = unit,
-    });
+        .units = nn_least(end - unit, panel - unit % panel),
+        .columns = tensor->columns,
+        .offset = (unit - part->first) * tensor->columns,
+        .first = layer->offset + unit / panel * layer->panel_size + tensor->first_input * panel,
+        .count = tensor->columns * panel,
+    };
+    return unit < end;
 }
 
-void nn_packing_emit(const nn_packing *packing, size_t count, const void *sums, nn_rows outputs)
+void nn_pack_strip(const nn_packing *packing, const nn_strip *strip, const void *values, void *rows)
 {
-    const nn_packed_layer *last = &packing->layer[packing->layers - 1];
-    for (size_t i = 0; i < count; i++)
-        packing->kernels->activate(last->unit, last->units,
-                                   nn_packing_at(packing, sums, i * last->stride),
-                                   nn_packing_at(packing, outputs.data, i * outputs.stride));
+    size_t panel = packing->kernels->panel;
+    packing->kernels->transpose(strip->units, strip->columns,
+                                nn_packing_at(packing, values, strip->offset), strip->columns,
+                                nn_packing_at(packing, rows, strip->unit % panel), panel);
+}
+
+void nn_unpack_strip(const nn_packing *packing, const nn_strip *strip, const void *rows,
+                     void *values)
+{
+    size_t panel = packing->kernels->panel;
+    packing->kernels->transpose(strip->columns, strip->units,
+                                nn_packing_at(packing, rows, strip->unit % panel), panel,
+                                nn_packing_at(packing, values, strip->offset), strip->columns);
+}
+
+void nn_pack(const nn_packing *packing, const nn_part *part, const void *values, void *plane)
+{
+    for (nn_strip strip = {0}; nn_packing_next_strip(packing, part, &strip);)
+        nn_pack_strip(packing, &strip, values, nn_packing_at(packing, plane, strip.first));
+}
+
+void nn_unpack(const nn_packing *packing, const nn_part *part, const void *plane, void *values)
+{
+    for (nn_strip strip = {0}; nn_packing_next_strip(packing, part, &strip);)
+        nn_unpack_strip(packing, &strip, nn_packing_at(packing, plane, strip.first), values);
+}
+
+void nn_pack_all(const nn_packing *packing, const void *parameters, void *plane)
+{
+    for (nn_part part = {0}; nn_design_next_part(packing->design, &part);)
+        nn_pack(packing, &part, nn_packing_at(packing, parameters, nn_part_start(&part)), plane);
+}
+
+void nn_unpack_all(const nn_packing *packing, const void *plane, void *parameters)
+{
+    for (nn_part part = {0}; nn_design_next_part(packing->design, &part);)
+        nn_unpack(packing, &part, plane, nn_packing_at(packing, parameters, nn_part_start(&part)));
 }

@@ -101,17 +101,20 @@ static arch_status complete(nn_design *design)
 {
     if (!design->activation)
         design->activation = NN_TANH;
-    if (!design->output_activation)
-        design->output_activation = design->loss == NN_CROSS_ENTROPY ? NN_SOFTMAX : NN_TANH;
     if (!design->loss)
         design->loss = NN_MSE;
+    if (!design->output_activation)
+        design->output_activation = nn_loss_allows(design->loss, NN_TANH)
+                                        ? NN_TANH
+                                        : nn_loss_default_output(design->loss, true);
     return nn_design_check(design);
 }
 
 static arch_status generate(const nn_design *design, size_t patterns, nn_dataset **data)
 {
     nn_synthetic synthetic = {
-        .kind = design->loss == NN_CROSS_ENTROPY ? NN_SYNTHETIC_CLUSTERS : NN_SYNTHETIC_NOISE,
+        .kind =
+            nn_loss_class_of(design->loss)->targets ? NN_SYNTHETIC_CLUSTERS : NN_SYNTHETIC_NOISE,
         .rows = patterns,
         .inputs = design->widths[0],
         .outputs = design->widths[design->layers],
@@ -126,11 +129,12 @@ static arch_status train_and_time(const nn_design *design, const nn_bench_option
     nn_dataset *data = NULL;
     nn_net *net = NULL;
     nn_stepper stepper = {0};
-    arch_status status = nn_room_check(design, result->layout, options->patterns, settings);
+    nn_demand demand = nn_settings_demand(settings, options->patterns);
+    arch_status status = nn_layout_choose(design, &demand, &result->layout);
     if (status == ARCH_OK)
         status = generate(design, options->patterns, &data);
     if (status == ARCH_OK)
-        status = nn_net_build(design, result->layout, options->patterns, 0, &net);
+        status = nn_net_build(design, result->layout, &demand, 0, &net);
     if (status == ARCH_OK) {
         nn_patterns patterns = nn_patterns_of(data);
         status = nn_stepper_init(&stepper, net->layout, &patterns, settings, 0, 0);
@@ -175,9 +179,7 @@ arch_status(nn_bench)(arch_node *node, const nn_design *design, const nn_bench_o
         return status;
 
     bool modelled = arch_node_model(node) != NULL;
-    result->layout = options->layout ? options->layout
-                     : modelled      ? NN_LAYOUT_SPREAD
-                                     : nn_layout_choose(&full, options->patterns);
+    result->layout = modelled && !options->layout ? NN_LAYOUT_SPREAD : options->layout;
     if (modelled && result->layout == NN_LAYOUT_SPREAD)
         return rehearse(&full, options->patterns, settings.batch, result);
     return train_and_time(&full, options, &settings, result);

@@ -8,8 +8,6 @@
 #include "nn/net/net_impl.h"
 #include "nn/train/scheme/scheme_impl.h"
 
-#include <string.h>
-
 typedef struct {
     const nn_arrays *arrays;
     const char *path;
@@ -43,25 +41,6 @@ static arch_status train(nn_net *net, const nn_dataset *data, nn_train_options *
     return status;
 }
 
-static arch_status collect(const nn_parcel *parcel, void *parameters)
-{
-    size_t size = arch_type_size(parcel->design->type);
-    memcpy((char *)parameters + parcel->index * size, parcel->values, parcel->count * size);
-    return ARCH_OK;
-}
-
-static arch_status make_model(nn_net *net, const nn_schema *schema, nn_model **model)
-{
-    void *parameters = nn_alloc_everywhere(nn_is_root() ? nn_design_parameters(&net->design) : 0,
-                                           arch_type_size(net->design.type));
-    if (!parameters)
-        return ARCH_ENOMEM;
-    arch_status status = nn_plane_drain(net->layout, NN_PLANE_WEIGHTS, collect, parameters);
-    if (status == ARCH_OK && nn_is_root())
-        status = nn_model_assemble(&net->design, schema, parameters, model);
-    return status;
-}
-
 /* The end of the run frees what the nodes hold. */
 static arch_status fit_on_node(arch_node *node, void *arg)
 {
@@ -80,7 +59,7 @@ static arch_status fit_on_node(arch_node *node, void *arg)
     if (status == ARCH_OK && options->save)
         status = nn_net_save(net, options->save);
     if (status == ARCH_OK && j->wants_model)
-        status = make_model(net, nn_dataset_schema(data), &j->model);
+        status = nn_net_model(net, &j->model);
     return status;
 }
 

@@ -1,17 +1,9 @@
 /* What the layouts have in common. */
 #include "nn/layout/layout_impl.h"
 
-#include <math.h>
+#include "nn/base/base_impl.h"
 
-spread_unit nn_activation_unit(nn_activation activation)
-{
-    static const spread_unit units[] = {
-        [NN_TANH] = SPREAD_UNIT_TANH,       [NN_LOGISTIC] = SPREAD_UNIT_LOGISTIC,
-        [NN_RELU] = SPREAD_UNIT_RELU,       [NN_LINEAR] = SPREAD_UNIT_LINEAR,
-        [NN_SOFTMAX] = SPREAD_UNIT_SOFTMAX,
-    };
-    return units[activation];
-}
+#include <math.h>
 
 static void apply_rule(const nn_update *update, const nn_slice *slice, double *sums)
 {
@@ -35,7 +27,7 @@ double nn_layout_sweep(nn_layout *layout, const nn_batch *run, size_t size,
     for (size_t first = 0; first < run->count; first += size) {
         bool complete;
         batch.rows = run->rows ? run->rows + first : NULL;
-        batch.count = run->count - first < size ? run->count - first : size;
+        batch.count = nn_least(size, run->count - first);
         error_sum +=
             layout->ops->gradient(layout, &batch, INFINITY, &complete) * (double)batch.count;
         layout->ops->update(layout, &update.base, NULL);
@@ -43,4 +35,39 @@ double nn_layout_sweep(nn_layout *layout, const nn_batch *run, size_t size,
         update.rule.step++;
     }
     return error_sum;
+}
+
+static arch_status move_parts(nn_layout *layout, int plane, bool filling, nn_part_handler *handle,
+                              void *arg, void *values)
+{
+    for (nn_part part = {0}; nn_design_next_part(layout->design, &part);) {
+        if (!filling)
+            ARCH_TRY(layout->ops->read(layout, plane, &part, values));
+        ARCH_TRY(arch_agree(nn_world(), values ? handle(&part, values, arg) : ARCH_OK));
+        if (filling)
+            ARCH_TRY(layout->ops->write(layout, plane, &part, values));
+    }
+    return ARCH_OK;
+}
+
+static arch_status transfer(nn_layout *layout, int plane, bool filling, nn_part_handler *handle,
+                            void *arg)
+{
+    size_t count = nn_is_root() ? nn_design_largest_part(layout->design) : 0;
+    void *buffer = nn_alloc_everywhere(count, layout->kernels->element_size);
+    if (!buffer)
+        return ARCH_ENOMEM;
+    arch_status status = move_parts(layout, plane, filling, handle, arg, count ? buffer : NULL);
+    arch_free(buffer);
+    return status;
+}
+
+arch_status nn_plane_fill(nn_layout *layout, int plane, nn_part_handler *make, void *arg)
+{
+    return transfer(layout, plane, true, make, arg);
+}
+
+arch_status nn_plane_drain(nn_layout *layout, int plane, nn_part_handler *take, void *arg)
+{
+    return transfer(layout, plane, false, take, arg);
 }

@@ -1,52 +1,13 @@
-/* Layouts. */
-#ifndef NN_LAYOUT_LAYOUT_IMPL_H
-#define NN_LAYOUT_LAYOUT_IMPL_H
-
-#include "blas/kernels/kernels_impl.h"
-#include "blas/random_impl.h"
-#include "blas/spread.h"
-#include "nn/design/design.h"
-
-#include <stdbool.h>
-#include <stdint.h>
-
-/* ---- Layout ---- */
-
 /* The layout class: where a net's parameters live, and how a batch is taken through it.
  *
  * A layout owns the weights, the gradient and the optimizer's state, in whatever order and with
  * whatever zero padding suits it. Each parameter has one owning node, which updates it.
  * Every method is collective over all nodes and gets the same arguments on each; results are
  * the same on each. A method that returns a status has agreed on it. */
+#ifndef NN_LAYOUT_LAYOUT_IMPL_H
+#define NN_LAYOUT_LAYOUT_IMPL_H
 
-/* Encoded patterns in the net's precision: whole rows, in blocks over the nodes. They do not
- * change while a layout knows them. */
-typedef struct {
-    const spread_matrix *inputs;
-    const spread_matrix *targets; /* may be NULL for the outputs method */
-    size_t count;
-} nn_patterns;
-
-typedef struct {
-    const size_t *rows; /* count row numbers, or NULL for every pattern in order */
-    size_t count;
-    /* NULL, or a weight for each output. A pattern's loss is multiplied by the weight of its
-     * first largest target; the divisor of the mean stays what it was. */
-    const double *class_weights;
-    double dropout; /* the rate for the kernels' drop, on every hidden layer */
-    uint64_t seed;
-    uint64_t step; /* counted from 1 over the whole training */
-} nn_batch;
-
-/* The key with which the units that layer feeds are dropped for a pattern, whose row is its number
- * among all patterns. */
-static inline uint64_t nn_dropout_key(uint64_t seed, uint64_t step, size_t layer, size_t row)
-{
-    return spread_random_bits(spread_random_key(seed, step), row * NN_MAX_LAYERS + layer);
-}
-
-/* The kernels' name for an activation. */
-spread_unit nn_activation_unit(nn_activation activation);
+#include "nn/engine/engine_impl.h"
 
 /* A plane is one value for each parameter: the weights, or one of the state planes, which
  * start as zeros. */
@@ -71,13 +32,6 @@ struct nn_update {
     bool keeps_weights; /* apply changes no weight, so there is nothing to pass on */
 };
 
-/* Some units of one layer: their rows of weights (units x inputs, dense), or their biases. */
-typedef struct {
-    size_t layer;
-    bool biases;
-    size_t first, units;
-} nn_part;
-
 /* The training that a layout is to get ready for. */
 typedef struct {
     nn_patterns patterns;
@@ -85,6 +39,12 @@ typedef struct {
     bool shuffled; /* batches list their rows; otherwise each is all patterns */
     bool dropout;
     size_t states; /* state planes */
+    /* Every step is a sweep by the momentum rule without shrink, as in plain SGD. */
+    bool momentum_rule;
+    /* For tests. Unless they are zero, a layout with a choice takes the step strategy of this name
+     * and divides a batch among so many nodes, whether or not that is fastest. */
+    const char *forced_strategy;
+    size_t forced_learners;
 } nn_plan;
 
 typedef struct nn_layout nn_layout;
@@ -120,20 +80,20 @@ typedef struct {
                            const double *class_weights, spread_matrix *outputs, double *error);
 
     /* Copy a part of a plane from or to values, which only node 0 has (NULL elsewhere), in the
-     * net's precision. A part is at most NN_PART_BYTES, or one unit. */
+     * net's precision. */
     arch_status (*write)(nn_layout *layout, int plane, const nn_part *part, const void *values);
     arch_status (*read)(nn_layout *layout, int plane, const nn_part *part, void *values);
 
     void (*destroy)(nn_layout *layout);
 } nn_layout_ops;
 
-enum { NN_PART_BYTES = 1 << 20 };
-
 struct nn_layout {
     const nn_layout_ops *ops;
     const nn_design *design; /* outlives the layout */
     const spread_kernels *kernels;
-    bool resting; /* set by prepare: this node reads no batch's list of rows */
+    /* Set by prepare, and kept after finish: */
+    const char *strategy; /* the name of the way in which it takes a step */
+    bool resting;         /* this node reads no batch's list of rows */
 };
 
 /* The update that applies one of the kernels' rules, with states 0 and 1. */
@@ -149,31 +109,50 @@ nn_rule_update nn_rule_update_make(const nn_layout *layout, const spread_update 
 double nn_layout_sweep(nn_layout *layout, const nn_batch *run, size_t size,
                        const spread_update *rule);
 
-/* Make a layout whose weights are zero. Collective; fail on every node with ARCH_ENOMEM. */
-arch_status nn_spread_layout_create(const nn_design *design, const spread_kernels *kernels,
-                                    nn_layout **out);
-arch_status nn_replicated_layout_create(const nn_design *design, const spread_kernels *kernels,
-                                        nn_layout **out);
+/* Take a whole plane from or to node 0, part by part; the handler runs there alone. Collective.
+ * Fail on every node with ARCH_ENOMEM or with the handler's first failure. */
+arch_status nn_plane_fill(nn_layout *layout, int plane, nn_part_handler *make, void *arg);
+arch_status nn_plane_drain(nn_layout *layout, int plane, nn_part_handler *take, void *arg);
 
-/* ---- Parts ---- */
+/* ---- The table of layouts ---- */
 
-/* Taking a whole plane to or from node 0, in parts of bounded size and in the order of an array of
- * parameters. */
+/* What a training will ask of a layout and of memory. */
+typedef struct {
+    size_t patterns;
+    size_t copied_patterns; /* those that are held a second time, as a split's are */
+    size_t batch;           /* the most rows in one of the layout's steps; 0 counts as 1 */
+    size_t states;          /* state planes */
+    /* A method that trains copies of the net keeps, on every node, so many packed planes and so
+     * many arrays of parameters. Messages call it by this name. */
+    size_t node_planes, node_vectors;
+    const char *method;
+} nn_demand;
 
 typedef struct {
-    const nn_design *design;
-    nn_part part;
-    size_t count;  /* of values */
-    size_t offset; /* of the first, in its tensor */
-    size_t index;  /* of the first, among all parameters */
-    void *values;  /* in the net's precision */
-} nn_parcel;
+    /* Fails with ARCH_EINVAL, and says why, if the layout cannot train so. Optional; local. */
+    arch_status (*supports)(const nn_design *design, const nn_demand *demand);
 
-/* Makes or takes the values of a parcel. Runs on node 0 alone. */
-typedef arch_status nn_parcel_handler(const nn_parcel *parcel, void *arg);
+    /* The bytes that all processes need between them, patterns aside. It errs low. Local. */
+    double (*bytes)(const nn_design *design, const spread_kernels *kernels, const nn_demand *demand,
+                    int processes);
 
-/* Collective. Fail on every node with ARCH_ENOMEM or with the handler's first failure. */
-arch_status nn_plane_fill(nn_layout *layout, int plane, nn_parcel_handler *make, void *arg);
-arch_status nn_plane_drain(nn_layout *layout, int plane, nn_parcel_handler *take, void *arg);
+    /* Whether NN_LAYOUT_AUTO should take it over the layouts further down the table, if a process
+     * has so many bytes. The answer must not depend on the ranks. Optional; local. */
+    bool (*preferred)(const nn_design *design, const spread_kernels *kernels, size_t patterns,
+                      double memory);
+
+    /* Makes a layout whose weights are zero. Collective; fails on every node. */
+    arch_status (*create)(const nn_design *design, const spread_kernels *kernels, nn_layout **out);
+} nn_layout_class;
+
+/* Replaces NN_LAYOUT_AUTO by a layout, and checks that the layout can meet the demand. The system
+ * grants more memory than it has and kills the process that touches it, so a certain lack is
+ * refused beforehand. Collective; fails on every node with ARCH_EINVAL or ARCH_ENOMEM. */
+arch_status nn_layout_choose(const nn_design *design, const nn_demand *demand,
+                             nn_layout_kind *kind);
+
+/* Chooses in that way, and makes a layout with the run's kernels and zero weights. */
+arch_status nn_layout_create(const nn_design *design, const nn_demand *demand, nn_layout_kind kind,
+                             nn_layout **out);
 
 #endif

@@ -1,42 +1,53 @@
-/* Scoring a model on known targets. */
-#include "nn/model/model.h"
+/* Scoring predictions against known targets. */
+#include "nn/model/model_impl.h"
 
-typedef struct {
-    nn_evaluation *evaluation;
-    size_t outputs;
-} tally;
-
-static arch_status count_row(const nn_prediction *prediction, void *arg)
+arch_status nn_scorer_init(nn_scorer *scorer, arch_node *owner, const nn_schema *schema)
 {
-    const tally *sums = arg;
-    nn_evaluation *evaluation = sums->evaluation;
+    *scorer = (nn_scorer){0};
+    if (nn_schema_task(schema) == NN_TASK_CLASSIFY)
+        return ARCH_OK;
+    scorer->numbers = nn_schema_outputs(schema);
+    scorer->sums.residuals = arch_alloc(owner, scorer->numbers, sizeof(nn_residuals));
+    return scorer->sums.residuals ? ARCH_OK : ARCH_ENOMEM;
+}
+
+void nn_scorer_add(nn_scorer *scorer, const nn_prediction *prediction)
+{
+    nn_evaluation *sums = &scorer->sums;
+    sums->rows++;
+    sums->loss += prediction->loss;
+    scorer->correct += prediction->index == prediction->actual;
+    if (sums->confusion)
+        nn_confusion_add(sums->confusion, prediction->actual, prediction->index);
+    for (size_t i = 0; i < scorer->numbers; i++)
+        nn_residuals_add(&sums->residuals[i], prediction->targets[i], prediction->outputs[i]);
+}
+
+static arch_status score_row(const nn_prediction *prediction, void *scorer)
+{
     if (!prediction->targets)
         return ARCH_FAIL(ARCH_EINVAL, "a model is scored on a stream that was opened with targets");
-    evaluation->rows++;
-    evaluation->loss += prediction->loss;
-    if (evaluation->confusion)
-        nn_confusion_add(evaluation->confusion, prediction->actual, prediction->index);
-    for (size_t i = 0; evaluation->residuals && i < sums->outputs; i++)
-        nn_residuals_add(&evaluation->residuals[i], prediction->targets[i], prediction->outputs[i]);
+    nn_scorer_add(scorer, prediction);
+    return ARCH_OK;
+}
+
+static arch_status score_stream(const nn_model *model, nn_stream *stream, nn_scorer *scorer)
+{
+    const nn_schema *schema = nn_model_schema(model);
+    ARCH_TRY(nn_scorer_init(scorer, NULL, schema));
+    if (nn_schema_task(schema) == NN_TASK_CLASSIFY)
+        ARCH_TRY(nn_confusion_create(nn_schema_outputs(schema), &scorer->sums.confusion));
+    ARCH_TRY(nn_model_predict_stream(model, stream, score_row, scorer));
+    scorer->sums.loss /= (double)scorer->sums.rows;
     return ARCH_OK;
 }
 
 arch_status nn_model_evaluate(const nn_model *model, nn_stream *stream, nn_evaluation *evaluation)
 {
-    *evaluation = (nn_evaluation){0};
-    tally sums = {evaluation, nn_schema_outputs(nn_model_schema(model))};
-    arch_status status;
-    if (nn_schema_task(nn_model_schema(model)) == NN_TASK_CLASSIFY) {
-        status = nn_confusion_create(sums.outputs, &evaluation->confusion);
-    } else {
-        evaluation->residuals = arch_alloc(NULL, sums.outputs, sizeof(nn_residuals));
-        status = evaluation->residuals ? ARCH_OK : ARCH_ENOMEM;
-    }
-    if (status == ARCH_OK)
-        status = nn_model_predict_stream(model, stream, count_row, &sums);
-    if (status == ARCH_OK)
-        evaluation->loss /= (double)evaluation->rows;
-    else
+    nn_scorer scorer;
+    arch_status status = score_stream(model, stream, &scorer);
+    *evaluation = scorer.sums;
+    if (status != ARCH_OK)
         nn_evaluation_release(evaluation);
     return status;
 }

@@ -7,6 +7,7 @@
 #include "nn/data/data_impl.h"
 #include "nn/read/read_impl.h"
 
+#include <float.h>
 #include <stdarg.h>
 #include <string.h>
 
@@ -50,11 +51,12 @@ ARCH_PRINTF(2) static void print_code(const source *to, const char *format, ...)
     put_code(to, code);
 }
 
-static void put_real(const source *to, double value, bool single)
+static void put_real(const source *to, double value, arch_type type)
 {
-    nn_numeral number = nn_text_exact(value, single);
+    const nn_precision *precision = nn_precision_of(type);
+    nn_numeral number = nn_text_exact(value, precision->digits <= FLT_DECIMAL_DIG);
     fprintf(to->out, "%s%s%s", number.text, strpbrk(number.text, ".e") ? "" : ".0",
-            single ? "f" : "");
+            precision->c_suffix);
 }
 
 static void put_text_entry(const source *to, const char *text)
@@ -131,7 +133,7 @@ static void write_column(const source *to, size_t index, const nn_column *column
     const double numbers[] = {column->fill, column->mean, column->scale};
     for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++) {
         fputs(", ", to->out);
-        put_real(to, numbers[i], false);
+        put_real(to, numbers[i], ARCH_DOUBLE);
     }
     fputs("},\n", to->out);
 }
@@ -154,36 +156,32 @@ static void write_columns(const source *to)
     fputs("};\n\n", to->out);
 }
 
-/* Returns what follows the values. */
-static const void *write_array(const source *to, const char *name, size_t layer, const void *values,
-                               size_t count)
+/* Each tensor is an array. */
+static arch_status write_part(const nn_part *part, void *values, void *arg)
 {
-    bool single = to->design->type == ARCH_FLOAT;
-    print_code(to, "static const $_real $_%s%zu[%zu] = {", name, layer, count);
-    for (size_t i = 0; i < count; i++) {
-        fputs(i % NUMBERS_IN_A_LINE ? " " : "\n    ", to->out);
-        put_real(to, spread_load(to->design->type, values, i), single);
+    const source *to = arg;
+    const nn_design_tensor *tensor = &part->tensor;
+    if (part->offset == 0)
+        print_code(to, "static const $_real $_%s%zu[%zu] = {", tensor->kind, tensor->layer,
+                   tensor->count);
+    for (size_t i = 0; i < part->count; i++) {
+        fputs((part->offset + i) % NUMBERS_IN_A_LINE ? " " : "\n    ", to->out);
+        put_real(to, spread_load(tensor->type, values, i), tensor->type);
         putc(',', to->out);
     }
-    fputs("\n};\n\n", to->out);
-    return (const char *)values + count * arch_type_size(to->design->type);
+    if (part->offset + part->count == tensor->count)
+        fputs("\n};\n\n", to->out);
+    return ARCH_OK;
 }
 
-static void write_layers(const source *to, const void *parameters)
+static void write_layers(const source *to)
 {
     const nn_design *design = to->design;
-    for (size_t l = 0; l < design->layers; l++) {
-        size_t units = design->widths[l + 1];
-        parameters = write_array(to, "weights", l, parameters, units * design->widths[l]);
-        parameters = write_array(to, "biases", l, parameters, units);
-    }
     put_code(to, "static const struct $_layer $_layers[@_LAYERS] = {\n");
     for (size_t l = 0; l < design->layers; l++) {
-        nn_activation units =
-            l + 1 < design->layers ? design->activation : design->output_activation;
-        print_code(to, "    {%zu, %zu, %d /* %s */, $_weights%zu, $_biases%zu},\n",
-                   design->widths[l], design->widths[l + 1], (int)units, nn_activation_names[units],
-                   l, l);
+        nn_activation units = nn_design_activation(design, l);
+        print_code(to, "    {%zu, %zu, %d /* %s */, $_weight%zu, $_bias%zu},\n", design->widths[l],
+                   design->widths[l + 1], (int)units, nn_activation_names[units], l, l);
     }
     fputs("};\n", to->out);
 }
@@ -197,15 +195,18 @@ arch_status nn_model_export_c(const nn_model *model, const char *path, const cha
                          "digits or underscores",
                          prefix, LONGEST_PREFIX - 1);
     spread_outfile file;
-    arch_status status = spread_outfile_open(&file, path);
-    if (status != ARCH_OK)
-        return status;
-    source to = {file.stream, prefix, &model->design, model->schema};
+    ARCH_TRY(spread_outfile_open(&file, path));
+    source to = {file.stream, prefix, &model->info.design, model->info.schema};
     write_interface(&to);
     write_types(&to);
     write_names(&to);
     write_columns(&to);
-    write_layers(&to, model->parameters);
+    arch_status status = nn_model_drain(model, write_part, &to);
+    if (status != ARCH_OK) {
+        spread_outfile_discard(&file);
+        return status;
+    }
+    write_layers(&to);
     put_code(&to, nn_export_network);
     put_code(&to, nn_export_text);
     return spread_outfile_commit(&file);

@@ -1,100 +1,75 @@
-/* Making a model, from a file or from its parts. */
+/* Making a model, and loading one. */
 #include "nn/model/model_impl.h"
 
 #include "nn/base/text_impl.h"
-
-#include <string.h>
 
 void nn_model_destroy(nn_model *model)
 {
     if (!model)
         return;
-    nn_engine_destroy(model->engine);
-    nn_schema_destroy(model->schema);
-    arch_free(model->parameters);
+    nn_schema_destroy(model->info.schema);
+    arch_free(model->weights);
     arch_free(model);
 }
 
 const nn_design *nn_model_design(const nn_model *model)
 {
-    return &model->design;
+    return &model->info.design;
 }
 
 const nn_schema *nn_model_schema(const nn_model *model)
 {
-    return model->schema;
+    return model->info.schema;
 }
 
-/* Makes a model with room for its parameters. The caller destroys it, even on failure. */
-static arch_status begin(const nn_design *design, nn_model **out)
+static arch_status make_plane(nn_model *model)
 {
-    nn_model *model = *out = arch_alloc(NULL, 1, sizeof *model);
-    if (!model)
-        return ARCH_ENOMEM;
-    model->design = *design;
-    model->parameters =
-        arch_alloc(NULL, nn_design_parameters(design), arch_type_size(design->type));
-    return model->parameters ? ARCH_OK : ARCH_ENOMEM;
+    const nn_design *design = &model->info.design;
+    const spread_kernels *kernels;
+    ARCH_TRY(spread_kernels_find(NULL, arch_type_size(design->type), &kernels));
+    ARCH_TRY(spread_kernels_find(NULL, sizeof(double), &model->double_kernels));
+    ARCH_TRY(nn_packing_init(&model->packing, design, kernels));
+    model->weights = arch_alloc(NULL, model->packing.count, kernels->element_size);
+    return model->weights ? ARCH_OK : ARCH_ENOMEM;
 }
 
-/* Readies a model that has its schema and parameters, unless status is a failure. */
-static arch_status finish(arch_status status, nn_model **out)
-{
-    nn_model *model = *out;
-    if (status == ARCH_OK)
-        status = spread_kernels_find(NULL, arch_type_size(model->design.type), &model->kernels);
-    if (status == ARCH_OK)
-        status = spread_kernels_find(NULL, sizeof(double), &model->double_kernels);
-    if (status == ARCH_OK) {
-        nn_design to_sums = model->design;
-        to_sums.output_activation = NN_LINEAR;
-        status = nn_engine_create(&to_sums, model->parameters, NULL, &model->engine);
-    }
-    if (status != ARCH_OK) {
-        nn_model_destroy(model);
-        *out = NULL;
-    }
-    return status;
-}
-
-static arch_status check_fit(const nn_design *design, const nn_schema *schema, const char *name,
-                             arch_status failure)
-{
-    size_t inputs = design->widths[0];
-    size_t outputs = design->widths[design->layers];
-    if (inputs == nn_schema_inputs(schema) && outputs == nn_schema_outputs(schema))
-        return ARCH_OK;
-    return ARCH_FAIL(failure, "%s has %zu inputs and %zu outputs, but its columns need %zu and %zu",
-                     name, inputs, outputs, nn_schema_inputs(schema), nn_schema_outputs(schema));
-}
-
-arch_status nn_model_assemble(const nn_design *design, const nn_schema *schema,
-                              const void *parameters, nn_model **out)
+arch_status nn_model_create(const nn_model_info *info, nn_model **out)
 {
     *out = NULL;
-    arch_status status = check_fit(design, schema, "the network", ARCH_EINVAL);
-    if (status == ARCH_OK)
-        status = begin(design, out);
-    if (status == ARCH_OK) {
-        memcpy((*out)->parameters, parameters,
-               nn_design_parameters(design) * arch_type_size(design->type));
-        status = nn_schema_copy(schema, &(*out)->schema);
+    nn_model *model = arch_alloc(NULL, 1, sizeof *model);
+    if (!model) {
+        nn_schema_destroy(info->schema);
+        return ARCH_ENOMEM;
     }
-    return finish(status, out);
+    model->info = *info;
+    arch_status status = make_plane(model);
+    if (status == ARCH_OK)
+        *out = model;
+    else
+        nn_model_destroy(model);
+    return status;
 }
 
-arch_status nn_model_read_schema(const nn_model_file *file, nn_schema **schema)
+/* Each part is unpacked for the handler or, if filling, packed after it. */
+static arch_status transfer(const nn_model *model, bool filling, nn_part_handler *handle, void *arg)
 {
-    const char *path = nn_tensor_file_path(file->tensors);
-    arch_status status = nn_schema_from_json(file->schema, schema);
-    if (status != ARCH_OK)
-        return ARCH_FAIL(status, "%s: %s", path, arch_error_message());
-    status = check_fit(&file->design, *schema, path, ARCH_EFORMAT);
-    if (status != ARCH_OK) {
-        nn_schema_destroy(*schema);
-        *schema = NULL;
+    const nn_design *design = &model->info.design;
+    void *values = arch_alloc(NULL, nn_design_largest_part(design), arch_type_size(design->type));
+    arch_status status = values ? ARCH_OK : ARCH_ENOMEM;
+    for (nn_part part = {0}; status == ARCH_OK && nn_design_next_part(design, &part);) {
+        if (!filling)
+            nn_unpack(&model->packing, &part, model->weights, values);
+        status = handle(&part, values, arg);
+        if (filling)
+            nn_pack(&model->packing, &part, values, model->weights);
     }
+    arch_free(values);
     return status;
+}
+
+arch_status nn_model_drain(const nn_model *model, nn_part_handler *take, void *arg)
+{
+    return transfer(model, false, take, arg);
 }
 
 static arch_status take_activation(nn_activation *stored, nn_activation given, const char *path,
@@ -115,13 +90,9 @@ static arch_status take_activation(nn_activation *stored, nn_activation given, c
 static arch_status complete_design(nn_design *design, const nn_model_options *options,
                                    const char *path)
 {
-    arch_status status =
-        take_activation(&design->activation, options->activation, path, "hidden units");
-    if (status == ARCH_OK)
-        status = take_activation(&design->output_activation, options->output_activation, path,
-                                 "outputs");
-    if (status != ARCH_OK)
-        return status;
+    ARCH_TRY(take_activation(&design->activation, options->activation, path, "hidden units"));
+    ARCH_TRY(
+        take_activation(&design->output_activation, options->output_activation, path, "outputs"));
     if (design->activation == NN_SOFTMAX)
         return ARCH_FAIL(ARCH_EINVAL, "hidden units cannot be softmax");
     if (!design->activation && design->layers > 1)
@@ -132,32 +103,62 @@ static arch_status complete_design(nn_design *design, const nn_model_options *op
     if (!design->output_activation)
         design->output_activation = NN_LINEAR;
     if (!design->loss)
-        design->loss = design->output_activation == NN_SOFTMAX ? NN_CROSS_ENTROPY : NN_MSE;
-    return ARCH_OK;
+        design->loss = nn_loss_for_output(design->output_activation, false);
+    return nn_design_check(design);
 }
 
 static arch_status plain_schema(const nn_design *design, nn_schema **schema)
 {
     nn_task task = design->output_activation == NN_SOFTMAX ? NN_TASK_CLASSIFY : NN_TASK_REGRESS;
-    return nn_schema_create(design->widths[0], design->widths[design->layers], task, schema);
+    return nn_schema_create(design->widths[0], nn_design_outputs(design), task, schema);
+}
+
+static nn_model_info info_of(const nn_model_file *file)
+{
+    return (nn_model_info){file->design, file->version,   file->checkpoint != NULL,
+                           file->layout, file->grid_rows, .grid_columns = file->grid_columns};
+}
+
+static arch_status read_part(const nn_part *part, void *values, void *file)
+{
+    return nn_model_file_read(file, part, values);
+}
+
+static arch_status load(nn_model_file *file, const nn_model_options *options, nn_model **out)
+{
+    nn_model_info info = info_of(file);
+    if (!info.version) { /* our files name a layout and a grid, so this gets the plainest */
+        info.layout = NN_LAYOUT_REPLICATED;
+        info.grid_rows = info.grid_columns = 1;
+    }
+    ARCH_TRY(complete_design(&info.design, options, nn_tensor_file_path(file->tensors)));
+    ARCH_TRY(file->schema ? nn_model_read_schema(file, &info.schema)
+                          : plain_schema(&info.design, &info.schema));
+    ARCH_TRY(nn_model_create(&info, out));
+    return transfer(*out, true, read_part, file);
 }
 
 arch_status nn_model_load(const char *path, const nn_model_options *options, nn_model **out)
 {
     *out = NULL;
     nn_model_file *file;
-    arch_status status = nn_model_file_open(path, &file);
-    if (status != ARCH_OK)
-        return status;
-    nn_design design = file->design;
-    status = complete_design(&design, options ? options : &(nn_model_options){0}, path);
-    if (status == ARCH_OK)
-        status = begin(&design, out);
-    if (status == ARCH_OK)
-        status = file->schema ? nn_model_read_schema(file, &(*out)->schema)
-                              : plain_schema(&design, &(*out)->schema);
-    if (status == ARCH_OK)
-        status = nn_model_file_read(file, design.type, (*out)->parameters);
+    ARCH_TRY(nn_model_file_open(path, &file));
+    arch_status status = load(file, options ? options : &(nn_model_options){0}, out);
     nn_model_file_close(file);
-    return finish(status, out);
+    if (status != ARCH_OK) {
+        nn_model_destroy(*out);
+        *out = NULL;
+    }
+    return status;
+}
+
+arch_status nn_model_describe(const char *path, nn_model_info *info)
+{
+    *info = (nn_model_info){0};
+    nn_model_file *file;
+    ARCH_TRY(nn_model_file_open(path, &file));
+    *info = info_of(file);
+    arch_status status = file->schema ? nn_model_read_schema(file, &info->schema) : ARCH_OK;
+    nn_model_file_close(file);
+    return status;
 }

@@ -16,13 +16,32 @@ typedef struct nn_model nn_model;
 typedef struct {
     nn_activation activation;        /* required if there is a hidden layer */
     nn_activation output_activation; /* default: linear; softmax makes a classifier */
-    ARCH_RESERVED;
 } nn_model_options;
 
 /* Reads a model or a checkpoint. Fails with ARCH_EIO, ARCH_EFORMAT, ARCH_ENOMEM,
  * ARCH_EUNSUPPORTED for a newer format, or ARCH_EINVAL if options are lacking or contradict the
  * file. */
 arch_status nn_model_load(const char *path, const nn_model_options *options, nn_model **out);
+
+/* Writes a model file. One that was loaded from a model file of this version gets the same bytes,
+ * and a checkpoint loses its training state. On failure an earlier file at path stays intact.
+ * Fails with ARCH_EIO or ARCH_ENOMEM. */
+arch_status nn_model_save(const nn_model *model, const char *path);
+
+/* What a model file says of itself. Without our metadata, all but the design's layers, widths and
+ * type is zero. */
+typedef struct {
+    nn_design design;
+    int version; /* of the format */
+    bool checkpoint;
+    nn_layout_kind layout; /* as trained, like the grid */
+    int grid_rows, grid_columns;
+    nn_schema *schema; /* or NULL; the caller destroys it */
+} nn_model_info;
+
+/* Reads no weights, so it also serves a model beyond this machine's memory. Fails as nn_model_load
+ * does, and then leaves nothing to destroy. */
+arch_status nn_model_describe(const char *path, nn_model_info *info);
 
 /* Frees the model. Accepts NULL. */
 void nn_model_destroy(nn_model *model);
@@ -39,7 +58,6 @@ typedef struct {
     const char *label; /* the likeliest class, as the training data spelled it; NULL for numbers */
     size_t index;      /* its number */
     size_t unknown;    /* how many cells held a category that training never saw */
-    ARCH_RESERVED;
 } nn_answer;
 
 /* Predicts a row given as one text for each input column, where NULL is missing. outputs and answer
@@ -79,7 +97,6 @@ typedef struct {
     double loss;             /* E, as in training */
     nn_confusion *confusion; /* for classes; otherwise NULL */
     nn_residuals *residuals; /* for numbers, one for each output; otherwise NULL */
-    ARCH_RESERVED;
 } nn_evaluation;
 
 /* Scores the remaining rows of a stream that has targets. On success the caller releases the

@@ -2,16 +2,13 @@
 #ifndef NN_MODEL_MODEL_IMPL_H
 #define NN_MODEL_MODEL_IMPL_H
 
-#include "blas/kernels/kernels_impl.h"
-#include "nn/design/design.h"
 #include "nn/engine/engine_impl.h"
-#include "nn/file/file_impl.h"
 #include "nn/model/model.h"
 
-/* ---- Model file ---- */
+/* ---- Model files ---- */
 
-/* Reading a model file: a safetensors file of Linear layers, with or without our metadata.
- * A checkpoint is read as the model that it holds. Nothing here needs a run. */
+/* A model file is a safetensors file of Linear layers, with or without our metadata. A checkpoint
+ * is read as the model that it holds. Nothing here needs a run. */
 
 /* The keys of the metadata, and what the names of a checkpoint's own tensors start with. */
 #define NN_KEY_ACTIVATION "arch.activation"
@@ -40,39 +37,56 @@ typedef struct {
  * message names path. */
 arch_status nn_model_file_open(const char *path, nn_model_file **out);
 
-/* Reads all nn_design_parameters() parameters, as elements of type.
- * Fails with ARCH_EIO, or ARCH_EFORMAT for one that is not finite. */
-arch_status nn_model_file_read(nn_model_file *file, arch_type type, void *parameters);
-
-/* The same for count elements of one tensor, from element first on. A NULL tensor reads as zeros.
- */
-arch_status nn_model_file_read_tensor(nn_model_file *file, const nn_tensor *tensor, size_t first,
-                                      size_t count, arch_type type, void *values);
-
-/* Accepts NULL. The strings and tensors of file go with it. */
-void nn_model_file_close(nn_model_file *file);
-
-/* ---- Model ---- */
-
-/* The inside of a model, and the ways to make one. */
-
-struct nn_model {
-    nn_design design;
-    nn_schema *schema;
-    void *parameters;
-    /* Stops short of the output activation, since only the sums give a loss that stays finite. */
-    nn_engine *engine;
-    const spread_kernels *kernels, *double_kernels;
-};
-
-/* Makes a model from copies of its parts. parameters are of design->type, and in the order that
- * nn_design_parameters describes. Fails with ARCH_EINVAL if the sizes differ, or ARCH_ENOMEM. */
-arch_status nn_model_assemble(const nn_design *design, const nn_schema *schema,
-                              const void *parameters, nn_model **out);
+/* Reads a part of a design with the file's widths, in that design's type. Fails with ARCH_EIO, or
+ * with ARCH_EFORMAT for a value that is not finite. */
+arch_status nn_model_file_read(nn_model_file *file, const nn_part *part, void *values);
 
 /* Reads the schema that a file has. Fails with ARCH_EFORMAT if it is damaged or does not fit the
  * layers, or with ARCH_ENOMEM. */
 arch_status nn_model_read_schema(const nn_model_file *file, nn_schema **schema);
+
+/* Accepts NULL. The strings and tensors of file go with it. */
+void nn_model_file_close(nn_model_file *file);
+
+/* Starts the header of a file with the metadata of info's design, layout and grid, and a schema as
+ * JSON. A failure is reported when the header is written. */
+nn_tensor_header *nn_model_header_create(const nn_model_info *info, const char *schema);
+
+/* Adds the design's tensors, with a prefix before their names: "" for the weights themselves. */
+void nn_model_header_add_plane(nn_tensor_header *header, const nn_design *design,
+                               const char *prefix);
+
+/* The handler that appends a part to a spread_outfile. */
+nn_part_handler nn_model_write_part;
+
+/* ---- Models ---- */
+
+struct nn_model {
+    nn_model_info info;
+    nn_packing packing;
+    void *weights; /* a plane */
+    const spread_kernels *double_kernels;
+};
+
+/* Makes a model whose weights are zero, for the caller to pack. info has a complete design, and a
+ * schema that fits it, which this takes over even if it fails. Fails with ARCH_ENOMEM, or with
+ * ARCH_EINVAL if ARCH_KERNEL cannot run here. */
+arch_status nn_model_create(const nn_model_info *info, nn_model **out);
+
+/* Hands the parameters to take, part by part. Fails with ARCH_ENOMEM, or as take does. */
+arch_status nn_model_drain(const nn_model *model, nn_part_handler *take, void *arg);
+
+/* ---- Scoring, for models and nets alike ---- */
+
+typedef struct {
+    nn_evaluation sums; /* its loss is a sum too; it has a confusion matrix only if given one */
+    size_t numbers;     /* numeric targets, or 0 for classes */
+    size_t correct;     /* rows whose class was predicted */
+} nn_scorer;
+
+/* owner is as for arch_alloc. Fails with ARCH_ENOMEM. nn_evaluation_release frees the sums. */
+arch_status nn_scorer_init(nn_scorer *scorer, arch_node *owner, const nn_schema *schema);
+void nn_scorer_add(nn_scorer *scorer, const nn_prediction *prediction);
 
 /* ---- Export ---- */
 

@@ -1,8 +1,5 @@
-/* Predicting: rows are encoded into a batch, which goes through the engine at once. */
+/* Predicting: rows are encoded into a batch, which goes through the network at once. */
 #include "nn/model/model_impl.h"
-
-#include "blas/element_impl.h"
-#include "nn/layout/layout_impl.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -13,6 +10,8 @@ enum { MOST_ROWS = 192, MOST_VALUES = 1 << 18 };
 typedef struct {
     const nn_model *model;
     size_t input_count, output_count;
+    spread_unit unit; /* of the outputs */
+    spread_loss_kernel *loss;
     size_t capacity, rows;
     size_t rows_before; /* in earlier batches */
     double *encoded;    /* one row of inputs; the start of the one allocation */
@@ -20,17 +19,20 @@ typedef struct {
     double *spare;      /* one row of outputs */
     double *targets;    /* capacity rows, like the next three */
     size_t *classes;
-    void *inputs, *sums; /* in the design's type */
+    /* In the design's type. The network stops short of the output units, since only their sums give
+     * a loss that stays finite. */
+    void *inputs, *sums;
 } batch;
 
 static arch_status batch_create(const nn_model *model, size_t rows, batch *b)
 {
-    size_t inputs = model->design.widths[0];
-    size_t outputs = model->design.widths[model->design.layers];
+    const nn_design *design = &model->info.design;
+    size_t inputs = design->widths[0], outputs = nn_design_outputs(design);
     size_t fitting = MOST_VALUES / (inputs + outputs) + 1;
-    rows = rows < MOST_ROWS ? rows : MOST_ROWS;
-    rows = rows < fitting ? rows : fitting;
+    rows = nn_least(rows, nn_least(MOST_ROWS, fitting));
     *b = (batch){.model = model, .input_count = inputs, .output_count = outputs, .capacity = rows};
+    b->unit = nn_design_unit(design, design->layers - 1);
+    b->loss = nn_loss_class_of(design->loss)->kernel(model->double_kernels);
 
     _Static_assert(sizeof(size_t) <= sizeof(double), "classes take the room of doubles");
     size_t bytes = (rows + (rows + 1) * (inputs + 2 * outputs)) * sizeof(double);
@@ -53,18 +55,15 @@ static void batch_destroy(batch *b)
 
 static void batch_add(batch *b, const double *encoded)
 {
-    size_t first = b->rows++ * b->input_count;
-    if (b->model->design.type == ARCH_DOUBLE)
-        memcpy((double *)b->inputs + first, encoded, b->input_count * sizeof *encoded);
-    else
-        for (size_t i = 0; i < b->input_count; i++)
-            ((float *)b->inputs)[first + i] = (float)encoded[i];
+    const nn_packing *packing = &b->model->packing;
+    void *row = nn_packing_at(packing, b->inputs, b->rows++ * b->input_count);
+    packing->precision->from_doubles(b->input_count, encoded, row);
 }
 
 static arch_status batch_run(batch *b)
 {
-    return nn_engine_forward(b->model->engine, b->rows, b->inputs, b->input_count, b->sums,
-                             b->output_count);
+    return nn_forward_rows(&b->model->packing, b->model->weights, SPREAD_UNIT_LINEAR, b->rows,
+                           b->inputs, b->sums);
 }
 
 static void batch_clear(batch *b)
@@ -75,8 +74,9 @@ static void batch_clear(batch *b)
 
 static void get_sums(const batch *b, size_t row, double *sums)
 {
-    for (size_t i = 0; i < b->output_count; i++)
-        sums[i] = spread_load(b->model->design.type, b->sums, row * b->output_count + i);
+    const nn_packing *packing = &b->model->packing;
+    packing->precision->to_doubles(b->output_count,
+                                   nn_packing_at(packing, b->sums, row * b->output_count), sums);
 }
 
 /* Activates and decodes a row that has been run. */
@@ -88,24 +88,16 @@ static arch_status batch_answer(const batch *b, size_t row, double *outputs, siz
             return ARCH_FAIL(ARCH_ENUMERIC,
                              "row %zu of the data holds numbers too large for the model",
                              b->rows_before + row + 1);
-    b->model->double_kernels->activate(nn_activation_unit(b->model->design.output_activation),
-                                       b->output_count, outputs, outputs);
-    *index = nn_schema_decode(b->model->schema, outputs);
+    b->model->double_kernels->activate(b->unit, b->output_count, outputs, outputs);
+    *index = nn_schema_decode(b->model->info.schema, outputs);
     return ARCH_OK;
 }
 
 arch_status nn_model_forward(const nn_model *model, size_t rows, const void *inputs, void *outputs)
 {
-    size_t width = model->design.widths[model->design.layers];
-    arch_status status =
-        nn_engine_forward(model->engine, rows, inputs, model->design.widths[0], outputs, width);
-    spread_unit unit = nn_activation_unit(model->design.output_activation);
-    size_t run = unit == SPREAD_UNIT_SOFTMAX ? width : rows * width;
-    for (size_t at = 0; status == ARCH_OK && at < rows * width; at += run) {
-        char *values = (char *)outputs + at * model->kernels->element_size;
-        model->kernels->activate(unit, run, values, values);
-    }
-    return status;
+    const nn_packing *packing = &model->packing;
+    return nn_forward_rows(packing, model->weights, packing->layer[packing->layers - 1].unit, rows,
+                           inputs, outputs);
 }
 
 arch_status nn_model_predict(const nn_model *model, const char *const *cells, double *outputs,
@@ -115,7 +107,7 @@ arch_status nn_model_predict(const nn_model *model, const char *const *cells, do
     nn_answer found = {0};
     arch_status status = batch_create(model, 1, &b);
     if (status == ARCH_OK)
-        status = nn_schema_encode(model->schema, cells, b.encoded, &found.unknown);
+        status = nn_schema_encode(model->info.schema, cells, b.encoded, &found.unknown);
     if (status == ARCH_OK) {
         batch_add(&b, b.encoded);
         status = batch_run(&b);
@@ -123,7 +115,7 @@ arch_status nn_model_predict(const nn_model *model, const char *const *cells, do
     if (status == ARCH_OK)
         status = batch_answer(&b, 0, outputs ? outputs : b.outputs, &found.index);
     if (status == ARCH_OK)
-        found.label = nn_schema_label(model->schema, found.index);
+        found.label = nn_schema_label(model->info.schema, found.index);
     if (answer)
         *answer = found;
     batch_destroy(&b);
@@ -133,12 +125,12 @@ arch_status nn_model_predict(const nn_model *model, const char *const *cells, do
 arch_status nn_model_predict_numbers(const nn_model *model, size_t rows, const double *values,
                                      double *outputs, size_t *classes)
 {
-    size_t columns = nn_schema_input_columns(model->schema);
+    size_t columns = nn_schema_input_columns(model->info.schema);
     batch b;
     arch_status status = batch_create(model, rows, &b);
     for (; status == ARCH_OK && b.rows_before < rows; batch_clear(&b)) {
         for (size_t row = b.rows_before; row < rows && b.rows < b.capacity; row++) {
-            nn_schema_encode_numbers(model->schema, values + row * columns, b.encoded);
+            nn_schema_encode_numbers(model->info.schema, values + row * columns, b.encoded);
             batch_add(&b, b.encoded);
         }
         status = batch_run(&b);
@@ -152,26 +144,25 @@ arch_status nn_model_predict_numbers(const nn_model *model, size_t rows, const d
 
 static double loss_of(const batch *b, size_t row, const double *targets)
 {
-    bool cross_entropy = b->model->design.loss == NN_CROSS_ENTROPY;
     get_sums(b, row, b->spare);
-    double sum = b->model->double_kernels->loss(&(spread_loss){
-        .unit = nn_activation_unit(b->model->design.output_activation),
-        .cross_entropy = cross_entropy,
+    double sum = b->loss(&(spread_loss){
+        .unit = b->unit,
+        .type = ARCH_DOUBLE,
         .rows = 1,
         .columns = b->output_count,
         .sums = b->spare,
         .targets = targets,
     });
-    return cross_entropy ? sum : sum / (double)b->output_count;
+    return sum / nn_loss_divisor(&b->model->info.design, 1);
 }
 
 /* Reads until the batch is full or the stream ends, which leaves *last NULL. */
 static arch_status fill(batch *b, nn_stream *stream, const nn_row **last, bool *has_targets)
 {
     while (b->rows < b->capacity) {
-        arch_status status = nn_stream_next(stream, last);
-        if (status != ARCH_OK || !*last)
-            return status;
+        ARCH_TRY(nn_stream_next(stream, last));
+        if (!*last)
+            return ARCH_OK;
         *has_targets = (*last)->targets != NULL;
         if (*has_targets) {
             memcpy(b->targets + b->rows * b->output_count, (*last)->targets,
@@ -187,7 +178,7 @@ static void add_targets(const batch *b, size_t row, nn_prediction *prediction)
 {
     double *targets = b->targets + row * b->output_count;
     prediction->loss = loss_of(b, row, targets);
-    nn_schema_decode(b->model->schema, targets);
+    nn_schema_decode(b->model->info.schema, targets);
     prediction->targets = targets;
     prediction->actual = b->classes[row];
 }

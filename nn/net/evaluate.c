@@ -16,14 +16,12 @@ static arch_status forward(nn_net *net, const nn_dataset *data, spread_matrix **
         patterns.targets = NULL;
 
     *outputs = NULL;
-    arch_status status = nn_design_match(design, NULL, data);
-    if (status == ARCH_OK)
-        status = spread_matrix_create(arch_self(), design->type, patterns.count,
-                                      design->widths[design->layers],
-                                      &(spread_options){.distribution = SPREAD_ROWS}, outputs);
-    if (status == ARCH_OK)
-        status = net->layout->ops->forward(net->layout, &patterns, NULL, *outputs,
-                                           error ? error : &(double){0});
+    ARCH_TRY(nn_design_match(design, NULL, data));
+    ARCH_TRY(spread_matrix_create(arch_self(), design->type, patterns.count,
+                                  nn_design_outputs(design),
+                                  &(spread_options){.distribution = SPREAD_ROWS}, outputs));
+    arch_status status = net->layout->ops->forward(net->layout, &patterns, NULL, *outputs,
+                                                   error ? error : &(double){0});
     if (status != ARCH_OK) {
         spread_matrix_destroy(*outputs);
         *outputs = NULL;
@@ -36,48 +34,53 @@ arch_status(nn_net_outputs)(nn_net *net, const nn_dataset *data, spread_matrix *
     return forward(net, data, outputs, NULL);
 }
 
-static double count_hits(arch_type type, spread_block y, spread_block t)
+/* Scores this node's rows. */
+static arch_status score_rows(const nn_dataset *data, const spread_matrix *outputs,
+                              nn_scorer *scorer)
 {
-    double hits = 0;
-    for (size_t i = 0; i < y.rows; i++)
-        hits += nn_block_class(type, y, i) == nn_block_class(type, t, i);
-    return hits;
+    const nn_schema *schema = nn_dataset_schema(data);
+    const nn_precision *precision = nn_precision_of(spread_matrix_type(outputs));
+    spread_block y = spread_matrix_local(outputs),
+                 t = spread_matrix_local(nn_dataset_targets(data));
+    size_t count = nn_schema_outputs(schema);
+    ARCH_TRY(nn_scorer_init(scorer, arch_self(), schema));
+    double *row = arch_alloc(arch_self(), 2 * count, sizeof *row);
+    if (!row)
+        return ARCH_ENOMEM;
+    for (size_t i = 0; i < y.rows; i++) {
+        precision->to_doubles(count, nn_block_row(precision->type, y, i), row);
+        precision->to_doubles(count, nn_block_row(precision->type, t, i), row + count);
+        nn_scorer_add(scorer, &(nn_prediction){.outputs = row,
+                                               .index = nn_schema_decode(schema, row),
+                                               .targets = row + count,
+                                               .actual = nn_schema_decode(schema, row + count)});
+    }
+    arch_free(row);
+    return ARCH_OK;
 }
 
-static double sum_squares(arch_type type, spread_block y, spread_block t, const nn_schema *schema)
+/* Adds up the nodes' scores of so many rows in all. */
+static void combine(const nn_scorer *scorer, size_t rows, nn_score *score)
 {
-    double sum = 0;
-    for (size_t i = 0; i < y.rows; i++)
-        for (size_t j = 0; j < y.columns; j++) {
-            double miss = spread_load(type, y.data, i * y.stride + j) -
-                          spread_load(type, t.data, i * t.stride + j);
-            miss *= nn_schema_target_column(schema, j)->scale;
-            sum += miss * miss;
-        }
-    return sum;
+    double sums[2] = {(double)scorer->correct, 0};
+    for (size_t j = 0; j < scorer->numbers; j++)
+        sums[1] += scorer->sums.residuals[j].squared;
+    arch_allreduce(nn_world(), sums, sums, 2, arch_sum(ARCH_DOUBLE));
+    nn_residuals all = {.rows = rows * scorer->numbers, .squared = sums[1]};
+    score->accuracy = scorer->numbers ? NAN : sums[0] / (double)rows;
+    score->rmse = nn_residuals_score(&all, 1).rmse;
 }
 
 arch_status(nn_net_evaluate)(nn_net *net, const nn_dataset *data, nn_score *score)
 {
     spread_matrix *outputs;
     *score = (nn_score){.loss = NAN, .accuracy = NAN, .rmse = NAN};
-    arch_status status = forward(net, data, &outputs, &score->loss);
-    if (status != ARCH_OK)
-        return status;
-
-    const nn_schema *schema = nn_dataset_schema(data);
-    bool classes = nn_schema_task(schema) == NN_TASK_CLASSIFY;
-    spread_block y = spread_matrix_local(outputs);
-    spread_block t = spread_matrix_local(nn_dataset_targets(data));
-    double sum =
-        classes ? count_hits(net->design.type, y, t) : sum_squares(net->design.type, y, t, schema);
-    arch_allreduce(nn_world(), &sum, &sum, 1, arch_sum(ARCH_DOUBLE));
+    ARCH_TRY(forward(net, data, &outputs, &score->loss));
+    nn_scorer scorer;
+    arch_status status = arch_agree(nn_world(), score_rows(data, outputs, &scorer));
+    if (status == ARCH_OK)
+        combine(&scorer, nn_dataset_rows(data), score);
+    nn_evaluation_release(&scorer.sums);
     spread_matrix_destroy(outputs);
-
-    double mean = sum / (double)nn_dataset_rows(data);
-    if (classes)
-        score->accuracy = mean;
-    else
-        score->rmse = sqrt(mean / (double)nn_schema_outputs(schema));
-    return ARCH_OK;
+    return status;
 }

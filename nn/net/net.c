@@ -1,23 +1,17 @@
 /* Making a net, and its parameters. */
 #include "nn/net/net_impl.h"
 
-#include "blas/element_impl.h"
 #include "nn/base/base_impl.h"
 #include "nn/layout/layout_impl.h"
 #include "nn/train/train_impl.h"
 
-#include <math.h>
 #include <stdlib.h>
 
-static arch_status draw_glorot(const nn_parcel *parcel, void *arg)
+static arch_status draw_part(const nn_part *part, void *values, void *seed)
 {
-    const size_t *widths = &parcel->design->widths[parcel->part.layer];
-    uint64_t key = spread_random_key(*(const uint64_t *)arg, NN_STREAM_WEIGHTS);
-    double range = sqrt(6 / ((double)widths[0] + (double)widths[1]));
-    for (size_t i = 0; i < parcel->count; i++) {
-        double weight = range * (2 * spread_random_uniform(key, parcel->index + i) - 1);
-        spread_store(parcel->design->type, parcel->values, i, parcel->part.biases ? 0 : weight);
-    }
+    const nn_design_tensor *tensor = &part->tensor;
+    uint64_t key = spread_random_key(*(const uint64_t *)seed, NN_STREAM_WEIGHTS);
+    tensor->initialise(part, key, values);
     return ARCH_OK;
 }
 
@@ -26,32 +20,9 @@ static void free_schema(void *net)
     free(((nn_net *)net)->schema);
 }
 
-static arch_status create_layout(nn_net *net, nn_layout_kind kind, size_t patterns,
-                                 const nn_train_options *settings)
-{
-    const spread_kernels *kernels;
-    arch_status status = spread_kernels_find(arch_node_options(arch_self())->kernel,
-                                             arch_type_size(net->design.type), &kernels);
-    status = arch_agree(nn_world(), status);
-    if (status != ARCH_OK)
-        return status;
-
-    if (kind == NN_LAYOUT_AUTO)
-        kind = nn_layout_choose(&net->design, patterns);
-    if (kind != NN_LAYOUT_SPREAD && kind != NN_LAYOUT_REPLICATED)
-        return ARCH_FAIL(ARCH_EINVAL, "there is no layout %d", (int)kind);
-    status = nn_room_check(&net->design, kind, patterns, settings);
-    if (status != ARCH_OK)
-        return status;
-    return kind == NN_LAYOUT_SPREAD
-               ? nn_spread_layout_create(&net->design, kernels, &net->layout)
-               : nn_replicated_layout_create(&net->design, kernels, &net->layout);
-}
-
-/* The weights come from origin, or with NULL from the seed. settings may be NULL. */
-static arch_status build(const nn_design *design, nn_layout_kind layout, size_t patterns,
-                         const nn_train_options *settings, uint64_t seed, nn_origin *origin,
-                         nn_net **out)
+/* The weights come from origin, or with NULL from the seed. */
+static arch_status build(const nn_design *design, nn_layout_kind layout, const nn_demand *demand,
+                         uint64_t seed, nn_origin *origin, nn_net **out)
 {
     *out = NULL;
     nn_net *net = nn_alloc_everywhere(1, sizeof *net);
@@ -61,10 +32,10 @@ static arch_status build(const nn_design *design, nn_layout_kind layout, size_t 
     net->design = *design;
     net->seed = seed;
 
-    arch_status status = create_layout(net, layout, patterns, settings);
+    arch_status status = nn_layout_create(&net->design, demand, layout, &net->layout);
     if (status == ARCH_OK)
         status = origin ? nn_origin_read_plane(origin, net->layout, NN_PLANE_WEIGHTS)
-                        : nn_plane_fill(net->layout, NN_PLANE_WEIGHTS, draw_glorot, &seed);
+                        : nn_plane_fill(net->layout, NN_PLANE_WEIGHTS, draw_part, &seed);
     if (status == ARCH_OK)
         *out = net;
     else
@@ -72,10 +43,10 @@ static arch_status build(const nn_design *design, nn_layout_kind layout, size_t 
     return status;
 }
 
-arch_status nn_net_build(const nn_design *design, nn_layout_kind layout, size_t patterns,
+arch_status nn_net_build(const nn_design *design, nn_layout_kind layout, const nn_demand *demand,
                          uint64_t seed, nn_net **out)
 {
-    return build(design, layout, patterns, NULL, seed, NULL, out);
+    return build(design, layout, demand, seed, NULL, out);
 }
 
 arch_status nn_net_create_for(const nn_dataset *data, const nn_net_options *options,
@@ -83,8 +54,9 @@ arch_status nn_net_create_for(const nn_dataset *data, const nn_net_options *opti
 {
     /* A checkpoint has settings of its own, and bad ones are for the training to report. */
     nn_train_options settings;
-    bool settled =
-        training && !training->resume && nn_settings_choose(training, data, &settings) == ARCH_OK;
+    nn_demand demand = {.patterns = nn_dataset_rows(data), .states = 1};
+    if (training && !training->resume && nn_settings_choose(training, data, &settings) == ARCH_OK)
+        demand = nn_settings_demand(&settings, demand.patterns);
 
     *out = NULL;
     const nn_net_options *o = options ? options : &(const nn_net_options){0};
@@ -97,8 +69,7 @@ arch_status nn_net_create_for(const nn_dataset *data, const nn_net_options *opti
     if (status == ARCH_OK)
         status = nn_design_choose(&design, data, o);
     if (status == ARCH_OK)
-        status = build(&design, layout, nn_dataset_rows(data), settled ? &settings : NULL, o->seed,
-                       origin, &net);
+        status = build(&design, layout, &demand, o->seed, origin, &net);
     nn_origin_close(origin);
     if (status != ARCH_OK)
         return status;
@@ -147,18 +118,17 @@ const nn_train_report *nn_net_report(const nn_net *net)
     return net->trained ? &net->report : NULL;
 }
 
-static arch_status from_array(const nn_parcel *parcel, void *array)
+static arch_status from_array(const nn_part *part, void *values, void *array)
 {
-    for (size_t i = 0; i < parcel->count; i++)
-        spread_store(parcel->design->type, parcel->values, i,
-                     ((const double *)array)[parcel->index + i]);
+    const double *first = (const double *)array + nn_part_start(part);
+    nn_precision_of(part->tensor.type)->from_doubles(part->count, first, values);
     return ARCH_OK;
 }
 
-static arch_status to_array(const nn_parcel *parcel, void *array)
+static arch_status to_array(const nn_part *part, void *values, void *array)
 {
-    for (size_t i = 0; i < parcel->count; i++)
-        ((double *)array)[parcel->index + i] = spread_load(parcel->design->type, parcel->values, i);
+    double *first = (double *)array + nn_part_start(part);
+    nn_precision_of(part->tensor.type)->to_doubles(part->count, values, first);
     return ARCH_OK;
 }
 

@@ -25,7 +25,6 @@ typedef struct {
     /* A safetensors file to start from, with or without our metadata. It supplies the widths,
      * and whichever of the activations and the loss are left at their defaults. */
     const char *init;
-    ARCH_RESERVED;
 } nn_net_options;
 
 /* Makes a net that fits data, in its precision, with Glorot-uniform weights and zero biases.
@@ -56,7 +55,6 @@ typedef struct {
     double loss;     /* in the units that the net sees */
     double accuracy; /* a fraction; NaN unless the targets are classes */
     double rmse;     /* in the targets' own units; NaN for classes */
-    ARCH_RESERVED;
 } nn_score;
 
 /* Scores the net on data that was encoded by the net's schema. Every node gets the score.

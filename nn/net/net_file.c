@@ -7,52 +7,14 @@
 
 #include <sys/stat.h>
 
-typedef struct {
-    char text[64];
-} label;
-
-/* In a PyTorch Sequential, activations take the odd places. */
-static label tensor_name(int plane, size_t layer, bool biases)
+/* What the names of a plane's tensors start with. */
+static nn_tensor_name plane_prefix(int plane)
 {
-    label name;
-    const char *kind = biases ? "bias" : "weight";
-    if (plane == NN_PLANE_WEIGHTS)
-        snprintf(name.text, sizeof name.text, "%zu.%s", 2 * layer, kind);
-    else
-        snprintf(name.text, sizeof name.text, NN_CHECKPOINT_PREFIX "state%d.%zu.%s",
-                 plane - NN_PLANE_STATE, 2 * layer, kind);
-    return name;
-}
-
-static void describe_net(nn_tensor_header *header, const nn_net *net)
-{
-    const nn_design *design = &net->design;
-    label grid;
-    snprintf(grid.text, sizeof grid.text, "%dx%d", arch_grid_rows(arch_self()),
-             arch_grid_columns(arch_self()));
-    const char *const entries[][2] = {
-        {"format", "pt"},
-        {NN_KEY_ACTIVATION, nn_activation_names[design->activation]},
-        {NN_KEY_OUTPUT_ACTIVATION, nn_activation_names[design->output_activation]},
-        {NN_KEY_LOSS, nn_loss_names[design->loss]},
-        {NN_KEY_LAYOUT, nn_layout_names[nn_net_layout(net)]},
-        {NN_KEY_GRID, grid.text},
-        {NN_KEY_SCHEMA, net->schema},
-    };
-    nn_version_add(header, NN_FORMAT_MODEL);
-    for (size_t i = 0; i < sizeof entries / sizeof entries[0]; i++)
-        nn_tensor_header_add_metadata(header, entries[i][0], entries[i][1]);
-}
-
-static void describe_plane(nn_tensor_header *header, const nn_design *design, int plane)
-{
-    nn_dtype dtype = design->type == ARCH_FLOAT ? NN_F32 : NN_F64;
-    for (size_t l = 0; l < design->layers; l++) {
-        size_t units = design->widths[l + 1];
-        label weights = tensor_name(plane, l, false), biases = tensor_name(plane, l, true);
-        nn_tensor_header_add_tensor(header, weights.text, dtype, units, design->widths[l]);
-        nn_tensor_header_add_tensor(header, biases.text, dtype, units, 0);
-    }
+    nn_tensor_name prefix = {""};
+    if (plane != NN_PLANE_WEIGHTS)
+        snprintf(prefix.text, sizeof prefix.text, NN_CHECKPOINT_PREFIX "state%d.",
+                 plane - NN_PLANE_STATE);
+    return prefix;
 }
 
 /* Writes all that precedes the planes. The vectors come first, where they are aligned. */
@@ -64,8 +26,8 @@ static arch_status begin_file(spread_outfile *file, const char *path, const nn_n
         return status;
 
     const nn_kept_vector *vectors = attachment->vectors;
-    nn_tensor_header *header = nn_tensor_header_create();
-    describe_net(header, net);
+    nn_model_info info = nn_net_info(net);
+    nn_tensor_header *header = nn_model_header_create(&info, net->schema);
     if (attachment->json)
         nn_tensor_header_add_metadata(header, NN_KEY_CHECKPOINT, attachment->json);
     for (size_t i = 0; i < attachment->vector_count; i++)
@@ -73,7 +35,7 @@ static arch_status begin_file(spread_outfile *file, const char *path, const nn_n
             nn_tensor_header_add_tensor(header, vectors[i].name, NN_F64, vectors[i].count, 0);
     size_t staged = attachment->scheme ? nn_scheme_planes(attachment->scheme) : 0;
     for (int plane = 0; plane <= (int)(attachment->states + staged); plane++)
-        describe_plane(header, &net->design, plane);
+        nn_model_header_add_plane(header, &net->design, plane_prefix(plane).text);
 
     status = nn_tensor_header_write(header, file);
     for (size_t i = 0; i < attachment->vector_count && status == ARCH_OK; i++)
@@ -83,18 +45,12 @@ static arch_status begin_file(spread_outfile *file, const char *path, const nn_n
     return status;
 }
 
-static arch_status write_parcel(const nn_parcel *parcel, void *file)
-{
-    return spread_outfile_write(file, parcel->values,
-                                parcel->count * arch_type_size(parcel->design->type));
-}
-
 static arch_status write_scheme(nn_scheme *scheme, spread_outfile *file)
 {
     arch_status status = ARCH_OK;
     for (size_t k = 0; k < nn_scheme_planes(scheme) && status == ARCH_OK; k++) {
         nn_scheme_stage(scheme, k);
-        status = nn_plane_drain(&scheme->layout->base, NN_PLANE_WEIGHTS, write_parcel, file);
+        status = nn_plane_drain(&scheme->layout->base, NN_PLANE_WEIGHTS, nn_model_write_part, file);
     }
     nn_scheme_expose(scheme);
     return status;
@@ -115,7 +71,7 @@ arch_status nn_net_write(nn_net *net, const char *path, const nn_attachment *att
     arch_status status = nn_is_root() ? begin_file(file, path, net, attachment) : ARCH_OK;
     status = arch_agree(nn_world(), status);
     for (int plane = 0; plane <= (int)attachment->states && status == ARCH_OK; plane++)
-        status = nn_plane_drain(net->layout, plane, write_parcel, file);
+        status = nn_plane_drain(net->layout, plane, nn_model_write_part, file);
     if (status == ARCH_OK && attachment->scheme)
         status = write_scheme(attachment->scheme, file);
     if (status == ARCH_OK)
@@ -188,30 +144,21 @@ typedef struct {
     int plane;
 } reading;
 
-static arch_status read_parcel(const nn_parcel *parcel, void *arg)
+static arch_status read_part(const nn_part *part, void *values, void *arg)
 {
     const reading *from = arg;
-    const nn_part *part = &parcel->part;
-    arch_type type = parcel->design->type;
-    const nn_tensor *tensor =
-        (part->biases ? from->file->biases : from->file->weights)[part->layer];
     if (from->plane == NN_PLANE_WEIGHTS)
-        return nn_model_file_read_tensor(from->file, tensor, parcel->offset, parcel->count, type,
-                                         parcel->values);
-
-    const size_t *widths = &parcel->design->widths[part->layer];
-    label name = tensor_name(from->plane, part->layer, part->biases);
-    arch_status status =
-        find_tensor(from->file, name.text, widths[1] * (part->biases ? 1 : widths[0]), &tensor);
-    if (status != ARCH_OK)
-        return status;
-    return nn_tensor_file_read(from->file->tensors, tensor, parcel->offset, parcel->count, type,
-                               parcel->values);
+        return nn_model_file_read(from->file, part, values);
+    nn_tensor_name name = nn_design_tensor_name(&part->tensor, plane_prefix(from->plane).text);
+    const nn_tensor *tensor;
+    ARCH_TRY(find_tensor(from->file, name.text, part->tensor.count, &tensor));
+    return nn_tensor_file_read(from->file->tensors, tensor, part->offset, part->count,
+                               part->tensor.type, values);
 }
 
 arch_status nn_origin_read_plane(nn_origin *origin, nn_layout *layout, int plane)
 {
-    return nn_plane_fill(layout, plane, read_parcel, &(reading){origin->file, plane});
+    return nn_plane_fill(layout, plane, read_part, &(reading){origin->file, plane});
 }
 
 arch_status nn_origin_read_scheme(nn_origin *origin, nn_scheme *scheme, size_t states)
@@ -219,7 +166,7 @@ arch_status nn_origin_read_scheme(nn_origin *origin, nn_scheme *scheme, size_t s
     arch_status status = ARCH_OK;
     for (size_t k = 0; k < nn_scheme_planes(scheme) && status == ARCH_OK; k++) {
         reading from = {origin->file, NN_PLANE_STATE + (int)(states + k)};
-        status = nn_plane_fill(&scheme->layout->base, NN_PLANE_WEIGHTS, read_parcel, &from);
+        status = nn_plane_fill(&scheme->layout->base, NN_PLANE_WEIGHTS, read_part, &from);
         nn_scheme_unstage(scheme, k);
     }
     return status;

@@ -10,8 +10,6 @@
 
 /* ---- Net ---- */
 
-/* Inside a net. */
-
 /* The independent streams of random numbers that one seed gives. */
 enum { NN_STREAM_WEIGHTS, NN_STREAM_SPLIT, NN_STREAM_ORDER, NN_STREAM_DROPOUT };
 
@@ -28,8 +26,15 @@ struct nn_net {
 };
 
 /* Makes a net of a complete design, with random weights and no schema. Collective. */
-arch_status nn_net_build(const nn_design *design, nn_layout_kind layout, size_t patterns,
+arch_status nn_net_build(const nn_design *design, nn_layout_kind layout, const nn_demand *demand,
                          uint64_t seed, nn_net **out);
+
+/* What the net's file would say of it, but for the schema. Local. */
+nn_model_info nn_net_info(const nn_net *net);
+
+/* Gives node 0 a model of a net that has a schema, and leaves *model alone on the others.
+ * Collective; fails on every node with ARCH_ENOMEM. */
+arch_status nn_net_model(nn_net *net, nn_model **model);
 
 /* Fails with ARCH_EINVAL unless data has the sizes and precision of design. If the design is that
  * of a file, path names it, and other sizes are ARCH_EFORMAT. Local. */
@@ -44,25 +49,10 @@ arch_status nn_design_choose_widths(nn_design *design, size_t inputs, size_t out
 arch_status nn_design_choose(nn_design *design, const nn_dataset *data,
                              const nn_net_options *options);
 
-/* The rule behind NN_LAYOUT_AUTO. Collective. */
-nn_layout_kind nn_layout_choose(const nn_design *design, size_t patterns);
-
 static inline nn_patterns nn_patterns_of(const nn_dataset *data)
 {
     return (nn_patterns){nn_dataset_inputs(data), nn_dataset_targets(data), nn_dataset_rows(data)};
 }
-
-/* ---- Room ---- */
-
-/* Whether a training fits in memory. The system grants more than it has and kills the process that
- * touches it, and drawing the weights of a large net takes a while, so this is judged beforehand.
- */
-
-/* Fails on every node with ARCH_ENOMEM if a process certainly lacks the memory to hold so many
- * patterns and to train on them in this layout. The settings leave nothing open; NULL stands for
- * the least demanding. Collective. */
-arch_status nn_room_check(const nn_design *design, nn_layout_kind layout, size_t patterns,
-                          const nn_train_options *settings);
 
 /* As nn_net_create, but refuses at once a net that cannot be trained so. training may be NULL. */
 arch_status nn_net_create_for(const nn_dataset *data, const nn_net_options *options,

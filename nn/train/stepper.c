@@ -19,6 +19,22 @@ static size_t rows_in_run(const nn_design *design, size_t batch)
     return rows <= batch ? batch : least(rows / batch, MAX_RUN_BATCHES) * batch;
 }
 
+nn_demand nn_settings_demand(const nn_train_options *settings, size_t patterns)
+{
+    bool split = settings->validation > 0;
+    nn_demand demand = {
+        .patterns = patterns,
+        .copied_patterns = split ? patterns : 0,
+        .states = nn_settings_class(settings)->states + split,
+    };
+    if (settings->scheme)
+        nn_scheme_add_demand(settings->scheme, &demand);
+    else
+        demand.batch =
+            least(settings->batch, (size_t)((double)patterns * (1 - settings->validation)));
+    return demand;
+}
+
 arch_status nn_stepper_init(nn_stepper *stepper, nn_layout *layout, const nn_patterns *patterns,
                             const nn_train_options *settings, uint64_t seed, size_t spare_states)
 {
@@ -31,13 +47,15 @@ arch_status nn_stepper_init(nn_stepper *stepper, nn_layout *layout, const nn_pat
                  .batch = batch,
                  .shuffled = batch != patterns->count,
                  .dropout = settings->dropout > 0,
-                 .states = ops->states + spare_states},
+                 .states = ops->states + spare_states,
+                 .momentum_rule = ops == &nn_sgd_ops},
         .seed = seed,
         .dropout = settings->dropout,
         .run_rows = least(rows_in_run(layout->design, batch), patterns->count),
     };
-    arch_status status =
-        nn_room_check(layout->design, layout->ops->kind, patterns->count, settings);
+    nn_demand demand = nn_settings_demand(settings, patterns->count);
+    nn_layout_kind kind = layout->ops->kind;
+    arch_status status = nn_layout_choose(layout->design, &demand, &kind);
     if (status == ARCH_OK && settings->scheme)
         status = nn_scheme_create(layout, patterns, settings, seed, &stepper->optimizer.scheme);
     if (status == ARCH_OK)

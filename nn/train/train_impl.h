@@ -24,6 +24,9 @@ arch_status nn_settings_check(const nn_train_options *settings, size_t patterns)
 const nn_optimizer_ops *nn_settings_class(const nn_train_options *settings);
 const char *nn_settings_method(const nn_train_options *settings);
 
+/* What training so on all these patterns asks of a layout. Inside a run. */
+nn_demand nn_settings_demand(const nn_train_options *settings, size_t patterns);
+
 /* The learning rate for an epoch, counted from 0. */
 double nn_settings_rate(const nn_train_options *settings, size_t epoch);
 

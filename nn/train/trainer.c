@@ -32,24 +32,6 @@ static uint64_t fingerprint(const nn_dataset *data)
     return sum;
 }
 
-/* Cross-entropy has no minimum for other targets. */
-static arch_status check_probabilities(const nn_dataset *data)
-{
-    const spread_matrix *targets = nn_dataset_targets(data);
-    spread_block block = spread_matrix_local(targets);
-    arch_type type = spread_matrix_type(targets);
-    arch_status status = ARCH_OK;
-    for (size_t i = 0; i < block.rows * block.columns && status == ARCH_OK; i++) {
-        double t = spread_load(type, block.data, i);
-        if (t < 0 || t > 1)
-            status = ARCH_FAIL(ARCH_EINVAL,
-                               "cross-entropy needs classes, or unscaled targets from 0 to 1, but "
-                               "pattern %zu has the target %g",
-                               spread_matrix_global_row(targets, i / block.columns) + 1, t);
-    }
-    return arch_agree(nn_world(), status);
-}
-
 static arch_status check_class_weights(const nn_trainer *t)
 {
     const double *weights = t->options->class_weights;
@@ -140,8 +122,9 @@ static arch_status settle(nn_trainer *t)
         o->resume ? nn_checkpoint_open(t) : nn_settings_choose(o, t->data, &t->snapshot.settings);
     if (status == ARCH_OK)
         status = check_class_weights(t);
-    if (status == ARCH_OK && t->net->design.loss == NN_CROSS_ENTROPY)
-        status = check_probabilities(t->data);
+    if (status == ARCH_OK)
+        status = arch_agree(
+            nn_world(), nn_loss_check_targets(t->net->design.loss, nn_dataset_targets(t->data)));
     if (status == ARCH_OK && o->checkpoint)
         status = nn_path_check(o->checkpoint);
     return status;

@@ -6,7 +6,7 @@
 
 enum { MOST_COLUMNS = 19 };
 
-static double plain_loss(const spread_loss *job, const double *z, const double *t)
+static double plain_loss(const spread_loss *job, bool entropy, const double *z, const double *t)
 {
     double loss = 0, total = 0;
     for (size_t j = 0; j < job->columns; j++)
@@ -15,7 +15,7 @@ static double plain_loss(const spread_loss *job, const double *z, const double *
         const double outputs[] = {z[j], tanh(z[j]), 1 / (1 + exp(-z[j])), fmax(z[j], 0),
                                   exp(z[j]) / total};
         double y = outputs[job->unit];
-        if (!job->cross_entropy)
+        if (!entropy)
             loss += (y - t[j]) * (y - t[j]);
         else if (job->unit == SPREAD_UNIT_SOFTMAX)
             loss -= t[j] * log(y);
@@ -25,7 +25,8 @@ static double plain_loss(const spread_loss *job, const double *z, const double *
     return loss;
 }
 
-static void check_loss(const spread_kernels *kernels, spread_loss job, test_random *random)
+static void check_loss(const spread_kernels *kernels, spread_loss job, bool entropy,
+                       test_random *random)
 {
     kernel_array sums = kernel_array_random(kernels, job.rows * job.sums_stride, -3, 3, random);
     kernel_array targets = kernel_array_random(kernels, job.rows * job.columns, 0, 1, random);
@@ -34,7 +35,8 @@ static void check_loss(const spread_kernels *kernels, spread_loss job, test_rand
     job.sums = deltas.data;
     job.targets = targets.data;
     job.weights = weights.data;
-    double got = kernels->loss(&job), want = 0, h = 1e-6;
+    double got = (entropy ? kernels->cross_entropy : kernels->squared_error)(&job), want = 0,
+           h = 1e-6;
 
     for (size_t i = 0; i < job.rows; i++) {
         double z[MOST_COLUMNS], t[MOST_COLUMNS], weight = kernel_get(&weights, i);
@@ -43,12 +45,12 @@ static void check_loss(const spread_kernels *kernels, spread_loss job, test_rand
             z[j] = kernel_get(&sums, row + j);
             t[j] = kernel_get(&targets, i * job.columns + j);
         }
-        want += weight * plain_loss(&job, z, t);
+        want += weight * plain_loss(&job, entropy, z, t);
         for (size_t j = 0; j < job.columns; j++) {
             z[j] += h;
-            double above = plain_loss(&job, z, t);
+            double above = plain_loss(&job, entropy, z, t);
             z[j] -= 2 * h;
-            double slope = (above - plain_loss(&job, z, t)) / (2 * h);
+            double slope = (above - plain_loss(&job, entropy, z, t)) / (2 * h);
             z[j] += h;
             ASSERT_CLOSE(kernels, kernel_get(&deltas, row + j), job.scale * weight * slope,
                          1e-7 + 30 * kernel_epsilon(kernels));
@@ -72,11 +74,9 @@ TEST_ALONE_OVER(deltas_are_the_slopes_of_the_loss, kernel_table_count())
                            .targets_stride = columns,
                            .scale = 0.5};
         for (job.unit = SPREAD_UNIT_LINEAR; job.unit <= SPREAD_UNIT_SOFTMAX; job.unit++) {
-            job.cross_entropy = false;
-            check_loss(kernel_table(_i), job, &random);
-            job.cross_entropy = true;
+            check_loss(kernel_table(_i), job, false, &random);
             if (job.unit == SPREAD_UNIT_LOGISTIC || job.unit == SPREAD_UNIT_SOFTMAX)
-                check_loss(kernel_table(_i), job, &random);
+                check_loss(kernel_table(_i), job, true, &random);
         }
     }
 }
@@ -91,8 +91,8 @@ TEST_ALONE_OVER(cross_entropy_of_a_confident_mistake_is_finite, kernel_table_cou
         kernel_array t = kernel_array_random(kernels, 2, 0, 0, &random);
         kernel_set(&z, 1, -1e4);
         kernel_set(&t, 1, 1);
-        spread_loss job = {units[u], true, 1, 2, z.data, 2, t.data, 2, NULL, 1, false};
-        ASSERT_CLOSE(kernels, kernels->loss(&job), 2e4, 0);
+        spread_loss job = {units[u], .rows = 1, 2, z.data, 2, t.data, 2, NULL, 1, false};
+        ASSERT_CLOSE(kernels, kernels->cross_entropy(&job), 2e4, 0);
         ASSERT_CLOSE(kernels, kernel_get(&z, 0), 1, 0);
         ASSERT_CLOSE(kernels, kernel_get(&z, 1), -1, 0);
         kernel_array_free(&z);

@@ -52,15 +52,10 @@ static void make_example(example *e)
     }
     nn_design design = {2,          {INPUTS, HIDDEN, OUTPUTS}, ARCH_DOUBLE, NN_TANH,
                         NN_SOFTMAX, .loss = NN_CROSS_ENTROPY};
-    nn_schema *schema;
-    ASSERT_OK(nn_schema_create(INPUTS, OUTPUTS, NN_TASK_CLASSIFY, &schema));
-    ASSERT_OK(nn_model_assemble(&design, schema, parameters, &e->model));
-
-    nn_model *misfit;
-    design.widths[0] = 8;
-    ASSERT_STATUS(nn_model_assemble(&design, schema, parameters, &misfit), ARCH_EINVAL, "8", "3");
-    ck_assert_ptr_null(misfit);
-    nn_schema_destroy(schema);
+    nn_model_info info = {design, .layout = NN_LAYOUT_SPREAD, .grid_rows = 2, .grid_columns = 3};
+    ASSERT_OK(nn_schema_create(INPUTS, OUTPUTS, NN_TASK_CLASSIFY, &info.schema));
+    ASSERT_OK(nn_model_create(&info, &e->model));
+    nn_pack_all(&e->model->packing, parameters, e->model->weights);
 }
 
 /* Predicts every row in all three ways. Returns argument if all agree with the plain loops. */

@@ -14,6 +14,13 @@ static nn_dataset *generate(nn_synthetic_kind kind, size_t rows, size_t inputs, 
     return data;
 }
 
+static nn_layout_kind automatic_layout(const nn_design *design, const nn_demand *demand)
+{
+    nn_layout_kind kind = NN_LAYOUT_AUTO;
+    EXPECT_OK(nn_layout_choose(design, demand, &kind));
+    return kind;
+}
+
 static arch_status check_choices(arch_node *node, void *arg)
 {
     (void)node, (void)arg;
@@ -63,9 +70,14 @@ static arch_status check_choices(arch_node *node, void *arg)
     EXPECT(net == NULL);
 
     nn_design design = {2, {784, 64, 10}, ARCH_FLOAT, NN_TANH, NN_TANH, .loss = NN_MSE};
-    EXPECT_EQ(nn_layout_choose(&design, 60000), NN_LAYOUT_REPLICATED);
-    design.widths[1] = arch_memory_limit() / 784 / 16;
-    EXPECT_EQ(nn_layout_choose(&design, 60000), NN_LAYOUT_SPREAD);
+    nn_demand many = {.patterns = 60000}, few = {.patterns = 9};
+    EXPECT_EQ(automatic_layout(&design, &many), NN_LAYOUT_REPLICATED);
+    EXPECT_EQ(automatic_layout(&design, &few), NN_LAYOUT_REPLICATED);
+    design.widths[1] = arch_memory_share() / 784 / 64;
+    EXPECT_EQ(automatic_layout(&design, &many), NN_LAYOUT_SPREAD);
+    many.node_planes = 1; /* which only the replicated layout supports */
+    many.method = "a scheme";
+    EXPECT_EQ(automatic_layout(&design, &many), NN_LAYOUT_REPLICATED);
 
     const size_t large[] = {1U << 20, arch_memory_limit() >> 20};
     EXPECT_STATUS(nn_net_create(data[0], &(nn_net_options){large, .hidden_count = 2}, &net),

@@ -1,7 +1,6 @@
-/* The replicated layout and the forward engine against a plain serial net, on shapes that reach
- * each of their paths: crews, tiles, bands, skipped zeros and on-line steps. */
-#include "nn/engine/engine_impl.h"
-#include "nn/layout/layout_impl.h"
+/* The replicated layout under each of its step strategies, and the forward pass, against a plain
+ * serial net. */
+#include "nn/layout/replicated/replicated_impl.h"
 #include "tests/support/test.h"
 
 #include <math.h>
@@ -9,37 +8,37 @@
 #include <string.h>
 
 typedef struct {
-    int rows, columns; /* of the grid */
+    int nodes;
+    size_t learners;
     size_t widths[4];
     size_t patterns, batch;
     nn_activation activation;
     double density; /* of the inputs */
     bool shuffled;
     double dropout;
+    const char *strategy;
 } scenario;
 
 static const scenario scenarios[] = {
-    {1, 3, {2, 3, 2, 1}, 4, 4, NN_TANH, 1, false, 0},            /* one member, rows elsewhere */
-    {1, 3, {32, 40, 33, 5}, 590, 590, NN_TANH, 1, false, 0},     /* several tiles each */
-    {3, 5, {32, 70, 50, 3}, 170, 84, NN_LOGISTIC, 1, true, 0.3}, /* idle nodes and members */
-    {1, 3, {3, 230, 300, 2}, 8, 5, NN_RELU, 1, true, 0},         /* several bands */
-    {1, 3, {150, 260, 250, 5}, 70, 48, NN_TANH, 1, true, 0},     /* a journal, cut inside panels */
-    {1, 3, {150, 260, 70, 5}, 70, 64, NN_RELU, 1, true, 0}, /* the same, with zero deltas skipped */
-    {1, 2, {64, 64, 9, 3}, 200, 200, NN_RELU, 1, false, 0.3},  /* and without a journal */
-    {2, 2, {300, 96, 9, 3}, 70, 48, NN_RELU, 1, true, 0},      /* a first layer divided by units */
-    {1, 3, {90, 45, 9, 4}, 590, 590, NN_TANH, 0.05, false, 0}, /* zeros skipped */
-    {1, 3, {21, 19, 9, 3}, 200, 1, NN_LOGISTIC, 1, true, 0.2}, /* on-line */
-    {1, 3, {60, 10, 8, 3}, 30, 1, NN_TANH, 0.05, false, 0},    /* both of those */
-    {1, 2, {400, 400, 400, 400}, 530, 530, NN_TANH, 1, false, 0}, /* a journal of several tiles */
+    {3, 1, {2, 3, 2, 1}, 4, 4, NN_TANH, 1, false, 0, NULL},           /* rows on other nodes */
+    {2, 2, {32, 40, 33, 5}, 590, 590, NN_TANH, 0.1, false, 0, NULL},  /* several tiles each */
+    {7, 5, {32, 70, 50, 3}, 87, 84, NN_LOGISTIC, 1, true, 0.3, NULL}, /* idle nodes and learners */
+    {5, 5, {9, 20, 7, 3}, 23, 20, NN_LOGISTIC, 0.5, true, 0, NULL},   /* the same, undropped */
+    {3, 3, {20, 230, 300, 2}, 70, 64, NN_RELU, 1, true, 0, NULL},     /* bands, and zero deltas */
+    {2, 2, {64, 64, 9, 3}, 200, 200, NN_RELU, 0.5, false, 0.3, NULL}, /* those, with dropout */
+    {3, 1, {21, 19, 9, 3}, 200, 1, NN_LOGISTIC, 1, true, 0.2, NULL},  /* a row at a time */
+    {1, 1, {60, 10, 8, 3}, 30, 1, NN_TANH, 0.05, false, 0, NULL},     /* and in order */
 };
 
-/* The plain net takes seconds over the last. */
-static size_t scenario_count(void)
+static size_t strategy_count(void)
 {
-    return COUNT_OF(scenarios) - !test_full();
+    size_t count = 0;
+    while (nn_step_strategies[count])
+        count++;
+    return count;
 }
 
-enum { LAYERS = 3, WIDEST = 400, SEED = 7, EPOCHS = 2 };
+enum { LAYERS = 3, WIDEST = 300, SEED = 7, EPOCHS = 2 };
 
 typedef struct {
     nn_design design;
@@ -172,15 +171,13 @@ static plain_net plain_create(arch_node *node, const scenario *s)
 static void move_plane(nn_layout *layout, int plane, double *values, bool writing)
 {
     enum { UNITS = 37 };
-    const size_t *widths = layout->design->widths;
-    for (size_t i = 0; i < 2 * LAYERS; i++) {
-        nn_part part = {i / 2, i % 2, 0, 0};
-        for (; part.first < widths[part.layer + 1]; part.first += part.units) {
-            size_t left = widths[part.layer + 1] - part.first;
-            part.units = left < UNITS ? left : UNITS;
+    for (nn_design_tensor t = {0}; nn_design_next_tensor(layout->design, &t);) {
+        for (size_t first = 0; first < t.units; first += UNITS) {
+            size_t units = nn_least(t.units - first, UNITS);
+            nn_part part = {t, first, units, first * t.columns, units * t.columns};
             EXPECT_OK(writing ? layout->ops->write(layout, plane, &part, values)
                               : layout->ops->read(layout, plane, &part, values));
-            values += part.units * (part.biases ? 1 : widths[part.layer]);
+            values += part.count;
         }
     }
 }
@@ -202,6 +199,14 @@ static void expect_plane(arch_node *node, nn_layout *layout, int plane, const do
         EXPECT_NEAR(room[i], want[i], 1e-12);
 }
 
+/* An epoch by way of the gradient and update methods, as Vogl's method takes it. */
+static double step_by_step(nn_layout *layout, const scenario *s, const nn_batch *run,
+                           const spread_update *rule)
+{
+    bool lists_its_rows = s->shuffled || s->batch == s->patterns;
+    return (lists_its_rows ? nn_layout_sweep : layout->ops->sweep)(layout, run, s->batch, rule);
+}
+
 static arch_status sweep_like_the_plain_net(arch_node *node, void *arg)
 {
     const scenario *s = arg;
@@ -210,16 +215,23 @@ static arch_status sweep_like_the_plain_net(arch_node *node, void *arg)
     nn_patterns patterns = {spread_rows(net.inputs, s->patterns, s->widths[0]),
                             spread_rows(net.targets, s->patterns, s->widths[LAYERS]), s->patterns};
     nn_layout *layout;
-    EXPECT_OK(nn_replicated_layout_create(&net.design, net.kernels, &layout));
+    EXPECT_OK(nn_layout_create(&net.design, &(nn_demand){0}, NN_LAYOUT_REPLICATED, &layout));
     move_plane(layout, NN_PLANE_WEIGHTS, net.weights, true);
-    EXPECT_OK(layout->ops->prepare(layout,
-                                   &(nn_plan){patterns, s->batch, s->shuffled, s->dropout > 0, 1}));
+    nn_plan plan = {patterns, s->batch, s->shuffled, s->dropout > 0,
+                    1,        true,     s->strategy, s->learners};
+    if ((strcmp(s->strategy, "online") == 0 && s->batch > 1) ||
+        (strcmp(s->strategy, "shared-batch") == 0 && s->dropout > 0)) {
+        EXPECT_STATUS(layout->ops->prepare(layout, &plan), ARCH_EINVAL, "does not apply");
+        return ARCH_OK;
+    }
+    EXPECT_OK(layout->ops->prepare(layout, &plan));
+    EXPECT(strcmp(layout->strategy, s->strategy) == 0);
     move_plane(layout, NN_PLANE_STATE, net.velocity, true);
 
     nn_batch run = {s->shuffled ? net.order : NULL, s->patterns, NULL, s->dropout, SEED, 1};
     double swept[EPOCHS], after, plain_after = 0;
-    for (size_t epoch = 0; epoch < EPOCHS; epoch++)
-        swept[epoch] = layout->ops->sweep(layout, &run, s->batch, &rule);
+    swept[0] = layout->ops->sweep(layout, &run, s->batch, &rule);
+    swept[1] = step_by_step(layout, s, &run, &rule);
     /* Every node takes part in this, so it shows whether the weights reached every copy. */
     EXPECT_OK(layout->ops->forward(layout, &patterns, NULL, NULL, &after));
     if (arch_node_id(node) == 0) {
@@ -239,16 +251,46 @@ static arch_status sweep_like_the_plain_net(arch_node *node, void *arg)
     return ARCH_OK;
 }
 
-TEST_OVER(epochs_match_a_plain_serial_net, 2 * scenario_count())
+TEST_OVER(every_strategy_matches_a_plain_serial_net, 2 * strategy_count() * COUNT_OF(scenarios))
 {
-    scenario s = scenarios[_i / 2];
-    arch_options options = {.rows = s.rows, .columns = s.columns};
+    scenario s = scenarios[(size_t)_i / 2 / strategy_count()];
+    s.strategy = nn_step_strategies[(size_t)_i / 2 % strategy_count()]->name;
+    arch_options options = {.rows = 1, .columns = s.nodes};
     options.private_memory = _i % 2 ? ARCH_ON : ARCH_OFF;
     test_run(&options, sweep_like_the_plain_net, &s);
 }
 
+static arch_status name_the_strategy(arch_node *node, void *arg)
+{
+    const scenario *s = arg;
+    plain_net net = plain_create(node, s);
+    nn_patterns patterns = {spread_rows(net.inputs, s->patterns, s->widths[0]),
+                            spread_rows(net.targets, s->patterns, s->widths[LAYERS]), s->patterns};
+    nn_layout *layout;
+    EXPECT_OK(nn_layout_create(&net.design, &(nn_demand){0}, NN_LAYOUT_REPLICATED, &layout));
+    EXPECT_OK(layout->ops->prepare(layout, &(nn_plan){patterns, s->batch, .momentum_rule = true}));
+    layout->ops->finish(layout);
+    EXPECT(strcmp(layout->strategy, s->strategy) == 0);
+    return ARCH_OK;
+}
+
+/* Each is far from any threshold. */
+static const scenario clear_cases[] = {
+    {2, 0, {8, 8, 8, 2}, 2000, 1, NN_TANH, 1, .strategy = "online"},
+    {2, 0, {200, 8, 8, 2}, 200, 200, NN_TANH, 0.01, .strategy = "sparse"},
+    {2, 0, {300, 300, 300, 2}, 64, 64, NN_TANH, 1, .strategy = "shared-batch"},
+    {2, 0, {8, 8, 8, 2}, 2000, 2000, NN_TANH, 1, .strategy = "gradients"},
+};
+
+TEST_OVER(a_training_gets_the_strategy_that_suits_it, COUNT_OF(clear_cases))
+{
+    scenario s = clear_cases[_i];
+    test_run_on(1, s.nodes, name_the_strategy, &s);
+}
+
 typedef struct {
-    const nn_engine *engine;
+    const nn_packing *packing;
+    const void *plane;
     const plain_net *net;
     size_t rows;
     double *outputs;
@@ -259,29 +301,33 @@ static void *predict_row_by_row(void *arg)
     prediction *p = arg;
     size_t inputs = p->net->design.widths[0], outputs = p->net->design.widths[LAYERS];
     for (size_t i = 0; i < p->rows; i++)
-        if (nn_engine_forward(p->engine, 1, p->net->inputs + i * inputs, inputs,
-                              p->outputs + i * outputs, outputs) != ARCH_OK)
+        if (nn_forward_rows(p->packing, p->plane, SPREAD_UNIT_TANH, 1, p->net->inputs + i * inputs,
+                            p->outputs + i * outputs) != ARCH_OK)
             return NULL;
     return p;
 }
 
-TEST_ALONE_OVER(the_engine_gives_a_row_the_same_bits_alone_and_on_any_thread, scenario_count())
+TEST_ALONE_OVER(a_row_gets_the_same_bits_alone_and_on_any_thread, COUNT_OF(scenarios))
 {
     enum { THREADS = 2 };
     const scenario *s = &scenarios[_i];
     plain_net net = plain_create(NULL, s);
     size_t outputs = s->widths[LAYERS], count = s->patterns * outputs;
     double *results = arch_alloc(NULL, (THREADS + 1) * count, sizeof *results);
-    nn_engine *engine;
-    ASSERT_OK(nn_engine_create(&net.design, net.weights, NULL, &engine));
+    nn_packing packing;
+    ASSERT_OK(nn_packing_init(&packing, &net.design, net.kernels));
+    double *plane = arch_alloc(NULL, packing.count, sizeof *plane);
+    nn_pack_all(&packing, net.weights, plane);
+    nn_unpack_all(&packing, plane, net.gradient);
+    ck_assert_mem_eq(net.gradient, net.weights, layer_start(&net.design, LAYERS) * sizeof *plane);
 
     pthread_t threads[THREADS];
     prediction jobs[THREADS];
     for (size_t i = 0; i < THREADS; i++) {
-        jobs[i] = (prediction){engine, &net, s->patterns, results + (i + 1) * count};
+        jobs[i] = (prediction){&packing, plane, &net, s->patterns, results + (i + 1) * count};
         ck_assert_int_eq(pthread_create(&threads[i], NULL, predict_row_by_row, &jobs[i]), 0);
     }
-    ASSERT_OK(nn_engine_forward(engine, s->patterns, net.inputs, s->widths[0], results, outputs));
+    ASSERT_OK(nn_forward_rows(&packing, plane, SPREAD_UNIT_TANH, s->patterns, net.inputs, results));
     for (size_t i = 0; i < THREADS; i++) {
         pthread_join(threads[i], NULL);
         ck_assert_mem_eq(jobs[i].outputs, results, count * sizeof *results);
@@ -295,9 +341,8 @@ TEST_ALONE_OVER(the_engine_gives_a_row_the_same_bits_alone_and_on_any_thread, sc
     }
     ck_assert_double_le(misses, 1e-14 * (double)count);
 
-    nn_engine_destroy(engine);
-    void *all[] = {results,      net.inputs,   net.targets, net.weights,
-                   net.velocity, net.gradient, net.order};
+    void *all[] = {plane,       results,      net.inputs,   net.targets,
+                   net.weights, net.velocity, net.gradient, net.order};
     for (size_t i = 0; i < COUNT_OF(all); i++)
         arch_free(all[i]);
 }

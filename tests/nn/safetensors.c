@@ -27,6 +27,16 @@ static const char *write_file(const char *header, const void *data, size_t size,
     "'arch.output_activation':'linear','arch.loss':'" loss                   \
     "','arch.layout':'spread','arch.grid':'" grid "'}"
 
+static arch_status read_parameters(nn_model_file *file, arch_type type, void *parameters)
+{
+    nn_design design = file->design;
+    design.type = type;
+    for (nn_part part = {0}; nn_design_next_part(&design, &part);)
+        ARCH_TRY(nn_model_file_read(
+            file, &part, (char *)parameters + nn_part_start(&part) * arch_type_size(type)));
+    return ARCH_OK;
+}
+
 TEST(layers_are_found_in_any_order_and_precision_and_without_biases)
 {
     const struct {
@@ -47,7 +57,7 @@ TEST(layers_are_found_in_any_order_and_precision_and_without_biases)
     ASSERT_OK(nn_model_file_open(write_file(header, &data, 30, 0), &file));
     ck_assert(file->version == 0 && file->design.layers == 3 && file->design.widths[2] == 2);
     ck_assert_uint_eq(nn_design_parameters(&file->design), COUNT_OF(expected));
-    ASSERT_OK(nn_model_file_read(file, ARCH_DOUBLE, parameters));
+    ASSERT_OK(read_parameters(file, ARCH_DOUBLE, parameters));
     ck_assert_mem_eq(parameters, expected, sizeof expected);
     nn_model_file_close(file);
 }
@@ -108,6 +118,6 @@ TEST(a_weight_that_is_not_finite_is_refused)
     float parameters[4];
     nn_model_file *file;
     ASSERT_OK(nn_model_file_open(write_file("{" LAYER "}", data, sizeof data, 0), &file));
-    ASSERT_STATUS(nn_model_file_read(file, ARCH_FLOAT, parameters), ARCH_EFORMAT, "1 of 0.weight");
+    ASSERT_STATUS(read_parameters(file, ARCH_FLOAT, parameters), ARCH_EFORMAT, "1 of 0.weight");
     nn_model_file_close(file);
 }

@@ -9,16 +9,12 @@ arch_status nn_copies_create(nn_copies *copies, size_t bytes)
     int id = arch_node_id(node);
     arch_segment *probe;
     *copies = (nn_copies){0};
-    arch_status status = arch_segment_create(node, 1, &probe);
-    if (status != ARCH_OK)
-        return status;
+    ARCH_TRY(arch_segment_create(node, 1, &probe));
     while (copies->holder < id && !arch_segment_direct(probe, copies->holder))
         copies->holder++;
     arch_segment_destroy(probe);
 
-    status = arch_segment_create(node, copies->holder == id ? bytes : 0, &copies->segment);
-    if (status != ARCH_OK)
-        return status;
+    ARCH_TRY(arch_segment_create(node, copies->holder == id ? bytes : 0, &copies->segment));
     copies->data = copies->holder == id ? arch_segment_local(copies->segment)
                                         : arch_segment_direct(copies->segment, copies->holder);
     for (int other = 0; other < arch_node_count(node); other++)
@@ -40,25 +36,26 @@ void nn_copies_publish(const nn_copies *copies, const void *first, size_t bytes)
     }
 }
 
-/* Copies a run of a plane to or from buffer. A run of state may have several owners. */
-static void move_run(const nn_replicated *self, int plane, size_t first, size_t count, char *buffer,
-                     bool writing)
+/* Copies a strip's elements of a plane to or from buffer. Those of a state may have several owners.
+ */
+static void move_strip(const nn_replicated *self, int plane, const nn_strip *strip, char *buffer,
+                       bool writing)
 {
-    const nn_crew *crew = &self->crew;
-    size_t size = self->base.kernels->element_size;
+    const nn_replicated_training *t = &self->training;
+    size_t size = self->base.kernels->element_size, count = strip->count;
     if (plane == NN_PLANE_WEIGHTS) {
-        char *weights = nn_packing_at(&self->packing, self->weights.data, first);
+        char *weights = nn_packing_at(&self->packing, self->weights.data, strip->first);
         memcpy(writing ? weights : buffer, writing ? buffer : weights, count * size);
         if (writing)
             nn_copies_publish(&self->weights, weights, count * size);
         return;
     }
-    size_t state = (size_t)(plane - NN_PLANE_STATE) * crew->share;
+    size_t state = (size_t)(plane - NN_PLANE_STATE) * t->share;
     for (size_t done = 0, piece; done < count; done += piece) {
-        size_t member = (first + done) / crew->share, within = (first + done) % crew->share;
+        size_t index = strip->first + done, within = index % t->share;
         arch_address owned =
-            arch_at(crew->segment, nn_crew_node(self, member), (state + within) * size);
-        piece = nn_least(count - done, crew->share - within);
+            arch_at(t->segment, nn_learner_node(self, index / t->share), (state + within) * size);
+        piece = nn_least(count - done, t->share - within);
         if (writing)
             arch_put(owned, buffer + done * size, piece * size);
         else
@@ -66,26 +63,18 @@ static void move_run(const nn_replicated *self, int plane, size_t first, size_t 
     }
 }
 
-/* A part's units are columns of a few panels, each of which passes through buffer. */
-static void move_part(const nn_replicated *self, int plane, const nn_part *part, char *values,
+/* A strip shares its rows of a panel with other units, so even writing starts with a read. */
+static void move_part(const nn_replicated *self, int plane, const nn_part *part, void *values,
                       char *buffer, bool writing)
 {
-    const spread_kernels *kernels = self->base.kernels;
-    const nn_packed_layer *layer = &self->packing.layer[part->layer];
-    size_t panel = kernels->panel, size = kernels->element_size, end = part->first + part->units;
-    size_t rows = part->biases ? 1 : layer->inputs, skipped = part->biases ? layer->inputs : 0;
-    for (size_t unit = part->first, units; unit < end; unit += units) {
-        size_t first = layer->offset + unit / panel * layer->panel_size + skipped * panel;
-        char *columns = buffer + unit % panel * size;
-        units = nn_least(end - unit, panel - unit % panel);
-        move_run(self, plane, first, rows * panel, buffer, false);
+    for (nn_strip strip = {0}; nn_packing_next_strip(&self->packing, part, &strip);) {
+        move_strip(self, plane, &strip, buffer, false);
         if (writing) {
-            kernels->transpose(units, rows, values, rows, columns, panel);
-            move_run(self, plane, first, rows * panel, buffer, true);
+            nn_pack_strip(&self->packing, &strip, values, buffer);
+            move_strip(self, plane, &strip, buffer, true);
         } else {
-            kernels->transpose(rows, units, columns, panel, values, rows);
+            nn_unpack_strip(&self->packing, &strip, buffer, values);
         }
-        values += units * rows * size;
     }
 }
 
@@ -95,7 +84,7 @@ static arch_status transfer(nn_layout *layout, int plane, const nn_part *part, v
     const nn_replicated *self = (nn_replicated *)layout;
     arch_status status = ARCH_OK;
     if (arch_node_id(self->node) == 0) {
-        char *buffer = arch_alloc(self->node, self->packing.layer[part->layer].panel_size,
+        char *buffer = arch_alloc(self->node, part->tensor.columns * layout->kernels->panel,
                                   layout->kernels->element_size);
         if (buffer)
             move_part(self, plane, part, values, buffer, writing);
@@ -115,16 +104,4 @@ arch_status nn_replicated_write(nn_layout *layout, int plane, const nn_part *par
 arch_status nn_replicated_read(nn_layout *layout, int plane, const nn_part *part, void *values)
 {
     return transfer(layout, plane, part, values, false);
-}
-
-size_t nn_replicated_bytes(const nn_design *design)
-{
-    enum { PLANES = 5, TILE_ROWS = 3 * 256, PADDING = 32 }; /* two states, and the transposed */
-    double elements = 0;
-    for (size_t l = 0; l < design->layers; l++) {
-        double inputs = (double)design->widths[l], units = (double)design->widths[l + 1] + PADDING;
-        elements += PLANES * inputs * units + TILE_ROWS * (l == 0 ? inputs + units : units);
-    }
-    double bytes = elements * (double)arch_type_size(design->type);
-    return bytes < (double)(SIZE_MAX / 2) ? (size_t)bytes : SIZE_MAX / 2;
 }

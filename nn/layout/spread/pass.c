@@ -11,33 +11,33 @@ static spread_distribution choose_distribution(size_t rows)
     return rows / MANY_ROWS >= (size_t)arch_node_count(arch_self()) ? SPREAD_ROWS : SPREAD_GRID;
 }
 
+/* Makes a matrix with a column for each of the units[l]. */
+static arch_status create_matrix(const nn_spread_pass *pass, size_t l, spread_distribution how,
+                                 spread_matrix **out)
+{
+    const nn_design *design = pass->layout->design;
+    return spread_matrix_create(arch_self(), design->type, pass->rows, design->widths[l],
+                                &(spread_options){.distribution = how}, out);
+}
+
 arch_status nn_spread_pass_create(nn_spread_pass *pass, const nn_layout *layout, size_t rows,
                                   nn_spread_pass_use use)
 {
-    const nn_design *design = layout->design;
-    arch_type type = design->type;
-    size_t last = design->layers;
+    size_t last = layout->design->layers;
+    spread_distribution inner = choose_distribution(rows);
     *pass = (nn_spread_pass){.layout = layout, .rows = rows};
 
     /* The loss needs whole rows, for softmax and to tell a pattern's class. */
-    const spread_options whole = {.distribution = SPREAD_ROWS};
-    const spread_options inner = {.distribution = choose_distribution(rows)};
-    arch_status status = spread_matrix_create(arch_self(), type, rows, design->widths[last], &whole,
-                                              &pass->units[last]);
-    if (status == ARCH_OK)
-        status = spread_matrix_create(arch_self(), type, rows, design->widths[last], &whole,
-                                      &pass->targets);
-    if (status == ARCH_OK && (use == NN_PASS_BATCHES || inner.distribution != SPREAD_ROWS))
-        status = spread_matrix_create(arch_self(), type, rows, design->widths[0], &inner,
-                                      &pass->units[0]);
-    for (size_t l = 1; l < last && status == ARCH_OK; l++) {
-        status = spread_matrix_create(arch_self(), type, rows, design->widths[l], &inner,
-                                      &pass->units[l]);
-        if (status == ARCH_OK && use != NN_PASS_FORWARD)
-            status = spread_matrix_create(arch_self(), type, rows, design->widths[l], &inner,
-                                          &pass->deltas[l]);
+    ARCH_TRY(create_matrix(pass, last, SPREAD_ROWS, &pass->units[last]));
+    ARCH_TRY(create_matrix(pass, last, SPREAD_ROWS, &pass->targets));
+    if (use == NN_PASS_BATCHES || inner != SPREAD_ROWS)
+        ARCH_TRY(create_matrix(pass, 0, inner, &pass->units[0]));
+    for (size_t l = 1; l < last; l++) {
+        ARCH_TRY(create_matrix(pass, l, inner, &pass->units[l]));
+        if (use != NN_PASS_FORWARD)
+            ARCH_TRY(create_matrix(pass, l, inner, &pass->deltas[l]));
     }
-    return status;
+    return ARCH_OK;
 }
 
 void nn_spread_pass_release(nn_spread_pass *pass)
@@ -105,41 +105,51 @@ static const spread_matrix *inputs_of(const nn_spread_pass *pass, size_t layer)
     return layer == 0 ? pass->inputs : pass->units[layer];
 }
 
+static spread_matrix *weights_of(const nn_spread_plane *plane, size_t layer)
+{
+    return plane->tensors[2 * layer];
+}
+
+static spread_vector *biases_of(const nn_spread_plane *plane, size_t layer)
+{
+    return plane->tensors[2 * layer + 1];
+}
+
 void nn_spread_pass_forward(nn_spread_pass *pass, const nn_spread_plane *net, const nn_batch *batch)
 {
     const nn_layout *layout = pass->layout;
-    spread_unit unit = nn_activation_unit(layout->design->activation);
     for (size_t l = 0; l < layout->design->layers; l++) {
         spread_matrix *s = pass->units[l + 1];
-        spread_expand(s, SPREAD_VERTICAL, net->biases[l]);
-        spread_gemm(s, 1, s, 1, SPREAD_PLAIN, inputs_of(pass, l), SPREAD_PLAIN, net->weights[l]);
+        spread_expand(s, SPREAD_VERTICAL, biases_of(net, l));
+        spread_gemm(s, 1, s, 1, SPREAD_PLAIN, inputs_of(pass, l), SPREAD_PLAIN, weights_of(net, l));
         if (l + 1 == layout->design->layers)
             break;
 
         spread_block block = spread_matrix_local(s);
-        layout->kernels->activate(unit, block.rows * block.columns, block.data, block.data);
+        layout->kernels->activate(nn_design_unit(layout->design, l), block.rows * block.columns,
+                                  block.data, block.data);
         if (batch->dropout > 0)
             drop(layout, batch, l, s);
     }
 }
 
-double nn_spread_pass_judge(nn_spread_pass *pass, const double *class_weights)
+double nn_spread_pass_loss(nn_spread_pass *pass, const double *class_weights)
 {
     enum { RUN = 256 };
     const nn_design *design = pass->layout->design;
     spread_block sums = spread_matrix_local(pass->units[design->layers]);
     spread_block targets = spread_matrix_local(pass->targets);
-    size_t outputs = design->widths[design->layers];
-    double terms = (double)pass->rows * (design->loss == NN_MSE ? (double)outputs : 1);
+    double terms = nn_loss_divisor(design, pass->rows);
+    spread_loss_kernel *kernel = nn_loss_class_of(design->loss)->kernel(pass->layout->kernels);
 
     union {
         float floats[RUN];
         double doubles[RUN];
     } weights;
     spread_loss loss = {
-        .unit = nn_activation_unit(design->output_activation),
-        .cross_entropy = design->loss == NN_CROSS_ENTROPY,
-        .columns = outputs,
+        .unit = nn_design_unit(design, design->layers - 1),
+        .type = design->type,
+        .columns = nn_design_outputs(design),
         .sums_stride = sums.stride,
         .targets_stride = targets.stride,
         .weights = class_weights ? &weights : NULL,
@@ -147,13 +157,13 @@ double nn_spread_pass_judge(nn_spread_pass *pass, const double *class_weights)
     };
     double total = 0;
     for (size_t first = 0; first < sums.rows; first += RUN) {
-        loss.rows = sums.rows - first < RUN ? sums.rows - first : RUN;
+        loss.rows = nn_least(RUN, sums.rows - first);
         loss.sums = nn_block_row(design->type, sums, first);
         loss.targets = nn_block_row(design->type, targets, first);
         for (size_t i = 0; class_weights && i < loss.rows; i++)
             spread_store(design->type, &weights, i,
                          class_weights[nn_block_class(design->type, targets, first + i)]);
-        total += pass->layout->kernels->loss(&loss);
+        total += kernel(&loss);
     }
     arch_allreduce(nn_world(), &total, &total, 1, arch_sum(ARCH_DOUBLE));
     return total / terms;
@@ -168,8 +178,8 @@ static void derive(nn_spread_pass *pass, const nn_batch *batch, size_t l)
         spread_scale(pass->units[l], 1 - batch->dropout, pass->units[l]);
     }
     spread_block s = spread_matrix_local(pass->units[l]);
-    layout->kernels->derive(nn_activation_unit(layout->design->activation), s.rows * s.columns,
-                            s.data, spread_matrix_local(pass->deltas[l]).data);
+    layout->kernels->derive(nn_design_unit(layout->design, l - 1), s.rows * s.columns, s.data,
+                            spread_matrix_local(pass->deltas[l]).data);
 }
 
 void nn_spread_pass_backward(nn_spread_pass *pass, const nn_spread_plane *net,
@@ -178,12 +188,12 @@ void nn_spread_pass_backward(nn_spread_pass *pass, const nn_spread_plane *net,
     size_t layers = pass->layout->design->layers;
     const spread_matrix *d = pass->units[layers];
     for (size_t l = layers; l-- > 0; d = pass->deltas[l]) {
-        spread_gemm(gradient->weights[l], 0, NULL, 1, SPREAD_TRANSPOSED, inputs_of(pass, l),
+        spread_gemm(weights_of(gradient, l), 0, NULL, 1, SPREAD_TRANSPOSED, inputs_of(pass, l),
                     SPREAD_PLAIN, d);
-        spread_reduce(gradient->biases[l], SPREAD_VERTICAL, d);
+        spread_reduce(biases_of(gradient, l), SPREAD_VERTICAL, d);
         if (l > 0) {
             spread_gemm(pass->deltas[l], 0, NULL, 1, SPREAD_PLAIN, d, SPREAD_TRANSPOSED,
-                        net->weights[l]);
+                        weights_of(net, l));
             derive(pass, batch, l);
         }
     }

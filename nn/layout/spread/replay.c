@@ -135,6 +135,7 @@ static arch_status modelled_prepare(nn_layout *layout, const nn_plan *plan)
     arch_clock_stop(arch_self());
     arch_status status = inner_of(layout)->ops->prepare(inner_of(layout), plan);
     arch_clock_start(arch_self());
+    layout->strategy = inner_of(layout)->strategy;
     charge_constructor(layout->design, plan->patterns.count, plan->batch);
     return status;
 }

@@ -20,44 +20,36 @@ enum { FORWARD_ELEMENTS = 1 << 22, MIN_FORWARD_ROWS = 256 };
 
 static arch_status plane_create(const nn_design *design, nn_spread_plane *plane)
 {
-    arch_status status = ARCH_OK;
-    for (size_t l = 0; l < design->layers && status == ARCH_OK; l++) {
-        size_t units = design->widths[l + 1];
-        status = spread_matrix_create(arch_self(), design->type, design->widths[l], units, NULL,
-                                      &plane->weights[l]);
-        if (status == ARCH_OK)
-            status = spread_vector_create(arch_self(), design->type, units, &plane->biases[l]);
+    for (nn_design_tensor t = {0}; nn_design_next_tensor(design, &t);) {
+        spread_matrix **out = &plane->tensors[t.index];
+        if (t.rank == 1)
+            ARCH_TRY(spread_vector_create(arch_self(), t.type, t.units, out));
+        else
+            ARCH_TRY(spread_matrix_create(arch_self(), t.type, t.columns, t.units, NULL, out));
     }
-    return status;
+    return ARCH_OK;
 }
 
-static void plane_release(const nn_design *design, nn_spread_plane *plane)
+static void plane_release(nn_spread_plane *plane)
 {
-    for (size_t l = 0; l < design->layers; l++) {
-        spread_matrix_destroy(plane->weights[l]);
-        spread_matrix_destroy(plane->biases[l]);
-        plane->weights[l] = plane->biases[l] = NULL;
-    }
-}
-
-static spread_matrix *tensor(const nn_spread_plane *plane, size_t layer, bool biases)
-{
-    return biases ? plane->biases[layer] : plane->weights[layer];
+    for (size_t t = 0; t < NN_MAX_TENSORS && plane->tensors[t]; t++)
+        spread_matrix_destroy(plane->tensors[t]);
+    *plane = (nn_spread_plane){0};
 }
 
 static arch_status layout_prepare(nn_layout *layout, const nn_plan *plan)
 {
     spread_layout *self = (spread_layout *)layout;
     self->plan = *plan;
-    arch_status status = plane_create(layout->design, &self->gradient);
-    for (size_t k = 0; k < plan->states && status == ARCH_OK; k++)
-        status = plane_create(layout->design, &self->planes[NN_PLANE_STATE + k]);
-    if (status == ARCH_OK)
-        status = nn_spread_pass_create(&self->training, layout, plan->batch,
-                                       plan->shuffled ? NN_PASS_BATCHES : NN_PASS_WHOLE);
-    if (status == ARCH_OK && !plan->shuffled)
+    layout->strategy = "operators";
+    ARCH_TRY(plane_create(layout->design, &self->gradient));
+    for (size_t k = 0; k < plan->states; k++)
+        ARCH_TRY(plane_create(layout->design, &self->planes[NN_PLANE_STATE + k]));
+    ARCH_TRY(nn_spread_pass_create(&self->training, layout, plan->batch,
+                                   plan->shuffled ? NN_PASS_BATCHES : NN_PASS_WHOLE));
+    if (!plan->shuffled)
         nn_spread_pass_load(&self->training, &plan->patterns);
-    return status;
+    return ARCH_OK;
 }
 
 static void layout_finish(nn_layout *layout)
@@ -65,8 +57,8 @@ static void layout_finish(nn_layout *layout)
     spread_layout *self = (spread_layout *)layout;
     nn_spread_pass_release(&self->training);
     for (size_t k = 0; k < NN_MAX_STATES; k++)
-        plane_release(layout->design, &self->planes[NN_PLANE_STATE + k]);
-    plane_release(layout->design, &self->gradient);
+        plane_release(&self->planes[NN_PLANE_STATE + k]);
+    plane_release(&self->gradient);
 }
 
 static double layout_gradient(nn_layout *layout, const nn_batch *batch, double limit,
@@ -77,7 +69,7 @@ static double layout_gradient(nn_layout *layout, const nn_batch *batch, double l
     if (batch->rows)
         nn_spread_pass_select(&self->training, &self->plan.patterns, batch);
     nn_spread_pass_forward(&self->training, net, batch);
-    double error = nn_spread_pass_judge(&self->training, batch->class_weights);
+    double error = nn_spread_pass_loss(&self->training, batch->class_weights);
     *complete = error < limit || limit == INFINITY;
     if (*complete)
         nn_spread_pass_backward(&self->training, net, batch, &self->gradient);
@@ -91,18 +83,16 @@ static void layout_update(nn_layout *layout, const nn_update *update, double *su
     for (size_t i = 0; i < update->sum_count; i++)
         sums[i] = 0;
 
-    for (size_t t = 0; t < 2 * layout->design->layers; t++) {
-        size_t layer = t / 2;
-        bool biases = t % 2;
-        spread_block block = spread_matrix_local(tensor(self->planes, layer, biases));
+    for (nn_design_tensor t = {0}; nn_design_next_tensor(layout->design, &t);) {
+        spread_block block = spread_matrix_local(self->planes[NN_PLANE_WEIGHTS].tensors[t.index]);
         nn_slice slice = {
             .count = block.rows * block.columns,
             .weights = block.data,
-            .gradient = spread_matrix_local(tensor(&self->gradient, layer, biases)).data,
+            .gradient = spread_matrix_local(self->gradient.tensors[t.index]).data,
         };
         for (size_t k = 0; k < self->plan.states; k++)
             slice.state[k] =
-                spread_matrix_local(tensor(&self->planes[NN_PLANE_STATE + k], layer, biases)).data;
+                spread_matrix_local(self->planes[NN_PLANE_STATE + k].tensors[t.index]).data;
         if (slice.count)
             update->apply(update, &slice, sums);
     }
@@ -111,12 +101,10 @@ static void layout_update(nn_layout *layout, const nn_update *update, double *su
 }
 
 /* Views the given rows of a matrix that may be absent. */
-static arch_status view_rows(const spread_matrix *a, size_t first, size_t rows, arch_status status,
+static arch_status view_rows(const spread_matrix *a, size_t first, size_t rows,
                              spread_matrix **view)
 {
-    if (!a || status != ARCH_OK)
-        return status;
-    return spread_matrix_view(a, first, 0, rows, spread_matrix_columns(a), view);
+    return a ? spread_matrix_view(a, first, 0, rows, spread_matrix_columns(a), view) : ARCH_OK;
 }
 
 /* Takes some rows through pass, and adds their E, times their number, to *total. */
@@ -125,9 +113,11 @@ static arch_status forward_rows(spread_layout *self, nn_spread_pass *pass,
                                 const double *class_weights, spread_matrix *outputs, double *total)
 {
     spread_matrix *x = NULL, *t = NULL, *y = NULL;
-    arch_status status = view_rows(patterns->inputs, first, rows, ARCH_OK, &x);
-    status = view_rows(patterns->targets, first, rows, status, &t);
-    status = view_rows(outputs, first, rows, status, &y);
+    arch_status status = view_rows(patterns->inputs, first, rows, &x);
+    if (status == ARCH_OK)
+        status = view_rows(patterns->targets, first, rows, &t);
+    if (status == ARCH_OK)
+        status = view_rows(outputs, first, rows, &y);
     status = arch_agree(nn_world(), status);
     if (status == ARCH_OK) {
         nn_spread_pass_load(pass, &(nn_patterns){x, t, rows});
@@ -135,7 +125,7 @@ static arch_status forward_rows(spread_layout *self, nn_spread_pass *pass,
         if (y)
             spread_copy(y, pass->units[self->base.design->layers]);
         if (t)
-            *total += nn_spread_pass_judge(pass, class_weights) * (double)rows;
+            *total += nn_spread_pass_loss(pass, class_weights) * (double)rows;
     }
     spread_matrix_destroy(y);
     spread_matrix_destroy(t);
@@ -146,7 +136,7 @@ static arch_status forward_rows(spread_layout *self, nn_spread_pass *pass,
 static void activate_outputs(const nn_layout *layout, spread_matrix *outputs)
 {
     spread_block block = spread_matrix_local(outputs);
-    spread_unit unit = nn_activation_unit(layout->design->output_activation);
+    spread_unit unit = nn_design_unit(layout->design, layout->design->layers - 1);
     for (size_t i = 0; i < block.rows; i++) {
         void *row = nn_block_row(layout->design->type, block, i);
         layout->kernels->activate(unit, block.columns, row, row);
@@ -157,16 +147,14 @@ static arch_status layout_forward(nn_layout *layout, const nn_patterns *patterns
                                   const double *class_weights, spread_matrix *outputs,
                                   double *error)
 {
-    size_t units = nn_design_parameters(layout->design) - nn_design_weights(layout->design);
-    size_t most = FORWARD_ELEMENTS / units + MIN_FORWARD_ROWS;
-    if (most > patterns->count)
-        most = patterns->count;
+    size_t most = FORWARD_ELEMENTS / nn_design_units(layout->design) + MIN_FORWARD_ROWS;
+    most = nn_least(most, patterns->count);
 
     nn_spread_pass pass;
     double total = 0;
     arch_status status = nn_spread_pass_create(&pass, layout, most, NN_PASS_FORWARD);
     for (size_t first = 0; first < patterns->count && status == ARCH_OK; first += most) {
-        size_t rows = patterns->count - first < most ? patterns->count - first : most;
+        size_t rows = nn_least(most, patterns->count - first);
         status = forward_rows((spread_layout *)layout, &pass, patterns, first, rows, class_weights,
                               outputs, &total);
     }
@@ -187,10 +175,10 @@ typedef struct {
 static patch locate(const nn_layout *layout, int plane, const nn_part *part)
 {
     const spread_layout *self = (const spread_layout *)layout;
-    spread_matrix *matrix = tensor(&self->planes[plane], part->layer, part->biases);
-    if (part->biases)
+    spread_matrix *matrix = self->planes[plane].tensors[part->tensor.index];
+    if (part->tensor.rank == 1)
         return (patch){matrix, part->first, 0, part->units, 1};
-    return (patch){matrix, 0, part->first, layout->design->widths[part->layer], part->units};
+    return (patch){matrix, 0, part->first, part->tensor.columns, part->units};
 }
 
 /* Gives node 0 room to transpose a patch in. Agreeing also ends the others' use of the matrix. */
@@ -234,7 +222,7 @@ static arch_status layout_read(nn_layout *layout, int plane, const nn_part *part
 static void layout_destroy(nn_layout *layout)
 {
     spread_layout *self = (spread_layout *)layout;
-    plane_release(layout->design, &self->planes[NN_PLANE_WEIGHTS]);
+    plane_release(&self->planes[NN_PLANE_WEIGHTS]);
     arch_free(self);
 }
 
@@ -251,10 +239,8 @@ static const nn_layout_ops spread_ops = {
     .destroy = layout_destroy,
 };
 
-arch_status nn_spread_layout_create(const nn_design *design, const spread_kernels *kernels,
-                                    nn_layout **out)
+static arch_status create(const nn_design *design, const spread_kernels *kernels, nn_layout **out)
 {
-    *out = NULL;
     spread_layout *self = nn_alloc_everywhere(1, sizeof *self);
     if (!self)
         return ARCH_ENOMEM;
@@ -268,3 +254,26 @@ arch_status nn_spread_layout_create(const nn_design *design, const spread_kernel
         layout_destroy(&self->base);
     return status;
 }
+
+static arch_status supports(const nn_design *design, const nn_demand *demand)
+{
+    (void)design;
+    if (!demand->node_planes)
+        return ARCH_OK;
+    return ARCH_FAIL(ARCH_EINVAL,
+                     "%s copies the net to every node, so it needs the replicated layout, not "
+                     "spread",
+                     demand->method);
+}
+
+/* The weights, the gradient and the states, and each unit's output and delta for a batch. */
+static double bytes(const nn_design *design, const spread_kernels *kernels, const nn_demand *demand,
+                    int processes)
+{
+    (void)processes;
+    double planes = (2 + (double)demand->states) * (double)nn_design_parameters(design);
+    double units = 2 * (double)nn_design_units(design) * fmax(1, (double)demand->batch);
+    return (planes + units) * (double)kernels->element_size;
+}
+
+const nn_layout_class nn_spread_layout = {.supports = supports, .bytes = bytes, .create = create};

@@ -2,10 +2,9 @@
 #ifndef NN_LAYOUT_SPREAD_SPREAD_IMPL_H
 #define NN_LAYOUT_SPREAD_SPREAD_IMPL_H
 
-#include "blas/spread.h"
 #include "nn/layout/layout_impl.h"
 
-/* ---- Spread cost ---- */
+/* ---- Modelled costs ---- */
 
 /* The operators of Adamo's spread BLAS as a machine model sees them. Each takes the shapes of its
  * operands, and does a node's charges, gets and barriers without touching any data. Matrices lie in
@@ -43,15 +42,14 @@ void nn_cost_reduce(nn_shape a);
  * vector this is a vector times a matrix, and if b is one too, their outer product. */
 void nn_cost_product(spread_op op_a, nn_shape a, spread_op op_b, nn_shape b);
 
-/* ---- Spread pass ---- */
+/* ---- Passes ---- */
 
 /* A batch's way through the spread layout: the matrices of its activations and deltas, and the
  * operator sequences on them. Every function is collective. */
 
-/* A value for each parameter. Weights are inputs x units. */
+/* A matrix for each tensor in the design's list: transposed, or a vector for a vector. */
 typedef struct {
-    spread_matrix *weights[NN_MAX_LAYERS];
-    spread_vector *biases[NN_MAX_LAYERS];
+    spread_matrix *tensors[NN_MAX_TENSORS];
 } nn_spread_plane;
 
 typedef enum {
@@ -64,7 +62,7 @@ typedef struct {
     const nn_layout *layout;
     size_t rows;
     const spread_matrix *inputs; /* units[0] or, where that is NULL, the patterns' own */
-    /* The paper's S. The last holds the outputs' sums until they are judged, then their deltas. */
+    /* The paper's S. The last holds the outputs' sums until the loss makes them deltas. */
     spread_matrix *units[NN_MAX_LAYERS + 1];
     spread_matrix *deltas[NN_MAX_LAYERS + 1]; /* of units[l], for the hidden layers */
     spread_matrix *targets;
@@ -83,11 +81,11 @@ void nn_spread_pass_select(nn_spread_pass *pass, const nn_patterns *patterns,
 /* The three phases, in order. The second returns E. */
 void nn_spread_pass_forward(nn_spread_pass *pass, const nn_spread_plane *net,
                             const nn_batch *batch);
-double nn_spread_pass_judge(nn_spread_pass *pass, const double *class_weights);
+double nn_spread_pass_loss(nn_spread_pass *pass, const double *class_weights);
 void nn_spread_pass_backward(nn_spread_pass *pass, const nn_spread_plane *net,
                              const nn_batch *batch, const nn_spread_plane *gradient);
 
-/* ---- Spread model ---- */
+/* ---- The modelled layout ---- */
 
 /* The spread layout under a machine model. Its numbers are computed with the clocks stopped, and
  * the paper's unfused sequence of operators is charged for them. So no tuning of the layout or of

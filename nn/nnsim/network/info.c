@@ -1,6 +1,6 @@
 /* nnsim info: describes a model. */
-#include "nn/base/text_impl.h"
-#include "nn/model/model_impl.h"
+#include "nn/base/text.h"
+#include "nn/model/model.h"
 #include "nn/nnsim/cli/cli_impl.h"
 #include "nn/report/table.h"
 
@@ -80,8 +80,9 @@ static arch_status print_columns(const nn_schema *schema, column_getter *get)
     return status;
 }
 
-static arch_status print_text(const nn_model_file *file, const nn_schema *schema)
+static arch_status print_text(const nn_model_info *file)
 {
+    const nn_schema *schema = file->schema;
     const nn_design *design = &file->design;
     printf("Layers:     %s, %zu parameters in %s\n", cli_widths_phrase(design).text,
            nn_design_parameters(design), arch_type_name(design->type));
@@ -134,8 +135,9 @@ static json_t *columns_json(const nn_schema *schema, column_getter *get)
     return columns;
 }
 
-static arch_status print_json(const nn_model_file *file, const nn_schema *schema)
+static arch_status print_json(const nn_model_info *file)
 {
+    const nn_schema *schema = file->schema;
     const nn_design *design = &file->design;
     json_t *object = json_object();
     cli_json_set(&object, "layers", cli_json_sizes(design->widths, design->layers + 1));
@@ -161,18 +163,13 @@ static arch_status print_json(const nn_model_file *file, const nn_schema *schema
     return cli_json_print(object);
 }
 
-/* Reads no weights, so a model beyond this machine's memory can be described too. */
 static int run(void)
 {
-    nn_model_file *file;
-    nn_schema *schema = NULL;
-    arch_status status = nn_model_file_open(args.model, &file);
-    if (status == ARCH_OK && file->schema)
-        status = nn_model_read_schema(file, &schema);
+    nn_model_info file;
+    arch_status status = nn_model_describe(args.model, &file);
     if (status == ARCH_OK)
-        status = cli_json ? print_json(file, schema) : print_text(file, schema);
-    nn_schema_destroy(schema);
-    nn_model_file_close(file);
+        status = cli_json ? print_json(&file) : print_text(&file);
+    nn_schema_destroy(file.schema);
     return cli_exit_status(status);
 }
 

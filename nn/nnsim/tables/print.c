@@ -1,5 +1,5 @@
 /* The tables for people to read: aligned text or Markdown. */
-#include "nn/base/text_impl.h"
+#include "nn/base/text.h"
 #include "nn/nnsim/cli/cli_impl.h"
 #include "nn/nnsim/tables/tables_impl.h"
 

@@ -1,10 +1,9 @@
 /* The local rules: how a node learns its own patterns. */
 #include "nn/train/scheme/scheme_impl.h"
 
-/* The kernels' squared error lacks the paper's half. */
 static double gradient_scale(const nn_scheme *self)
 {
-    return self->layout->base.design->loss == NN_MSE ? 0.5 : 1;
+    return nn_loss_class_of(self->layout->base.design->loss)->halved ? 0.5 : 1;
 }
 
 /* The pass counts rows through the blocks of all nodes. */

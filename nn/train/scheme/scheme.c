@@ -42,25 +42,26 @@ static arch_status share_patterns(nn_scheme *self)
     return status == ARCH_OK ? create_blocks(self->all.targets, rows, &self->targets) : status;
 }
 
+/* The weights, the change and a spare, and the first two of each neighbour. */
+static size_t vector_count(const nn_exchange_rule *exchange)
+{
+    return 3 + (exchange->divergent ? 2 * nn_cube_dimension(arch_node_count(arch_self())) : 0);
+}
+
+void nn_scheme_add_demand(nn_scheme_kind kind, nn_demand *demand)
+{
+    demand->method = nn_scheme_names[kind];
+    demand->node_planes = 3;
+    demand->node_vectors = vector_count(nn_scheme_exchange_rule(kind));
+}
+
 static arch_status allocate(nn_scheme *self)
 {
     arch_node *node = self->layout->node;
     const nn_packing *packing = &self->layout->packing;
-    size_t size = self->kernels->element_size, nodes = (size_t)arch_node_count(node);
-    size_t neighbors = self->exchange->divergent ? nn_cube_dimension((int)nodes) : 0;
-
-    /* Memory is mapped lazily, so allocating would not show a lack of it. */
-    double elements = 3 * (double)packing->count + (double)((3 + 2 * neighbors) * self->length);
-    double needed = elements * (double)(size * nodes) / arch_rank_count();
-    if (needed > (double)arch_memory_share())
-        return ARCH_FAIL(ARCH_ENOMEM,
-                         "the net is too large for memory: %s on %zu nodes needs over %.3g GB in "
-                         "each process, and there are %.3g GB",
-                         nn_scheme_names[self->settings.scheme], nodes, needed / 1e9,
-                         (double)arch_memory_share() / 1e9);
-
+    size_t size = self->kernels->element_size;
     self->rows = arch_alloc(node, self->count, sizeof *self->rows);
-    self->weights = arch_alloc(node, 3 + 2 * neighbors, self->bytes);
+    self->weights = arch_alloc(node, vector_count(self->exchange), self->bytes);
     self->work = arch_alloc(node, self->local->online ? 2 : 3, packing->count * size);
     if (!self->rows || !self->weights || !self->work)
         return ARCH_ENOMEM;
@@ -73,7 +74,6 @@ static arch_status allocate(nn_scheme *self)
     self->pass = nn_pass_create(&(nn_pass_plan){
         .packing = packing,
         .weights = self->work,
-        .cross_entropy = self->layout->base.design->loss == NN_CROSS_ENTROPY,
         .patterns = {self->inputs, self->targets, spread_matrix_rows(self->inputs)},
         .rows = self->local->online ? 1 : spread_matrix_local(self->inputs).rows,
         .backward = true,
@@ -94,11 +94,6 @@ arch_status nn_scheme_create(nn_layout *layout, const nn_patterns *patterns,
                              const nn_train_options *settings, uint64_t seed, nn_scheme **out)
 {
     *out = NULL;
-    if (layout->ops->kind != NN_LAYOUT_REPLICATED)
-        return ARCH_FAIL(ARCH_EINVAL,
-                         "%s copies the net to every node, so it needs the replicated layout, not "
-                         "%s",
-                         nn_scheme_names[settings->scheme], nn_layout_names[layout->ops->kind]);
     if (nn_scheme_check_nodes(settings->scheme, arch_node_count(arch_self())) != ARCH_OK)
         return ARCH_EINVAL;
     nn_scheme *self = *out = nn_alloc_everywhere(1, sizeof *self);
@@ -160,9 +155,7 @@ static nn_outcome train_epoch(nn_optimizer *optimizer, const nn_batch *run, size
 
     double loss = self->exchange->epoch(self);
     arch_allreduce(self->team, &loss, &loss, 1, arch_sum(ARCH_DOUBLE));
-    const nn_design *design = optimizer->layout->design;
-    if (design->loss == NN_MSE)
-        loss /= (double)design->widths[design->layers];
+    loss /= nn_loss_divisor(optimizer->layout->design, 1);
     return (nn_outcome){.error_sum = loss, .complete = true, .diverged = !isfinite(loss)};
 }
 

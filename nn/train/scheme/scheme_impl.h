@@ -54,8 +54,8 @@ struct nn_scheme {
     size_t first, count;             /* their places among all */
     size_t *rows;                    /* and their numbers */
 
-    /* Vectors hold the parameters without a plane's padding, which depends on the kernels and
-     * would make messages longer. */
+    /* Vectors hold the parameters in the order of a file, without a plane's padding, which depends
+     * on the kernels and would make messages longer. */
     size_t length, bytes;
     void *weights, *change; /* change follows weights, so that one message can carry both */
     void *spare;
@@ -73,12 +73,15 @@ struct nn_scheme {
 /* Stands in for an optimizer's class, and trains optimizer->scheme. Its runs are whole epochs. */
 extern const nn_optimizer_ops nn_scheme_optimizer_ops;
 
-/* Starts from the layout's weights, with settings that leave nothing open. Fails on every node with
- * ARCH_EINVAL if the layout or the number of nodes does not suit the scheme, or with ARCH_ENOMEM.
+/* Starts from the weights of a layout that meets its demand, with settings that leave nothing open.
+ * Fails on every node with ARCH_EINVAL if the number of nodes does not suit it, or ARCH_ENOMEM.
  * Destroy must follow, even after a failure; it accepts NULL. */
 arch_status nn_scheme_create(nn_layout *layout, const nn_patterns *patterns,
                              const nn_train_options *settings, uint64_t seed, nn_scheme **out);
 void nn_scheme_destroy(nn_scheme *scheme);
+
+/* Adds what the scheme keeps on every node. Local. */
+void nn_scheme_add_demand(nn_scheme_kind kind, nn_demand *demand);
 
 /* Sets the layout's weights to what has been learned so far. Accepts NULL, and does nothing. */
 void nn_scheme_expose(nn_scheme *scheme);

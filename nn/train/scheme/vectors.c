@@ -1,32 +1,14 @@
 /* A scheme's vectors, and their way to and from the net's weights. */
 #include "nn/train/scheme/scheme_impl.h"
 
-#include <string.h>
-
-/* A vector is a plane's rows of panels, one after another, each cut to its real units. */
-static void convert(const nn_scheme *self, char *vector, void *plane, bool packing_it)
-{
-    const nn_packing *packing = &self->layout->packing;
-    size_t panel = self->kernels->panel, size = self->kernels->element_size;
-    for (size_t l = 0; l < packing->layers; l++) {
-        const nn_packed_layer *layer = &packing->layer[l];
-        char *row = nn_packing_at(packing, plane, layer->offset);
-        for (size_t unit = 0; unit < layer->units; unit += panel) {
-            size_t bytes = nn_least(panel, layer->units - unit) * size;
-            for (size_t i = 0; i <= layer->inputs; i++, row += panel * size, vector += bytes)
-                memcpy(packing_it ? row : vector, packing_it ? vector : row, bytes);
-        }
-    }
-}
-
 void nn_scheme_pack(const nn_scheme *scheme, const void *vector, void *plane)
 {
-    convert(scheme, (char *)vector, plane, true);
+    nn_pack_all(&scheme->layout->packing, vector, plane);
 }
 
 void nn_scheme_unpack(const nn_scheme *scheme, const void *plane, void *vector)
 {
-    convert(scheme, vector, (void *)plane, false);
+    nn_unpack_all(&scheme->layout->packing, plane, vector);
 }
 
 void nn_scheme_combine(const nn_scheme *scheme, double alpha, const void *x, double beta,

@@ -3,8 +3,6 @@
 
 #include "blas/element_impl.h"
 #include "nn/base/text_impl.h"
-#include "nn/design/design_impl.h"
-#include "nn/file/file_impl.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -125,7 +123,7 @@ static arch_status find_layers(nn_model_file *file)
 static arch_status measure_layers(nn_model_file *file)
 {
     nn_design *design = &file->design;
-    design->type = file->weights[0]->dtype == NN_F64 ? ARCH_DOUBLE : ARCH_FLOAT;
+    design->type = nn_precision_for_dtype(file->weights[0]->dtype)->type;
     design->widths[0] = file->weights[0]->shape[1];
     for (size_t l = 0; l < design->layers; l++) {
         const nn_tensor *weights = file->weights[l], *biases = file->biases[l];
@@ -149,12 +147,9 @@ static arch_status understand(nn_model_file *file)
     file->version = nn_version_of(file->tensors, NN_FORMAT_MODEL);
     if (file->version)
         file->checkpoint = nn_tensor_file_metadata(file->tensors, NN_KEY_CHECKPOINT);
-    arch_status status = find_layers(file);
-    if (status == ARCH_OK)
-        status = measure_layers(file);
-    if (status == ARCH_OK && file->version)
-        status = read_metadata(file);
-    return status;
+    ARCH_TRY(find_layers(file));
+    ARCH_TRY(measure_layers(file));
+    return file->version ? read_metadata(file) : ARCH_OK;
 }
 
 arch_status nn_model_file_open(const char *path, nn_model_file **out)
@@ -182,33 +177,35 @@ void nn_model_file_close(nn_model_file *file)
     free(file);
 }
 
-arch_status nn_model_file_read_tensor(nn_model_file *file, const nn_tensor *tensor, size_t first,
-                                      size_t count, arch_type type, void *values)
+arch_status nn_model_file_read(nn_model_file *file, const nn_part *part, void *values)
 {
+    arch_type type = part->tensor.type;
+    const nn_tensor *tensor =
+        (part->tensor.rank == 1 ? file->biases : file->weights)[part->tensor.layer];
     if (!tensor) {
-        memset(values, 0, count * arch_type_size(type));
+        memset(values, 0, part->count * arch_type_size(type));
         return ARCH_OK;
     }
-    arch_status status = nn_tensor_file_read(file->tensors, tensor, first, count, type, values);
-    for (size_t i = 0; i < count && status == ARCH_OK; i++)
+    ARCH_TRY(nn_tensor_file_read(file->tensors, tensor, part->offset, part->count, type, values));
+    for (size_t i = 0; i < part->count; i++)
         if (!isfinite(spread_load(type, values, i)))
-            status = ARCH_FAIL(ARCH_EFORMAT, "%s: element %zu of %s is not a finite %s",
-                               path_of(file), first + i, tensor->name, arch_type_name(type));
-    return status;
+            return ARCH_FAIL(ARCH_EFORMAT, "%s: element %zu of %s is not a finite %s",
+                             path_of(file), part->offset + i, tensor->name, arch_type_name(type));
+    return ARCH_OK;
 }
 
-arch_status nn_model_file_read(nn_model_file *file, arch_type type, void *parameters)
+arch_status nn_model_read_schema(const nn_model_file *file, nn_schema **schema)
 {
-    char *next = parameters;
-    size_t size = arch_type_size(type);
-    arch_status status = ARCH_OK;
-    for (size_t l = 0; l < file->design.layers && status == ARCH_OK; l++) {
-        size_t weights = nn_tensor_elements(file->weights[l]), units = file->design.widths[l + 1];
-        status = nn_model_file_read_tensor(file, file->weights[l], 0, weights, type, next);
-        next += weights * size;
-        if (status == ARCH_OK)
-            status = nn_model_file_read_tensor(file, file->biases[l], 0, units, type, next);
-        next += units * size;
-    }
+    arch_status status = nn_schema_from_json(file->schema, schema);
+    if (status != ARCH_OK)
+        return ARCH_FAIL(status, "%s: %s", path_of(file), arch_error_message());
+    size_t inputs = file->design.widths[0], outputs = nn_design_outputs(&file->design);
+    if (inputs == nn_schema_inputs(*schema) && outputs == nn_schema_outputs(*schema))
+        return ARCH_OK;
+    status = ARCH_FAIL(
+        ARCH_EFORMAT, "%s has %zu inputs and %zu outputs, but its columns need %zu and %zu",
+        path_of(file), inputs, outputs, nn_schema_inputs(*schema), nn_schema_outputs(*schema));
+    nn_schema_destroy(*schema);
+    *schema = NULL;
     return status;
 }

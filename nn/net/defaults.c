@@ -1,13 +1,10 @@
 /* What a net is like where the caller has not said. */
-#include "nn/base/base_impl.h"
-#include "nn/design/design_impl.h"
-#include "nn/layout/replicated/replicated_impl.h"
 #include "nn/net/net_impl.h"
 
 arch_status nn_design_match(const nn_design *design, const char *path, const nn_dataset *data)
 {
     const nn_schema *schema = nn_dataset_schema(data);
-    size_t inputs = design->widths[0], outputs = design->widths[design->layers];
+    size_t inputs = design->widths[0], outputs = nn_design_outputs(design);
     arch_type type = spread_matrix_type(nn_dataset_inputs(data));
     const char *name = path ? path : "the net";
     arch_status misfit = path ? ARCH_EFORMAT : ARCH_EINVAL;
@@ -74,11 +71,9 @@ static void choose_units(nn_design *design, bool classes, const nn_net_options *
         design->loss = options->loss;
     }
     if (!*output)
-        *output = classes ? NN_SOFTMAX : design->loss == NN_CROSS_ENTROPY ? NN_LOGISTIC : NN_LINEAR;
-    if (!design->loss) {
-        bool probabilities = *output == NN_SOFTMAX || (classes && *output == NN_LOGISTIC);
-        design->loss = probabilities ? NN_CROSS_ENTROPY : NN_MSE;
-    }
+        *output = nn_loss_default_output(design->loss, classes);
+    if (!design->loss)
+        design->loss = nn_loss_for_output(*output, classes);
 }
 
 arch_status nn_design_choose(nn_design *design, const nn_dataset *data,
@@ -86,28 +81,13 @@ arch_status nn_design_choose(nn_design *design, const nn_dataset *data,
 {
     const nn_schema *schema = nn_dataset_schema(data);
     design->type = spread_matrix_type(nn_dataset_inputs(data));
-    arch_status status = options->init
-                             ? nn_design_match(design, options->init, data)
-                             : nn_design_choose_widths(design, nn_schema_inputs(schema),
-                                                       nn_schema_outputs(schema), options);
-    if (status == ARCH_OK && options->init && options->hidden)
-        status = match_hidden(design, options);
-    if (status != ARCH_OK)
-        return status;
+    if (options->init)
+        ARCH_TRY(nn_design_match(design, options->init, data));
+    else
+        ARCH_TRY(nn_design_choose_widths(design, nn_schema_inputs(schema),
+                                         nn_schema_outputs(schema), options));
+    if (options->init && options->hidden)
+        ARCH_TRY(match_hidden(design, options));
     choose_units(design, nn_schema_task(schema) == NN_TASK_CLASSIFY, options);
     return nn_design_check(design);
-}
-
-/* The copies of all nodes are weighed against one process's memory, however many there are, so that
- * the choice does not depend on the ranks. */
-nn_layout_kind nn_layout_choose(const nn_design *design, size_t patterns)
-{
-    double limit = (double)arch_memory_limit();
-    arch_allreduce(nn_world(), &limit, &limit, 1, arch_min(ARCH_DOUBLE));
-    size_t nodes = (size_t)arch_node_count(arch_self());
-    double copies = (double)nn_replicated_bytes(design) * (double)nodes;
-
-    /* With few patterns a node, adding up large gradients takes longer than computing them. */
-    bool too_large = copies > limit / 2, too_thin = copies > 0x1p30 && patterns / nodes < 64;
-    return nodes > 1 && (too_large || too_thin) ? NN_LAYOUT_SPREAD : NN_LAYOUT_REPLICATED;
 }

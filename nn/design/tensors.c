@@ -1,0 +1,77 @@
+/* The list of a net's parameter tensors: the weights and then the biases of each layer. */
+#include "nn/design/design_impl.h"
+
+#include "blas/element_impl.h"
+#include "blas/random_impl.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+static void glorot_uniform(const nn_part *part, uint64_t key, void *values)
+{
+    arch_type type = part->tensor.type;
+    double range = sqrt(6 / ((double)part->tensor.columns + (double)part->tensor.units));
+    for (size_t i = 0, start = nn_part_start(part); i < part->count; i++)
+        spread_store(type, values, i, range * (2 * spread_random_uniform(key, start + i) - 1));
+}
+
+static void zeros(const nn_part *part, uint64_t key, void *values)
+{
+    (void)key;
+    memset(values, 0, part->count * arch_type_size(part->tensor.type));
+}
+
+bool nn_design_next_tensor(const nn_design *design, nn_design_tensor *tensor)
+{
+    size_t index = tensor->kind ? tensor->index + 1 : 0, layer = index / 2;
+    if (layer == design->layers)
+        return false;
+    size_t inputs = design->widths[layer];
+    const nn_design_tensor of_layer[] = {
+        {.kind = "weight", .rank = 2, .columns = inputs, .initialise = glorot_uniform},
+        {.kind = "bias", .rank = 1, .columns = 1, .first_input = inputs, .initialise = zeros},
+    };
+    nn_design_tensor next = of_layer[index % 2];
+    next.index = index;
+    next.layer = layer;
+    next.type = design->type;
+    next.units = design->widths[layer + 1];
+    next.offset = tensor->offset + tensor->count;
+    next.count = next.units * next.columns;
+    *tensor = next;
+    return true;
+}
+
+/* In a PyTorch Sequential, activations take the odd places. */
+nn_tensor_name nn_design_tensor_name(const nn_design_tensor *tensor, const char *prefix)
+{
+    nn_tensor_name name;
+    snprintf(name.text, sizeof name.text, "%s%zu.%s", prefix, 2 * tensor->layer, tensor->kind);
+    return name;
+}
+
+bool nn_design_next_part(const nn_design *design, nn_part *part)
+{
+    const nn_design_tensor *tensor = &part->tensor;
+    part->first += part->units;
+    if (part->first == tensor->units) {
+        if (!nn_design_next_tensor(design, &part->tensor))
+            return false;
+        part->first = 0;
+    }
+    size_t most = NN_PART_BYTES / arch_type_size(tensor->type) / tensor->columns;
+    size_t left = tensor->units - part->first;
+    part->units = most == 0 ? 1 : most < left ? most : left;
+    part->offset = part->first * tensor->columns;
+    part->count = part->units * tensor->columns;
+    return true;
+}
+
+size_t nn_design_largest_part(const nn_design *design)
+{
+    size_t largest = 0;
+    for (nn_part part = {0}; nn_design_next_part(design, &part);)
+        largest = part.count > largest ? part.count : largest;
+    return largest;
+}

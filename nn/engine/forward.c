@@ -1,0 +1,93 @@
+/* The forward pass on one thread, for training and prediction alike. */
+#include "nn/engine/engine_impl.h"
+
+#include <stdalign.h>
+
+enum { STACK_BYTES = 32 * 1024, LEAST_TILE = 24, HEAP_TILE = 96 };
+
+void nn_tile_drop(const nn_packing *packing, const nn_tile *tile, size_t l, void *rows)
+{
+    const nn_batch *batch = tile->batch;
+    const nn_packed_layer *layer = &packing->layer[l];
+    for (size_t i = 0; i < tile->count; i++) {
+        size_t row = batch->rows ? batch->rows[tile->first + i] : tile->first + i;
+        packing->kernels->drop(nn_dropout_key(batch->seed, tile->step, l, row), batch->dropout, 0,
+                               layer->units, nn_packing_at(packing, rows, i * layer->stride));
+    }
+}
+
+void nn_forward(const nn_packing *packing, const void *weights, const nn_tile *tile,
+                spread_unit last_unit, void *const *outputs)
+{
+    const spread_kernels *kernels = packing->kernels;
+    nn_rows inputs = tile->inputs;
+    for (size_t l = 0; l < packing->layers; l++) {
+        const nn_packed_layer *layer = &packing->layer[l];
+        bool hidden = l + 1 < packing->layers;
+        spread_unit unit = hidden ? layer->unit : last_unit;
+        if (l == 0 && tile->begun)
+            kernels->activate(unit, (tile->count - 1) * layer->stride + layer->padded, outputs[0],
+                              outputs[0]);
+        else
+            kernels->product(&(spread_product){
+                .m = tile->count,
+                .n = layer->units,
+                .k = layer->inputs,
+                .a = inputs.data,
+                .a_row_stride = inputs.stride,
+                .a_column_stride = 1,
+                .b = nn_packing_panels(packing, weights, l),
+                .c = {outputs[l], layer->stride, kernels->panel},
+                .biased = true,
+                .unit = unit,
+            });
+        if (hidden && tile->batch->dropout > 0)
+            nn_tile_drop(packing, tile, l, outputs[l]);
+        inputs = (nn_rows){outputs[l], layer->stride};
+    }
+}
+
+void nn_activate_outputs(const nn_packing *packing, spread_unit unit, size_t count,
+                         const void *sums, nn_rows outputs)
+{
+    const nn_packed_layer *last = &packing->layer[packing->layers - 1];
+    for (size_t i = 0; i < count; i++)
+        packing->kernels->activate(unit, last->units,
+                                   nn_packing_at(packing, sums, i * last->stride),
+                                   nn_packing_at(packing, outputs.data, i * outputs.stride));
+}
+
+arch_status nn_forward_rows(const nn_packing *packing, const void *weights, spread_unit unit,
+                            size_t count, const void *inputs, void *outputs)
+{
+    alignas(64) union {
+        float floats[STACK_BYTES / sizeof(float)];
+        double doubles[STACK_BYTES / sizeof(double)];
+    } stack;
+    size_t row_bytes = 2 * packing->widest * packing->kernels->element_size;
+    size_t rows = nn_least(count, STACK_BYTES / row_bytes);
+    void *heap = NULL;
+    if (rows < count && rows < LEAST_TILE) {
+        rows = nn_least(count, HEAP_TILE);
+        if (!(heap = arch_alloc(NULL, rows, row_bytes)))
+            return ARCH_ENOMEM;
+    }
+
+    /* The layers write to the two halves of the workspace in turn. */
+    void *halves[NN_MAX_LAYERS];
+    size_t last = packing->layers - 1;
+    for (size_t l = 0; l <= last; l++)
+        halves[l] = nn_packing_at(packing, heap ? heap : &stack, l % 2 * rows * packing->widest);
+
+    static const nn_batch undropped = {0};
+    size_t in = packing->layer[0].inputs, out = packing->layer[last].units;
+    for (size_t i = 0; i < count; i += rows) {
+        nn_tile tile = {&undropped, .count = nn_least(count - i, rows),
+                        .inputs = {nn_packing_at(packing, inputs, i * in), in}};
+        nn_forward(packing, weights, &tile, SPREAD_UNIT_LINEAR, halves);
+        nn_activate_outputs(packing, unit, tile.count, halves[last],
+                            (nn_rows){nn_packing_at(packing, outputs, i * out), out});
+    }
+    arch_free(heap);
+    return ARCH_OK;
+}
