@@ -29,7 +29,6 @@ typedef struct {
     double escape;    /* 4 */
     nn_rbf_options net;
     uint64_t seed; /* of the first weights, which are uniform in -0.1 to 0.1 */
-    ARCH_RESERVED;
 } nn_controller_options;
 
 typedef struct {
@@ -82,7 +81,6 @@ typedef struct {
     size_t steps;   /* in all sweeps */
     /* Of the steps in each iteration's first sweep; see arch_balancer_imbalance. */
     double imbalance;
-    ARCH_RESERVED;
 } nn_control_report;
 
 typedef struct {
@@ -92,7 +90,6 @@ typedef struct {
     /* Called on every member after each iteration's first sweep. All stop if any returns false. */
     bool (*keep_on_learning)(const nn_control_report *report, void *arg);
     void *arg;
-    ARCH_RESERVED;
 } nn_control_options;
 
 /* Trains by conjugate gradients until all trajectories of an iteration settle; see

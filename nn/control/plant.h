@@ -24,7 +24,6 @@ typedef struct {
 
     /* Optional. Whether the equations hold at point; a trajectory is lost where they do not. */
     bool (*admits)(const double *point, void *self);
-    ARCH_RESERVED;
 } nn_plant_ops;
 
 typedef struct {
@@ -39,7 +38,6 @@ typedef struct {
     const nn_range *region; /* where trajectories start: a range for each element of a point */
     const nn_range *limits; /* of each control */
     arch_work work;         /* of a call of rate, for machine models; an adjoint counts as two */
-    ARCH_RESERVED;
 } nn_plant;
 
 ARCH_END_API

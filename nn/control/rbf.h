@@ -21,7 +21,6 @@ typedef struct {
     const double *centers; /* center_count x inputs; copied */
     size_t center_count;
     double width; /* 1.5 times the lattice's spacing; has no default for a list */
-    ARCH_RESERVED;
 } nn_rbf_options;
 
 /* Makes a net whose weights are zero. Fails with ARCH_EINVAL or ARCH_ENOMEM. */

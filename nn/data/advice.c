@@ -1,5 +1,4 @@
 /* Warnings about data that trains without complaint, but not as its owner hopes. */
-#include "nn/base/text_impl.h"
 #include "nn/data/survey_impl.h"
 
 #include <stdlib.h>
@@ -12,10 +11,8 @@ enum {
 
 typedef struct {
     const nn_survey *survey;
-    nn_task task;
     double answers[NN_MOST_SAMPLED]; /* the class or first target of each sampled row */
     size_t classes;                  /* different ones among those */
-    nn_remarks *remarks;
 } adviser;
 
 typedef struct {
@@ -34,7 +31,7 @@ static double value_at(const nn_survey *survey, size_t row, size_t column)
 static void find_answers(adviser *a)
 {
     const nn_survey *survey = a->survey;
-    bool one_hot = a->task == NN_TASK_CLASSIFY && survey->target_count > 1;
+    bool one_hot = a->survey->task == NN_TASK_CLASSIFY && survey->target_count > 1;
     for (size_t row = 0; row < survey->sample_count; row++) {
         size_t best = 0, earlier = 0;
         for (size_t i = 1; one_hot && i < survey->target_count; i++)
@@ -68,7 +65,7 @@ static bool determines(const adviser *a, pair *pairs, size_t count, bool ordered
         values += !same_value;
         runs += !same_answer;
     }
-    bool divides = ordered && a->task == NN_TASK_CLASSIFY && runs == a->classes;
+    bool divides = ordered && a->survey->task == NN_TASK_CLASSIFY && runs == a->classes;
     return runs > 1 && (divides ? runs : values) * LEAST_REPEATS <= count;
 }
 
@@ -100,7 +97,7 @@ static bool gives_away_target(const adviser *a, size_t column)
     if (count < LEAST_ROWS || a->classes < 2)
         return false;
     return determines(a, pairs, count, numeric) ||
-           (numeric && a->task == NN_TASK_REGRESS && correlates(pairs, count));
+           (numeric && a->survey->task == NN_TASK_REGRESS && correlates(pairs, count));
 }
 
 static bool is_named_like_id(const char *name)
@@ -132,10 +129,10 @@ static void advise_on_input(const adviser *a, size_t column)
 {
     nn_remedy ignore = {NN_REMEDY_IGNORE_COLUMN, column + 1};
     if (a->survey->profiles[column].kind == NN_KIND_NUMBERS && looks_like_id(a, column))
-        nn_remarks_add(a->remarks, NN_WARNING, ignore, "%s looks like an ID",
+        nn_remarks_add(a->survey->remarks, NN_WARNING, ignore, "%s looks like an ID",
                        nn_survey_title(a->survey, column).text);
     else if (gives_away_target(a, column))
-        nn_remarks_add(a->remarks, NN_WARNING, ignore,
+        nn_remarks_add(a->survey->remarks, NN_WARNING, ignore,
                        "%s alone gives away the target, and may be unknown in use",
                        nn_survey_title(a->survey, column).text);
 }
@@ -167,7 +164,7 @@ static arch_status advise_on_twins(const adviser *a, size_t column)
     while (i < count && !nn_names_alike(list[i - 1].text, list[i].text))
         i++;
     if (i < count)
-        nn_remarks_add(a->remarks, NN_WARNING, NN_NO_REMEDY,
+        nn_remarks_add(a->survey->remarks, NN_WARNING, NN_NO_REMEDY,
                        "%s has both '%s' and '%s', which differ only in case or punctuation "
                        "but count as two categories",
                        nn_survey_title(a->survey, column).text,
@@ -184,7 +181,7 @@ static void advise_on_equal_numbers(const adviser *a, size_t column)
             isnan(levels->numbers[i]) ? i : nn_levels_find(levels, levels->numbers[i], NULL);
         if (twin == i)
             continue;
-        nn_remarks_add(a->remarks, NN_WARNING, NN_NO_REMEDY,
+        nn_remarks_add(a->survey->remarks, NN_WARNING, NN_NO_REMEDY,
                        "%s has both '%s' and '%s', which are equal as numbers but count as "
                        "two categories",
                        nn_survey_title(a->survey, column).text,
@@ -206,7 +203,7 @@ static void advise_on_near_numbers(const adviser *a, size_t column)
         example = example || !isnan(profile->levels.numbers[i]) ? example : text;
     }
     if (example && !profile->listed)
-        nn_remarks_add(a->remarks, NN_WARNING, NN_NO_REMEDY,
+        nn_remarks_add(a->survey->remarks, NN_WARNING, NN_NO_REMEDY,
                        "%s counts as text, since values like '%s' are not plain numbers",
                        nn_survey_title(a->survey, column).text, nn_excerpt_of(example).text);
 }
@@ -217,35 +214,34 @@ static void advise_on_target(const adviser *a)
     const nn_profile *profile = &a->survey->profiles[column];
     if (profile->kind == NN_KIND_CATEGORIES && rows >= LEAST_ROWS &&
         2 * profile->levels.count > rows)
-        nn_remarks_add(a->remarks, NN_WARNING, NN_REMEDY(NN_REMEDY_TARGET_OR_TASK),
+        nn_remarks_add(a->survey->remarks, NN_WARNING, NN_REMEDY(NN_REMEDY_TARGET_OR_TASK),
                        "the target, %s, has %zu classes in %zu rows",
                        nn_survey_title(a->survey, column).text, profile->levels.count, rows);
     if (profile->kind == NN_KIND_NUMBERS && a->survey->moments[column].squares == 0)
-        nn_remarks_add(a->remarks, NN_WARNING, NN_NO_REMEDY,
+        nn_remarks_add(a->survey->remarks, NN_WARNING, NN_NO_REMEDY,
                        "the target, %s, is the same in every row",
                        nn_survey_title(a->survey, column).text);
 }
 
-arch_status nn_survey_advise(const nn_survey *survey, nn_task task, nn_remarks *remarks)
+arch_status nn_survey_advise(const nn_survey *survey)
 {
-    adviser a = {.survey = survey, .task = task, .remarks = remarks};
+    adviser a = {.survey = survey};
     find_answers(&a);
     advise_on_target(&a);
     size_t warnings = 0;
     for (size_t j = 0; j < survey->reader->columns && warnings < MOST_WARNINGS; j++) {
         const nn_profile *profile = &survey->profiles[j];
-        size_t size = remarks->count;
+        size_t before = survey->remarks->count;
         bool is_text = profile->kind == NN_KIND_CATEGORIES;
         if (is_text)
             advise_on_near_numbers(&a, j);
         if (is_text && profile->role != NN_ROLE_IGNORED) {
             advise_on_equal_numbers(&a, j);
-            if (advise_on_twins(&a, j) != ARCH_OK)
-                return ARCH_ENOMEM;
+            ARCH_TRY(advise_on_twins(&a, j));
         }
         if (profile->role == NN_ROLE_INPUT && !survey->reader->is_image)
             advise_on_input(&a, j);
-        warnings += remarks->count > size;
+        warnings += survey->remarks->count > before;
     }
     return ARCH_OK;
 }

@@ -1,16 +1,11 @@
-/* Inside schemas, streams and datasets. */
+/* Inside schemas, streams and datasets. A reader's cells are encoded by a schema (encoder.c), a
+ * stream does that for each row of a file, and a dataset holds a stream's rows on all nodes. */
 #ifndef NN_DATA_DATA_IMPL_H
 #define NN_DATA_DATA_IMPL_H
 
-#include "arch/arch.h"
-#include "nn/base/text_impl.h"
 #include "nn/data/dataset.h"
-#include "nn/data/schema.h"
 #include "nn/data/stream.h"
 #include "nn/read/read_impl.h"
-
-#include <math.h>
-#include <string.h>
 
 /* ---- Levels ---- */
 
@@ -33,7 +28,7 @@ typedef struct {
 /* Returns the index of a value; failing that, of the first with its number; or NN_NOWHERE. */
 size_t nn_levels_find(const nn_levels *levels, double number, const char *text);
 
-/* Counts a use of a value, adding it if it is new. Fails with ARCH_ENOMEM. */
+/* Counts a use of a value, adding it if it is new. index may be NULL. Fails with ARCH_ENOMEM. */
 arch_status nn_levels_add(nn_levels *levels, double number, const char *text, size_t *index);
 
 /* Adds the values of `from` to `sorted`: numbers by value, then words by their bytes. */
@@ -42,45 +37,28 @@ arch_status nn_levels_sort(const nn_levels *from, nn_levels *sorted);
 /* Leaves the levels empty, as they are when zeroed. */
 void nn_levels_release(nn_levels *levels);
 
-/* ---- Schema ---- */
+/* ---- Schemas ---- */
 
 struct nn_schema {
     nn_task task;
     size_t inputs, outputs;
     size_t file_columns;   /* of the training file, ignored ones included */
     bool counts_from_zero; /* its LIBSVM indices did */
+    nn_notation notation;  /* its marks of missing values; the decimal mark is left open */
 
     size_t input_count, target_count;
     nn_column *columns; /* the inputs, then the targets */
     nn_levels *levels;  /* for each of those; empty for numbers */
-
     char **one_hot_labels;
-    char **marks; /* the user's; ends in NULL */
-    size_t mark_count;
 };
 
-/* To build a schema: allocate it, fill in the task, the columns and their levels, and finish it.
- * The columns start as unnamed, unscaled numbers, in order. After a failure it can be destroyed. */
+/* To build a schema: allocate it, fill in the task, the columns and their levels, and finish it
+ * with the status of all that. The columns start as unnamed, unscaled numbers, in order. Finishing
+ * destroys the schema after any failure, and leaves NULL. */
 arch_status nn_schema_allocate(size_t input_count, size_t target_count, nn_schema **schema);
 arch_status nn_schema_set_name(nn_schema *schema, size_t index, const char *name);
-arch_status nn_schema_add_mark(nn_schema *schema, const char *mark);
-arch_status nn_schema_finish(nn_schema *schema);
-
-static inline void nn_column_put_number(const nn_column *column, double value, double *units)
-{
-    units[column->unit] = ((isnan(value) ? column->fill : value) - column->mean) / column->scale;
-}
-
-/* The category NN_NOWHERE sets no unit. */
-static inline void nn_column_put_category(const nn_column *column, size_t category, double *units)
-{
-    memset(units + column->unit, 0, column->category_count * sizeof *units);
-    if (category != NN_NOWHERE)
-        units[column->unit + category] = 1;
-}
-
-/* The index of the largest value; the first of equals. */
-size_t nn_largest(const double *values, size_t count);
+arch_status nn_schema_take_marks(nn_schema *schema, const nn_notation *from);
+arch_status nn_schema_finish(arch_status status, nn_schema **schema);
 
 /* The texts that mean "missing" in any column: the usual ones, the empty text among them, then the
  * user's. NULL past the last. */
@@ -94,10 +72,99 @@ static inline bool nn_columns_scaled(const nn_column *columns, size_t count)
     return false;
 }
 
-/* ---- Encoder ---- */
+/* ---- The encoder ---- */
 
-/* An encoder turns a reader's records into a network's inputs and targets, by a schema, and counts
- * what it had to fill in or drop. */
+typedef enum {
+    NN_CELL_KNOWN,
+    NN_CELL_MISSING,
+    NN_CELL_UNKNOWN /* a category that the column lacks, or a word among numbers */
+} nn_cell_match;
+
+/* Finds the value of a cell in a column of the schema: its number or the index of its category.
+ * That is NaN if it is missing, and -1 for an unknown category. */
+nn_cell_match nn_cell_value(const nn_schema *schema, size_t index, nn_cell cell, double *value);
+
+/* Sets a column's units from such a value. */
+static inline void nn_column_encode(const nn_column *column, double value, double *units)
+{
+    units += column->unit;
+    value = isnan(value) ? column->fill : value;
+    if (!column->categories) {
+        *units = (value - column->mean) / column->scale;
+        return;
+    }
+    memset(units, 0, column->category_count * sizeof *units);
+    if (value >= 0 && value < (double)column->category_count)
+        units[(size_t)value] = 1;
+}
+
+/* Both steps. They are inline for a number among numbers, which most cells of a large file are. */
+static inline nn_cell_match nn_cell_encode(const nn_schema *schema, size_t index, nn_cell cell,
+                                           double *units)
+{
+    const nn_column *column = &schema->columns[index];
+    if (!column->categories && !isnan(cell.number)) {
+        nn_column_encode(column, cell.number, units);
+        return NN_CELL_KNOWN;
+    }
+    double value;
+    nn_cell_match match = nn_cell_value(schema, index, cell, &value);
+    nn_column_encode(column, value, units);
+    return match;
+}
+
+/* The index of the largest value; the first of equals. */
+size_t nn_largest(const double *values, size_t count);
+
+/* ---- Finding the columns of a file: those that a user lists, and those that a schema needs ----
+ */
+
+typedef struct {
+    uint64_t hash;
+    size_t column;
+} nn_name_entry;
+
+/* The names of a run of a reader's columns, sorted for looking up. */
+typedef struct {
+    const nn_reader *reader;
+    size_t first, end;
+    nn_name_entry *entries;
+    size_t count; /* of named columns */
+} nn_name_index;
+
+/* nn_name_index_release follows, also after a failure. */
+arch_status nn_name_index_init(nn_name_index *names, const nn_reader *reader, size_t first,
+                               size_t end);
+void nn_name_index_release(nn_name_index *names);
+
+/* Returns how many columns have this name or, if none has, one like it; *column is one of them. */
+size_t nn_name_index_find(const nn_name_index *names, const char *name, size_t *column);
+
+/* The first few names, for a message. */
+nn_place nn_name_index_listed(const nn_name_index *names);
+
+/* Columns of a reader, each at most once. The caller frees `columns`, also after a failure. */
+typedef struct {
+    size_t *columns;
+    size_t count;
+} nn_selection;
+
+/* Reads a list such as "id,3-5,9-", which may be NULL, given as that option. It chooses among
+ * the columns from `first` on, which has the number 1. Fails with ARCH_EINVAL or ARCH_ENOMEM. */
+arch_status nn_selection_parse(const nn_reader *reader, size_t first, nn_remedy_kind option,
+                               const char *list, nn_selection *selection);
+
+/* Sets sources[i] to the reader's column for column i of the schema; for the targets only if they
+ * are wanted. The reader is at its start, before and after. Fails as reading does. */
+arch_status nn_columns_match(const nn_schema *schema, nn_reader *reader, bool with_targets,
+                             size_t *sources);
+
+/* Fails with ARCH_EINVAL if the options ask for other columns, another task or less scaling than
+ * the schema has. sources are as nn_columns_match sets them, with the targets. */
+arch_status nn_columns_check_options(const nn_schema *schema, const nn_reader *reader,
+                                     const size_t *sources, const nn_dataset_options *options);
+
+/* ---- Streams ---- */
 
 /* How often something happened, and its first case. */
 typedef struct {
@@ -106,56 +173,42 @@ typedef struct {
     nn_excerpt value;
 } nn_incident;
 
-typedef struct {
+/* Starts as all zeros, and owns all that it points to except the schema. */
+struct nn_stream {
+    nn_reader *reader;
     const nn_schema *schema;
-    const nn_reader *reader;
-    size_t *sources; /* the reader's column for each of the schema's; the owner fills them in */
+    size_t *sources; /* the reader's column for each of the schema's */
 
     nn_row row;     /* the last usable one */
     double *values; /* its inputs, then its targets */
+    bool ended;
 
+    nn_selection keep;
+    struct nn_kept_column *kept;
+    const char **kept_texts;
+
+    /* What has been filled in or dropped, and the remarks on that once the stream has ended. */
     size_t rows, without_target;
     size_t *missing; /* for each input column */
     nn_incident unknown_categories, unknown_labels;
-} nn_encoder;
-
-/* nn_encoder_release follows, also after a failure. */
-arch_status nn_encoder_init(nn_encoder *encoder, const nn_schema *schema, const nn_reader *reader,
-                            bool with_targets);
-void nn_encoder_release(nn_encoder *encoder);
-
-/* Forgets what it has counted. */
-void nn_encoder_reset(nn_encoder *encoder);
-
-/* Encodes the reader's current record, unless that lacks a target which is wanted. Fails with
- * ARCH_EFORMAT for a word where a number belongs. */
-arch_status nn_encoder_take(nn_encoder *encoder, const nn_record *record, bool *usable);
-
-/* After the last record: adds the remarks, or fails with ARCH_EFORMAT if none was usable. */
-arch_status nn_encoder_conclude(const nn_encoder *encoder, nn_remarks *remarks);
-
-/* A field as it was written; a binary number is spelled in room. */
-const char *nn_field_text(const nn_record *record, size_t source, nn_numeral *room);
-
-/* ---- Stream ---- */
-
-/* What a dataset needs of a stream, beyond its public calls. */
+    nn_remarks remarks;
+    nn_buffer remark_lines;
+};
 
 /* Opens a reader that knows what the schema expects of the file, and its marks of missing values.
  */
-arch_status nn_stream_open_reader(const nn_schema *schema, const char *path, const char *targets,
-                                  const nn_reader_options *options, nn_reader **reader);
+arch_status nn_reader_open_for(const nn_schema *schema, const char *path, const char *targets,
+                               const nn_reader_options *options, nn_reader **reader);
 
-/* A stream with targets, from the first row of a reader that stays the caller's. `given` is NULL if
- * the schema was made from this very reader, and otherwise holds options that must agree with it.
- */
-arch_status nn_stream_borrow(const nn_schema *schema, nn_reader *reader,
-                             const nn_dataset_options *given, nn_stream **stream);
+/* Gives a stream that has its reader a schema. The sources start as the columns of the training
+ * file, which nn_columns_match corrects for any other. */
+arch_status nn_stream_bind(nn_stream *stream, const nn_schema *schema, bool with_targets);
 
-/* Goes back to the first row of such a stream, and forgets what it has counted. */
+/* Goes back to the first row, and forgets what it has counted. */
 arch_status nn_stream_restart(nn_stream *stream);
+void nn_stream_release(nn_stream *stream);
 
-/* ---- Dataset ---- */
+/* ---- Datasets ---- */
 
 struct nn_dataset {
     arch_node *node;
@@ -173,20 +226,32 @@ struct nn_dataset {
     size_t remark_count;
 };
 
-/* What node 0 knows of a dataset in the making. The other nodes' are not read. */
+/* What node 0 knows of a dataset in the making. */
 typedef struct {
     const nn_schema *schema;
     size_t rows;
     bool targets_apart; /* from the inputs, so that a column's number would mean nothing */
     nn_buffer origin;   /* where the rows came from */
-    nn_remarks remarks; /* complete by the time of nn_dataset_finish */
+    nn_remarks remarks;
+
+    /* These are freed with it, also when the run ends first. */
+    nn_schema *own_schema;
+    nn_stream stream;
+    unsigned char *chunk;
 } nn_draft;
 
-/* The steps of making a dataset, between which its matrices are filled. Both are collective. Each
- * takes this node's status so far, and leaves NULL on all nodes if any has failed. */
-arch_status nn_dataset_begin(arch_status status, arch_type type, const nn_draft *draft,
-                             nn_dataset **dataset);
-arch_status nn_dataset_finish(arch_status status, const nn_draft *draft, nn_dataset **dataset);
+/* Where the rows of a dataset come from. Neither step may wait for other nodes. */
+typedef struct {
+    /* On node 0: finds the schema and the number of rows. */
+    arch_status (*plan)(nn_draft *draft, const void *arg);
+    /* On every node, once the matrices are there. Only node 0 has a draft. */
+    arch_status (*fill)(nn_dataset *dataset, nn_draft *draft, const void *arg);
+} nn_dataset_source;
+
+/* Collective, and fails alike on all nodes. */
+arch_status nn_dataset_make(arch_node *node, arch_type type, const nn_dataset_source *source,
+                            const void *arg, nn_dataset **dataset);
+void nn_draft_release(nn_draft *draft);
 
 typedef struct {
     size_t rows, inputs, outputs;
@@ -201,6 +266,6 @@ arch_status nn_dataset_preview(const char *path, const nn_arrays *arrays,
 arch_status nn_dataset_check_type(arch_type type);
 
 /* Appends the lines that say what a dataset is. */
-void nn_dataset_describe(const nn_dataset *dataset, const nn_draft *draft, nn_buffer *account);
+void nn_dataset_describe(const nn_dataset *dataset, const nn_draft *draft, nn_buffer *summary);
 
 #endif

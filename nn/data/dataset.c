@@ -1,7 +1,5 @@
+/* Making a dataset on all nodes from what node 0 has drafted, and asking about it. */
 #include "nn/data/data_impl.h"
-
-#include <stdlib.h>
-#include <string.h>
 
 enum { PIECE = 1 << 14 };
 
@@ -42,11 +40,10 @@ static arch_status share_text(arch_node *node, arch_status status, char *text, b
 static arch_status send_schema(nn_dataset *dataset, const nn_draft *draft)
 {
     arch_node *node = dataset->node;
-    bool first = arch_node_id(node) == 0;
     if (arch_team_size(arch_local_team(node)) == arch_node_count(node))
-        return first ? nn_schema_copy(draft->schema, &dataset->owned_schema) : ARCH_OK;
+        return draft ? nn_schema_copy(draft->schema, &dataset->owned_schema) : ARCH_OK;
     char *own = NULL, *json;
-    arch_status status = first ? nn_schema_to_json(draft->schema, &own) : ARCH_OK;
+    arch_status status = draft ? nn_schema_to_json(draft->schema, &own) : ARCH_OK;
     bool leads = arch_team_index(arch_local_team(node)) == 0;
     status = share_text(node, status, own, leads, &json);
     if (status == ARCH_OK && leads)
@@ -84,67 +81,20 @@ static void release_schema(void *dataset)
     nn_schema_destroy(((nn_dataset *)dataset)->owned_schema);
 }
 
-static arch_status destroy_on_failure(arch_status status, nn_dataset **dataset)
-{
-    if (status != ARCH_OK) {
-        nn_dataset_destroy(*dataset);
-        *dataset = NULL;
-    }
-    return status;
-}
-
-arch_status nn_dataset_begin(arch_status status, arch_type type, const nn_draft *draft,
-                             nn_dataset **dataset)
-{
-    arch_node *node = arch_self();
-    nn_dataset *made = status == ARCH_OK ? arch_alloc(node, 1, sizeof *made) : NULL;
-    *dataset = NULL;
-    status = arch_agree(arch_world(node), status == ARCH_OK && !made ? ARCH_ENOMEM : status);
-    if (status != ARCH_OK || !made) {
-        arch_free(made);
-        return status;
-    }
-    arch_on_free(made, release_schema);
-    made->node = node;
-    made->rows = arch_node_id(node) == 0 ? draft->rows : 0;
-    arch_broadcast(arch_world(node), &made->rows, sizeof made->rows, 0);
-    status = share_schema(made, draft);
-    if (status == ARCH_OK)
-        status = create_matrices(made, type);
-    if (status == ARCH_OK)
-        arch_barrier(arch_world(node)); /* node 0 may now write into every block */
-    *dataset = made;
-    return destroy_on_failure(status, dataset);
-}
-
-static uint32_t class_of_row(spread_block targets, arch_type type, size_t row)
-{
-    size_t first = row * targets.stride;
-    uint32_t column = 0;
-    while (column + 1 < targets.columns &&
-           (type == ARCH_FLOAT ? ((const float *)targets.data)[first + column] == 0
-                               : ((const double *)targets.data)[first + column] == 0))
-        column++;
-    return column;
-}
-
 static arch_status find_classes(nn_dataset *dataset)
 {
-    arch_team *world = arch_world(dataset->node);
     spread_block targets = spread_matrix_local(dataset->targets);
     size_t classes = nn_schema_outputs(dataset->schema);
-    dataset->classes = arch_alloc(dataset->node, targets.rows, sizeof *dataset->classes);
-    dataset->class_counts = arch_alloc(dataset->node, classes, sizeof *dataset->class_counts);
-    bool made = dataset->classes && dataset->class_counts;
-    arch_status status = arch_agree(world, made ? ARCH_OK : ARCH_ENOMEM);
-    if (status != ARCH_OK || !made)
-        return status;
+    dataset->classes = nn_alloc_everywhere(targets.rows, sizeof *dataset->classes);
+    dataset->class_counts = nn_alloc_everywhere(classes, sizeof *dataset->class_counts);
+    if (!dataset->classes || !dataset->class_counts)
+        return ARCH_ENOMEM;
     arch_type type = spread_matrix_type(dataset->targets);
     for (size_t row = 0; row < targets.rows; row++) {
-        dataset->classes[row] = class_of_row(targets, type, row);
+        dataset->classes[row] = (uint32_t)nn_block_class(type, targets, row);
         dataset->class_counts[dataset->classes[row]]++;
     }
-    arch_allreduce(world, dataset->class_counts, dataset->class_counts, classes,
+    arch_allreduce(arch_world(dataset->node), dataset->class_counts, dataset->class_counts, classes,
                    arch_sum(ARCH_UINT64));
     return ARCH_OK;
 }
@@ -154,7 +104,7 @@ static arch_status share_account(nn_dataset *dataset, const nn_draft *draft)
     arch_node *node = dataset->node;
     nn_buffer account = {0};
     size_t sizes[2] = {0}; /* of the summary, and of the list of remarks */
-    if (arch_node_id(node) == 0) {
+    if (draft) {
         nn_dataset_describe(dataset, draft, &account);
         sizes[0] = account.size;
         sizes[1] = draft->remarks.count;
@@ -168,21 +118,68 @@ static arch_status share_account(nn_dataset *dataset, const nn_draft *draft)
         return ARCH_ENOMEM;
     memcpy(dataset->summary, dataset->account, sizes[0]);
     dataset->remark_count = sizes[1];
-    for (size_t i = 0; arch_node_id(node) == 0 && i < sizes[1]; i++)
+    for (size_t i = 0; draft && i < sizes[1]; i++)
         dataset->remarks[i] = draft->remarks.at[i];
     arch_broadcast(arch_world(node), dataset->remarks, sizes[1] * sizeof *dataset->remarks, 0);
     return ARCH_OK;
 }
 
-arch_status nn_dataset_finish(arch_status status, const nn_draft *draft, nn_dataset **dataset)
+void nn_draft_release(nn_draft *draft)
 {
-    nn_dataset *made = *dataset;
-    status = arch_agree(arch_world(made->node), status);
-    if (status == ARCH_OK && nn_schema_task(made->schema) == NN_TASK_CLASSIFY)
-        status = find_classes(made);
-    if (status == ARCH_OK)
-        status = share_account(made, draft);
-    return destroy_on_failure(status, dataset);
+    nn_stream_release(&draft->stream);
+    nn_schema_destroy(draft->own_schema);
+    nn_buffer_release(&draft->origin);
+    nn_remarks_release(&draft->remarks);
+    free(draft->chunk);
+}
+
+static void release_draft(void *draft)
+{
+    nn_draft_release(draft);
+}
+
+static arch_status make_draft(const nn_dataset_source *source, const void *arg, nn_draft **draft)
+{
+    *draft = arch_alloc(arch_self(), 1, sizeof **draft);
+    if (!*draft)
+        return ARCH_ENOMEM;
+    arch_on_free(*draft, release_draft);
+    return source->plan(*draft, arg);
+}
+
+static arch_status build(nn_dataset *dataset, arch_type type, const nn_dataset_source *source,
+                         const void *arg, nn_draft **draft)
+{
+    arch_team *world = arch_world(dataset->node);
+    ARCH_TRY(arch_agree(world, nn_dataset_check_type(type)));
+    ARCH_TRY(arch_agree(world, nn_is_root() ? make_draft(source, arg, draft) : ARCH_OK));
+    dataset->rows = *draft ? (*draft)->rows : 0;
+    arch_broadcast(world, &dataset->rows, sizeof dataset->rows, 0);
+    ARCH_TRY(share_schema(dataset, *draft));
+    ARCH_TRY(create_matrices(dataset, type));
+    arch_barrier(world); /* node 0 may now write into every block */
+    ARCH_TRY(arch_agree(world, source->fill(dataset, *draft, arg)));
+    if (nn_schema_task(dataset->schema) == NN_TASK_CLASSIFY)
+        ARCH_TRY(find_classes(dataset));
+    return share_account(dataset, *draft);
+}
+
+arch_status nn_dataset_make(arch_node *node, arch_type type, const nn_dataset_source *source,
+                            const void *arg, nn_dataset **dataset)
+{
+    *dataset = nn_alloc_everywhere(1, sizeof **dataset);
+    if (!*dataset)
+        return ARCH_ENOMEM;
+    (*dataset)->node = node;
+    arch_on_free(*dataset, release_schema);
+    nn_draft *draft = NULL;
+    arch_status status = build(*dataset, type, source, arg, &draft);
+    arch_free(draft);
+    if (status != ARCH_OK) {
+        nn_dataset_destroy(*dataset);
+        *dataset = NULL;
+    }
+    return status;
 }
 
 void(nn_dataset_destroy)(nn_dataset *dataset)

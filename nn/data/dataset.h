@@ -33,7 +33,6 @@ typedef struct {
     const char *categorical; /* the list of columns that are categories, whatever they hold */
     nn_task task;
     nn_scale scale;
-    ARCH_RESERVED;
 } nn_dataset_options;
 
 /* Patterns in memory, stored by rows. NaN is missing. As in a file, one-hot targets or one column
@@ -42,7 +41,6 @@ typedef struct {
     size_t rows, input_columns, target_columns;
     const void *inputs, *targets;
     arch_type type; /* of both arrays */
-    ARCH_RESERVED;
 } nn_arrays;
 
 typedef enum {
@@ -58,7 +56,6 @@ typedef struct {
     size_t first_row;
     uint64_t seed;
     arch_type type;
-    ARCH_RESERVED;
 } nn_synthetic;
 
 typedef struct nn_dataset nn_dataset;

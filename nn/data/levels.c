@@ -1,7 +1,6 @@
 #include "nn/data/data_impl.h"
 
 #include "blas/random_impl.h"
-#include "nn/base/text_impl.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -139,21 +138,22 @@ static char *spell(double number, const char *text)
 arch_status nn_levels_add(nn_levels *levels, double number, const char *text, size_t *index)
 {
     value given = value_of(number, text);
-    *index = find_same(levels, given);
-    if (*index == NN_NOWHERE) {
-        arch_status status = levels->count < levels->capacity ? ARCH_OK : grow(levels);
-        if (status != ARCH_OK)
-            return status;
+    size_t at = find_same(levels, given);
+    if (at == NN_NOWHERE) {
+        if (levels->count == levels->capacity)
+            ARCH_TRY(grow(levels));
         char *spelling = spell(given.number, given.text);
         if (!spelling)
             return NN_OUT_OF_MEMORY();
         *slot_of(levels, given) = (uint32_t)levels->count + 1;
-        *index = levels->count++;
-        levels->texts[*index] = spelling;
-        levels->numbers[*index] = given.number;
-        levels->uses[*index] = 0;
+        at = levels->count++;
+        levels->texts[at] = spelling;
+        levels->numbers[at] = given.number;
+        levels->uses[at] = 0;
     }
-    levels->uses[*index]++;
+    levels->uses[at]++;
+    if (index)
+        *index = at;
     return ARCH_OK;
 }
 

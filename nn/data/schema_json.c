@@ -1,11 +1,6 @@
 /* A schema as JSON; doc/data.md lists the keys. Jansson writes 17 digits, which give back a double.
  */
-#include "nn/base/text_impl.h"
 #include "nn/data/data_impl.h"
-#include "nn/read/reader.h"
-
-#include <stdlib.h>
-#include <string.h>
 
 enum { VERSION = 1 };
 
@@ -64,8 +59,9 @@ arch_status nn_schema_to_json(const nn_schema *schema, char **json)
     root = set(root, "columns", json_integer((json_int_t)schema->file_columns));
     root = set(root, "inputs", pack_columns(schema, 0, schema->input_count));
     root = set(root, "targets", pack_columns(schema, schema->input_count, schema->target_count));
-    if (schema->mark_count > 0)
-        root = set(root, "missing", pack_texts(schema->marks, schema->mark_count));
+    if (schema->notation.mark_count > 0)
+        root =
+            set(root, "missing", pack_texts(schema->notation.marks, schema->notation.mark_count));
     if (schema->counts_from_zero)
         root = set(root, "indices_from_zero", json_true());
 
@@ -87,9 +83,8 @@ static arch_status unpack_categories(const json_t *list, nn_column *column, nn_l
     for (size_t i = 0; i < count; i++) {
         const char *text = json_string_value(json_array_get(list, i));
         size_t index = NN_NOWHERE;
-        arch_status status = text ? nn_levels_add(levels, NAN, text, &index) : ARCH_OK;
-        if (status != ARCH_OK)
-            return status;
+        if (text)
+            ARCH_TRY(nn_levels_add(levels, NAN, text, &index));
         if (index != i)
             return fail_damaged("a category that is repeated or is no text");
     }
@@ -116,38 +111,34 @@ static arch_status unpack_column(const json_t *object, nn_schema *schema, size_t
     if (!categories && (!get_number(object, "mean", &column->mean) ||
                         !get_number(object, "scale", &column->scale) || column->scale <= 0))
         return fail_damaged("a column with a bad mean or scale");
-    arch_status status = nn_schema_set_name(schema, index, json_string_value(name));
-    if (status == ARCH_OK && categories)
-        status = unpack_categories(categories, column, &schema->levels[index]);
-    return status;
+    ARCH_TRY(nn_schema_set_name(schema, index, json_string_value(name)));
+    return categories ? unpack_categories(categories, column, &schema->levels[index]) : ARCH_OK;
 }
 
-static arch_status unpack_columns(const json_t *inputs, const json_t *targets, nn_schema *schema)
+static arch_status unpack_columns(const json_t *inputs, const json_t *targets, nn_schema *schema,
+                                  bool *taken)
 {
-    bool *taken = calloc(schema->file_columns, sizeof *taken);
-    arch_status status = taken ? ARCH_OK : NN_OUT_OF_MEMORY();
-    for (size_t i = 0; status == ARCH_OK && i < schema->input_count; i++)
-        status = unpack_column(json_array_get(inputs, i), schema, i, taken);
+    for (size_t i = 0; i < schema->input_count; i++)
+        ARCH_TRY(unpack_column(json_array_get(inputs, i), schema, i, taken));
     bool has_labels = schema->task == NN_TASK_CLASSIFY && schema->target_count == 1;
-    for (size_t i = 0; status == ARCH_OK && i < schema->target_count; i++) {
+    for (size_t i = 0; i < schema->target_count; i++) {
         size_t index = schema->input_count + i;
-        status = unpack_column(json_array_get(targets, i), schema, index, taken);
-        if (status == ARCH_OK && has_labels != (schema->levels[index].count > 0))
-            status = fail_damaged("targets that do not suit the task");
+        ARCH_TRY(unpack_column(json_array_get(targets, i), schema, index, taken));
+        if (has_labels != (schema->levels[index].count > 0))
+            return fail_damaged("targets that do not suit the task");
     }
-    free(taken);
-    return status;
+    return ARCH_OK;
 }
 
 static arch_status unpack_marks(const json_t *marks, nn_schema *schema)
 {
-    arch_status status = ARCH_OK;
-    for (size_t i = 0; status == ARCH_OK && i < json_array_size(marks); i++) {
+    for (size_t i = 0; i < json_array_size(marks); i++) {
         const char *mark = json_string_value(json_array_get(marks, i));
-        status =
-            mark ? nn_schema_add_mark(schema, mark) : fail_damaged("a bad list of missing marks");
+        if (!mark)
+            return fail_damaged("a bad list of missing marks");
+        ARCH_TRY(nn_notation_add_mark(&schema->notation, mark));
     }
-    return status;
+    return ARCH_OK;
 }
 
 static arch_status unpack(const json_t *root, nn_schema **schema)
@@ -168,17 +159,16 @@ static arch_status unpack(const json_t *root, nn_schema **schema)
         json_array_size(targets) == 0)
         return fail_damaged("no inputs, no targets or a bad number of columns");
 
-    arch_status status =
-        nn_schema_allocate(json_array_size(inputs), json_array_size(targets), schema);
-    if (status != ARCH_OK)
-        return status;
+    ARCH_TRY(nn_schema_allocate(json_array_size(inputs), json_array_size(targets), schema));
     (*schema)->task = strcmp(task, "classify") == 0 ? NN_TASK_CLASSIFY : NN_TASK_REGRESS;
     (*schema)->file_columns = (size_t)columns;
     (*schema)->counts_from_zero = json_is_true(json_object_get(root, "indices_from_zero"));
-    status = unpack_columns(inputs, targets, *schema);
-    if (status == ARCH_OK)
-        status = unpack_marks(json_object_get(root, "missing"), *schema);
-    return status == ARCH_OK ? nn_schema_finish(*schema) : status;
+    ARCH_TRY(unpack_marks(json_object_get(root, "missing"), *schema));
+    bool *taken = calloc((size_t)columns, sizeof *taken);
+    arch_status status =
+        taken ? unpack_columns(inputs, targets, *schema, taken) : NN_OUT_OF_MEMORY();
+    free(taken);
+    return status;
 }
 
 arch_status nn_schema_from_json(const char *json, nn_schema **schema)
@@ -186,14 +176,8 @@ arch_status nn_schema_from_json(const char *json, nn_schema **schema)
     *schema = NULL;
     json_t *root;
     arch_status status = nn_json_parse(json, strlen(json), 0, &root);
-    if (status == ARCH_EFORMAT)
-        status = fail_damaged("it is not JSON");
-    if (status == ARCH_OK)
-        status = unpack(root, schema);
+    ARCH_TRY(status == ARCH_EFORMAT ? fail_damaged("it is not JSON") : status);
+    status = unpack(root, schema);
     json_decref(root);
-    if (status != ARCH_OK) {
-        nn_schema_destroy(*schema);
-        *schema = NULL;
-    }
-    return status;
+    return nn_schema_finish(status, schema);
 }

@@ -1,105 +1,186 @@
+/* The rows of a file under a schema, with a count of what had to be filled in or dropped. */
 #include "nn/data/data_impl.h"
 
-#include "nn/data/survey_impl.h"
+enum { COLUMNS_NAMED = 5 };
 
-#include <stdlib.h>
-
-typedef struct {
+struct nn_kept_column {
     nn_numeral number;
     nn_place heading;
-} kept_column;
-
-struct nn_stream {
-    nn_encoder encoder;
-    nn_reader *reader;
-    bool owns_reader, ended;
-    nn_selection keep;
-    kept_column *kept;
-    const char **kept_texts;
-    nn_remarks remarks;
-    nn_buffer remark_lines;
 };
+
+/* ---- Rows ---- */
+
+/* The current cell for a column of the schema. */
+static nn_cell cell_for(const nn_stream *stream, size_t index)
+{
+    return nn_record_cell(&stream->reader->record, stream->sources[index]);
+}
+
+/* A cell as it was written. A binary number is spelled in *numeral. */
+static const char *text_of(nn_cell cell, nn_numeral *numeral)
+{
+    double value = cell.number;
+    if (cell.text || isnan(value))
+        return cell.text ? cell.text : "";
+    *numeral = nn_text_exact(value, value != floor(value) && value == (float)value);
+    return numeral->text;
+}
+
+/* An unknown category is counted, and a word among numbers is a failure. */
+static arch_status meet_unknown(nn_stream *stream, size_t index, nn_incident *incident)
+{
+    bool is_category = stream->schema->columns[index].categories != NULL;
+    if (is_category && incident->count++ > 0)
+        return ARCH_OK;
+    nn_numeral numeral;
+    nn_place place = nn_reader_place(stream->reader, stream->sources[index]);
+    nn_excerpt value = nn_excerpt_of(text_of(cell_for(stream, index), &numeral));
+    if (!is_category)
+        return NN_FAIL(ARCH_EFORMAT, NN_REMEDY(NN_REMEDY_MISSING), "%s: '%s' is not a number",
+                       place.text, value.text);
+    *incident = (nn_incident){1, place, value};
+    return ARCH_OK;
+}
+
+static arch_status encode_inputs(nn_stream *stream)
+{
+    /* Local copies let the compiler keep these in registers while it stores the units. */
+    const nn_schema *schema = stream->schema;
+    const nn_record record = stream->reader->record;
+    const size_t *sources = stream->sources, count = schema->input_count;
+    double *units = stream->values;
+    for (size_t i = 0; i < count; i++) {
+        nn_cell_match match = nn_cell_encode(schema, i, nn_record_cell(&record, sources[i]), units);
+        if (match == NN_CELL_MISSING)
+            stream->missing[i]++;
+        else if (match == NN_CELL_UNKNOWN)
+            ARCH_TRY(meet_unknown(stream, i, &stream->unknown_categories));
+    }
+    return ARCH_OK;
+}
+
+static arch_status encode_targets(nn_stream *stream, bool *usable)
+{
+    const nn_schema *schema = stream->schema;
+    double *targets = stream->values + schema->inputs;
+    for (size_t i = schema->input_count; i < schema->input_count + schema->target_count; i++) {
+        nn_cell cell = cell_for(stream, i);
+        *usable = nn_cell_encode(schema, i, cell, targets) == NN_CELL_KNOWN;
+        if (*usable)
+            continue;
+        if (!nn_cell_is_missing_number(cell))
+            return meet_unknown(stream, i, &stream->unknown_labels);
+        stream->without_target++;
+        return ARCH_OK;
+    }
+    /* Classes that came as several columns need not be exactly 0 and 1. */
+    if (schema->task == NN_TASK_CLASSIFY)
+        stream->row.label = nn_largest(targets, schema->outputs);
+    for (size_t i = 0; schema->one_hot_labels && i < schema->outputs; i++)
+        targets[i] = i == stream->row.label;
+    return ARCH_OK;
+}
+
+static void remark_on_missing(nn_stream *stream)
+{
+    nn_remarks *remarks = &stream->remarks;
+    const nn_schema *schema = stream->schema;
+    size_t total = 0, columns = 0;
+    for (size_t i = 0; i < schema->input_count; i++)
+        total += stream->missing[i];
+    if (total == 0)
+        return;
+    nn_buffer list = {0};
+    for (size_t i = 0; i < schema->input_count && columns <= COLUMNS_NAMED; i++) {
+        if (stream->missing[i] == 0)
+            continue;
+        if (columns++ == COLUMNS_NAMED)
+            nn_buffer_add(&list, ", ...");
+        else
+            nn_buffer_add(&list, "%s %zu in %s", columns == 1 ? ":" : ",", stream->missing[i],
+                          nn_column_title(stream->sources[i], schema->columns[i].name).text);
+    }
+    nn_remarks_add(remarks, NN_NOTE, NN_NO_REMEDY, "filled in %zu missing value%s%s", total,
+                   nn_plural(total), nn_buffer_text(&list));
+    remarks->failed |= list.failed;
+    nn_buffer_release(&list);
+}
 
 static arch_status conclude(nn_stream *stream)
 {
-    ARCH_TRY(nn_encoder_conclude(&stream->encoder, &stream->remarks));
-    nn_remarks_write(&stream->remarks, &stream->remark_lines);
+    nn_remarks *remarks = &stream->remarks;
+    const nn_incident *categories = &stream->unknown_categories, *labels = &stream->unknown_labels;
+    if (stream->rows == 0 && labels->count > 0)
+        return ARCH_FAIL(ARCH_EFORMAT, "%s: the model knows neither the label '%s' nor any other",
+                         labels->place.text, labels->value.text);
+    if (stream->rows == 0)
+        return ARCH_FAIL(ARCH_EFORMAT, "%s has no rows %s", nn_reader_file(stream->reader, 0),
+                         stream->without_target ? "with a target" : "of data");
+    nn_reader_add_remarks(stream->reader, remarks);
+    remark_on_missing(stream);
+    if (stream->without_target > 0)
+        nn_remarks_add(remarks, NN_NOTE, NN_NO_REMEDY, "dropped %zu row%s without a target",
+                       stream->without_target, nn_plural(stream->without_target));
+    if (categories->count > 0)
+        nn_remarks_add(remarks, NN_WARNING, NN_NO_REMEDY,
+                       "%s: the category '%s' was unseen in training, so it counts as none "
+                       "(%zu such value%s in all)",
+                       categories->place.text, categories->value.text, categories->count,
+                       nn_plural(categories->count));
+    if (labels->count > 0)
+        nn_remarks_add(remarks, NN_WARNING, NN_NO_REMEDY,
+                       "%s: the label '%s' was unseen in training; dropped %zu such row%s",
+                       labels->place.text, labels->value.text, labels->count,
+                       nn_plural(labels->count));
+    nn_remarks_write(remarks, &stream->remark_lines);
     return nn_buffer_status(&stream->remark_lines);
 }
 
 arch_status nn_stream_next(nn_stream *stream, const nn_row **row)
 {
     *row = NULL;
+    if (stream->ended)
+        return ARCH_OK;
     const nn_record *record;
     for (bool usable = false; !usable;) {
-        if (stream->ended)
-            return ARCH_OK;
-        arch_status status = nn_reader_next(stream->reader, &record);
-        stream->ended = status == ARCH_OK && !record;
-        if (status == ARCH_OK)
-            status = record ? nn_encoder_take(&stream->encoder, record, &usable) : conclude(stream);
-        if (status != ARCH_OK)
-            return status;
+        ARCH_TRY(nn_reader_next(stream->reader, &record));
+        stream->ended = !record;
+        if (!record)
+            return conclude(stream);
+        usable = true;
+        if (stream->row.targets)
+            ARCH_TRY(encode_targets(stream, &usable));
     }
+    stream->rows++;
+    ARCH_TRY(encode_inputs(stream));
     for (size_t i = 0; i < stream->keep.count; i++)
         stream->kept_texts[i] =
-            nn_field_text(record, stream->keep.columns[i], &stream->kept[i].number);
-    *row = &stream->encoder.row;
+            text_of(nn_record_cell(record, stream->keep.columns[i]), &stream->kept[i].number);
+    *row = &stream->row;
     return ARCH_OK;
 }
 
 arch_status nn_stream_restart(nn_stream *stream)
 {
     stream->ended = false;
+    stream->rows = stream->without_target = 0;
+    stream->unknown_categories.count = stream->unknown_labels.count = 0;
+    memset(stream->missing, 0, stream->schema->input_count * sizeof *stream->missing);
     nn_remarks_release(&stream->remarks);
     nn_buffer_release(&stream->remark_lines);
-    nn_encoder_reset(&stream->encoder);
     return nn_reader_restart(stream->reader);
 }
 
-static arch_status create(const nn_schema *schema, nn_reader *reader, bool with_targets,
-                          nn_stream **out)
-{
-    nn_stream *stream = *out = calloc(1, sizeof *stream);
-    if (!stream)
-        return NN_OUT_OF_MEMORY();
-    stream->reader = reader;
-    return nn_encoder_init(&stream->encoder, schema, reader, with_targets);
-}
+/* ---- Opening and closing ---- */
 
-static arch_status close_on_failure(nn_stream **stream, arch_status status)
-{
-    if (status != ARCH_OK) {
-        nn_stream_close(*stream);
-        *stream = NULL;
-    }
-    return status;
-}
-
-arch_status nn_stream_borrow(const nn_schema *schema, nn_reader *reader,
-                             const nn_dataset_options *given, nn_stream **stream)
-{
-    arch_status status = create(schema, reader, true, stream);
-    if (status == ARCH_OK)
-        status = nn_reader_restart(reader);
-    if (status == ARCH_OK && given)
-        status = nn_columns_match(schema, reader, true, (*stream)->encoder.sources);
-    if (status == ARCH_OK && given)
-        status = nn_columns_agree(schema, reader, (*stream)->encoder.sources, given);
-    size_t count = schema->input_count + schema->target_count;
-    for (size_t i = 0; status == ARCH_OK && !given && i < count; i++)
-        (*stream)->encoder.sources[i] = schema->columns[i].position;
-    return close_on_failure(stream, status);
-}
-
-arch_status nn_stream_open_reader(const nn_schema *schema, const char *path, const char *targets,
-                                  const nn_reader_options *options, nn_reader **reader)
+arch_status nn_reader_open_for(const nn_schema *schema, const char *path, const char *targets,
+                               const nn_reader_options *options, nn_reader **reader)
 {
     *reader = NULL;
     size_t columns = schema->input_count + schema->target_count, given = 0;
     while (options->missing && options->missing[given])
         given++;
-    const char **names = calloc(columns + given + schema->mark_count + 1, sizeof *names);
+    const char **names = calloc(columns + given + schema->notation.mark_count + 1, sizeof *names);
     if (!names)
         return NN_OUT_OF_MEMORY();
     nn_expectation expected = {.names = names,
@@ -111,8 +192,8 @@ arch_status nn_stream_open_reader(const nn_schema *schema, const char *path, con
         if (schema->columns[i].name)
             names[expected.name_count++] = schema->columns[i].name;
     const char **marks = names + columns;
-    for (size_t i = 0; i < given + schema->mark_count; i++)
-        marks[i] = i < given ? options->missing[i] : schema->marks[i - given];
+    for (size_t i = 0; i < given + schema->notation.mark_count; i++)
+        marks[i] = i < given ? options->missing[i] : schema->notation.marks[i - given];
     nn_reader_options with_marks = *options;
     with_marks.missing = marks;
     arch_status status = nn_reader_open_both(path, targets, &with_marks, &expected, reader);
@@ -120,14 +201,29 @@ arch_status nn_stream_open_reader(const nn_schema *schema, const char *path, con
     return status;
 }
 
+arch_status nn_stream_bind(nn_stream *stream, const nn_schema *schema, bool with_targets)
+{
+    size_t columns = schema->input_count + schema->target_count;
+    stream->schema = schema;
+    stream->sources = calloc(columns, sizeof *stream->sources);
+    stream->missing = calloc(schema->input_count, sizeof *stream->missing);
+    stream->values = calloc(schema->inputs + schema->outputs, sizeof *stream->values);
+    if (!stream->sources || !stream->missing || !stream->values)
+        return NN_OUT_OF_MEMORY();
+    for (size_t i = 0; i < columns; i++)
+        stream->sources[i] = schema->columns[i].position;
+    stream->row.inputs = stream->values;
+    stream->row.targets = with_targets ? stream->values + schema->inputs : NULL;
+    return ARCH_OK;
+}
+
 static arch_status choose_kept(nn_stream *stream, const char *list)
 {
-    arch_status status = nn_selection_parse(stream->reader, 0, NN_REMEDY_KEEP, list, &stream->keep);
-    if (status != ARCH_OK || stream->keep.count == 0)
-        return status;
+    ARCH_TRY(nn_selection_parse(stream->reader, 0, NN_REMEDY_KEEP, list, &stream->keep));
+    if (stream->keep.count == 0)
+        return ARCH_OK;
     stream->kept = calloc(stream->keep.count, sizeof *stream->kept);
-    stream->encoder.row.kept = stream->kept_texts =
-        calloc(stream->keep.count, sizeof *stream->kept_texts);
+    stream->row.kept = stream->kept_texts = calloc(stream->keep.count, sizeof *stream->kept_texts);
     if (!stream->kept || !stream->kept_texts)
         return NN_OUT_OF_MEMORY();
     for (size_t i = 0; i < stream->keep.count; i++)
@@ -135,44 +231,51 @@ static arch_status choose_kept(nn_stream *stream, const char *list)
     return ARCH_OK;
 }
 
+static arch_status prepare(nn_stream *stream, const nn_schema *schema, const char *path,
+                           const nn_stream_options *options)
+{
+    bool with_targets = options->with_targets || options->targets;
+    ARCH_TRY(nn_reader_open_for(schema, path, options->targets, &options->reader, &stream->reader));
+    ARCH_TRY(nn_stream_bind(stream, schema, with_targets));
+    ARCH_TRY(nn_columns_match(schema, stream->reader, with_targets, stream->sources));
+    nn_reader_read_once(stream->reader);
+    return choose_kept(stream, options->keep);
+}
+
 arch_status nn_stream_open(const nn_schema *schema, const char *path,
                            const nn_stream_options *options, nn_stream **stream)
 {
-    static const nn_stream_options defaults;
-    options = options ? options : &defaults;
     *stream = NULL;
     if (!schema)
         return ARCH_FAIL(ARCH_EINVAL, "nn_stream_open was given no schema");
-    bool with_targets = options->with_targets || options->targets;
-    nn_reader *reader;
-    arch_status status =
-        nn_stream_open_reader(schema, path, options->targets, &options->reader, &reader);
+    nn_stream *made = calloc(1, sizeof *made);
+    if (!made)
+        return NN_OUT_OF_MEMORY();
+    arch_status status = prepare(made, schema, path, options ? options : &(nn_stream_options){0});
     if (status == ARCH_OK)
-        status = create(schema, reader, with_targets, stream);
-    if (!*stream) {
-        nn_reader_close(reader);
-        return status;
-    }
-    (*stream)->owns_reader = true;
-    if (status == ARCH_OK)
-        status = nn_columns_match(schema, reader, with_targets, (*stream)->encoder.sources);
-    nn_reader_read_once(reader);
-    return close_on_failure(stream,
-                            status == ARCH_OK ? choose_kept(*stream, options->keep) : status);
+        *stream = made;
+    else
+        nn_stream_close(made);
+    return status;
 }
 
-void nn_stream_close(nn_stream *stream)
+void nn_stream_release(nn_stream *stream)
 {
-    if (!stream)
-        return;
-    if (stream->owns_reader)
-        nn_reader_close(stream->reader);
-    nn_encoder_release(&stream->encoder);
+    nn_reader_close(stream->reader);
+    free(stream->sources);
+    free(stream->missing);
+    free(stream->values);
     free(stream->keep.columns);
     free(stream->kept);
     free(stream->kept_texts);
     nn_remarks_release(&stream->remarks);
     nn_buffer_release(&stream->remark_lines);
+}
+
+void nn_stream_close(nn_stream *stream)
+{
+    if (stream)
+        nn_stream_release(stream);
     free(stream);
 }
 

@@ -17,7 +17,6 @@ typedef struct {
     bool with_targets;   /* require the targets, and pass over rows without one that is known */
     const char *targets; /* a file of its own that holds them */
     const char *keep;    /* columns to copy as text: names, numbers from 1, ranges ("id,3-5") */
-    ARCH_RESERVED;
 } nn_stream_options;
 
 /* One row, valid until the stream's next call. */

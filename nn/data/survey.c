@@ -1,18 +1,13 @@
+/* A pass over a file that gathers what each column holds, and a sample of its rows. */
 #include "nn/data/survey_impl.h"
-
-#include "blas/random_impl.h"
-#include "nn/base/text_impl.h"
-#include "nn/read/read_impl.h"
-
-#include <stdlib.h>
 
 enum { SAMPLED_CELLS = 1 << 17 };
 
-arch_status nn_survey_init(nn_survey *survey, nn_reader *reader)
+arch_status nn_survey_init(nn_survey *survey)
 {
-    size_t columns = reader->columns, rows = SAMPLED_CELLS / columns + 1;
+    size_t columns = survey->reader->columns, rows = SAMPLED_CELLS / columns + 1;
     rows = rows < NN_MOST_SAMPLED ? rows : NN_MOST_SAMPLED;
-    *survey = (nn_survey){.reader = reader, .sample_capacity = rows};
+    survey->sample_capacity = rows;
     survey->profiles = calloc(columns, sizeof *survey->profiles);
     survey->moments = calloc(columns, sizeof *survey->moments);
     survey->targets = calloc(columns, sizeof *survey->targets);
@@ -42,48 +37,46 @@ void nn_survey_release(nn_survey *survey)
     free(survey->sample_rows);
 }
 
-static arch_status add_level(nn_profile *profile, double number, const char *text, size_t limit)
+static arch_status add_level(nn_profile *profile, nn_cell cell, size_t limit)
 {
     if (profile->too_many)
         return ARCH_OK;
-    size_t index;
-    arch_status status = nn_levels_add(&profile->levels, number, text, &index);
+    ARCH_TRY(nn_levels_add(&profile->levels, cell.number, cell.text, NULL));
     profile->too_many = profile->levels.count > limit;
-    return status;
+    return ARCH_OK;
 }
 
-static arch_status add_word(nn_survey *survey, size_t column, const char *word)
+static arch_status add_word(nn_survey *survey, size_t column, nn_cell cell)
 {
     nn_profile *profile = &survey->profiles[column];
-    bool soft = nn_is_missing_number(word);
+    bool soft = nn_is_missing_number(cell.word);
     profile->soft_words += soft;
     profile->words += !soft;
     if (!soft && !profile->first_word) {
-        nn_buffer log = {0};
-        nn_buffer_add(&log, "%s: '%s'", nn_reader_place(survey->reader, column).text,
-                      nn_excerpt_of(word).text);
-        profile->first_word = log.text;
-        if (log.failed)
-            return nn_buffer_status(&log);
+        nn_buffer quote = {0};
+        nn_buffer_add(&quote, "%s: '%s'", nn_reader_place(survey->reader, column).text,
+                      nn_excerpt_of(cell.word).text);
+        profile->first_word = quote.text;
+        ARCH_TRY(nn_buffer_status(&quote));
     }
-    return add_level(profile, NAN, word, NN_MAX_CATEGORIES);
+    return add_level(profile, cell, NN_MAX_CATEGORIES);
 }
 
 /* For anything but a further number in a column of numbers. */
 static arch_status add_slowly(nn_survey *survey, const nn_record *record, size_t column)
 {
     nn_profile *profile = &survey->profiles[column];
-    double number = record->numbers[column];
+    nn_cell cell = nn_record_cell(record, column);
     if (profile->role == NN_ROLE_IGNORED)
         return ARCH_OK;
-    if (nn_record_word(record, column))
-        return add_word(survey, column, record->words[column]);
-    if (isnan(number))
+    if (cell.word)
+        return add_word(survey, column, cell);
+    if (isnan(cell.number))
         profile->missing++;
     else if (profile->kind == NN_KIND_CATEGORIES)
-        return add_level(profile, number, nn_record_text(record, column), NN_MAX_CATEGORIES);
+        return add_level(profile, cell, NN_MAX_CATEGORIES);
     else
-        survey->moments[column].origin = number;
+        survey->moments[column].origin = cell.number;
     return ARCH_OK;
 }
 
@@ -91,9 +84,9 @@ static bool has_targets(const nn_survey *survey, const nn_record *record)
 {
     for (size_t i = 0; i < survey->target_count; i++) {
         size_t column = survey->targets[i];
-        const char *word = nn_record_word(record, column);
+        nn_cell cell = nn_record_cell(record, column);
         bool is_numeric = survey->profiles[column].kind == NN_KIND_NUMBERS;
-        if (word ? is_numeric && nn_is_missing_number(word) : isnan(record->numbers[column]))
+        if (is_numeric ? nn_cell_is_missing_number(cell) : nn_cell_is_missing(cell))
             return false;
     }
     return true;
@@ -114,7 +107,7 @@ static arch_status watch_targets(nn_survey *survey, const nn_record *record)
     if (survey->target_count > 1 || profile->kind == NN_KIND_CATEGORIES || isnan(number))
         return ARCH_OK;
     profile->too_many |= number != floor(number);
-    return add_level(profile, number, nn_record_text(record, first), NN_MOST_INTEGER_CLASSES);
+    return add_level(profile, nn_record_cell(record, first), NN_MOST_INTEGER_CLASSES);
 }
 
 /* Reservoir sampling, with a fixed key so that the advice is the same each time. */
@@ -129,11 +122,11 @@ static void draw(nn_survey *survey, const nn_record *record)
         return;
     survey->sample_rows[slot] = survey->rows;
     for (size_t j = 0; j < columns; j++) {
-        nn_sampled *cell = &survey->sample[slot * columns + j];
-        *cell = (nn_sampled){record->numbers[j], NN_NOWHERE};
-        if (nn_record_word(record, j) || !isnan(cell->number))
-            cell->level = nn_levels_find(&survey->profiles[j].levels, cell->number,
-                                         nn_record_text(record, j));
+        nn_cell cell = nn_record_cell(record, j);
+        size_t level = nn_cell_is_missing(cell)
+                           ? NN_NOWHERE
+                           : nn_levels_find(&survey->profiles[j].levels, cell.number, cell.text);
+        survey->sample[slot * columns + j] = (nn_sampled){cell.number, level};
     }
 }
 
@@ -148,14 +141,12 @@ static arch_status add_row(nn_survey *survey, const nn_record *record)
             moments[j].squares += distance * distance;
             continue;
         }
-        arch_status status = add_slowly(survey, record, j);
-        if (status != ARCH_OK)
-            return status;
+        ARCH_TRY(add_slowly(survey, record, j));
     }
-    arch_status status = watch_targets(survey, record);
+    ARCH_TRY(watch_targets(survey, record));
     draw(survey, record);
     survey->rows++;
-    return status;
+    return ARCH_OK;
 }
 
 arch_status nn_survey_run(nn_survey *survey)
@@ -166,18 +157,16 @@ arch_status nn_survey_run(nn_survey *survey)
     }
     survey->rows = survey->without_target = survey->sample_count = 0;
     survey->one_hot = true;
-    arch_status status = nn_reader_restart(survey->reader);
-    while (status == ARCH_OK) {
-        const nn_record *record;
-        status = nn_reader_next(survey->reader, &record);
+    ARCH_TRY(nn_reader_restart(survey->reader));
+    for (const nn_record *record;;) {
+        ARCH_TRY(nn_reader_next(survey->reader, &record));
         if (!record)
-            break;
+            return ARCH_OK;
         if (has_targets(survey, record))
-            status = add_row(survey, record);
+            ARCH_TRY(add_row(survey, record));
         else
             survey->without_target++;
     }
-    return status;
 }
 
 typedef struct {

@@ -1,62 +1,9 @@
-/* Working out what the columns of a file mean. */
+/* Working out what the columns of a file mean: a survey of their values, the decisions that make a
+ * schema of it, and advice to the user. */
 #ifndef NN_DATA_SURVEY_IMPL_H
 #define NN_DATA_SURVEY_IMPL_H
 
 #include "nn/data/data_impl.h"
-#include "nn/data/dataset.h"
-#include "nn/read/read_impl.h"
-
-/* ---- Columns ---- */
-
-/* Finding the columns of a file: those that a user lists, and those that a schema needs. */
-
-typedef struct {
-    uint64_t hash;
-    size_t column;
-} nn_name_entry;
-
-/* The names of a run of a reader's columns, sorted for looking up. */
-typedef struct {
-    const nn_reader *reader;
-    size_t first, end;
-    nn_name_entry *entries;
-    size_t count; /* of named columns */
-} nn_names;
-
-/* nn_names_release follows, also after a failure. */
-arch_status nn_names_init(nn_names *names, const nn_reader *reader, size_t first, size_t end);
-void nn_names_release(nn_names *names);
-
-/* Returns how many columns have this name or, if none has, one like it; *column is one of them. */
-size_t nn_names_find(const nn_names *names, const char *name, size_t *column);
-
-/* The first few names, for a message. */
-nn_place nn_names_listed(const nn_names *names);
-
-/* Columns of a reader, each at most once. The caller frees `columns`, also after a failure. */
-typedef struct {
-    size_t *columns;
-    size_t count;
-} nn_selection;
-
-/* Reads a list such as "id,3-5,9-", which may be NULL, given as that option. It chooses among
- * the columns from `first` on, which has the number 1. Fails with ARCH_EINVAL or ARCH_ENOMEM. */
-arch_status nn_selection_parse(const nn_reader *reader, size_t first, nn_remedy_kind option,
-                               const char *list, nn_selection *selection);
-
-/* Sets sources[i] to the reader's column for column i of the schema; for the targets only if they
- * are wanted. The reader is at its start, before and after. Fails as reading does. */
-arch_status nn_columns_match(const nn_schema *schema, nn_reader *reader, bool with_targets,
-                             size_t *sources);
-
-/* Fails with ARCH_EINVAL if the options ask for other columns, another task or less scaling than
- * the schema has. sources are as nn_columns_match sets them, with the targets. */
-arch_status nn_columns_agree(const nn_schema *schema, const nn_reader *reader,
-                             const size_t *sources, const nn_dataset_options *options);
-
-/* ---- Survey ---- */
-
-/* Making a schema from a file: a survey of its columns, the decisions, and advice to the user. */
 
 enum { NN_MOST_INTEGER_CLASSES = 20 };
 
@@ -89,6 +36,10 @@ typedef struct {
 
 typedef struct {
     nn_reader *reader;
+    const nn_dataset_options *options;
+    nn_remarks *remarks;
+    nn_task task; /* once it is decided */
+
     nn_profile *profiles; /* for each of its columns */
     nn_moments *moments;  /* likewise */
     size_t *targets;
@@ -103,13 +54,30 @@ typedef struct {
     size_t sample_count, sample_capacity;
 } nn_survey;
 
-/* nn_survey_release follows, also after a failure. Every column starts as an undecided input. */
-arch_status nn_survey_init(nn_survey *survey, nn_reader *reader);
+/* Makes the schema of a file and counts its usable rows. Adds remarks on what it left out, and its
+ * advice. */
+arch_status nn_schema_from_data(nn_reader *reader, const nn_dataset_options *options,
+                                nn_remarks *remarks, size_t *rows, nn_schema **schema);
+
+/* ---- Its steps, in order ---- */
+
+/* For a survey that has its first three members. Every column starts as an undecided input.
+ * nn_survey_release follows, also after a failure. */
+arch_status nn_survey_init(nn_survey *survey);
 void nn_survey_release(nn_survey *survey);
 
 /* Gives each column its role, and the kind that the options ask for. Fails with ARCH_EINVAL,
  * ARCH_EFORMAT or ARCH_ENOMEM. */
-arch_status nn_survey_assign_roles(nn_survey *survey, const nn_dataset_options *options);
+arch_status nn_survey_assign_roles(nn_survey *survey);
+
+/* Reads the file, decides the other kinds and the task, and leaves out the useless inputs. */
+arch_status nn_survey_decide_types(nn_survey *survey);
+
+/* Adds warnings about inputs that look like IDs or that give away the target, and about categories
+ * that look like one another or like numbers. Fails with ARCH_ENOMEM. */
+arch_status nn_survey_advise(const nn_survey *survey);
+
+/* ---- What the steps share ---- */
 
 /* Whether a column is headed as pandas and R head the labels of rows: with nothing, at the start of
  * a file of the columns from first to end, or with what pandas calls that on reading it back. */
@@ -144,17 +112,5 @@ typedef struct {
 } nn_sampled_numbers;
 
 nn_sampled_numbers nn_survey_sampled_numbers(const nn_survey *survey, size_t column);
-
-/* Adds warnings about inputs that look like IDs or that give away the target, and about categories
- * that look like one another or like numbers. Fails with ARCH_ENOMEM. */
-arch_status nn_survey_advise(const nn_survey *survey, nn_task task, nn_remarks *remarks);
-
-/* The caller destroys the schema, also after a failure. */
-arch_status nn_survey_to_schema(const nn_survey *survey, nn_task task, nn_scale scale,
-                                nn_schema **out);
-
-/* Makes the schema of a file and counts its usable rows. Adds to the remarks what it left out. */
-arch_status nn_schema_infer(nn_reader *reader, const nn_dataset_options *options,
-                            nn_remarks *remarks, size_t *rows, nn_schema **schema);
 
 #endif

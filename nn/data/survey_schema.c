@@ -1,4 +1,5 @@
-/* The schema of a survey whose columns are decided: scaling, categories and values to fill in. */
+/* The steps from a file to its schema, and the last of them: scaling, categories and the values to
+ * fill in. */
 #include "nn/data/survey_impl.h"
 
 #include <float.h>
@@ -22,49 +23,61 @@ static arch_status fill_numbers(const nn_survey *survey, size_t position, bool s
     return ARCH_OK;
 }
 
-static arch_status fill_column(const nn_survey *survey, size_t position, nn_scale scale,
-                               nn_schema *schema, size_t index)
+static arch_status fill_column(const nn_survey *survey, size_t position, nn_schema *schema,
+                               size_t index)
 {
     const nn_profile *profile = &survey->profiles[position];
     nn_column *column = &schema->columns[index];
     column->position = position;
-    arch_status status =
-        nn_schema_set_name(schema, index, nn_reader_name(survey->reader, position));
-    if (status != ARCH_OK)
-        return status;
+    ARCH_TRY(nn_schema_set_name(schema, index, nn_reader_name(survey->reader, position)));
     if (profile->kind == NN_KIND_NUMBERS) {
         bool is_class = profile->role == NN_ROLE_TARGET && schema->task == NN_TASK_CLASSIFY;
-        return fill_numbers(survey, position, scale != NN_SCALE_NONE && !is_class, column);
+        return fill_numbers(survey, position, survey->options->scale != NN_SCALE_NONE && !is_class,
+                            column);
     }
     nn_levels *levels = &schema->levels[index];
-    status = nn_levels_sort(&profile->levels, levels);
+    ARCH_TRY(nn_levels_sort(&profile->levels, levels));
     size_t commonest = 0;
     for (size_t i = 1; i < levels->count; i++)
         commonest = levels->uses[i] > levels->uses[commonest] ? i : commonest;
     column->fill = (double)commonest;
-    return status;
+    return ARCH_OK;
 }
 
-arch_status nn_survey_to_schema(const nn_survey *survey, nn_task task, nn_scale scale,
-                                nn_schema **out)
+static arch_status build_schema(const nn_survey *survey, nn_schema **out)
 {
     size_t inputs = 0;
     for (size_t j = 0; j < survey->reader->columns; j++)
         inputs += survey->profiles[j].role == NN_ROLE_INPUT;
-    arch_status status = nn_schema_allocate(inputs, survey->target_count, out);
-    if (status != ARCH_OK)
-        return status;
+    ARCH_TRY(nn_schema_allocate(inputs, survey->target_count, out));
     nn_schema *schema = *out;
-    schema->task = task;
+    schema->task = survey->task;
     schema->file_columns = survey->reader->columns;
     schema->counts_from_zero = survey->reader->counts_from_zero;
-    for (size_t j = 0, index = 0; status == ARCH_OK && index < inputs; j++)
+    for (size_t j = 0, index = 0; index < inputs; j++)
         if (survey->profiles[j].role == NN_ROLE_INPUT)
-            status = fill_column(survey, j, scale, schema, index++);
-    for (size_t i = 0; status == ARCH_OK && i < survey->target_count; i++)
-        status = fill_column(survey, survey->targets[i], scale, schema, inputs + i);
-    char *const *marks = nn_reader_marks(survey->reader);
-    for (; status == ARCH_OK && marks && *marks; marks++)
-        status = nn_schema_add_mark(schema, *marks);
-    return status == ARCH_OK ? nn_schema_finish(schema) : status;
+            ARCH_TRY(fill_column(survey, j, schema, index++));
+    for (size_t i = 0; i < survey->target_count; i++)
+        ARCH_TRY(fill_column(survey, survey->targets[i], schema, inputs + i));
+    return nn_schema_take_marks(schema, nn_reader_notation(survey->reader));
+}
+
+static arch_status take_steps(nn_survey *survey, nn_schema **schema)
+{
+    ARCH_TRY(nn_survey_init(survey));
+    ARCH_TRY(nn_survey_assign_roles(survey));
+    ARCH_TRY(nn_survey_decide_types(survey));
+    ARCH_TRY(nn_survey_advise(survey));
+    return build_schema(survey, schema);
+}
+
+arch_status nn_schema_from_data(nn_reader *reader, const nn_dataset_options *options,
+                                nn_remarks *remarks, size_t *rows, nn_schema **schema)
+{
+    *schema = NULL;
+    nn_survey survey = {.reader = reader, .options = options, .remarks = remarks};
+    arch_status status = take_steps(&survey, schema);
+    *rows = survey.rows;
+    nn_survey_release(&survey);
+    return nn_schema_finish(status, schema);
 }

@@ -1,9 +1,6 @@
 /* Generated datasets. Every number is a function of the seed and its place, so each node makes its
  * own rows. */
-#include "blas/random_impl.h"
 #include "nn/data/data_impl.h"
-
-#include <math.h>
 
 enum { INPUT_STREAM, TARGET_STREAM, CENTRE_STREAM };
 
@@ -14,14 +11,13 @@ static double uniform(uint64_t key, uint64_t index)
 
 static void set(spread_block block, arch_type type, size_t row, size_t column, double value)
 {
-    if (type == ARCH_FLOAT)
-        ((float *)block.data)[row * block.stride + column] = (float)value;
-    else
-        ((double *)block.data)[row * block.stride + column] = value;
+    spread_store(type, block.data, row * block.stride + column, value);
 }
 
-static void fill(const nn_synthetic *task, nn_dataset *dataset)
+static arch_status fill(nn_dataset *dataset, nn_draft *draft, const void *arg)
 {
+    (void)draft;
+    const nn_synthetic *task = arg;
     uint64_t input_key = spread_random_key(task->seed, INPUT_STREAM);
     uint64_t target_key = spread_random_key(task->seed, TARGET_STREAM);
     uint64_t centre_key = spread_random_key(task->seed, CENTRE_STREAM);
@@ -43,34 +39,22 @@ static void fill(const nn_synthetic *task, nn_dataset *dataset)
             set(targets, task->type, i, j,
                 clusters ? j == label : uniform(target_key, row * task->outputs + j));
     }
+    return ARCH_OK;
 }
 
-/* Comes from arch_alloc, so that the end of a run frees it. */
-typedef struct {
-    nn_draft draft;
-    nn_schema *schema;
-} generator;
-
-static void release(void *memory)
+static arch_status plan(nn_draft *draft, const void *arg)
 {
-    generator *self = memory;
-    nn_schema_destroy(self->schema);
-    nn_buffer_release(&self->draft.origin);
-}
-
-static arch_status draw_up(const nn_synthetic *task, generator *self)
-{
-    arch_on_free(self, release);
+    const nn_synthetic *task = arg;
     if (task->rows == 0 || (unsigned)task->kind > NN_SYNTHETIC_CLUSTERS)
         return ARCH_FAIL(ARCH_EINVAL, "a generated dataset needs a known kind and a row, at least");
     bool clusters = task->kind == NN_SYNTHETIC_CLUSTERS;
-    nn_buffer_add(&self->draft.origin, "a generator of %s", clusters ? "clusters" : "noise");
-    arch_status status = nn_schema_create(
-        task->inputs, task->outputs, clusters ? NN_TASK_CLASSIFY : NN_TASK_REGRESS, &self->schema);
-    self->draft.schema = self->schema;
-    self->draft.rows = task->rows;
-    self->draft.targets_apart = true;
-    return status;
+    ARCH_TRY(nn_schema_create(task->inputs, task->outputs,
+                              clusters ? NN_TASK_CLASSIFY : NN_TASK_REGRESS, &draft->own_schema));
+    nn_buffer_add(&draft->origin, "a generator of %s", clusters ? "clusters" : "noise");
+    draft->schema = draft->own_schema;
+    draft->rows = task->rows;
+    draft->targets_apart = true;
+    return ARCH_OK;
 }
 
 arch_status(nn_dataset_generate)(arch_node *node, const nn_synthetic *synthetic,
@@ -78,19 +62,6 @@ arch_status(nn_dataset_generate)(arch_node *node, const nn_synthetic *synthetic,
 {
     ARCH_REQUIRE(node);
     ARCH_REQUIRE(synthetic);
-    *dataset = NULL;
-    generator *self = NULL;
-    arch_status status = nn_dataset_check_type(synthetic->type);
-    if (status == ARCH_OK && arch_node_id(node) == 0) {
-        self = arch_alloc(node, 1, sizeof *self);
-        status = self ? draw_up(synthetic, self) : ARCH_ENOMEM;
-    }
-    const nn_draft *draft = self ? &self->draft : NULL;
-    status = nn_dataset_begin(status, synthetic->type, draft, dataset);
-    if (status == ARCH_OK) {
-        fill(synthetic, *dataset);
-        status = nn_dataset_finish(ARCH_OK, draft, dataset);
-    }
-    arch_free(self);
-    return status;
+    static const nn_dataset_source source = {plan, fill};
+    return nn_dataset_make(node, synthetic->type, &source, synthetic, dataset);
 }

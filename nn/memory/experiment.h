@@ -22,7 +22,6 @@ typedef struct {
     size_t endings[NN_RECALL_READ]; /* how many ended in each way */
     size_t far;                     /* how many had over 1% of their bits wrong */
     size_t wrong_bits;              /* in all of them */
-    ARCH_RESERVED;
 } nn_capacity;
 
 /* Stores patterns one by one, and after each recalls all of them from themselves. The capacity is

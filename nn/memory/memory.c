@@ -6,10 +6,8 @@
 
 enum { DEFAULT_STEPS = 100, STORE_BATCH = 1024 };
 
-const char *const nn_memory_names[ARCH_NAMES] = {
-    [NN_HOPFIELD] = "hopfield", [NN_SDM] = "sdm", NULL};
-const char *const nn_recall_ending_names[ARCH_NAMES] = {"fixed point", "cycle", "unsettled", "read",
-                                                        NULL};
+const char *const nn_memory_names[] = {[NN_HOPFIELD] = "hopfield", [NN_SDM] = "sdm", NULL};
+const char *const nn_recall_ending_names[] = {"fixed point", "cycle", "unsettled", "read", NULL};
 
 static const nn_memory_ops *const classes[] = {
     [NN_HOPFIELD] = &nn_hopfield_ops, [NN_SDM] = &nn_sdm_ops};

@@ -16,7 +16,7 @@ typedef struct nn_memory nn_memory;
 typedef enum { NN_HOPFIELD, NN_SDM } nn_memory_kind;
 
 /* "hopfield" and "sdm", ending in NULL. */
-extern const char *const nn_memory_names[ARCH_NAMES];
+extern const char *const nn_memory_names[];
 
 /* Zero means the default. An option of the other kind is refused. */
 typedef struct {
@@ -31,7 +31,6 @@ typedef struct {
     size_t locations;     /* SDM: as many as an address has bits */
     size_t radius;        /* SDM: selects up to this Hamming distance; about five locations */
     uint64_t seed;        /* SDM: of the locations' addresses */
-    ARCH_RESERVED;
 } nn_memory_design;
 
 /* Makes an empty memory. Collective. Fails with ARCH_EINVAL or ARCH_ENOMEM. */
@@ -48,7 +47,6 @@ typedef struct {
     size_t stored;           /* patterns so far */
     size_t lost;             /* those that selected no location, and so left no trace */
     bool saturated;          /* whether the limit has ever held a counter back */
-    ARCH_RESERVED;
 } nn_memory_info;
 
 /* Describes the memory. The result follows its changes, and lasts as long as it does. */
@@ -65,7 +63,6 @@ typedef struct {
      * pick, instead of all at once. It never cycles. Misuse for an SDM. */
     bool asynchronous;
     uint64_t seed;
-    ARCH_RESERVED;
 } nn_recall_options;
 
 /* That a recall has settled does not prove it right. */
@@ -77,7 +74,7 @@ typedef enum {
 } nn_recall_ending;
 
 /* "fixed point", "cycle", "unsettled" and "read", ending in NULL. */
-extern const char *const nn_recall_ending_names[ARCH_NAMES];
+extern const char *const nn_recall_ending_names[];
 
 typedef struct {
     nn_recall_ending ending;

@@ -45,7 +45,6 @@ typedef struct {
     size_t width; /* of images, and otherwise 0 */
     uint64_t *words;
     size_t capacity; /* in patterns */
-    ARCH_RESERVED;
 } nn_bit_list;
 
 /* One pattern of the list; index must be below its count. */

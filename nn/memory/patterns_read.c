@@ -1,7 +1,5 @@
 /* Recognises a file of patterns. Tables and arrays go through the readers of data files. */
-#include "nn/base/text_impl.h"
 #include "nn/memory/memory_impl.h"
-#include "nn/read/read_impl.h"
 
 #include <math.h>
 #include <string.h>
@@ -15,40 +13,38 @@ typedef struct {
 
 static arch_status refuse_field(const nn_reader *reader, size_t column)
 {
-    const nn_record *record = &reader->record;
+    nn_cell cell = nn_record_cell(&reader->record, column);
     nn_place place = nn_reader_place(reader, column);
-    const char *text = nn_record_text(record, column);
-    if (text ? !*text : isnan(record->numbers[column]))
+    if (cell.text ? !*cell.text : isnan(cell.number))
         return ARCH_FAIL(ARCH_EFORMAT, "%s: a bit is missing", place.text);
-    if (text && nn_strings_match(text))
+    if (cell.text && nn_strings_match(cell.text))
         return ARCH_FAIL(ARCH_EFORMAT, "%s: " NN_STRING_ALONE, place.text);
-    if (text)
+    if (cell.text)
         return ARCH_FAIL(ARCH_EFORMAT, "%s: '%s' is not a bit, which is 1, or else 0 or -1",
-                         place.text, nn_excerpt_of(text).text);
+                         place.text, nn_excerpt_of(cell.text).text);
     return ARCH_FAIL(ARCH_EFORMAT, "%s: %g is not a bit, which is 1, or else 0 or -1", place.text,
-                     record->numbers[column]);
+                     cell.number);
 }
 
 /* The bits of a record are its last columns. */
 static arch_status append_record(const nn_reader *reader, spelling *seen, nn_bit_list *patterns)
 {
     size_t first = reader->columns - patterns->bits;
-    arch_status status = nn_bit_list_grow(patterns, 1);
-    for (size_t column = first; status == ARCH_OK && column < reader->columns; column++) {
-        const char *word = nn_record_word(&reader->record, column);
-        double value = word ? nn_truth_value(word) : reader->record.numbers[column];
+    ARCH_TRY(nn_bit_list_grow(patterns, 1));
+    for (size_t column = first; column < reader->columns; column++) {
+        nn_cell cell = nn_record_cell(&reader->record, column);
+        double value = cell.word ? nn_truth_value(cell.word) : cell.number;
         seen->zero |= value == 0;
         seen->minus_one |= value == -1;
         if (value == 1)
             nn_bits_flip(nn_bit_list_at(patterns, patterns->count - 1), column - first);
         else if (value != 0 && value != -1)
-            status = refuse_field(reader, column);
+            return refuse_field(reader, column);
         else if (seen->zero && seen->minus_one)
-            status =
-                ARCH_FAIL(ARCH_EFORMAT, "%s: there are both 0 and -1, and a bit has two values",
-                          nn_reader_place(reader, column).text);
+            return ARCH_FAIL(ARCH_EFORMAT, "%s: there are both 0 and -1, and a bit has two values",
+                             nn_reader_place(reader, column).text);
     }
-    return status;
+    return ARCH_OK;
 }
 
 /* pandas calls nameless columns 0, 1, 2 and so on, which cannot be bits. */
@@ -73,32 +69,31 @@ static arch_status append_rows(nn_reader *reader, nn_bit_list *patterns)
 {
     /* pandas and R put the labels of rows first, under an empty name. */
     bool labelled = reader->columns > 1 && !nn_reader_name(reader, 0) && nn_reader_name(reader, 1);
-    arch_status status = require_length(reader, reader->columns - labelled, patterns);
+    ARCH_TRY(require_length(reader, reader->columns - labelled, patterns));
     size_t before = patterns->count;
-    spelling seen = {0};
-    const nn_record *record;
-    while (status == ARCH_OK && (status = nn_reader_next(reader, &record)) == ARCH_OK && record)
+    for (spelling seen = {0};;) {
+        const nn_record *record;
+        ARCH_TRY(nn_reader_next(reader, &record));
+        if (!record)
+            break;
         if (patterns->count > before || !numbers_the_columns(reader))
-            status = append_record(reader, &seen, patterns);
-    if (status == ARCH_OK && patterns->count == before)
+            ARCH_TRY(append_record(reader, &seen, patterns));
+    }
+    if (patterns->count == before)
         return ARCH_FAIL(ARCH_EFORMAT, "%s holds no patterns", nn_reader_file(reader, 0));
-    return status;
+    return ARCH_OK;
 }
 
 /* NumPy saves a single pattern as a column, both in text and in an array of one dimension. */
-static arch_status append_column(nn_reader *reader, nn_bit_list *patterns)
+static arch_status append_column(nn_reader *reader, nn_bit_list *column, nn_bit_list *patterns)
 {
-    nn_bit_list column = {0};
-    arch_status status = append_rows(reader, &column);
-    if (status == ARCH_OK)
-        status = require_length(reader, column.count, patterns);
-    if (status == ARCH_OK)
-        status = nn_bit_list_grow(patterns, 1);
-    for (size_t i = 0; status == ARCH_OK && i < column.count; i++)
-        if (column.words[i])
+    ARCH_TRY(append_rows(reader, column));
+    ARCH_TRY(require_length(reader, column->count, patterns));
+    ARCH_TRY(nn_bit_list_grow(patterns, 1));
+    for (size_t i = 0; i < column->count; i++)
+        if (column->words[i])
             nn_bits_flip(nn_bit_list_at(patterns, patterns->count - 1), i);
-    nn_bit_list_release(&column);
-    return status;
+    return ARCH_OK;
 }
 
 /* Takes over the source. */
@@ -106,11 +101,12 @@ static arch_status read_rows(nn_source *source, const nn_reader_options *options
                              nn_bit_list *patterns)
 {
     nn_reader *reader;
-    arch_status status = nn_reader_open_source(source, options, &reader);
-    if (status != ARCH_OK)
-        return status;
-    bool upright = reader->columns == 1 && patterns->bits != 1;
-    status = (upright ? append_column : append_rows)(reader, patterns);
+    ARCH_TRY(nn_reader_open_source(source, options, NULL, &reader));
+    nn_bit_list column = {0};
+    arch_status status = reader->columns == 1 && patterns->bits != 1
+                             ? append_column(reader, &column, patterns)
+                             : append_rows(reader, patterns);
+    nn_bit_list_release(&column);
     nn_reader_close(reader);
     return status;
 }
@@ -119,27 +115,24 @@ typedef enum { ARRAY, TABLE, STRINGS, PLAIN_PBM, RAW_PBM } format;
 
 static arch_status recognise_text(nn_lines *lines, format *found)
 {
-    arch_status status = ARCH_OK;
     *found = TABLE;
     for (int i = 0; i < TOP_LINES && *found == TABLE; i++) {
-        status = nn_lines_next_with_content(lines);
-        if (status != ARCH_OK || !lines->text)
+        ARCH_TRY(nn_lines_next_with_content(lines));
+        if (!lines->text)
             break;
         if (i == 0 && nn_pbm_format(nn_skip_blanks(lines->text)) == '1')
             *found = PLAIN_PBM;
         else if (nn_strings_match(lines->text))
             *found = STRINGS;
     }
-    return status == ARCH_OK ? nn_lines_rewind(lines) : status;
+    return nn_lines_rewind(lines);
 }
 
 static arch_status recognise(nn_source *source, size_t skip, nn_lines *lines, format *found)
 {
     char head[NN_HEAD_SIZE + 1] = "";
     size_t size;
-    arch_status status = nn_source_read(source, head, NN_HEAD_SIZE, &size);
-    if (status != ARCH_OK)
-        return status;
+    ARCH_TRY(nn_source_read(source, head, NN_HEAD_SIZE, &size));
     char netpbm = nn_pbm_format(head);
     if ((netpbm && netpbm != '1' && netpbm != '4') || strncmp(head, "\x89PNG", 4) == 0 ||
         strncmp(head, "GIF8", 4) == 0 || strncmp(head, "\xFF\xD8\xFF", 3) == 0)
@@ -147,26 +140,23 @@ static arch_status recognise(nn_source *source, size_t skip, nn_lines *lines, fo
                          nn_source_name(source));
 
     *found = netpbm == '4' ? RAW_PBM : ARRAY;
-    bool binary = netpbm == '4' || nn_npy_reader.has_magic((unsigned char *)head, size) ||
-                  nn_idx_reader.has_magic((unsigned char *)head, size);
+    bool binary = netpbm == '4' || nn_format_by_magic((unsigned char *)head, size);
     /* The readers of data files know best what to say of other files that are not text. */
     if (!binary && nn_lines_init(lines, source, skip) == ARCH_OK)
-        status = recognise_text(lines, found);
+        ARCH_TRY(recognise_text(lines, found));
     if (*found != STRINGS && *found != PLAIN_PBM)
         nn_source_rewind(source);
-    return status;
+    return ARCH_OK;
 }
 
 static arch_status read_file(const char *path, nn_reader_options options, nn_bit_list *patterns)
 {
     nn_source *source;
-    arch_status status = nn_source_open(path, &source);
-    if (status != ARCH_OK)
-        return status;
+    ARCH_TRY(nn_source_open(path, &source));
     nn_lines lines = {0};
     format found = ARRAY;
-    if (!options.format)
-        status = recognise(source, options.skip, &lines, &found);
+    bool is_named = options.format && strcmp(options.format, "auto") != 0;
+    arch_status status = is_named ? ARCH_OK : recognise(source, options.skip, &lines, &found);
     if (status == ARCH_OK && found == STRINGS) {
         status = nn_strings_read(&lines, patterns);
     } else if (status == ARCH_OK && (found == PLAIN_PBM || found == RAW_PBM)) {

@@ -1,43 +1,10 @@
+/* Splits a row of text into fields. Plain numbers and words take shortcuts here, which give what
+ * nn_cell_read would. */
 #include "nn/read/read_impl.h"
-
-#include "nn/base/text_impl.h"
-#include "nn/read/reader.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-
-const char *const nn_usual_marks[] = {"",    "NA",   "?",    "N/A",  "n/a",  "NaN",
-                                      "nan", "NULL", "null", "#N/A", "<NA>", NULL};
-
-const char *const nn_number_marks[] = {"none", "na", "n/a", "n.a.", "nan", "-nan", "null",
-                                       "-",    "--", ".",   "–",    "—",   NULL};
-
-/* A shortcut for the many words of a large table: the marks that start with a letter start with N.
- */
-static bool may_be_mark(const char *text)
-{
-    return !nn_is_letter(*text) || (*text | 0x20) == 'n';
-}
-
-bool nn_is_missing_mark(const char *text, char *const *user_marks)
-{
-    for (const char *const *mark = nn_usual_marks; may_be_mark(text) && *mark; mark++)
-        if (**mark == *text && strcmp(*mark, text) == 0)
-            return true;
-    for (; user_marks && *user_marks; user_marks++)
-        if (strcmp(*user_marks, text) == 0)
-            return true;
-    return false;
-}
-
-bool nn_is_missing_number(const char *word)
-{
-    for (const char *const *mark = nn_number_marks; may_be_mark(word) && *mark; mark++)
-        if (nn_equal_ignoring_case(word, *mark))
-            return true;
-    return false;
-}
 
 static bool separates(const nn_fields *fields, char c)
 {
@@ -90,9 +57,7 @@ static arch_status complete_row(const nn_fields *fields, nn_lines *lines)
     for (size_t done = 0;
          leaves_quote_open(fields, lines->text + done, lines->text + lines->size, done > 0);) {
         done = lines->size;
-        arch_status status = nn_lines_extend(lines);
-        if (status != ARCH_OK)
-            return status;
+        ARCH_TRY(nn_lines_extend(lines));
         if (!lines->text)
             return fail_quote(lines);
     }
@@ -151,21 +116,10 @@ static char *unquote(const nn_fields *fields, char *text, const char *end, size_
     return from;
 }
 
-static bool read_number(nn_fields *fields, size_t index, const char *text, double *value)
+static void set_field(nn_fields *fields, size_t index, nn_cell cell)
 {
-    bool comma = fields->decimal == ',';
-    if (!nn_number_read(text, comma ? ',' : '.', value))
-        return fields->decimal == 0 && nn_number_read(text, ',', value);
-    double other;
-    if (strchr(text, comma ? '.' : ',') && nn_number_read(text, comma ? '.' : ',', &other))
-        fields->doubtful = index + 1;
-    return true;
-}
-
-static void set_word(nn_fields *fields, size_t index, const char *text)
-{
-    fields->numbers[index] = NAN;
-    fields->words[index] = nn_is_missing_mark(text, fields->marks) ? NULL : text;
+    fields->numbers[index] = cell.number;
+    fields->words[index] = cell.word;
 }
 
 /* Takes a field that needs no tidying, where it stands: a number in quotes, or ASCII that starts
@@ -187,7 +141,7 @@ static char *take_plain(nn_fields *fields, size_t index, char *at, const char *e
     *last = '\0';
     fields->texts[index] = text;
     if (nn_is_letter(*text) || last == text)
-        set_word(fields, index, text);
+        set_field(fields, index, nn_cell_of_word(fields->notation, text));
     return stop;
 }
 
@@ -200,21 +154,20 @@ static char *take_field(nn_fields *fields, size_t index, char *at, const char *e
         return NULL;
     *scratch = nn_unicode_tidy(at, size, text, &fields->legacy) + 1;
     fields->texts[index] = text;
-    if (!read_number(fields, index, text, &fields->numbers[index]))
-        set_word(fields, index, text);
+    bool doubtful = false;
+    set_field(fields, index, nn_cell_read(fields->notation, text, &doubtful));
+    if (doubtful)
+        fields->doubtful = index + 1;
     return stop;
 }
 
 arch_status nn_fields_split(nn_fields *fields, nn_lines *lines)
 {
-    arch_status status = complete_row(fields, lines);
-    if (status == ARCH_OK)
-        status = reserve_scratch(fields, lines->size);
-    if (status != ARCH_OK)
-        return status;
+    ARCH_TRY(complete_row(fields, lines));
+    ARCH_TRY(reserve_scratch(fields, lines->size));
 
     const char separator = fields->separator, padding = separator == '\t' ? ' ' : '\t';
-    const char point = fields->decimal == ',' ? ',' : '.';
+    const char point = fields->notation->decimal == ',' ? ',' : '.';
     /* Between commas a decimal comma needs quotes. Outside them there is never a line feed. */
     const char bare_point = point == separator ? '\n' : point;
     char *at = lines->text, *end = at + lines->size, *scratch = fields->scratch;
@@ -227,8 +180,8 @@ arch_status nn_fields_split(nn_fields *fields, nn_lines *lines)
             if (at == end && separator == ' ')
                 break;
         }
-        if (count == fields->capacity && (status = grow(fields, lines)) != ARCH_OK)
-            return status;
+        if (count == fields->capacity)
+            ARCH_TRY(grow(fields, lines));
         fields->words[count] = NULL;
         fields->texts[count] = at;
         double *number = &fields->numbers[count];

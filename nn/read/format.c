@@ -1,18 +1,30 @@
 /* Telling the format of a file by its content. */
-#include "nn/base/text_impl.h"
 #include "nn/read/read_impl.h"
 
 #include <string.h>
 
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 
-/* In the order of recognition. The last takes any text. */
-static const nn_reader_ops *const formats[] = {&nn_npy_reader, &nn_idx_reader, &nn_libsvm_reader,
-                                               &nn_fann_reader, &nn_table_reader};
+/* A row for each format, whose file defines nn_NAME_reader. They are tried in this order, and the
+ * last takes any text. */
+#define FORMATS(ROW) \
+    ROW(npy)         \
+    ROW(idx)         \
+    ROW(libsvm)      \
+    ROW(fann)        \
+    ROW(table)
+
+#define DECLARE(name) extern const nn_reader_ops nn_##name##_reader;
+#define ADDRESS(name) &nn_##name##_reader,
+#define SPELL(name) #name,
+
+FORMATS(DECLARE)
+static const nn_reader_ops *const formats[] = {FORMATS(ADDRESS)};
+const char *const nn_reader_formats[] = {"auto", FORMATS(SPELL) NULL};
 
 /* What people may try, and what to tell them. */
 static const struct {
-    const char *magic, *verdict;
+    const char *magic, *description;
 } foreign_formats[] = {
     {"PK\3\4", "a ZIP archive, such as .xlsx or .npz; unpack it, or save it as CSV or .npy"},
     {"\xD0\xCF\x11\xE0", "an Office document; save it as CSV"},
@@ -33,74 +45,78 @@ static const struct {
     {"%%MatrixMarket", "a Matrix Market file; save it as CSV or .npy"},
 };
 
-static arch_status find_format(const char *name, const nn_reader_ops **ops)
+/* Leaves NULL for "auto". */
+static arch_status find_by_name(const char *name, const nn_reader_ops **ops)
 {
-    for (size_t i = 0; i < COUNT_OF(formats); i++) {
-        *ops = formats[i];
-        if (strcmp(name, formats[i]->name) == 0)
-            return ARCH_OK;
-    }
-    return ARCH_FAIL(ARCH_EINVAL, "the format must be table, fann, libsvm, npy or idx, not '%s'",
-                     nn_excerpt_of(name).text);
+    int index = nn_name_find(nn_reader_formats, name);
+    *ops = index > 0 ? formats[index - 1] : NULL;
+    if (index >= 0)
+        return ARCH_OK;
+    char list[256] = "";
+    for (size_t i = 0, used = 0; i < COUNT_OF(formats); i++, used = strlen(list))
+        snprintf(list + used, sizeof list - used, ", %s", nn_reader_formats[i + 1]);
+    return ARCH_FAIL(ARCH_EINVAL, "there is no format '%s'; there are %s", nn_excerpt_of(name).text,
+                     list + 2);
 }
 
-/* Sets *ops if the first bytes show a binary format. */
-static arch_status recognise_bytes(nn_source *source, const nn_reader_ops **ops)
+const nn_reader_ops *nn_format_by_magic(const unsigned char *head, size_t size)
 {
-    unsigned char head[NN_HEAD_SIZE];
-    size_t size;
-    arch_status status = nn_source_read(source, head, sizeof head, &size);
-    if (status != ARCH_OK)
-        return status;
-    if (size == 0)
-        return ARCH_FAIL(ARCH_EFORMAT, "%s is empty", nn_source_name(source));
-    for (size_t i = 0; !*ops && i < COUNT_OF(formats); i++)
+    for (size_t i = 0; i < COUNT_OF(formats); i++)
         if (formats[i]->has_magic && formats[i]->has_magic(head, size))
-            *ops = formats[i];
-    if (*ops && (*ops)->has_magic && !(*ops)->has_magic(head, size))
-        return ARCH_FAIL(ARCH_EFORMAT, "%s is not in the format %s", nn_source_name(source),
-                         (*ops)->name);
+            return formats[i];
+    return NULL;
+}
+
+static arch_status refuse_foreign(const char *file, const unsigned char *head, size_t size)
+{
     /* Safetensors starts with the length of its JSON, in 64 bits. */
-    if (!*ops && size >= 10 && memcmp(head + 4, "\0\0\0\0{\"", 6) == 0)
+    if (size >= 10 && memcmp(head + 4, "\0\0\0\0{\"", 6) == 0)
         return ARCH_FAIL(ARCH_EFORMAT, "%s is a safetensors file, such as a model, and not data",
-                         nn_source_name(source));
-    for (size_t i = 0; !*ops && i < COUNT_OF(foreign_formats); i++) {
+                         file);
+    for (size_t i = 0; i < COUNT_OF(foreign_formats); i++) {
         size_t length = strlen(foreign_formats[i].magic);
         if (size >= length && memcmp(head, foreign_formats[i].magic, length) == 0)
-            return ARCH_FAIL(ARCH_EFORMAT, "%s is %s", nn_source_name(source),
-                             foreign_formats[i].verdict);
+            return ARCH_FAIL(ARCH_EFORMAT, "%s is %s", file, foreign_formats[i].description);
     }
-    nn_source_rewind(source);
     return ARCH_OK;
 }
 
-static arch_status recognise_lines(nn_lines *lines, const nn_reader_ops **ops)
+static arch_status find_by_lines(nn_lines *lines, const nn_reader_ops **ops)
 {
-    for (size_t i = 0; i < COUNT_OF(formats); i++) {
-        if (!formats[i]->recognise)
-            continue;
-        bool recognised = false;
-        arch_status status = formats[i]->recognise(lines, &recognised);
-        if (status == ARCH_OK)
-            status = nn_lines_rewind(lines);
+    bool recognised = false;
+    for (size_t i = 0; i < COUNT_OF(formats) && !recognised; i++) {
         *ops = formats[i];
-        if (status != ARCH_OK || recognised)
-            return status;
+        if (formats[i]->recognise) {
+            ARCH_TRY(formats[i]->recognise(lines, &recognised));
+            ARCH_TRY(nn_lines_rewind(lines));
+        }
     }
-    *ops = &nn_table_reader;
     return ARCH_OK;
 }
 
 arch_status nn_format_find(nn_source *source, const nn_reader_options *options, nn_lines *lines,
                            const nn_reader_ops **ops)
 {
-    *ops = NULL;
-    arch_status status = options->format ? find_format(options->format, ops) : ARCH_OK;
-    if (status == ARCH_OK)
-        status = recognise_bytes(source, ops);
-    if (status == ARCH_OK && !(*ops && (*ops)->has_magic))
-        status = nn_lines_init(lines, source, options->skip);
+    const char *file = nn_source_name(source);
+    unsigned char head[NN_HEAD_SIZE];
+    size_t size;
+    ARCH_TRY(find_by_name(options->format ? options->format : "auto", ops));
+    ARCH_TRY(nn_source_read(source, head, sizeof head, &size));
+    nn_source_rewind(source);
+    if (size == 0)
+        return ARCH_FAIL(ARCH_EFORMAT, "%s is empty", file);
+
+    if (!*ops)
+        *ops = nn_format_by_magic(head, size);
+    if (!*ops)
+        ARCH_TRY(refuse_foreign(file, head, size));
+    else if ((*ops)->has_magic)
+        return (*ops)->has_magic(head, size)
+                   ? ARCH_OK
+                   : ARCH_FAIL(ARCH_EFORMAT, "%s is not in the format %s", file, options->format);
+
+    ARCH_TRY(nn_lines_init(lines, source, options->skip));
     if (!*ops && (options->header || options->separator))
         *ops = &nn_table_reader;
-    return status == ARCH_OK && !*ops ? recognise_lines(lines, ops) : status;
+    return *ops ? ARCH_OK : find_by_lines(lines, ops);
 }

@@ -1,13 +1,11 @@
 #include "nn/read/read_impl.h"
 
-#include "nn/base/text_impl.h"
-
 #include <stdlib.h>
 #include <string.h>
 #include <zlib.h>
 
 /* Sparse data packs almost as tightly as a bomb, so the ratio alone proves nothing. Where a stretch
- * is tight, a scout unpacks what follows without parsing it, which is many times faster, and only
+ * is tight, what follows is unpacked ahead without parsing, which is many times faster, and only
  * a great amount of it is refused. doc/limits.md states these numbers. */
 enum {
     CHUNK = 1 << 16,
@@ -33,7 +31,7 @@ struct nn_gzip {
     uint64_t loaded, unpacked; /* bytes so far, from the store and to the caller */
 
     uint64_t stretch_packed, stretch_unpacked; /* where the current stretch began */
-    uint64_t trusted;                          /* unpacked bytes that need no scout */
+    uint64_t trusted;                          /* unpacked bytes known to be no bomb */
     bool is_bomb;
 };
 
@@ -65,47 +63,44 @@ static arch_status load(nn_gzip *gzip, size_t size)
     return status;
 }
 
-/* Unpacks the bytes that are ready, to nowhere, until over HARMLESS have come of them. A fault ends
- * that early; the reading proper will meet it too. */
-static arch_status scout(nn_gzip *gzip, uint64_t *packed, uint64_t *unpacked)
+/* Unpacks the loaded bytes on a copy of the stream and drops the result, until that passes HARMLESS
+ * bytes. It stops quietly at damage, which the real reading will report. */
+static arch_status unpack_ahead(nn_gzip *gzip, uint64_t *packed, uint64_t *unpacked)
 {
     inflater ahead = {.in_member = gzip->in.in_member};
-    unsigned char *nowhere = malloc(STRETCH);
-    if (!nowhere || inflateCopy(&ahead.z, &gzip->in.z) != Z_OK) {
-        free(nowhere);
+    unsigned char *scratch = malloc(STRETCH);
+    if (!scratch || inflateCopy(&ahead.z, &gzip->in.z) != Z_OK) {
+        free(scratch);
         return NN_OUT_OF_MEMORY();
     }
     inflateValidate(&ahead.z, false);
     *unpacked = 0;
     for (int result = Z_OK; (result == Z_OK || result == Z_STREAM_END) && ahead.z.avail_in > 0 &&
                             *unpacked <= HARMLESS;) {
-        ahead.z.next_out = nowhere;
+        ahead.z.next_out = scratch;
         ahead.z.avail_out = STRETCH;
         result = inflate_some(&ahead);
         *unpacked += STRETCH - ahead.z.avail_out;
     }
     *packed = gzip->in.z.avail_in - ahead.z.avail_in;
     inflateEnd(&ahead.z);
-    free(nowhere);
+    free(scratch);
     return ARCH_OK;
 }
 
 static arch_status look_for_bomb(nn_gzip *gzip)
 {
     uint64_t packed, unpacked;
-    arch_status status = load(gzip, LOOK_AHEAD);
-    if (status == ARCH_OK)
-        status = scout(gzip, &packed, &unpacked);
-    if (status != ARCH_OK)
-        return status;
+    ARCH_TRY(load(gzip, LOOK_AHEAD));
+    ARCH_TRY(unpack_ahead(gzip, &packed, &unpacked));
     gzip->trusted = gzip->unpacked + unpacked;
     if (unpacked <= HARMLESS)
         return ARCH_OK;
     uint64_t ratio = unpacked / packed;
     if (ratio <= VERY_TIGHT)
-        status = nn_store_reach(gzip->store, VAST / ratio);
+        ARCH_TRY(nn_store_reach(gzip->store, VAST / ratio));
     gzip->is_bomb = ratio > VERY_TIGHT || nn_store_size(gzip->store) >= VAST / ratio;
-    return status;
+    return ARCH_OK;
 }
 
 static arch_status watch(nn_gzip *gzip)
@@ -136,27 +131,26 @@ arch_status nn_gzip_read(void *self, void *bytes, size_t size, size_t *got)
 {
     nn_gzip *gzip = self;
     z_stream *z = &gzip->in.z;
-    arch_status status = ARCH_OK;
-    for (*got = 0; *got < size && status == ARCH_OK;) {
+    for (*got = 0; *got < size;) {
         if (gzip->is_bomb)
             return ARCH_FAIL(ARCH_EFORMAT,
                              "%s unpacks to hundreds of times its size and to over %d MiB, like a "
                              "gzip bomb; if it is real data, unpack it first",
                              nn_store_name(gzip->store), HARMLESS >> 20);
         if (z->avail_in == 0)
-            status = load(gzip, CHUNK);
-        if (status != ARCH_OK || (z->avail_in == 0 && !gzip->in.in_member))
+            ARCH_TRY(load(gzip, CHUNK));
+        if (z->avail_in == 0 && !gzip->in.in_member)
             break;
-        uInt room = size - *got < STRETCH ? (uInt)(size - *got) : STRETCH;
+        uInt wanted = size - *got < STRETCH ? (uInt)(size - *got) : STRETCH;
         z->next_out = (Bytef *)bytes + *got;
-        z->avail_out = room;
-        status = status_of(gzip, inflate_some(&gzip->in));
-        *got += room - z->avail_out;
-        gzip->unpacked += room - z->avail_out;
-        if (status == ARCH_OK)
-            status = watch(gzip);
+        z->avail_out = wanted;
+        int result = inflate_some(&gzip->in);
+        *got += wanted - z->avail_out;
+        gzip->unpacked += wanted - z->avail_out;
+        ARCH_TRY(status_of(gzip, result));
+        ARCH_TRY(watch(gzip));
     }
-    return status;
+    return ARCH_OK;
 }
 
 void nn_gzip_rewind(nn_gzip *gzip)
@@ -183,9 +177,9 @@ arch_status nn_gzip_open(nn_store *store, nn_gzip **out)
     *out = NULL;
     unsigned char magic[2] = {0};
     size_t got;
-    arch_status status = nn_store_read(store, 0, magic, sizeof magic, &got);
-    if (status != ARCH_OK || magic[0] != 0x1f || magic[1] != 0x8b)
-        return status;
+    ARCH_TRY(nn_store_read(store, 0, magic, sizeof magic, &got));
+    if (magic[0] != 0x1f || magic[1] != 0x8b)
+        return ARCH_OK;
     nn_gzip *gzip = *out = calloc(1, sizeof *gzip);
     if (!gzip)
         return NN_OUT_OF_MEMORY();

@@ -1,8 +1,5 @@
 #include "nn/read/read_impl.h"
 
-#include "nn/base/text_impl.h"
-#include "nn/read/reader.h"
-
 #include <stdlib.h>
 #include <string.h>
 
@@ -58,12 +55,12 @@ static arch_status read_wide(nn_lines *lines, char *out, size_t *size)
 {
     unsigned char wide[WIDE_CHUNK];
     size_t got;
-    arch_status status = nn_source_read(lines->source, wide, sizeof wide, &got);
-    if (status == ARCH_OK && got % lines->unit != 0)
+    ARCH_TRY(nn_source_read(lines->source, wide, sizeof wide, &got));
+    if (got % lines->unit != 0)
         return ARCH_FAIL(ARCH_EFORMAT, "%s is cut off inside a %s character",
                          nn_source_name(lines->source), lines->encoding);
     lines->drained = got < sizeof wide;
-    for (size_t at = 0; status == ARCH_OK && at < got; at += lines->unit) {
+    for (size_t at = 0; at < got; at += lines->unit) {
         uint32_t code = 0, high = lines->high_surrogate;
         for (unsigned i = 0; i < lines->unit; i++)
             code = code << 8 | wide[at + (lines->big_endian ? i : lines->unit - 1 - i)];
@@ -73,7 +70,7 @@ static arch_status read_wide(nn_lines *lines, char *out, size_t *size)
         if (!lines->high_surrogate)
             *size += nn_utf8_put(out + *size, code > 0x10FFFF ? NN_REPLACEMENT_CHARACTER : code);
     }
-    return status;
+    return ARCH_OK;
 }
 
 /* Turns CR and CR LF into LF, in place, and returns the new size. */
@@ -124,18 +121,17 @@ static arch_status refill(nn_lines *lines, size_t keep)
     }
     char *chunk = lines->buffer + lines->filled;
     size_t size = 0;
-    arch_status status;
     if (lines->unit > 1) {
-        status = read_wide(lines, chunk, &size);
+        ARCH_TRY(read_wide(lines, chunk, &size));
     } else {
-        status = nn_source_read(lines->source, chunk, CHUNK, &size);
+        ARCH_TRY(nn_source_read(lines->source, chunk, CHUNK, &size));
         lines->drained = size < CHUNK;
     }
     lines->filled += unify_line_ends(lines, chunk, size);
     if (lines->drained && lines->filled > lines->next &&
         lines->buffer[lines->filled - 1] == DOS_END)
         lines->filled--;
-    return status;
+    return ARCH_OK;
 }
 
 /* Makes the current line run from buffer[start] to the end of the next line. */
@@ -152,9 +148,7 @@ static arch_status take(nn_lines *lines, size_t start)
             break;
         if (lines->drained)
             return ARCH_OK;
-        arch_status status = refill(lines, start);
-        if (status != ARCH_OK)
-            return status;
+        ARCH_TRY(refill(lines, start));
         searched = left;
         start = 0;
     }
@@ -195,9 +189,9 @@ arch_status nn_lines_extend(nn_lines *lines)
 arch_status nn_lines_next_with_content(nn_lines *lines)
 {
     for (size_t used = lines->last_number;;) {
-        arch_status status = nn_lines_next_since(lines, used);
-        if (status != ARCH_OK || !lines->text)
-            return status;
+        ARCH_TRY(nn_lines_next_since(lines, used));
+        if (!lines->text)
+            return ARCH_OK;
         const char *first = nn_skip_blanks(lines->text);
         if (first < lines->text + lines->size && *first != '#' && strncmp(first, "```", 3) != 0)
             return ARCH_OK;
@@ -212,10 +206,10 @@ arch_status nn_lines_rewind(nn_lines *lines)
     char bom[4];
     size_t got;
     nn_source_rewind(lines->source);
-    arch_status status = nn_source_read(lines->source, bom, lines->bom, &got);
-    for (size_t i = 0; status == ARCH_OK && i < lines->skip && (i == 0 || lines->text); i++)
-        status = nn_lines_next(lines);
-    return status;
+    ARCH_TRY(nn_source_read(lines->source, bom, lines->bom, &got));
+    for (size_t i = 0; i < lines->skip && (i == 0 || lines->text); i++)
+        ARCH_TRY(nn_lines_next(lines));
+    return ARCH_OK;
 }
 
 arch_status nn_lines_init(nn_lines *lines, nn_source *source, size_t skip)
@@ -224,10 +218,9 @@ arch_status nn_lines_init(nn_lines *lines, nn_source *source, size_t skip)
     unsigned char head[HEAD];
     size_t size;
     nn_source_rewind(source);
-    arch_status status = nn_source_read(source, head, sizeof head, &size);
-    if (status == ARCH_OK)
-        status = recognise_encoding(lines, head, size);
-    return status == ARCH_OK ? nn_lines_rewind(lines) : status;
+    ARCH_TRY(nn_source_read(source, head, sizeof head, &size));
+    ARCH_TRY(recognise_encoding(lines, head, size));
+    return nn_lines_rewind(lines);
 }
 
 void nn_lines_release(nn_lines *lines)

@@ -13,17 +13,15 @@ typedef struct {
 static arch_status pair_start(nn_reader *reader)
 {
     pair *self = (pair *)reader;
-    arch_status status = nn_reader_restart(self->parts[0]);
-    return status == ARCH_OK ? nn_reader_restart(self->parts[1]) : status;
+    ARCH_TRY(nn_reader_restart(self->parts[0]));
+    return nn_reader_restart(self->parts[1]);
 }
 
 static arch_status fail_lengths(pair *self, nn_reader *longer)
 {
     const nn_record *record;
     do {
-        arch_status status = nn_reader_next(longer, &record);
-        if (status != ARCH_OK)
-            return status;
+        ARCH_TRY(nn_reader_next(longer, &record));
     } while (record);
     return ARCH_FAIL(ARCH_EFORMAT, "%s has %zu rows, but %s has %zu",
                      nn_reader_file(self->parts[0], 0), self->parts[0]->row,
@@ -35,9 +33,7 @@ static arch_status pair_next(nn_reader *reader, bool *found)
     pair *self = (pair *)reader;
     const nn_record *records[2];
     for (int i = 0; i < 2; i++) {
-        arch_status status = nn_reader_next(self->parts[i], &records[i]);
-        if (status != ARCH_OK)
-            return status;
+        ARCH_TRY(nn_reader_next(self->parts[i], &records[i]));
     }
     if (!records[0] || !records[1])
         return records[0] == records[1] ? ARCH_OK : fail_lengths(self, self->parts[!records[0]]);
@@ -72,7 +68,6 @@ static void pair_release(nn_reader *reader)
 }
 
 static const nn_reader_ops pair_ops = {
-    .name = "pair",
     .size = sizeof(pair),
     .start = pair_start,
     .next = pair_next,
@@ -89,14 +84,14 @@ static arch_status shape(pair *self)
     reader->targets = targets->columns;
     reader->is_image = inputs->is_image;
     reader->known_rows = inputs->known_rows;
-    arch_status status = nn_reader_shape(reader, inputs->columns + targets->columns);
-    for (size_t i = 0; status == ARCH_OK && i < reader->columns; i++) {
+    ARCH_TRY(nn_reader_shape(reader, inputs->columns + targets->columns));
+    for (size_t i = 0; i < reader->columns; i++) {
         size_t column = i;
         const nn_reader *part = pair_origin(reader, &column);
-        status = nn_reader_set_name(reader, i, nn_reader_name(part, column));
+        ARCH_TRY(nn_reader_set_name(reader, i, nn_reader_name(part, column)));
     }
-    if (status != ARCH_OK || (!inputs->lines.source && !targets->lines.source))
-        return status;
+    if (!inputs->lines.source && !targets->lines.source)
+        return ARCH_OK;
     reader->record.words = self->words = calloc(reader->columns, sizeof *self->words);
     reader->record.texts = self->texts = calloc(reader->columns, sizeof *self->texts);
     return self->words && self->texts ? ARCH_OK : NN_OUT_OF_MEMORY();
@@ -113,10 +108,5 @@ arch_status nn_reader_pair(nn_reader *inputs, nn_reader *targets, nn_reader **re
     pair *self = (pair *)*reader;
     self->parts[0] = inputs;
     self->parts[1] = targets;
-    status = shape(self);
-    if (status != ARCH_OK) {
-        nn_reader_close(*reader);
-        *reader = NULL;
-    }
-    return status;
+    return nn_reader_close_on_failure(shape(self), reader);
 }

@@ -1,14 +1,11 @@
-/* Inside the readers. */
+/* Inside the readers. Bytes come from a source, which may unpack gzip. A text format takes them as
+ * lines and splits those into fields, each of which is read as a cell. */
 #ifndef NN_READ_READ_IMPL_H
 #define NN_READ_READ_IMPL_H
 
-#include "arch/arch.h"
 #include "nn/base/base_impl.h"
 #include "nn/base/text_impl.h"
 #include "nn/read/reader.h"
-
-#include <stdbool.h>
-#include <stdint.h>
 
 /* ---- Source ---- */
 
@@ -114,7 +111,90 @@ static inline char *nn_skip_blanks(char *text)
     return text;
 }
 
-/* ---- Reader ---- */
+/* ---- Cells ---- */
+
+/* How cells are spelled. Starts as all zeros. */
+typedef struct {
+    char decimal; /* 0 accepts either, and prefers the point */
+
+    /* The user's marks of a missing value, and each as a number or NaN. */
+    char **marks;
+    double *mark_numbers;
+    size_t mark_count;
+} nn_notation;
+
+/* Adds tidied copies of a mark, or of a list that is NULL or ends in NULL. Fail with ARCH_ENOMEM.
+ */
+arch_status nn_notation_add_mark(nn_notation *notation, const char *mark);
+arch_status nn_notation_add_marks(nn_notation *notation, const char *const *marks);
+void nn_notation_release(nn_notation *notation);
+
+/* Makes NaN of the numbers that are marks, such as -999. This is a step of its own because it also
+ * applies to binary numbers. */
+void nn_notation_blank_marks(const nn_notation *notation, double *numbers, size_t count);
+
+/* A number, a word or a missing value, as in nn_record. A binary number has no text. */
+typedef struct {
+    double number;
+    const char *word, *text;
+} nn_cell;
+
+/* Reads a text that nn_unicode_tidy has spelled. Unless doubtful is NULL, sets it for a number such
+ * as 1,234, which the other decimal mark reads differently. */
+nn_cell nn_cell_read(const nn_notation *notation, const char *text, bool *doubtful);
+
+/* The same for a text that is known to be no number. */
+nn_cell nn_cell_of_word(const nn_notation *notation, const char *text);
+
+/* The texts that always mean a missing value, and the words in lower case, such as "none", that
+ * mean it among numbers only. Both lists end in NULL. */
+extern const char *const nn_usual_marks[], *const nn_number_marks[];
+bool nn_is_missing_number(const char *word);
+
+/* Whether a cell is missing in any column, and whether it is in a column of numbers. */
+static inline bool nn_cell_is_missing(nn_cell cell)
+{
+    return !cell.word && isnan(cell.number);
+}
+
+static inline bool nn_cell_is_missing_number(nn_cell cell)
+{
+    return cell.word ? nn_is_missing_number(cell.word) : isnan(cell.number);
+}
+
+static inline nn_cell nn_record_cell(const nn_record *record, size_t column)
+{
+    return record->words
+               ? (nn_cell){record->numbers[column], record->words[column], record->texts[column]}
+               : (nn_cell){.number = record->numbers[column]};
+}
+
+/* ---- Fields ---- */
+
+typedef struct {
+    char separator; /* ' ' stands for any run of blanks */
+    const nn_notation *notation;
+
+    /* The last row, as in nn_record. */
+    size_t count;
+    double *numbers;
+    const char **words, **texts;
+    size_t doubtful; /* 1 + a field like 1,234, which the other decimal mark reads differently */
+    bool legacy;     /* some row so far was not UTF-8 */
+
+    size_t capacity;
+    char *scratch;
+    size_t scratch_capacity;
+} nn_fields;
+
+/* Splits the current line, overwriting it, and takes in more lines while a quote is open. */
+arch_status nn_fields_split(nn_fields *fields, nn_lines *lines);
+void nn_fields_release(nn_fields *fields);
+
+/* The number of fields up to the last that is not empty. */
+size_t nn_fields_filled(const nn_fields *fields);
+
+/* ---- Readers ---- */
 
 /* The reader class. A format is a subclass that embeds nn_reader first, and a row in format.c. */
 
@@ -136,8 +216,7 @@ typedef struct {
 enum { NN_HEAD_SIZE = 16 };
 
 typedef struct {
-    const char *name; /* as the option `format` spells it */
-    size_t size;      /* of the subclass */
+    size_t size; /* of the subclass */
 
     /* A binary format knows its files by their first bytes, and a text format by its first lines.
      * Either is optional. */
@@ -168,15 +247,11 @@ struct nn_reader {
     char **names;      /* NULL, or one for each column, which may be NULL */
     bool is_image;     /* rows have several dimensions, so none of their elements is a target */
     bool counts_from_zero;
-    char decimal; /* of a table, if it is known */
+    nn_notation notation;
 
     nn_record record;
     double *numbers;
     size_t row; /* records so far */
-
-    char **marks;         /* the user's, for a missing value; ends in NULL */
-    double *mark_numbers; /* those among them that are numbers */
-    size_t mark_number_count;
 
     size_t *truths; /* the columns in which true and false are numbers */
     size_t truth_count;
@@ -185,19 +260,10 @@ struct nn_reader {
     nn_remarks remarks;
 };
 
-extern const nn_reader_ops nn_table_reader, nn_fann_reader, nn_libsvm_reader, nn_idx_reader,
-    nn_npy_reader;
+extern const nn_reader_ops nn_table_reader;
 
-/* A field's word, or its text as it was written. Either is NULL if there is none. */
-static inline const char *nn_record_word(const nn_record *record, size_t column)
-{
-    return record->words ? record->words[column] : NULL;
-}
-
-static inline const char *nn_record_text(const nn_record *record, size_t column)
-{
-    return record->texts ? record->texts[column] : NULL;
-}
+/* The binary format that these first bytes show, or NULL. */
+const nn_reader_ops *nn_format_by_magic(const unsigned char *head, size_t size);
 
 /* Finds the class for a source, and for a text format readies the lines. nn_lines_release follows,
  * also after a failure. */
@@ -212,7 +278,7 @@ arch_status nn_reader_open_both(const char *path, const char *targets,
 
 /* As nn_reader_open, from a source at its start, which the reader owns, also if it fails. */
 arch_status nn_reader_open_source(nn_source *source, const nn_reader_options *options,
-                                  nn_reader **reader);
+                                  const nn_expectation *expected, nn_reader **reader);
 
 /* Reads an array of floats or doubles, stored by rows, which must outlive the reader. */
 arch_status nn_reader_open_array(const char *name, const void *array, arch_type type, size_t rows,
@@ -230,8 +296,8 @@ arch_status nn_reader_count_truths(nn_reader *reader, const size_t *columns, siz
 /* Promises that there will be no restart, so that a pipe need not be copied. */
 void nn_reader_read_once(nn_reader *reader);
 
-/* The user's marks of a missing value, tidied as fields are: NULL, or a list that ends in NULL. */
-char *const *nn_reader_marks(const nn_reader *reader);
+/* That of its first file. */
+const nn_notation *nn_reader_notation(const nn_reader *reader);
 
 /* The name of the file that a column comes from. */
 const char *nn_reader_file(const nn_reader *reader, size_t column);
@@ -243,48 +309,13 @@ nn_place nn_reader_place(const nn_reader *reader, size_t column);
 nn_place nn_column_title(size_t column, const char *name);
 
 /* Append what the files are ("a.csv (comma-separated)"), and what was noticed in reading them. */
-void nn_reader_describe(const nn_reader *reader, nn_buffer *log);
+void nn_reader_describe(const nn_reader *reader, nn_buffer *text);
 void nn_reader_add_remarks(const nn_reader *reader, nn_remarks *remarks);
 
 /* For subclasses. */
 arch_status nn_reader_allocate(const nn_reader_ops *ops, nn_reader **reader);
+arch_status nn_reader_close_on_failure(arch_status status, nn_reader **reader);
 arch_status nn_reader_shape(nn_reader *reader, size_t columns);
 arch_status nn_reader_set_name(nn_reader *reader, size_t column, const char *name);
-
-/* ---- Fields ---- */
-
-/* Splits a row of text into fields, and tells numbers from words and from missing values. */
-
-typedef struct {
-    char separator;     /* ' ' stands for any run of blanks */
-    char decimal;       /* 0 accepts either, and notes as doubtful what they would read apart */
-    char *const *marks; /* the user's; NULL, or a list that ends in NULL */
-
-    /* The last row, as in nn_record. */
-    size_t count;
-    double *numbers;
-    const char **words, **texts;
-    size_t doubtful; /* 1 + a field like 1,234, which the other decimal mark reads differently */
-    bool legacy;     /* some row so far was not UTF-8 */
-
-    size_t capacity;
-    char *scratch;
-    size_t scratch_capacity;
-} nn_fields;
-
-/* Splits the current line, overwriting it, and takes in more lines while a quote is open. */
-arch_status nn_fields_split(nn_fields *fields, nn_lines *lines);
-void nn_fields_release(nn_fields *fields);
-
-/* The number of fields up to the last that is not empty. */
-size_t nn_fields_filled(const nn_fields *fields);
-
-/* The texts that always mean a missing value. Ends in NULL. */
-extern const char *const nn_usual_marks[];
-bool nn_is_missing_mark(const char *text, char *const *user_marks);
-
-/* Whether a word such as "None" or "-" means missing among numbers. Among words it is a word. */
-extern const char *const nn_number_marks[]; /* in lower case; ends in NULL */
-bool nn_is_missing_number(const char *word);
 
 #endif

@@ -1,8 +1,6 @@
 /* What all readers share: their shape, their records, and the places that messages name. */
 #include "nn/read/read_impl.h"
 
-#include "nn/base/text_impl.h"
-
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -46,11 +44,8 @@ void nn_reader_close(nn_reader *reader)
         reader->ops->release(reader);
     for (size_t i = 0; reader->names && i < reader->columns; i++)
         free(reader->names[i]);
-    for (size_t i = 0; reader->marks && reader->marks[i]; i++)
-        free(reader->marks[i]);
     free(reader->names);
-    free(reader->marks);
-    free(reader->mark_numbers);
+    nn_notation_release(&reader->notation);
     free(reader->truths);
     free(reader->numbers);
     nn_buffer_release(&reader->about);
@@ -58,6 +53,15 @@ void nn_reader_close(nn_reader *reader)
     nn_lines_release(&reader->lines);
     nn_source_close(reader->source);
     free(reader);
+}
+
+arch_status nn_reader_close_on_failure(arch_status status, nn_reader **reader)
+{
+    if (status != ARCH_OK) {
+        nn_reader_close(*reader);
+        *reader = NULL;
+    }
+    return status;
 }
 
 size_t nn_reader_columns(const nn_reader *reader)
@@ -112,10 +116,7 @@ arch_status nn_reader_next(nn_reader *reader, const nn_record **record)
         return ARCH_FAIL(ARCH_ENOMEM, "%s has more rows than the %zu that fit in memory",
                          nn_reader_file(reader, 0), reader->most_rows);
     double *numbers = (double *)reader->record.numbers; /* constant for the caller only */
-    for (size_t mark = 0; mark < reader->mark_number_count; mark++)
-        for (size_t i = 0; i < reader->columns; i++)
-            if (numbers[i] == reader->mark_numbers[mark])
-                numbers[i] = NAN;
+    nn_notation_blank_marks(&reader->notation, numbers, reader->columns);
     count_truths(reader, numbers, (const char **)reader->record.words);
     *record = &reader->record;
     return ARCH_OK;
@@ -143,16 +144,16 @@ void nn_reader_read_once(nn_reader *reader)
             nn_source_read_once(parts[i]->source);
 }
 
-void nn_reader_describe(const nn_reader *reader, nn_buffer *log)
+void nn_reader_describe(const nn_reader *reader, nn_buffer *text)
 {
     const nn_reader *parts[2];
     find_parts(reader, parts);
     for (int i = 0; i < 2 && parts[i]; i++) {
-        nn_buffer_add(log, "%s", i > 0 ? " and " : "");
+        nn_buffer_add(text, "%s", i > 0 ? " and " : "");
         if (parts[i]->source)
-            nn_buffer_add(log, "%s (", nn_source_name(parts[i]->source));
-        nn_buffer_append(log, &parts[i]->about);
-        nn_buffer_add(log, "%s", parts[i]->source ? ")" : "");
+            nn_buffer_add(text, "%s (", nn_source_name(parts[i]->source));
+        nn_buffer_append(text, &parts[i]->about);
+        nn_buffer_add(text, "%s", parts[i]->source ? ")" : "");
     }
 }
 
@@ -164,10 +165,10 @@ void nn_reader_add_remarks(const nn_reader *reader, nn_remarks *remarks)
         nn_remarks_append(remarks, &parts[i]->remarks);
 }
 
-char *const *nn_reader_marks(const nn_reader *reader)
+const nn_notation *nn_reader_notation(const nn_reader *reader)
 {
     size_t column = 0;
-    return origin(reader, &column)->marks;
+    return &origin(reader, &column)->notation;
 }
 
 const char *nn_reader_file(const nn_reader *reader, size_t column)

@@ -21,15 +21,17 @@ enum {
 
 typedef enum { NN_HEADER_AUTO, NN_HEADER_YES, NN_HEADER_NO } nn_header;
 
+/* "auto", then the name of each format, such as "table", and NULL. */
+extern const char *const nn_reader_formats[];
+
 /* Settles what the content of a file leaves open. */
 typedef struct {
-    const char *format;         /* "table", "fann", "libsvm", "npy" or "idx" */
+    const char *format;         /* one of nn_reader_formats */
     nn_header header;           /* whether the first row of a table names its columns */
     size_t skip;                /* lines to pass over at the top of a text file */
     char separator;             /* between fields; ' ' stands for any run of blanks */
     char decimal;               /* '.' or ',' */
     const char *const *missing; /* further marks of a missing value; the list ends in NULL */
-    ARCH_RESERVED;
 } nn_reader_options;
 
 /* One row, valid until the reader's next call. A field is a number, a word or missing:

@@ -1,7 +1,5 @@
 #include "nn/read/read_impl.h"
 
-#include "nn/base/text_impl.h"
-
 #include <stdlib.h>
 #include <string.h>
 
@@ -40,15 +38,15 @@ static arch_status create(nn_store *stored, nn_source **out)
 arch_status nn_source_open(const char *path, nn_source **source)
 {
     nn_store *stored;
-    arch_status status = nn_store_open(strcmp(path, "-") == 0 ? NULL : path, &stored);
-    return status == ARCH_OK ? create(stored, source) : status;
+    ARCH_TRY(nn_store_open(strcmp(path, "-") == 0 ? NULL : path, &stored));
+    return create(stored, source);
 }
 
 arch_status nn_source_open_memory(const void *bytes, size_t size, nn_source **source)
 {
     nn_store *stored;
-    arch_status status = nn_store_open_memory(bytes, size, &stored);
-    return status == ARCH_OK ? create(stored, source) : status;
+    ARCH_TRY(nn_store_open_memory(bytes, size, &stored));
+    return create(stored, source);
 }
 
 void nn_source_close(nn_source *source)
@@ -109,13 +107,12 @@ static arch_status keep_unpacked(nn_source *source, uint64_t size)
 arch_status nn_source_expect(nn_source *source, uint64_t size, bool any_order)
 {
     nn_source_rewind(source);
-    arch_status status = ARCH_OK;
     if (source->gzip && size > UNPACKED_IN_MEMORY && size <= arch_memory_limit())
         nn_gzip_trust(source->gzip, size);
     if (source->gzip && (any_order || size <= UNPACKED_IN_MEMORY))
-        status = keep_unpacked(source, size);
+        ARCH_TRY(keep_unpacked(source, size));
     /* Asking for one byte more has gzip verify its checksum. */
-    return status == ARCH_OK && any_order ? nn_store_reach(plain_store(source), size + 1) : status;
+    return any_order ? nn_store_reach(plain_store(source), size + 1) : ARCH_OK;
 }
 
 void nn_source_seek(nn_source *source, uint64_t offset)

@@ -25,14 +25,12 @@ typedef struct {
     nn_line line;
     nn_marker marker;
     unsigned color; /* from 1, so that series can share one; 0: by position */
-    ARCH_RESERVED;
 } nn_series;
 
 typedef struct {
     const char *label;
     unsigned log_base; /* 2 or 10, say; 0: linear */
     double min, max;   /* unless min < max: to fit the data */
-    ARCH_RESERVED;
 } nn_axis;
 
 typedef struct {
@@ -40,7 +38,6 @@ typedef struct {
     nn_axis x, y;
     const nn_series *series;
     size_t series_count;
-    ARCH_RESERVED;
 } nn_plot;
 
 /* Draws count plots, one below the other, and replaces the file at path once all is written.

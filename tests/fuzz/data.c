@@ -77,7 +77,7 @@ static arch_status infer_and_read(fuzz_input *input)
     if (status == ARCH_OK && reader->columns > WIDEST)
         status = ARCH_FAIL(ARCH_EUNSUPPORTED, "too wide to be quick");
     if (status == ARCH_OK)
-        status = nn_schema_infer(reader, &options, &remarks, &rows, &schema);
+        status = nn_schema_from_data(reader, &options, &remarks, &rows, &schema);
     if (status == ARCH_OK) {
         check_json(schema);
         status = read_stream(input, schema);

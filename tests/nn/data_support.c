@@ -79,7 +79,7 @@ arch_status test_infer(const char *text, const nn_dataset_options *options, nn_s
     nn_remarks list = {0};
     arch_status status = nn_reader_open_memory(text, strlen(text), &options->reader, &reader);
     if (status == ARCH_OK)
-        status = nn_schema_infer(reader, options, &list, &rows, schema);
+        status = nn_schema_from_data(reader, options, &list, &rows, schema);
     if (status == ARCH_OK)
         nn_reader_add_remarks(reader, &list);
     nn_remarks_write(&list, &log);

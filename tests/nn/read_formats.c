@@ -200,6 +200,7 @@ TEST(a_file_that_cannot_be_read_is_named)
 {
     ASSERT_HOLDS(test_transcribe_file(test_path("absent.csv")), "absent.csv: No such file");
     ASSERT_HOLDS(test_transcribe_file(test_path(".")), "Is a directory");
-    ASSERT_HOLDS(test_transcribe("1,2", 3, &(nn_reader_options){.format = "xls"}), "not 'xls'");
+    ASSERT_HOLDS(test_transcribe("1,2", 3, &(nn_reader_options){.format = "xls"}),
+                 "no format 'xls'; there are npy, ");
     ASSERT_HOLDS(test_transcribe("1,2", 3, &(nn_reader_options){.format = "idx"}), "format idx");
 }

@@ -3,7 +3,6 @@
 #include <ctype.h>
 #include <string.h>
 
-static const char *const formats[] = {"auto", "table", "fann", "libsvm", "npy", "idx", NULL};
 static const char *const decimals[] = {".", ",", NULL};
 
 static struct {
@@ -24,7 +23,7 @@ const cli_flag cli_reader_flags[] = {
     {"--separator", "C", "between fields: a character, tab or space", .text = &reader.separator},
     {"--decimal", NULL, "the decimal mark", .choice = &reader.decimal, .words = decimals},
     {"--format", NULL, "the file's format (default: by its content)", .choice = &reader.format,
-     .words = formats},
+     .words = nn_reader_formats},
     {0},
 };
 
@@ -40,7 +39,7 @@ static char separator_named(const char *name)
 int cli_reader_options(nn_reader_options *options)
 {
     *options = (nn_reader_options){
-        .format = reader.format ? formats[reader.format] : NULL,
+        .format = reader.format ? nn_reader_formats[reader.format] : NULL,
         .header = reader.header ? NN_HEADER_YES : NN_HEADER_AUTO,
         .skip = reader.skip,
         .separator = reader.separator ? separator_named(reader.separator) : '\0',

@@ -34,10 +34,10 @@ static const char *file_of(const binary *self)
 static arch_status read_header(binary *self, void *bytes, size_t size)
 {
     size_t got;
-    arch_status status = nn_source_read(self->base.source, bytes, size, &got);
-    if (status == ARCH_OK && got < size)
+    ARCH_TRY(nn_source_read(self->base.source, bytes, size, &got));
+    if (got < size)
         return ARCH_FAIL(ARCH_EFORMAT, "%s is cut off inside its header", file_of(self));
-    return status;
+    return ARCH_OK;
 }
 
 static arch_status fail_short(const binary *self, const char *holds, uint64_t bytes)
@@ -68,17 +68,12 @@ static arch_status prepare(binary *self, const char *format)
     self->row_size = array->columns * array->item_size;
     array->fortran_order &= array->columns > 1;
 
-    arch_status status = nn_reader_shape(&self->base, array->columns);
-    if (status == ARCH_OK)
-        status = check_size(self, !nn_source_is_gzip(self->base.source));
-    if (status == ARCH_OK)
-        status =
-            nn_source_expect(self->base.source, self->header_size + array->rows * self->row_size,
-                             array->fortran_order);
-    if (status == ARCH_OK && array->fortran_order)
-        status = check_size(self, true);
-    if (status != ARCH_OK)
-        return status;
+    ARCH_TRY(nn_reader_shape(&self->base, array->columns));
+    ARCH_TRY(check_size(self, !nn_source_is_gzip(self->base.source)));
+    ARCH_TRY(nn_source_expect(self->base.source, self->header_size + array->rows * self->row_size,
+                              array->fortran_order));
+    if (array->fortran_order)
+        ARCH_TRY(check_size(self, true));
     size_t fit = BLOCK_BYTES / self->row_size;
     if (array->fortran_order)
         fit = FORTRAN_BLOCK_BYTES / self->row_size + FORTRAN_LEAST_READ / array->item_size;
@@ -93,6 +88,14 @@ static bool npy_has_magic(const unsigned char *head, size_t size)
     return spread_npy_recognise(head, size);
 }
 
+static arch_status read_npy_header(binary *self, unsigned char *header)
+{
+    ARCH_TRY(read_header(self, header, SPREAD_NPY_PREFIX));
+    ARCH_TRY(spread_npy_header_size(file_of(self), header, &self->header_size));
+    ARCH_TRY(read_header(self, header + SPREAD_NPY_PREFIX, self->header_size - SPREAD_NPY_PREFIX));
+    return spread_npy_parse(file_of(self), header, self->header_size, &self->array);
+}
+
 static arch_status npy_open(nn_reader *reader, const nn_reader_options *options,
                             const nn_expectation *expected)
 {
@@ -100,14 +103,7 @@ static arch_status npy_open(nn_reader *reader, const nn_reader_options *options,
     (void)expected;
     binary *self = (binary *)reader;
     unsigned char *header = malloc(SPREAD_NPY_MAX_HEADER);
-    arch_status status = header ? read_header(self, header, SPREAD_NPY_PREFIX) : NN_OUT_OF_MEMORY();
-    if (status == ARCH_OK)
-        status = spread_npy_header_size(file_of(self), header, &self->header_size);
-    if (status == ARCH_OK)
-        status =
-            read_header(self, header + SPREAD_NPY_PREFIX, self->header_size - SPREAD_NPY_PREFIX);
-    if (status == ARCH_OK)
-        status = spread_npy_parse(file_of(self), header, self->header_size, &self->array);
+    arch_status status = header ? read_npy_header(self, header) : NN_OUT_OF_MEMORY();
     free(header);
     return status == ARCH_OK ? prepare(self, ".npy") : status;
 }
@@ -122,7 +118,7 @@ static const struct {
 static bool idx_has_magic(const unsigned char *head, size_t size)
 {
     return size >= 4 && head[0] == 0 && head[1] == 0 && head[2] < 16 && idx_types[head[2]].size &&
-           head[3] >= 1 && head[3] <= SPREAD_NPY_MAX_DIMENSIONS;
+           head[3] >= 1;
 }
 
 static arch_status idx_open(nn_reader *reader, const nn_reader_options *options,
@@ -133,18 +129,17 @@ static arch_status idx_open(nn_reader *reader, const nn_reader_options *options,
     binary *self = (binary *)reader;
     spread_npy *array = &self->array;
     unsigned char word[4];
-    arch_status status = read_header(self, word, sizeof word);
-    if (status != ARCH_OK)
-        return status;
+    ARCH_TRY(read_header(self, word, sizeof word));
+    if (word[3] > SPREAD_NPY_MAX_DIMENSIONS)
+        return ARCH_FAIL(ARCH_EFORMAT, "%s has %d dimensions, over the limit of %d", file_of(self),
+                         word[3], SPREAD_NPY_MAX_DIMENSIONS);
     *array = (spread_npy){.kind = idx_types[word[2]].kind,
                           .item_size = idx_types[word[2]].size,
                           .big_endian = true,
                           .dimensions = word[3],
                           .columns = 1};
     for (int i = 0; i < array->dimensions; i++) {
-        status = read_header(self, word, sizeof word);
-        if (status != ARCH_OK)
-            return status;
+        ARCH_TRY(read_header(self, word, sizeof word));
         for (size_t byte = 0; byte < sizeof word; byte++)
             array->shape[i] = array->shape[i] << 8 | word[byte];
         if (i > 0 && __builtin_mul_overflow(array->columns, array->shape[i], &array->columns))
@@ -162,14 +157,13 @@ static arch_status binary_start(nn_reader *reader)
     if (self->memory)
         return ARCH_OK;
     nn_source_rewind(reader->source);
-    arch_status status = ARCH_OK;
-    for (size_t left = self->header_size; status == ARCH_OK && left > 0;) {
+    for (size_t left = self->header_size; left > 0;) {
         unsigned char skipped[128];
         size_t size = left < sizeof skipped ? left : sizeof skipped;
-        status = read_header(self, skipped, size);
+        ARCH_TRY(read_header(self, skipped, size));
         left -= size;
     }
-    return status;
+    return ARCH_OK;
 }
 
 /* Where a column, numbered with the last index fastest, lies when the first index is fastest. */
@@ -187,13 +181,12 @@ static arch_status read_fortran_block(binary *self)
 {
     const spread_npy *array = &self->array;
     size_t size = self->block_rows * array->item_size, got = size;
-    arch_status status = ARCH_OK;
-    for (size_t j = 0; status == ARCH_OK && got == size && j < array->columns; j++) {
+    for (size_t j = 0; got == size && j < array->columns; j++) {
         size_t element = fortran_position(array, j) * array->rows + self->block_first;
         nn_source_seek(self->base.source, self->header_size + element * array->item_size);
-        status = nn_source_read(self->base.source, self->block + j * size, size, &got);
+        ARCH_TRY(nn_source_read(self->base.source, self->block + j * size, size, &got));
     }
-    return status == ARCH_OK && got < size ? fail_short(self, "now holds", 0) : status;
+    return got < size ? fail_short(self, "now holds", 0) : ARCH_OK;
 }
 
 static arch_status read_block(binary *self, size_t first)
@@ -204,10 +197,8 @@ static arch_status read_block(binary *self, size_t first)
     if (self->array.fortran_order)
         return read_fortran_block(self);
     size_t size = self->block_rows * self->row_size, got;
-    arch_status status = nn_source_read(self->base.source, self->block, size, &got);
-    if (status == ARCH_OK && got < size)
-        return fail_short(self, "holds", first * self->row_size + got);
-    return status;
+    ARCH_TRY(nn_source_read(self->base.source, self->block, size, &got));
+    return got < size ? fail_short(self, "holds", first * self->row_size + got) : ARCH_OK;
 }
 
 /* Reading to the end also has gzip verify its checksum. */
@@ -218,11 +209,11 @@ static arch_status check_end(binary *self)
     if (self->array.fortran_order)
         nn_source_seek(self->base.source, self->header_size + self->array.rows * self->row_size);
     size_t got;
-    arch_status status = nn_source_read(self->base.source, self->gathered, 1, &got);
-    if (status == ARCH_OK && got > 0)
+    ARCH_TRY(nn_source_read(self->base.source, self->gathered, 1, &got));
+    if (got > 0)
         return ARCH_FAIL(ARCH_EFORMAT, "%s holds more than the %zu rows that its header promises",
                          file_of(self), self->array.rows);
-    return status;
+    return ARCH_OK;
 }
 
 static const unsigned char *stored_row(binary *self, size_t row)
@@ -244,11 +235,8 @@ static arch_status binary_next(nn_reader *reader, bool *found)
     size_t row = reader->row - 1;
     if (row == self->array.rows)
         return check_end(self);
-    if (!self->memory && row == self->block_first + self->block_rows) {
-        arch_status status = read_block(self, row);
-        if (status != ARCH_OK)
-            return status;
-    }
+    if (!self->memory && row == self->block_first + self->block_rows)
+        ARCH_TRY(read_block(self, row));
     spread_npy_convert(&self->array, stored_row(self, row), reader->columns, ARCH_DOUBLE,
                        reader->numbers);
     for (size_t j = 0; self->array.kind == 'f' && j < reader->columns; j++)
@@ -267,7 +255,6 @@ static void binary_release(nn_reader *reader)
 }
 
 const nn_reader_ops nn_npy_reader = {
-    .name = "npy",
     .size = sizeof(binary),
     .has_magic = npy_has_magic,
     .open = npy_open,
@@ -277,7 +264,6 @@ const nn_reader_ops nn_npy_reader = {
 };
 
 const nn_reader_ops nn_idx_reader = {
-    .name = "idx",
     .size = sizeof(binary),
     .has_magic = idx_has_magic,
     .open = idx_open,
@@ -287,7 +273,6 @@ const nn_reader_ops nn_idx_reader = {
 };
 
 static const nn_reader_ops array_ops = {
-    .name = "array",
     .size = sizeof(binary),
     .start = binary_start,
     .next = binary_next,
@@ -296,9 +281,7 @@ static const nn_reader_ops array_ops = {
 arch_status nn_reader_open_array(const char *name, const void *array, arch_type type, size_t rows,
                                  size_t columns, nn_reader **reader)
 {
-    arch_status status = nn_reader_allocate(&array_ops, reader);
-    if (status != ARCH_OK)
-        return status;
+    ARCH_TRY(nn_reader_allocate(&array_ops, reader));
     binary *self = (binary *)*reader;
     self->array = (spread_npy){.kind = 'f',
                                .item_size = arch_type_size(type),
@@ -308,10 +291,5 @@ arch_status nn_reader_open_array(const char *name, const void *array, arch_type 
     self->row_size = columns * self->array.item_size;
     self->memory = array;
     nn_buffer_add(&self->base.about, "%s", name);
-    status = nn_reader_shape(*reader, columns);
-    if (status != ARCH_OK) {
-        nn_reader_close(*reader);
-        *reader = NULL;
-    }
-    return status;
+    return nn_reader_close_on_failure(nn_reader_shape(*reader, columns), reader);
 }

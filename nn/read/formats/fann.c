@@ -1,6 +1,5 @@
 /* FANN's training format: a line "patterns inputs outputs", then the values of each pattern,
  * usually as a line of inputs and a line of outputs. */
-#include "nn/base/text_impl.h"
 #include "nn/read/read_impl.h"
 
 #include <math.h>
@@ -22,8 +21,8 @@ typedef struct {
 static arch_status split_next(nn_fields *fields, nn_lines *lines)
 {
     fields->count = 0;
-    arch_status status = nn_lines_next_with_content(lines);
-    return status == ARCH_OK && lines->text ? nn_fields_split(fields, lines) : status;
+    ARCH_TRY(nn_lines_next_with_content(lines));
+    return lines->text ? nn_fields_split(fields, lines) : ARCH_OK;
 }
 
 static bool parse_header(const nn_fields *fields, fann_header *header)
@@ -49,9 +48,7 @@ static arch_status weigh_body(nn_fields *fields, nn_lines *lines, fann_header he
     size_t count = 0, width = header.inputs + header.outputs;
     bool stands_out = true;
     for (; count < SAMPLE_LINES; count++) {
-        arch_status status = split_next(fields, lines);
-        if (status != ARCH_OK)
-            return status;
+        ARCH_TRY(split_next(fields, lines));
         if (fields->count == 0)
             break;
         if (fields->count != 3) {
@@ -69,12 +66,12 @@ static arch_status weigh_body(nn_fields *fields, nn_lines *lines, fann_header he
 
 static arch_status fann_recognise(nn_lines *lines, bool *recognised)
 {
-    arch_status status = nn_lines_next_with_content(lines);
-    if (status != ARCH_OK || !lines->text || strspn(lines->text, "0123456789 \t") < lines->size)
-        return status;
-    nn_fields fields = {.separator = ' '};
+    ARCH_TRY(nn_lines_next_with_content(lines));
+    if (!lines->text || strspn(lines->text, "0123456789 \t") < lines->size)
+        return ARCH_OK;
+    nn_fields fields = {.separator = ' ', .notation = &(nn_notation){0}};
     fann_header header;
-    status = nn_fields_split(&fields, lines);
+    arch_status status = nn_fields_split(&fields, lines);
     if (status == ARCH_OK && parse_header(&fields, &header))
         status = weigh_body(&fields, lines, header, recognised);
     nn_fields_release(&fields);
@@ -83,8 +80,8 @@ static arch_status fann_recognise(nn_lines *lines, bool *recognised)
 
 static arch_status fann_start(nn_reader *reader)
 {
-    arch_status status = nn_lines_rewind(&reader->lines);
-    return status == ARCH_OK ? split_next(&((fann *)reader)->fields, &reader->lines) : status;
+    ARCH_TRY(nn_lines_rewind(&reader->lines));
+    return split_next(&((fann *)reader)->fields, &reader->lines);
 }
 
 static arch_status fann_open(nn_reader *reader, const nn_reader_options *options,
@@ -92,11 +89,9 @@ static arch_status fann_open(nn_reader *reader, const nn_reader_options *options
 {
     (void)expected;
     fann *self = (fann *)reader;
-    self->fields =
-        (nn_fields){.separator = ' ', .decimal = options->decimal, .marks = reader->marks};
-    arch_status status = fann_start(reader);
-    if (status != ARCH_OK)
-        return status;
+    reader->notation.decimal = options->decimal;
+    self->fields = (nn_fields){.separator = ' ', .notation = &reader->notation};
+    ARCH_TRY(fann_start(reader));
     if (!parse_header(&self->fields, &self->header))
         return ARCH_FAIL(ARCH_EFORMAT,
                          "%s does not start with a FANN header: the numbers of patterns, inputs "
@@ -116,9 +111,9 @@ static arch_status read_pattern(fann *self, size_t *have)
     const nn_fields *fields = &self->fields;
     size_t inputs = self->header.inputs, first_count = 0;
     for (*have = 0; *have < reader->columns; *have += fields->count) {
-        arch_status status = split_next(&self->fields, &reader->lines);
-        if (status != ARCH_OK || fields->count == 0)
-            return status;
+        ARCH_TRY(split_next(&self->fields, &reader->lines));
+        if (fields->count == 0)
+            return ARCH_OK;
         size_t reach = *have + fields->count;
         bool whole = *have == 0 && reach == reader->columns;
         if (!whole && reach > (*have < inputs ? inputs : reader->columns))
@@ -132,7 +127,7 @@ static arch_status read_pattern(fann *self, size_t *have)
         first_count = *have == 0 ? fields->count : first_count;
         for (size_t i = 0; i < fields->count; i++) {
             reader->numbers[*have + i] = fields->numbers[i];
-            if (fields->words[i] || (fields->doubtful == i + 1 && !fields->decimal))
+            if (fields->words[i] || (fields->doubtful == i + 1 && !reader->notation.decimal))
                 return NN_FAIL(
                     ARCH_EFORMAT, NN_REMEDY(fields->words[i] ? NN_REMEDY_NONE : NN_REMEDY_DECIMAL),
                     "%s: '%s' %s", nn_reader_place(reader, i).text,
@@ -147,12 +142,12 @@ static arch_status fann_next(nn_reader *reader, bool *found)
 {
     fann *self = (fann *)reader;
     size_t have, held = reader->row - 1;
-    arch_status status = read_pattern(self, &have);
-    while (status == ARCH_OK && have == reader->columns && ++held > self->header.patterns)
-        status = read_pattern(self, &have); /* too many: count them for the message */
+    ARCH_TRY(read_pattern(self, &have));
+    while (have == reader->columns && ++held > self->header.patterns)
+        ARCH_TRY(read_pattern(self, &have)); /* too many: count them for the message */
     *found = have == reader->columns;
-    if (status != ARCH_OK || *found || (held == self->header.patterns && have == 0))
-        return status;
+    if (*found || (held == self->header.patterns && have == 0))
+        return ARCH_OK;
     return NN_FAIL(ARCH_EFORMAT,
                    NN_REMEDY(reader->columns % 3 == 0 ? NN_REMEDY_FORMAT_TABLE : NN_REMEDY_NONE),
                    "%s: the FANN header promises %zu pattern%s, but the file holds %zu%s",
@@ -166,7 +161,6 @@ static void fann_release(nn_reader *reader)
 }
 
 const nn_reader_ops nn_fann_reader = {
-    .name = "fann",
     .size = sizeof(fann),
     .recognise = fann_recognise,
     .open = fann_open,

@@ -1,6 +1,5 @@
 /* The sparse format of LIBSVM and SVMlight: "label index:value index:value ... # comment". A record
  * holds the features in the order of their indices, and then the label. */
-#include "nn/base/text_impl.h"
 #include "nn/read/read_impl.h"
 
 #include <math.h>
@@ -44,9 +43,7 @@ static arch_status libsvm_recognise(nn_lines *lines, bool *recognised)
 {
     size_t features = 0, index;
     for (int i = 0; i < SAMPLE_LINES && features < SAMPLE_LINES; i++) {
-        arch_status status = nn_lines_next_with_content(lines);
-        if (status != ARCH_OK)
-            return status;
+        ARCH_TRY(nn_lines_next_with_content(lines));
         if (!lines->text)
             break;
         char *at = lines->text;
@@ -77,9 +74,9 @@ static arch_status fail_token(const nn_reader *reader, const char *token, const 
 static arch_status measure(nn_reader *reader, size_t *highest)
 {
     for (;; reader->known_rows++) {
-        arch_status status = nn_lines_next_with_content(&reader->lines);
-        if (status != ARCH_OK || !reader->lines.text)
-            return status;
+        ARCH_TRY(nn_lines_next_with_content(&reader->lines));
+        if (!reader->lines.text)
+            return ARCH_OK;
         char *at = reader->lines.text;
         for (const char *token; (token = next_token(&at));) {
             size_t index;
@@ -102,9 +99,7 @@ static arch_status libsvm_open(nn_reader *reader, const nn_reader_options *optio
     libsvm *self = (libsvm *)reader;
     size_t highest = 0;
     reader->counts_from_zero = expected->counts_from_zero;
-    arch_status status = measure(reader, &highest);
-    if (status != ARCH_OK)
-        return status;
+    ARCH_TRY(measure(reader, &highest));
     if (expected->columns > 0 && reader->counts_from_zero && !expected->counts_from_zero)
         return ARCH_FAIL(ARCH_EFORMAT, "%s has an index 0, but the model's data counted from 1",
                          nn_reader_file(reader, 0));
@@ -131,7 +126,7 @@ static arch_status store(libsvm *self, size_t column, const char *text, const ch
     if (end && *end == '\0')
         return ARCH_OK;
     reader->numbers[column] = NAN;
-    if (*text && nn_is_missing_mark(text, reader->marks))
+    if (*text && !nn_cell_of_word(&reader->notation, text).word)
         return ARCH_OK;
     return fail_token(reader, token, "does not hold a number");
 }
@@ -139,9 +134,9 @@ static arch_status store(libsvm *self, size_t column, const char *text, const ch
 static arch_status libsvm_next(nn_reader *reader, bool *found)
 {
     libsvm *self = (libsvm *)reader;
-    arch_status status = nn_lines_next_with_content(&reader->lines);
-    if (status != ARCH_OK || !reader->lines.text)
-        return status;
+    ARCH_TRY(nn_lines_next_with_content(&reader->lines));
+    if (!reader->lines.text)
+        return ARCH_OK;
     static const char omitted[] = "0";
     size_t label = reader->columns - 1;
     for (size_t i = 0; i < label; i++) {
@@ -154,20 +149,20 @@ static arch_status libsvm_next(nn_reader *reader, bool *found)
     char *at = reader->lines.text;
     const char *token = next_token(&at);
     if (token && !strchr(token, ':')) {
-        status = store(self, label, token, token);
+        ARCH_TRY(store(self, label, token, token));
         token = next_token(&at);
     }
-    for (; status == ARCH_OK && token; token = next_token(&at)) {
+    for (; token; token = next_token(&at)) {
         size_t index;
         const char *text = split_feature(token, &index);
         size_t column = index - !reader->counts_from_zero;
         if (text && column < label && self->texts[column] == omitted)
-            status = store(self, column, text, token);
+            ARCH_TRY(store(self, column, text, token));
         else if (!is_query(token))
-            status = fail_token(reader, token, text ? "repeats an index" : "is not index:value");
+            return fail_token(reader, token, text ? "repeats an index" : "is not index:value");
     }
     *found = true;
-    return status;
+    return ARCH_OK;
 }
 
 static void libsvm_release(nn_reader *reader)
@@ -178,7 +173,6 @@ static void libsvm_release(nn_reader *reader)
 }
 
 const nn_reader_ops nn_libsvm_reader = {
-    .name = "libsvm",
     .size = sizeof(libsvm),
     .recognise = libsvm_recognise,
     .open = libsvm_open,

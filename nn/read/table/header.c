@@ -1,6 +1,5 @@
 /* Finds the header in the sample of a table. The evidence is mostly words above columns of numbers;
  * failing that, values that recur. */
-#include "nn/base/text_impl.h"
 #include "nn/read/table/table_impl.h"
 
 enum { NAMES_COMPARED = 16, TOP_ROWS = 50, TRUSTED_ROWS = 6, TRUSTED_COLUMNS = 6 };
@@ -82,7 +81,7 @@ static bool stands_out_in_column(const nn_table_view *v, size_t first, size_t co
     return lead > 0;
 }
 
-static nn_header judge_words(const nn_table_view *v, size_t first)
+static nn_header header_among_words(const nn_table_view *v, size_t first)
 {
     if (first + 1 == v->sample->count)
         return NN_HEADER_YES;
@@ -204,7 +203,7 @@ static bool has_expected_numbers(const nn_table_view *v, const nn_sample_row *ro
 }
 
 /* For a first row above columns of numbers. */
-static nn_header judge_numbers(const nn_table_view *v, size_t first)
+static nn_header header_above_numbers(const nn_table_view *v, size_t first)
 {
     if (heads_an_index(v, first))
         return NN_HEADER_YES;
@@ -221,7 +220,7 @@ static nn_header judge_numbers(const nn_table_view *v, size_t first)
 }
 
 /* Looks at a line of words just above the data that has too few or too many fields. */
-static arch_status judge_misfit(const nn_table_view *v, size_t first, size_t *header)
+static arch_status check_line_above(const nn_table_view *v, size_t first, size_t *header)
 {
     const nn_sample_row *row = first > 0 ? row_at(v, first - 1) : NULL;
     if (!row || fits(v, row) || row->marked || row->numbers > 0)
@@ -248,16 +247,16 @@ arch_status nn_table_find_header(const nn_table_view *v, size_t first, nn_header
     *header = body == NN_NO_ROW ? NN_NO_ROW : find_words_above_numbers(v, body);
     if (*header != NN_NO_ROW || !fits(v, row_at(v, first)))
         return ARCH_OK;
-    arch_status status = judge_misfit(v, first, header);
-    if (*header != NN_NO_ROW || status != ARCH_OK)
-        return status;
+    ARCH_TRY(check_line_above(v, first, header));
+    if (*header != NN_NO_ROW)
+        return ARCH_OK;
 
     if (has_expected_numbers(v, row_at(v, first), expected))
         wanted = NN_HEADER_YES;
     else if (wanted == NN_HEADER_AUTO && v->numeric_count > 0)
-        wanted = judge_numbers(v, first);
+        wanted = header_above_numbers(v, first);
     else if (wanted == NN_HEADER_AUTO && expected->columns == 0)
-        wanted = row_at(v, first)->numbers > 0 ? NN_HEADER_NO : judge_words(v, first);
+        wanted = row_at(v, first)->numbers > 0 ? NN_HEADER_NO : header_among_words(v, first);
     if (wanted == NN_HEADER_AUTO)
         wanted = expected->header;
     *doubtful = wanted == NN_HEADER_AUTO;

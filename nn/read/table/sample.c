@@ -1,5 +1,4 @@
 /* Samples the first rows of a table, and finds its separator by trying each. */
-#include "nn/base/text_impl.h"
 #include "nn/read/table/table_impl.h"
 
 #include <math.h>
@@ -90,33 +89,30 @@ static arch_status add_line(nn_sample *sample, nn_fields *fields, nn_lines *line
     }
     nn_sample_row row = {
         .line = lines->number, .marked = kind == NN_LINE_MARKED, .quoted = *lines->text == '"'};
-    arch_status status = nn_fields_split(fields, lines);
-    row.filled = status == ARCH_OK ? nn_fields_filled(fields) : 0;
+    ARCH_TRY(nn_fields_split(fields, lines));
+    row.filled = nn_fields_filled(fields);
     if (row.filled == 0)
-        return status;
+        return ARCH_OK;
     sample->rows[sample->count] = row;
     return describe_row(fields, &sample->rows[sample->count++]);
 }
 
-static arch_status collect(nn_sample *sample, nn_reader *reader)
+static arch_status collect(nn_sample *sample, nn_fields *fields, nn_lines *lines)
 {
-    nn_lines *lines = &reader->lines;
-    nn_fields fields = {.separator = sample->separator, .marks = reader->marks};
-    arch_status status = nn_lines_rewind(lines);
+    ARCH_TRY(nn_lines_rewind(lines));
     size_t used = lines->last_number;
-    for (size_t bytes = 0; status == ARCH_OK && sample->count < NN_SAMPLE_ROWS &&
-                           (bytes < SAMPLE_BYTES || sample->count < LEAST_ROWS);) {
-        status = nn_lines_next_since(lines, used);
+    for (size_t bytes = 0;
+         sample->count < NN_SAMPLE_ROWS && (bytes < SAMPLE_BYTES || sample->count < LEAST_ROWS);) {
+        arch_status status = nn_lines_next_since(lines, used);
         sample->unreadable = status != ARCH_OK;
         if (status != ARCH_OK || !lines->text)
-            break;
+            return status;
         size_t before = sample->count;
-        status = add_line(sample, &fields, lines);
+        ARCH_TRY(add_line(sample, fields, lines));
         used = sample->count > before ? lines->last_number : used;
         bytes += lines->size;
     }
-    nn_fields_release(&fields);
-    return status;
+    return ARCH_OK;
 }
 
 static size_t rows_of_width(const nn_sample *sample, size_t width)
@@ -162,7 +158,10 @@ static arch_status take_with(nn_reader *reader, char separator, nn_sample **samp
     if (!*sample)
         return NN_OUT_OF_MEMORY();
     (*sample)->separator = separator;
-    return collect(*sample, reader);
+    nn_fields fields = {.separator = separator, .notation = &reader->notation};
+    arch_status status = collect(*sample, &fields, &reader->lines);
+    nn_fields_release(&fields);
+    return status;
 }
 
 /* Whether commas have split what could be one column of numbers with decimal commas. */
@@ -204,17 +203,15 @@ arch_status nn_sample_take(nn_reader *reader, const nn_reader_options *options,
 {
     *sample = NULL;
     char separator = options->separator;
-    arch_status status = nn_lines_next(&reader->lines);
-    if (status == ARCH_OK && !separator && reader->lines.text)
+    ARCH_TRY(nn_lines_next(&reader->lines));
+    if (!separator && reader->lines.text)
         separator = declared_separator(&reader->lines);
-    if (status == ARCH_OK && !separator)
-        status = choose_separator(reader, options->decimal == ',' || expected->decimal == ',',
-                                  &separator);
-    if (status == ARCH_OK)
-        status = take_with(reader, separator, sample);
-    if (status == ARCH_OK)
-        weigh(*sample);
-    return status;
+    if (!separator)
+        ARCH_TRY(choose_separator(reader, options->decimal == ',' || expected->decimal == ',',
+                                  &separator));
+    ARCH_TRY(take_with(reader, separator, sample));
+    weigh(*sample);
+    return ARCH_OK;
 }
 
 void nn_sample_destroy(nn_sample *sample)

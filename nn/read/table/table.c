@@ -1,5 +1,4 @@
 /* Tables of text: CSV, TSV and their kin. */
-#include "nn/base/text_impl.h"
 #include "nn/read/table/table_impl.h"
 
 #include <string.h>
@@ -22,10 +21,10 @@ typedef struct {
 
 static arch_status go_above_line(nn_lines *lines, size_t number)
 {
-    arch_status status = nn_lines_rewind(lines);
-    for (size_t passed = lines->last_number; status == ARCH_OK && passed + 1 < number; passed++)
-        status = nn_lines_next(lines);
-    return status;
+    ARCH_TRY(nn_lines_rewind(lines));
+    for (size_t passed = lines->last_number; passed + 1 < number; passed++)
+        ARCH_TRY(nn_lines_next(lines));
+    return ARCH_OK;
 }
 
 static arch_status read_names(table *self)
@@ -33,13 +32,11 @@ static arch_status read_names(table *self)
     nn_reader *reader = &self->base;
     nn_lines *lines = &reader->lines;
     nn_fields *fields = &self->fields;
-    arch_status status = go_above_line(lines, self->plan.header_line);
-    if (status == ARCH_OK)
-        status = nn_lines_next(lines);
-    if (status == ARCH_OK && lines->text)
-        status = nn_fields_split(fields, lines);
-    if (status != ARCH_OK || !lines->text)
-        return status;
+    ARCH_TRY(go_above_line(lines, self->plan.header_line));
+    ARCH_TRY(nn_lines_next(lines));
+    if (!lines->text)
+        return ARCH_OK;
+    ARCH_TRY(nn_fields_split(fields, lines));
     if (self->plan.header_in_doubt && self->plan.telling_column < fields->count)
         return NN_FAIL(ARCH_EFORMAT, NN_REMEDY(NN_REMEDY_HEADER),
                        "%s: '%s' could be a name in a header or a value in the data",
@@ -53,13 +50,13 @@ static arch_status read_names(table *self)
                 return ARCH_OK;
     }
     size_t shift = self->plan.header_is_short;
-    for (size_t i = 0; status == ARCH_OK && i < fields->count && i + shift < reader->columns; i++) {
+    for (size_t i = 0; i < fields->count && i + shift < reader->columns; i++) {
         const char *name = fields->texts[i];
         if (i == 0 && name[0] == '#' && name[1] != '\0')
             name += strspn(name, "# ");
-        status = nn_reader_set_name(reader, i + shift, name);
+        ARCH_TRY(nn_reader_set_name(reader, i + shift, name));
     }
-    return status;
+    return ARCH_OK;
 }
 
 static void describe(table *self)
@@ -77,7 +74,7 @@ static void describe(table *self)
     else
         nn_buffer_add(&reader->about, "separated by '%c'", separator);
     nn_buffer_add(&reader->about, "%s, %s header",
-                  self->fields.decimal == ',' ? ", decimal commas" : "",
+                  reader->notation.decimal == ',' ? ", decimal commas" : "",
                   reader->names ? "with a" : "no");
     if (self->plan.passed_over > 0)
         nn_remarks_add(&reader->remarks, NN_NOTE, NN_NO_REMEDY,
@@ -95,20 +92,17 @@ static arch_status table_open(nn_reader *reader, const nn_reader_options *option
     nn_sample *sample;
     arch_status status = nn_sample_take(reader, options, expected, &sample);
     if (status == ARCH_OK) {
-        self->fields = (nn_fields){.separator = sample->separator, .marks = reader->marks};
+        self->fields = (nn_fields){.separator = sample->separator, .notation = &reader->notation};
         status = nn_table_plan_make(sample, nn_reader_file(reader, 0), options->header, expected,
                                     &self->plan);
     }
     nn_sample_destroy(sample);
-    if (status == ARCH_OK)
-        status = nn_reader_shape(reader, self->plan.width);
-    if (status == ARCH_OK && self->plan.header_line > 0)
-        status = read_names(self);
-    if (status != ARCH_OK)
-        return status;
+    ARCH_TRY(status);
+    ARCH_TRY(nn_reader_shape(reader, self->plan.width));
+    if (self->plan.header_line > 0)
+        ARCH_TRY(read_names(self));
     self->decimal_given = options->decimal != 0;
-    self->fields.decimal = self->decimal_given ? options->decimal : self->plan.decimal;
-    reader->decimal = self->fields.decimal;
+    reader->notation.decimal = self->decimal_given ? options->decimal : self->plan.decimal;
     describe(self);
     return ARCH_OK;
 }
@@ -151,7 +145,7 @@ static arch_status resolve_doubt(table *self)
         return ARCH_OK;
     nn_place place = nn_reader_place(reader, column);
     nn_excerpt text = nn_excerpt_of(self->fields.texts[column]);
-    if (self->fields.decimal == 0)
+    if (reader->notation.decimal == 0)
         return NN_FAIL(ARCH_EFORMAT, NN_REMEDY(NN_REMEDY_DECIMAL),
                        "%s: the comma in '%s' could mark decimals or thousands", place.text,
                        text.text);
@@ -159,7 +153,7 @@ static arch_status resolve_doubt(table *self)
     nn_remarks_add(
         &reader->remarks, NN_NOTE, NN_REMEDY(NN_REMEDY_DECIMAL),
         "%s: took '%s' and its like for thousands, since other numbers have a decimal %s",
-        place.text, text.text, self->fields.decimal == ',' ? "comma" : "point");
+        place.text, text.text, reader->notation.decimal == ',' ? "comma" : "point");
     return ARCH_OK;
 }
 
@@ -231,9 +225,7 @@ static arch_status take_line(table *self, bool *found)
     }
     /* So that it differs from a blank line, a lone missing value is written "". */
     bool lone_value = reader->columns == 1 && strcmp(reader->lines.text, "\"\"") == 0;
-    arch_status status = nn_fields_split(&self->fields, &reader->lines);
-    if (status != ARCH_OK)
-        return status;
+    ARCH_TRY(nn_fields_split(&self->fields, &reader->lines));
     size_t filled = nn_fields_filled(&self->fields);
     if (filled == 0 && !lone_value) {
         if (self->fields.count >= reader->columns)
@@ -250,15 +242,12 @@ static arch_status table_next(nn_reader *reader, bool *found)
 {
     table *self = (table *)reader;
     for (size_t used = reader->lines.last_number; !*found;) {
-        arch_status status = nn_lines_next_since(&reader->lines, used);
-        if (status == ARCH_OK && !reader->lines.text) {
+        ARCH_TRY(nn_lines_next_since(&reader->lines, used));
+        if (!reader->lines.text) {
             remark_at_end(self);
             return ARCH_OK;
         }
-        if (status == ARCH_OK)
-            status = take_line(self, found);
-        if (status != ARCH_OK)
-            return status;
+        ARCH_TRY(take_line(self, found));
     }
     self->empty_within = self->empty.count;
     self->total_line = is_total(self->fields.words[0]) ? reader->lines.number : 0;
@@ -272,7 +261,6 @@ static void table_release(nn_reader *reader)
 }
 
 const nn_reader_ops nn_table_reader = {
-    .name = "table",
     .size = sizeof(table),
     .open = table_open,
     .start = table_start,

@@ -1,4 +1,4 @@
-/* Inside the reader of tables. */
+/* Working out how a table of text is written, from a sample of its first rows. */
 #ifndef NN_READ_TABLE_TABLE_IMPL_H
 #define NN_READ_TABLE_TABLE_IMPL_H
 
@@ -6,9 +6,7 @@
 
 #include <math.h>
 
-/* ---- Table ---- */
-
-/* Working out how a table of text is written, from a sample of its first rows. */
+/* ---- The sample ---- */
 
 typedef enum {
     NN_LINE_ROW,
@@ -22,7 +20,7 @@ nn_line_kind nn_line_kind_of(const nn_lines *lines);
 typedef struct {
     float number;
     uint32_t word; /* its hash, which is never 0 */
-} nn_cell;
+} nn_sample_cell;
 
 typedef struct {
     size_t line;
@@ -30,7 +28,7 @@ typedef struct {
     size_t numbers, words, dashes;
     bool marked, quoted;       /* how it starts */
     bool has_point, has_comma; /* a number in it can only be read with that decimal mark */
-    nn_cell *cells;
+    nn_sample_cell *cells;
 } nn_sample_row;
 
 enum { NN_SAMPLE_ROWS = 200 };
@@ -53,7 +51,8 @@ void nn_sample_destroy(nn_sample *sample);
 
 uint32_t nn_sample_hash(const char *word);
 
-/* Where the parts of a table are. */
+/* ---- The plan: where the parts of a table are ---- */
+
 typedef struct {
     size_t width;
     char decimal;       /* 0 if the sample does not tell */
@@ -71,9 +70,7 @@ typedef struct {
 arch_status nn_table_plan_make(const nn_sample *sample, const char *file, nn_header header,
                                const nn_expectation *expected, nn_table_plan *plan);
 
-/* ---- Table view ---- */
-
-/* The sample of a table, once its width and its columns of numbers are known. */
+/* ---- The view: the sample, once its width and its columns of numbers are known ---- */
 
 #define NN_NO_ROW SIZE_MAX
 

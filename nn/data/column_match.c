@@ -1,10 +1,5 @@
 /* Matches the columns of a file with those of a stored schema. */
-#include "nn/base/text_impl.h"
-#include "nn/data/survey_impl.h"
-#include "nn/read/read_impl.h"
-
-#include <math.h>
-#include <stdlib.h>
+#include "nn/data/data_impl.h"
 
 enum { ROWS_WEIGHED = 64 };
 
@@ -44,7 +39,7 @@ static bool is_same_layout(const matcher *m)
     return true;
 }
 
-static arch_status match_name(const matcher *m, const nn_names *names, size_t index)
+static arch_status match_name(const matcher *m, const nn_name_index *names, size_t index)
 {
     const nn_column *column = &m->schema->columns[index];
     const char *file = nn_reader_file(m->reader, names->first);
@@ -56,7 +51,7 @@ static arch_status match_name(const matcher *m, const nn_names *names, size_t in
         return ARCH_FAIL(ARCH_EFORMAT, "%s lacks the unnamed column %zu, %s of the model", file,
                          column->position + 1, role);
     }
-    size_t count = nn_names_find(names, column->name, &m->sources[index]);
+    size_t count = nn_name_index_find(names, column->name, &m->sources[index]);
     if (count == 1)
         return ARCH_OK;
     if (count > 1)
@@ -67,14 +62,19 @@ static arch_status match_name(const matcher *m, const nn_names *names, size_t in
                      "and the file has %zu columns: %s",
                      file, nn_excerpt_of(column->name).text, role, m->schema->input_count,
                      nn_plural(m->schema->input_count), names->end - names->first,
-                     nn_names_listed(names).text);
+                     nn_name_index_listed(names).text);
 }
 
-static arch_status match_names(const matcher *m, const nn_names *names, size_t first, size_t count)
+/* Finds count columns of the schema, from first on, among those of the reader from `from` to end.
+ */
+static arch_status match_names(const matcher *m, size_t from, size_t end, size_t first,
+                               size_t count)
 {
-    arch_status status = ARCH_OK;
+    nn_name_index names;
+    arch_status status = nn_name_index_init(&names, m->reader, from, end);
     for (size_t i = first; status == ARCH_OK && i < first + count; i++)
-        status = match_name(m, names, i);
+        status = match_name(m, &names, i);
+    nn_name_index_release(&names);
     return status;
 }
 
@@ -102,14 +102,13 @@ static arch_status match_without(const matcher *m, bool lacks_targets, bool lack
 static double oddness(const matcher *m, const nn_record *record, size_t index)
 {
     const nn_column *column = &m->schema->columns[index];
-    double number = record->numbers[m->sources[index]];
-    const char *word = nn_record_word(record, m->sources[index]);
-    if (isnan(number) && (!word || nn_is_missing_number(word)))
+    nn_cell cell = nn_record_cell(record, m->sources[index]);
+    double value;
+    if (nn_cell_is_missing_number(cell))
         return 0;
-    if (column->categories)
-        return nn_levels_find(&m->schema->levels[index], number, word) == NN_NOWHERE ? IMPOSSIBLE
-                                                                                     : 0;
-    return word ? IMPOSSIBLE : log1p(fabs(number - column->fill) / column->scale);
+    if (nn_cell_value(m->schema, index, cell, &value) == NN_CELL_UNKNOWN)
+        return IMPOSSIBLE;
+    return column->categories ? 0 : log1p(fabs(value - column->fill) / column->scale);
 }
 
 /* Matches a file that lacks either the targets or the ignored columns, and finds the mean oddness
@@ -118,28 +117,27 @@ static arch_status try_without(const matcher *m, bool lacks_targets, double *mea
 {
     const nn_schema *schema = m->schema;
     bool has_labels = !lacks_targets && schema->columns[schema->input_count].categories;
-    arch_status status = match_without(m, lacks_targets, !lacks_targets);
+    ARCH_TRY(match_without(m, lacks_targets, !lacks_targets));
     double sum = 0;
-    while (status == ARCH_OK && m->reader->row < ROWS_WEIGHED) {
+    while (m->reader->row < ROWS_WEIGHED) {
         const nn_record *record;
-        status = nn_reader_next(m->reader, &record);
+        ARCH_TRY(nn_reader_next(m->reader, &record));
         if (!record)
             break;
         for (size_t i = 0; i < schema->input_count + has_labels; i++)
             sum += oddness(m, record, i);
     }
     *mean = sum / fmax((double)m->reader->row, 1);
-    return status == ARCH_OK ? nn_reader_restart(m->reader) : status;
+    return nn_reader_restart(m->reader);
 }
 
 /* With as many ignored columns as targets, only the values tell which of the two a file lacks.
  * The presumption in *lacks_targets stands unless they are clearly against it. */
 static arch_status find_lack(const matcher *m, bool *lacks_targets)
 {
-    double presumed, otherwise = 0;
-    arch_status status = try_without(m, *lacks_targets, &presumed);
-    if (status == ARCH_OK)
-        status = try_without(m, !*lacks_targets, &otherwise);
+    double presumed, otherwise;
+    ARCH_TRY(try_without(m, *lacks_targets, &presumed));
+    ARCH_TRY(try_without(m, !*lacks_targets, &otherwise));
     bool overturned = otherwise < presumed - 1;
     *lacks_targets ^= overturned;
     if (otherwise < presumed)
@@ -148,7 +146,7 @@ static arch_status find_lack(const matcher *m, bool *lacks_targets)
                        "with all of its columns there is no doubt",
                        nn_reader_file(m->reader, 0),
                        *lacks_targets ? "targets" : "ignored columns");
-    return status;
+    return ARCH_OK;
 }
 
 static arch_status match_positions(const matcher *m, bool needs_targets)
@@ -161,9 +159,7 @@ static arch_status match_positions(const matcher *m, bool needs_targets)
     bool lacks_targets = m->width == inputs + ignored || m->width == inputs;
     if (holds_targets && ignored == targets && m->width == inputs + targets) {
         lacks_targets = !needs_targets;
-        arch_status status = find_lack(m, &lacks_targets);
-        if (status != ARCH_OK)
-            return status;
+        ARCH_TRY(find_lack(m, &lacks_targets));
     }
     if (lacks_targets) {
         if (needs_targets)
@@ -183,20 +179,21 @@ static arch_status match_positions(const matcher *m, bool needs_targets)
                      nn_plural(m->width), m->width > targets ? m->width - targets : 0);
 }
 
+static bool has_names(const nn_reader *reader, size_t first, size_t end)
+{
+    while (first < end && !nn_reader_name(reader, first))
+        first++;
+    return first < end;
+}
+
 /* For targets that the reader tells apart from the inputs. */
 static arch_status match_own_targets(const matcher *m)
 {
     const nn_schema *schema = m->schema;
-    size_t first = schema->input_count, count = schema->target_count;
-    nn_names names;
-    arch_status status = nn_names_init(&names, m->reader, m->width, m->reader->columns);
-    bool by_name =
-        names.count > 0 && any_named(schema->columns + first, count) && m->reader->targets > 1;
-    if (status == ARCH_OK && by_name)
-        status = match_names(m, &names, first, count);
-    nn_names_release(&names);
-    if (status != ARCH_OK || by_name)
-        return status;
+    size_t first = schema->input_count, count = schema->target_count, end = m->reader->columns;
+    if (has_names(m->reader, m->width, end) && any_named(schema->columns + first, count) &&
+        m->reader->targets > 1)
+        return match_names(m, m->width, end, first, count);
     if (m->reader->targets != count)
         return ARCH_FAIL(ARCH_EFORMAT, "the model has %zu target column%s, but %s has %zu", count,
                          nn_plural(count), nn_reader_file(m->reader, m->width), m->reader->targets);
@@ -210,24 +207,108 @@ static arch_status match_other(const matcher *m, bool with_targets)
     const nn_schema *schema = m->schema;
     const nn_reader *reader = m->reader;
     bool among_inputs = with_targets && reader->targets == 0;
-    nn_names names;
-    arch_status status = nn_names_init(&names, reader, 0, m->width);
-    if (status == ARCH_OK && names.count > 0 && any_named(schema->columns, schema->input_count))
-        status =
-            match_names(m, &names, 0, schema->input_count + among_inputs * schema->target_count);
-    else if (status == ARCH_OK)
-        status = match_positions(m, among_inputs);
-    nn_names_release(&names);
-    return status == ARCH_OK && with_targets && !among_inputs ? match_own_targets(m) : status;
+    size_t wanted = schema->input_count + among_inputs * schema->target_count;
+    if (has_names(reader, 0, m->width) && any_named(schema->columns, schema->input_count))
+        ARCH_TRY(match_names(m, 0, m->width, 0, wanted));
+    else
+        ARCH_TRY(match_positions(m, among_inputs));
+    return with_targets && !among_inputs ? match_own_targets(m) : ARCH_OK;
 }
 
 arch_status nn_columns_match(const nn_schema *schema, nn_reader *reader, bool with_targets,
                              size_t *sources)
 {
     matcher m = {schema, reader, reader->columns - reader->targets, sources};
-    arch_status status =
-        is_same_layout(&m) ? match_without(&m, false, false) : match_other(&m, with_targets);
-    if (status != ARCH_OK || !with_targets || schema->target_count == 1)
-        return status;
+    ARCH_TRY(is_same_layout(&m) ? match_without(&m, false, false) : match_other(&m, with_targets));
+    if (!with_targets || schema->target_count == 1)
+        return ARCH_OK;
     return nn_reader_count_truths(reader, sources + schema->input_count, schema->target_count);
+}
+
+/* ---- Options beside a stored schema: they may repeat its choices, but not contradict them ---- */
+
+typedef struct {
+    const nn_schema *schema;
+    const nn_reader *reader;
+    size_t *owners; /* for each of the reader's columns: 1 + its index in the schema, or 0 */
+} pairing;
+
+typedef bool column_test(const nn_schema *schema, size_t owner);
+
+static bool is_target(const nn_schema *schema, size_t owner)
+{
+    return owner > schema->input_count;
+}
+
+static bool is_unused(const nn_schema *schema, size_t owner)
+{
+    (void)schema;
+    return owner == 0;
+}
+
+static bool is_not_numbers(const nn_schema *schema, size_t owner)
+{
+    return owner == 0 || schema->columns[owner - 1].categories;
+}
+
+static arch_status contradiction(const char *choice, nn_remedy_kind option)
+{
+    return NN_FAIL(ARCH_EINVAL, NN_REMEDY(option),
+                   "the choice of %s differs from how the model was trained", choice);
+}
+
+/* The list must hold only columns that pass the test, and at least so many. */
+static arch_status check_list(const pairing *p, size_t first, nn_remedy_kind option,
+                              const char *choice, const char *list, column_test *passes,
+                              size_t least)
+{
+    nn_selection listed;
+    arch_status status = nn_selection_parse(p->reader, first, option, list, &listed);
+    size_t passed = 0;
+    while (passed < listed.count && passes(p->schema, p->owners[listed.columns[passed]]))
+        passed++;
+    if (status == ARCH_OK && list && (passed < listed.count || passed < least))
+        status = contradiction(choice, option);
+    free(listed.columns);
+    return status;
+}
+
+/* Scaling centres a column on its mean, which is also what fills its gaps. */
+static bool lacks_scaling(const nn_schema *schema)
+{
+    size_t targets = schema->task == NN_TASK_REGRESS ? schema->target_count : 0;
+    for (size_t i = 0; i < schema->input_count + targets; i++)
+        if (!schema->columns[i].categories && schema->columns[i].mean != schema->columns[i].fill)
+            return true;
+    return false;
+}
+
+static arch_status check_lists(const pairing *p, const nn_dataset_options *options)
+{
+    size_t first_target = options->targets ? p->reader->columns - p->reader->targets : 0;
+    ARCH_TRY(check_list(p, first_target, NN_REMEDY_TARGET, "targets", options->target, is_target,
+                        p->schema->target_count));
+    ARCH_TRY(check_list(p, 0, NN_REMEDY_IGNORE, "ignored columns", options->ignore, is_unused, 0));
+    return check_list(p, 0, NN_REMEDY_CATEGORICAL, "categorical columns", options->categorical,
+                      is_not_numbers, 0);
+}
+
+arch_status nn_columns_check_options(const nn_schema *schema, const nn_reader *reader,
+                                     const size_t *sources, const nn_dataset_options *options)
+{
+    if (options->task != NN_TASK_AUTO && options->task != schema->task)
+        return contradiction("task", NN_REMEDY_TASK);
+    if ((options->scale == NN_SCALE_NONE &&
+         nn_columns_scaled(schema->columns, schema->input_count + schema->target_count)) ||
+        (options->scale == NN_SCALE_STANDARD && lacks_scaling(schema)))
+        return contradiction("scaling", NN_REMEDY_SCALE);
+
+    pairing p = {schema, reader, calloc(reader->columns, sizeof *p.owners)};
+    if (!p.owners)
+        return NN_OUT_OF_MEMORY();
+    for (size_t i = 0; i < schema->input_count + schema->target_count; i++)
+        p.owners[sources[i]] = i + 1;
+    arch_status status = check_lists(&p, options);
+    free(p.owners);
+    return status;
 }

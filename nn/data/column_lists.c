@@ -1,5 +1,5 @@
-#include "nn/base/text_impl.h"
-#include "nn/data/survey_impl.h"
+/* Looking columns up by name, and reading lists of them such as "id,3-5,9-". */
+#include "nn/data/data_impl.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -12,9 +12,10 @@ static int compare_entries(const void *left, const void *right)
     return (a->column > b->column) - (a->column < b->column);
 }
 
-arch_status nn_names_init(nn_names *names, const nn_reader *reader, size_t first, size_t end)
+arch_status nn_name_index_init(nn_name_index *names, const nn_reader *reader, size_t first,
+                               size_t end)
 {
-    *names = (nn_names){.reader = reader, .first = first, .end = end};
+    *names = (nn_name_index){.reader = reader, .first = first, .end = end};
     names->entries = calloc(end - first + 1, sizeof *names->entries);
     if (!names->entries)
         return NN_OUT_OF_MEMORY();
@@ -26,12 +27,12 @@ arch_status nn_names_init(nn_names *names, const nn_reader *reader, size_t first
     return ARCH_OK;
 }
 
-void nn_names_release(nn_names *names)
+void nn_name_index_release(nn_name_index *names)
 {
     free(names->entries);
 }
 
-size_t nn_names_find(const nn_names *names, const char *name, size_t *column)
+size_t nn_name_index_find(const nn_name_index *names, const char *name, size_t *column)
 {
     uint64_t hash = nn_name_hash(name);
     size_t low = 0, exact = 0, alike = 0;
@@ -53,23 +54,23 @@ size_t nn_names_find(const nn_names *names, const char *name, size_t *column)
     return exact > 0 ? exact : alike;
 }
 
-nn_place nn_names_listed(const nn_names *names)
+nn_place nn_name_index_listed(const nn_name_index *names)
 {
     nn_place list = {""};
-    size_t size = 0, room = sizeof list.text / 2;
-    for (size_t i = names->first; i < names->end && size <= room; i++) {
+    size_t size = 0, limit = sizeof list.text / 2;
+    for (size_t i = names->first; i < names->end && size <= limit; i++) {
         const char *name = nn_reader_name(names->reader, i);
         if (name)
             size += (size_t)snprintf(list.text + size, sizeof list.text - size, "%s%s",
                                      size ? ", " : "", nn_excerpt_of(name).text);
-        if (size > room && i + 1 < names->end)
+        if (size > limit && i + 1 < names->end)
             snprintf(list.text + size, sizeof list.text - size, ", ...");
     }
     return list;
 }
 
 typedef struct {
-    nn_names names;
+    nn_name_index names;
     nn_remedy remedy; /* names the option that the list came from */
     bool *chosen;
     nn_selection *selection;
@@ -89,7 +90,7 @@ static size_t by_number_or_name(const parser *p, const char *text)
     size_t column = by_number(p, text);
     if (column != NN_NOWHERE || !*text)
         return column;
-    return nn_names_find(&p->names, text, &column) == 1 ? column : NN_NOWHERE;
+    return nn_name_index_find(&p->names, text, &column) == 1 ? column : NN_NOWHERE;
 }
 
 static void choose(parser *p, size_t first, size_t last)
@@ -119,17 +120,17 @@ static bool choose_range(parser *p, char *item)
 
 static arch_status fail_unknown(const parser *p, const char *item)
 {
-    const nn_names *names = &p->names;
+    const nn_name_index *names = &p->names;
     return NN_FAIL(ARCH_EINVAL, p->remedy, "%s has no column '%s'; its columns are 1 to %zu%s%s",
                    nn_reader_file(names->reader, names->first), nn_excerpt_of(item).text,
                    names->end - names->first, names->count ? ": " : ", without names",
-                   nn_names_listed(names).text);
+                   nn_name_index_listed(names).text);
 }
 
 static arch_status choose_item(parser *p, char *item)
 {
     size_t numbered = by_number(p, item), named = NN_NOWHERE;
-    size_t matches = *item ? nn_names_find(&p->names, item, &named) : 0;
+    size_t matches = *item ? nn_name_index_find(&p->names, item, &named) : 0;
     bool exact = matches > 0 && strcmp(nn_reader_name(p->names.reader, named), item) == 0;
     if (exact && numbered != NN_NOWHERE && numbered != named)
         return NN_FAIL(ARCH_EINVAL, p->remedy,
@@ -156,16 +157,16 @@ static arch_status choose_items(parser *p, const char *list, char *item)
     bool legacy = false;
     size_t column;
     nn_unicode_tidy(list, strlen(list), item, &legacy);
-    if (nn_names_find(&p->names, item, &column) > 0 &&
+    if (nn_name_index_find(&p->names, item, &column) > 0 &&
         strcmp(nn_reader_name(p->names.reader, column), item) == 0)
         return choose_item(p, item); /* one name, even if it holds a comma */
     for (;; list++) {
         size_t size = strcspn(list, ",");
         nn_unicode_tidy(list, size, item, &legacy);
-        arch_status status = choose_item(p, item);
+        ARCH_TRY(choose_item(p, item));
         list += size;
-        if (status != ARCH_OK || *list == '\0')
-            return status;
+        if (*list == '\0')
+            return ARCH_OK;
     }
 }
 
@@ -176,7 +177,7 @@ arch_status nn_selection_parse(const nn_reader *reader, size_t first, nn_remedy_
     if (!list)
         return ARCH_OK;
     parser p = {.remedy = {option, 0}, .selection = selection};
-    arch_status status = nn_names_init(&p.names, reader, first, reader->columns);
+    arch_status status = nn_name_index_init(&p.names, reader, first, reader->columns);
     p.chosen = calloc(reader->columns, sizeof *p.chosen);
     selection->columns = calloc(reader->columns, sizeof *selection->columns);
     char *item = malloc(3 * strlen(list) + 1);
@@ -185,6 +186,6 @@ arch_status nn_selection_parse(const nn_reader *reader, size_t first, nn_remedy_
                                                         : NN_OUT_OF_MEMORY();
     free(item);
     free(p.chosen);
-    nn_names_release(&p.names);
+    nn_name_index_release(&p.names);
     return status;
 }

@@ -8,14 +8,10 @@ enum {
     NOTES_SHOWN = 8
 };
 
-typedef struct {
-    nn_survey survey;
-    const nn_dataset_options *options;
-    const char *file;
-    nn_task task;
-    nn_remarks *remarks;
-    size_t left_out;
-} inference;
+static const char *file_of(const nn_survey *survey)
+{
+    return nn_reader_file(survey->reader, 0);
+}
 
 /* For a column with both numbers and words. */
 static bool has_stray_words(const nn_survey *survey, size_t column)
@@ -31,7 +27,8 @@ static bool has_stray_words(const nn_survey *survey, size_t column)
            (different_words <= FEW_WORDS && sampled.distinct > NN_MOST_INTEGER_CLASSES);
 }
 
-/* Sets *again if the survey took the column for something else. */
+/* Sets *again if the file must be read once more: to count a column's numbers as categories, or to
+ * drop the rows whose target turns out to be missing. */
 static arch_status decide_kind(nn_survey *survey, size_t column, bool *again)
 {
     nn_profile *profile = &survey->profiles[column];
@@ -52,61 +49,57 @@ static arch_status decide_kind(nn_survey *survey, size_t column, bool *again)
     return ARCH_OK;
 }
 
-static arch_status decide_kinds(inference *in)
+static arch_status decide_kinds(nn_survey *survey)
 {
-    nn_survey *survey = &in->survey;
     for (bool again = true; again;) {
         again = false;
-        arch_status status = nn_survey_run(survey);
-        if (status == ARCH_OK && survey->without_target > 0 && survey->rows == 0)
+        ARCH_TRY(nn_survey_run(survey));
+        if (survey->without_target > 0 && survey->rows == 0)
             return NN_FAIL(ARCH_EFORMAT, NN_REMEDY(NN_REMEDY_TARGET),
-                           "%s has no rows with a target in %s", in->file,
-                           nn_survey_title(&in->survey, survey->targets[0]).text);
-        if (status == ARCH_OK && survey->rows == 0)
-            return ARCH_FAIL(ARCH_EFORMAT, "%s has no rows of data", in->file);
-        for (size_t j = 0; status == ARCH_OK && j < survey->reader->columns; j++)
-            status = decide_kind(survey, j, &again);
-        if (status != ARCH_OK)
-            return status;
+                           "%s has no rows with a target in %s", file_of(survey),
+                           nn_survey_title(survey, survey->targets[0]).text);
+        if (survey->rows == 0)
+            return ARCH_FAIL(ARCH_EFORMAT, "%s has no rows of data", file_of(survey));
+        for (size_t j = 0; j < survey->reader->columns; j++)
+            ARCH_TRY(decide_kind(survey, j, &again));
     }
     return ARCH_OK;
 }
 
-static arch_status check_classes(const inference *in)
+static arch_status check_classes(const nn_survey *survey)
 {
-    size_t column = in->survey.targets[0];
-    const nn_profile *target = &in->survey.profiles[column];
+    size_t column = survey->targets[0];
+    const nn_profile *target = &survey->profiles[column];
     if (target->too_many)
         return NN_FAIL(ARCH_EFORMAT, NN_REMEDY(NN_REMEDY_TARGET),
-                       "%s: the target, %s, has more classes than the limit of %d", in->file,
-                       nn_survey_title(&in->survey, column).text, NN_MAX_CATEGORIES);
+                       "%s: the target, %s, has more classes than the limit of %d", file_of(survey),
+                       nn_survey_title(survey, column).text, NN_MAX_CATEGORIES);
     if (target->levels.count < 2)
         return ARCH_FAIL(ARCH_EFORMAT,
                          "%s: the target, %s, has only one class, so there is nothing to learn",
-                         in->file, nn_survey_title(&in->survey, column).text);
+                         file_of(survey), nn_survey_title(survey, column).text);
     return ARCH_OK;
 }
 
-static arch_status decide_task(inference *in)
+static arch_status decide_task(nn_survey *survey)
 {
-    nn_survey *survey = &in->survey;
-    in->task = in->options->task;
-    bool takes_labels = survey->target_count == 1 && in->task != NN_TASK_REGRESS;
+    survey->task = survey->options->task;
+    bool takes_labels = survey->target_count == 1 && survey->task != NN_TASK_REGRESS;
     for (size_t i = 0; !takes_labels && i < survey->target_count; i++)
         if (survey->profiles[survey->targets[i]].kind == NN_KIND_CATEGORIES)
             return NN_FAIL(ARCH_EFORMAT,
                            NN_REMEDY(survey->target_count > 1 ? NN_REMEDY_TARGET : NN_REMEDY_TASK),
-                           "%s: the target %s holds categories, but %s numbers", in->file,
-                           nn_survey_title(&in->survey, survey->targets[i]).text,
+                           "%s: the target %s holds categories, but %s numbers", file_of(survey),
+                           nn_survey_title(survey, survey->targets[i]).text,
                            survey->target_count > 1 ? "several targets must all be"
                                                     : "regression needs");
     nn_profile *target = &survey->profiles[survey->targets[0]];
     if (takes_labels && !target->too_many && target->levels.count > 1)
         target->kind = NN_KIND_CATEGORIES;
-    if (in->task == NN_TASK_AUTO)
-        in->task = target->kind == NN_KIND_CATEGORIES || survey->one_hot ? NN_TASK_CLASSIFY
-                                                                         : NN_TASK_REGRESS;
-    return target->kind == NN_KIND_CATEGORIES ? check_classes(in) : ARCH_OK;
+    if (survey->task == NN_TASK_AUTO)
+        survey->task = target->kind == NN_KIND_CATEGORIES || survey->one_hot ? NN_TASK_CLASSIFY
+                                                                             : NN_TASK_REGRESS;
+    return target->kind == NN_KIND_CATEGORIES ? check_classes(survey) : ARCH_OK;
 }
 
 _Static_assert(NN_MAX_CATEGORIES == 10000, "a note below names it");
@@ -140,17 +133,16 @@ static const char *fault_of_numbers(const nn_survey *survey, size_t column)
                : NULL;
 }
 
-static arch_status leave_out_useless(inference *in)
+static arch_status leave_out_useless(nn_survey *survey)
 {
-    size_t inputs = 0;
-    nn_survey *survey = &in->survey;
+    size_t inputs = 0, left_out = 0;
     for (size_t j = 0; j < survey->reader->columns; j++) {
         nn_profile *profile = &survey->profiles[j];
         if (profile->role != NN_ROLE_INPUT)
             continue;
         if (profile->listed && profile->too_many)
             return ARCH_FAIL(ARCH_EFORMAT, "%s: %s has more categories than the limit of %d",
-                             in->file, nn_survey_title(survey, j).text, NN_MAX_CATEGORIES);
+                             file_of(survey), nn_survey_title(survey, j).text, NN_MAX_CATEGORIES);
         const char *fault = profile->kind == NN_KIND_CATEGORIES
                                 ? fault_of_categories(survey, profile)
                                 : fault_of_numbers(survey, j);
@@ -160,47 +152,27 @@ static arch_status leave_out_useless(inference *in)
         profile->role = NN_ROLE_IGNORED;
         bool can_be_listed =
             profile->kind == NN_KIND_CATEGORIES && profile->levels.count > 0 && !profile->too_many;
-        if (in->left_out++ < NOTES_SHOWN)
-            nn_remarks_add(in->remarks, NN_NOTE,
+        if (left_out++ < NOTES_SHOWN)
+            nn_remarks_add(survey->remarks, NN_NOTE,
                            NN_REMEDY(can_be_listed ? NN_REMEDY_CATEGORICAL : NN_REMEDY_NONE),
                            "left out %s: %s", nn_survey_title(survey, j).text, fault);
     }
-    if (in->left_out > NOTES_SHOWN)
-        nn_remarks_add(in->remarks, NN_NOTE, NN_NO_REMEDY, "left out %zu more such columns",
-                       in->left_out - NOTES_SHOWN);
+    if (left_out > NOTES_SHOWN)
+        nn_remarks_add(survey->remarks, NN_NOTE, NN_NO_REMEDY, "left out %zu more such columns",
+                       left_out - NOTES_SHOWN);
     if (inputs > 0)
         return ARCH_OK;
     nn_remedy_kind remedy = survey->reader->columns == 1 ? NN_REMEDY_SEPARATOR_OR_TARGETS
-                            : in->left_out > 0           ? NN_REMEDY_CATEGORICAL
+                            : left_out > 0               ? NN_REMEDY_CATEGORICAL
                                                          : NN_REMEDY_NONE;
     return NN_FAIL(ARCH_EFORMAT, NN_REMEDY(remedy),
-                   "%s has no column for an input besides its target%s", in->file,
-                   in->left_out > 0 ? ": the others are empty or like IDs" : "");
+                   "%s has no column for an input besides its target%s", file_of(survey),
+                   left_out > 0 ? ": the others are empty or like IDs" : "");
 }
 
-arch_status nn_schema_infer(nn_reader *reader, const nn_dataset_options *options,
-                            nn_remarks *remarks, size_t *rows, nn_schema **schema)
+arch_status nn_survey_decide_types(nn_survey *survey)
 {
-    *schema = NULL;
-    inference in = {.options = options, .file = nn_reader_file(reader, 0), .remarks = remarks};
-    arch_status status = nn_survey_init(&in.survey, reader);
-    if (status == ARCH_OK)
-        status = nn_survey_assign_roles(&in.survey, options);
-    if (status == ARCH_OK)
-        status = decide_kinds(&in);
-    if (status == ARCH_OK)
-        status = decide_task(&in);
-    if (status == ARCH_OK)
-        status = leave_out_useless(&in);
-    if (status == ARCH_OK)
-        status = nn_survey_advise(&in.survey, in.task, remarks);
-    if (status == ARCH_OK)
-        status = nn_survey_to_schema(&in.survey, in.task, options->scale, schema);
-    *rows = in.survey.rows;
-    nn_survey_release(&in.survey);
-    if (status != ARCH_OK) {
-        nn_schema_destroy(*schema);
-        *schema = NULL;
-    }
-    return status;
+    ARCH_TRY(decide_kinds(survey));
+    ARCH_TRY(decide_task(survey));
+    return leave_out_useless(survey);
 }

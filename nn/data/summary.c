@@ -1,0 +1,77 @@
+/* The few lines that tell the user what a dataset was understood to be. */
+#include "nn/data/data_impl.h"
+
+enum { LISTED = 8 };
+
+/* Starts item `index` of a list, and returns whether the item is to be shown. */
+static bool start_item(nn_buffer *summary, size_t index, const char *opening)
+{
+    if (index <= LISTED)
+        nn_buffer_add(summary, "%s%s", index == 0 ? opening : ", ", index == LISTED ? "..." : "");
+    return index < LISTED;
+}
+
+static void add_name(nn_buffer *summary, const nn_column *column)
+{
+    if (column->name)
+        nn_buffer_add(summary, "%s", nn_excerpt_of(column->name).text);
+    else
+        nn_buffer_add(summary, "column %zu", column->position + 1);
+}
+
+static void describe_inputs(const nn_schema *schema, nn_buffer *summary)
+{
+    size_t texts = 0;
+    for (size_t i = 0; i < schema->input_count; i++)
+        texts += schema->columns[i].categories != NULL;
+    size_t numbers = schema->input_count - texts;
+    nn_buffer_add(summary, "%zu input%s: ", schema->inputs, nn_plural(schema->inputs));
+    if (numbers > 0)
+        nn_buffer_add(summary, "%zu numeric column%s, %s%s", numbers, nn_plural(numbers),
+                      nn_columns_scaled(schema->columns, schema->input_count) ? "standardised"
+                                                                              : "unscaled",
+                      texts > 0 ? "; " : "");
+    for (size_t i = 0, shown = 0; i < schema->input_count; i++) {
+        const nn_column *column = &schema->columns[i];
+        if (column->categories && start_item(summary, shown++, "one-hot categories of ")) {
+            add_name(summary, column);
+            nn_buffer_add(summary, " (%zu)", column->category_count);
+        }
+    }
+    nn_buffer_add(summary, "\n");
+}
+
+static void describe_targets(const nn_dataset *dataset, bool apart, nn_buffer *summary)
+{
+    const nn_schema *schema = dataset->schema;
+    const nn_column *targets = schema->columns + schema->input_count;
+    bool named = targets->name || !apart;
+    if (schema->task == NN_TASK_REGRESS) {
+        nn_buffer_add(summary, "%zu %s target%s for regression", schema->outputs,
+                      nn_columns_scaled(targets, schema->target_count) ? "standardised"
+                                                                       : "unscaled",
+                      nn_plural(schema->outputs));
+        for (size_t i = 0; named && i < schema->target_count && start_item(summary, i, ": "); i++)
+            add_name(summary, &targets[i]);
+    } else {
+        nn_buffer_add(summary, "%zu classes%s", schema->outputs,
+                      !targets->categories ? " in one-hot rows"
+                      : named              ? " in "
+                                           : "");
+        if (targets->categories && named)
+            add_name(summary, targets);
+        for (size_t i = 0; i < schema->outputs && start_item(summary, i, ": "); i++)
+            nn_buffer_add(summary, "%s (%zu)", nn_excerpt_of(nn_schema_label(schema, i)).text,
+                          dataset->class_counts[i]);
+    }
+    nn_buffer_add(summary, "\n");
+}
+
+void nn_dataset_describe(const nn_dataset *dataset, const nn_draft *draft, nn_buffer *summary)
+{
+    nn_buffer_add(summary, "%zu row%s from ", dataset->rows, nn_plural(dataset->rows));
+    nn_buffer_append(summary, &draft->origin);
+    nn_buffer_add(summary, "\n");
+    describe_inputs(dataset->schema, summary);
+    describe_targets(dataset, draft->targets_apart, summary);
+}
