@@ -42,7 +42,10 @@ arch_status spread_npy_header_size(const char *name, const void *prefix, size_t 
                          bytes[MAGIC_SIZE]);
     size_t start = dictionary_start(bytes);
     uint64_t total = start + load_bits(bytes + 8, start - 8, false);
-    if (total < SPREAD_NPY_PREFIX || total > SPREAD_NPY_MAX_HEADER)
+    if (total > SPREAD_NPY_MAX_HEADER)
+        return ARCH_FAIL(ARCH_EFORMAT, "%s has a .npy header of %llu bytes, over the limit of %d",
+                         name, (unsigned long long)total, SPREAD_NPY_MAX_HEADER);
+    if (total < SPREAD_NPY_PREFIX)
         return ARCH_FAIL(ARCH_EFORMAT, "%s is damaged: its .npy header claims %llu bytes", name,
                          (unsigned long long)total);
     *size = (size_t)total;
@@ -100,14 +103,19 @@ static bool take_size(cursor *text, size_t *size)
     return found;
 }
 
+/* Counts dimensions beyond the limit without keeping them, so that the message can say how many. */
 static bool take_shape(cursor *text, spread_npy *npy)
 {
     if (!take(text, "("))
         return false;
-    for (npy->dimensions = 0; !take(text, ")"); take(text, ","))
-        if (npy->dimensions == SPREAD_NPY_MAX_DIMENSIONS ||
-            !take_size(text, &npy->shape[npy->dimensions++]))
+    for (npy->dimensions = 0; !take(text, ")"); take(text, ",")) {
+        size_t extent;
+        if (!take_size(text, &extent))
             return false;
+        if (npy->dimensions < SPREAD_NPY_MAX_DIMENSIONS)
+            npy->shape[npy->dimensions] = extent;
+        npy->dimensions++;
+    }
     return true;
 }
 
@@ -190,6 +198,9 @@ arch_status spread_npy_parse(const char *name, const void *header, size_t size, 
     text.at += size >= SPREAD_NPY_PREFIX ? dictionary_start(header) : size;
     if (!take_dictionary(&text, descr, npy))
         return ARCH_FAIL(ARCH_EFORMAT, "%s is damaged: its .npy header cannot be understood", name);
+    if (npy->dimensions > SPREAD_NPY_MAX_DIMENSIONS)
+        return ARCH_FAIL(ARCH_EFORMAT, "%s has %d dimensions, over the limit of %d", name,
+                         npy->dimensions, SPREAD_NPY_MAX_DIMENSIONS);
     arch_status status = parse_type(name, descr, npy);
     if (status != ARCH_OK)
         return status;

@@ -1,16 +1,13 @@
-/* The safetensors container and the versions of our formats. */
+/* The safetensors container, which is a length, a JSON header and little-endian tensors, and the
+ * versions of our formats in it. Nothing here needs a run. */
 #ifndef NN_FILE_FILE_IMPL_H
 #define NN_FILE_FILE_IMPL_H
 
 #include "arch/arch.h"
+#include "arch/machine/try_impl.h"
 #include "blas/io/outfile_impl.h"
 
 #include <stdint.h>
-
-/* ---- Safetensors ---- */
-
-/* The safetensors container: a length, a JSON header, and little-endian tensors. Nothing here
- * needs a run. */
 
 /* Other programs stop at 100 MB, which the schema of a million columns exceeds. */
 enum { NN_MAX_TENSOR_HEADER = 1 << 29 };
@@ -28,6 +25,8 @@ typedef struct {
     size_t shape[2]; /* the second is 1 for a vector */
     uint64_t offset; /* in the file */
 } nn_tensor;
+
+/* ---- Reading ---- */
 
 typedef struct nn_tensor_file nn_tensor_file;
 
@@ -54,6 +53,8 @@ arch_status nn_tensor_file_read(nn_tensor_file *file, const nn_tensor *tensor, s
 /* The number of elements in a tensor. */
 size_t nn_tensor_elements(const nn_tensor *tensor);
 
+/* ---- Writing ---- */
+
 /* A header under construction. Tensors lie in the file in the order of their adding. The adders
  * accept NULL, and a failure in any of these calls is reported when the header is written. */
 typedef struct nn_tensor_header nn_tensor_header;
@@ -68,9 +69,9 @@ void nn_tensor_header_add_tensor(nn_tensor_header *header, const char *name, nn_
 /* Starts a file with the header, which it frees. Fails with ARCH_ENOMEM or ARCH_EIO. */
 arch_status nn_tensor_header_write(nn_tensor_header *header, spread_outfile *file);
 
-/* ---- Version ---- */
+/* ---- Versions ---- */
 
-/* The versions of our formats in the safetensors container. Each format has a key of the metadata.
+/* Each of our formats has a key of the metadata.
  * A change that an older release would misread raises the version; see doc/model-format.md. */
 
 typedef enum { NN_FORMAT_MODEL, NN_FORMAT_MEMORY, NN_FORMAT_RBF } nn_format;

@@ -31,18 +31,16 @@ size_t nn_tensor_elements(const nn_tensor *tensor)
 static arch_status read_bytes(nn_tensor_file *file, uint64_t offset, void *bytes, size_t size)
 {
     size_t got;
-    arch_status status = nn_store_read(file->store, offset, bytes, size, &got);
-    if (status == ARCH_OK && got < size)
-        return ARCH_FAIL(ARCH_EIO, "cannot read %s: it is cut off", file->path);
-    return status;
+    ARCH_TRY(nn_store_read(file->store, offset, bytes, size, &got));
+    return got < size ? ARCH_FAIL(ARCH_EIO, "cannot read %s: it is cut off", file->path) : ARCH_OK;
 }
 
 static arch_status require_size(nn_tensor_file *file, uint64_t needed)
 {
-    arch_status status = nn_store_reach(file->store, needed);
+    ARCH_TRY(nn_store_reach(file->store, needed));
     uint64_t size = nn_store_size(file->store);
-    if (status != ARCH_OK || size >= needed)
-        return status;
+    if (size >= needed)
+        return ARCH_OK;
     return ARCH_FAIL(ARCH_EFORMAT, "%s is cut off: it has %llu bytes and needs %llu", file->path,
                      (unsigned long long)size, (unsigned long long)needed);
 }
@@ -51,38 +49,42 @@ static arch_status read_header_length(nn_tensor_file *file, uint64_t *length)
 {
     char start[sizeof *length + 1];
     size_t got;
-    arch_status status = nn_store_read(file->store, 0, start, sizeof start, &got);
-    if (status != ARCH_OK)
-        return status;
+    ARCH_TRY(nn_store_read(file->store, 0, start, sizeof start, &got));
     if (got < sizeof start)
         return ARCH_FAIL(ARCH_EFORMAT, "%s is cut off or not a model: it has only %zu bytes",
                          file->path, got);
     memcpy(length, start, sizeof *length);
-    if (start[sizeof *length] != '{' || *length > NN_MAX_TENSOR_HEADER || *length == 0)
+    /* A length of terabytes is more likely the text of some other file. */
+    if (start[sizeof *length] != '{' || *length >> 40 || *length == 0)
         return ARCH_FAIL(ARCH_EFORMAT, "%s is not a model: it is not a safetensors file%s",
                          file->path,
                          memcmp(start, "PK\3\4", 4)
                              ? ""
                              : " but a zip archive; in PyTorch use safetensors.torch.save_file");
+    if (*length > NN_MAX_TENSOR_HEADER)
+        return ARCH_FAIL(ARCH_EFORMAT, "%s has a header of %llu bytes, over the limit of %d MiB",
+                         file->path, (unsigned long long)*length, NN_MAX_TENSOR_HEADER >> 20);
     file->data_start = sizeof *length + *length;
     return require_size(file, file->data_start);
+}
+
+static arch_status parse_header(nn_tensor_file *file, char *text, size_t length)
+{
+    ARCH_TRY(read_bytes(file, sizeof(uint64_t), text, length));
+    arch_status status = nn_json_parse(text, length, JSON_REJECT_DUPLICATES, &file->header);
+    if (status == ARCH_EFORMAT)
+        arch_error_set(status, "%s has a damaged header: %s", file->path, arch_error_message());
+    return status;
 }
 
 static arch_status read_header(nn_tensor_file *file)
 {
     uint64_t length;
-    arch_status status = read_header_length(file, &length);
-    if (status != ARCH_OK)
-        return status;
+    ARCH_TRY(read_header_length(file, &length));
     char *text = malloc(length);
     if (!text)
         return ARCH_FAIL(ARCH_ENOMEM, "no memory for the header of %s", file->path);
-    status = read_bytes(file, sizeof length, text, length);
-    if (status == ARCH_OK) {
-        status = nn_json_parse(text, length, JSON_REJECT_DUPLICATES, &file->header);
-        if (status == ARCH_EFORMAT)
-            arch_error_set(status, "%s has a damaged header: %s", file->path, arch_error_message());
-    }
+    arch_status status = parse_header(file, text, length);
     free(text);
     return status;
 }
@@ -134,20 +136,25 @@ static arch_status parse_tensors(nn_tensor_file *file)
         if (strcmp(name, "__metadata__") == 0)
             continue;
         nn_tensor *tensor = &file->tensors[file->count++];
-        arch_status status = parse_tensor(file, name, json_object_iter_value(at), tensor);
-        if (status != ARCH_OK)
-            return status;
+        ARCH_TRY(parse_tensor(file, name, json_object_iter_value(at), tensor));
         uint64_t bytes = nn_tensor_elements(tensor) * nn_dtype_sizes[tensor->dtype];
         if (tensor->offset + bytes > end)
             end = tensor->offset + bytes;
         total += bytes;
     }
-    arch_status status = require_size(file, end);
-    if (status != ARCH_OK)
-        return status;
+    ARCH_TRY(require_size(file, end));
     if (total > end)
         return ARCH_FAIL(ARCH_EFORMAT, "%s has a damaged header: its tensors overlap", file->path);
     return ARCH_OK;
+}
+
+static arch_status prepare(nn_tensor_file *file, const char *path)
+{
+    ARCH_TRY(nn_store_open(path, &file->store));
+    file->path = nn_store_name(file->store);
+    ARCH_TRY(read_header(file));
+    ARCH_TRY(nn_version_check(file));
+    return parse_tensors(file);
 }
 
 arch_status nn_tensor_file_open(const char *path, nn_tensor_file **out)
@@ -156,15 +163,7 @@ arch_status nn_tensor_file_open(const char *path, nn_tensor_file **out)
     nn_tensor_file *file = calloc(1, sizeof *file);
     if (!file)
         return ARCH_FAIL(ARCH_ENOMEM, "no memory to open %s", path);
-    arch_status status = nn_store_open(path, &file->store);
-    if (status == ARCH_OK) {
-        file->path = nn_store_name(file->store);
-        status = read_header(file);
-    }
-    if (status == ARCH_OK)
-        status = nn_version_check(file);
-    if (status == ARCH_OK)
-        status = parse_tensors(file);
+    arch_status status = prepare(file, path);
     if (status == ARCH_OK)
         *out = file;
     else
@@ -256,9 +255,7 @@ arch_status nn_tensor_file_read(nn_tensor_file *file, const nn_tensor *tensor, s
     stage raw;
     for (size_t done = 0; done < count; done += STAGE) {
         size_t n = count - done < STAGE ? count - done : STAGE;
-        arch_status status = nn_tensor_file_read_raw(file, tensor, first + done, n, &raw);
-        if (status != ARCH_OK)
-            return status;
+        ARCH_TRY(nn_tensor_file_read_raw(file, tensor, first + done, n, &raw));
         for (size_t i = 0; i < n; i++)
             spread_store(type, values, done + i, decode(tensor->dtype, &raw, i));
     }

@@ -71,6 +71,7 @@ TEST(idx_files_are_held_to_their_header)
         {BYTES("\0\0\x08\2\0\0\0\1\xFF\xFF\xFF\xFF"), "has 4294967295 columns"},
         {BYTES("\0\0\x08\2\0\0\0\1\0\0\0\0"), "has 0 columns"},
         {BYTES(IDX_IMAGES "\7"), "more than the 2 rows"},
+        {BYTES("\0\0\x08\x21\0\0\0\1"), "33 dimensions, over the limit of 32"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++)
         ASSERT_HOLDS(test_transcribe(cases[i].file.data, cases[i].file.size, NULL),
@@ -89,6 +90,25 @@ static const char *read_npy(const char *fields, test_bytes elements, bool packed
         packed ? test_transcribe(gzip, packed_size, NULL) : test_transcribe(file, size, NULL);
     free(gzip);
     return result;
+}
+
+static const char *read_npy_of_rank(int rank)
+{
+    char file[257] = "\x93NUMPY\1\0\xF6", shape[100] = "";
+    for (int i = 0; i < rank; i++)
+        memcpy(shape + strlen(shape), "1,", 3);
+    snprintf(file + 10, 247, "{'descr': '|u1', 'fortran_order': False, 'shape': (%-192s)}\n",
+             shape);
+    file[256] = 7;
+    return test_transcribe(file, sizeof file, NULL);
+}
+
+TEST(an_npy_header_beyond_a_limit_names_the_limit)
+{
+    ck_assert_str_eq(read_npy_of_rank(32), "7");
+    ASSERT_HOLDS(read_npy_of_rank(40), "40 dimensions, over the limit of 32");
+    ASSERT_HOLDS(test_transcribe("\x93NUMPY\2\0\0\0\2\0{'descr': ", 22, NULL),
+                 "header of 131084 bytes, over the limit of 65536");
 }
 
 TEST_OVER(npy_rows_come_in_any_type_and_order, 2)

@@ -96,6 +96,16 @@ TEST_OVER(a_damaged_file_is_refused_with_its_name_and_the_cause, COUNT_OF(damage
     ck_assert_ptr_null(file);
 }
 
+TEST(a_header_beyond_the_limit_names_the_limit)
+{
+    nn_model_file *file;
+    const char *path = test_write_file("vast", "\1\0\0\x20\0\0\0\0{}", 10);
+    ASSERT_STATUS(nn_model_file_open(path, &file), ARCH_EFORMAT, path,
+                  "536870913 bytes, over the limit of 512 MiB");
+    path = test_write_text("text", "12345678{}");
+    ASSERT_STATUS(nn_model_file_open(path, &file), ARCH_EFORMAT, "not a safetensors file");
+}
+
 TEST(a_newer_format_is_refused_by_its_version)
 {
     nn_model_file *file;
