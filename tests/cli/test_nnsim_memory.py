@@ -3,6 +3,7 @@
 import gzip
 import json
 import random
+import re
 import struct
 import xml.etree.ElementTree as ElementTree
 
@@ -110,6 +111,15 @@ class StoreAndRecall(MemoryTest):
         for flags, words in (([], "do not come back"), (["--radius", 2], "30 of the patterns")):
             told = self.call("memory", "store", "in.txt", "-o", "m", "--quiet", *flags).stderr
             self.assertIn(words, told)
+
+    def test_a_new_sdm_loses_no_pattern_unless_its_addresses_are_given(self):
+        draws = (strings(20, 256, seed) for seed in range(100))
+        patterns = next(p for p in draws if self.store(p, "--kind", "sdm", "--seed", 1)["lost"])
+        told = self.call("memory", "store", "in.txt", "--kind", "sdm", "-o", "found").stderr
+        self.assertNotIn("no trace", told)
+        seed = re.search(r"took --seed (\d+)", told)[1]
+        self.assertEqual(self.store(patterns, "--kind", "sdm", "--seed", seed)["lost"], 0)
+        self.assertEqual(self.read("found"), self.read("m"))
 
     def test_wrong_usage_is_named(self):
         cases = {

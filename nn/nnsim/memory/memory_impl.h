@@ -9,9 +9,7 @@
 
 #include <stdio.h>
 
-/* ---- Memory ---- */
-
-/* What the nnsim memory commands share. */
+/* ---- What the commands share ---- */
 
 /* --steps and --asynchronous, and the options that they give. */
 extern const cli_flag cli_recall_flags[];
@@ -34,10 +32,7 @@ cli_phrase cli_memory_phrase(const nn_memory_design *design);
 /* A new object that describes the memory. */
 json_t *cli_memory_json(const nn_memory_info *info);
 
-/* ---- Memory capacity ---- */
-
-/* The parts of nnsim memory capacity: its experiments (memory_capacity.c), and what it says
- * (memory_capacity_report.c) and draws (memory_capacity_plot.c) of them. */
+/* ---- nnsim memory capacity ---- */
 
 enum { CLI_NOISE_LEVELS = 13, CLI_MAX_CASES = 256 };
 
@@ -71,10 +66,7 @@ arch_status cli_study_print(const cli_study *study, FILE *out);
 /* Draws them as SVG. */
 arch_status cli_study_plot(const cli_study *study, const char *path);
 
-/* ---- Memory times ---- */
-
-/* The parts of nnsim memory times: its timings (memory_times.c) and what it says of them
- * (memory_times_report.c). */
+/* ---- nnsim memory times ---- */
 
 enum { CLI_STORES = 10, CLI_RECALLS = 50 }; /* the paper's task */
 enum { CLI_MAX_LENGTHS = 8 };

@@ -1,10 +1,13 @@
 /* nnsim memory store: puts patterns into a new memory, or adds them to one. */
-#include "nn/nnsim/cli/cli_impl.h"
 #include "nn/nnsim/memory/memory_impl.h"
 
 #include <stdio.h>
 
-enum { MOST_CHECKED = 1000 };
+enum {
+    MOST_CHECKED = 1000,
+    MOST_SEEDS = 64,
+    FEW_LOST = 3 /* where more are lost, other addresses are unlikely to keep them all */
+};
 
 static struct {
     cli_list patterns;
@@ -32,7 +35,8 @@ static const cli_flag design_flags[] = {
      .count = &args.design.locations, .most = NN_MAX_BITS},
     {"--radius", "N", "SDM: select the locations this near to an address (default: about five)",
      .count = &args.design.radius, .most = NN_MAX_BITS},
-    {"--seed", "N", "SDM: of the locations' addresses (default: 1)", .seed = &args.design.seed},
+    {"--seed", "N", "SDM: of the addresses (default: 1, or the first that loses no pattern)",
+     .seed = &args.design.seed},
     {0},
 };
 
@@ -44,9 +48,7 @@ typedef struct {
 
 static arch_status load_earlier(arch_node *node, job *work)
 {
-    arch_status status = nn_memory_load(node, args.init, &work->memory);
-    if (status != ARCH_OK)
-        return status;
+    ARCH_TRY(nn_memory_load(node, args.init, &work->memory));
     const nn_memory_design *design = &nn_memory_describe(work->memory)->design;
     if (!design->address_bits != !args.addresses)
         return ARCH_FAIL(ARCH_EINVAL, "%s was made %s --addresses, and must go on so", args.init,
@@ -60,38 +62,67 @@ static arch_status load_earlier(arch_node *node, job *work)
 static arch_status split_into_bits(nn_bit_list *patterns)
 {
     nn_bit_list bits = {.bits = 1};
-    arch_status status = nn_bit_list_grow(&bits, patterns->bits);
-    for (size_t i = 0; status == ARCH_OK && i < bits.count; i++)
+    ARCH_TRY(nn_bit_list_grow(&bits, patterns->bits));
+    for (size_t i = 0; i < bits.count; i++)
         bits.words[i] = nn_bits_get(patterns->words, i);
     nn_bit_list_release(patterns);
     *patterns = bits;
-    return status;
+    return ARCH_OK;
 }
 
 static arch_status read_inputs(arch_node *node, job *work)
 {
-    arch_status status = cli_patterns_share(node, args.patterns, &args.reading, &work->patterns);
-    if (status != ARCH_OK || !args.addresses)
-        return status;
+    ARCH_TRY(cli_patterns_share(node, args.patterns, &args.reading, &work->patterns));
+    if (!args.addresses)
+        return ARCH_OK;
     cli_list path = {1, (char *const *)&args.addresses};
-    status = cli_patterns_share(node, path, &args.reading, &work->addresses);
-    if (status == ARCH_OK && !args.init && work->patterns.count == 1 && !work->patterns.width &&
+    ARCH_TRY(cli_patterns_share(node, path, &args.reading, &work->addresses));
+    if (!args.init && work->patterns.count == 1 && !work->patterns.width &&
         work->patterns.bits == work->addresses.count)
-        status = split_into_bits(&work->patterns);
-    if (status == ARCH_OK && work->addresses.count != work->patterns.count)
+        ARCH_TRY(split_into_bits(&work->patterns));
+    if (work->addresses.count != work->patterns.count)
         return ARCH_FAIL(ARCH_EFORMAT, "there are %zu patterns, but %s has %zu addresses",
                          work->patterns.count, args.addresses, work->addresses.count);
-    return status;
+    return ARCH_OK;
 }
 
-static arch_status create_new(arch_node *node, job *work)
+static void store_patterns(job *work)
+{
+    nn_memory_store(work->memory, work->patterns.words, work->addresses.words,
+                    work->patterns.count);
+}
+
+static arch_status fill_new(arch_node *node, uint64_t seed, job *work)
 {
     nn_memory_design design = args.design;
+    design.seed = seed;
     design.bits = work->patterns.bits;
     design.width = work->patterns.width;
     design.address_bits = work->addresses.bits;
     design.address_width = work->addresses.width;
-    return nn_memory_create(node, &design, &work->memory);
+    nn_memory_destroy(work->memory);
+    ARCH_TRY(nn_memory_create(node, &design, &work->memory));
+    store_patterns(work);
+    return ARCH_OK;
+}
+
+/* At the default radius, about one pattern in 150 is near to no location of an SDM, and leaves no
+ * trace. A wider radius would cost capacity, while other random addresses cost nothing. */
+static arch_status fill_new_without_loss(arch_node *node, job *work)
+{
+    ARCH_TRY(fill_new(node, args.design.seed, work));
+    size_t lost = nn_memory_describe(work->memory)->lost;
+    if (lost == 0 || lost > FEW_LOST || cli_given("--seed") || cli_given("--radius"))
+        return ARCH_OK;
+    for (uint64_t seed = 2; seed <= MOST_SEEDS; seed++) {
+        ARCH_TRY(fill_new(node, seed, work));
+        if (nn_memory_describe(work->memory)->lost > 0)
+            continue;
+        if (arch_node_id(node) == 0)
+            cli_note("took --seed %d, whose addresses lose no pattern", (int)seed);
+        return ARCH_OK;
+    }
+    return fill_new(node, args.design.seed, work);
 }
 
 /* Counts the new patterns that one step gives back, so that an overfull memory is noticed now. */
@@ -100,15 +131,15 @@ static arch_status check(job *work)
     const nn_bit_list *patterns = &work->patterns;
     const nn_bit_list *cues = args.addresses ? &work->addresses : patterns;
     nn_bit_list answer = {.bits = patterns->bits};
-    arch_status status = nn_bit_list_grow(&answer, 1);
+    ARCH_TRY(nn_bit_list_grow(&answer, 1));
     work->checked = patterns->count < MOST_CHECKED ? patterns->count : MOST_CHECKED;
-    for (size_t i = 0; status == ARCH_OK && i < work->checked; i++) {
+    for (size_t i = 0; i < work->checked; i++) {
         size_t k = i * patterns->count / work->checked;
         nn_memory_recall(work->memory, nn_bit_list_at(cues, k), &(nn_recall_options){.steps = 1},
                          answer.words);
         work->stable += !nn_bits_distance(answer.words, nn_bit_list_at(patterns, k), answer.bits);
     }
-    return status;
+    return ARCH_OK;
 }
 
 static void warn(const job *work, const nn_memory_info *info)
@@ -146,20 +177,17 @@ static arch_status store(arch_node *node, void *outputs)
 {
     bool root = arch_node_id(node) == 0;
     job work = {0};
-    arch_status status = arch_agree(arch_world(node), root ? cli_files_probe(outputs) : ARCH_OK);
-    if (status == ARCH_OK && args.init)
-        status = load_earlier(node, &work);
-    if (status == ARCH_OK)
-        status = read_inputs(node, &work);
-    if (status == ARCH_OK && !args.init)
-        status = create_new(node, &work);
-    if (status != ARCH_OK)
-        return status;
-    nn_memory_store(work.memory, work.patterns.words, work.addresses.words, work.patterns.count);
-    status = check(&work);
-    if (status == ARCH_OK)
-        status = nn_memory_save(work.memory, args.output);
-    return status == ARCH_OK && root ? report(&work) : status;
+    ARCH_TRY(arch_agree(arch_world(node), root ? cli_files_probe(outputs) : ARCH_OK));
+    if (args.init)
+        ARCH_TRY(load_earlier(node, &work));
+    ARCH_TRY(read_inputs(node, &work));
+    if (args.init)
+        store_patterns(&work);
+    else
+        ARCH_TRY(fill_new_without_loss(node, &work));
+    ARCH_TRY(check(&work));
+    ARCH_TRY(nn_memory_save(work.memory, args.output));
+    return root ? report(&work) : ARCH_OK;
 }
 
 static int run(void)
