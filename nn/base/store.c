@@ -14,7 +14,6 @@
 enum { PIPE_HEAD = 1 << 20, COPY_CHUNK = 1 << 15 };
 
 struct nn_store {
-    char *name;
     uint64_t size;
 
     /* The first `kept` bytes: up to head_size of them in memory, and the others in a file. */
@@ -30,6 +29,8 @@ struct nn_store {
     uint64_t fed; /* more than is kept once the store has passed bytes straight on */
     bool once;
     int pipe;
+
+    char name[];
 };
 
 static size_t least(uint64_t a, size_t b)
@@ -89,9 +90,9 @@ static arch_status keep_in_file(nn_store *store, uint64_t wanted)
 {
     unsigned char chunk[COPY_CHUNK];
     size_t got;
-    arch_status status = take_from_feed(store, chunk, least(wanted, sizeof chunk), &got);
-    if (status != ARCH_OK || got == 0)
-        return status;
+    ARCH_TRY(take_from_feed(store, chunk, least(wanted, sizeof chunk), &got));
+    if (got == 0)
+        return ARCH_OK;
     const char *folder = getenv("TMPDIR");
     folder = folder && *folder ? folder : "/tmp";
     if (store->file < 0) {
@@ -114,12 +115,10 @@ static bool has_more_to_feed(const nn_store *store)
 
 arch_status nn_store_reach(nn_store *store, uint64_t size)
 {
-    arch_status status = ARCH_OK;
-    while (status == ARCH_OK && has_more_to_feed(store) && store->fed == store->kept &&
-           store->kept < size)
-        status = store->kept < store->head_size ? keep_in_memory(store, size - store->kept)
-                                                : keep_in_file(store, size - store->kept);
-    return status;
+    while (has_more_to_feed(store) && store->fed == store->kept && store->kept < size)
+        ARCH_TRY(store->kept < store->head_size ? keep_in_memory(store, size - store->kept)
+                                                : keep_in_file(store, size - store->kept));
+    return ARCH_OK;
 }
 
 static arch_status read_kept(const nn_store *store, uint64_t offset, unsigned char *bytes,
@@ -141,22 +140,25 @@ arch_status nn_store_read(nn_store *store, uint64_t offset, void *bytes, size_t 
     *got = 0;
     if (store->fed > store->kept && offset != store->fed)
         return ARCH_FAIL(ARCH_EIO, "cannot read %s a second time", store->name);
-    arch_status status = store->once ? ARCH_OK : nn_store_reach(store, offset + size);
-    if (status == ARCH_OK)
-        status = read_kept(store, offset, bytes, size, got);
+    if (!store->once)
+        ARCH_TRY(nn_store_reach(store, offset + size));
+    ARCH_TRY(read_kept(store, offset, bytes, size, got));
     size_t passed_on = 0;
-    if (status == ARCH_OK && *got < size && has_more_to_feed(store))
-        status = take_from_feed(store, (unsigned char *)bytes + *got, size - *got, &passed_on);
+    if (*got < size && has_more_to_feed(store))
+        ARCH_TRY(take_from_feed(store, (unsigned char *)bytes + *got, size - *got, &passed_on));
     *got += passed_on;
-    return status;
+    return ARCH_OK;
 }
 
 static arch_status create(const char *name, nn_store **out)
 {
-    nn_store *store = *out = calloc(1, sizeof *store);
-    if (store)
-        *store = (nn_store){.name = strdup(name), .file = -1, .pipe = -1};
-    return store && store->name ? ARCH_OK : NN_OUT_OF_MEMORY();
+    size_t size = strlen(name) + 1;
+    *out = malloc(sizeof **out + size);
+    if (!*out)
+        return NN_OUT_OF_MEMORY();
+    **out = (nn_store){.file = -1, .pipe = -1};
+    memcpy((*out)->name, name, size);
+    return ARCH_OK;
 }
 
 static arch_status close_on_failure(arch_status status, nn_store **store)
@@ -200,33 +202,29 @@ static arch_status attach_file(nn_store *store, const char *path)
     }
     store->pipe = store->file;
     store->file = -1;
-    arch_status status = attach_feed(store, read_pipe, store, PIPE_HEAD);
-    return status == ARCH_OK ? nn_store_reach(store, PIPE_HEAD) : status;
+    ARCH_TRY(attach_feed(store, read_pipe, store, PIPE_HEAD));
+    return nn_store_reach(store, PIPE_HEAD);
 }
 
 arch_status nn_store_open(const char *path, nn_store **store)
 {
-    arch_status status = create(path ? path : "standard input", store);
-    return close_on_failure(status == ARCH_OK ? attach_file(*store, path) : status, store);
+    ARCH_TRY(create(path ? path : "standard input", store));
+    return close_on_failure(attach_file(*store, path), store);
 }
 
 arch_status nn_store_open_memory(const void *bytes, size_t size, nn_store **store)
 {
-    arch_status status = create("the data", store);
-    if (status == ARCH_OK) {
-        (*store)->head = bytes;
-        (*store)->size = (*store)->kept = (*store)->head_size = size;
-    }
-    return close_on_failure(status, store);
+    ARCH_TRY(create("the data", store));
+    (*store)->head = bytes;
+    (*store)->size = (*store)->kept = (*store)->head_size = size;
+    return ARCH_OK;
 }
 
 arch_status nn_store_open_feed(const char *name, nn_feed *feed, void *self, size_t in_memory,
                                nn_store **store)
 {
-    arch_status status = create(name, store);
-    if (status == ARCH_OK)
-        status = attach_feed(*store, feed, self, in_memory);
-    return close_on_failure(status, store);
+    ARCH_TRY(create(name, store));
+    return close_on_failure(attach_feed(*store, feed, self, in_memory), store);
 }
 
 void nn_store_close(nn_store *store)
@@ -238,7 +236,6 @@ void nn_store_close(nn_store *store)
     if (store->pipe >= 0)
         close(store->pipe);
     free(store->owned_head);
-    free(store->name);
     free(store);
 }
 

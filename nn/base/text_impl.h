@@ -2,7 +2,6 @@
 #ifndef NN_BASE_TEXT_IMPL_H
 #define NN_BASE_TEXT_IMPL_H
 
-#include "arch/arch.h"
 #include "arch/machine/try_impl.h"
 #include "nn/base/remark.h"
 #include "nn/base/text.h"

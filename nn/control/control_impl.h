@@ -2,11 +2,12 @@
 #ifndef NN_CONTROL_CONTROL_IMPL_H
 #define NN_CONTROL_CONTROL_IMPL_H
 
+#include "arch/machine/try_impl.h"
 #include "blas/kernels/kernels_impl.h"
 #include "nn/control/controller.h"
 #include "nn/control/rbf.h"
 
-/* ---- Rbf ---- */
+/* ---- Radial-basis nets ---- */
 
 struct nn_rbf {
     const spread_kernels *kernels;
@@ -21,7 +22,7 @@ struct nn_rbf {
 /* What a forward or a backward pass costs, for machine models. */
 arch_work nn_rbf_work(const nn_rbf *net, bool backward);
 
-/* ---- Controller ---- */
+/* ---- Controllers, their trajectories and their plants ---- */
 
 enum { NN_ORDER = 4 }; /* of the Adams-Bashforth method */
 
@@ -76,7 +77,7 @@ arch_status nn_plant_check(const nn_plant *plant);
 void nn_plant_adjoint(const nn_plant *plant, const double *point, const double *controls,
                       const double *by_rate, double *probe, double *by_state, double *by_controls);
 
-/* ---- Sweep ---- */
+/* ---- Sweeps ---- */
 
 /* Training, apart from how the cells of a sweep are shared out. The library shares them over a
  * team; the benchmarks drive this same code with OpenMP, MPI and OpenSHMEM. */

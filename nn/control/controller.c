@@ -9,7 +9,7 @@
 enum { MAX_CELLS = 1 << 30, MAX_STEPS = 1 << 30 };
 static const double FIRST_WEIGHTS = 0.1;
 
-static arch_status settle_number(double *value, double usual, const char *name)
+static arch_status resolve_number(double *value, double usual, const char *name)
 {
     if (*value == 0)
         *value = usual;
@@ -18,7 +18,7 @@ static arch_status settle_number(double *value, double usual, const char *name)
     return ARCH_FAIL(ARCH_EINVAL, "%s must be positive and finite, not %g", name, *value);
 }
 
-static arch_status settle_options(nn_controller_options *o)
+static arch_status resolve_options(nn_controller_options *o)
 {
     o->max_steps = o->max_steps ? o->max_steps : 300;
     o->hold = o->hold ? o->hold : 20;
@@ -27,10 +27,9 @@ static arch_status settle_options(nn_controller_options *o)
     if (o->hold > o->max_steps)
         return ARCH_FAIL(ARCH_EINVAL, "nothing can hold for %zu steps when max_steps is %zu",
                          o->hold, o->max_steps);
-    if (settle_number(&o->time_step, 0.1, "time_step") != ARCH_OK ||
-        settle_number(&o->tolerance, 0.01, "tolerance") != ARCH_OK)
-        return ARCH_EINVAL;
-    return settle_number(&o->escape, 4, "escape");
+    ARCH_TRY(resolve_number(&o->time_step, 0.1, "time_step"));
+    ARCH_TRY(resolve_number(&o->tolerance, 0.01, "tolerance"));
+    return resolve_number(&o->escape, 4, "escape");
 }
 
 static arch_status adopt_ranges(nn_controller *self)
@@ -74,6 +73,18 @@ static arch_status allocate_workspace(nn_controller *self)
     return complete ? ARCH_OK : ARCH_ENOMEM;
 }
 
+static arch_status prepare(nn_controller *self)
+{
+    const nn_plant *plant = &self->plant;
+    ARCH_TRY(nn_plant_check(plant));
+    ARCH_TRY(resolve_options(&self->options));
+    ARCH_TRY(adopt_ranges(self));
+    ARCH_TRY(
+        nn_rbf_create(nn_point_length(plant), plant->controls, &self->options.net, &self->net));
+    nn_rbf_randomize(self->net, self->options.seed, FIRST_WEIGHTS);
+    return allocate_workspace(self);
+}
+
 arch_status nn_controller_create(const nn_plant *plant, const nn_controller_options *options,
                                  nn_controller **out)
 {
@@ -87,23 +98,12 @@ arch_status nn_controller_create(const nn_plant *plant, const nn_controller_opti
     if (options)
         self->options = *options;
 
-    arch_status status = nn_plant_check(plant);
+    arch_status status = prepare(self);
     if (status == ARCH_OK)
-        status = settle_options(&self->options);
-    if (status == ARCH_OK)
-        status = adopt_ranges(self);
-    if (status == ARCH_OK)
-        status =
-            nn_rbf_create(nn_point_length(plant), plant->controls, &self->options.net, &self->net);
-    if (status == ARCH_OK)
-        status = allocate_workspace(self);
-    if (status != ARCH_OK) {
+        *out = self;
+    else
         nn_controller_destroy(self);
-        return status;
-    }
-    nn_rbf_randomize(self->net, self->options.seed, FIRST_WEIGHTS);
-    *out = self;
-    return ARCH_OK;
+    return status;
 }
 
 void nn_controller_destroy(nn_controller *controller)

@@ -96,7 +96,8 @@ typedef struct {
  * report->converged. Every member passes a controller made alike, and the same options. All start
  * from member 0's weights, and end with the same bits whatever the team and the balancing scheme.
  * Collective; blocks. Fails on every member with ARCH_EINVAL, ARCH_ENOMEM, or ARCH_ENUMERIC if the
- * plant gives an error or a gradient that is not finite. */
+ * plant gives an error or a gradient that is not finite. Lack of memory during a sweep ends the
+ * run. */
 arch_status nn_controller_train(nn_controller *controller, arch_team *team,
                                 const nn_control_options *options, nn_control_report *report);
 

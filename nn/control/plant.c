@@ -6,7 +6,8 @@
 
 enum { MAX_VARIABLES = 1 << 20 };
 
-/* Of a variable's scale: about the cube root of the precision, where truncation meets rounding. */
+/* The step of a central difference, relative to the variable's scale. At about the cube root of the
+ * precision, the errors of truncation and of rounding are equal. */
 static const double NUDGE = 6e-6;
 
 static arch_status check_ranges(const nn_range *ranges, size_t count, const char *what)
@@ -29,12 +30,9 @@ arch_status nn_plant_check(const nn_plant *plant)
                          plant->states, plant->parameters, plant->controls);
     if (!plant->region || !plant->limits)
         return ARCH_FAIL(ARCH_EINVAL, "the plant has no %s", plant->region ? "limits" : "region");
-    arch_status status = check_ranges(plant->region, plant->states, "state");
-    if (status == ARCH_OK)
-        status = check_ranges(plant->region + plant->states, plant->parameters, "parameter");
-    if (status == ARCH_OK)
-        status = check_ranges(plant->limits, plant->controls, "control");
-    return status;
+    ARCH_TRY(check_ranges(plant->region, plant->states, "state"));
+    ARCH_TRY(check_ranges(plant->region + plant->states, plant->parameters, "parameter"));
+    return check_ranges(plant->limits, plant->controls, "control");
 }
 
 typedef struct {

@@ -47,9 +47,7 @@ static arch_status plan(nn_rbf *net, const nn_rbf_options *options)
         return ARCH_FAIL(ARCH_EINVAL, "a net cannot have %zu inputs and %zu outputs", net->inputs,
                          net->outputs);
     bool listed = options->centers || options->center_count;
-    arch_status status = (listed ? plan_list : plan_lattice)(net, options);
-    if (status != ARCH_OK)
-        return status;
+    ARCH_TRY((listed ? plan_list : plan_lattice)(net, options));
     if (net->width < 0 || !isnormal(net->width * net->width))
         return ARCH_FAIL(ARCH_EINVAL, "the units need a positive width, not %g", net->width);
     arch_node *node = arch_self();
@@ -83,9 +81,7 @@ arch_status nn_rbf_create(size_t inputs, size_t outputs, const nn_rbf_options *o
     *out = NULL;
     nn_rbf_options given = options ? *options : (nn_rbf_options){0};
     nn_rbf planned = {.inputs = inputs, .outputs = outputs, .width = given.width};
-    arch_status status = plan(&planned, &given);
-    if (status != ARCH_OK)
-        return status;
+    ARCH_TRY(plan(&planned, &given));
 
     arch_node *node = arch_self();
     nn_rbf *net = arch_alloc(node, 1, sizeof *net);

@@ -11,9 +11,7 @@ arch_status nn_rbf_save(const nn_rbf *net, const char *path)
     ARCH_REQUIRE(net);
     ARCH_REQUIRE(path);
     spread_outfile file;
-    arch_status status = spread_outfile_open(&file, path);
-    if (status != ARCH_OK)
-        return status;
+    ARCH_TRY(spread_outfile_open(&file, path));
 
     size_t n = net->units;
     nn_tensor_header *header = nn_tensor_header_create();
@@ -22,7 +20,7 @@ arch_status nn_rbf_save(const nn_rbf *net, const char *path)
     nn_tensor_header_add_tensor(header, "bias", NN_F64, net->outputs, 0);
     nn_tensor_header_add_tensor(header, "centers", NN_F64, n, net->inputs);
     nn_tensor_header_add_tensor(header, "width", NN_F64, 1, 0);
-    status = nn_tensor_header_write(header, &file);
+    arch_status status = nn_tensor_header_write(header, &file);
     if (status != ARCH_OK) {
         spread_outfile_discard(&file);
         return status;
@@ -50,16 +48,17 @@ static arch_status read_tensor(nn_tensor_file *file, const char *name, size_t ro
     if (tensor->shape[0] != rows || tensor->shape[1] != columns)
         return ARCH_FAIL(ARCH_EFORMAT, "%s: \"%s\" is %zu x %zu, but the net needs %zu x %zu", path,
                          name, tensor->shape[0], tensor->shape[1], rows, columns);
-    arch_status status = nn_tensor_file_read(file, tensor, 0, rows * columns, ARCH_DOUBLE, values);
-    for (size_t i = 0; status == ARCH_OK && i < rows * columns; i++)
+    ARCH_TRY(nn_tensor_file_read(file, tensor, 0, rows * columns, ARCH_DOUBLE, values));
+    for (size_t i = 0; i < rows * columns; i++)
         if (!isfinite(values[i]))
             return ARCH_FAIL(ARCH_EFORMAT, "%s: element %zu of \"%s\" is not finite", path, i,
                              name);
-    return status;
+    return ARCH_OK;
 }
 
-/* To single precision, in which another program may have saved the file again. */
-static bool agree(double a, double b)
+/* Compares to single precision only, since another program may have saved the file again in that.
+ */
+static bool are_close(double a, double b)
 {
     return fabs(a - b) <= 1e-6 * fabs(b);
 }
@@ -67,31 +66,30 @@ static bool agree(double a, double b)
 static arch_status check_units(const nn_rbf *net, nn_tensor_file *file, double *values)
 {
     const char *path = nn_tensor_file_path(file);
-    arch_status status = read_tensor(file, "centers", net->units, net->inputs, values);
-    for (size_t j = 0; status == ARCH_OK && j < net->units; j++)
+    ARCH_TRY(read_tensor(file, "centers", net->units, net->inputs, values));
+    for (size_t j = 0; j < net->units; j++)
         for (size_t i = 0; i < net->inputs; i++)
-            if (!agree(values[j * net->inputs + i], net->centers[i * net->units + j]))
+            if (!are_close(values[j * net->inputs + i], net->centers[i * net->units + j]))
                 return ARCH_FAIL(ARCH_EFORMAT, "%s: center %zu is not the net's", path, j);
-    if (status == ARCH_OK)
-        status = read_tensor(file, "width", 1, 1, values);
-    if (status == ARCH_OK && !agree(values[0], net->width))
+    ARCH_TRY(read_tensor(file, "width", 1, 1, values));
+    if (!are_close(values[0], net->width))
         return ARCH_FAIL(ARCH_EFORMAT, "%s has units of width %g, but the net's are %g wide", path,
                          values[0], net->width);
-    return status;
+    return ARCH_OK;
 }
 
 static arch_status read_weights(nn_rbf *net, nn_tensor_file *file, double *values)
 {
     size_t n = net->units;
     double *biases = values + net->outputs * n;
-    arch_status status = read_tensor(file, "weight", net->outputs, n, values);
-    if (status == ARCH_OK)
-        status = read_tensor(file, "bias", net->outputs, 1, biases);
-    for (size_t o = 0; status == ARCH_OK && o < net->outputs; o++) {
+    ARCH_TRY(check_units(net, file, values));
+    ARCH_TRY(read_tensor(file, "weight", net->outputs, n, values));
+    ARCH_TRY(read_tensor(file, "bias", net->outputs, 1, biases));
+    for (size_t o = 0; o < net->outputs; o++) {
         memcpy(net->weights + o * (n + 1), values + o * n, n * sizeof *values);
         net->weights[o * (n + 1) + n] = biases[o];
     }
-    return status;
+    return ARCH_OK;
 }
 
 arch_status nn_rbf_read(nn_rbf *net, const char *path)
@@ -99,14 +97,10 @@ arch_status nn_rbf_read(nn_rbf *net, const char *path)
     ARCH_REQUIRE(net);
     ARCH_REQUIRE(path);
     nn_tensor_file *file;
-    arch_status status = nn_tensor_file_open(path, &file);
-    if (status != ARCH_OK)
-        return status;
+    ARCH_TRY(nn_tensor_file_open(path, &file));
     size_t rows = net->inputs > net->outputs ? net->inputs : net->outputs;
     double *values = arch_alloc(arch_self(), rows, (net->units + 1) * sizeof *values);
-    status = values ? check_units(net, file, values) : ARCH_ENOMEM;
-    if (status == ARCH_OK)
-        status = read_weights(net, file, values);
+    arch_status status = values ? read_weights(net, file, values) : ARCH_ENOMEM;
     arch_free(values);
     nn_tensor_file_close(file);
     return status;

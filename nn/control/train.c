@@ -9,29 +9,29 @@ typedef struct {
     arch_team *team;
     const nn_control_options *options;
     arch_balancer *balancer;
-    double *costs; /* of this member's cells */
-    double *terms; /* likewise */
-    size_t room;   /* in terms, in doubles */
+    double *costs;   /* of this member's cells */
+    double *terms;   /* likewise */
+    size_t capacity; /* of terms, in doubles */
 } team_sweeper;
 
 /* A member's share changes from round to round, and room for all cells would not scale. */
-static void make_room(team_sweeper *self, size_t doubles)
+static void reserve_terms(team_sweeper *self, size_t doubles)
 {
-    if (doubles <= self->room)
+    if (doubles <= self->capacity)
         return;
     arch_free(self->terms);
-    self->room = doubles + doubles / 2;
-    self->terms = arch_alloc(arch_self(), self->room, sizeof *self->terms);
+    self->capacity = doubles + doubles / 2;
+    self->terms = arch_alloc(arch_self(), self->capacity, sizeof *self->terms);
     if (!self->terms)
         arch_abort(ARCH_ENOMEM, "%s", arch_error_message());
 }
 
-static void sweep_together(nn_sweeper *sweeper, const nn_sweep *sweep, double *total)
+static void sweep_on_team(nn_sweeper *sweeper, const nn_sweep *sweep, double *total)
 {
     team_sweeper *self = (team_sweeper *)sweeper;
     size_t count, steps = 0;
     const size_t *cells = arch_balancer_tasks(self->balancer, arch_team_index(self->team), &count);
-    make_room(self, count * sweep->width);
+    reserve_terms(self, count * sweep->width);
     for (size_t i = 0; i < count; i++) {
         double *term = self->terms + i * sweep->width;
         nn_sweep_cell(self->controller, sweep, cells[i], term);
@@ -77,7 +77,7 @@ static arch_status iterate(nn_controller *controller, arch_team *team,
     nn_control_options given = options ? *options : (nn_control_options){0};
     if (!given.iterations)
         given.iterations = learning ? TRAINING_ITERATIONS : ASSESSING_ITERATIONS;
-    team_sweeper self = {.base = {.sweep = sweep_together, .goes_on = all_go_on},
+    team_sweeper self = {.base = {.sweep = sweep_on_team, .goes_on = all_go_on},
                          .controller = controller,
                          .team = team,
                          .options = &given};

@@ -7,7 +7,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { FIRST_VERDICT = 10, LEAST_TRIALS = 100 };
+enum { LEAST_STORED = 10, LEAST_TRIALS = 100 };
 
 /* A memory under test. Its patterns are made again whenever they are needed. */
 typedef struct {
@@ -25,9 +25,7 @@ static arch_status subject_create(arch_node *node, const nn_memory_design *desig
     *s = (subject){.bits = design->bits, .seed = design->seed, .options = options};
     if (design->address_bits)
         return ARCH_FAIL(ARCH_EINVAL, "the experiments store each pattern under itself");
-    arch_status status = nn_memory_create(node, design, &s->memory);
-    if (status != ARCH_OK)
-        return status;
+    ARCH_TRY(nn_memory_create(node, design, &s->memory));
     s->pattern = nn_alloc_everywhere(2 * nn_bits_words(s->bits), sizeof *s->pattern);
     if (!s->pattern)
         return ARCH_ENOMEM;
@@ -51,16 +49,16 @@ typedef struct {
     nn_recall_ending ending;
     size_t wrong;
     bool exact; /* passing through the pattern in a cycle does not count */
-} verdict;
+} outcome;
 
-static verdict try_recall(subject *s, size_t index, size_t flips, uint64_t noise_seed)
+static outcome try_recall(subject *s, size_t index, size_t flips, uint64_t noise_seed)
 {
     nn_bits_random(s->pattern, s->bits, s->seed, index);
     memcpy(s->answer, s->pattern, nn_bits_words(s->bits) * sizeof *s->answer);
     nn_bits_corrupt(s->answer, s->bits, flips, noise_seed);
     nn_recall recall = nn_memory_recall(s->memory, s->answer, s->options, s->answer);
     size_t wrong = nn_bits_distance(s->answer, s->pattern, s->bits);
-    return (verdict){recall.ending, wrong, wrong == 0 && recall.ending == NN_RECALL_FIXED_POINT};
+    return (outcome){recall.ending, wrong, wrong == 0 && recall.ending == NN_RECALL_FIXED_POINT};
 }
 
 /* Recalls all that is stored, and adds a point to the curves. */
@@ -70,7 +68,7 @@ static void examine(subject *s, nn_capacity *result)
         (nn_capacity){.info = s->memory->info, .exact = result->exact, .close = result->close};
     size_t count = result->info.stored;
     for (size_t k = 0; k < count; k++) {
-        verdict got = try_recall(s, k, 0, 0);
+        outcome got = try_recall(s, k, 0, 0);
         if (got.exact)
             continue;
         result->failures++;
@@ -80,8 +78,22 @@ static void examine(subject *s, nn_capacity *result)
     }
     result->exact[count - 1] = (double)(count - result->failures) / (double)count;
     result->close[count - 1] = (double)(count - result->far) / (double)count;
-    result->reached = count >= FIRST_VERDICT && 2 * result->failures > count;
+    result->reached = count >= LEAST_STORED && 2 * result->failures > count;
     result->capacity = count - result->reached;
+}
+
+static arch_status fill_up(subject *s, nn_capacity *result)
+{
+    size_t most = 2 * s->memory->rows + LEAST_STORED;
+    result->exact = nn_alloc_everywhere(2 * most, sizeof(double));
+    if (!result->exact)
+        return ARCH_ENOMEM;
+    result->close = result->exact + most;
+    while (!result->reached && result->info.stored < most) {
+        store_next(s);
+        examine(s, result);
+    }
+    return ARCH_OK;
 }
 
 arch_status(nn_capacity_measure)(arch_node *node, const nn_memory_design *design,
@@ -91,15 +103,8 @@ arch_status(nn_capacity_measure)(arch_node *node, const nn_memory_design *design
     *result = (nn_capacity){0};
     subject s;
     arch_status status = subject_create(node, design, options, &s);
-    size_t most = status == ARCH_OK ? 2 * s.memory->rows + FIRST_VERDICT : 0;
-    if (status == ARCH_OK && !(result->exact = nn_alloc_everywhere(2 * most, sizeof(double))))
-        status = ARCH_ENOMEM;
     if (status == ARCH_OK)
-        result->close = result->exact + most;
-    while (status == ARCH_OK && !result->reached && result->info.stored < most) {
-        store_next(&s);
-        examine(&s, result);
-    }
+        status = fill_up(&s, result);
     subject_release(&s);
     return status;
 }

@@ -154,7 +154,7 @@ static void subtract_rest(int32_t *restrict to, const int32_t *restrict part,
 }
 
 /* Sets the potentials to the effect of this node's neurons alone. */
-static void exert(hopfield *self, const uint64_t *in)
+static void find_local_potentials(hopfield *self, const uint64_t *in)
 {
     nn_memory *memory = &self->base;
     nn_memory_sum(memory, choose(memory, self->state, in), true, self->on);
@@ -167,7 +167,7 @@ static void exert(hopfield *self, const uint64_t *in)
 
 /* The ring algorithm. The packet of each band starts at the node after its owner and visits every
  * node, each of which adds its effect, until it comes home complete. */
-static void circulate(hopfield *self)
+static void sum_round_the_ring(hopfield *self)
 {
     nn_memory *memory = &self->base;
     size_t length = memory->holders;
@@ -186,12 +186,12 @@ static void circulate(hopfield *self)
     }
 }
 
-static void step_together(hopfield *self, const uint64_t *in, uint64_t *out)
+static void step_synchronously(hopfield *self, const uint64_t *in, uint64_t *out)
 {
     nn_memory *memory = &self->base;
     if (memory->band.count > 0) {
-        exert(self, in);
-        circulate(self);
+        find_local_potentials(self, in);
+        sum_round_the_ring(self);
     }
     uint8_t *mine = (uint8_t *)out + (memory->band.first + 7) / 8;
     memory->kernels->threshold(self->potentials + memory->band.first,
@@ -201,7 +201,7 @@ static void step_together(hopfield *self, const uint64_t *in, uint64_t *out)
 }
 
 /* Has the owner of a neuron that has changed tell all nodes its effect. */
-static void announce(hopfield *self, size_t neuron, bool now_on)
+static void broadcast_change(hopfield *self, size_t neuron, bool now_on)
 {
     nn_memory *memory = &self->base;
     const member *holder = self->ring;
@@ -219,12 +219,12 @@ static void announce(hopfield *self, size_t neuron, bool now_on)
 }
 
 /* Every node follows all potentials through the sweep, so only a change needs communication. */
-static void step_in_turn(hopfield *self, const uint64_t *in, uint64_t seed, size_t sweep,
-                         uint64_t *out)
+static void step_asynchronously(hopfield *self, const uint64_t *in, uint64_t seed, size_t sweep,
+                                uint64_t *out)
 {
     nn_memory *memory = &self->base;
     if (sweep == 0) {
-        exert(self, in);
+        find_local_potentials(self, in);
         arch_allreduce(arch_world(memory->node), self->potentials, self->potentials, memory->rows,
                        arch_sum(ARCH_INT32));
     }
@@ -235,7 +235,7 @@ static void step_in_turn(hopfield *self, const uint64_t *in, uint64_t seed, size
         bool on = self->potentials[neuron] >= 0;
         if (on != nn_bits_get(out, neuron)) {
             nn_bits_flip(out, neuron);
-            announce(self, neuron, on);
+            broadcast_change(self, neuron, on);
         }
     }
     nn_memory_charge(memory, memory->rows);
@@ -248,9 +248,9 @@ static void step(nn_memory *memory, const uint64_t *in, const nn_recall_options 
     if (recall->steps == 0)
         restart(self, in);
     if (options->asynchronous)
-        step_in_turn(self, in, options->seed, recall->steps, out);
+        step_asynchronously(self, in, options->seed, recall->steps, out);
     else
-        step_together(self, in, out);
+        step_synchronously(self, in, out);
 }
 
 const nn_memory_ops nn_hopfield_ops = {

@@ -60,17 +60,14 @@ arch_status nn_memory_plan(const nn_memory_design *design, nn_memory_info *info,
         .design = *design,
         .cue_bits = design->address_bits ? design->address_bits : design->bits,
     };
-    arch_status status = check_shape("a pattern", design->bits, design->width);
-    if (status == ARCH_OK)
-        status = check_shape("an address", design->address_bits, design->address_width);
-    if (status == ARCH_OK)
-        status = classes[design->kind]->plan(info, rows);
-    if (status == ARCH_OK)
-        info->limit = (int)least(INT16_MAX, INT32_MAX / *rows);
-    return status;
+    ARCH_TRY(check_shape("a pattern", design->bits, design->width));
+    ARCH_TRY(check_shape("an address", design->address_bits, design->address_width));
+    ARCH_TRY(classes[design->kind]->plan(info, rows));
+    info->limit = (int)least(INT16_MAX, INT32_MAX / *rows);
+    return ARCH_OK;
 }
 
-/* Each node's own share may be granted where the system cannot back them all. */
+/* The system may grant each node's allocation and still lack the memory for all of them. */
 static arch_status check_size(const nn_memory *memory)
 {
     double row = (double)(memory->stride * sizeof *memory->counters);
@@ -86,13 +83,10 @@ static arch_status check_size(const nn_memory *memory)
                      memory->rows, memory->info.design.bits, needed / 0x1p20, limit / 0x1p20);
 }
 
-static arch_status furnish(nn_memory *memory)
+static arch_status allocate_band(nn_memory *memory)
 {
     const spread_kernels *set;
-    arch_status status =
-        spread_kernels_find(arch_node_options(memory->node)->kernel, sizeof(float), &set);
-    if (status != ARCH_OK)
-        return status;
+    ARCH_TRY(spread_kernels_find(arch_node_options(memory->node)->kernel, sizeof(float), &set));
     memory->kernels = spread_bit_kernels_of(set);
 
     size_t bits = memory->info.design.bits, cue_bits = memory->info.cue_bits;
@@ -100,9 +94,7 @@ static arch_status furnish(nn_memory *memory)
     memory->holders = least((size_t)arch_node_count(memory->node), bands ? bands : 1);
     memory->band = nn_memory_band(memory, arch_node_id(memory->node));
     memory->stride = bits + -bits % SPREAD_COUNTER_RUN;
-    status = check_size(memory);
-    if (status != ARCH_OK)
-        return status;
+    ARCH_TRY(check_size(memory));
 
     memory->counters =
         nn_memory_alloc(memory, memory->band.count * memory->stride, sizeof(int16_t));
@@ -115,6 +107,19 @@ static arch_status furnish(nn_memory *memory)
     return memory->out_of_memory ? ARCH_ENOMEM : ARCH_OK;
 }
 
+static arch_status create_locally(arch_node *node, const nn_memory_design *design, nn_memory **out)
+{
+    nn_memory_info info;
+    size_t rows;
+    ARCH_TRY(nn_memory_plan(design, &info, &rows));
+    const nn_memory_ops *ops = classes[design->kind];
+    *out = arch_alloc(node, 1, ops->size);
+    if (!*out)
+        return ARCH_ENOMEM;
+    **out = (nn_memory){.ops = ops, .node = node, .info = info, .rows = rows};
+    return allocate_band(*out);
+}
+
 arch_status(nn_memory_create)(arch_node *node, const nn_memory_design *design, nn_memory **out)
 {
     ARCH_REQUIRE(node);
@@ -122,17 +127,7 @@ arch_status(nn_memory_create)(arch_node *node, const nn_memory_design *design, n
     ARCH_REQUIRE(out);
     *out = NULL;
     nn_memory *memory = NULL;
-    nn_memory_info info;
-    size_t rows;
-    arch_status status = nn_memory_plan(design, &info, &rows);
-    if (status == ARCH_OK) {
-        const nn_memory_ops *ops = classes[design->kind];
-        memory = arch_alloc(node, 1, ops->size);
-        if (memory)
-            *memory = (nn_memory){.ops = ops, .node = node, .info = info, .rows = rows};
-        status = memory ? furnish(memory) : ARCH_ENOMEM;
-    }
-    status = arch_agree(arch_world(node), status);
+    arch_status status = arch_agree(arch_world(node), create_locally(node, design, &memory));
     if (status == ARCH_OK && memory && memory->ops->join)
         status = memory->ops->join(memory);
     if (status == ARCH_OK)
@@ -178,7 +173,7 @@ static uint64_t *take_cue(nn_memory *memory, const uint64_t *cue)
     return memory->states[0];
 }
 
-/* Stores up to STORE_BATCH patterns, and only then do the nodes compare notes. */
+/* Stores up to STORE_BATCH patterns, with one reduction for all of them. */
 static void store_batch(nn_memory *memory, const uint64_t *patterns, const uint64_t *addresses,
                         size_t count)
 {

@@ -1,6 +1,5 @@
 /* A memory as a safetensors file: one matrix of 16-bit counters, and the design as metadata. The
  * addresses of an SDM follow from its seed. Counters pass through node 0 in bounded chunks. */
-#include "nn/base/text_impl.h"
 #include "nn/file/file_impl.h"
 #include "nn/memory/memory_impl.h"
 
@@ -39,7 +38,8 @@ typedef struct {
     uint64_t fields[FIELDS];
 } metadata;
 
-/* A file on its way. Only node 0 opens it; if the run ends meanwhile, it is closed or dropped. */
+/* A file being written or read. Only node 0 opens it; if the run ends meanwhile, it is closed or
+ * dropped. */
 typedef struct {
     spread_outfile out;
     nn_tensor_file *in;
@@ -55,12 +55,13 @@ static void transfer_close(void *memory)
     nn_tensor_file_close(file->in);
 }
 
-static arch_status transfer_create(arch_node *node, transfer **file)
+/* Collective. NULL if memory runs out. */
+static transfer *transfer_create(void)
 {
-    *file = arch_alloc(node, 1, sizeof **file);
-    if (*file)
-        arch_on_free(*file, transfer_close);
-    return arch_agree(arch_world(node), *file ? ARCH_OK : ARCH_ENOMEM);
+    transfer *file = nn_alloc_everywhere(1, sizeof *file);
+    if (file)
+        arch_on_free(file, transfer_close);
+    return file;
 }
 
 /* Copies count of the band's counters, numbered without the padding, to a chunk or from it. */
@@ -81,13 +82,12 @@ static void copy_chunk(const nn_memory *memory, size_t first, size_t count, int1
 typedef arch_status chunk_mover(const nn_memory *memory, transfer *file, int owner, size_t first,
                                 size_t count);
 
-/* Agreeing after each chunk also makes its room free again. */
+/* The agreement after each chunk also keeps the next one from overwriting it too early. */
 static arch_status move_counters(const nn_memory *memory, transfer *file, chunk_mover *move)
 {
-    arch_status status = arch_segment_create(memory->node, CHUNK * sizeof(int16_t), &file->chunks);
-    if (status != ARCH_OK)
-        return status;
+    ARCH_TRY(arch_segment_create(memory->node, CHUNK * sizeof(int16_t), &file->chunks));
     file->chunk = arch_segment_local(file->chunks);
+    arch_status status = ARCH_OK;
     for (int owner = 0; owner < arch_node_count(memory->node); owner++) {
         size_t total = nn_memory_band(memory, owner).count * memory->info.design.bits;
         for (size_t first = 0; status == ARCH_OK && first < total; first += CHUNK) {
@@ -111,9 +111,7 @@ static void add_number(nn_tensor_header *header, const char *key, uint64_t value
 
 static arch_status write_header(const nn_memory *memory, const char *path, spread_outfile *out)
 {
-    arch_status status = spread_outfile_open(out, path);
-    if (status != ARCH_OK)
-        return status;
+    ARCH_TRY(spread_outfile_open(out, path));
     const nn_memory_info *info = &memory->info;
     const nn_memory_design *design = &info->design;
     uint64_t fields[FIELDS] = {
@@ -150,20 +148,20 @@ static arch_status save_chunk(const nn_memory *memory, transfer *file, int owner
     return me ? ARCH_OK : spread_outfile_write(&file->out, file->chunk, count * sizeof(int16_t));
 }
 
+static arch_status save(const nn_memory *memory, const char *path, transfer *file)
+{
+    ARCH_TRY(
+        arch_agree(nn_world(), nn_is_root() ? write_header(memory, path, &file->out) : ARCH_OK));
+    ARCH_TRY(move_counters(memory, file, save_chunk));
+    return arch_agree(nn_world(), nn_is_root() ? spread_outfile_commit(&file->out) : ARCH_OK);
+}
+
 arch_status(nn_memory_save)(const nn_memory *memory, const char *path)
 {
     ARCH_REQUIRE(memory);
     ARCH_REQUIRE(path);
-    arch_team *world = arch_world(memory->node);
-    bool root = arch_node_id(memory->node) == 0;
-    transfer *file;
-    arch_status status = transfer_create(memory->node, &file);
-    if (status == ARCH_OK)
-        status = arch_agree(world, root ? write_header(memory, path, &file->out) : ARCH_OK);
-    if (status == ARCH_OK)
-        status = move_counters(memory, file, save_chunk);
-    if (status == ARCH_OK)
-        status = arch_agree(world, root ? spread_outfile_commit(&file->out) : ARCH_OK);
+    transfer *file = transfer_create();
+    arch_status status = file ? save(memory, path, file) : ARCH_ENOMEM;
     arch_free(file);
     return status;
 }
@@ -188,14 +186,12 @@ static arch_status read_number(const transfer *file, const char *key, uint64_t *
 
 static arch_status read_header(transfer *file, const char *path, metadata *about)
 {
-    arch_status status = nn_tensor_file_open(path, &file->in);
-    if (status == ARCH_OK && !nn_version_of(file->in, NN_FORMAT_MEMORY))
+    ARCH_TRY(nn_tensor_file_open(path, &file->in));
+    if (!nn_version_of(file->in, NN_FORMAT_MEMORY))
         return ARCH_FAIL(ARCH_EFORMAT, "%s is a safetensors file, but not an associative memory",
                          path);
-    for (int i = 0; status == ARCH_OK && i < FIELDS; i++)
-        status = read_number(file, keys[i], &about->fields[i]);
-    if (status != ARCH_OK)
-        return status;
+    for (int i = 0; i < FIELDS; i++)
+        ARCH_TRY(read_number(file, keys[i], &about->fields[i]));
 
     const char *name = nn_tensor_file_metadata(file->in, KEY_KIND);
     int kind = name ? nn_name_find(nn_memory_names, name) : -1;
@@ -229,23 +225,21 @@ static arch_status create_from(arch_node *node, const metadata *about, const cha
     size_t rows;
     if (nn_memory_plan(&design, &info, &rows) != ARCH_OK)
         return ARCH_FAIL(ARCH_EFORMAT, "%s is damaged: %s", path, arch_error_message());
-    arch_status status = nn_memory_create(node, &design, out);
-    if (status == ARCH_OK) {
-        (*out)->info.stored = fields[STORED];
-        (*out)->info.lost = fields[LOST];
-        (*out)->info.saturated = fields[SATURATED] != 0;
-    }
-    return status;
+    ARCH_TRY(nn_memory_create(node, &design, out));
+    (*out)->info.stored = fields[STORED];
+    (*out)->info.lost = fields[LOST];
+    (*out)->info.saturated = fields[SATURATED] != 0;
+    return ARCH_OK;
 }
 
 static arch_status read_chunk(const nn_memory *memory, transfer *file, size_t first, size_t count)
 {
-    arch_status status = nn_tensor_file_read_raw(file->in, file->tensor, first, count, file->chunk);
-    for (size_t i = 0; status == ARCH_OK && i < count; i++)
+    ARCH_TRY(nn_tensor_file_read_raw(file->in, file->tensor, first, count, file->chunk));
+    for (size_t i = 0; i < count; i++)
         if (abs(file->chunk[i]) > memory->info.limit)
             return ARCH_FAIL(ARCH_EFORMAT, "%s is damaged: a counter is %d, beyond the limit of %d",
                              nn_tensor_file_path(file->in), file->chunk[i], memory->info.limit);
-    return status;
+    return ARCH_OK;
 }
 
 static arch_status load_chunk(const nn_memory *memory, transfer *file, int owner, size_t first,
@@ -262,24 +256,23 @@ static arch_status load_chunk(const nn_memory *memory, transfer *file, int owner
     return status;
 }
 
+static arch_status load(arch_node *node, const char *path, transfer *file, nn_memory **out)
+{
+    metadata about = {0};
+    ARCH_TRY(arch_agree(nn_world(), nn_is_root() ? read_header(file, path, &about) : ARCH_OK));
+    arch_broadcast(nn_world(), &about, sizeof about, 0);
+    ARCH_TRY(create_from(node, &about, path, out));
+    return move_counters(*out, file, load_chunk);
+}
+
 arch_status(nn_memory_load)(arch_node *node, const char *path, nn_memory **out)
 {
     ARCH_REQUIRE(node);
     ARCH_REQUIRE(path);
     ARCH_REQUIRE(out);
     *out = NULL;
-    arch_team *world = arch_world(node);
-    metadata about = {0};
-    transfer *file;
-    arch_status status = transfer_create(node, &file);
-    if (status == ARCH_OK)
-        status = arch_agree(world, arch_node_id(node) ? ARCH_OK : read_header(file, path, &about));
-    if (status == ARCH_OK) {
-        arch_broadcast(world, &about, sizeof about, 0);
-        status = create_from(node, &about, path, out);
-    }
-    if (status == ARCH_OK)
-        status = move_counters(*out, file, load_chunk);
+    transfer *file = transfer_create();
+    arch_status status = file ? load(node, path, file, out) : ARCH_ENOMEM;
     if (status != ARCH_OK) {
         nn_memory_destroy(*out);
         *out = NULL;

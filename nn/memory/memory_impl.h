@@ -4,12 +4,11 @@
 
 #include "blas/kernels/bits_impl.h"
 #include "nn/memory/memory.h"
-#include "nn/memory/patterns.h"
 #include "nn/read/read_impl.h"
 
-/* ---- Memory ---- */
+/* ---- The class ---- */
 
-/* The memory class. Either kind is a matrix of counters with a column for each bit of a pattern, of
+/* Either kind is a matrix of counters with a column for each bit of a pattern, of
  * which every node holds a band of rows, and a rule for choosing rows. */
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "patterns are also addressed by bytes");
@@ -53,7 +52,7 @@ struct nn_memory {
     nn_band band;      /* this node's */
     size_t stride;     /* of a row, which is padded with zeros */
     int16_t *counters; /* band.count by stride */
-    bool saturated;    /* here; info has the verdict of all nodes */
+    bool saturated;    /* on this node; info says whether on any */
 
     uint32_t *chosen;    /* room to list every row of the band */
     int16_t *steps;      /* the pattern being stored */
@@ -94,9 +93,7 @@ static inline void nn_bits_trim(uint64_t *pattern, size_t bits)
         pattern[bits / 64] &= (UINT64_C(1) << bits % 64) - 1;
 }
 
-/* ---- Formats ---- */
-
-/* The formats that only patterns come in. The readers append to the list. */
+/* ---- The formats that only patterns come in. Their readers append to the list. ---- */
 
 /* The digit of the Netpbm format that text starts with, such as '4', or 0. */
 char nn_pbm_format(const char *text);

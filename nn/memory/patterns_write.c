@@ -1,4 +1,5 @@
 /* Writes patterns. Errors stay in the stream until the file is committed. */
+#include "arch/machine/try_impl.h"
 #include "blas/io/npy_impl.h"
 #include "blas/io/outfile_impl.h"
 #include "nn/memory/patterns.h"
@@ -51,9 +52,7 @@ arch_status nn_bit_list_save(const nn_bit_list *patterns, const char *path,
         return ARCH_FAIL(ARCH_EINVAL, "cannot write patterns of %zu bits and width %zu", bits,
                          width);
     spread_outfile file;
-    arch_status status = spread_outfile_open(&file, path);
-    if (status != ARCH_OK)
-        return status;
+    ARCH_TRY(spread_outfile_open(&file, path));
 
     if (format == NN_BITS_NPY) {
         char header[SPREAD_NPY_WRITTEN_HEADER];

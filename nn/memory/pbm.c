@@ -145,13 +145,9 @@ static arch_status read_image(scanner *in, nn_bit_list *patterns)
     if (format != '1' && (format != '4' || in->lines))
         return unexpected(in, format, in->lines ? "the 1 of P1" : "the 4 of P4");
     size_t width, height;
-    arch_status status = read_extent(in, "the width", &width);
-    if (status == ARCH_OK)
-        status = read_extent(in, "the height", &height);
-    if (status == ARCH_OK)
-        status = admit(in, width, height, patterns);
-    if (status != ARCH_OK)
-        return status;
+    ARCH_TRY(read_extent(in, "the width", &width));
+    ARCH_TRY(read_extent(in, "the height", &height));
+    ARCH_TRY(admit(in, width, height, patterns));
     uint64_t *image = nn_bit_list_at(patterns, patterns->count - 1);
     return format == '1' ? read_plain_pixels(in, patterns->bits, image)
                          : read_raw_pixels(in, patterns->bits, width, image);
@@ -160,14 +156,13 @@ static arch_status read_image(scanner *in, nn_bit_list *patterns)
 arch_status nn_pbm_read(nn_source *source, nn_lines *lines, nn_bit_list *patterns)
 {
     scanner in = {.source = source, .lines = lines};
-    arch_status status = ARCH_OK;
-    for (int c; status == ARCH_OK && (c = next_visible(&in)) != EOF;) {
+    for (int c; (c = next_visible(&in)) != EOF;) {
         if (c != 'P')
             return unexpected(&in, c, "the end of the image, by its width and height");
         in.image++;
-        status = read_image(&in, patterns);
+        ARCH_TRY(read_image(&in, patterns));
     }
-    return status == ARCH_OK ? in.status : status;
+    return in.status;
 }
 
 /* A table's first column may be called P1 too, but then a name follows and not a number. */

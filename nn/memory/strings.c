@@ -63,9 +63,7 @@ static arch_status append(const nn_lines *lines, census found, nn_bit_list *patt
         return ARCH_FAIL(ARCH_EFORMAT, "%s, line %zu: the pattern has %zu bits, and %zu are needed",
                          name, lines->number, found.bits, patterns->bits);
     patterns->bits = found.bits;
-    arch_status status = nn_bit_list_grow(patterns, 1);
-    if (status != ARCH_OK)
-        return status;
+    ARCH_TRY(nn_bit_list_grow(patterns, 1));
     uint64_t *pattern = nn_bit_list_at(patterns, patterns->count - 1);
     const char *at = lines->text;
     for (size_t i = 0; i < found.bits; i += is_bit(*at++))
@@ -77,8 +75,10 @@ static arch_status append(const nn_lines *lines, census found, nn_bit_list *patt
 arch_status nn_strings_read(nn_lines *lines, nn_bit_list *patterns)
 {
     size_t before = patterns->count, title_run = 0, title_line = 0;
-    arch_status status;
-    while ((status = nn_lines_next_with_content(lines)) == ARCH_OK && lines->text) {
+    for (;;) {
+        ARCH_TRY(nn_lines_next_with_content(lines));
+        if (!lines->text)
+            break;
         /* A first line that is mostly bits is a pattern with a slip, and not a title. */
         census found = survey(lines->text);
         bool title = patterns->count == before && found.others > found.bits;
@@ -87,13 +87,11 @@ arch_status nn_strings_read(nn_lines *lines, nn_bit_list *patterns)
             title_line = lines->number;
         }
         if (!title && found.bits + found.others > 0)
-            status = append(lines, found, patterns);
-        if (status != ARCH_OK)
-            break;
+            ARCH_TRY(append(lines, found, patterns));
     }
-    /* Nor is a title a line that holds a whole pattern, under a long name. */
-    if (status == ARCH_OK && title_run > 1 && title_run == patterns->bits)
+    /* A supposed title that holds a whole pattern is a pattern under a long name. */
+    if (title_run > 1 && title_run == patterns->bits)
         return ARCH_FAIL(ARCH_EFORMAT, "%s, line %zu: " NN_STRING_ALONE,
                          nn_source_name(lines->source), title_line);
-    return status;
+    return ARCH_OK;
 }

@@ -273,23 +273,18 @@ static arch_status check_plot(const nn_plot *plot)
         if ((size_t)plot->series[s].marker >= sizeof markers / sizeof *markers)
             return ARCH_FAIL(ARCH_EINVAL, "series %zu of a plot has an unknown marker", s + 1);
     }
-    arch_status status = check_axis(&plot->x);
-    return status == ARCH_OK ? check_axis(&plot->y) : status;
+    ARCH_TRY(check_axis(&plot->x));
+    return check_axis(&plot->y);
 }
 
 arch_status nn_plot_save(const nn_plot *plots, size_t count, const char *path)
 {
     if (count == 0)
         return ARCH_FAIL(ARCH_EINVAL, "there is no plot to draw in %s", path);
-    for (size_t i = 0; i < count; i++) {
-        arch_status status = check_plot(&plots[i]);
-        if (status != ARCH_OK)
-            return status;
-    }
+    for (size_t i = 0; i < count; i++)
+        ARCH_TRY(check_plot(&plots[i]));
     spread_outfile file;
-    arch_status status = spread_outfile_open(&file, path);
-    if (status != ARCH_OK)
-        return status;
+    ARCH_TRY(spread_outfile_open(&file, path));
     draw_document(file.stream, plots, count);
     return spread_outfile_commit(&file);
 }

@@ -1,4 +1,4 @@
-/* An axis made concrete: its range and its ticks. */
+/* A ruler is the range and the ticks that an axis gets for the values plotted on it. */
 #ifndef NN_REPORT_REPORT_IMPL_H
 #define NN_REPORT_REPORT_IMPL_H
 
@@ -16,7 +16,7 @@ typedef struct {
     int digits; /* significant ones that tell the ticks apart */
 } nn_ruler;
 
-/* What the values on an axis have in common. Starts as all zeros. */
+/* A summary of the values on an axis. Starts as all zeros. */
 typedef struct {
     size_t count;
     double min, max;

@@ -44,7 +44,7 @@ void nn_table_destroy(nn_table *table)
     free(table);
 }
 
-static bool make_room(nn_table *table)
+static bool reserve_cell(nn_table *table)
 {
     if (table->count < table->capacity)
         return true;
@@ -59,7 +59,7 @@ static bool make_room(nn_table *table)
 
 static void add_cell(nn_table *table, const char *text, size_t length)
 {
-    char *copy = make_room(table) ? strndup(text, length) : NULL;
+    char *copy = reserve_cell(table) ? strndup(text, length) : NULL;
     if (!copy) {
         table->incomplete = true;
         return;
@@ -76,13 +76,13 @@ arch_status nn_table_create_headed(const char *headings, nn_table **out)
     size_t columns = 1;
     for (const char *c = headings; *c; c++)
         columns += *c == '|';
-    arch_status status = nn_table_create(columns, out);
-    for (size_t i = 0; *out && i < columns; i++) {
+    ARCH_TRY(nn_table_create(columns, out));
+    for (size_t i = 0; i < columns; i++) {
         size_t length = strcspn(headings, "|");
         add_cell(*out, headings, length);
         headings += length + 1;
     }
-    return status;
+    return ARCH_OK;
 }
 
 void nn_table_add_text(nn_table *table, const char *text)
@@ -101,7 +101,7 @@ static const char *cell_at(const nn_table *table, size_t index)
     return index < table->count ? table->cells[index] : "";
 }
 
-/* Spaces are owed until a cell follows them, so that no line ends in any. */
+/* Spaces are written only once a cell follows them, so that no line ends in any. */
 static void write_aligned_row(const nn_table *table, size_t first, FILE *out)
 {
     size_t owed = 0;

@@ -45,6 +45,40 @@ static const char *read_under(const char *training, const nn_dataset_options *tr
     return nn_buffer_text(&log);
 }
 
+TEST_ALONE(a_cell_is_encoded_alike_from_a_file_and_from_a_text)
+{
+    static const char *const rows[][2] = {
+        {"$70", "Zu\xCC\x88rich"}, {"10%", " Bern "}, {"(3)", "TRUE"}, {"none", "none"},
+        {"-999.0", "-999"},        {"gap", "gap"},    {"1 234", "+7"}, {"\xEF\xBC\x95", "NA"},
+    };
+    static const double wanted[][5] = {
+        {70, 0, 0, 1, 0}, {0.1, 0, 1, 0, 0}, {-3, 0, 0, 0, 1},   {3, 0, 0, 0, 0},
+        {3, 0, 1, 0, 0},  {3, 0, 1, 0, 0},   {1234, 1, 0, 0, 0}, {5, 0, 1, 0, 0},
+    };
+    nn_dataset_options options = {.scale = NN_SCALE_NONE, .categorical = "place"};
+    options.reader.missing = (const char *const[]){"-999", "gap", NULL};
+    nn_schema *schema;
+    ASSERT_OK(test_infer("x,place,y\n1,Bern,a\n2,Bern,b\n3,Zürich,a\n4,true,b\n5,7,a\n", &options,
+                         &schema, NULL));
+    nn_buffer file = {0};
+    nn_buffer_add(&file, "x;place\n");
+    for (size_t i = 0; i < COUNT_OF(rows); i++)
+        nn_buffer_add(&file, "%s;%s\n", rows[i][0], rows[i][1]);
+    nn_stream *stream;
+    ASSERT_OK(nn_stream_open(schema, test_write_text("new.csv", file.text), NULL, &stream));
+    for (size_t i = 0; i < COUNT_OF(rows); i++) {
+        const nn_row *row;
+        double inputs[5];
+        ASSERT_OK(nn_stream_next(stream, &row));
+        ASSERT_OK(nn_schema_encode(schema, rows[i], inputs, NULL));
+        ck_assert_mem_eq(row->inputs, wanted[i], sizeof inputs);
+        ck_assert_mem_eq(inputs, wanted[i], sizeof inputs);
+    }
+    nn_stream_close(stream);
+    nn_buffer_release(&file);
+    nn_schema_destroy(schema);
+}
+
 TEST_ALONE(columns_are_matched_by_name_or_position)
 {
     static const char *const files[] = {

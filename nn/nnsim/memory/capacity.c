@@ -72,9 +72,7 @@ static arch_status measure_capacity(arch_node *node, nn_memory_design design, cl
         design.seed = args.seed + i;
         nn_recall_options options = cli_recall_options(design.seed);
         nn_capacity result;
-        arch_status status = nn_capacity_measure(node, &design, &options, &result);
-        if (status != ARCH_OK)
-            return status;
+        ARCH_TRY(nn_capacity_measure(node, &design, &options, &result));
         if (arch_node_id(node) == 0)
             cli_progress("%s: %zu of %zu seeds", cli_memory_phrase(&result.info.design).text, i + 1,
                          args.seeds);
@@ -98,19 +96,18 @@ static arch_status measure_capacity(arch_node *node, nn_memory_design design, cl
 static arch_status measure_noise(arch_node *node, nn_memory_design design, cli_case *found)
 {
     found->load = args.load ? args.load : (size_t)lround(found->mean / 2);
-    arch_status status = ARCH_OK;
-    for (size_t i = 0; status == ARCH_OK && i < args.seeds; i++) {
+    for (size_t i = 0; i < args.seeds; i++) {
         design.seed = args.seed + i;
         nn_recall_options options = cli_recall_options(design.seed);
         double exact[CLI_NOISE_LEVELS];
-        status = nn_noise_measure(node, &design, found->load, cli_noise_levels, CLI_NOISE_LEVELS,
-                                  &options, exact);
-        for (size_t level = 0; status == ARCH_OK && level < CLI_NOISE_LEVELS; level++)
+        ARCH_TRY(nn_noise_measure(node, &design, found->load, cli_noise_levels, CLI_NOISE_LEVELS,
+                                  &options, exact));
+        for (size_t level = 0; level < CLI_NOISE_LEVELS; level++)
             found->restored[level] += exact[level];
     }
     for (size_t level = 0; level < CLI_NOISE_LEVELS; level++)
         found->restored[level] /= (double)args.seeds;
-    return status;
+    return ARCH_OK;
 }
 
 static size_t case_count(void)
@@ -125,16 +122,16 @@ static arch_status experiment(arch_node *node, void *outputs)
     cli_study study = {arch_alloc(node, case_count(), sizeof(cli_case)), case_count(), args.seeds};
     if (!study.cases)
         return ARCH_ENOMEM;
-    arch_status status = arch_agree(arch_world(node), root ? cli_files_probe(outputs) : ARCH_OK);
-    for (size_t i = 0; status == ARCH_OK && i < study.count; i++) {
-        status = measure_capacity(node, design_of(i), &study.cases[i]);
-        if (status == ARCH_OK && (args.noise || args.load))
-            status = measure_noise(node, design_of(i), &study.cases[i]);
+    ARCH_TRY(arch_agree(arch_world(node), root ? cli_files_probe(outputs) : ARCH_OK));
+    for (size_t i = 0; i < study.count; i++) {
+        ARCH_TRY(measure_capacity(node, design_of(i), &study.cases[i]));
+        if (args.noise || args.load)
+            ARCH_TRY(measure_noise(node, design_of(i), &study.cases[i]));
     }
-    if (status != ARCH_OK || !root)
-        return status;
+    if (!root)
+        return ARCH_OK;
     cli_progress_end();
-    status = cli_study_print(&study, cli_path_is_stdout(args.plot) ? stderr : stdout);
+    arch_status status = cli_study_print(&study, cli_path_is_stdout(args.plot) ? stderr : stdout);
     return cli_later_failure(status, args.plot ? cli_study_plot(&study, args.plot) : ARCH_OK);
 }
 

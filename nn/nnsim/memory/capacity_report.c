@@ -71,9 +71,7 @@ static arch_status print_cases(const cli_study *study, const char *headings, row
     char all[320];
     snprintf(all, sizeof all, "bits|%s%s", sdm ? "locations|radius|" : "", headings);
     nn_table *table;
-    arch_status status = nn_table_create_headed(all, &table);
-    if (status != ARCH_OK)
-        return status;
+    ARCH_TRY(nn_table_create_headed(all, &table));
     for (const cli_case *found = study->cases; found < study->cases + study->count; found++) {
         nn_table_add_number(table, (double)cli_case_design(found)->bits, 0);
         if (sdm) {
@@ -141,6 +139,6 @@ arch_status cli_study_print(const cli_study *study, FILE *out)
                         cli_memory_phrase(cli_case_design(found)).text);
     if (cli_json)
         return print_json(study);
-    arch_status status = print_capacities(study, out);
-    return status == ARCH_OK && study->cases->load ? print_noise(study, out) : status;
+    ARCH_TRY(print_capacities(study, out));
+    return study->cases->load ? print_noise(study, out) : ARCH_OK;
 }

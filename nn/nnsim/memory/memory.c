@@ -59,19 +59,16 @@ arch_status cli_patterns_share(arch_node *node, cli_list paths, const nn_reader_
     arch_status status = ARCH_OK;
     for (size_t i = 0; root && status == ARCH_OK && i < paths.count; i++)
         status = nn_bit_list_read(patterns, paths.at[i], options);
-    status = arch_agree(world, status);
-    if (status != ARCH_OK)
-        return status;
+    ARCH_TRY(arch_agree(world, status));
 
     size_t shape[] = {patterns->count, patterns->bits, patterns->width};
     arch_broadcast(world, shape, sizeof shape, 0);
     patterns->bits = shape[1];
     patterns->width = shape[2];
-    status = arch_agree(world, root ? ARCH_OK : nn_bit_list_grow(patterns, shape[0]));
-    if (status == ARCH_OK)
-        arch_broadcast(world, patterns->words,
-                       patterns->count * nn_bits_words(patterns->bits) * sizeof(uint64_t), 0);
-    return status;
+    ARCH_TRY(arch_agree(world, root ? ARCH_OK : nn_bit_list_grow(patterns, shape[0])));
+    arch_broadcast(world, patterns->words,
+                   patterns->count * nn_bits_words(patterns->bits) * sizeof(uint64_t), 0);
+    return ARCH_OK;
 }
 
 cli_phrase cli_memory_phrase(const nn_memory_design *design)

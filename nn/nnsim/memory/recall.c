@@ -104,10 +104,9 @@ static arch_status report(const job *work)
 {
     tell(work);
     const char *path = args.output || cli_json ? args.output : "-";
-    arch_status status = ARCH_OK;
     if (path)
-        status = nn_bit_list_save(&work->answers, path, format_for(path, &work->answers));
-    return status == ARCH_OK && cli_json ? print_json(work) : status;
+        ARCH_TRY(nn_bit_list_save(&work->answers, path, format_for(path, &work->answers)));
+    return cli_json ? print_json(work) : ARCH_OK;
 }
 
 static arch_status prepare(arch_node *node, job *work)
@@ -118,9 +117,7 @@ static arch_status prepare(arch_node *node, job *work)
                          args.memory);
     work->cues.bits = work->info->cue_bits;
     work->cues.width = design->address_bits ? design->address_width : design->width;
-    arch_status status = cli_patterns_share(node, args.cues, &args.reading, &work->cues);
-    if (status != ARCH_OK)
-        return status;
+    ARCH_TRY(cli_patterns_share(node, args.cues, &args.reading, &work->cues));
     work->answers.bits = design->bits;
     work->answers.width = design->address_bits ? design->width : work->cues.width;
     work->recalls = arch_alloc(node, work->cues.count, sizeof *work->recalls);

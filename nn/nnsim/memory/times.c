@@ -51,9 +51,7 @@ static arch_status time_once(arch_node *node, const nn_bit_list *patterns,
                              const nn_memory_design *design, double *seconds)
 {
     nn_memory *memory;
-    arch_status status = nn_memory_create(node, design, &memory);
-    if (status != ARCH_OK)
-        return status;
+    ARCH_TRY(nn_memory_create(node, design, &memory));
     double start = arch_team_time(arch_world(node));
     nn_memory_store(memory, patterns->words, NULL, CLI_STORES);
     for (size_t k = 0; k < CLI_RECALLS; k++)
@@ -68,20 +66,20 @@ static arch_status time_task(arch_node *node, void *arg)
 {
     timing *result = arg;
     nn_bit_list patterns = {.bits = result->design.bits};
-    arch_status status = nn_bit_list_grow(&patterns, CLI_STORES + 1);
-    for (size_t k = 0; status == ARCH_OK && k < CLI_STORES; k++)
+    ARCH_TRY(nn_bit_list_grow(&patterns, CLI_STORES + 1));
+    for (size_t k = 0; k < CLI_STORES; k++)
         nn_bits_random(nn_bit_list_at(&patterns, k), patterns.bits, result->design.seed, k);
 
     bool modelled = arch_node_model(node);
     size_t count = modelled ? 1 : SAMPLES;
     double samples[SAMPLES];
-    for (size_t i = 0; status == ARCH_OK && i < count; i++)
-        status = time_once(node, &patterns, &result->design, &samples[i]);
-    if (status == ARCH_OK && arch_node_id(node) == 0) {
+    for (size_t i = 0; i < count; i++)
+        ARCH_TRY(time_once(node, &patterns, &result->design, &samples[i]));
+    if (arch_node_id(node) == 0) {
         result->seconds = nn_median(samples, count);
         result->processors = (size_t)(modelled ? arch_node_count(node) : arch_worker_count(node));
     }
-    return status;
+    return ARCH_OK;
 }
 
 static arch_status time_on(int source, size_t nodes, timing *result)
@@ -101,17 +99,33 @@ static arch_status time_on(int source, size_t nodes, timing *result)
 static arch_status trace(cli_curve *line, int source)
 {
     timing alone = {.design = line->design};
-    arch_status status = time_on(source, 1, &alone);
-    for (size_t i = 0; status == ARCH_OK && i < args.nodes.count; i++) {
+    ARCH_TRY(time_on(source, 1, &alone));
+    for (size_t i = 0; i < args.nodes.count; i++) {
         timing shared = alone;
         if (args.nodes.at[i] > 1)
-            status = time_on(source, args.nodes.at[i], &shared);
+            ARCH_TRY(time_on(source, args.nodes.at[i], &shared));
         line->seconds[source][i] = shared.seconds;
         line->speedup[source][i] = alone.seconds / shared.seconds;
         line->overhead[source][i] = (double)shared.processors / line->speedup[source][i] - 1;
         line->cores[i] = shared.processors;
     }
-    return status;
+    return ARCH_OK;
+}
+
+static arch_status time_all(const cli_file *outputs)
+{
+    static cli_curve curves[2 * CLI_MAX_LENGTHS];
+    ARCH_TRY(cli_files_probe(outputs));
+    for (size_t c = 0; c < 2 * args.bits.count; c++) {
+        curves[c].design = (nn_memory_design){.kind = (nn_memory_kind)(c / args.bits.count),
+                                              .bits = args.bits.at[c % args.bits.count],
+                                              .seed = 1};
+        for (int source = 0; source < CLI_SOURCES; source++)
+            ARCH_TRY(trace(&curves[c], source));
+    }
+    const cli_times times = {curves, args.bits.count, &args.nodes, args.model_only};
+    arch_status status = cli_times_print(&times, cli_path_is_stdout(args.plot) ? stderr : stdout);
+    return cli_later_failure(status, args.plot ? cli_times_plot(&times, args.plot) : ARCH_OK);
 }
 
 static int run(void)
@@ -123,23 +137,7 @@ static int run(void)
     cli_file outputs[] = {{"--plot", args.plot}, {0}};
     if (cli_files_check((cli_file[]){{0}}, outputs))
         return CLI_USAGE;
-
-    static cli_curve curves[2 * CLI_MAX_LENGTHS];
-    size_t count = 2 * args.bits.count;
-    arch_status status = cli_files_probe(outputs);
-    for (size_t c = 0; c < count; c++) {
-        curves[c].design = (nn_memory_design){.kind = (nn_memory_kind)(c / args.bits.count),
-                                              .bits = args.bits.at[c % args.bits.count],
-                                              .seed = 1};
-        for (int source = 0; status == ARCH_OK && source < CLI_SOURCES; source++)
-            status = trace(&curves[c], source);
-    }
-    const cli_times times = {curves, args.bits.count, &args.nodes, args.model_only};
-    if (status == ARCH_OK) {
-        status = cli_times_print(&times, cli_path_is_stdout(args.plot) ? stderr : stdout);
-        status = cli_later_failure(status, args.plot ? cli_times_plot(&times, args.plot) : ARCH_OK);
-    }
-    return cli_exit_status(status);
+    return cli_exit_status(time_all(outputs));
 }
 
 const cli_command cli_memory_times = {

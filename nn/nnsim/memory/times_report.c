@@ -66,14 +66,12 @@ static void add_row(nn_table *table, const cli_times *times, const cli_curve *li
 static arch_status print_table(const cli_times *times, FILE *out)
 {
     nn_table *table;
-    arch_status status = nn_table_create_headed(
-        times->model_only ? HEADINGS : HEADINGS "|cores|here ms|S|f", &table);
-    if (status != ARCH_OK)
-        return status;
+    ARCH_TRY(nn_table_create_headed(times->model_only ? HEADINGS : HEADINGS "|cores|here ms|S|f",
+                                    &table));
     for (size_t c = 0; c < 2 * times->lengths; c++)
         for (size_t i = 0; i < times->nodes->count; i++)
             add_row(table, times, &times->curves[c], i);
-    status = cli_table_print(table, out, NN_TABLE_TEXT);
+    arch_status status = cli_table_print(table, out, NN_TABLE_TEXT);
     fprintf(
         out,
         "\n%d stores and %d recalls. S is the speed-up, and f = processors / S - 1 the "
