@@ -279,6 +279,11 @@ void nn_stream_close(nn_stream *stream)
     free(stream);
 }
 
+const nn_schema *nn_stream_schema(const nn_stream *stream)
+{
+    return stream->schema;
+}
+
 size_t nn_stream_kept(const nn_stream *stream)
 {
     return stream->keep.count;

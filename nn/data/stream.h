@@ -41,6 +41,9 @@ void nn_stream_close(nn_stream *stream);
  * ARCH_EFORMAT for a word where a number belongs or for a file without a usable row. */
 arch_status nn_stream_next(nn_stream *stream, const nn_row **row);
 
+/* The schema that it was opened with. */
+const nn_schema *nn_stream_schema(const nn_stream *stream);
+
 /* The number of copied columns, and a heading for each ("column 3" if the file gives none). */
 size_t nn_stream_kept(const nn_stream *stream);
 const char *nn_stream_kept_name(const nn_stream *stream, size_t index);

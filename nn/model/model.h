@@ -87,8 +87,8 @@ typedef struct {
 
 typedef arch_status nn_prediction_visitor(const nn_prediction *prediction, void *arg);
 
-/* Calls visit for each remaining row of a stream on the model's schema, in order. Stops at the
- * first failure of either. */
+/* Calls visit for each remaining row of a stream, in order. Stops at the first failure of either.
+ * Fails with ARCH_EINVAL if the stream's schema encodes rows otherwise than the model's. */
 arch_status nn_model_predict_stream(const nn_model *model, nn_stream *stream,
                                     nn_prediction_visitor *visit, void *arg);
 

@@ -76,6 +76,10 @@ arch_status nn_model_create(const nn_model_info *info, nn_model **out);
 /* Hands the parameters to take, part by part. Fails with ARCH_ENOMEM, or as take does. */
 arch_status nn_model_drain(const nn_model *model, nn_part_handler *take, void *arg);
 
+/* Is the same for schemas that give a row the same inputs and targets: their scaling, categories
+ * and labels count, but not their columns' names and places, nor what fills a gap. */
+uint64_t nn_encoding_hash(const nn_schema *schema);
+
 /* ---- Scoring, for models and nets alike ---- */
 
 typedef struct {

@@ -34,7 +34,7 @@ static arch_status batch_create(const nn_model *model, size_t rows, batch *b)
     b->unit = nn_design_unit(design, design->layers - 1);
     b->loss = nn_loss_class_of(design->loss)->kernel(model->double_kernels);
 
-    _Static_assert(sizeof(size_t) <= sizeof(double), "classes take the room of doubles");
+    _Static_assert(sizeof(size_t) <= sizeof(double), "a class fits where a double does");
     size_t bytes = (rows + (rows + 1) * (inputs + 2 * outputs)) * sizeof(double);
     b->encoded = malloc(bytes);
     if (!b->encoded)
@@ -48,9 +48,11 @@ static arch_status batch_create(const nn_model *model, size_t rows, batch *b)
     return ARCH_OK;
 }
 
-static void batch_destroy(batch *b)
+/* Frees the batch, and passes on the status of its work. */
+static arch_status batch_finish(batch *b, arch_status status)
 {
     free(b->encoded);
+    return status;
 }
 
 static void batch_add(batch *b, const double *encoded)
@@ -100,46 +102,53 @@ arch_status nn_model_forward(const nn_model *model, size_t rows, const void *inp
                            inputs, outputs);
 }
 
+static arch_status predict_cells(batch *b, const char *const *cells, double *outputs,
+                                 nn_answer *answer)
+{
+    const nn_schema *schema = b->model->info.schema;
+    ARCH_TRY(nn_schema_encode(schema, cells, b->encoded, &answer->unknown));
+    batch_add(b, b->encoded);
+    ARCH_TRY(batch_run(b));
+    ARCH_TRY(batch_answer(b, 0, outputs ? outputs : b->outputs, &answer->index));
+    answer->label = nn_schema_label(schema, answer->index);
+    return ARCH_OK;
+}
+
 arch_status nn_model_predict(const nn_model *model, const char *const *cells, double *outputs,
                              nn_answer *answer)
 {
     batch b;
-    nn_answer found = {0};
-    arch_status status = batch_create(model, 1, &b);
-    if (status == ARCH_OK)
-        status = nn_schema_encode(model->info.schema, cells, b.encoded, &found.unknown);
-    if (status == ARCH_OK) {
-        batch_add(&b, b.encoded);
-        status = batch_run(&b);
+    nn_answer unwanted;
+    answer = answer ? answer : &unwanted;
+    *answer = (nn_answer){0};
+    ARCH_TRY(batch_create(model, 1, &b));
+    return batch_finish(&b, predict_cells(&b, cells, outputs, answer));
+}
+
+static arch_status predict_numbers(batch *b, size_t rows, const double *values, double *outputs,
+                                   size_t *classes)
+{
+    const nn_schema *schema = b->model->info.schema;
+    size_t columns = nn_schema_input_columns(schema);
+    for (; b->rows_before < rows; batch_clear(b)) {
+        for (size_t row = b->rows_before; row < rows && b->rows < b->capacity; row++) {
+            nn_schema_encode_numbers(schema, values + row * columns, b->encoded);
+            batch_add(b, b->encoded);
+        }
+        ARCH_TRY(batch_run(b));
+        for (size_t i = 0, row = b->rows_before; i < b->rows; i++, row++)
+            ARCH_TRY(batch_answer(b, i, outputs ? outputs + row * b->output_count : b->outputs,
+                                  classes ? &classes[row] : &b->classes[i]));
     }
-    if (status == ARCH_OK)
-        status = batch_answer(&b, 0, outputs ? outputs : b.outputs, &found.index);
-    if (status == ARCH_OK)
-        found.label = nn_schema_label(model->info.schema, found.index);
-    if (answer)
-        *answer = found;
-    batch_destroy(&b);
-    return status;
+    return ARCH_OK;
 }
 
 arch_status nn_model_predict_numbers(const nn_model *model, size_t rows, const double *values,
                                      double *outputs, size_t *classes)
 {
-    size_t columns = nn_schema_input_columns(model->info.schema);
     batch b;
-    arch_status status = batch_create(model, rows, &b);
-    for (; status == ARCH_OK && b.rows_before < rows; batch_clear(&b)) {
-        for (size_t row = b.rows_before; row < rows && b.rows < b.capacity; row++) {
-            nn_schema_encode_numbers(model->info.schema, values + row * columns, b.encoded);
-            batch_add(&b, b.encoded);
-        }
-        status = batch_run(&b);
-        for (size_t i = 0, row = b.rows_before; status == ARCH_OK && i < b.rows; i++, row++)
-            status = batch_answer(&b, i, outputs ? outputs + row * b.output_count : b.outputs,
-                                  classes ? &classes[row] : &b.classes[i]);
-    }
-    batch_destroy(&b);
-    return status;
+    ARCH_TRY(batch_create(model, rows, &b));
+    return batch_finish(&b, predict_numbers(&b, rows, values, outputs, classes));
 }
 
 static double loss_of(const batch *b, size_t row, const double *targets)
@@ -183,28 +192,35 @@ static void add_targets(const batch *b, size_t row, nn_prediction *prediction)
     prediction->actual = b->classes[row];
 }
 
+static arch_status predict_stream(batch *b, nn_stream *stream, nn_prediction_visitor *visit,
+                                  void *arg)
+{
+    for (bool more = true; more; batch_clear(b)) {
+        const nn_row *last = NULL;
+        bool has_targets = false;
+        ARCH_TRY(fill(b, stream, &last, &has_targets));
+        more = last != NULL;
+        ARCH_TRY(batch_run(b));
+        for (size_t row = 0; row < b->rows; row++) {
+            nn_prediction prediction = {.outputs = b->outputs, .kept = last ? last->kept : NULL};
+            ARCH_TRY(batch_answer(b, row, b->outputs, &prediction.index));
+            if (has_targets)
+                add_targets(b, row, &prediction);
+            ARCH_TRY(visit(&prediction, arg));
+        }
+    }
+    return ARCH_OK;
+}
+
 arch_status nn_model_predict_stream(const nn_model *model, nn_stream *stream,
                                     nn_prediction_visitor *visit, void *arg)
 {
+    const nn_schema *own = model->info.schema, *given = nn_stream_schema(stream);
+    if (given != own && nn_encoding_hash(given) != nn_encoding_hash(own))
+        return ARCH_FAIL(ARCH_EINVAL, "the stream has other columns, scaling or labels than the "
+                                      "model; open it with the model's schema");
     /* Copied text lasts only until the next row is read. */
     batch b;
-    arch_status status = batch_create(model, nn_stream_kept(stream) ? 1 : MOST_ROWS, &b);
-    for (bool more = true; status == ARCH_OK && more; batch_clear(&b)) {
-        const nn_row *last = NULL;
-        bool has_targets = false;
-        status = fill(&b, stream, &last, &has_targets);
-        more = last != NULL;
-        if (status == ARCH_OK)
-            status = batch_run(&b);
-        for (size_t row = 0; status == ARCH_OK && row < b.rows; row++) {
-            nn_prediction prediction = {.outputs = b.outputs, .kept = last ? last->kept : NULL};
-            status = batch_answer(&b, row, b.outputs, &prediction.index);
-            if (status == ARCH_OK && has_targets)
-                add_targets(&b, row, &prediction);
-            if (status == ARCH_OK)
-                status = visit(&prediction, arg);
-        }
-    }
-    batch_destroy(&b);
-    return status;
+    ARCH_TRY(batch_create(model, nn_stream_kept(stream) ? 1 : MOST_ROWS, &b));
+    return batch_finish(&b, predict_stream(&b, stream, visit, arg));
 }

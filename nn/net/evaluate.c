@@ -4,6 +4,16 @@
 
 #include <math.h>
 
+arch_status nn_net_match(const nn_net *net, const nn_dataset *data)
+{
+    ARCH_TRY(nn_design_match(&net->design, NULL, data));
+    if (nn_encoding_hash(nn_dataset_schema(data)) == net->encoding)
+        return ARCH_OK;
+    return ARCH_FAIL(ARCH_EINVAL,
+                     "the data has other scaling, categories or labels than the net was made for; "
+                     "give nn_dataset_options the schema of the first data");
+}
+
 /* With error NULL, the targets are left alone. */
 static arch_status forward(nn_net *net, const nn_dataset *data, spread_matrix **outputs,
                            double *error)
@@ -16,7 +26,7 @@ static arch_status forward(nn_net *net, const nn_dataset *data, spread_matrix **
         patterns.targets = NULL;
 
     *outputs = NULL;
-    ARCH_TRY(nn_design_match(design, NULL, data));
+    ARCH_TRY(nn_net_match(net, data));
     ARCH_TRY(spread_matrix_create(arch_self(), design->type, patterns.count,
                                   nn_design_outputs(design),
                                   &(spread_options){.distribution = SPREAD_ROWS}, outputs));

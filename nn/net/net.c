@@ -74,6 +74,7 @@ arch_status nn_net_create_for(const nn_dataset *data, const nn_net_options *opti
     if (status != ARCH_OK)
         return status;
 
+    net->encoding = nn_encoding_hash(nn_dataset_schema(data));
     if (nn_is_root())
         status = nn_schema_to_json(nn_dataset_schema(data), &net->schema);
     status = arch_agree(nn_world(), status);

@@ -57,8 +57,8 @@ typedef struct {
     double rmse;     /* in the targets' own units; NaN for classes */
 } nn_score;
 
-/* Scores the net on data that was encoded by the net's schema. Every node gets the score.
- * Fails with ARCH_EINVAL if the sizes differ, or ARCH_ENOMEM. */
+/* Scores the net on data, and gives every node the score. Fails with ARCH_ENOMEM, or with
+ * ARCH_EINVAL if the data has other sizes, scaling, categories or labels than the net's own. */
 arch_status nn_net_evaluate(nn_net *net, const nn_dataset *data, nn_score *score);
 
 /* Makes a matrix of the output units' values, a row for each pattern, spread as the data's

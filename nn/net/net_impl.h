@@ -17,7 +17,8 @@ struct nn_net {
     nn_design design;
     nn_layout *layout;
     uint64_t seed;
-    char *schema; /* as JSON, on node 0 alone; from malloc */
+    char *schema;      /* as JSON, on node 0 alone; from malloc */
+    uint64_t encoding; /* nn_encoding_hash of that, on every node */
 
     bool trained;
     nn_train_report report;
@@ -39,6 +40,9 @@ arch_status nn_net_model(nn_net *net, nn_model **model);
 /* Fails with ARCH_EINVAL unless data has the sizes and precision of design. If the design is that
  * of a file, path names it, and other sizes are ARCH_EFORMAT. Local. */
 arch_status nn_design_match(const nn_design *design, const char *path, const nn_dataset *data);
+
+/* The same for a net's design, and also unless data is encoded as the net's own was. Local. */
+arch_status nn_net_match(const nn_net *net, const nn_dataset *data);
 
 /* Sets the layers and widths that options ask for between so many inputs and outputs. Local. */
 arch_status nn_design_choose_widths(nn_design *design, size_t inputs, size_t outputs,

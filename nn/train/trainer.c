@@ -105,7 +105,7 @@ arch_status nn_trainer_reserve(nn_trainer *trainer, size_t epochs)
 static arch_status settle(nn_trainer *t)
 {
     const nn_train_options *o = t->options;
-    arch_status status = nn_design_match(&t->net->design, NULL, t->data);
+    arch_status status = nn_net_match(t->net, t->data);
     if (status != ARCH_OK)
         return status;
     if (!(o->checkpoint_seconds >= 0))

@@ -1,10 +1,8 @@
-/* Both layouts' gradients against finite differences. */
+/* Every layout's gradients against finite differences. */
 #include "tests/nn/serial.h"
 
 #include <math.h>
 #include <string.h>
-
-static const nn_layout_kind layouts[] = {NN_LAYOUT_SPREAD, NN_LAYOUT_REPLICATED};
 
 /* One step of plain descent at rate 1 takes away the gradient. Returns E. */
 static double measure(learner l, const double *at, nn_train_options options, double *gradient)
@@ -47,8 +45,8 @@ static arch_status compare_slopes(arch_node *node, void *arg)
     (void)node;
     const slope_case *c = arg;
     double gradient[TASK_PARAMETERS], tolerance = c->t.design.type == ARCH_FLOAT ? 1e-5 : 1e-8;
-    for (size_t k = 0; k < COUNT_OF(layouts); k++) {
-        learner l = learner_create(&c->t, layouts[k], 0);
+    for (nn_layout_kind layout = NN_LAYOUT_AUTO + 1; nn_layout_names[layout]; layout++) {
+        learner l = learner_create(&c->t, layout, 0);
         nn_train_options options = {.class_weights = c->class_weights};
         EXPECT_NEAR(measure(l, c->t.start, options, gradient), c->error, tolerance);
         for (size_t i = 0; i < nn_design_parameters(&c->t.design); i++)
@@ -103,11 +101,13 @@ static arch_status difference_with_dropout(arch_node *node, void *arg)
     const double h = 1e-6;
     size_t count = nn_design_parameters(&t->design);
     nn_train_options options = {.dropout = 0.4};
-    double errors[COUNT_OF(layouts)], gradient[TASK_PARAMETERS], unused[TASK_PARAMETERS];
+    double first_error = NAN, gradient[TASK_PARAMETERS], unused[TASK_PARAMETERS];
 
-    for (size_t k = 0; k < COUNT_OF(layouts); k++) {
-        learner l = learner_create(t, layouts[k], 5);
-        errors[k] = measure(l, t->start, options, gradient);
+    for (nn_layout_kind layout = NN_LAYOUT_AUTO + 1; nn_layout_names[layout]; layout++) {
+        learner l = learner_create(t, layout, 5);
+        double error = measure(l, t->start, options, gradient);
+        first_error = isnan(first_error) ? error : first_error;
+        EXPECT_NEAR(error, first_error, 1e-12);
         double above[TASK_PARAMETERS], below[TASK_PARAMETERS], slope = 0;
         test_random random = {3};
         for (size_t i = 0; i < count; i++) {
@@ -120,8 +120,7 @@ static arch_status difference_with_dropout(arch_node *node, void *arg)
         EXPECT_NEAR(rise / (2 * h), slope, 1e-8);
         learner_destroy(l);
     }
-    EXPECT_NEAR(errors[0], errors[1], 1e-12);
-    EXPECT(fabs(errors[0] - serial_error(t, t->start, NULL, t->rows, NULL, NULL)) > 1e-3);
+    EXPECT(fabs(first_error - serial_error(t, t->start, NULL, t->rows, NULL, NULL)) > 1e-3);
     return ARCH_OK;
 }
 

@@ -120,7 +120,57 @@ TEST(bad_rows_are_refused_and_results_are_optional)
         nn_stream_open(nn_model_schema(e.model), test_write_text("x", "1,2,3\n"), NULL, &stream));
     ASSERT_STATUS(nn_model_evaluate(e.model, stream, &evaluation), ARCH_EINVAL, "with targets");
     nn_stream_close(stream);
+
+    nn_schema *narrow;
+    ASSERT_OK(nn_schema_create(1, OUTPUTS, NN_TASK_CLASSIFY, &narrow));
+    ASSERT_OK(nn_stream_open(narrow, test_write_text("x", "1,0\n"),
+                             &(nn_stream_options){.with_targets = true}, &stream));
+    ASSERT_STATUS(nn_model_evaluate(e.model, stream, &evaluation), ARCH_EINVAL, "model's schema");
+    nn_stream_close(stream);
+    nn_schema_destroy(narrow);
     nn_model_destroy(e.model);
+}
+
+static void assert_same_files(const char *a, const char *b)
+{
+    size_t sizes[2];
+    char *bytes[] = {test_read_file(test_path(a), &sizes[0]),
+                     test_read_file(test_path(b), &sizes[1])};
+    ck_assert_uint_eq(sizes[0], sizes[1]);
+    ck_assert(memcmp(bytes[0], bytes[1], sizes[0]) == 0);
+    free(bytes[0]);
+    free(bytes[1]);
+}
+
+/* The second layer takes several parts. */
+TEST_ALONE_OVER(a_fitted_or_loaded_model_saves_the_bytes_of_its_net, 2)
+{
+    test_write_text("data.csv", "x,kind,y\n0.1,a,1.5\n1.75,b,2.25\n,a,0.125\n3.5,b,7.5\n");
+    nn_fit_options options = {
+        .data = {.type = _i ? ARCH_DOUBLE : ARCH_FLOAT, .target = _i ? "kind" : "y"},
+        .net = {(const size_t[]){700, 401}, 2, .layout = NN_LAYOUT_SPREAD + _i},
+        .training = {.epochs = 2},
+        .save = test_path("net"),
+        .machine = {.rows = 1, .columns = 2},
+    };
+    nn_model *model;
+    ASSERT_OK(nn_fit_file(test_path("data.csv"), &options, &model));
+    ASSERT_OK(nn_model_save(model, test_path("fitted")));
+    ASSERT_STATUS(nn_model_save(model, test_path("no/model")), ARCH_EIO, "no/model");
+    nn_model_destroy(model);
+    assert_same_files("net", "fitted");
+
+    ASSERT_OK(nn_model_load(test_path("net"), NULL, &model));
+    ASSERT_OK(nn_model_save(model, test_path("loaded")));
+    nn_model_destroy(model);
+    assert_same_files("net", "loaded");
+
+    nn_model_info info;
+    ASSERT_OK(nn_model_describe(test_path("loaded"), &info));
+    ck_assert(info.design.widths[2] == 401 && info.layout == options.net.layout);
+    ck_assert(info.grid_columns == 2 && !info.checkpoint);
+    ck_assert_str_eq(nn_schema_input_column(info.schema, 0)->name, "x");
+    nn_schema_destroy(info.schema);
 }
 
 static arch_status train_and_save(arch_node *node, void *unused)

@@ -199,6 +199,40 @@ TEST_OVER(outputs_and_scores_match_plain_loops, 2)
     test_run_on(2, 2, check_scores, &t);
 }
 
+static arch_status score_other_data(arch_node *node, void *arg)
+{
+    (void)arg;
+    nn_dataset *first, *rescaled, *relabelled, *alike;
+    nn_dataset_options unscaled = {.scale = NN_SCALE_NONE};
+    EXPECT_OK(nn_dataset_load(node, test_path("first"), NULL, &first));
+    EXPECT_OK(nn_dataset_load(node, test_path("second"), NULL, &rescaled));
+    EXPECT_OK(nn_dataset_load(node, test_path("third"), NULL, &relabelled));
+    EXPECT_OK(nn_dataset_load(node, test_path("second"),
+                              &(nn_dataset_options){.schema = nn_dataset_schema(first)}, &alike));
+    nn_net *net;
+    nn_score score;
+    EXPECT_OK(nn_net_create(first, NULL, &net));
+    EXPECT_OK(nn_net_evaluate(net, alike, &score));
+    EXPECT_STATUS(nn_net_evaluate(net, rescaled, &score), ARCH_EINVAL, "other scaling");
+    EXPECT_STATUS(nn_net_evaluate(net, relabelled, &score), ARCH_EINVAL, "labels");
+    EXPECT_STATUS(nn_net_train(net, rescaled, NULL), ARCH_EINVAL, "other scaling");
+
+    /* Unscaled files with the same labels need no common schema. */
+    EXPECT_OK(nn_dataset_load(node, test_path("first"), &unscaled, &first));
+    EXPECT_OK(nn_dataset_load(node, test_path("second"), &unscaled, &alike));
+    EXPECT_OK(nn_net_create(first, NULL, &net));
+    EXPECT_OK(nn_net_evaluate(net, alike, &score));
+    return ARCH_OK;
+}
+
+TEST(data_that_is_encoded_otherwise_is_refused)
+{
+    test_write_text("first", "x,y\n0.5,a\n1.5,b\n2.5,a\n");
+    test_write_text("second", "x,y\n0.5,a\n7.5,b\n9.5,b\n");
+    test_write_text("third", "x,y\n0.5,b\n1.5,c\n2.5,b\n");
+    test_run_on(1, 2, score_other_data, NULL);
+}
+
 /* So wide a layer makes the spread layout take the patterns in several portions. */
 static arch_status score_in_portions(arch_node *node, void *arg)
 {

@@ -131,3 +131,21 @@ TEST(a_weight_that_is_not_finite_is_refused)
     ASSERT_STATUS(read_parameters(file, ARCH_FLOAT, parameters), ARCH_EFORMAT, "1 of 0.weight");
     nn_model_file_close(file);
 }
+
+TEST_ALONE(a_file_from_elsewhere_is_checked_and_can_be_saved_as_ours)
+{
+    const float data[] = {2, -3};
+    const char *path = write_file("{" TENSOR("fc.weight", "F32", "1,2", "0,8") "}", data, 8, 0);
+    nn_model *model;
+    ASSERT_STATUS(nn_model_load(path, &(nn_model_options){.output_activation = NN_SOFTMAX}, &model),
+                  ARCH_EINVAL, "two outputs");
+    ASSERT_OK(nn_model_load(path, &(nn_model_options){.output_activation = NN_RELU}, &model));
+    ASSERT_OK(nn_model_save(model, test_path("ours")));
+    nn_model_destroy(model);
+
+    double outputs[2];
+    ASSERT_OK(nn_model_load(test_path("ours"), NULL, &model));
+    ASSERT_OK(nn_model_predict_numbers(model, 2, (const double[]){5, 1, 1, 5}, outputs, NULL));
+    ck_assert(outputs[0] == 7 && outputs[1] == 0);
+    nn_model_destroy(model);
+}

@@ -36,8 +36,7 @@ void nn_copies_publish(const nn_copies *copies, const void *first, size_t bytes)
     }
 }
 
-/* Copies a strip's elements of a plane to or from buffer. Those of a state may have several owners.
- */
+/* Copies a strip's elements of a plane to or from buffer. A state's may have several owners. */
 static void move_strip(const nn_replicated *self, int plane, const nn_strip *strip, char *buffer,
                        bool writing)
 {

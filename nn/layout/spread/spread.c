@@ -181,7 +181,8 @@ static patch locate(const nn_layout *layout, int plane, const nn_part *part)
     return (patch){matrix, 0, part->first, part->tensor.columns, part->units};
 }
 
-/* Gives node 0 room to transpose a patch in. Agreeing also ends the others' use of the matrix. */
+/* Gives node 0 a buffer to transpose a patch in. Agreeing also ends the others' use of the matrix.
+ */
 static arch_status make_stage(const nn_layout *layout, const patch *p, void **stage)
 {
     arch_node *node = arch_self();

@@ -68,7 +68,7 @@ typedef struct {
     spread_matrix *targets;
 } nn_spread_pass;
 
-/* Makes room for at most so many rows. Release must follow, even after a failure. */
+/* Makes the matrices for at most so many rows. Release must follow, even after a failure. */
 arch_status nn_spread_pass_create(nn_spread_pass *pass, const nn_layout *layout, size_t rows,
                                   nn_spread_pass_use use);
 void nn_spread_pass_release(nn_spread_pass *pass);

@@ -1,4 +1,5 @@
 /* nnsim info: describes a model. */
+#include "arch/machine/try_impl.h"
 #include "nn/base/text.h"
 #include "nn/model/model.h"
 #include "nn/nnsim/cli/cli_impl.h"
@@ -64,17 +65,14 @@ static arch_status print_columns(const nn_schema *schema, column_getter *get)
 {
     bool input = get == nn_schema_input_column;
     nn_table *table;
-    arch_status status =
-        nn_table_create_headed(input ? "column|input|mean|scale|if missing|categories"
-                                     : "column|target|mean|scale|categories",
-                               &table);
-    if (status != ARCH_OK)
-        return status;
+    ARCH_TRY(nn_table_create_headed(input ? "column|input|mean|scale|if missing|categories"
+                                          : "column|target|mean|scale|categories",
+                                    &table));
     size_t shown = 0;
     while (get(schema, shown) && (args.all || shown < MOST_COLUMNS_SHOWN))
         add_column(table, get(schema, shown++), input);
     putchar('\n');
-    status = cli_table_print(table, stdout, NN_TABLE_TEXT);
+    arch_status status = cli_table_print(table, stdout, NN_TABLE_TEXT);
     if (get(schema, shown))
         puts("and more, which --all lists");
     return status;
@@ -105,8 +103,8 @@ static arch_status print_text(const nn_model_info *file)
         nn_text_put_plain(stdout, nn_schema_label(schema, i));
     }
     putchar('\n');
-    arch_status status = print_columns(schema, nn_schema_input_column);
-    return status == ARCH_OK ? print_columns(schema, nn_schema_target_column) : status;
+    ARCH_TRY(print_columns(schema, nn_schema_input_column));
+    return print_columns(schema, nn_schema_target_column);
 }
 
 static json_t *column_json(const nn_column *column)

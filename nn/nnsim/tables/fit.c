@@ -1,6 +1,5 @@
 /* Fits a machine to the paper: least squares on the relative errors of the step times. A modelled
  * time is piecewise linear in the machine's unit costs, so Gauss-Newton is all but exact. */
-#include "nn/nnsim/cli/cli_impl.h"
 #include "nn/nnsim/tables/tables_impl.h"
 
 #include <math.h>
@@ -66,14 +65,12 @@ static arch_status improve(cli_cells *cells, cli_method *method, double *change)
 {
     static const double NUDGE = 0.01;
     double ratios[MAX_CELLS], columns[FREE + 1][MAX_CELLS]; /* the slopes, then the residuals */
-    arch_status status = time_ratios(cells, method, ratios);
-    for (int j = 0; j < FREE && status == ARCH_OK; j++) {
+    ARCH_TRY(time_ratios(cells, method, ratios));
+    for (int j = 0; j < FREE; j++) {
         cli_method nudged = *method;
         scale_cost(&nudged.machine, &fitted[j], 1 + NUDGE);
-        status = time_ratios(cells, &nudged, columns[j]);
+        ARCH_TRY(time_ratios(cells, &nudged, columns[j]));
     }
-    if (status != ARCH_OK)
-        return status;
 
     double normal[FREE][FREE + 1] = {{0}};
     for (size_t c = 0; c < cells->count; c++) {
@@ -108,14 +105,12 @@ typedef struct {
 static arch_status fit(variant *v, int rounds, cli_cells *training, cli_cells *all)
 {
     cli_progress("fitting%s%s", v->halved ? " with half the " : "", v->halved ? v->halved : "");
-    arch_status status = ARCH_OK;
     double change = 1;
-    for (int i = 0; i < rounds && change > 1e-4 && status == ARCH_OK; i++)
-        status = improve(training, &v->method, &change);
-    if (status == ARCH_OK)
-        status = cli_cells_model(all, &v->method);
+    for (int i = 0; i < rounds && change > 1e-4; i++)
+        ARCH_TRY(improve(training, &v->method, &change));
+    ARCH_TRY(cli_cells_model(all, &v->method));
     v->errors = cli_cells_errors(all, &v->method, 0);
-    return status;
+    return ARCH_OK;
 }
 
 static json_t *variant_json(variant *v)
@@ -142,8 +137,7 @@ static arch_status print_tables(variant *variants, size_t count, const cli_cells
                                 nn_table_format format)
 {
     nn_table *table;
-    if (nn_table_create(FREE + 3, &table) != ARCH_OK)
-        return ARCH_ENOMEM;
+    ARCH_TRY(nn_table_create(FREE + 3, &table));
     nn_table_add_text(table, "halved");
     for (int j = 0; j < FREE; j++)
         nn_table_add_text(table, fitted[j].key);
@@ -158,9 +152,10 @@ static arch_status print_tables(variant *variants, size_t count, const cli_cells
     }
     if (format == NN_TABLE_CSV)
         return cli_table_print(table, stdout, format);
-    arch_status status = cli_table_show(
-        "The fit, and refits with one assumed constant halved; errors over Table 2", table, format);
-    return status == ARCH_OK ? cli_errors_print(all, &variants->method, format) : status;
+    ARCH_TRY(
+        cli_table_show("The fit, and refits with one assumed constant halved; errors over Table 2",
+                       table, format));
+    return cli_errors_print(all, &variants->method, format);
 }
 
 static arch_status fit_and_print(const arch_model *machine, cli_cells *training, cli_cells *all,
@@ -185,10 +180,8 @@ static arch_status fit_and_print(const arch_model *machine, cli_cells *training,
         }
     }
     cli_progress_end();
-    if (status == ARCH_OK)
-        status = cli_cells_model(all, &variants->method);
-    if (status != ARCH_OK)
-        return status;
+    ARCH_TRY(status);
+    ARCH_TRY(cli_cells_model(all, &variants->method));
     return cli_json ? print_json(variants, count, all) : print_tables(variants, count, all, format);
 }
 

@@ -78,7 +78,7 @@ static const cli_sizes *given_or(const cli_sizes *given, const cli_sizes *otherw
     return given->count ? given : otherwise;
 }
 
-/* Without room, a cell is only counted. */
+/* Until there is an array, a cell is only counted. */
 static void add(cli_cells *cells, cli_cell cell)
 {
     cell.fitted = cell.fitted && cell.paper > 0;

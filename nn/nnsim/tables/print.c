@@ -1,6 +1,5 @@
 /* The tables for people to read: aligned text or Markdown. */
 #include "nn/base/text.h"
-#include "nn/nnsim/cli/cli_impl.h"
 #include "nn/nnsim/tables/tables_impl.h"
 
 #include <math.h>
@@ -72,8 +71,7 @@ static arch_status print_cells(const cli_cell *cells, size_t count, const cli_me
              tables[cells->table].headings,
              method->measures ? "|spread|n|range %|fastest|n|range %|layout" : "");
     nn_table *table;
-    if (nn_table_create_headed(headings, &table) != ARCH_OK)
-        return ARCH_ENOMEM;
+    ARCH_TRY(nn_table_create_headed(headings, &table));
     for (size_t i = 0; i < count; i++)
         add_row(table, &cells[i], method);
     arch_status status = cli_table_show(tables[cells->table].title, table, format);
@@ -109,8 +107,7 @@ arch_status cli_errors_print(const cli_cells *cells, const cli_method *method,
                              nn_table_format format)
 {
     nn_table *table;
-    if (nn_table_create_headed("cells|count|median %|worst %", &table) != ARCH_OK)
-        return ARCH_ENOMEM;
+    ARCH_TRY(nn_table_create_headed("cells|count|median %|worst %", &table));
     size_t compared = 0;
     for (int group = 0; group < CLI_ERROR_GROUPS; group++) {
         cli_errors e = cli_cells_errors(cells, method, group);
@@ -149,17 +146,15 @@ static void print_setting(json_t *setting, const cli_method *method, nn_table_fo
 arch_status cli_tables_print(const cli_cells *cells, const cli_method *method, json_t *setting,
                              nn_table_format format)
 {
-    arch_status status = ARCH_OK;
-    for (size_t first = 0, end = 0; first < cells->count && status == ARCH_OK; first = end) {
+    for (size_t first = 0, end = 0; first < cells->count; first = end) {
         while (end < cells->count && cells->at[end].table == cells->at[first].table)
             end++;
-        status = cells->at[first].table == CLI_SURVEY
-                     ? print_survey(cells, method, format)
-                     : print_cells(&cells->at[first], end - first, method, format);
+        if (cells->at[first].table == CLI_SURVEY)
+            ARCH_TRY(print_survey(cells, method, format));
+        else
+            ARCH_TRY(print_cells(&cells->at[first], end - first, method, format));
     }
-    if (status == ARCH_OK)
-        status = cli_errors_print(cells, method, format);
-    if (status == ARCH_OK)
-        print_setting(setting, method, format);
-    return status;
+    ARCH_TRY(cli_errors_print(cells, method, format));
+    print_setting(setting, method, format);
+    return ARCH_OK;
 }

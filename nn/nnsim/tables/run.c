@@ -1,5 +1,4 @@
 /* Modelling and measuring cells. */
-#include "nn/nnsim/cli/cli_impl.h"
 #include "nn/nnsim/tables/tables_impl.h"
 #include "nn/report/metrics.h"
 
@@ -51,16 +50,15 @@ typedef struct {
 static arch_status model_cells(arch_node *node, void *arg)
 {
     const model_job *job = arg;
-    arch_status status = ARCH_OK;
-    for (size_t i = 0; i < job->cells->count && status == ARCH_OK; i++) {
+    for (size_t i = 0; i < job->cells->count; i++) {
         cli_cell *cell = &job->cells->at[i];
         nn_bench_result result;
-        status = bench(cell, job->method, NN_LAYOUT_SPREAD, &result);
+        arch_status status = bench(cell, job->method, NN_LAYOUT_SPREAD, &result);
         if (status == ARCH_OK && arch_node_id(node) == 0)
             cell->model = result.mcups;
-        status = skip_if_too_large(cell, status);
+        ARCH_TRY(skip_if_too_large(cell, status));
     }
-    return status;
+    return ARCH_OK;
 }
 
 arch_status cli_cells_model(cli_cells *cells, const cli_method *method)
@@ -118,11 +116,11 @@ static arch_status measure_cell(arch_node *node, void *arg)
 {
     const measure_job *job = arg;
     nn_bench_result result;
-    arch_status status = bench(job->cell, job->method, job->layout, &result);
-    if (status == ARCH_OK && arch_node_id(node) == 0)
+    ARCH_TRY(bench(job->cell, job->method, job->layout, &result));
+    if (arch_node_id(node) == 0)
         *job->measurement =
             (cli_measurement){result, {arch_grid_rows(node), arch_grid_columns(node)}};
-    return status;
+    return ARCH_OK;
 }
 
 static arch_options options_for(const cli_method *method, cli_grid grid)
@@ -143,20 +141,19 @@ static arch_status measure_contenders(cli_cell *cell, const cli_method *method)
         {NN_LAYOUT_SPREAD, {ARCH_AUTO, ARCH_AUTO}, true},
         {NN_LAYOUT_REPLICATED, {1, 1}, cell->online && arch_rank_count() == 1},
     };
-    arch_status status = ARCH_OK;
-    for (size_t i = 0; i < sizeof contenders / sizeof *contenders && status == ARCH_OK; i++) {
+    for (size_t i = 0; i < sizeof contenders / sizeof *contenders; i++) {
         if (!contenders[i].enters)
             continue;
         cli_measurement got = {0};
         arch_options options = options_for(method, contenders[i].grid);
         measure_job job = {cell, method, contenders[i].layout, &got};
-        status = skip_if_too_large(cell, arch_run(&options, measure_cell, &job));
+        ARCH_TRY(skip_if_too_large(cell, arch_run(&options, measure_cell, &job)));
         if (i == 0)
             cell->spread = got;
         if (got.result.mcups > cell->fastest.result.mcups)
             cell->fastest = got;
     }
-    return status;
+    return ARCH_OK;
 }
 
 arch_status cli_cells_measure(cli_cells *cells, const cli_method *method)

@@ -1,5 +1,4 @@
 /* nnsim tables: the flags, and the order of the work. */
-#include "nn/nnsim/cli/cli_impl.h"
 #include "nn/nnsim/tables/tables_impl.h"
 
 #include <stdlib.h>
@@ -113,21 +112,24 @@ static arch_status report(const cli_cells *cells, const cli_method *method, json
 }
 
 /* What can fail at once does so before the measuring starts. */
+static arch_status fill_and_report(cli_cells *cells, const cli_method *method, json_t **setting)
+{
+    if (cli_speaks()) {
+        ARCH_TRY(cli_files_probe((const cli_file[]){{"--plot", args.plot}, {0}}));
+        ARCH_TRY(cli_cells_model(cells, method));
+    }
+    ARCH_TRY(cli_method_describe(method, setting));
+    if (method->measures)
+        ARCH_TRY(cli_cells_measure(cells, method));
+    return cli_speaks() ? report(cells, method, *setting) : ARCH_OK;
+}
+
 static arch_status tabulate(const cli_method *method)
 {
     cli_cells cells;
     json_t *setting = NULL;
-    arch_status status = cli_cells_create(&args.selection, &cells);
-    if (status == ARCH_OK && cli_speaks())
-        status = cli_files_probe((const cli_file[]){{"--plot", args.plot}, {0}});
-    if (status == ARCH_OK && cli_speaks())
-        status = cli_cells_model(&cells, method);
-    if (status == ARCH_OK)
-        status = cli_method_describe(method, &setting);
-    if (status == ARCH_OK && method->measures)
-        status = cli_cells_measure(&cells, method);
-    if (status == ARCH_OK && cli_speaks())
-        status = report(&cells, method, setting);
+    ARCH_TRY(cli_cells_create(&args.selection, &cells));
+    arch_status status = fill_and_report(&cells, method, &setting);
     json_decref(setting);
     arch_free(cells.at);
     return status;

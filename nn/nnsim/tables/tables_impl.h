@@ -2,6 +2,7 @@
 #ifndef NN_NNSIM_TABLES_TABLES_IMPL_H
 #define NN_NNSIM_TABLES_TABLES_IMPL_H
 
+#include "arch/machine/try_impl.h"
 #include "nn/nnsim/cli/cli_impl.h"
 #include "nn/report/table.h"
 #include "nn/train/train.h"
@@ -51,7 +52,7 @@ typedef struct {
     nn_bench_options timing; /* its seconds and repetitions */
 } cli_method;
 
-/* ---- tables_paper.c ---- */
+/* ---- paper.c ---- */
 
 typedef struct {
     const char *computer, *problem, *algorithm;
@@ -65,7 +66,7 @@ extern const cli_system cli_survey[];
 /* Lists the cells, with the paper's figures alone. Fails with ARCH_ENOMEM. */
 arch_status cli_cells_create(const cli_selection *selection, cli_cells *cells);
 
-/* ---- tables_run.c ---- */
+/* ---- run.c ---- */
 
 /* Fills in the model's figures, in this process alone. */
 arch_status cli_cells_model(cli_cells *cells, const cli_method *method);
@@ -93,7 +94,7 @@ cli_errors cli_cells_errors(const cli_cells *cells, const cli_method *method, in
 /* As in "203-80-26". */
 cli_phrase cli_cell_layers(const cli_cell *cell);
 
-/* ---- tables_print.c, tables_records.c and tables_figure.c ---- */
+/* ---- print.c, records.c and figure.c ---- */
 
 /* The format is text or Markdown. */
 arch_status cli_tables_print(const cli_cells *cells, const cli_method *method, json_t *setting,
@@ -113,7 +114,7 @@ arch_status cli_tables_print_json(const cli_cells *cells, const cli_method *meth
 arch_status cli_tables_print_csv(const cli_cells *cells, const cli_method *method, json_t *setting);
 arch_status cli_tables_draw(const cli_cells *cells, const cli_method *method, const char *path);
 
-/* ---- tables_fit.c ---- */
+/* ---- fit.c ---- */
 
 /* Fits the machine's free constants to the paper, and prints them with their errors. */
 arch_status cli_tables_fit(const arch_model *machine, nn_table_format format);
