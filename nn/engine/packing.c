@@ -1,4 +1,7 @@
+/* Planes, and the one way between them and the order of a file. */
 #include "nn/engine/engine_impl.h"
+
+#include <string.h>
 
 static size_t whole_panels(const spread_kernels *kernels, size_t width)
 {
@@ -67,21 +70,38 @@ bool nn_packing_next_strip(const nn_packing *packing, const nn_part *part, nn_st
     return unit < end;
 }
 
-void nn_pack_strip(const nn_packing *packing, const nn_strip *strip, const void *values, void *rows)
+/* A single row or column that is dense on both sides needs no transposing. */
+static void transpose(const spread_kernels *kernels, size_t rows, size_t columns, nn_rows from,
+                      nn_rows to)
+{
+    if ((rows == 1 && to.stride == 1) || (columns == 1 && from.stride == 1))
+        memcpy(to.data, from.data, rows * columns * kernels->element_size);
+    else
+        kernels->transpose(rows, columns, from.data, from.stride, to.data, to.stride);
+}
+
+static nn_rows strip_of_values(const nn_packing *packing, const nn_strip *strip, const void *values)
+{
+    return (nn_rows){nn_packing_at(packing, values, strip->offset), strip->columns};
+}
+
+static nn_rows strip_of_panel(const nn_packing *packing, const nn_strip *strip, const void *rows)
 {
     size_t panel = packing->kernels->panel;
-    packing->kernels->transpose(strip->units, strip->columns,
-                                nn_packing_at(packing, values, strip->offset), strip->columns,
-                                nn_packing_at(packing, rows, strip->unit % panel), panel);
+    return (nn_rows){nn_packing_at(packing, rows, strip->unit % panel), panel};
+}
+
+void nn_pack_strip(const nn_packing *packing, const nn_strip *strip, const void *values, void *rows)
+{
+    transpose(packing->kernels, strip->units, strip->columns,
+              strip_of_values(packing, strip, values), strip_of_panel(packing, strip, rows));
 }
 
 void nn_unpack_strip(const nn_packing *packing, const nn_strip *strip, const void *rows,
                      void *values)
 {
-    size_t panel = packing->kernels->panel;
-    packing->kernels->transpose(strip->columns, strip->units,
-                                nn_packing_at(packing, rows, strip->unit % panel), panel,
-                                nn_packing_at(packing, values, strip->offset), strip->columns);
+    transpose(packing->kernels, strip->columns, strip->units, strip_of_panel(packing, strip, rows),
+              strip_of_values(packing, strip, values));
 }
 
 void nn_pack(const nn_packing *packing, const nn_part *part, const void *values, void *plane)
