@@ -223,7 +223,7 @@ struct nn_dataset {
 
     char *summary, *account; /* the account is the summary, then the remarks as lines */
     nn_remark *remarks;
-    size_t remark_count;
+    size_t remark_count, unknown_labels;
 };
 
 /* What node 0 knows of a dataset in the making. */

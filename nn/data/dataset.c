@@ -103,24 +103,28 @@ static arch_status share_account(nn_dataset *dataset, const nn_draft *draft)
 {
     arch_node *node = dataset->node;
     nn_buffer account = {0};
-    size_t sizes[2] = {0}; /* of the summary, and of the list of remarks */
+    struct {
+        size_t summary, remarks, unknown_labels;
+    } sizes = {0};
     if (draft) {
         nn_dataset_describe(dataset, draft, &account);
-        sizes[0] = account.size;
-        sizes[1] = draft->remarks.count;
+        sizes.summary = account.size;
+        sizes.remarks = draft->remarks.count;
+        sizes.unknown_labels = draft->stream.unknown_labels.count;
         nn_remarks_write(&draft->remarks, &account);
     }
     ARCH_TRY(share_text(node, nn_buffer_status(&account), account.text, true, &dataset->account));
-    arch_broadcast(arch_world(node), sizes, sizeof sizes, 0);
-    dataset->summary = nn_alloc_everywhere(sizes[0] + 1, 1);
-    dataset->remarks = nn_alloc_everywhere(sizes[1], sizeof *dataset->remarks);
+    arch_broadcast(arch_world(node), &sizes, sizeof sizes, 0);
+    dataset->summary = nn_alloc_everywhere(sizes.summary + 1, 1);
+    dataset->remarks = nn_alloc_everywhere(sizes.remarks, sizeof *dataset->remarks);
     if (!dataset->summary || !dataset->remarks)
         return ARCH_ENOMEM;
-    memcpy(dataset->summary, dataset->account, sizes[0]);
-    dataset->remark_count = sizes[1];
-    for (size_t i = 0; draft && i < sizes[1]; i++)
+    memcpy(dataset->summary, dataset->account, sizes.summary);
+    dataset->unknown_labels = sizes.unknown_labels;
+    dataset->remark_count = sizes.remarks;
+    for (size_t i = 0; draft && i < sizes.remarks; i++)
         dataset->remarks[i] = draft->remarks.at[i];
-    arch_broadcast(arch_world(node), dataset->remarks, sizes[1] * sizeof *dataset->remarks, 0);
+    arch_broadcast(arch_world(node), dataset->remarks, sizes.remarks * sizeof *dataset->remarks, 0);
     return ARCH_OK;
 }
 
@@ -240,6 +244,12 @@ const size_t *nn_dataset_class_counts(const nn_dataset *dataset)
 {
     ARCH_REQUIRE(dataset);
     return dataset->class_counts;
+}
+
+size_t nn_dataset_unknown_labels(const nn_dataset *dataset)
+{
+    ARCH_REQUIRE(dataset);
+    return dataset->unknown_labels;
 }
 
 const char *nn_dataset_account(const nn_dataset *dataset)

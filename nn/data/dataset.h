@@ -98,6 +98,9 @@ const uint32_t *nn_dataset_classes(const nn_dataset *dataset);
 /* The number of rows in each class, over all nodes, or NULL for regression. */
 const size_t *nn_dataset_class_counts(const nn_dataset *dataset);
 
+/* The rows left out because a given schema lacks their label; see nn_stream_unknown_labels. */
+size_t nn_dataset_unknown_labels(const nn_dataset *dataset);
+
 /* A few whole lines that say what was understood. */
 const char *nn_dataset_summary(const nn_dataset *dataset);
 

@@ -129,7 +129,8 @@ static arch_status conclude(nn_stream *stream)
                        nn_plural(categories->count));
     if (labels->count > 0)
         nn_remarks_add(remarks, NN_WARNING, NN_NO_REMEDY,
-                       "%s: the label '%s' was unseen in training; dropped %zu such row%s",
+                       "%s: the label '%s' was unseen in training, so the model cannot give it "
+                       "(%zu such row%s in all)",
                        labels->place.text, labels->value.text, labels->count,
                        nn_plural(labels->count));
     nn_remarks_write(remarks, &stream->remark_lines);
@@ -295,6 +296,11 @@ const char *nn_stream_kept_name(const nn_stream *stream, size_t index)
         return NULL;
     const char *name = nn_reader_name(stream->reader, stream->keep.columns[index]);
     return name ? name : stream->kept[index].heading.text;
+}
+
+size_t nn_stream_unknown_labels(const nn_stream *stream)
+{
+    return stream->unknown_labels.count;
 }
 
 const char *nn_stream_remarks(const nn_stream *stream)

@@ -48,6 +48,10 @@ const nn_schema *nn_stream_schema(const nn_stream *stream);
 size_t nn_stream_kept(const nn_stream *stream);
 const char *nn_stream_kept_name(const nn_stream *stream, size_t index);
 
+/* The rows passed over so far because the schema lacks their label. No model can get those right,
+ * so an accuracy should count them as wrong. */
+size_t nn_stream_unknown_labels(const nn_stream *stream);
+
 /* What the user should be told: missing values, unknown categories, dropped rows. Complete after
  * the last row. NULL past the last remark. */
 const nn_remark *nn_stream_remark(const nn_stream *stream, size_t index);

@@ -50,6 +50,19 @@ class Predict(NnsimTest):
         self.assertEqual(result.stdout, "kind\ntern\n")
         self.assertRegex(result.stderr, "warning: .*atlantis")
 
+    def test_a_row_with_an_unseen_label_counts_as_wrong(self):
+        rows = birds()
+        self.train(rows, "--epochs", 30)
+        known = self.json("eval", "model", "data.csv")
+        self.assertGreater(known["accuracy"], 0.9)
+        self.write("more.csv", rows + [[*row[:3], "emu"] for row in rows[1:31]])
+        more = self.json("eval", "model", "more.csv")
+        self.assertEqual((more["rows"], more["loss"]), (120, known["loss"]))
+        self.assertAlmostEqual(more["accuracy"], known["accuracy"] * 90 / 120)
+        said = self.call("eval", "model", "more.csv", "-q")
+        self.assertIn(f"Accuracy: {100 * more['accuracy']:.2f}% on 120 rows", said.stdout)
+        self.assertRegex(said.stderr, "warning: .*'emu'.*30 such rows")
+
     def test_csv_json_and_npy_hold_the_same_values_in_original_units(self):
         rows = plane()
         self.train(rows, "--optimizer", "vogl", "--epochs", 200)

@@ -118,6 +118,25 @@ TEST_OVER(images_need_labels_that_match, COUNT_OF(machines))
     test_run(&machines[_i], load_images, NULL);
 }
 
+static arch_status load_new_labels(arch_node *node, void *path)
+{
+    nn_schema *schema;
+    nn_dataset *data;
+    EXPECT_OK(nn_schema_create(1, 2, NN_TASK_CLASSIFY, &schema));
+    EXPECT_OK(nn_dataset_load(node, path, &(nn_dataset_options){.schema = schema}, &data));
+    EXPECT_EQ(nn_dataset_rows(data), 2);
+    EXPECT_EQ(nn_dataset_unknown_labels(data), 3);
+    nn_dataset_destroy(data);
+    nn_schema_destroy(schema);
+    return ARCH_OK;
+}
+
+TEST(every_node_knows_how_many_rows_had_an_unknown_label)
+{
+    const char *path = test_write_text("new", "5,0\n4,7\n3,1\n2,8\n1,\n9,7\n");
+    test_run_on(2, 2, load_new_labels, (void *)path);
+}
+
 static arch_status load_decimal_commas(arch_node *node, void *arg)
 {
     (void)arg;

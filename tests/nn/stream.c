@@ -165,7 +165,8 @@ TEST_ALONE(rows_without_a_known_target_are_dropped_and_counted)
         read_under(named, &named_options, "age,coat,pet\n1,long,\n2,long,dog\n3,long,emu\n",
                    &(nn_stream_options){.with_targets = true});
     ASSERT_HOLDS(got, "2,1,0>dog; note: dropped 1 row without a target");
-    ASSERT_HOLDS(got, "the label 'emu' was unseen in training; dropped 1");
+    ASSERT_HOLDS(got,
+                 "the label 'emu' was unseen in training, so the model cannot give it (1 such");
 }
 
 TEST_ALONE(targets_may_come_from_their_own_file)

@@ -44,10 +44,18 @@ static arch_status print_confusion(const nn_schema *schema, const nn_confusion *
     return print_table(table);
 }
 
-static arch_status print_classes(const nn_schema *schema, const nn_evaluation *result)
+/* A row whose label the model does not know is not in the confusion matrix, but counts as wrong. */
+static double accuracy_of(const nn_evaluation *result, size_t unknown)
 {
-    printf("Accuracy: %.2f%% on %zu rows, loss %.5g\n",
-           100 * nn_confusion_accuracy(result->confusion), result->rows, result->loss);
+    return nn_confusion_accuracy(result->confusion) *
+           ((double)result->rows / (double)(result->rows + unknown));
+}
+
+static arch_status print_classes(const nn_schema *schema, const nn_evaluation *result,
+                                 size_t unknown)
+{
+    printf("Accuracy: %.2f%% on %zu rows, loss %.5g\n", 100 * accuracy_of(result, unknown),
+           result->rows + unknown, result->loss);
     nn_table *table;
     arch_status status = nn_table_create_headed("class|rows|precision|recall|F1", &table);
     if (status != ARCH_OK)
@@ -100,7 +108,6 @@ static void add_classes(json_t **object, const nn_schema *schema, const nn_confu
             cli_json_append(&row, cli_json_size(nn_confusion_count(confusion, i, j)));
         cli_json_append(&matrix, row);
     }
-    cli_json_set(object, "accuracy", cli_json_number(nn_confusion_accuracy(confusion)));
     cli_json_set(object, "classes", classes);
     cli_json_set(object, "confusion", matrix);
 }
@@ -125,16 +132,20 @@ static void add_numbers(json_t **object, const nn_schema *schema, const nn_resid
     cli_json_set(object, "targets", targets);
 }
 
-static arch_status print_result(const nn_schema *schema, const nn_evaluation *result)
+static arch_status print_result(const nn_schema *schema, const nn_evaluation *result,
+                                size_t unknown)
 {
     if (!cli_json)
-        return result->confusion ? print_classes(schema, result) : print_numbers(schema, result);
-    json_t *object = json_pack("{so so}", "rows", cli_json_size(result->rows), "loss",
+        return result->confusion ? print_classes(schema, result, unknown)
+                                 : print_numbers(schema, result);
+    json_t *object = json_pack("{so so}", "rows", cli_json_size(result->rows + unknown), "loss",
                                cli_json_number(result->loss));
-    if (result->confusion)
+    if (result->confusion) {
+        cli_json_set(&object, "accuracy", cli_json_number(accuracy_of(result, unknown)));
         add_classes(&object, schema, result->confusion);
-    else
+    } else {
         add_numbers(&object, schema, result->residuals);
+    }
     return cli_json_print(object);
 }
 
@@ -154,7 +165,7 @@ static int run(void)
         status = nn_model_evaluate(model, stream, &result);
     if (status == ARCH_OK) {
         cli_stream_remarks(stream);
-        status = print_result(nn_model_schema(model), &result);
+        status = print_result(nn_model_schema(model), &result, nn_stream_unknown_labels(stream));
     }
     nn_evaluation_release(&result);
     nn_stream_close(stream);
