@@ -11,8 +11,8 @@ static const char *const c_wordings[NN_REMEDY_KINDS] = {
     [NN_REMEDY_SEPARATOR] = "see .separator",
     [NN_REMEDY_DECIMAL] = "set .decimal = ',' or '.'",
     [NN_REMEDY_MISSING] = "if it marks a missing value, list it in .missing",
-    [NN_REMEDY_MISSING_OR_COLUMN] = "correct it, list it in .missing if it marks a missing value, "
-                                    "or set .categorical or .ignore = \"#\"",
+    [NN_REMEDY_MISSING_OR_COLUMN] =
+        "correct it, add it to .missing, or set .categorical or .ignore = \"#\"",
     [NN_REMEDY_TARGETS] = "name a file of them in .targets",
     [NN_REMEDY_NO_TARGETS] = "leave .targets NULL",
     [NN_REMEDY_SEPARATOR_OR_TARGETS] = "see .separator and .targets",

@@ -119,7 +119,7 @@ static arch_status share_account(nn_dataset *dataset, const nn_draft *draft)
     dataset->remarks = nn_alloc_everywhere(sizes.remarks, sizeof *dataset->remarks);
     if (!dataset->summary || !dataset->remarks)
         return ARCH_ENOMEM;
-    memcpy(dataset->summary, dataset->account, sizes.summary);
+    snprintf(dataset->summary, sizes.summary + 1, "%s", dataset->account);
     dataset->unknown_labels = sizes.unknown_labels;
     dataset->remark_count = sizes.remarks;
     for (size_t i = 0; draft && i < sizes.remarks; i++)

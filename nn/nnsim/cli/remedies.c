@@ -8,8 +8,8 @@ static const char *const wordings[NN_REMEDY_KINDS] = {
     [NN_REMEDY_SEPARATOR] = "see --separator",
     [NN_REMEDY_DECIMAL] = "use --decimal , or --decimal .",
     [NN_REMEDY_MISSING] = "if it marks a missing value, use --missing",
-    [NN_REMEDY_MISSING_OR_COLUMN] = "correct it, use --missing if it marks a missing value, "
-                                    "or use --categorical or --ignore #",
+    [NN_REMEDY_MISSING_OR_COLUMN] =
+        "correct it, or use --missing if it marks a missing value, --categorical # or --ignore #",
     [NN_REMEDY_TARGETS] = "name a file of them with --targets",
     [NN_REMEDY_NO_TARGETS] = "leave out --targets",
     [NN_REMEDY_SEPARATOR_OR_TARGETS] = "see --separator and --targets",
