@@ -65,8 +65,7 @@ static inline size_t nn_shuffle(uint64_t key, size_t count, size_t place)
 
 static inline void *nn_block_row(arch_type type, spread_block block, size_t row)
 {
-    size_t size = type == ARCH_FLOAT ? sizeof(float) : sizeof(double);
-    return (char *)block.data + row * block.stride * size;
+    return (char *)block.data + row * block.stride * arch_type_size(type);
 }
 
 /* The class that a row of outputs or targets stands for: the column of its first largest value. */

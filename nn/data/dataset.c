@@ -1,13 +1,15 @@
 /* Making a dataset on all nodes from what node 0 has drafted, and asking about it. */
 #include "nn/data/data_impl.h"
 
+#include "nn/design/design_impl.h"
+
 enum { PIECE = 1 << 14 };
 
 _Static_assert(sizeof(size_t) == sizeof(uint64_t), "class counts are summed as ARCH_UINT64");
 
 arch_status nn_dataset_check_type(arch_type type)
 {
-    if (type == ARCH_FLOAT || type == ARCH_DOUBLE)
+    if (nn_precision_of(type))
         return ARCH_OK;
     return ARCH_FAIL(ARCH_EINVAL, "the elements of a dataset must be ARCH_FLOAT or ARCH_DOUBLE");
 }

@@ -2,7 +2,7 @@
  * number of rows, and then to send the encoded rows to their owners, a chunk at a time. */
 #include "nn/data/survey_impl.h"
 
-#include <float.h>
+#include "nn/design/design_impl.h"
 
 enum { CHUNK_BYTES = 1 << 18 };
 
@@ -105,7 +105,7 @@ static arch_status plan(nn_draft *draft, const void *arg)
 /* Returns whether every value is within the range of the type. */
 static bool store(const double *values, size_t count, arch_type type, void *array, size_t row)
 {
-    double largest = type == ARCH_FLOAT ? FLT_MAX : DBL_MAX;
+    double largest = nn_precision_of(type)->largest;
     for (size_t i = 0; i < count; i++) {
         if (fabs(values[i]) > largest)
             return false;

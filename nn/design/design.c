@@ -26,6 +26,12 @@ size_t nn_design_parameters(const nn_design *design)
     return count;
 }
 
+int nn_design_digits(const nn_design *design)
+{
+    const nn_precision *precision = nn_precision_of(design->type);
+    return precision ? precision->digits : 0;
+}
+
 size_t nn_design_units(const nn_design *design)
 {
     size_t count = 0;

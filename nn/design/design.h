@@ -53,6 +53,9 @@ size_t nn_design_weights(const nn_design *design);
  * weights by rows (units x inputs) and then the biases. */
 size_t nn_design_parameters(const nn_design *design);
 
+/* The decimal digits that tell any two values of the design's type apart. */
+int nn_design_digits(const nn_design *design);
+
 ARCH_END_API
 
 #endif

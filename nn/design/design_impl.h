@@ -31,6 +31,7 @@ typedef struct {
     arch_type type;
     nn_dtype dtype;       /* in a file */
     int digits;           /* decimal ones that tell any two values apart */
+    double largest;       /* finite value */
     const char *c_suffix; /* of a literal */
     const void *one;
     void (*from_doubles)(size_t count, const double *from, void *to);

@@ -27,8 +27,8 @@ static void copy_out(size_t count, const void *from, double *to)
 }
 
 static const nn_precision precisions[] = {
-    {ARCH_FLOAT, NN_F32, FLT_DECIMAL_DIG, "f", &(const float){1}, narrow, widen},
-    {ARCH_DOUBLE, NN_F64, DBL_DECIMAL_DIG, "", &(const double){1}, copy_in, copy_out},
+    {ARCH_FLOAT, NN_F32, FLT_DECIMAL_DIG, FLT_MAX, "f", &(const float){1}, narrow, widen},
+    {ARCH_DOUBLE, NN_F64, DBL_DECIMAL_DIG, DBL_MAX, "", &(const double){1}, copy_in, copy_out},
 };
 
 const nn_precision *nn_precision_of(arch_type type)

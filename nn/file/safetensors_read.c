@@ -224,16 +224,24 @@ typedef union {
 
 static double decode(nn_dtype dtype, const stage *from, size_t i)
 {
-    if (dtype == NN_F16)
+    switch (dtype) {
+    case NN_F16:
         return from_half(from->halves[i]);
-    if (dtype == NN_BF16) {
+    case NN_BF16: {
         union {
             uint32_t bits;
             float value;
         } widened = {(uint32_t)from->halves[i] << 16};
         return widened.value;
     }
-    return dtype == NN_F32 ? from->floats[i] : from->doubles[i];
+    case NN_F32:
+        return from->floats[i];
+    case NN_F64:
+        return from->doubles[i];
+    case NN_I16:
+        break;
+    }
+    return NAN;
 }
 
 arch_status nn_tensor_file_read_raw(nn_tensor_file *file, const nn_tensor *tensor, size_t first,

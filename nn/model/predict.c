@@ -1,6 +1,8 @@
 /* Predicting: rows are encoded into a batch, which goes through the network at once. */
 #include "nn/model/model_impl.h"
 
+#include "blas/element_impl.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -76,9 +78,8 @@ static void batch_clear(batch *b)
 
 static void get_sums(const batch *b, size_t row, double *sums)
 {
-    const nn_packing *packing = &b->model->packing;
-    packing->precision->to_doubles(b->output_count,
-                                   nn_packing_at(packing, b->sums, row * b->output_count), sums);
+    for (size_t i = 0; i < b->output_count; i++)
+        sums[i] = spread_load(b->model->info.design.type, b->sums, row * b->output_count + i);
 }
 
 /* Activates and decodes a row that has been run. */

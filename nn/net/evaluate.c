@@ -49,7 +49,7 @@ static arch_status score_rows(const nn_dataset *data, const spread_matrix *outpu
                               nn_scorer *scorer)
 {
     const nn_schema *schema = nn_dataset_schema(data);
-    const nn_precision *precision = nn_precision_of(spread_matrix_type(outputs));
+    arch_type type = spread_matrix_type(outputs);
     spread_block y = spread_matrix_local(outputs),
                  t = spread_matrix_local(nn_dataset_targets(data));
     size_t count = nn_schema_outputs(schema);
@@ -58,8 +58,10 @@ static arch_status score_rows(const nn_dataset *data, const spread_matrix *outpu
     if (!row)
         return ARCH_ENOMEM;
     for (size_t i = 0; i < y.rows; i++) {
-        precision->to_doubles(count, nn_block_row(precision->type, y, i), row);
-        precision->to_doubles(count, nn_block_row(precision->type, t, i), row + count);
+        for (size_t j = 0; j < count; j++) {
+            row[j] = spread_load(type, y.data, i * y.stride + j);
+            row[count + j] = spread_load(type, t.data, i * t.stride + j);
+        }
         nn_scorer_add(scorer, &(nn_prediction){.outputs = row,
                                                .index = nn_schema_decode(schema, row),
                                                .targets = row + count,

@@ -74,12 +74,11 @@ static arch_status csv_begin(cli_sink *sink)
  * needs more than the precision's own. */
 static int digits_of(const cli_sink *sink, size_t output)
 {
-    if (nn_model_design(sink->model)->type == ARCH_DOUBLE)
-        return 17;
+    int digits = nn_design_digits(nn_model_design(sink->model));
     const nn_column *column =
         classifies(sink) ? NULL : nn_schema_target_column(schema_of(sink), output);
     double offset = column ? fabs(column->mean / column->scale) : 0;
-    return offset < 10 ? 9 : (int)fmin(9 + log10(offset), 17);
+    return offset < 10 ? digits : (int)fmin(digits + log10(offset), 17);
 }
 
 static void csv_row(cli_sink *sink, const nn_prediction *prediction)
