@@ -8,6 +8,8 @@
 #include "nn/data/dataset.h"
 #include "nn/data/stream.h"
 #include "nn/design/design.h"
+#include "nn/file/output.h"
+#include "nn/fit/bench.h"
 #include "nn/fit/fit.h"
 #include "nn/memory/experiment.h"
 #include "nn/memory/memory.h"

@@ -33,6 +33,10 @@ typedef enum {
     NN_REMEDY_SCALE,
     NN_REMEDY_KEEP,
     NN_REMEDY_ACTIVATION,
+    NN_REMEDY_INIT,
+    NN_REMEDY_WEIGHTS_ONLY,
+    NN_REMEDY_RESUME,
+    NN_REMEDY_RESUME_OR_RENAME,
     NN_REMEDY_KINDS /* their number, which later versions raise */
 } nn_remedy_kind;
 

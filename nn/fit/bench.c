@@ -1,8 +1,7 @@
-/* Timing training steps. */
+#include "nn/fit/bench.h"
+
 #include "nn/base/base_impl.h"
-#include "nn/design/design_impl.h"
 #include "nn/layout/spread/spread_impl.h"
-#include "nn/net/net_impl.h"
 #include "nn/train/train_impl.h"
 
 #include <stdlib.h>
@@ -18,18 +17,15 @@ typedef struct {
     double working_seconds; /* and their time */
 } sample;
 
-/* Times some runs on node 0's clock, from when all nodes are ready until all are done. */
+/* Times some runs, from when all nodes are ready until all are done. */
 static sample measure(nn_stepper *stepper, size_t runs)
 {
     sample s = {0};
-    arch_barrier(nn_world());
-    double start = arch_clock(arch_self()), last = start;
+    double start = arch_team_time(nn_world()), last = start;
     for (size_t i = 0; i < runs; i++) {
         uint64_t steps = stepper->position.steps;
         nn_stride stride = nn_stepper_advance(stepper);
-        if (i + 1 == runs)
-            arch_barrier(nn_world());
-        double now = arch_clock(arch_self());
+        double now = i + 1 == runs ? arch_team_time(nn_world()) : arch_clock(arch_self());
         if (stride.outcome.complete) {
             s.rows += (double)stride.rows;
             s.steps += (double)(stepper->position.steps - steps);
@@ -84,7 +80,7 @@ static arch_status time_steps(nn_stepper *stepper, const nn_bench_options *optio
     }
     qsort(samples, count, sizeof *samples, compare_speeds);
 
-    double millions = (double)nn_design_weights(stepper->optimizer.layout->design) / 1e6;
+    double millions = (double)nn_design_weights(stepper->layout->design) / 1e6;
     if (count) {
         const sample *slow = samples, *middle = &samples[count / 2], *fast = &samples[count - 1];
         result->mcups = millions * middle->rows / middle->working_seconds;
@@ -123,27 +119,35 @@ static arch_status generate(const nn_design *design, size_t patterns, nn_dataset
     return nn_dataset_generate(arch_self(), &synthetic, data);
 }
 
+typedef struct {
+    nn_dataset *data;
+    nn_net *net;
+    nn_stepper stepper;
+} subject;
+
+static arch_status set_up(subject *s, const nn_design *design, size_t patterns,
+                          const nn_train_options *settings, nn_layout_kind *layout)
+{
+    nn_demand demand = nn_settings_demand(settings, patterns);
+    ARCH_TRY(nn_layout_choose(design, &demand, layout));
+    ARCH_TRY(generate(design, patterns, &s->data));
+    ARCH_TRY(nn_net_build(design, *layout, &demand, 0, &s->net));
+    nn_patterns all = nn_patterns_of(s->data);
+    return nn_stepper_init(&s->stepper, s->net->layout, &all, settings, 0);
+}
+
 static arch_status train_and_time(const nn_design *design, const nn_bench_options *options,
                                   const nn_train_options *settings, nn_bench_result *result)
 {
-    nn_dataset *data = NULL;
-    nn_net *net = NULL;
-    nn_stepper stepper = {0};
-    nn_demand demand = nn_settings_demand(settings, options->patterns);
-    arch_status status = nn_layout_choose(design, &demand, &result->layout);
-    if (status == ARCH_OK)
-        status = generate(design, options->patterns, &data);
-    if (status == ARCH_OK)
-        status = nn_net_build(design, result->layout, &demand, 0, &net);
+    subject s = {0};
+    arch_status status = set_up(&s, design, options->patterns, settings, &result->layout);
     if (status == ARCH_OK) {
-        nn_patterns patterns = nn_patterns_of(data);
-        status = nn_stepper_init(&stepper, net->layout, &patterns, settings, 0, 0);
+        result->strategy = s.net->layout->strategy;
+        status = time_steps(&s.stepper, options, result);
     }
-    if (status == ARCH_OK)
-        status = time_steps(&stepper, options, result);
-    nn_stepper_release(&stepper);
-    nn_net_destroy(net);
-    nn_dataset_destroy(data);
+    nn_stepper_release(&s.stepper);
+    nn_net_destroy(s.net);
+    nn_dataset_destroy(s.data);
     return status;
 }
 
@@ -172,11 +176,10 @@ arch_status(nn_bench)(arch_node *node, const nn_design *design, const nn_bench_o
     *result = (nn_bench_result){0};
     nn_design full = *design;
     nn_train_options settings;
-    arch_status status = complete(&full);
-    if (status == ARCH_OK)
-        status = nn_settings_for_bench(options, &settings);
-    if (status != ARCH_OK)
-        return status;
+    nn_train_options asked = {.optimizer = options->optimizer ? options->optimizer : NN_SGD,
+                              .batch = options->batch};
+    ARCH_TRY(complete(&full));
+    ARCH_TRY(nn_settings_choose_steps(&asked, options->patterns, &settings));
 
     bool modelled = arch_node_model(node) != NULL;
     result->layout = modelled && !options->layout ? NN_LAYOUT_SPREAD : options->layout;

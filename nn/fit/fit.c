@@ -1,118 +1,146 @@
-#include "nn/fit/fit.h"
+/* The job outside its run: the choice of the grid, and what the caller gets back. */
+#include "nn/fit/fit_impl.h"
 
 #include "nn/base/base_impl.h"
-#include "nn/base/text_impl.h"
-#include "nn/fit/fit_impl.h"
-#include "nn/layout/layout_impl.h"
-#include "nn/model/model_impl.h"
-#include "nn/net/net_impl.h"
 #include "nn/train/scheme/scheme_impl.h"
 
+#include <stdlib.h>
+#include <string.h>
+
+/* ---- The grid ---- */
+
 typedef struct {
-    const nn_arrays *arrays;
-    const char *path;
-    bool from_file;
-    nn_fit_options options;
-    bool wants_model;
-    nn_model *model;
-} job;
+    nn_job *job;
+    atomic_int rows, columns;
+} grid_question;
 
-static bool ask_caller(const nn_progress *progress, void *arg)
+/* Only node 0's host need have the checkpoint, and only a run knows the cores of all hosts. */
+static arch_status answer_grid(arch_node *node, void *arg)
 {
-    const nn_train_options *callers = arg;
-    return !nn_is_root() || callers->keep_on_learning(progress, callers->arg);
+    grid_question *question = arg;
+    const nn_train_options *training = &question->job->options.training;
+    int rows = arch_grid_rows(node), columns = arch_grid_columns(node);
+    nn_start_file *resumed;
+    ARCH_TRY(nn_start_file_open(training->resume, &question->job->start_file, &resumed));
+    if (resumed && resumed->rows) {
+        rows = resumed->rows;
+        columns = resumed->columns;
+    } else if (nn_scheme_nodes(training->scheme, rows * columns) != rows * columns) {
+        columns = nn_scheme_nodes(training->scheme, rows * columns);
+        rows = 1;
+    }
+    atomic_store(&question->rows, rows);
+    atomic_store(&question->columns, columns);
+    return ARCH_OK;
 }
 
-static void tell_caller(const nn_progress *progress, void *arg)
+static arch_status choose_grid(nn_job *job)
 {
-    const nn_train_options *callers = arg;
-    callers->progress(progress, callers->arg);
+    nn_fit_options *options = &job->options;
+    arch_options *machine = &options->machine;
+    bool follows_checkpoint = options->training.resume && !machine->rows && !machine->columns;
+    nn_machine_choose(machine, options->net.layout);
+    bool follows_scheme = options->training.scheme && machine->rows == ARCH_AUTO;
+    if (!follows_checkpoint && !follows_scheme)
+        return ARCH_OK;
+
+    arch_options quiet = *machine;
+    quiet.stats = ARCH_OFF;
+    grid_question question = {.job = job};
+    ARCH_TRY(arch_run(&quiet, answer_grid, &question));
+    machine->rows = question.rows;
+    machine->columns = question.columns;
+    return ARCH_OK;
 }
 
-static arch_status train(nn_net *net, const nn_dataset *data, nn_train_options *callers)
+/* ---- The report ---- */
+
+static void *copy_of(const void *values, size_t bytes, bool *failed)
 {
-    nn_train_options options = *callers;
-    options.keep_on_learning = callers->keep_on_learning ? ask_caller : NULL;
-    options.progress = callers->progress ? tell_caller : NULL;
-    options.arg = callers;
-    arch_status status = nn_net_train(net, data, &options);
-    if (status == ARCH_OK && net->report.ending == NN_END_INTERRUPTED)
-        return ARCH_FAIL(ARCH_EINTERRUPTED, "interrupted after epoch %zu", net->report.epochs);
-    return status;
+    void *copy = values ? malloc(bytes + 1) : NULL;
+    *failed |= values && !copy;
+    return copy ? memcpy(copy, values, bytes) : NULL;
 }
 
-/* The end of the run frees what the nodes hold. */
-static arch_status fit_on_node(arch_node *node, void *arg)
+static void release_training(nn_train_report *training)
 {
-    job *j = arg;
-    nn_fit_options *options = &j->options;
-    nn_dataset *data = NULL;
-    nn_net *net = NULL;
-    arch_status status = nn_path_check(options->save); /* rather than lose the training to it */
-    if (status == ARCH_OK)
-        status = j->from_file ? nn_dataset_load(node, j->path, &options->data, &data)
-                              : nn_dataset_create(node, j->arrays, &options->data, &data);
-    if (status == ARCH_OK)
-        status = nn_net_create_for(data, &options->net, &options->training, &net);
-    if (status == ARCH_OK)
-        status = train(net, data, &options->training);
-    if (status == ARCH_OK && options->save)
-        status = nn_net_save(net, options->save);
-    if (status == ARCH_OK && j->wants_model)
-        status = nn_net_model(net, &j->model);
-    return status;
+    free((void *)training->history);
+    free((void *)training->validation_history);
+    free((void *)training->checkpoint);
 }
 
-static arch_status inherit(nn_fit_options *options, nn_heritage *heritage)
+arch_status nn_fit_report_take(nn_fit_report *report, const nn_train_report *training)
 {
-    arch_status status = nn_heritage_read(options->net.init, &options->machine, heritage);
-    if (!options->data.schema)
-        options->data.schema = heritage->schema;
-    if (!options->data.type)
-        options->data.type = heritage->type;
-    return status;
+    nn_train_report *own = &report->training;
+    release_training(own);
+    *own = *training;
+    bool failed = false;
+    own->history = copy_of(own->history, own->epochs * sizeof(double), &failed);
+    own->validation_history =
+        copy_of(own->validation_history, own->epochs * sizeof(double), &failed);
+    own->checkpoint =
+        copy_of(own->checkpoint, own->checkpoint ? strlen(own->checkpoint) + 1 : 0, &failed);
+    return failed ? ARCH_FAIL(ARCH_ENOMEM, "no memory for the report of a training") : ARCH_OK;
 }
 
-static arch_status fit(job *j, const nn_fit_options *given, nn_model **model)
+void nn_fit_report_release(nn_fit_report *report)
 {
-    nn_fit_options *options = &j->options;
-    if (given)
-        *options = *given;
+    release_training(&report->training);
+    nn_schema_destroy(report->schema);
+    *report = (nn_fit_report){0};
+}
+
+/* ---- The job ---- */
+
+static arch_status run_job(nn_job *job)
+{
+    nn_fit_options *options = &job->options;
     if (options->training.resume)
         options->net.init = options->training.resume;
     if (options->training.scheme && !options->net.layout)
         options->net.layout = NN_LAYOUT_REPLICATED;
-    j->wants_model = model != NULL;
+    ARCH_TRY(choose_grid(job));
+    return arch_run(&options->machine, nn_job_run, job);
+}
 
-    nn_heritage heritage = {0};
-    arch_status status = options->net.init ? inherit(options, &heritage) : ARCH_OK;
-    nn_grid_choose(&options->machine, options->net.layout,
-                   options->training.resume ? &heritage : NULL);
-    nn_workers_choose_for_data(&options->machine, j->path, j->arrays, &options->data, &options->net,
-                               &options->training);
-    if (status == ARCH_OK)
-        status = nn_scheme_choose_grid(options->training.scheme, &options->machine);
-    if (status == ARCH_OK)
-        status = arch_run(&options->machine, fit_on_node, j);
-    nn_schema_destroy(heritage.schema);
+arch_status nn_fit_job(const nn_fit_data *data, const nn_fit_options *options, nn_model **model,
+                       nn_fit_report *report)
+{
+    ARCH_REQUIRE(data);
+    static const nn_fit_options defaults;
+    nn_job job = {.data = data,
+                  .options = options ? *options : defaults,
+                  .wants_model = model != NULL,
+                  .reporter_chosen = ATOMIC_FLAG_INIT,
+                  .wants_scores = report != NULL};
+    arch_status status = run_job(&job);
+    nn_model_file_close(job.start_file);
+    nn_schema_destroy(job.start_schema);
 
     if (status != ARCH_OK) {
-        /* The caller knows of no nodes. */
-        nn_error_set(status, nn_error_remedy(), "%.*s", nn_error_cause_length(),
-                     arch_error_cause());
-        nn_model_destroy(j->model);
+        nn_model_destroy(job.model);
+        /* The caller knows of no nodes, unless the fault is in the program. */
+        if (status != ARCH_EMISUSE && status != ARCH_EDEADLOCK && status != ARCH_EOVERFLOW)
+            nn_error_set(status, nn_error_remedy(), "%.*s", nn_error_cause_length(),
+                         arch_error_cause());
     }
     if (model)
-        *model = status == ARCH_OK ? j->model : NULL;
+        *model = status == ARCH_OK ? job.model : NULL;
+    if (report)
+        *report = job.report;
+    else
+        nn_fit_report_release(&job.report);
     return status;
 }
 
 arch_status nn_fit(const nn_arrays *arrays, const nn_fit_options *options, nn_model **model)
 {
-    return fit(&(job){.arrays = arrays}, options, model);
+    /* Only the process that hosts node 0 need have arrays. */
+    static const nn_arrays none;
+    return nn_fit_job(&(nn_fit_data){.arrays = arrays ? arrays : &none}, options, model, NULL);
 }
 
 arch_status nn_fit_file(const char *path, const nn_fit_options *options, nn_model **model)
 {
-    return fit(&(job){.path = path, .from_file = true}, options, model);
+    return nn_fit_job(&(nn_fit_data){.path = path}, options, model, NULL);
 }

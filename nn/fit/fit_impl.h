@@ -2,47 +2,33 @@
 #ifndef NN_FIT_FIT_IMPL_H
 #define NN_FIT_FIT_IMPL_H
 
-#include "nn/data/schema.h"
-#include "nn/design/design.h"
 #include "nn/fit/fit.h"
+#include "nn/train/train_impl.h"
 
-/* ---- Heritage ---- */
+#include <stdatomic.h>
 
-/* What a training takes from the file that it starts from. It is read outside a run, by every
- * process. */
-
-/* Weights suit only the columns and the scaling that they were trained on, and a resumed training
- * gives the same bits only on its own layout and grid. */
+/* A job, as the nodes of one process share it. It outlasts their runs. */
 typedef struct {
-    arch_type type;
-    nn_layout_kind layout; /* this and the grid are zero for a file without our metadata */
-    int rows, columns;
-    uint64_t seed;     /* of a checkpoint */
-    nn_schema *schema; /* in node 0's process alone, if the file has one; the caller destroys it */
-} nn_heritage;
+    const nn_fit_data *data;
+    nn_fit_options options;
 
-/* Reads the model or checkpoint at path, which only node 0's host need have. Fails in every process
- * as nn_model_load does. */
-arch_status nn_heritage_read(const char *path, const arch_options *machine, nn_heritage *heritage);
+    /* Only node 0 writes these. */
+    nn_model_file *start_file;
+    nn_schema *start_schema;
+    bool wants_model;
+    nn_model *model;
+    bool hosts_root;
 
-/* ---- Grid ---- */
+    /* One node of the process fills the report: node 0 or, where that is not, the first to ask. */
+    atomic_flag reporter_chosen;
+    bool wants_scores;
+    nn_fit_report report;
+} nn_job;
 
-/* The grid on which a net trains, and its workers. All of this is called outside a run, by every
- * process. */
+/* The body of the job's run. */
+arch_status nn_job_run(arch_node *node, void *job);
 
-/* Gives a machine that names no grid the one of the checkpoint to resume, which may be NULL. Short
- * of that and of ARCH_GRID, the spread layout gets 4 by 8, and the others a node per core. */
-void nn_grid_choose(arch_options *machine, nn_layout_kind layout, const nn_heritage *resumed);
-
-/* Gives a machine that names no workers a single one, if a step has work for one node only: others
- * could only hold it up. batch may be 0 for all patterns. No result depends on this. */
-void nn_workers_choose(arch_options *machine, nn_layout_kind layout, const nn_design *design,
-                       size_t patterns, size_t batch);
-
-/* The same for a new net on a file or on arrays; either or both may be NULL. Small data is read for
- * its shape, and any failure is left for the run to find. */
-void nn_workers_choose_for_data(arch_options *machine, const char *path, const nn_arrays *arrays,
-                                const nn_dataset_options *data, const nn_net_options *net,
-                                const nn_train_options *training);
+/* Copies a training's report into the job's. Fails with ARCH_ENOMEM. Local. */
+arch_status nn_fit_report_take(nn_fit_report *report, const nn_train_report *training);
 
 #endif

@@ -37,37 +37,53 @@ double nn_layout_sweep(nn_layout *layout, const nn_batch *run, size_t size,
     return error_sum;
 }
 
-static arch_status move_parts(nn_layout *layout, int plane, bool filling, nn_part_handler *handle,
+static arch_status read_part(const nn_plane *plane, const nn_part *part, void *values)
+{
+    nn_layout *layout = plane->owner;
+    return layout->ops->read(layout, (int)plane->index, part, values);
+}
+
+static arch_status write_part(const nn_plane *plane, const nn_part *part, const void *values)
+{
+    nn_layout *layout = plane->owner;
+    return layout->ops->write(layout, (int)plane->index, part, values);
+}
+
+nn_plane nn_layout_plane(nn_layout *layout, int plane)
+{
+    return (nn_plane){layout->design, read_part, write_part, layout, (size_t)plane};
+}
+
+static arch_status move_parts(const nn_plane *plane, bool filling, nn_part_handler *handle,
                               void *arg, void *values)
 {
-    for (nn_part part = {0}; nn_design_next_part(layout->design, &part);) {
+    for (nn_part part = {0}; nn_design_next_part(plane->design, &part);) {
         if (!filling)
-            ARCH_TRY(layout->ops->read(layout, plane, &part, values));
+            ARCH_TRY(plane->read(plane, &part, values));
         ARCH_TRY(arch_agree(nn_world(), values ? handle(&part, values, arg) : ARCH_OK));
         if (filling)
-            ARCH_TRY(layout->ops->write(layout, plane, &part, values));
+            ARCH_TRY(plane->write(plane, &part, values));
     }
     return ARCH_OK;
 }
 
-static arch_status transfer(nn_layout *layout, int plane, bool filling, nn_part_handler *handle,
-                            void *arg)
+static arch_status transfer(const nn_plane *plane, bool filling, nn_part_handler *handle, void *arg)
 {
-    size_t count = nn_is_root() ? nn_design_largest_part(layout->design) : 0;
-    void *buffer = nn_alloc_everywhere(count, layout->kernels->element_size);
+    size_t count = nn_is_root() ? nn_design_largest_part(plane->design) : 0;
+    void *buffer = nn_alloc_everywhere(count, arch_type_size(plane->design->type));
     if (!buffer)
         return ARCH_ENOMEM;
-    arch_status status = move_parts(layout, plane, filling, handle, arg, count ? buffer : NULL);
+    arch_status status = move_parts(plane, filling, handle, arg, count ? buffer : NULL);
     arch_free(buffer);
     return status;
 }
 
-arch_status nn_plane_fill(nn_layout *layout, int plane, nn_part_handler *make, void *arg)
+arch_status nn_plane_fill(nn_plane plane, nn_part_handler *make, void *arg)
 {
-    return transfer(layout, plane, true, make, arg);
+    return transfer(&plane, true, make, arg);
 }
 
-arch_status nn_plane_drain(nn_layout *layout, int plane, nn_part_handler *take, void *arg)
+arch_status nn_plane_drain(nn_plane plane, nn_part_handler *take, void *arg)
 {
-    return transfer(layout, plane, false, take, arg);
+    return transfer(&plane, false, take, arg);
 }

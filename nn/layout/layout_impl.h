@@ -109,10 +109,23 @@ nn_rule_update nn_rule_update_make(const nn_layout *layout, const spread_update 
 double nn_layout_sweep(nn_layout *layout, const nn_batch *run, size_t size,
                        const spread_update *rule);
 
-/* Take a whole plane from or to node 0, part by part; the handler runs there alone. Collective.
- * Fail on every node with ARCH_ENOMEM or with the handler's first failure. */
-arch_status nn_plane_fill(nn_layout *layout, int plane, nn_part_handler *make, void *arg);
-arch_status nn_plane_drain(nn_layout *layout, int plane, nn_part_handler *take, void *arg);
+/* A plane as a file sees it, whether a layout keeps it or someone else. read and write are as a
+ * layout's. */
+typedef struct nn_plane nn_plane;
+struct nn_plane {
+    const nn_design *design;
+    arch_status (*read)(const nn_plane *plane, const nn_part *part, void *values);
+    arch_status (*write)(const nn_plane *plane, const nn_part *part, const void *values);
+    void *owner;
+    size_t index; /* among the owner's planes */
+};
+
+nn_plane nn_layout_plane(nn_layout *layout, int plane);
+
+/* Take a whole plane from or to node 0, part by part. Collective. Fail on every node with
+ * ARCH_ENOMEM or with the handler's first failure. */
+arch_status nn_plane_fill(nn_plane plane, nn_part_handler *make, void *arg);
+arch_status nn_plane_drain(nn_plane plane, nn_part_handler *take, void *arg);
 
 /* ---- The table of layouts ---- */
 

@@ -1,6 +1,8 @@
 /* What a net is like where the caller has not said. */
 #include "nn/net/net_impl.h"
 
+#include "nn/base/text_impl.h"
+
 arch_status nn_design_match(const nn_design *design, const char *path, const nn_dataset *data)
 {
     const nn_schema *schema = nn_dataset_schema(data);
@@ -29,8 +31,8 @@ static size_t default_width(size_t inputs, size_t outputs)
     return width;
 }
 
-arch_status nn_design_choose_widths(nn_design *design, size_t inputs, size_t outputs,
-                                    const nn_net_options *options)
+static arch_status choose_widths(nn_design *design, size_t inputs, size_t outputs,
+                                 const nn_net_options *options)
 {
     size_t count = options->hidden ? options->hidden_count : 1;
     if (count >= NN_MAX_LAYERS)
@@ -84,10 +86,14 @@ arch_status nn_design_choose(nn_design *design, const nn_dataset *data,
     if (options->init)
         ARCH_TRY(nn_design_match(design, options->init, data));
     else
-        ARCH_TRY(nn_design_choose_widths(design, nn_schema_inputs(schema),
-                                         nn_schema_outputs(schema), options));
+        ARCH_TRY(
+            choose_widths(design, nn_schema_inputs(schema), nn_schema_outputs(schema), options));
     if (options->init && options->hidden)
         ARCH_TRY(match_hidden(design, options));
+    /* Weights mean nothing behind other units than their own, so there is no default for these. */
+    if (options->init && design->layers > 1 && !design->activation && !options->activation)
+        return NN_FAIL(ARCH_EINVAL, NN_REMEDY(NN_REMEDY_ACTIVATION),
+                       "%s does not name its hidden units", options->init);
     choose_units(design, nn_schema_task(schema) == NN_TASK_CLASSIFY, options);
     return nn_design_check(design);
 }

@@ -2,8 +2,6 @@
 #include "nn/net/net_impl.h"
 
 #include "nn/base/base_impl.h"
-#include "nn/layout/layout_impl.h"
-#include "nn/train/train_impl.h"
 
 #include <stdlib.h>
 
@@ -20,75 +18,67 @@ static void free_schema(void *net)
     free(((nn_net *)net)->schema);
 }
 
-/* The weights come from origin, or with NULL from the seed. */
-static arch_status build(const nn_design *design, nn_layout_kind layout, const nn_demand *demand,
-                         uint64_t seed, nn_origin *origin, nn_net **out)
+/* The weights come from the start file, or without one from the seed. schema may be NULL. */
+static arch_status fill_net(nn_net *net, nn_layout_kind layout, const nn_demand *demand,
+                            const nn_start_file *start, const nn_schema *schema)
 {
-    *out = NULL;
-    nn_net *net = nn_alloc_everywhere(1, sizeof *net);
+    arch_require_same(arch_self(), "nn_net_create", &net->design, sizeof net->design);
+    arch_require_same(arch_self(), "nn_net_create", &layout, sizeof layout);
+    ARCH_TRY(nn_layout_create(&net->design, demand, layout, &net->layout));
+    ARCH_TRY(start ? nn_start_file_read_weights(start, net)
+                   : nn_plane_fill(nn_net_weights(net), draw_part, &net->seed));
+    return arch_agree(nn_world(),
+                      schema && nn_is_root() ? nn_schema_to_json(schema, &net->schema) : ARCH_OK);
+}
+
+static arch_status build(const nn_design *design, nn_layout_kind layout, const nn_demand *demand,
+                         uint64_t seed, const nn_start_file *start, const nn_schema *schema,
+                         nn_net **out)
+{
+    nn_net *net = *out = nn_alloc_everywhere(1, sizeof *net);
     if (!net)
         return ARCH_ENOMEM;
     arch_on_free(net, free_schema);
     net->design = *design;
     net->seed = seed;
-
-    arch_status status = nn_layout_create(&net->design, demand, layout, &net->layout);
-    if (status == ARCH_OK)
-        status = origin ? nn_origin_read_plane(origin, net->layout, NN_PLANE_WEIGHTS)
-                        : nn_plane_fill(net->layout, NN_PLANE_WEIGHTS, draw_part, &seed);
-    if (status == ARCH_OK)
-        *out = net;
-    else
+    net->encoding = schema ? nn_encoding_hash(schema) : 0;
+    arch_status status = fill_net(net, layout, demand, start, schema);
+    if (status != ARCH_OK) {
         nn_net_destroy(net);
+        *out = NULL;
+    }
     return status;
 }
 
 arch_status nn_net_build(const nn_design *design, nn_layout_kind layout, const nn_demand *demand,
                          uint64_t seed, nn_net **out)
 {
-    return build(design, layout, demand, seed, NULL, out);
+    return build(design, layout, demand, seed, NULL, NULL, out);
 }
 
-arch_status nn_net_create_for(const nn_dataset *data, const nn_net_options *options,
-                              const nn_train_options *training, nn_net **out)
+arch_status nn_net_create_from(const nn_dataset *data, const nn_net_options *options,
+                               const nn_start_file *start, const nn_demand *demand, nn_net **out)
 {
-    /* A checkpoint has settings of its own, and bad ones are for the training to report. */
-    nn_train_options settings;
-    nn_demand demand = {.patterns = nn_dataset_rows(data), .states = 1};
-    if (training && !training->resume && nn_settings_choose(training, data, &settings) == ARCH_OK)
-        demand = nn_settings_demand(&settings, demand.patterns);
-
     *out = NULL;
-    const nn_net_options *o = options ? options : &(const nn_net_options){0};
-    nn_origin *origin = NULL;
-    nn_net *net = NULL;
-
-    arch_status status = o->init ? nn_origin_open(o->init, &origin) : ARCH_OK;
-    nn_design design = origin ? origin->design : (nn_design){0};
-    nn_layout_kind layout = !o->layout && origin && origin->checkpoint ? origin->layout : o->layout;
-    if (status == ARCH_OK)
-        status = nn_design_choose(&design, data, o);
-    if (status == ARCH_OK)
-        status = build(&design, layout, &demand, o->seed, origin, &net);
-    nn_origin_close(origin);
-    if (status != ARCH_OK)
-        return status;
-
-    net->encoding = nn_encoding_hash(nn_dataset_schema(data));
-    if (nn_is_root())
-        status = nn_schema_to_json(nn_dataset_schema(data), &net->schema);
-    status = arch_agree(nn_world(), status);
-    if (status == ARCH_OK)
-        *out = net;
-    else
-        nn_net_destroy(net);
-    return status;
+    nn_design design = start ? start->design : (nn_design){0};
+    ARCH_TRY(nn_design_choose(&design, data, options));
+    nn_layout_kind layout =
+        !options->layout && start && start->checkpoint ? start->layout : options->layout;
+    return build(&design, layout, demand, options->seed, start, nn_dataset_schema(data), out);
 }
 
 arch_status(nn_net_create)(const nn_dataset *data, const nn_net_options *options, nn_net **out)
 {
     ARCH_REQUIRE(data);
-    return nn_net_create_for(data, options, NULL, out);
+    static const nn_net_options defaults;
+    options = options ? options : &defaults;
+    *out = NULL;
+    nn_start_file *start;
+    ARCH_TRY(nn_start_file_open(options->init, NULL, &start));
+    nn_demand least = {.patterns = nn_dataset_rows(data), .states = 1};
+    arch_status status = nn_net_create_from(data, options, start, &least, out);
+    nn_start_file_close(start);
+    return status;
 }
 
 void(nn_net_destroy)(nn_net *net)
@@ -97,7 +87,7 @@ void(nn_net_destroy)(nn_net *net)
         return;
     if (net->layout)
         net->layout->ops->destroy(net->layout);
-    arch_free(net->curves);
+    arch_free(net->history);
     arch_free(net);
 }
 
@@ -111,12 +101,6 @@ nn_layout_kind nn_net_layout(const nn_net *net)
 {
     ARCH_REQUIRE(net);
     return net->layout->ops->kind;
-}
-
-const nn_train_report *nn_net_report(const nn_net *net)
-{
-    ARCH_REQUIRE(net);
-    return net->trained ? &net->report : NULL;
 }
 
 static arch_status from_array(const nn_part *part, void *values, void *array)
@@ -138,7 +122,7 @@ arch_status(nn_net_set_parameters)(nn_net *net, const double *parameters)
     ARCH_REQUIRE(net);
     if (nn_is_root())
         ARCH_REQUIRE(parameters);
-    return nn_plane_fill(net->layout, NN_PLANE_WEIGHTS, from_array, (void *)parameters);
+    return nn_plane_fill(nn_net_weights(net), from_array, (void *)parameters);
 }
 
 arch_status(nn_net_get_parameters)(nn_net *net, double *parameters)
@@ -146,12 +130,5 @@ arch_status(nn_net_get_parameters)(nn_net *net, double *parameters)
     ARCH_REQUIRE(net);
     if (nn_is_root())
         ARCH_REQUIRE(parameters);
-    return nn_plane_drain(net->layout, NN_PLANE_WEIGHTS, to_array, parameters);
-}
-
-arch_status(nn_net_save)(nn_net *net, const char *path)
-{
-    ARCH_REQUIRE(net);
-    ARCH_REQUIRE(path);
-    return nn_net_write(net, path, &(const nn_attachment){0});
+    return nn_plane_drain(nn_net_weights(net), to_array, parameters);
 }

@@ -2,13 +2,11 @@
 #ifndef NN_NET_NET_IMPL_H
 #define NN_NET_NET_IMPL_H
 
-#include "nn/data/dataset.h"
 #include "nn/layout/layout_impl.h"
 #include "nn/model/model_impl.h"
-#include "nn/train/optimizer/optimizer_impl.h"
-#include "nn/train/train.h"
+#include "nn/net/net.h"
 
-/* ---- Net ---- */
+#include <limits.h>
 
 /* The independent streams of random numbers that one seed gives. */
 enum { NN_STREAM_WEIGHTS, NN_STREAM_SPLIT, NN_STREAM_ORDER, NN_STREAM_DROPOUT };
@@ -19,12 +17,13 @@ struct nn_net {
     uint64_t seed;
     char *schema;      /* as JSON, on node 0 alone; from malloc */
     uint64_t encoding; /* nn_encoding_hash of that, on every node */
-
-    bool trained;
-    nn_train_report report;
-    double *curves; /* holds the report's two histories, */
-    size_t room;    /* each with room for this many epochs */
+    struct nn_history *history; /* of its last training, or NULL; from arch_alloc */
 };
+
+static inline nn_plane nn_net_weights(nn_net *net)
+{
+    return nn_layout_plane(net->layout, NN_PLANE_WEIGHTS);
+}
 
 /* Makes a net of a complete design, with random weights and no schema. Collective. */
 arch_status nn_net_build(const nn_design *design, nn_layout_kind layout, const nn_demand *demand,
@@ -44,10 +43,6 @@ arch_status nn_design_match(const nn_design *design, const char *path, const nn_
 /* The same for a net's design, and also unless data is encoded as the net's own was. Local. */
 arch_status nn_net_match(const nn_net *net, const nn_dataset *data);
 
-/* Sets the layers and widths that options ask for between so many inputs and outputs. Local. */
-arch_status nn_design_choose_widths(nn_design *design, size_t inputs, size_t outputs,
-                                    const nn_net_options *options);
-
 /* Completes a design from the data and the options. It starts as zeros or as the design in
  * options->init. Local. */
 arch_status nn_design_choose(nn_design *design, const nn_dataset *data,
@@ -58,53 +53,74 @@ static inline nn_patterns nn_patterns_of(const nn_dataset *data)
     return (nn_patterns){nn_dataset_inputs(data), nn_dataset_targets(data), nn_dataset_rows(data)};
 }
 
-/* As nn_net_create, but refuses at once a net that cannot be trained so. training may be NULL. */
-arch_status nn_net_create_for(const nn_dataset *data, const nn_net_options *options,
-                              const nn_train_options *training, nn_net **out);
+/* ---- Files. Only node 0 touches them. These are collective, and fail alike on every node. ---- */
 
-/* ---- Net file ---- */
-
-/* Between a net in a run and its file, which only node 0 touches. Every function is collective,
- * and fails alike on every node. */
-
-/* A vector of doubles that every node has. */
+/* A vector of doubles that every node has. With a count of 0 it is not in the file. */
 typedef struct {
     const char *name;
     double *values;
-    size_t count; /* with none, it is not in the file */
-} nn_kept_vector;
+    size_t count;
+} nn_named_vector;
 
-/* What makes a model file a checkpoint. */
+/* A plane, whose tensors have the names of the weights' behind a prefix. */
 typedef struct {
-    const char *json; /* node 0's; NULL for a plain model */
-    size_t states;    /* planes of the layout */
-    const nn_kept_vector *vectors;
+    char prefix[48];
+    nn_plane plane;
+} nn_named_plane;
+
+/* The tensors that a checkpoint has beside the weights. */
+typedef struct {
+    const nn_named_vector *vectors;
     size_t vector_count;
-    nn_scheme *scheme; /* whose planes follow those of the layout; or NULL */
-} nn_attachment;
+    const nn_named_plane *planes;
+    size_t plane_count;
+} nn_extra_tensors;
 
-arch_status nn_net_write(nn_net *net, const char *path, const nn_attachment *attachment);
+/* Writes a model file. Node 0's checkpoint, as JSON, and the extras make it a checkpoint. */
+arch_status nn_net_write(nn_net *net, const char *path, const char *checkpoint,
+                         const nn_extra_tensors *extras);
 
-/* Fails as nn_net_write would if path, which may be NULL, cannot be created, and leaves no trace.
- * The probe alone is local, and needs no run. */
-arch_status nn_path_check(const char *path);
-arch_status nn_path_probe(const char *path);
-
-/* An open model file, for a net to start or resume from. */
+/* An open model file that a net starts from, or that a training resumes. */
 typedef struct {
     nn_design design;
-    nn_layout_kind layout;
+    nn_layout_kind layout; /* this and the grid are zero for a file without our metadata */
+    int rows, columns;
     bool checkpoint;
-    nn_model_file *file; /* NULL but on node 0 */
-} nn_origin;
+    const char *path;
+    nn_model_file *file;  /* on node 0 */
+    nn_model_file *owned; /* the same, unless the caller keeps it */
+} nn_start_file;
 
-arch_status nn_origin_open(const char *path, nn_origin **out);
-void nn_origin_close(nn_origin *origin);
+/* Gives NULL for a NULL path, which close accepts. Unless kept is NULL, the file that node 0 opens
+ * is left there for the caller to close, and a later run finds it there. */
+arch_status nn_start_file_open(const char *path, nn_model_file **kept, nn_start_file **out);
+void nn_start_file_close(nn_start_file *start);
 
-/* The layout must have the origin's widths. */
-arch_status nn_origin_read_plane(nn_origin *origin, nn_layout *layout, int plane);
-/* Reads a scheme's planes, which follow so many states. Spoils the weights of its layout. */
-arch_status nn_origin_read_scheme(nn_origin *origin, nn_scheme *scheme, size_t states);
-arch_status nn_origin_read_vector(nn_origin *origin, const nn_kept_vector *vector);
+/* The net, or the planes, must have the file's widths. */
+arch_status nn_start_file_read_weights(const nn_start_file *start, nn_net *net);
+arch_status nn_start_file_read_extras(const nn_start_file *start, const nn_extra_tensors *extras);
+
+/* As nn_net_create, from a start file that is open, or NULL. It refuses at once a net that cannot
+ * meet the demand. */
+arch_status nn_net_create_from(const nn_dataset *data, const nn_net_options *options,
+                               const nn_start_file *start, const nn_demand *demand, nn_net **out);
+
+typedef struct {
+    char text[PATH_MAX];
+} nn_path;
+
+/* A file for work that would otherwise be lost. Its name is that of the file `near`, the ending,
+ * and a number if that is taken. */
+typedef struct {
+    const char *near, *ending;
+    arch_status (*write)(const char *path, void *arg); /* collective */
+    void *arg;
+} nn_spare_file;
+
+/* Tries the folder of `near`, the working folder and the temporary one, and sets *path. */
+arch_status nn_spare_file_write(const nn_spare_file *file, nn_path *path);
+
+/* Whether path has the name of such a file. Local. */
+bool nn_spare_file_is(const char *path, const char *near, const char *ending);
 
 #endif

@@ -28,7 +28,7 @@ arch_status nn_net_model(nn_net *net, nn_model **model)
     nn_model *made = NULL;
     arch_status status = arch_agree(nn_world(), nn_is_root() ? create_model(net, &made) : ARCH_OK);
     if (status == ARCH_OK)
-        status = nn_plane_drain(net->layout, NN_PLANE_WEIGHTS, pack_part, made);
+        status = nn_plane_drain(nn_net_weights(net), pack_part, made);
     if (status != ARCH_OK)
         nn_model_destroy(made);
     else if (made)

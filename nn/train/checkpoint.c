@@ -1,6 +1,7 @@
 /* A checkpoint is a model file with all else that the next step depends on. */
-#include "nn/base/base_impl.h"
 #include "nn/train/train_impl.h"
+
+#include "nn/base/base_impl.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -9,67 +10,157 @@
 
 enum { ERRORS, VALIDATION_ERRORS, CLASS_WEIGHTS, VECTORS };
 
-static void list_vectors(const nn_trainer *t, nn_kept_vector vectors[VECTORS])
+/* A checkpoint's own tensors. It comes from arch_alloc, so that the end of a run frees it. */
+typedef struct {
+    char *json;
+    nn_named_vector vectors[VECTORS];
+    size_t plane_count;
+    nn_named_plane planes[];
+} contents;
+
+static void free_json(void *self)
 {
-    const nn_net *net = t->net;
-    size_t epochs = t->snapshot.position.epoch, outputs = net->design.widths[net->design.layers];
-    vectors[ERRORS] = (nn_kept_vector){HISTORY, net->curves, epochs};
-    vectors[VALIDATION_ERRORS] =
-        (nn_kept_vector){NN_CHECKPOINT_PREFIX "validation_history", net->curves + net->room,
-                         t->split.validation.count ? epochs : 0};
-    vectors[CLASS_WEIGHTS] = (nn_kept_vector){NN_CHECKPOINT_PREFIX "class_weights",
-                                              t->class_weights, t->class_weights ? outputs : 0};
+    free(((contents *)self)->json);
 }
 
-static void free_text(void *holder)
+static contents *list_contents(const nn_training *t)
 {
-    free(*(char **)holder);
+    nn_method *method = t->stepper.method;
+    size_t states = t->stepper.plan.states, count = 0;
+    while (nn_method_state(method, states, count, &(nn_plane){0}))
+        count++;
+    contents *self = nn_alloc_everywhere(1, sizeof *self + count * sizeof *self->planes);
+    if (!self)
+        return NULL;
+    arch_on_free(self, free_json);
+    self->plane_count = count;
+    for (size_t k = 0; k < count; k++) {
+        nn_named_plane *state = &self->planes[k];
+        snprintf(state->prefix, sizeof state->prefix, NN_CHECKPOINT_PREFIX "state%zu.", k);
+        nn_method_state(method, states, k, &state->plane);
+    }
+
+    struct nn_history *history = t->net->history;
+    size_t epochs = t->state.position.epoch;
+    self->vectors[ERRORS] = (nn_named_vector){HISTORY, history->errors, epochs};
+    self->vectors[VALIDATION_ERRORS] = (nn_named_vector){NN_CHECKPOINT_PREFIX "validation_history",
+                                                         history->errors + history->capacity,
+                                                         t->split.validation.count ? epochs : 0};
+    self->vectors[CLASS_WEIGHTS] =
+        (nn_named_vector){NN_CHECKPOINT_PREFIX "class_weights", t->class_weights,
+                          t->class_weights ? nn_design_outputs(&t->net->design) : 0};
+    return self;
 }
 
-arch_status nn_checkpoint_write(nn_trainer *trainer)
+static nn_extra_tensors tensors_of(const contents *self)
 {
-    nn_snapshot *snapshot = &trainer->snapshot;
-    const nn_stepper *stepper = &trainer->stepper;
-    snapshot->position = stepper->position;
-    snapshot->rate = stepper->optimizer.rate;
-    memcpy(snapshot->memory, stepper->optimizer.memory, sizeof snapshot->memory);
+    return (nn_extra_tensors){self->vectors, VECTORS, self->planes, self->plane_count};
+}
 
-    char **json = nn_alloc_everywhere(1, sizeof *json);
-    if (!json)
+/* This node's share of a sum over the rows, each hashed with its number. */
+static uint64_t hash_rows(const spread_matrix *a)
+{
+    arch_type type = spread_matrix_type(a);
+    spread_block block = spread_matrix_local(a);
+    size_t words = block.columns * arch_type_size(type) / sizeof(uint32_t);
+    uint64_t sum = 0;
+    for (size_t i = 0; i < block.rows; i++) {
+        uint64_t key = spread_random_key(spread_matrix_global_row(a, i), 0);
+        const char *row = nn_block_row(type, block, i);
+        for (size_t j = 0; j < words; j++) {
+            uint32_t word;
+            memcpy(&word, row + j * sizeof word, sizeof word);
+            sum += spread_random_bits(key + word, j);
+        }
+    }
+    return sum;
+}
+
+static uint64_t fingerprint(const nn_dataset *data)
+{
+    uint64_t sum = hash_rows(nn_dataset_inputs(data)) + 3 * hash_rows(nn_dataset_targets(data));
+    arch_allreduce(nn_world(), &sum, &sum, 1, arch_sum(ARCH_UINT64));
+    return sum;
+}
+
+arch_status nn_checkpoint_write(nn_training *training, const char *path)
+{
+    nn_snapshot *state = &training->state;
+    const nn_method *method = training->stepper.method;
+    if (!state->fingerprint)
+        state->fingerprint = fingerprint(training->data);
+    state->position = training->stepper.position;
+    state->rate = method->rate;
+    memcpy(state->memory, method->memory, sizeof state->memory);
+
+    contents *self = list_contents(training);
+    if (!self)
         return ARCH_ENOMEM;
-    arch_on_free(json, free_text);
-    arch_status status = nn_is_root() ? nn_snapshot_to_json(snapshot, json) : ARCH_OK;
-    status = arch_agree(nn_world(), status);
-
-    nn_kept_vector vectors[VECTORS];
-    list_vectors(trainer, vectors);
+    nn_extra_tensors tensors = tensors_of(self);
+    arch_status status =
+        arch_agree(nn_world(), nn_is_root() ? nn_snapshot_to_json(state, &self->json) : ARCH_OK);
     if (status == ARCH_OK)
-        status = nn_net_write(trainer->net, trainer->options->checkpoint,
-                              &(nn_attachment){*json, stepper->plan.states, vectors, VECTORS,
-                                               stepper->optimizer.scheme});
-    arch_free(json);
+        status = nn_net_write(training->net, path, self->json, &tensors);
+    arch_free(self);
     return status;
 }
 
+/* ---- Resuming ---- */
+
 /* On node 0. */
-static arch_status read_snapshot(const nn_model_file *file, const char *path, nn_snapshot *snapshot)
+static arch_status read_snapshot(const nn_start_file *start, nn_snapshot *snapshot)
 {
-    if (!file->checkpoint)
-        return ARCH_FAIL(ARCH_EINVAL,
-                         "%s is a model, not a checkpoint: training can start from it (init), but "
-                         "not resume",
-                         path);
-    arch_status status = nn_snapshot_from_json(file->checkpoint, path, snapshot);
-    if (status != ARCH_OK)
-        return status;
+    const char *path = start->path;
+    if (!start->checkpoint)
+        return NN_FAIL(ARCH_EINVAL, NN_REMEDY(NN_REMEDY_INIT), "%s is a model, not a checkpoint",
+                       path);
+    ARCH_TRY(nn_snapshot_from_json(start->file->checkpoint, path, snapshot));
     if (nn_settings_check(&snapshot->settings, snapshot->patterns) != ARCH_OK)
         return ARCH_FAIL(ARCH_EFORMAT, "%s is damaged: %s", path, arch_error_message());
 
-    const nn_tensor *history = nn_tensor_file_find(file->tensors, HISTORY);
+    const nn_tensor *history = nn_tensor_file_find(start->file->tensors, HISTORY);
     size_t epochs = history ? nn_tensor_elements(history) : 0;
     if (snapshot->position.epoch != epochs || snapshot->best_epoch > epochs ||
         (snapshot->best_epoch && snapshot->settings.validation == 0))
         return ARCH_FAIL(ARCH_EFORMAT, "%s is damaged: its epochs do not fit its history", path);
+    return ARCH_OK;
+}
+
+static arch_status match_training(const nn_training *t, const nn_snapshot *kept)
+{
+    const char *path = t->resumed->path;
+    const nn_snapshot *asked = &t->state;
+    ARCH_TRY(nn_design_match(&t->resumed->design, path, t->data));
+    if (kept->patterns != asked->patterns)
+        return ARCH_FAIL(ARCH_EFORMAT, "%s was trained on %zu patterns, but the data has %zu", path,
+                         kept->patterns, asked->patterns);
+    if (kept->fingerprint != fingerprint(t->data))
+        return ARCH_FAIL(ARCH_EFORMAT, "%s was trained on other data, or with other scaling", path);
+    if (asked->seed && asked->seed != kept->seed)
+        return ARCH_FAIL(ARCH_EINVAL, "%s was trained with seed %llu, and cannot go on with %llu",
+                         path, (unsigned long long)kept->seed, (unsigned long long)asked->seed);
+    if (asked->class_weights && !kept->class_weights)
+        return ARCH_FAIL(ARCH_EINVAL, "%s was trained without class weights", path);
+    if (kept->settings.scheme && t->options->optimizer)
+        return ARCH_FAIL(ARCH_EINVAL, "%s was trained by %s, which takes no optimizer", path,
+                         nn_scheme_names[kept->settings.scheme]);
+    int nodes = arch_node_count(arch_self());
+    if (kept->settings.scheme && kept->nodes != (size_t)nodes)
+        return ARCH_FAIL(ARCH_EINVAL, "%s was trained by %s on %zu nodes, and cannot go on with %d",
+                         path, nn_scheme_names[kept->settings.scheme], kept->nodes, nodes);
+    return nn_snapshot_match(kept, t->options);
+}
+
+arch_status nn_checkpoint_read_state(nn_training *training)
+{
+    nn_snapshot kept = {0};
+    ARCH_TRY(
+        arch_agree(nn_world(), nn_is_root() ? read_snapshot(training->resumed, &kept) : ARCH_OK));
+    arch_broadcast(nn_world(), &kept, sizeof kept, 0);
+    ARCH_TRY(match_training(training, &kept));
+    if (training->options->epochs)
+        kept.settings.epochs = training->options->epochs;
+    training->state = kept;
     return ARCH_OK;
 }
 
@@ -91,83 +182,33 @@ static arch_status match_design(const nn_design *kept, const nn_design *design, 
     return ARCH_OK;
 }
 
-static arch_status match(const nn_trainer *t, const nn_snapshot *kept)
+static arch_status read_tensors(nn_training *t, const contents *self)
 {
-    const char *path = t->options->resume;
-    arch_status status = nn_design_match(&t->origin->design, path, t->data);
-    if (status == ARCH_OK)
-        status = match_design(&t->origin->design, &t->net->design, path);
-    if (status != ARCH_OK)
-        return status;
-    if (kept->patterns != t->snapshot.patterns)
-        return ARCH_FAIL(ARCH_EFORMAT, "%s was trained on %zu patterns, but the data has %zu", path,
-                         kept->patterns, t->snapshot.patterns);
-    if (kept->fingerprint != t->snapshot.fingerprint)
-        return ARCH_FAIL(ARCH_EFORMAT, "%s was trained on other data, or with other scaling", path);
-    if (t->snapshot.seed && t->snapshot.seed != kept->seed)
-        return ARCH_FAIL(ARCH_EINVAL, "%s was trained with seed %llu, and cannot go on with %llu",
-                         path, (unsigned long long)kept->seed,
-                         (unsigned long long)t->snapshot.seed);
-    if (t->snapshot.class_weights && !kept->class_weights)
-        return ARCH_FAIL(ARCH_EINVAL, "%s was trained without class weights", path);
-    if (kept->settings.scheme && t->options->optimizer)
-        return ARCH_FAIL(ARCH_EINVAL, "%s was trained by %s, which takes no optimizer", path,
-                         nn_scheme_names[kept->settings.scheme]);
-    int nodes = arch_node_count(arch_self());
-    if (kept->settings.scheme && kept->nodes != (size_t)nodes)
-        return ARCH_FAIL(ARCH_EINVAL, "%s was trained by %s on %zu nodes, and cannot go on with %d",
-                         path, nn_scheme_names[kept->settings.scheme], kept->nodes, nodes);
-    return nn_snapshot_match(kept, t->options);
+    nn_extra_tensors tensors = tensors_of(self);
+    ARCH_TRY(nn_start_file_read_extras(t->resumed, &tensors));
+    const double *given = t->options->class_weights;
+    for (size_t c = 0; given && c < self->vectors[CLASS_WEIGHTS].count; c++)
+        if (given[c] != t->class_weights[c])
+            return ARCH_FAIL(ARCH_EINVAL, "%s was trained with other class weights",
+                             t->resumed->path);
+    return ARCH_OK;
 }
 
-arch_status nn_checkpoint_open(nn_trainer *trainer)
+arch_status nn_checkpoint_restore(nn_training *training)
 {
-    const nn_train_options *options = trainer->options;
-    arch_status status = nn_origin_open(options->resume, &trainer->origin);
-    if (status != ARCH_OK)
-        return status;
-
-    nn_snapshot kept = {0};
-    if (trainer->origin->file)
-        status = read_snapshot(trainer->origin->file, options->resume, &kept);
-    status = arch_agree(nn_world(), status);
-    if (status != ARCH_OK)
-        return status;
-    arch_broadcast(nn_world(), &kept, sizeof kept, 0);
-
-    status = match(trainer, &kept);
-    if (options->epochs)
-        kept.settings.epochs = options->epochs;
-    trainer->snapshot = kept;
-    return status;
-}
-
-arch_status nn_checkpoint_restore(nn_trainer *trainer)
-{
-    const nn_snapshot *snapshot = &trainer->snapshot;
-    const char *path = trainer->options->resume;
-    nn_stepper *stepper = &trainer->stepper;
-    if (snapshot->position.rows >= stepper->plan.patterns.count ||
-        snapshot->position.rows % stepper->plan.batch != 0)
+    const nn_snapshot *state = &training->state;
+    const char *path = training->resumed->path;
+    nn_stepper *stepper = &training->stepper;
+    ARCH_TRY(match_design(&training->resumed->design, &training->net->design, path));
+    if (state->position.rows >= stepper->plan.patterns.count ||
+        state->position.rows % stepper->plan.batch != 0)
         return ARCH_FAIL(ARCH_EFORMAT, "%s is damaged: it stops where no batch does", path);
-    stepper->position = snapshot->position;
-    stepper->optimizer.rate = snapshot->rate;
-    memcpy(stepper->optimizer.memory, snapshot->memory, sizeof snapshot->memory);
+    stepper->position = state->position;
+    stepper->method->rate = state->rate;
+    memcpy(stepper->method->memory, state->memory, sizeof state->memory);
 
-    nn_kept_vector vectors[VECTORS];
-    list_vectors(trainer, vectors);
-    arch_status status = ARCH_OK;
-    for (size_t i = 0; i < VECTORS && status == ARCH_OK; i++)
-        status = nn_origin_read_vector(trainer->origin, &vectors[i]);
-
-    const double *given = trainer->options->class_weights;
-    for (size_t c = 0; given && c < vectors[CLASS_WEIGHTS].count && status == ARCH_OK; c++)
-        if (given[c] != trainer->class_weights[c])
-            status = ARCH_FAIL(ARCH_EINVAL, "%s was trained with other class weights", path);
-    if (status == ARCH_OK && stepper->optimizer.scheme)
-        status =
-            nn_origin_read_scheme(trainer->origin, stepper->optimizer.scheme, stepper->plan.states);
-    for (int plane = 0; plane <= (int)stepper->plan.states && status == ARCH_OK; plane++)
-        status = nn_origin_read_plane(trainer->origin, trainer->net->layout, plane);
+    contents *self = list_contents(training);
+    arch_status status = self ? read_tensors(training, self) : ARCH_ENOMEM;
+    arch_free(self);
     return status;
 }

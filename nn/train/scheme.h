@@ -29,8 +29,8 @@ typedef enum {
 } nn_combination;
 
 /* Spellings, indexed by the values above and ended by NULL. */
-extern const char *const nn_scheme_names[ARCH_NAMES];
-extern const char *const nn_combination_names[ARCH_NAMES];
+extern const char *const nn_scheme_names[];
+extern const char *const nn_combination_names[];
 
 ARCH_END_API
 

@@ -4,8 +4,7 @@
 
 #include <math.h>
 
-const char *const nn_schedule_names[ARCH_NAMES] = {"default", "constant", "linear",
-                                                   "cosine",  "step",     NULL};
+const char *const nn_schedule_names[] = {"default", "constant", "linear", "cosine", "step", NULL};
 
 /* The default weight decay, PRIOR / patterns, is a normal prior of variance 1 / PRIOR. The cap lets
  * a handful of patterns, such as XOR's, still be learned. */
@@ -31,10 +30,10 @@ static size_t epochs_for(size_t steps, size_t patterns, size_t batch, size_t mos
     return epochs < MIN_EPOCHS ? MIN_EPOCHS : epochs > most ? most : epochs;
 }
 
-static arch_status check_optimizer(nn_optimizer_kind kind)
+static arch_status check_method(const nn_train_options *s)
 {
-    if (!nn_optimizer_class(kind))
-        return ARCH_FAIL(ARCH_EINVAL, "there is no optimizer %d", (int)kind);
+    if (!nn_method_class(s))
+        return ARCH_FAIL(ARCH_EINVAL, "there is no optimizer %d", (int)s->optimizer);
     return ARCH_OK;
 }
 
@@ -73,10 +72,8 @@ static arch_status complete_optimizer(const nn_train_options *o, nn_train_option
             s->batch != NN_BATCH_ALL || s->dropout != 0 || s->schedule != NN_SCHEDULE_CONSTANT
                 ? NN_ADAM
                 : NN_VOGL;
-    if (check_optimizer(s->optimizer) != ARCH_OK)
-        return ARCH_EINVAL;
-
-    const nn_optimizer_ops *ops = nn_optimizer_class(s->optimizer);
+    ARCH_TRY(check_method(s));
+    const nn_method_ops *ops = nn_method_class(s);
     s->rate = o->rate != 0 ? o->rate : ops->default_rate;
     s->momentum = or_default(o->momentum, ops->has_momentum ? 0.9 : 0);
     return ARCH_OK;
@@ -104,20 +101,17 @@ static arch_status choose_steps(const nn_train_options *o, size_t patterns,
 arch_status nn_settings_choose(const nn_train_options *options, const nn_dataset *data,
                                nn_train_options *settings)
 {
-    if (choose_steps(options, nn_dataset_rows(data), settings) != ARCH_OK)
-        return ARCH_EINVAL;
+    ARCH_TRY(choose_steps(options, nn_dataset_rows(data), settings));
     choose_guards(options, data, settings);
     return nn_settings_check(settings, nn_dataset_rows(data));
 }
 
-arch_status nn_settings_for_bench(const nn_bench_options *options, nn_train_options *settings)
+arch_status nn_settings_choose_steps(const nn_train_options *options, size_t patterns,
+                                     nn_train_options *settings)
 {
-    nn_train_options asked = {.optimizer = options->optimizer ? options->optimizer : NN_SGD,
-                              .batch = options->batch};
-    if (choose_steps(&asked, options->patterns, settings) != ARCH_OK)
-        return ARCH_EINVAL;
+    ARCH_TRY(choose_steps(options, patterns, settings));
     settings->epochs = 1;
-    return nn_settings_check(settings, options->patterns);
+    return nn_settings_check(settings, patterns);
 }
 
 static arch_status check_ranges(const nn_train_options *s)
@@ -140,17 +134,17 @@ static arch_status check_ranges(const nn_train_options *s)
         return ARCH_FAIL(ARCH_EINVAL, "there is no schedule %d", (int)s->schedule);
     if (s->epochs == 0 || s->batch == 0)
         return ARCH_FAIL(ARCH_EINVAL, "epochs and batch must be at least 1");
-    return s->scheme ? ARCH_OK : check_optimizer(s->optimizer);
+    return check_method(s);
 }
 
 arch_status nn_settings_check(const nn_train_options *settings, size_t patterns)
 {
     const nn_train_options *s = settings;
-    if (check_ranges(s) != ARCH_OK || nn_scheme_check(s, patterns) != ARCH_OK)
-        return ARCH_EINVAL;
+    ARCH_TRY(check_ranges(s));
+    ARCH_TRY(nn_scheme_check(s, patterns));
 
-    const nn_optimizer_ops *ops = nn_settings_class(s);
-    const char *name = nn_settings_method(s);
+    const nn_method_ops *ops = nn_method_class(s);
+    const char *name = nn_method_name(s);
     if (ops->whole_batch && s->batch < patterns)
         return ARCH_FAIL(ARCH_EINVAL,
                          "%s needs the whole batch of %zu patterns, not %zu; use sgd or adam", name,
@@ -164,17 +158,6 @@ arch_status nn_settings_check(const nn_train_options *settings, size_t patterns)
     if (s->patience && s->validation == 0)
         return ARCH_FAIL(ARCH_EINVAL, "patience needs a validation split");
     return ARCH_OK;
-}
-
-const nn_optimizer_ops *nn_settings_class(const nn_train_options *settings)
-{
-    return settings->scheme ? &nn_scheme_optimizer_ops : nn_optimizer_class(settings->optimizer);
-}
-
-const char *nn_settings_method(const nn_train_options *settings)
-{
-    return settings->scheme ? nn_scheme_names[settings->scheme]
-                            : nn_optimizer_names[settings->optimizer];
 }
 
 double nn_settings_rate(const nn_train_options *settings, size_t epoch)

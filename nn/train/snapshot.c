@@ -54,7 +54,7 @@ static const field fields[] = {
 };
 static const field *const fields_end = fields + sizeof fields / sizeof fields[0];
 
-_Static_assert(NN_OPTIMIZER_MEMORY == 4, "each word of an optimizer's memory is a field");
+_Static_assert(NN_METHOD_MEMORY == 4, "each word of a method's memory is a field");
 _Static_assert(sizeof(nn_optimizer_kind) == sizeof(int), "a named value is accessed as an int");
 
 static const char *const flag_names[] = {"false", "true", NULL};
@@ -150,6 +150,19 @@ arch_status nn_snapshot_from_json(const char *json, const char *path, nn_snapsho
     }
     json_decref(object);
     return status;
+}
+
+void nn_snapshot_require_same(const nn_snapshot *snapshot)
+{
+    static const size_t sizes[] = {[REAL] = sizeof(double),
+                                   [SIZE] = sizeof(size_t),
+                                   [BITS] = sizeof(uint64_t),
+                                   [FLAG] = sizeof(bool),
+                                   [NAME] = sizeof(int)};
+    uint64_t values[sizeof fields / sizeof fields[0]] = {0};
+    for (const field *f = fields; f < fields_end; f++)
+        memcpy(&values[f - fields], (const char *)snapshot + f->offset, sizes[f->kind]);
+    arch_require_same(arch_self(), "nn_net_train", values, sizeof values);
 }
 
 arch_status nn_snapshot_match(const nn_snapshot *snapshot, const nn_train_options *options)

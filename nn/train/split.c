@@ -56,10 +56,8 @@ static arch_status copy_part(const spread_matrix *from, const unsigned char *par
     arch_type type = spread_matrix_type(from);
     size_t columns = spread_matrix_columns(from), row_bytes = columns * arch_type_size(type);
     size_t room = STAGE_BYTES / row_bytes + 1, staged = 0;
-    arch_status status = spread_matrix_create(arch_self(), type, count, columns,
-                                              &(spread_options){.distribution = SPREAD_ROWS}, to);
-    if (status != ARCH_OK)
-        return status;
+    ARCH_TRY(spread_matrix_create(arch_self(), type, count, columns,
+                                  &(spread_options){.distribution = SPREAD_ROWS}, to));
     char *stage = nn_alloc_everywhere(room, row_bytes);
     if (!stage)
         return ARCH_ENOMEM;
@@ -93,16 +91,14 @@ static arch_status copy_parts(nn_split *split, const nn_patterns *all, const uns
                          "of a kind",
                          all->count);
 
-    arch_status status = ARCH_OK;
-    for (int part = TRAINING; part <= VALIDATION && status == ARCH_OK; part++) {
+    for (int part = TRAINING; part <= VALIDATION; part++) {
         spread_matrix **copy = split->copies[part];
-        status = copy_part(all->inputs, parts, part, counts[part], first[part], &copy[0]);
-        if (status == ARCH_OK)
-            status = copy_part(all->targets, parts, part, counts[part], first[part], &copy[1]);
+        ARCH_TRY(copy_part(all->inputs, parts, part, counts[part], first[part], &copy[0]));
+        ARCH_TRY(copy_part(all->targets, parts, part, counts[part], first[part], &copy[1]));
         *(part == TRAINING ? &split->training : &split->validation) =
             (nn_patterns){copy[0], copy[1], counts[part]};
     }
-    return status;
+    return ARCH_OK;
 }
 
 arch_status nn_split_init(nn_split *split, const nn_dataset *data, double share, uint64_t seed)

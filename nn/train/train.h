@@ -1,7 +1,8 @@
-/* Training a net, and timing it. */
+/* Training a net. */
 #ifndef NN_TRAIN_TRAIN_H
 #define NN_TRAIN_TRAIN_H
 
+#include "nn/base/remark.h"
 #include "nn/net/net.h"
 #include "nn/train/scheme.h"
 
@@ -39,9 +40,9 @@ typedef enum {
 } nn_ending;
 
 /* Spellings, indexed by the values above and ended by NULL. */
-extern const char *const nn_optimizer_names[ARCH_NAMES];
-extern const char *const nn_schedule_names[ARCH_NAMES];
-extern const char *const nn_ending_names[ARCH_NAMES];
+extern const char *const nn_optimizer_names[];
+extern const char *const nn_schedule_names[];
+extern const char *const nn_ending_names[];
 
 /* For momentum, weight_decay, dropout and validation, where 0 asks for the default: really none. */
 #define NN_NONE (-1.0)
@@ -85,8 +86,10 @@ typedef struct {
     size_t pipelining; /* the rounds in an epoch of NN_PPBP or NN_PPSD; default: 1 */
     bool shuffle;      /* deal the patterns to the nodes afresh in each epoch, not once in order */
 
-    const char *checkpoint;    /* a file to save to regularly, when interrupted and at the end */
-    double checkpoint_seconds; /* default: 60 */
+    /* A file to save to regularly, when interrupted and at the end. If it is the checkpoint of
+     * another training, this one is refused. */
+    const char *checkpoint;
+    double checkpoint_seconds; /* default: 3 at first, and growing to 60 */
     /* A checkpoint to continue from. It supplies the weights, the seed and the settings above; one
      * given here must agree with it, except epochs. As nn_net_options.init it gives the net. */
     const char *resume;
@@ -98,64 +101,47 @@ typedef struct {
     bool (*keep_on_learning)(const nn_progress *progress, void *arg);
     /* Called on node 0 alone: once with no error yet (NaN), then after each epoch. */
     void (*progress)(const nn_progress *progress, void *arg);
+    /* Called on node 0 alone, as when a checkpoint cannot be written. */
+    void (*remark)(const nn_remark *remark, void *arg);
     void *arg;
-    ARCH_RESERVED;
 } nn_train_options;
 
 /* What the last training did. */
 typedef struct {
     nn_train_options settings; /* as used, defaults filled in; pointers are NULL */
+    uint64_t seed;
+    const char *strategy; /* the name of the way in which the steps were taken */
     nn_ending ending;
-    size_t epochs;
-    const double *history;            /* E as measured in each epoch */
+    size_t epochs, earlier_epochs; /* all, and those of them that a resumed checkpoint had done */
+    const double *history;         /* E as measured in each epoch */
     const double *validation_history; /* NULL without a validation split */
     size_t best_epoch;                /* counted from 1; 0 without a validation split */
     size_t training_patterns, validation_patterns;
     double seconds, mcups; /* on node 0's clock */
     double model_seconds;  /* of this call's steps alone, under a machine model; otherwise 0 */
+    /* Where the latest checkpoint is, or NULL. That of an interrupted training goes elsewhere if
+     * it cannot go to options.checkpoint. */
+    const char *checkpoint;
+    bool checkpoint_failed; /* the latest for options.checkpoint was not written */
 } nn_train_report;
+
+/* The name of the scheme or the optimizer in a report's settings. */
+const char *nn_method_name(const nn_train_options *settings);
 
 /* Trains net on data. Collective; every node passes the same options. Afterwards the net holds
  * the best weights by validation error, or else the optimizer's result.
  * Fails on every node with ARCH_EINVAL for settings that do not go together, ARCH_ENUMERIC when
- * the error diverges, ARCH_ENOMEM, or the errors of reading and writing checkpoints; one that was
- * made on other data is ARCH_EFORMAT. */
+ * the error diverges, ARCH_ENOMEM, or the errors of reading a checkpoint; one that was made on
+ * other data is ARCH_EFORMAT. A checkpoint that cannot be written on the way only draws a remark.
+ * If the last one cannot, the call fails, but the net is trained all the same. */
 arch_status nn_net_train(nn_net *net, const nn_dataset *data, const nn_train_options *options);
 
 /* The report of the training in progress (for its callbacks) or last done; NULL before any.
  * It belongs to the net, and is valid until training goes on. Local. */
 const nn_train_report *nn_net_report(const nn_net *net);
 
-typedef struct {
-    size_t patterns; /* default: 4096 */
-    size_t batch;    /* default: all */
-    nn_layout_kind layout;
-    nn_optimizer_kind optimizer; /* default: SGD with momentum, whose every step does full work */
-    size_t repetitions;          /* timed samples; default: 3 or more, as many as fit in seconds */
-    double seconds;              /* default: 1 */
-    ARCH_RESERVED;
-} nn_bench_options;
-
-typedef struct {
-    double mcups; /* the median of the samples */
-    double min_mcups, max_mcups;
-    double step_seconds; /* the median time of one step */
-    size_t repetitions;
-    nn_layout_kind layout;
-    ARCH_RESERVED;
-} nn_bench_result;
-
-/* Times training steps on dense random patterns, after a warm-up. Activations that design
- * leaves open are tanh, and the loss squared error. Collective; every node gets node 0's
- * figures. Fails on every node with ARCH_EINVAL or ARCH_ENOMEM.
- * Under a machine model the figures are modelled, from one sample. The default layout is then
- * spread, which takes neither the memory nor the time of the real thing. */
-arch_status nn_bench(arch_node *node, const nn_design *design, const nn_bench_options *options,
-                     nn_bench_result *result);
-
 ARCH_END_API
 
 #define nn_net_train(...) (ARCH_HERE, nn_net_train(__VA_ARGS__))
-#define nn_bench(...) (ARCH_HERE, nn_bench(__VA_ARGS__))
 
 #endif

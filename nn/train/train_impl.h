@@ -1,38 +1,35 @@
-/* Inside a training. */
+/* Inside a training. Unless it says that it is local, a function is collective and fails alike on
+ * every node. */
 #ifndef NN_TRAIN_TRAIN_IMPL_H
 #define NN_TRAIN_TRAIN_IMPL_H
 
+#include "nn/base/text_impl.h"
 #include "nn/net/net_impl.h"
-#include "nn/train/optimizer/optimizer_impl.h"
+#include "nn/train/method_impl.h"
 
-/* ---- Settings ---- */
+#include <sys/stat.h>
 
-/* The settings of a training: its options once every default is filled in. There, zero means zero,
- * batch may be NN_BATCH_ALL, and pointers are NULL. These functions are local. */
+/* ---- Settings: a training's options once every default is filled in. There, zero means zero,
+ * batch may be NN_BATCH_ALL, and pointers are NULL. All local. ---- */
 
 /* Fills in the defaults for data, and checks the result. */
 arch_status nn_settings_choose(const nn_train_options *options, const nn_dataset *data,
                                nn_train_options *settings);
 
-/* The same for timing steps, which needs no data. */
-arch_status nn_settings_for_bench(const nn_bench_options *options, nn_train_options *settings);
+/* The same for single steps, which have no epochs to count and nothing to overfit. */
+arch_status nn_settings_choose_steps(const nn_train_options *options, size_t patterns,
+                                     nn_train_options *settings);
 
 /* Fails with ARCH_EINVAL for a value out of range or values that do not go together. */
 arch_status nn_settings_check(const nn_train_options *settings, size_t patterns);
 
-/* The class and the name of what takes the steps: the scheme, or else the optimizer. */
-const nn_optimizer_ops *nn_settings_class(const nn_train_options *settings);
-const char *nn_settings_method(const nn_train_options *settings);
-
-/* What training so on all these patterns asks of a layout. Inside a run. */
-nn_demand nn_settings_demand(const nn_train_options *settings, size_t patterns);
-
 /* The learning rate for an epoch, counted from 0. */
 double nn_settings_rate(const nn_train_options *settings, size_t epoch);
 
-/* ---- Split ---- */
+/* What training on so many patterns asks of a layout and of memory. */
+nn_demand nn_settings_demand(const nn_train_options *settings, size_t patterns);
 
-/* Holding patterns out for validation. */
+/* ---- The validation split ---- */
 
 typedef struct {
     nn_patterns training, validation;
@@ -40,19 +37,17 @@ typedef struct {
 } nn_split;
 
 /* How many of a class's members are held out: the nearest to their share that leaves some in both
- * parts. A class of one is trained on. */
+ * parts. A class of one is trained on. Local. */
 size_t nn_split_quota(size_t members, double share);
 
 /* Copies data into two parts, in its own order. Which rows are held out depends on the seed and
- * the classes alone. With a share of 0 nothing is copied. Collective; fails on every node with
- * ARCH_EINVAL or ARCH_ENOMEM. Release must follow, even after a failure. */
+ * the classes alone. With a share of 0 nothing is copied. Fails with ARCH_EINVAL or ARCH_ENOMEM.
+ * Release must follow, even after a failure. */
 arch_status nn_split_init(nn_split *split, const nn_dataset *data, double share, uint64_t seed);
 void nn_split_release(nn_split *split);
 
-/* ---- Stepper ---- */
-
-/* Takes an optimizer through the epochs, a run of batches at a time. Training and its timing both
- * use it, and do whatever else they must between runs. Every function is collective. */
+/* ---- The stepper takes a method through the epochs, a run of batches at a time. Training and
+ * its timing both use it, and do whatever else they must between runs. ---- */
 
 typedef struct {
     size_t epoch;     /* epochs done */
@@ -62,12 +57,11 @@ typedef struct {
 } nn_position;
 
 typedef struct {
-    nn_optimizer optimizer;
+    nn_layout *layout;
+    nn_method *method;
     nn_plan plan;
     nn_position position;
-    uint64_t seed;
     const double *class_weights;
-    double dropout;
     size_t run_rows; /* whole batches; may be lowered */
     size_t *rows;
 } nn_stepper;
@@ -79,18 +73,16 @@ typedef struct {
     double error; /* of the epoch, if it has ended */
 } nn_stride;
 
-/* Prepares layout to train on patterns with settings that leave nothing open, and spare state
- * planes after the optimizer's. Release must follow, even after a failure. */
+/* Prepares layout to train on patterns. settings must outlive the stepper. With a validation split,
+ * one more state plane follows the method's. Release must follow, even after a failure. */
 arch_status nn_stepper_init(nn_stepper *stepper, nn_layout *layout, const nn_patterns *patterns,
-                            const nn_train_options *settings, uint64_t seed, size_t spare_states);
+                            const nn_train_options *settings, uint64_t seed);
 void nn_stepper_release(nn_stepper *stepper);
 
 /* Does one run, which ends with the epoch at the latest. */
 nn_stride nn_stepper_advance(nn_stepper *stepper);
 
-/* ---- Snapshot ---- */
-
-/* The scalars of a checkpoint, and their form in its metadata. These functions are local. */
+/* ---- The scalars of a checkpoint, and their form in its metadata. All local. ---- */
 
 typedef struct {
     nn_train_options settings;
@@ -98,12 +90,13 @@ typedef struct {
     uint64_t seed;
     size_t patterns;
     size_t nodes;         /* under a scheme, whose nodes each have a state; otherwise 0 */
-    uint64_t fingerprint; /* of the encoded data */
-
-    nn_position position;
+    uint64_t fingerprint; /* of the encoded data; 0 until a checkpoint needs it */
     size_t best_epoch;
     bool converged;
-    double rate, memory[NN_OPTIMIZER_MEMORY]; /* the optimizer's */
+
+    /* These are current only when a checkpoint is written or read. */
+    nn_position position;
+    double rate, memory[NN_METHOD_MEMORY];
 } nn_snapshot;
 
 /* A JSON object of strings, exact and the same in every locale. The caller frees it with free.
@@ -116,35 +109,90 @@ arch_status nn_snapshot_from_json(const char *json, const char *path, nn_snapsho
 /* Fails with ARCH_EINVAL, naming it, if a setting that options give is not the snapshot's. */
 arch_status nn_snapshot_match(const nn_snapshot *snapshot, const nn_train_options *options);
 
-/* ---- Trainer ---- */
+/* Makes it misuse unless every node has the same snapshot. */
+void nn_snapshot_require_same(const nn_snapshot *snapshot);
 
-/* One call of nn_net_train. Every function is collective, and fails alike on every node. */
+/* ---- A training ---- */
+
+/* Where checkpoints go, and how that has gone. */
+typedef struct {
+    bool enabled;
+    const char *model; /* the file that the training is for, or NULL */
+    nn_path path;      /* "" until an automatic one has a place */
+    bool automatic;    /* the caller did not name path, and it goes once the model is saved */
+    bool written;
+    arch_status failure;         /* of the latest attempt */
+    struct stat own;             /* on node 0: the file that this training last wrote or resumed */
+    double tried_at, write_time; /* in seconds */
+} nn_checkpoint_keeper;
 
 typedef struct {
-    nn_net *net;
-    const nn_dataset *data;
     const nn_train_options *options;
-    nn_snapshot snapshot; /* its position and optimizer are current only in a checkpoint */
+    const nn_dataset *data;
+    const nn_start_file *resumed; /* or NULL */
+    nn_snapshot state;
+    nn_checkpoint_keeper keeper;
+
+    nn_net *net;
     nn_split split;
     nn_stepper stepper;
     double *class_weights;
-    nn_origin *origin; /* the checkpoint being resumed, during set-up */
-} nn_trainer;
+} nn_training;
 
-/* Gets ready to train, from the start or from a checkpoint. Release must follow, even after a
- * failure. */
-arch_status nn_trainer_init(nn_trainer *trainer, nn_net *net, const nn_dataset *data,
-                            const nn_train_options *options);
-void nn_trainer_release(nn_trainer *trainer);
+/* What a net keeps of its last training. */
+struct nn_history {
+    nn_train_report report;
+    nn_path checkpoint; /* the report's */
+    size_t capacity;
+    double errors[]; /* so many of the training patterns, and then of the validation patterns */
+};
 
-/* Makes room in the net's histories for so many epochs. */
-arch_status nn_trainer_reserve(nn_trainer *trainer, size_t epochs);
+/* A training takes these steps in turn. Release must follow the first, even after a failure. */
 
-/* Opens the checkpoint to resume, checks it against the net, the data and the options, and takes
- * its snapshot. Once the layout is prepared, restore reads the rest. */
-arch_status nn_checkpoint_open(nn_trainer *trainer);
-arch_status nn_checkpoint_restore(nn_trainer *trainer);
+/* Settles state from the options and the seed, or from the checkpoint to resume, and finds the
+ * faults that need no net. If model names the file that the result is for, checkpoints are kept
+ * beside it even though the options name none. */
+arch_status nn_training_plan(nn_training *training, const nn_dataset *data,
+                             const nn_train_options *options, uint64_t seed,
+                             const nn_start_file *resumed, const char *model);
+/* Gets net ready for the first step, and starts its history. */
+arch_status nn_training_prepare(nn_training *training, nn_net *net);
+arch_status nn_training_run(nn_training *training);
+void nn_training_release(nn_training *training);
 
-arch_status nn_checkpoint_write(nn_trainer *trainer);
+/* Makes room in the net's history for so many epochs. */
+arch_status nn_training_reserve(nn_training *training, size_t epochs);
+
+/* Passes a remark to the caller's hook, on node 0. Local. */
+void nn_training_remark(const nn_train_options *options, nn_severity severity, nn_remedy remedy,
+                        const char *format, ...) ARCH_PRINTF(4);
+
+/* check is local. make follows the split. */
+arch_status nn_class_weights_check(const nn_training *training);
+arch_status nn_class_weights_make(nn_training *training);
+
+/* ---- Checkpoints ---- */
+
+/* Takes state from the checkpoint to resume, after checking it against the data and the options.
+ * Once the layout is prepared, restore reads all else but the weights. */
+arch_status nn_checkpoint_read_state(nn_training *training);
+arch_status nn_checkpoint_restore(nn_training *training);
+arch_status nn_checkpoint_write(nn_training *training, const char *path);
+
+/* Fails if path, which may be NULL, cannot be written, or if it is a checkpoint other than the
+ * start file, which may be NULL too. Local. */
+arch_status nn_output_check(const char *path, const char *start);
+
+arch_status nn_keeper_init(nn_checkpoint_keeper *keeper, const nn_train_options *options,
+                           const char *model);
+
+/* Whether a regular checkpoint is due, after so many seconds of training. Local. */
+bool nn_keeper_is_due(const nn_training *training, double seconds);
+
+/* Writes a checkpoint, or warns. An urgent one that cannot go to its place goes elsewhere. */
+arch_status nn_keeper_save(nn_training *training, double seconds, bool urgent);
+
+/* Removes an automatic checkpoint. Local. */
+void nn_keeper_tidy(const nn_checkpoint_keeper *keeper);
 
 #endif

@@ -68,6 +68,25 @@ class Faults(NnsimTest):
             self.assertClose([min(result["history"]), min(result["validation_history"])],
                              [entropy, entropy], 1e-4)
 
+    def test_an_output_is_not_named_as_a_format_that_it_does_not_have(self):
+        self.train(birds(), "--epochs", 1)
+        self.call("memory", "store", self.write("bits", "1010\n"), "-o", "memory")
+        for line in ("export model -o m.onnx", "predict model data.csv -o p.parquet",
+                     "predict model data.csv -o p.CSV.GZ", "train data.csv -o m.pt",
+                     "train data.csv --plot curves.png", "train data.csv --checkpoint s.npz",
+                     "memory store bits -o m.h5", "memory recall memory bits -o r.png"):
+            self.fails(*line.split(), saying=[line.split()[-1], "misnamed"], status=2)
+        self.assertFiles("data.csv", "model", "bits", "memory")
+        for line in ("export model -o m.h", "predict model data.csv -o p.txt",
+                     "train data.csv --epochs 1 -o v1.2", "train data.csv --epochs 1 -o m.model"):
+            self.call(*line.split())
+
+    def test_the_flags_take_as_many_layers_as_a_net_may_have(self):
+        result = self.train(birds(), "--hidden", ",".join("2" * 255), "--epochs", 1)
+        self.assertEqual(len(result["layers"]), 257)
+        self.fails("train", "data.csv", "--hidden", ",".join("2" * 256), saying="255", status=2)
+        self.call("bench", "--layers", ",".join("2" * 257), "--patterns", 4, "--repetitions", 1)
+
     def test_labels_and_names_stay_text(self):
         names = {"auk": "=1+1", "gull": "<b>", "tern": '"*/"""', "kind": "=<b>&kind"}
         self.train([[*row[:3], names[row[3]]] for row in birds()], "--plot", "curves.svg")

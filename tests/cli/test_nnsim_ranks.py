@@ -7,7 +7,7 @@ import struct
 from pathlib import Path
 
 from nnsim_support import NnsimTest, birds
-from support import TIMEOUT, FULL, full_only, needs_mpi, program
+from support import FULL, OLD_CPU, TIMEOUT, full_only, needs_mpi, needs_old_cpu, program
 
 # Open MPI would otherwise wait for two seconds after each failure.
 HURRY = {"OMPI_MCA_odls_base_sigkill_timeout": "0"}
@@ -49,6 +49,38 @@ class Ranks(NnsimTest):
         for flags, status in ((["absent.csv"], 1), (["--bogus"], 2)):
             result = self.fails("train", *flags, ranks=2, saying=flags, status=status, env=HURRY)
             self.assertEqual(result.stderr.count("nnsim: "), 1)
+
+    def train_apart(self, *flags, first=(), second=(), before=(), **options):
+        """Two ranks with the same flags and some of their own. `before` precedes the second."""
+        command = ["train", "--generate", "4000,20,10", "--epochs", 60, "--grid", "1x2", *flags]
+        return self.call(*command, *first, ":", "-n", 1, *before, program("nnsim"), *command,
+                         *second, ranks=1, env=HURRY, **options)
+
+    def assertTrainsWithPortableKernels(self, before):
+        self.call("train", "--generate", "4000,20,10", "--epochs", 60, "--grid", "1x2", "-o",
+                  "alone", env={"ARCH_KERNEL": "portable"})
+        self.assertIn("portable kernel", self.train_apart("-o", "model", before=before).stderr)
+        self.assertEqual(self.read("model"), self.read("alone"))
+
+    def test_the_kernels_that_one_rank_asks_for_serve_all(self):
+        self.assertTrainsWithPortableKernels(["env", "ARCH_KERNEL=portable"])
+
+    @needs_old_cpu
+    def test_ranks_on_different_cpus_take_the_kernels_that_all_run(self):
+        self.assertTrainsWithPortableKernels(OLD_CPU.split())
+
+    def test_ranks_with_different_flags_are_refused(self):
+        for flags in ["--seed", 3], ["--hidden", 7], ["--rate", 0.5], ["-o", "model"]:
+            result = self.train_apart(second=flags, status=2)
+            self.assertRegex(result.stderr, f"ranks differ in (--output|{flags[0]})")
+        self.train_apart(first=["--workers", 1], second=["--workers", 2, "-q"])
+
+    def test_a_rank_that_fails_alone_is_heard_and_ends_the_job(self):
+        self.assertIn("rank 1: unknown flag", self.train_apart(second=["--bogus"], status=2).stderr)
+        (self.folder / "empty").mkdir()
+        result = self.train_apart("--model", "./" + self.write("machine", "base = cm5\n"),
+                                  before=["-wdir", self.folder / "empty"], status=2)
+        self.assertIn("./machine", result.stderr)
 
     def test_killing_a_rank_ends_the_job_and_spares_the_earlier_model(self):
         self.write("model", "earlier")

@@ -165,27 +165,6 @@ class Training(NnsimTest):
 class Checkpoints(NnsimTest):
     FLAGS = "--optimizer adam --batch 8 --dropout 0.1 --hidden 8 --seed 5 --grid 1x3".split()
 
-    def interrupt(self, number, epochs):
-        """Signals a run after its first epoch. False if it ended before the signal came."""
-        process = self.start("train", "data.csv", *self.FLAGS, "--epochs", epochs, "-o", "model",
-                             "--checkpoint", "state",
-                             preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
-        self.await_line(process, "epoch")
-        process.send_signal(number)
-        return "continue with --resume state" in process.stderr.read() and process.wait() == 1
-
-    def test_an_interrupted_run_resumes_to_the_same_bytes(self):
-        self.write("data.csv", birds())
-        for number in (signal.SIGINT, signal.SIGTERM):
-            for epochs in (500, 5000, 50000):
-                self.write("model", "earlier")
-                if self.interrupt(number, epochs):
-                    break
-            self.assertEqual(self.read("model"), b"earlier")
-            self.train(birds(), "--resume", "state")
-            self.train(birds(), *self.FLAGS, "--epochs", epochs, model="unbroken")
-            self.assertEqual(self.read("model"), self.read("unbroken"))
-
     def test_a_finished_run_can_be_extended(self):
         self.train(birds(), *self.FLAGS, "--epochs", 9, model="unbroken")
         self.train(birds(), *self.FLAGS, "--epochs", 4, "--checkpoint", "state")

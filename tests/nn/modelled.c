@@ -23,10 +23,12 @@ static double clock_of_all(arch_node *node)
 
 static void start_stepper(nn_stepper *stepper, learner l, const nn_bench_options *options)
 {
-    nn_train_options settings;
+    nn_train_options *settings = arch_alloc(arch_self(), 1, sizeof *settings);
+    nn_train_options asked = {options->optimizer ? options->optimizer : NN_SGD,
+                              .batch = options->batch};
     nn_patterns patterns = nn_patterns_of(l.data);
-    EXPECT_OK(nn_settings_for_bench(options, &settings));
-    EXPECT_OK(nn_stepper_init(stepper, l.net->layout, &patterns, &settings, 0, 0));
+    EXPECT_OK(nn_settings_choose_steps(&asked, options->patterns, settings));
+    EXPECT_OK(nn_stepper_init(stepper, l.net->layout, &patterns, settings, 0));
 }
 
 static arch_status compare_with_training(arch_node *node, void *arg)
@@ -136,7 +138,7 @@ static arch_status count_moves_and_rejection(arch_node *node, void *arg)
     EXPECT_NEAR(arch_clock(node) - start, ROWS * (6 + 4 + 1 + 1) + 3 * PARAMETERS, 1e-6);
 
     int rejections = 0;
-    stepper.optimizer.rate = 50;
+    stepper.method->rate = 50;
     for (int step = 0; step < 20; step++) {
         start = arch_clock(node);
         bool accepted = nn_stepper_advance(&stepper).outcome.complete;

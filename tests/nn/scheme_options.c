@@ -52,6 +52,8 @@ TEST_OVER(a_resumed_scheme_gives_the_same_bits, 6)
     task_small(&patterns, 40, true);
     nn_train_options options = {.scheme = NN_PSBP + _i, .pipelining = _i / 2 == 1 ? 2 : 0};
     test_run_on(2, 2, break_and_resume, &options);
+    if (arch_hosts_node_zero())
+        ck_assert_int_eq(remove(test_path("state")), 0);
     options.momentum = 0.6;
     options.dropout = 0.2;
     options.validation = 0.2;

@@ -2,6 +2,7 @@
 #include "nn/nn.h"
 #include "tests/nn/data_support.h"
 
+#include <limits.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -110,7 +111,13 @@ static arch_status train_to_model(const char *result, void *arg)
 {
     training *job = arg;
     job->options.save = result;
-    return nn_fit_file(job->data, &job->options, NULL);
+    arch_status status = nn_fit_file(job->data, &job->options, NULL);
+    /* A model that could not be saved is kept elsewhere exactly if the message says so. */
+    char rescued[PATH_MAX];
+    snprintf(rescued, sizeof rescued, "%s.rescued", result);
+    ck_assert_int_eq(remove(rescued) == 0,
+                     status != ARCH_OK && strstr(arch_error_message(), rescued));
+    return status;
 }
 
 TEST_STARVED(writing_a_checkpoint, 2)

@@ -2,12 +2,8 @@
 #ifndef NN_NNSIM_CLI_CLI_IMPL_H
 #define NN_NNSIM_CLI_CLI_IMPL_H
 
-#include "arch/arch.h"
-#include "nn/data/dataset.h"
-#include "nn/design/design.h"
-#include "nn/model/model.h"
+#include "arch/machine/try_impl.h"
 #include "nn/nnsim/cli/flags_impl.h"
-#include "nn/report/table.h"
 
 #include <jansson.h>
 #include <signal.h>
@@ -152,9 +148,9 @@ json_t *cli_output_names(const nn_schema *schema);
 
 /* What SIGINT, SIGTERM and SIGHUP do. One that was ignored when nnsim started stays ignored. */
 
-/* From now on a signal only sets the flag that this returns. Another, a second or more later, ends
- * the process. */
-const volatile sig_atomic_t *cli_signals_defer(void);
+/* From now on a signal only sets a flag. Another, a second or more later, ends the process. */
+void cli_signals_defer(void);
+const volatile sig_atomic_t *cli_signals_flag(void);
 
 /* Has a signal remove the file at path, if that is not NULL, before it ends the process. */
 void cli_signals_remove(const char *path);
@@ -190,10 +186,10 @@ typedef struct {
 cli_phrase cli_widths_phrase(const nn_design *design);
 
 /* As in "spread layout, 4x8 grid, 2 workers, float, avx2 kernel". */
-cli_phrase cli_machine_phrase(const arch_node *node, nn_layout_kind layout, arch_type type);
+cli_phrase cli_machine_phrase(const nn_machine *machine, nn_layout_kind layout, arch_type type);
 
 /* The same as a new object, with the keys layout, grid, workers, ranks, precision and kernel. */
-json_t *cli_machine_json(const arch_node *node, nn_layout_kind layout, arch_type type);
+json_t *cli_machine_json(const nn_machine *machine, nn_layout_kind layout, arch_type type);
 
 /* ---- Reading ---- */
 

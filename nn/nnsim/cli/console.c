@@ -1,7 +1,5 @@
 #include "nn/nnsim/cli/cli_impl.h"
 
-#include "nn/base/text_impl.h"
-
 #include <errno.h>
 #include <fcntl.h>
 #include <math.h>

@@ -1,7 +1,5 @@
 #include "nn/nnsim/cli/cli_impl.h"
 
-#include "nn/net/net_impl.h"
-
 #include <limits.h>
 #include <string.h>
 #include <strings.h>

@@ -1,7 +1,5 @@
 #include "nn/nnsim/cli/cli_impl.h"
 
-#include "nn/base/text_impl.h"
-
 #include <errno.h>
 #include <math.h>
 #include <stdio.h>
@@ -61,13 +59,14 @@ void cli_json_append(json_t **container, json_t *value)
 
 arch_status cli_json_print(json_t *object)
 {
-    char *text = nn_json_dump(object, JSON_ENSURE_ASCII);
+    /* Unlike json_dumps, json_dumpb has no buffer whose failure could cut the text short. */
+    size_t size = object ? json_dumpb(object, NULL, 0, JSON_ENSURE_ASCII) : 0;
+    char *text = size ? calloc(size + 1, 1) : NULL;
+    bool made = text && json_dumpb(object, text, size, JSON_ENSURE_ASCII) == size;
     json_decref(object);
-    if (!text)
-        return ARCH_FAIL(ARCH_ENOMEM, "no memory for the results as JSON");
-    arch_status status = ARCH_OK;
-    if (puts(text) == EOF)
-        status = arch_error_of_write("the results", errno);
+    arch_status status = !made ? ARCH_FAIL(ARCH_ENOMEM, "no memory for the results as JSON")
+                         : puts(text) == EOF ? arch_error_of_write("the results", errno)
+                                             : ARCH_OK;
     free(text);
     return status;
 }

@@ -1,8 +1,5 @@
 #include "nn/nnsim/cli/cli_impl.h"
 
-#include "blas/kernels/kernels_impl.h"
-#include "nn/fit/fit_impl.h"
-
 #include <stdio.h>
 #include <string.h>
 
@@ -53,7 +50,7 @@ arch_options cli_given_options(void)
 arch_options cli_run_options(void)
 {
     arch_options options = cli_given_options();
-    nn_grid_choose(&options, cli_layout(), NULL);
+    nn_machine_choose(&options, cli_layout());
     return options;
 }
 
@@ -77,31 +74,22 @@ cli_phrase cli_widths_phrase(const nn_design *design)
     return phrase;
 }
 
-static const char *kernel_name(const arch_node *node, arch_type type)
-{
-    const spread_kernels *kernels;
-    arch_status status =
-        spread_kernels_find(arch_node_options(node)->kernel, arch_type_size(type), &kernels);
-    return status == ARCH_OK ? kernels->name : "unknown";
-}
-
-cli_phrase cli_machine_phrase(const arch_node *node, nn_layout_kind layout, arch_type type)
+cli_phrase cli_machine_phrase(const nn_machine *machine, nn_layout_kind layout, arch_type type)
 {
     char ranks[32] = "";
-    if (arch_rank_count() > 1)
-        snprintf(ranks, sizeof ranks, "%d ranks of ", arch_rank_count());
-    int workers = arch_worker_count(node);
+    if (machine->ranks > 1)
+        snprintf(ranks, sizeof ranks, "%d ranks of ", machine->ranks);
     cli_phrase phrase;
     snprintf(phrase.text, sizeof phrase.text, "%s layout, %dx%d grid, %s%d worker%s, %s, %s kernel",
-             nn_layout_names[layout], arch_grid_rows(node), arch_grid_columns(node), ranks, workers,
-             workers == 1 ? "" : "s", arch_type_name(type), kernel_name(node, type));
+             nn_layout_names[layout], machine->rows, machine->columns, ranks, machine->workers,
+             machine->workers == 1 ? "" : "s", arch_type_name(type), machine->kernel);
     return phrase;
 }
 
-json_t *cli_machine_json(const arch_node *node, nn_layout_kind layout, arch_type type)
+json_t *cli_machine_json(const nn_machine *machine, nn_layout_kind layout, arch_type type)
 {
     return json_pack("{ss so si si ss ss}", "layout", nn_layout_names[layout], "grid",
-                     json_sprintf("%dx%d", arch_grid_rows(node), arch_grid_columns(node)),
-                     "workers", arch_worker_count(node), "ranks", arch_rank_count(), "precision",
-                     arch_type_name(type), "kernel", kernel_name(node, type));
+                     json_sprintf("%dx%d", machine->rows, machine->columns), "workers",
+                     machine->workers, "ranks", machine->ranks, "precision", arch_type_name(type),
+                     "kernel", machine->kernel);
 }

@@ -2,8 +2,6 @@
  * running, so a rank that fails can tell the others. */
 #include "nn/nnsim/cli/cli_impl.h"
 
-#include "arch/machine/try_impl.h"
-
 #include <stdlib.h>
 #include <string.h>
 

@@ -43,9 +43,13 @@ static void handle_with(void (*handler)(int))
     }
 }
 
-const volatile sig_atomic_t *cli_signals_defer(void)
+void cli_signals_defer(void)
 {
     handle_with(ask_to_stop);
+}
+
+const volatile sig_atomic_t *cli_signals_flag(void)
+{
     return &signalled;
 }
 

@@ -1,8 +1,6 @@
 /* nnsim bench: times training steps on random patterns. */
-#include "nn/base/text_impl.h"
-#include "nn/fit/fit_impl.h"
+
 #include "nn/nnsim/cli/cli_impl.h"
-#include "nn/train/train.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -42,7 +40,8 @@ static size_t step_patterns(void)
 static arch_status print_json(const arch_node *node, const nn_design *design,
                               const nn_bench_result *result)
 {
-    json_t *object = cli_machine_json(node, result->layout, design->type);
+    nn_machine machine = nn_machine_of(node);
+    json_t *object = cli_machine_json(&machine, result->layout, design->type);
     cli_json_set(&object, "layers", cli_json_sizes(design->widths, design->layers + 1));
     cli_json_set(&object, "patterns", cli_json_size(args.options.patterns));
     cli_json_set(&object, "batch", cli_json_size(step_patterns()));
@@ -52,6 +51,7 @@ static arch_status print_json(const arch_node *node, const nn_design *design,
         cli_json_set(&object, "model_step_seconds", cli_json_number(result->step_seconds));
         return cli_json_print(object);
     }
+    cli_json_set(&object, "strategy", json_string(result->strategy));
     cli_json_set(&object, "mcups", cli_json_number(result->mcups));
     cli_json_set(&object, "min_mcups", cli_json_number(result->min_mcups));
     cli_json_set(&object, "max_mcups", cli_json_number(result->max_mcups));
@@ -63,9 +63,10 @@ static arch_status print_json(const arch_node *node, const nn_design *design,
 static void print_text(const arch_node *node, const nn_design *design,
                        const nn_bench_result *result)
 {
+    nn_machine machine = nn_machine_of(node);
     printf("%s, %zu patterns, %zu a step: %s\n", cli_widths_phrase(design).text,
            args.options.patterns, step_patterns(),
-           cli_machine_phrase(node, result->layout, design->type).text);
+           cli_machine_phrase(&machine, result->layout, design->type).text);
     printf("%.1f MCUPS, the median of %zu samples from %.1f to %.1f\n", result->mcups,
            result->repetitions, result->min_mcups, result->max_mcups);
 }
@@ -120,9 +121,6 @@ static int run(void)
         options.mpi = ARCH_OFF;
         if (!cli_given("--grid"))
             options.rows = options.columns = 0;
-    } else {
-        nn_workers_choose(&options, args.options.layout, &design, args.options.patterns,
-                          args.options.batch);
     }
     arch_model machine;
     arch_status status = args.model ? cli_machine_load(args.model, &machine) : ARCH_OK;

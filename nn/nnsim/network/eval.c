@@ -30,9 +30,7 @@ static arch_status print_confusion(const nn_schema *schema, const nn_confusion *
         return ARCH_OK;
     }
     nn_table *table;
-    arch_status status = nn_table_create(classes + 1, &table);
-    if (status != ARCH_OK)
-        return status;
+    ARCH_TRY(nn_table_create(classes + 1, &table));
     nn_table_add_text(table, "actual \\ predicted");
     for (size_t i = 0; i < classes; i++)
         nn_table_add_text(table, nn_schema_label(schema, i));
@@ -57,9 +55,7 @@ static arch_status print_classes(const nn_schema *schema, const nn_evaluation *r
     printf("Accuracy: %.2f%% on %zu rows, loss %.5g\n", 100 * accuracy_of(result, unknown),
            result->rows + unknown, result->loss);
     nn_table *table;
-    arch_status status = nn_table_create_headed("class|rows|precision|recall|F1", &table);
-    if (status != ARCH_OK)
-        return status;
+    ARCH_TRY(nn_table_create_headed("class|rows|precision|recall|F1", &table));
     for (size_t i = 0; i < nn_schema_outputs(schema); i++) {
         nn_class_score score = nn_confusion_score(result->confusion, i);
         nn_table_add_text(table, nn_schema_label(schema, i));
@@ -68,8 +64,8 @@ static arch_status print_classes(const nn_schema *schema, const nn_evaluation *r
         nn_table_add_number(table, score.recall, 4);
         nn_table_add_number(table, score.f1, 4);
     }
-    status = print_table(table);
-    return status == ARCH_OK ? print_confusion(schema, result->confusion) : status;
+    ARCH_TRY(print_table(table));
+    return print_confusion(schema, result->confusion);
 }
 
 static arch_status print_numbers(const nn_schema *schema, const nn_evaluation *result)
@@ -78,9 +74,7 @@ static arch_status print_numbers(const nn_schema *schema, const nn_evaluation *r
     printf("RMSE: %.5g on %zu rows, loss %.5g\n",
            nn_residuals_score(result->residuals, targets).rmse, result->rows, result->loss);
     nn_table *table;
-    arch_status status = nn_table_create_headed("target|RMSE|MAE|R²", &table);
-    if (status != ARCH_OK)
-        return status;
+    ARCH_TRY(nn_table_create_headed("target|RMSE|MAE|R²", &table));
     for (size_t i = 0; i < targets; i++) {
         cli_name spare;
         nn_numeric_score fit = nn_residuals_score(&result->residuals[i], 1);
@@ -149,6 +143,15 @@ static arch_status print_result(const nn_schema *schema, const nn_evaluation *re
     return cli_json_print(object);
 }
 
+static arch_status evaluate(nn_model **model, nn_stream **stream, nn_evaluation *result)
+{
+    ARCH_TRY(cli_model_load(args.model, model));
+    ARCH_TRY(nn_stream_open(nn_model_schema(*model), args.data, &args.stream, stream));
+    ARCH_TRY(nn_model_evaluate(*model, *stream, result));
+    cli_stream_remarks(*stream);
+    return print_result(nn_model_schema(*model), result, nn_stream_unknown_labels(*stream));
+}
+
 static int run(void)
 {
     const cli_file inputs[] = {{"DATA", args.data}, {"--targets", args.stream.targets}, {0}};
@@ -158,15 +161,7 @@ static int run(void)
     nn_model *model;
     nn_stream *stream = NULL;
     nn_evaluation result = {0};
-    arch_status status = cli_model_load(args.model, &model);
-    if (status == ARCH_OK)
-        status = nn_stream_open(nn_model_schema(model), args.data, &args.stream, &stream);
-    if (status == ARCH_OK)
-        status = nn_model_evaluate(model, stream, &result);
-    if (status == ARCH_OK) {
-        cli_stream_remarks(stream);
-        status = print_result(nn_model_schema(model), &result, nn_stream_unknown_labels(stream));
-    }
+    arch_status status = evaluate(&model, &stream, &result);
     nn_evaluation_release(&result);
     nn_stream_close(stream);
     nn_model_destroy(model);

@@ -1,7 +1,6 @@
 /* nnsim predict: a row of results for each row of data, in constant memory. */
 #include "nn/nnsim/network/predict_impl.h"
 
-#include "blas/io/outfile_impl.h"
 #include "nn/nnsim/cli/cli_impl.h"
 
 #include <errno.h>
@@ -27,6 +26,7 @@ static const cli_flag flags[] = {
 typedef struct {
     const cli_sink_ops *ops;
     cli_sink sink;
+    nn_stream *stream;
 } writer;
 
 static bool writes_npy(void)
@@ -44,33 +44,28 @@ static arch_status write_row(const nn_prediction *prediction, void *arg)
     return ARCH_OK;
 }
 
-static arch_status write_rows(writer *to, nn_stream *stream)
+static arch_status write_rows(writer *to)
 {
-    arch_status status = to->ops->begin(&to->sink);
-    if (status == ARCH_OK)
-        status = nn_model_predict_stream(to->sink.model, stream, write_row, to);
-    if (status == ARCH_OK && to->ops->end)
-        status = to->ops->end(&to->sink);
-    json_decref(to->sink.json);
-    return status;
+    ARCH_TRY(to->ops->begin(&to->sink));
+    ARCH_TRY(nn_model_predict_stream(to->sink.model, to->stream, write_row, to));
+    return to->ops->end ? to->ops->end(&to->sink) : ARCH_OK;
 }
 
-static arch_status write_file(writer *to, nn_stream *stream)
+static arch_status fill_file(FILE *out, const char *temporary, void *arg)
 {
-    spread_outfile file;
-    arch_status status = spread_outfile_open(&file, args.output);
-    if (status != ARCH_OK)
-        return status;
-    cli_signals_remove(file.temporary);
-    to->sink.out = file.stream;
-    status = write_rows(to, stream);
-    if (status == ARCH_OK)
-        status = spread_outfile_commit(&file);
-    spread_outfile_discard(&file);
+    writer *to = arg;
+    cli_signals_remove(temporary);
+    to->sink.out = out;
+    return write_rows(to);
+}
+
+static arch_status write_file(writer *to)
+{
+    arch_status status = nn_file_write(args.output, fill_file, to);
     cli_signals_remove(NULL);
-    if (status == ARCH_OK && cli_json)
-        status = cli_json_print(json_pack("{so}", "rows", cli_json_size(to->sink.rows)));
-    return status;
+    if (status != ARCH_OK || !cli_json)
+        return status;
+    return cli_json_print(json_pack("{so}", "rows", cli_json_size(to->sink.rows)));
 }
 
 static arch_status predict(const nn_model *model)
@@ -80,16 +75,16 @@ static arch_status predict(const nn_model *model)
         cli_warning("%s has %s outputs, which are scores rather than probabilities", args.model,
                     nn_activation_names[unit]);
     nn_stream *stream;
-    arch_status status = nn_stream_open(nn_model_schema(model), args.data, &args.stream, &stream);
-    if (status != ARCH_OK)
-        return status;
+    ARCH_TRY(nn_stream_open(nn_model_schema(model), args.data, &args.stream, &stream));
     writer to = {
         .ops = writes_npy() ? &cli_npy_sink : &cli_csv_sink,
         .sink = {model, stream, args.probabilities, args.verbatim, .out = stdout},
+        .stream = stream,
     };
     if (cli_json && !args.output)
         to.ops = &cli_json_sink;
-    status = args.output ? write_file(&to, stream) : write_rows(&to, stream);
+    arch_status status = args.output ? write_file(&to) : write_rows(&to);
+    json_decref(to.sink.json);
     if (status == ARCH_OK)
         cli_stream_remarks(stream);
     nn_stream_close(stream);

@@ -1,7 +1,5 @@
 #include "nn/nnsim/network/predict_impl.h"
 
-#include "blas/io/npy_impl.h"
-#include "nn/base/text_impl.h"
 #include "nn/nnsim/cli/cli_impl.h"
 
 #include <errno.h>
@@ -56,18 +54,17 @@ static arch_status csv_begin(cli_sink *sink)
     const nn_schema *schema = schema_of(sink);
     size_t targets = classifies(sink) ? 1 : nn_schema_outputs(schema);
     size_t probabilities = classifies(sink) ? shown_outputs(sink) : 0;
-    arch_status status = ARCH_OK;
-    for (size_t i = 0; status == ARCH_OK && i < nn_stream_kept(sink->stream); i++)
-        status = put_heading(sink, NULL, nn_stream_kept_name(sink->stream, i), false);
-    for (size_t i = 0; status == ARCH_OK && i < targets; i++) {
+    for (size_t i = 0; i < nn_stream_kept(sink->stream); i++)
+        ARCH_TRY(put_heading(sink, NULL, nn_stream_kept_name(sink->stream, i), false));
+    for (size_t i = 0; i < targets; i++) {
         cli_name spare;
         const char *name = cli_target_name(schema, i, &spare);
-        status = put_heading(sink, is_kept(sink, name) ? "predicted" : NULL, name,
-                             i + 1 == targets && !probabilities);
+        ARCH_TRY(put_heading(sink, is_kept(sink, name) ? "predicted" : NULL, name,
+                             i + 1 == targets && !probabilities));
     }
-    for (size_t i = 0; status == ARCH_OK && i < probabilities; i++)
-        status = put_heading(sink, "p", nn_schema_label(schema, i), i + 1 == probabilities);
-    return status;
+    for (size_t i = 0; i < probabilities; i++)
+        ARCH_TRY(put_heading(sink, "p", nn_schema_label(schema, i), i + 1 == probabilities));
+    return ARCH_OK;
 }
 
 /* The digits that carry what the network computed. A target with a small spread about a large mean
@@ -120,10 +117,7 @@ static arch_status npy_header(cli_sink *sink)
 {
     if (fseek(sink->out, 0, SEEK_SET) != 0)
         return arch_error_of_write("the .npy header", errno);
-    size_t shape[] = {sink->rows, shown_outputs(sink)};
-    char header[SPREAD_NPY_WRITTEN_HEADER];
-    spread_npy_format(ARCH_DOUBLE, shape[1] ? 2 : 1, shape, header);
-    fwrite(header, 1, sizeof header, sink->out);
+    nn_npy_put_header(sink->out, sink->rows, shown_outputs(sink));
     return ARCH_OK;
 }
 

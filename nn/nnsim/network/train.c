@@ -1,171 +1,87 @@
-/* nnsim train: the program that every node runs. */
+/* nnsim train: the library's job, with the console and the signals hooked in. */
 #include "nn/nnsim/network/train_impl.h"
-
-#include "nn/fit/fit_impl.h"
-#include "nn/net/net_impl.h"
-#include "nn/nnsim/cli/cli_impl.h"
-#include "nn/train/scheme/scheme_impl.h"
 
 #include <inttypes.h>
 
-typedef struct {
-    const cli_train_job *job;
-    const cli_file *outputs;
-} request;
-
-static bool is_first(const cli_training *training)
+static void describe_data(const nn_dataset *data, bool test, void *arg)
 {
-    return arch_node_id(training->node) == 0;
+    (void)arg;
+    if (!test)
+        cli_note("%s", nn_dataset_summary(data));
+    cli_dataset_remarks(data);
 }
 
-static arch_status generate_data(cli_training *training)
+static void pass_remark(const nn_remark *remark, void *arg)
 {
-    nn_synthetic task = training->job->synthetic;
-    task.type = training->job->reading.type;
-    arch_status status = nn_dataset_generate(training->node, &task, &training->data);
-    task.first_row = task.rows;
-    task.rows = (task.rows + 4) / 5;
-    return status == ARCH_OK ? nn_dataset_generate(training->node, &task, &training->test) : status;
+    (void)arg;
+    cli_remark(remark);
 }
 
-static arch_status load_test_data(cli_training *training)
+static arch_status weigh_classes(const nn_schema *schema, double *weights, void *arg)
 {
-    const cli_train_job *job = training->job;
-    nn_dataset_options options = {.type = job->reading.type,
-                                  .schema = nn_dataset_schema(training->data),
-                                  .reader = job->reading.reader,
-                                  .targets = job->test_targets};
-    arch_status status = nn_dataset_load(training->node, job->test, &options, &training->test);
-    if (status == ARCH_OK && is_first(training))
-        cli_dataset_remarks(training->test);
-    return status;
+    const cli_train_request *request = arg;
+    return cli_class_weights_parse(request->class_weights, schema, weights);
 }
 
-static arch_status load_data(cli_training *training)
+static arch_status begin(const nn_fit_report *report, void *arg)
 {
-    const cli_train_job *job = training->job;
-    arch_status status =
-        job->data ? nn_dataset_load(training->node, job->data, &job->reading, &training->data)
-                  : generate_data(training);
-    if (status == ARCH_EINVAL && job->reading.schema && !job->training.resume)
-        return ARCH_FAIL(status, "%s; --weights-only takes just the weights of %s",
-                         cli_last_failure().text, job->net.init);
-    if (status == ARCH_OK && is_first(training)) {
-        cli_note("%s", nn_dataset_summary(training->data));
-        cli_dataset_remarks(training->data);
-    }
-    return status == ARCH_OK && job->test ? load_test_data(training) : status;
-}
-
-static arch_status train(cli_training *training)
-{
-    const cli_train_job *job = training->job;
-    nn_train_options options = job->training;
-    options.progress = cli_training_progress;
-    options.arg = training;
-    if (options.checkpoint)
-        options.interrupt = cli_signals_defer();
-
-    arch_status status = ARCH_OK;
-    double *weights = NULL;
-    if (job->class_weights) {
-        const nn_schema *schema = nn_dataset_schema(training->data);
-        weights = arch_alloc(training->node, nn_schema_outputs(schema), sizeof *weights);
-        status =
-            weights ? cli_class_weights_parse(job->class_weights, schema, weights) : ARCH_ENOMEM;
-        status = arch_agree(arch_world(training->node), status);
-        options.class_weights = weights;
-    }
-    if (status == ARCH_OK)
-        status = nn_net_train(training->net, training->data, &options);
-    arch_free(weights);
-    return status;
-}
-
-/* The model is saved first, so that no later failure can cost it. */
-static arch_status conclude(cli_training *training)
-{
-    const cli_train_job *job = training->job;
-    const nn_train_report *report = nn_net_report(training->net);
-    if (report->ending == NN_END_INTERRUPTED)
-        return ARCH_FAIL(ARCH_EINTERRUPTED,
-                         "interrupted after epoch %zu; continue with --resume %s", report->epochs,
-                         job->training.checkpoint);
-
-    cli_signals_defer();
-    arch_status status = job->model ? nn_net_save(training->net, job->model) : ARCH_OK;
-    if (status == ARCH_OK)
-        status = nn_net_evaluate(training->net, training->data, &training->data_score);
-    if (status == ARCH_OK && training->test)
-        status = nn_net_evaluate(training->net, training->test, &training->test_score);
-    if (status != ARCH_OK || !is_first(training))
-        return status;
-    status = cli_training_print(training);
-    return cli_later_failure(status, job->plot ? cli_training_plot(training, job->plot) : ARCH_OK);
-}
-
-/* A failure ends the run, which then frees what the nodes hold. */
-static arch_status run_node(arch_node *node, void *argument)
-{
-    const request *asked = argument;
-    cli_training training = {.job = asked->job, .node = node};
-    arch_status status = is_first(&training) ? cli_files_probe(asked->outputs) : ARCH_OK;
-    status = arch_agree(arch_world(node), status);
-    if (status == ARCH_OK)
-        status = load_data(&training);
-    if (status != ARCH_OK)
-        return status;
-
-    status =
-        nn_net_create_for(training.data, &asked->job->net, &asked->job->training, &training.net);
-    if (status == ARCH_OK)
-        status = train(&training);
-    if (status == ARCH_OK)
-        status = conclude(&training);
-    if (status != ARCH_OK)
-        return status;
-
-    nn_net_destroy(training.net);
-    nn_dataset_destroy(training.test);
-    nn_dataset_destroy(training.data);
+    const nn_fit_options *options = &((const cli_train_request *)arg)->options;
+    /* To the library, a seed of 0 is none. */
+    if (cli_given("--seed") && options->net.seed != report->training.seed)
+        return ARCH_FAIL(ARCH_EINVAL,
+                         "%s was trained with seed %" PRIu64 ", and cannot go on with 0",
+                         options->training.resume, report->training.seed);
+    /* Until now there was nothing to lose, and a signal simply ended the process. */
+    if (options->save || options->training.checkpoint)
+        cli_signals_defer();
+    cli_training_announce(report);
     return ARCH_OK;
 }
 
-/* Completes the job from the file of --init or --resume. */
-static arch_status inherit(cli_train_job *job, const arch_options *options)
+static arch_status run_job(const cli_train_request *request, nn_fit_report *report)
 {
-    arch_status status = nn_heritage_read(job->net.init, options, &job->heritage);
-    /* To the library, a seed of 0 is none. */
-    if (job->training.resume && cli_given("--seed") && !job->net.seed && job->heritage.seed)
-        return ARCH_FAIL(ARCH_EINVAL,
-                         "%s was trained with seed %" PRIu64 ", and cannot go on with 0",
-                         job->training.resume, job->heritage.seed);
-    if (!cli_given("--precision"))
-        job->reading.type = job->heritage.type;
-    if (job->data && !job->weights_only)
-        job->reading.schema = job->heritage.schema;
-    if (job->reading.schema && !job->training.resume)
-        cli_note("note: columns, labels and scaling are those of %s", job->net.init);
-    return status;
+    nn_fit_options options = request->options;
+    options.training.progress = cli_training_progress;
+    options.training.remark = pass_remark;
+    options.training.arg = (void *)request;
+    if (options.save || options.training.checkpoint)
+        options.training.interrupt = cli_signals_flag();
+    options.hooks =
+        (nn_fit_hooks){describe_data, request->class_weights ? weigh_classes : NULL, begin};
+
+    arch_model machine;
+    if (request->machine) {
+        ARCH_TRY(cli_machine_load(request->machine, &machine));
+        options.machine.machine = &machine;
+    }
+    if (cli_speaks())
+        ARCH_TRY(cli_files_probe((const cli_file[]){{"--plot", request->plot}, {0}}));
+    return nn_fit_job(&request->data, &options, NULL, report);
 }
 
-int cli_train_run(cli_train_job *job, const cli_file *outputs)
+static arch_status tell_results(const cli_train_request *request, const nn_fit_report *report)
 {
-    arch_options options = cli_given_options();
-    request asked = {.job = job, .outputs = outputs};
-    arch_status status = job->net.init ? inherit(job, &options) : ARCH_OK;
-    arch_model machine;
-    options.machine = job->machine ? &machine : NULL;
-    if (status == ARCH_OK && job->machine)
-        status = cli_machine_load(job->machine, &machine);
-    nn_grid_choose(&options, job->net.layout, job->training.resume ? &job->heritage : NULL);
-    if (status == ARCH_OK)
-        nn_workers_choose_for_data(&options, job->data, NULL, &job->reading, &job->net,
-                                   &job->training);
-    if (status == ARCH_OK)
-        status = nn_scheme_choose_grid(job->training.scheme, &options);
-    if (status == ARCH_OK)
-        status = arch_run(&options, run_node, &asked);
-    nn_schema_destroy(job->heritage.schema);
-    return cli_exit_status(status);
+    cli_signals_defer(); /* so that no temporary file stays behind */
+    arch_status printed = cli_training_print(request, report);
+    ARCH_TRY(cli_later_failure(printed,
+                               request->plot ? cli_training_plot(report, request->plot) : ARCH_OK));
+    if (report->training.checkpoint_failed)
+        return ARCH_FAIL(ARCH_EIO, "the last checkpoint did not reach %s",
+                         request->options.training.checkpoint);
+    return ARCH_OK;
+}
+
+int cli_train_run(const cli_train_request *request)
+{
+    nn_fit_report report = {0};
+    arch_status status = run_job(request, &report);
+    if (status == ARCH_OK && cli_speaks())
+        status = tell_results(request, &report);
+    const nn_train_report *done = &report.training;
+    int exit_status = status == ARCH_EINTERRUPTED && done->checkpoint
+                          ? cli_error("interrupted after epoch %zu; continue with --resume %s",
+                                      done->epochs, done->checkpoint)
+                          : cli_exit_status(status);
+    nn_fit_report_release(&report);
+    return exit_status;
 }

@@ -1,4 +1,4 @@
-/* nnsim train: from its arguments to a job. */
+/* nnsim train: from its arguments to a request. */
 #include "nn/nnsim/network/train_impl.h"
 
 #include "nn/nnsim/cli/cli_impl.h"
@@ -12,19 +12,21 @@ static const char *const scales[] = {[NN_SCALE_DEFAULT] = "default",
                                      [NN_SCALE_NONE] = "none",
                                      NULL};
 
-static cli_train_job job;
+static cli_train_request request;
+static nn_fit_options *const options = &request.options;
 
-/* The values that have another form in the job. */
+/* The values that have another form in the request. */
 static struct {
     cli_sizes hidden, generate;
+    nn_synthetic synthetic;
     int task, scale, activation, output_activation, loss, optimizer, schedule, scheme, combine;
 } args;
 
 static const cli_flag file_flags[] = {
     {"--targets", "FILE", "take the targets from a file of their own",
-     .text = &job.reading.targets},
-    {"--test", "DATA", "score the trained net on this file", .text = &job.test},
-    {"--test-targets", "FILE", "the targets of that file", .text = &job.test_targets},
+     .text = &request.options.data.targets},
+    {"--test", "DATA", "score the trained net on this file", .text = &request.data.test},
+    {"--test-targets", "FILE", "the targets of that file", .text = &request.data.test_targets},
     {"--generate", "ROWS,INPUTS,CLASSES", "train and test on a generated task, without DATA",
      .sizes = &args.generate},
     {0},
@@ -32,10 +34,10 @@ static const cli_flag file_flags[] = {
 
 static const cli_flag column_flags[] = {
     {"--target", "COLUMNS", "what to predict (default: the last column)",
-     .text = &job.reading.target},
-    {"--ignore", "COLUMNS", "leave these out", .text = &job.reading.ignore},
+     .text = &request.options.data.target},
+    {"--ignore", "COLUMNS", "leave these out", .text = &request.options.data.ignore},
     {"--categorical", "COLUMNS", "these are categories, whatever they hold",
-     .text = &job.reading.categorical},
+     .text = &request.options.data.categorical},
     {"--task", NULL, "default: by the targets", .choice = &args.task, .words = tasks},
     {"--scale", NULL, "give numbers mean 0 and deviation 1, or leave them", .choice = &args.scale,
      .words = scales, .first = NN_SCALE_STANDARD},
@@ -52,34 +54,35 @@ static const cli_flag net_flags[] = {
     {"--loss", NULL, "default: cross-entropy for classes, mse for numbers", .choice = &args.loss,
      .words = nn_loss_names, .first = NN_MSE},
     {"--init", "MODEL", "start from this model, or from a safetensors file of PyTorch's",
-     .text = &job.net.init},
+     .text = &request.options.net.init},
     {"--weights-only", NULL, "take columns, labels and scaling from DATA, not from --init",
-     .on = &job.weights_only},
-    {"--seed", "N", "of the weights, the split, the batches and dropout", .seed = &job.net.seed},
+     .on = &request.options.weights_only},
+    {"--seed", "N", "of the weights, the split, the batches and dropout",
+     .seed = &request.options.net.seed},
     {0},
 };
 
 static const cli_flag training_flags[] = {
     {"--optimizer", NULL, "default: vogl; adam with --batch, --dropout or --schedule",
      .choice = &args.optimizer, .words = nn_optimizer_names, .first = NN_VOGL},
-    {"--epochs", "N", "the most passes over the data", .count = &job.training.epochs},
-    {"--batch", "N", "patterns in a step; 1 is on-line training", .count = &job.training.batch,
-     .zero = "all"},
-    {"--rate", "X", "the learning rate at the start", .real = &job.training.rate},
+    {"--epochs", "N", "the most passes over the data", .count = &request.options.training.epochs},
+    {"--batch", "N", "patterns in a step; 1 is on-line training",
+     .count = &request.options.training.batch, .zero = "all"},
+    {"--rate", "X", "the learning rate at the start", .real = &request.options.training.rate},
     {"--schedule", NULL, "how the rate of sgd, adam and adamw falls", .choice = &args.schedule,
      .words = nn_schedule_names, .first = NN_SCHEDULE_CONSTANT},
-    {"--momentum", "X", "default: 0.9; none under a scheme", .real = &job.training.momentum,
-     .range = CLI_FRACTION},
+    {"--momentum", "X", "default: 0.9; none under a scheme",
+     .real = &request.options.training.momentum, .range = CLI_FRACTION},
     {"--weight-decay", "X", "add X times each weight to its gradient",
-     .real = &job.training.weight_decay, .range = CLI_NOT_NEGATIVE},
+     .real = &request.options.training.weight_decay, .range = CLI_NOT_NEGATIVE},
     {"--dropout", "X", "the share of hidden units to drop in each step",
-     .real = &job.training.dropout, .range = CLI_FRACTION},
+     .real = &request.options.training.dropout, .range = CLI_FRACTION},
     {"--class-weights", "LIST", "balanced, a number for each class, or LABEL=X,...",
-     .text = &job.class_weights},
+     .text = &request.class_weights},
     {"--validation", "X", "hold out this share of each class, and keep the best epoch",
-     .real = &job.training.validation, .range = CLI_FRACTION},
+     .real = &request.options.training.validation, .range = CLI_FRACTION},
     {"--patience", "N", "stop after N epochs without a better validation error",
-     .count = &job.training.patience},
+     .count = &request.options.training.patience},
     {0},
 };
 
@@ -89,27 +92,28 @@ static const cli_flag scheme_flags[] = {
     {"--combine", NULL, "the nodes' changes (default: sum)", .choice = &args.combine,
      .words = nn_combination_names, .first = NN_COMBINE_SUM},
     {"--pipelining", "N", "the rounds in an epoch of ppbp and ppsd (default: 1)",
-     .count = &job.training.pipelining},
+     .count = &request.options.training.pipelining},
     {"--shuffle", NULL, "deal the patterns to the nodes afresh in each epoch",
-     .on = &job.training.shuffle},
+     .on = &request.options.training.shuffle},
     {0},
 };
 
 static const cli_flag model_flags[] = {
     {"--model", "MACHINE", "also give the time on ipsc2, cm5 or the machine in a file",
-     .text = &job.machine},
+     .text = &request.machine},
     {0},
 };
 
 static const cli_flag saving_flags[] = {
-    {"--output", "MODEL", "save the model", .text = &job.model, .alias = "-o",
+    {"--output", "MODEL", "save the model", .text = &request.options.save, .alias = "-o",
      .writes = ".safetensors"},
-    {"--plot", "FILE.svg", "draw the learning curves", .text = &job.plot, .writes = ".svg"},
-    {"--checkpoint", "FILE", "save the state regularly, and on SIGINT or SIGTERM",
-     .text = &job.training.checkpoint, .writes = ".safetensors"},
-    {"--checkpoint-every", "SECONDS", "default: 60", .real = &job.training.checkpoint_seconds},
+    {"--plot", "FILE.svg", "draw the learning curves", .text = &request.plot, .writes = ".svg"},
+    {"--checkpoint", "FILE", "keep the state here (default: MODEL.autosave, until the end)",
+     .text = &request.options.training.checkpoint, .writes = ".safetensors"},
+    {"--checkpoint-every", "SECONDS", "default: from 3 at first to 60",
+     .real = &request.options.training.checkpoint_seconds},
     {"--resume", "FILE", "continue from a checkpoint, with its settings",
-     .text = &job.training.resume},
+     .text = &request.options.training.resume},
     {0},
 };
 
@@ -121,7 +125,6 @@ static int check_combinations(void)
     };
     static const char *const dependent[][2] = {
         {"--test-targets", "--test"},
-        {"--checkpoint-every", "--checkpoint"},
         {"--weights-only", "--init"},
     };
     for (size_t i = 0; i < sizeof exclusive / sizeof *exclusive; i++)
@@ -131,9 +134,11 @@ static int check_combinations(void)
     for (size_t i = 0; i < sizeof dependent / sizeof *dependent; i++)
         if (cli_given(dependent[i][0]) && !cli_given(dependent[i][1]))
             return cli_usage_error("%s needs %s", dependent[i][0], dependent[i][1]);
-    if (job.reading.targets && job.test && !job.test_targets)
+    if (options->data.targets && request.data.test && !request.data.test_targets)
         return cli_usage_error("with --targets, --test needs --test-targets");
-    if (cli_path_is_stdout(job.training.checkpoint))
+    if (cli_given("--checkpoint-every") && !options->training.checkpoint && !options->save)
+        return cli_usage_error("--checkpoint-every needs --checkpoint or -o");
+    if (cli_path_is_stdout(options->training.checkpoint))
         return cli_usage_error("--checkpoint needs a file, not standard output");
     return 0;
 }
@@ -141,11 +146,11 @@ static int check_combinations(void)
 static int choose_data(void)
 {
     if (!cli_given("--generate"))
-        return job.data ? cli_reader_options(&job.reading.reader)
-                        : cli_usage_error("DATA is missing");
+        return request.data.path ? cli_reader_options(&request.options.data.reader)
+                                 : cli_usage_error("DATA is missing");
     const char *idle = cli_first_given(column_flags);
     idle = idle ? idle : cli_first_given(cli_reader_flags);
-    if (job.data || idle)
+    if (request.data.path || idle)
         return cli_usage_error("--generate and %s exclude each other", idle ? idle : "DATA");
     if (args.generate.count != 3 || args.generate.at[2] < 2)
         return cli_usage_error("--generate needs rows, inputs and at least two classes, such as "
@@ -153,10 +158,11 @@ static int choose_data(void)
     if (args.generate.at[1] > NN_MAX_COLUMNS || args.generate.at[2] > NN_MAX_CATEGORIES)
         return cli_usage_error("--generate takes up to %d inputs and %d classes", NN_MAX_COLUMNS,
                                NN_MAX_CATEGORIES);
-    job.synthetic = (nn_synthetic){.kind = NN_SYNTHETIC_CLUSTERS,
-                                   .rows = args.generate.at[0],
-                                   .inputs = args.generate.at[1],
-                                   .outputs = args.generate.at[2]};
+    args.synthetic = (nn_synthetic){.kind = NN_SYNTHETIC_CLUSTERS,
+                                    .rows = args.generate.at[0],
+                                    .inputs = args.generate.at[1],
+                                    .outputs = args.generate.at[2]};
+    request.data.synthetic = &args.synthetic;
     return 0;
 }
 
@@ -167,56 +173,56 @@ static void keep_zero(const char *flag, double *value)
         *value = NN_NONE;
 }
 
-static void complete_job(void)
+static void complete_request(void)
 {
-    job.reading.type = cli_precision();
-    job.reading.task = (nn_task)args.task;
-    job.reading.scale = (nn_scale)args.scale;
+    options->data.type = cli_precision();
+    options->data.task = (nn_task)args.task;
+    options->data.scale = (nn_scale)args.scale;
 
-    job.net.hidden = cli_given("--hidden") ? args.hidden.at : NULL;
-    job.net.hidden_count = args.hidden.count;
-    job.net.activation = (nn_activation)args.activation;
-    job.net.output_activation = (nn_activation)args.output_activation;
-    job.net.loss = (nn_loss)args.loss;
-    job.net.layout = cli_layout();
-    if (job.training.resume)
-        job.net.init = job.training.resume;
+    options->net.hidden = cli_given("--hidden") ? args.hidden.at : NULL;
+    options->net.hidden_count = args.hidden.count;
+    options->net.activation = (nn_activation)args.activation;
+    options->net.output_activation = (nn_activation)args.output_activation;
+    options->net.loss = (nn_loss)args.loss;
+    options->net.layout = cli_layout();
+    options->convert = cli_given("--precision");
+    options->machine = cli_given_options();
 
-    job.training.optimizer = (nn_optimizer_kind)args.optimizer;
-    job.training.scheme = (nn_scheme_kind)args.scheme;
-    job.training.combine = (nn_combination)args.combine;
-    if (job.training.scheme && !job.net.layout)
-        job.net.layout = NN_LAYOUT_REPLICATED;
-    job.training.schedule = (nn_schedule)args.schedule;
-    if (cli_given("--batch") && job.training.batch == 0)
-        job.training.batch = NN_BATCH_ALL;
-    keep_zero("--momentum", &job.training.momentum);
-    keep_zero("--weight-decay", &job.training.weight_decay);
-    keep_zero("--dropout", &job.training.dropout);
-    keep_zero("--validation", &job.training.validation);
-    if (job.class_weights && strcmp(job.class_weights, "balanced") == 0) {
-        job.training.balance_classes = true;
-        job.class_weights = NULL;
+    options->training.optimizer = (nn_optimizer_kind)args.optimizer;
+    options->training.scheme = (nn_scheme_kind)args.scheme;
+    options->training.combine = (nn_combination)args.combine;
+    options->training.schedule = (nn_schedule)args.schedule;
+    if (cli_given("--batch") && options->training.batch == 0)
+        options->training.batch = NN_BATCH_ALL;
+    keep_zero("--momentum", &request.options.training.momentum);
+    keep_zero("--weight-decay", &request.options.training.weight_decay);
+    keep_zero("--dropout", &request.options.training.dropout);
+    keep_zero("--validation", &request.options.training.validation);
+    if (request.class_weights && strcmp(request.class_weights, "balanced") == 0) {
+        options->training.balance_classes = true;
+        request.class_weights = NULL;
     }
 }
 
 static int run(void)
 {
-    const cli_file inputs[] = {{"DATA", job.data},
-                               {"--targets", job.reading.targets},
-                               {"--test", job.test},
-                               {"--test-targets", job.test_targets},
+    const cli_file inputs[] = {{"DATA", request.data.path},
+                               {"--targets", options->data.targets},
+                               {"--test", request.data.test},
+                               {"--test-targets", request.data.test_targets},
                                {0}};
-    const cli_file outputs[] = {
-        {"-o", job.model}, {"--checkpoint", job.training.checkpoint}, {"--plot", job.plot}, {0}};
+    const cli_file outputs[] = {{"-o", options->save},
+                                {"--checkpoint", options->training.checkpoint},
+                                {"--plot", request.plot},
+                                {0}};
     /* The model may replace the file that it starts from, and a checkpoint the one resumed. */
-    const cli_file init[] = {{"--init", job.net.init}, {0}};
-    const cli_file resume[] = {{"--resume", job.training.resume}, {0}};
+    const cli_file init[] = {{"--init", options->net.init}, {0}};
+    const cli_file resume[] = {{"--resume", options->training.resume}, {0}};
     if (check_combinations() || choose_data() || cli_files_check(inputs, outputs) ||
         cli_files_check(init, outputs + 1) || cli_files_check(resume, outputs + 2))
         return CLI_USAGE;
-    complete_job();
-    return cli_train_run(&job, outputs);
+    complete_request();
+    return cli_train_run(&request);
 }
 
 const cli_command cli_train = {
@@ -231,7 +237,7 @@ const cli_command cli_train = {
                 "nnsim train big.csv --resume state --checkpoint state -o model\n"
                 "nnsim train big.csv --scheme psbp --combine mean --shuffle --grid 2x4\n"
                 "mpirun -n 4 nnsim train --generate 6000,784,10 --layout spread\n",
-    .operands = {{"DATA", .text = &job.data, .optional = true}},
+    .operands = {{"DATA", .text = &request.data.path, .optional = true}},
     .groups = {{"Data", file_flags},
                {"Columns", column_flags},
                {CLI_READER_TITLE, cli_reader_flags},

@@ -3,7 +3,6 @@
 
 #include "nn/nnsim/cli/cli_impl.h"
 #include "nn/report/plot.h"
-#include "nn/train/train_impl.h"
 
 #include <stdio.h>
 
@@ -16,15 +15,15 @@ static bool suits_logarithms(const double *errors, size_t count)
     return false;
 }
 
-arch_status cli_training_plot(const cli_training *training, const char *path)
+arch_status cli_training_plot(const nn_fit_report *job, const char *path)
 {
-    const nn_design *design = nn_net_design(training->net);
-    const nn_train_report *report = nn_net_report(training->net);
-    const nn_column *target = nn_schema_target_column(nn_dataset_schema(training->data), 0);
-    bool named = target->name && nn_schema_target_columns(nn_dataset_schema(training->data)) == 1;
+    const nn_design *design = &job->design;
+    const nn_train_report *report = &job->training;
+    const nn_column *target = nn_schema_target_column(job->schema, 0);
+    bool named = target->name && nn_schema_target_columns(job->schema) == 1;
     char title[sizeof(cli_phrase) + 256];
     snprintf(title, sizeof title, "%.200s%s%s by %s", named ? target->name : "", named ? ": " : "",
-             cli_widths_phrase(design).text, nn_settings_method(&report->settings));
+             cli_widths_phrase(design).text, nn_method_name(&report->settings));
 
     double best = (double)report->best_epoch;
     nn_series curves[] = {

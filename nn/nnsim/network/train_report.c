@@ -1,9 +1,7 @@
 /* nnsim train: what it says before, during and after training. */
 #include "nn/nnsim/network/train_impl.h"
 
-#include "nn/base/text_impl.h"
 #include "nn/nnsim/cli/cli_impl.h"
-#include "nn/train/train_impl.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -23,33 +21,10 @@ static size_t step_patterns(const nn_train_report *report)
     return batch && batch < report->training_patterns ? batch : report->training_patterns;
 }
 
-/* Settings that train without complaint, but hardly as their owner hopes. */
-static void advise(const cli_training *training)
+void cli_training_announce(const nn_fit_report *job)
 {
-    const cli_train_job *job = training->job;
-    const nn_heritage *heritage = &job->heritage;
-    const nn_design *design = nn_net_design(training->net);
-    const nn_column *target = nn_schema_target_column(nn_dataset_schema(training->data), 0);
-    if (design->output_activation != NN_LINEAR && (target->mean != 0 || target->scale != 1))
-        cli_warning("%s outputs cannot reach all standardised targets; use linear ones, or "
-                    "--scale none",
-                    nn_activation_names[design->output_activation]);
-    if (job->net.init && !heritage->layout && !job->net.activation && design->layers > 1)
-        cli_warning("%s does not name its hidden units; taking %s (see --activation)",
-                    job->net.init, nn_activation_names[design->activation]);
-    if (job->training.resume && (heritage->layout != nn_net_layout(training->net) ||
-                                 heritage->rows != arch_grid_rows(training->node) ||
-                                 heritage->columns != arch_grid_columns(training->node)))
-        cli_warning("%s was trained in the %s layout on a %dx%d grid, so the model will differ "
-                    "from an unbroken run's by rounding",
-                    job->training.resume, nn_layout_names[heritage->layout], heritage->rows,
-                    heritage->columns);
-}
-
-static void announce(const cli_training *training)
-{
-    const nn_design *design = nn_net_design(training->net);
-    const nn_train_report *report = nn_net_report(training->net);
+    const nn_design *design = &job->design;
+    const nn_train_report *report = &job->training;
     const nn_train_options *settings = &report->settings;
     cli_note("Network: %s, %s%s%s outputs, %s", cli_widths_phrase(design).text,
              design->layers > 1 ? nn_activation_names[design->activation] : "",
@@ -64,30 +39,24 @@ static void announce(const cli_training *training)
     add_setting(&extras, "pipelining factor", (double)settings->pipelining);
     if (settings->scheme)
         cli_note("Training: %s, up to %zu epochs, the %s of the nodes' changes%s",
-                 nn_settings_method(settings), settings->epochs,
+                 nn_method_name(settings), settings->epochs,
                  nn_combination_names[settings->combine], extras.text);
     else
-        cli_note("Training: %s, up to %zu epochs, %zu rows a step%s", nn_settings_method(settings),
+        cli_note("Training: %s, up to %zu epochs, %zu rows a step%s", nn_method_name(settings),
                  settings->epochs, step_patterns(report), extras.text);
-    cli_note("Machine: %s",
-             cli_machine_phrase(training->node, nn_net_layout(training->net), design->type).text);
-    if (arch_node_model(training->node))
+    cli_note("Machine: %s", cli_machine_phrase(&job->machine, job->layout, design->type).text);
+    if (job->machine.modelled)
         cli_note("note: modelling %s; the MCUPS and the time left below are this computer's",
-                 arch_node_model(training->node)->name);
-    advise(training);
+                 job->machine.model.name);
     if (report->epochs > 0)
         cli_note("Resuming after epoch %zu", report->epochs);
 }
 
 void cli_training_progress(const nn_progress *progress, void *arg)
 {
-    cli_training *training = arg;
-    if (!training->announced) {
-        training->announced = true;
-        training->earlier_epochs = progress->epoch;
-        announce(training);
+    (void)arg;
+    if (isnan(progress->seconds_left)) /* no epoch has ended yet */
         return;
-    }
     char validation[40] = "";
     if (!isnan(progress->validation_error))
         snprintf(validation, sizeof validation, "  validation %.4g", progress->validation_error);
@@ -109,33 +78,34 @@ static void add_score(json_t **object, const char *part, const nn_score *score)
 static void add_method(json_t **object, const nn_train_options *settings)
 {
     cli_json_set(object, settings->scheme ? "scheme" : "optimizer",
-                 json_string(nn_settings_method(settings)));
+                 json_string(nn_method_name(settings)));
     if (settings->scheme)
         cli_json_set(object, "combine", json_string(nn_combination_names[settings->combine]));
     if (settings->pipelining)
         cli_json_set(object, "pipelining", cli_json_size(settings->pipelining));
 }
 
-static arch_status print_json(const cli_training *training)
+static arch_status print_json(const nn_fit_report *job)
 {
-    const nn_design *design = nn_net_design(training->net);
-    const nn_train_report *report = nn_net_report(training->net);
-    json_t *object = cli_machine_json(training->node, nn_net_layout(training->net), design->type);
+    const nn_design *design = &job->design;
+    const nn_train_report *report = &job->training;
+    json_t *object = cli_machine_json(&job->machine, job->layout, design->type);
     cli_json_set(&object, "layers", cli_json_sizes(design->widths, design->layers + 1));
     add_method(&object, &report->settings);
     cli_json_set(&object, "patterns", cli_json_size(report->training_patterns));
     cli_json_set(&object, "batch", cli_json_size(step_patterns(report)));
+    cli_json_set(&object, "strategy", json_string(report->strategy));
     cli_json_set(&object, "epochs", cli_json_size(report->epochs));
     cli_json_set(&object, "ending", json_string(nn_ending_names[report->ending]));
     cli_json_set(&object, "seconds", cli_json_number(report->seconds));
     cli_json_set(&object, "mcups", cli_json_number(report->mcups));
-    if (arch_node_model(training->node)) {
-        cli_json_set(&object, "model", cli_json_text(arch_node_model(training->node)->name));
+    if (job->machine.modelled) {
+        cli_json_set(&object, "model", cli_json_text(job->machine.model.name));
         cli_json_set(&object, "model_seconds", cli_json_number(report->model_seconds));
     }
-    add_score(&object, "train", &training->data_score);
-    if (training->test)
-        add_score(&object, "test", &training->test_score);
+    add_score(&object, "train", &job->score);
+    if (job->test_rows)
+        add_score(&object, "test", &job->test_score);
     cli_json_set(&object, "history", cli_json_numbers(report->history, report->epochs));
     if (report->validation_history) {
         cli_json_set(&object, "validation_patterns", cli_json_size(report->validation_patterns));
@@ -146,25 +116,25 @@ static arch_status print_json(const cli_training *training)
     return cli_json_print(object);
 }
 
-static void print_score(FILE *out, const char *part, const nn_dataset *data, const nn_score *score)
+static void print_score(FILE *out, const char *part, size_t rows, const nn_score *score)
 {
     if (isnan(score->accuracy))
         fprintf(out, "%s RMSE: %.5g", part, score->rmse);
     else
         fprintf(out, "%s accuracy: %.2f%%", part, 100 * score->accuracy);
-    fprintf(out, " on %zu rows, loss %.5g\n", nn_dataset_rows(data), score->loss);
+    fprintf(out, " on %zu rows, loss %.5g\n", rows, score->loss);
 }
 
-static void print_text(FILE *out, const cli_training *training)
+static void print_text(FILE *out, const nn_fit_report *job)
 {
-    const nn_train_report *report = nn_net_report(training->net);
-    const arch_model *machine = arch_node_model(training->node);
-    size_t epochs = report->epochs - training->earlier_epochs;
+    const nn_train_report *report = &job->training;
+    const arch_model *machine = job->machine.modelled ? &job->machine.model : NULL;
+    size_t epochs = report->epochs - report->earlier_epochs;
     if (epochs == 0)
         fprintf(out, "Nothing was left to train after epoch %zu\n", report->epochs);
     else
         fprintf(out, "Trained for %zu %sepoch%s in %s, at %.1f MCUPS%s\n", epochs,
-                training->earlier_epochs ? "more " : "", epochs == 1 ? "" : "s",
+                report->earlier_epochs ? "more " : "", epochs == 1 ? "" : "s",
                 cli_duration_of(report->seconds).text, report->mcups,
                 machine ? ", on this computer while it ran the machine model" : "");
     if (machine) {
@@ -177,23 +147,23 @@ static void print_text(FILE *out, const cli_training *training)
     if (report->best_epoch)
         fprintf(out, "Kept epoch %zu, whose validation error of %.5g was the lowest\n",
                 report->best_epoch, report->validation_history[report->best_epoch - 1]);
-    print_score(out, report->best_epoch ? "Training and validation" : "Training", training->data,
-                &training->data_score);
-    if (training->test)
-        print_score(out, "Test", training->test, &training->test_score);
+    print_score(out, report->best_epoch ? "Training and validation" : "Training", job->rows,
+                &job->score);
+    if (job->test_rows)
+        print_score(out, "Test", job->test_rows, &job->test_score);
 }
 
-arch_status cli_training_print(const cli_training *training)
+arch_status cli_training_print(const cli_train_request *request, const nn_fit_report *job)
 {
-    const cli_train_job *job = training->job;
+    const char *model = request->options.save;
     cli_progress_end();
-    if (job->model)
-        cli_note("Saved the model as %s", job->model);
+    if (model)
+        cli_note("Saved the model as %s", model);
     else
         cli_note("note: the model was not saved; -o FILE does that");
     if (cli_json)
-        return print_json(training);
-    print_text(cli_path_is_stdout(job->model) || cli_path_is_stdout(job->plot) ? stderr : stdout,
-               training);
+        return print_json(job);
+    print_text(cli_path_is_stdout(model) || cli_path_is_stdout(request->plot) ? stderr : stdout,
+               job);
     return ARCH_OK;
 }

@@ -195,7 +195,10 @@ static arch_status describe_host(arch_node *node, void *arg)
 {
     host_job *job = arg;
     if (arch_node_id(node) == 0) {
-        job->setting = cli_machine_json(node, NN_LAYOUT_SPREAD, job->type);
+        {
+            nn_machine machine = nn_machine_of(node);
+            job->setting = cli_machine_json(&machine, NN_LAYOUT_SPREAD, job->type);
+        }
         json_object_del(job->setting, "layout");
         cli_json_set(&job->setting, "cpu", cpu_name());
         cli_json_set(&job->setting, "blas", cli_json_text("ARCH " ARCH_VERSION));

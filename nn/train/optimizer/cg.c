@@ -2,7 +2,7 @@
  * gradient and a line search, whose trials are forward passes. The rate is the length of the last
  * step. With weight decay, the error that must fall is E + decay / 2 * |W|^2. */
 #include "nn/base/base_impl.h"
-#include "nn/train/optimizer/optimizer_impl.h"
+#include "nn/train/method_impl.h"
 
 #include <math.h>
 #include <string.h>
@@ -17,7 +17,7 @@ enum { HALVINGS = 30 };
 
 typedef struct {
     nn_search_space base;
-    nn_optimizer *optimizer;
+    nn_method *optimizer;
     const nn_batch *batch;
 } layout_space;
 
@@ -28,7 +28,7 @@ typedef struct {
 } vector_update;
 
 /* Has every node apply update to its slices. */
-static void perform(nn_optimizer *optimizer, nn_update update, double scalar, double *sums)
+static void perform(nn_method *optimizer, nn_update update, double scalar, double *sums)
 {
     vector_update whole = {update, optimizer->layout->kernels, optimizer->decay, scalar};
     optimizer->layout->ops->update(optimizer->layout, &whole.base, sums);
@@ -74,7 +74,7 @@ static void move_slice(const nn_update *update, const nn_slice *slice, double *s
 
 /* ---- The search space ---- */
 
-static nn_optimizer *optimizer_of(nn_search_space *space)
+static nn_method *optimizer_of(nn_search_space *space)
 {
     return ((layout_space *)space)->optimizer;
 }
@@ -97,18 +97,18 @@ static double turn(nn_search_space *space, double beta)
 
 static void move(nn_search_space *space, double t)
 {
-    nn_optimizer *self = optimizer_of(space);
+    nn_method *self = optimizer_of(space);
     perform(self, (nn_update){.apply = move_slice, .sum_count = 1}, t, &self->memory[SQUARES]);
 }
 
-static double penalty(const nn_optimizer *self)
+static double penalty(const nn_method *self)
 {
     return self->decay / 2 * self->memory[SQUARES];
 }
 
 static double error(nn_search_space *space)
 {
-    const nn_optimizer *self = optimizer_of(space);
+    const nn_method *self = optimizer_of(space);
     const nn_batch *batch = ((layout_space *)space)->batch;
     bool complete;
     return self->layout->ops->gradient(self->layout, batch, -INFINITY, &complete) + penalty(self);
@@ -116,14 +116,16 @@ static double error(nn_search_space *space)
 
 /* ---- The optimizer ---- */
 
-static void cg_start(nn_optimizer *self)
+static arch_status cg_start(nn_method *self, const nn_patterns *patterns)
 {
+    (void)patterns;
     self->memory[FIRST_STEP] = self->rate;
     nn_update update = {.apply = measure_slice, .sum_count = 1, .keeps_weights = true};
     perform(self, update, 0, &self->memory[SQUARES]);
+    return ARCH_OK;
 }
 
-static nn_outcome cg_train(nn_optimizer *self, const nn_batch *run, size_t size)
+static nn_outcome cg_train(nn_method *self, const nn_batch *run, size_t size)
 {
     nn_outcome outcome = {0};
     double measured = self->layout->ops->gradient(self->layout, run, INFINITY, &outcome.complete);
@@ -141,7 +143,7 @@ static nn_outcome cg_train(nn_optimizer *self, const nn_batch *run, size_t size)
     return outcome;
 }
 
-const nn_optimizer_ops nn_cg_ops = {
+const nn_method_ops nn_cg_ops = {
     .states = STATES,
     .whole_batch = true,
     .guarded = true,

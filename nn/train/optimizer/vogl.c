@@ -1,6 +1,6 @@
 /* Vogl's method: gradient descent whose rate grows while the error falls, and which takes back a
  * step that raises it. With weight decay, the error that must fall is E + decay / 2 * |W|^2. */
-#include "nn/train/optimizer/optimizer_impl.h"
+#include "nn/train/method_impl.h"
 
 #include <math.h>
 #include <string.h>
@@ -15,14 +15,14 @@ enum { RUN = 1024 }; /* elements that stay in the cache through the passes of an
 
 typedef struct {
     nn_update base;
-    const nn_optimizer *optimizer;
+    const nn_method *optimizer;
     bool accepted;
 } vogl_update;
 
 static void move_slice(const nn_update *update, const nn_slice *slice, double *sums)
 {
     const vogl_update *self = (const vogl_update *)update;
-    const nn_optimizer *o = self->optimizer;
+    const nn_method *o = self->optimizer;
     const spread_kernels *k = o->layout->kernels;
 
     for (size_t first = 0; first < slice->count; first += RUN) {
@@ -52,17 +52,19 @@ static void measure_slice(const nn_update *update, const nn_slice *slice, double
     sums[SUM_SQUARES] += k->dot(slice->count, slice->weights, slice->weights);
 }
 
-static void vogl_start(nn_optimizer *self)
+static arch_status vogl_start(nn_method *self, const nn_patterns *patterns)
 {
+    (void)patterns;
     self->memory[BEST] = INFINITY;
     if (self->decay > 0) {
         vogl_update update = {
             {.apply = measure_slice, .sum_count = 1, .keeps_weights = true}, self, false};
         self->layout->ops->update(self->layout, &update.base, &self->memory[SQUARES]);
     }
+    return ARCH_OK;
 }
 
-static nn_outcome vogl_train(nn_optimizer *self, const nn_batch *run, size_t size)
+static nn_outcome vogl_train(nn_method *self, const nn_batch *run, size_t size)
 {
     nn_layout *layout = self->layout;
     nn_outcome outcome = {0};
@@ -85,13 +87,13 @@ static nn_outcome vogl_train(nn_optimizer *self, const nn_batch *run, size_t siz
     return outcome;
 }
 
-static void vogl_conclude(nn_optimizer *self)
+static void vogl_conclude(nn_method *self)
 {
     if (isfinite(self->memory[BEST]))
         nn_plane_copy(self->layout, NN_PLANE_WEIGHTS, NN_PLANE_STATE + KEPT);
 }
 
-const nn_optimizer_ops nn_vogl_ops = {
+const nn_method_ops nn_vogl_ops = {
     .states = STATES,
     .whole_batch = true,
     .has_momentum = true,

@@ -6,7 +6,7 @@
 /* What the sum of so many nodes' changes is multiplied by. */
 static double share(const nn_scheme *self, size_t nodes)
 {
-    return self->settings.combine == NN_COMBINE_MEAN ? 1 / (double)nodes : 1;
+    return self->base.settings->combine == NN_COMBINE_MEAN ? 1 / (double)nodes : 1;
 }
 
 static const arch_op *addition(const nn_scheme *self)
@@ -54,7 +54,7 @@ static void apply_gathered(nn_scheme *self, void *result)
 
 static double pipelining_epoch(nn_scheme *self)
 {
-    size_t rounds = self->settings.pipelining;
+    size_t rounds = self->base.settings->pipelining;
     double loss = 0;
     for (size_t round = 0; round < rounds; round++) {
         if (arch_team_index(self->team) == MANAGER) {

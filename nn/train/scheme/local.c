@@ -21,11 +21,11 @@ static void charge_steps(const nn_scheme *self, size_t steps)
 
 static double backpropagate(nn_scheme *self, size_t first, size_t count)
 {
-    nn_scheme_pack(self, self->weights, self->work);
+    nn_pack_all(&self->layout->packing, self->weights, self->work);
     double loss = nn_pass_learn(self->pass, &self->batch, block_row(self, first), count,
                                 gradient_scale(self), &self->rule, self->velocity);
     charge_steps(self, count);
-    nn_scheme_unpack(self, self->work, self->change);
+    nn_unpack_all(&self->layout->packing, self->work, self->change);
     nn_scheme_combine(self, 1, self->change, -1, self->weights, self->change);
     return loss;
 }
@@ -33,7 +33,7 @@ static double backpropagate(nn_scheme *self, size_t first, size_t count)
 /* The step itself is the change: subtracting the old weights from the new would round it. */
 static double descend(nn_scheme *self, size_t first, size_t count)
 {
-    nn_scheme_pack(self, self->weights, self->work);
+    nn_pack_all(&self->layout->packing, self->weights, self->work);
     double loss = nn_pass_gradient(self->pass, &self->batch, block_row(self, first), count,
                                    gradient_scale(self), self->gradient);
     spread_update rule = self->rule;
@@ -41,7 +41,7 @@ static double descend(nn_scheme *self, size_t first, size_t count)
     self->kernels->update(&rule, self->layout->packing.count, self->gradient, self->work,
                           self->velocity, NULL);
     charge_steps(self, 1);
-    nn_scheme_unpack(self, self->velocity, self->change);
+    nn_unpack_all(&self->layout->packing, self->velocity, self->change);
     return loss;
 }
 

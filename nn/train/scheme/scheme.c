@@ -9,10 +9,11 @@
 /* Fetches this node's patterns: a run of all of them, in their own order or in an epoch's. */
 static void deal(nn_scheme *self, uint64_t epoch)
 {
-    uint64_t order = spread_random_key(spread_random_key(self->seed, NN_STREAM_ORDER), epoch);
+    uint64_t order = spread_random_key(spread_random_key(self->base.seed, NN_STREAM_ORDER), epoch);
     for (size_t i = 0; i < self->count; i++) {
         size_t place = self->first + i;
-        self->rows[i] = self->settings.shuffle ? nn_shuffle(order, self->all.count, place) : place;
+        self->rows[i] =
+            self->base.settings->shuffle ? nn_shuffle(order, self->all.count, place) : place;
     }
     spread_block inputs = spread_matrix_local(self->inputs);
     spread_block targets = spread_matrix_local(self->targets);
@@ -38,8 +39,8 @@ static arch_status share_patterns(nn_scheme *self)
         self->count = nn_even_start(self->all.count, learners, id - managers + 1) - self->first;
     }
     size_t rows = nodes * nn_pieces(self->all.count, learners);
-    arch_status status = create_blocks(self->all.inputs, rows, &self->inputs);
-    return status == ARCH_OK ? create_blocks(self->all.targets, rows, &self->targets) : status;
+    ARCH_TRY(create_blocks(self->all.inputs, rows, &self->inputs));
+    return create_blocks(self->all.targets, rows, &self->targets);
 }
 
 /* The weights, the change and a spare, and the first two of each neighbour. */
@@ -48,8 +49,9 @@ static size_t vector_count(const nn_exchange_rule *exchange)
     return 3 + (exchange->divergent ? 2 * nn_cube_dimension(arch_node_count(arch_self())) : 0);
 }
 
-void nn_scheme_add_demand(nn_scheme_kind kind, nn_demand *demand)
+static void add_demand(const nn_train_options *settings, nn_demand *demand)
 {
+    nn_scheme_kind kind = settings->scheme;
     demand->method = nn_scheme_names[kind];
     demand->node_planes = 3;
     demand->node_vectors = vector_count(nn_scheme_exchange_rule(kind));
@@ -84,52 +86,38 @@ static arch_status allocate(nn_scheme *self)
 /* A team of its own keeps the paper's algorithms out of the caller's collectives. */
 static arch_status form_team(nn_scheme *self)
 {
-    arch_status status = arch_team_split(nn_world(), 0, 0, &self->team);
-    for (size_t i = 0; i < 2 && status == ARCH_OK && self->exchange->algorithms[i]; i++)
-        status = arch_team_use(self->team, self->exchange->algorithms[i]);
-    return status;
+    ARCH_TRY(arch_team_split(nn_world(), 0, 0, &self->team));
+    for (size_t i = 0; i < 2 && self->exchange->algorithms[i]; i++)
+        ARCH_TRY(arch_team_use(self->team, self->exchange->algorithms[i]));
+    return ARCH_OK;
 }
 
-arch_status nn_scheme_create(nn_layout *layout, const nn_patterns *patterns,
-                             const nn_train_options *settings, uint64_t seed, nn_scheme **out)
+static arch_status start(nn_method *method, const nn_patterns *patterns)
 {
-    *out = NULL;
-    if (nn_scheme_check_nodes(settings->scheme, arch_node_count(arch_self())) != ARCH_OK)
-        return ARCH_EINVAL;
-    nn_scheme *self = *out = nn_alloc_everywhere(1, sizeof *self);
-    if (!self)
-        return ARCH_ENOMEM;
-    size_t length = nn_design_parameters(layout->design);
-    *self = (nn_scheme){
-        .exchange = nn_scheme_exchange_rule(settings->scheme),
-        .local = nn_scheme_local_rule(settings->scheme),
-        .layout = (nn_replicated *)layout,
-        .kernels = layout->kernels,
-        .settings = *settings,
-        .seed = seed,
-        .all = *patterns,
-        .length = length,
-        .bytes = length * layout->kernels->element_size,
-    };
+    nn_scheme *self = (nn_scheme *)method;
+    nn_scheme_kind kind = method->settings->scheme;
+    ARCH_TRY(nn_scheme_check_nodes(kind, arch_node_count(arch_self())));
+    self->exchange = nn_scheme_exchange_rule(kind);
+    self->local = nn_scheme_local_rule(kind);
+    self->layout = (nn_replicated *)method->layout; /* no other supports the demand */
+    self->kernels = method->layout->kernels;
+    self->all = *patterns;
+    self->length = nn_design_parameters(method->layout->design);
+    self->bytes = self->length * self->kernels->element_size;
 
-    arch_status status = form_team(self);
-    if (status == ARCH_OK)
-        status = share_patterns(self);
-    if (status == ARCH_OK)
-        status = arch_agree(nn_world(), allocate(self));
-    if (status != ARCH_OK)
-        return status;
-    nn_scheme_unpack(self, self->layout->weights.data, self->weights);
-    if (!settings->shuffle)
+    ARCH_TRY(form_team(self));
+    ARCH_TRY(share_patterns(self));
+    ARCH_TRY(arch_agree(nn_world(), allocate(self)));
+    nn_unpack_all(&self->layout->packing, self->layout->weights.data, self->weights);
+    if (!method->settings->shuffle)
         deal(self, 0);
     arch_barrier(nn_world());
     return ARCH_OK;
 }
 
-void nn_scheme_destroy(nn_scheme *scheme)
+static void release(nn_method *method)
 {
-    if (!scheme)
-        return;
+    nn_scheme *scheme = (nn_scheme *)method;
     spread_matrix_destroy(scheme->inputs);
     spread_matrix_destroy(scheme->targets);
     arch_team_destroy(scheme->team);
@@ -137,26 +125,43 @@ void nn_scheme_destroy(nn_scheme *scheme)
     arch_free(scheme->weights);
     arch_free(scheme->work);
     arch_free(scheme->pass);
-    arch_free(scheme);
+}
+
+void nn_scheme_combine(const nn_scheme *scheme, double alpha, const void *x, double beta,
+                       const void *y, void *z)
+{
+    double flops = 1 + (alpha != 1) + (beta != 1 && beta != -1);
+    scheme->kernels->combine(scheme->length, alpha, x, beta, y, z);
+    arch_charge(scheme->layout->node, &(arch_work){.vector_flops = flops * (double)scheme->length});
 }
 
 /* An epoch is one batch to the stepper, so a run's step is the epoch's number, from 1. */
-static nn_outcome train_epoch(nn_optimizer *optimizer, const nn_batch *run, size_t size)
+static nn_outcome train_epoch(nn_method *method, const nn_batch *run, size_t size)
 {
     (void)size;
-    nn_scheme *self = optimizer->scheme;
+    nn_scheme *self = (nn_scheme *)method;
     self->batch = *run;
     self->rule = (spread_update){.rule = SPREAD_RULE_MOMENTUM,
-                                 .rate = optimizer->rate,
-                                 .momentum = optimizer->momentum,
-                                 .decay = optimizer->decay};
-    if (self->settings.shuffle)
+                                 .rate = method->rate,
+                                 .momentum = method->momentum,
+                                 .decay = method->decay};
+    if (self->base.settings->shuffle)
         deal(self, run->step - 1);
 
     double loss = self->exchange->epoch(self);
     arch_allreduce(self->team, &loss, &loss, 1, arch_sum(ARCH_DOUBLE));
-    loss /= nn_loss_divisor(optimizer->layout->design, 1);
+    loss /= nn_loss_divisor(method->layout->design, 1);
     return (nn_outcome){.error_sum = loss, .complete = true, .diverged = !isfinite(loss)};
 }
 
-const nn_optimizer_ops nn_scheme_optimizer_ops = {.has_momentum = true, .train = train_epoch};
+const nn_method_ops nn_scheme_ops = {
+    .size = sizeof(nn_scheme),
+    .has_momentum = true,
+    .whole_epochs = true,
+    .train = train_epoch,
+    .add_demand = add_demand,
+    .start = start,
+    .release = release,
+    .publish = nn_scheme_publish,
+    .own_state = nn_scheme_state,
+};

@@ -1,18 +1,15 @@
-/* Inside the schemes. */
+/* A scheme is a method that pairs an exchange rule, which says how nodes share what they have
+ * learned, with a local rule, which says how a node learns.
+ *
+ * It works on copies of its own. The net's weights are read at the start, and written only when
+ * they are to be published, so that an epoch sends what the paper's does. */
 #ifndef NN_TRAIN_SCHEME_SCHEME_IMPL_H
 #define NN_TRAIN_SCHEME_SCHEME_IMPL_H
 
 #include "nn/layout/replicated/replicated_impl.h"
-#include "nn/train/optimizer/optimizer_impl.h"
-#include "nn/train/train.h"
+#include "nn/train/method_impl.h"
 
-/* ---- Scheme ---- */
-
-/* The scheme class: an exchange rule, which says how nodes share what they have learned, paired
- * with a local rule, which says how a node learns.
- *
- * A scheme works on copies of its own. The net's weights are read at the start, and written only by
- * nn_scheme_expose, so that an epoch sends what the paper's does. */
+typedef struct nn_scheme nn_scheme;
 
 typedef struct {
     bool online; /* a step for each pattern */
@@ -41,12 +38,11 @@ const nn_local_rule *nn_scheme_local_rule(nn_scheme_kind kind);
 const nn_exchange_rule *nn_scheme_exchange_rule(nn_scheme_kind kind);
 
 struct nn_scheme {
+    nn_method base;
     const nn_exchange_rule *exchange;
     const nn_local_rule *local;
     nn_replicated *layout;
     const spread_kernels *kernels;
-    nn_train_options settings;
-    uint64_t seed;
     arch_team *team; /* all nodes, with the exchange rule's algorithms */
 
     nn_patterns all;
@@ -68,35 +64,9 @@ struct nn_scheme {
     spread_update rule;
 };
 
-/* ---- For the training loop. All of these are collective. ---- */
-
-/* Stands in for an optimizer's class, and trains optimizer->scheme. Its runs are whole epochs. */
-extern const nn_optimizer_ops nn_scheme_optimizer_ops;
-
-/* Starts from the weights of a layout that meets its demand, with settings that leave nothing open.
- * Fails on every node with ARCH_EINVAL if the number of nodes does not suit it, or ARCH_ENOMEM.
- * Destroy must follow, even after a failure; it accepts NULL. */
-arch_status nn_scheme_create(nn_layout *layout, const nn_patterns *patterns,
-                             const nn_train_options *settings, uint64_t seed, nn_scheme **out);
-void nn_scheme_destroy(nn_scheme *scheme);
-
-/* Adds what the scheme keeps on every node. Local. */
-void nn_scheme_add_demand(nn_scheme_kind kind, nn_demand *demand);
-
-/* Sets the layout's weights to what has been learned so far. Accepts NULL, and does nothing. */
-void nn_scheme_expose(nn_scheme *scheme);
-
-/* What the nodes remember between epochs makes so many planes. They pass to and from a checkpoint
- * through the layout's weights: stage puts plane k there, and unstage takes it from there. */
-size_t nn_scheme_planes(const nn_scheme *scheme);
-void nn_scheme_stage(nn_scheme *scheme, size_t k);
-void nn_scheme_unstage(nn_scheme *scheme, size_t k);
-
-/* ---- For the rules. These are local. ---- */
-
-/* Copy a vector into a plane, whose padding stays as it is, and back. */
-void nn_scheme_pack(const nn_scheme *scheme, const void *vector, void *plane);
-void nn_scheme_unpack(const nn_scheme *scheme, const void *plane, void *vector);
+/* The class's publish and own_state. */
+void nn_scheme_publish(nn_method *method);
+bool nn_scheme_state(nn_method *method, size_t k, nn_plane *plane);
 
 /* z = alpha x + beta y for vectors, charged to the machine model. */
 void nn_scheme_combine(const nn_scheme *scheme, double alpha, const void *x, double beta,
@@ -114,9 +84,7 @@ static inline size_t nn_cube_dimension(int nodes)
     return (size_t)(31 - __builtin_clz((unsigned)nodes));
 }
 
-/* ---- Choose ---- */
-
-/* The settings and the machines that suit a scheme. Failures are ARCH_EINVAL. */
+/* ---- The settings and the machines that suit a scheme. Failures are ARCH_EINVAL. ---- */
 
 /* Fills in those of the batch, the rate and the scheme's own settings that are zero. settings names
  * a scheme. Inside a run; local. */
@@ -127,8 +95,7 @@ arch_status nn_scheme_check(const nn_train_options *settings, size_t patterns);
 
 arch_status nn_scheme_check_nodes(nn_scheme_kind kind, int nodes);
 
-/* Replaces a grid of ARCH_AUTO by the nearest that the scheme, if there is one, can use. Called
- * outside a run, by every process. Fails as arch_run does. */
-arch_status nn_scheme_choose_grid(nn_scheme_kind kind, arch_options *machine);
+/* The number of nodes nearest to so many cores that the scheme, if there is one, can use. */
+int nn_scheme_nodes(nn_scheme_kind kind, int cores);
 
 #endif

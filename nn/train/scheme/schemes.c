@@ -2,11 +2,10 @@
 #include "nn/train/scheme/scheme_impl.h"
 
 #include <math.h>
-#include <stdatomic.h>
 
-const char *const nn_scheme_names[ARCH_NAMES] = {"none", "psbp", "pssd", "ppbp",
-                                                 "ppsd", "pabp", "pasd", NULL};
-const char *const nn_combination_names[ARCH_NAMES] = {"default", "sum", "mean", NULL};
+const char *const nn_scheme_names[] = {"none", "psbp", "pssd", "ppbp",
+                                       "ppsd", "pabp", "pasd", NULL};
+const char *const nn_combination_names[] = {"default", "sum", "mean", NULL};
 
 static const struct {
     const nn_exchange_rule *exchange;
@@ -59,8 +58,7 @@ static double default_rate(const nn_train_options *s, size_t patterns)
 arch_status nn_scheme_complete(nn_train_options *settings, size_t patterns)
 {
     nn_train_options *s = settings;
-    if (check_kind(s->scheme) != ARCH_OK)
-        return ARCH_EINVAL;
+    ARCH_TRY(check_kind(s->scheme));
     if (!s->batch)
         s->batch = batch_of(s->scheme);
     if (!s->combine)
@@ -86,8 +84,7 @@ arch_status nn_scheme_check(const nn_train_options *settings, size_t patterns)
     const nn_train_options *s = settings;
     if (s->scheme == NN_SCHEME_NONE)
         return check_unused(s);
-    if (check_kind(s->scheme) != ARCH_OK)
-        return ARCH_EINVAL;
+    ARCH_TRY(check_kind(s->scheme));
 
     const char *name = nn_scheme_names[s->scheme];
     bool managed = schemes[s->scheme].exchange->managed;
@@ -124,30 +121,13 @@ arch_status nn_scheme_check_nodes(nn_scheme_kind kind, int nodes)
     return ARCH_OK;
 }
 
-static arch_status count_nodes(arch_node *node, void *count)
+int nn_scheme_nodes(nn_scheme_kind kind, int cores)
 {
-    atomic_store((atomic_int *)count, arch_node_count(node));
-    return ARCH_OK;
-}
-
-arch_status nn_scheme_choose_grid(nn_scheme_kind kind, arch_options *machine)
-{
-    if (!is_scheme(kind) || machine->rows != ARCH_AUTO)
-        return ARCH_OK;
-    atomic_int cores = 0;
-    arch_options probe = *machine;
-    probe.stats = ARCH_OFF;
-    arch_status status = arch_run(&probe, count_nodes, &cores);
-    if (status != ARCH_OK)
-        return status;
-
+    if (!is_scheme(kind))
+        return cores;
     bool managed = schemes[kind].exchange->managed;
     int nodes = managed ? cores : 1 << nn_cube_dimension(cores);
     while (nodes < 1 + managed || nodes < arch_rank_count())
         nodes *= 2;
-    if (nodes != cores) {
-        machine->rows = 1;
-        machine->columns = nodes;
-    }
-    return ARCH_OK;
+    return nodes;
 }

@@ -1,0 +1,267 @@
+/* The job on each node: from the data to the saved model. Every step is collective. The end of the
+ * run frees what the nodes hold. */
+#include "nn/fit/fit_impl.h"
+
+#include "nn/base/base_impl.h"
+
+typedef struct {
+    nn_job *job;
+    const nn_fit_hooks *hooks;
+    nn_fit_report *report; /* NULL on all but one node of a process */
+
+    nn_dataset_options reading;
+    nn_train_options options;
+    nn_start_file *start;
+    nn_dataset *data, *test;
+    nn_net *net;
+    nn_training training;
+} node_job;
+
+/* ---- Files ---- */
+
+/* A path that cannot be written is found before the work, and not after it. */
+static arch_status check_files(node_job *self)
+{
+    nn_job *job = self->job;
+    const nn_fit_options *options = &job->options;
+    arch_status status = ARCH_OK;
+    if (nn_is_root()) {
+        job->hosts_root = true;
+        status = nn_output_check(options->save, options->net.init);
+    }
+    ARCH_TRY(arch_agree(nn_world(), status));
+    if (nn_is_root() || (!job->hosts_root && !atomic_flag_test_and_set(&job->reporter_chosen)))
+        self->report = &job->report;
+    return ARCH_OK;
+}
+
+/* Weights suit only the columns and the scaling that they were trained on. */
+static arch_status read_start_schema(node_job *self)
+{
+    nn_job *job = self->job;
+    if (!self->start->file->schema || self->reading.schema || job->options.weights_only ||
+        job->data->synthetic)
+        return ARCH_OK;
+    ARCH_TRY(nn_model_read_schema(self->start->file, &job->start_schema));
+    self->reading.schema = job->start_schema;
+    if (!self->options.resume)
+        nn_training_remark(&self->options, NN_NOTE, NN_NO_REMEDY,
+                           "columns, labels and scaling are those of %s", self->start->path);
+    return ARCH_OK;
+}
+
+static arch_status open_start_file(node_job *self)
+{
+    const nn_fit_options *options = &self->job->options;
+    ARCH_TRY(nn_start_file_open(options->net.init, &self->job->start_file, &self->start));
+    if (!self->start)
+        return ARCH_OK;
+    if (!self->reading.type && !options->convert)
+        self->reading.type = self->start->design.type;
+    return arch_agree(nn_world(), nn_is_root() ? read_start_schema(self) : ARCH_OK);
+}
+
+/* ---- Data ---- */
+
+static void tell_loaded(const node_job *self, const nn_dataset *data)
+{
+    if (self->hooks->loaded && nn_is_root())
+        self->hooks->loaded(data, data == self->test, self->options.arg);
+}
+
+static arch_status generate_data(node_job *self)
+{
+    nn_synthetic task = *self->job->data->synthetic;
+    task.type = self->reading.type;
+    ARCH_TRY(nn_dataset_generate(arch_self(), &task, &self->data));
+    task.first_row += task.rows;
+    task.rows = (task.rows + 4) / 5;
+    return nn_dataset_generate(arch_self(), &task, &self->test);
+}
+
+static arch_status load_data(node_job *self)
+{
+    const nn_fit_data *from = self->job->data;
+    arch_node *node = arch_self();
+    arch_status status =
+        from->arrays      ? nn_dataset_create(node, from->arrays, &self->reading, &self->data)
+        : from->synthetic ? generate_data(self)
+                          : nn_dataset_load(node, from->path, &self->reading, &self->data);
+    /* Only node 0 knows of the start file's schema, so the others leave it to end the run. */
+    if (status == ARCH_EINVAL && self->start && !self->options.resume)
+        return arch_agree(nn_world(),
+                          nn_is_root() && self->job->start_schema
+                              ? NN_FAIL(status, NN_REMEDY(NN_REMEDY_WEIGHTS_ONLY), "%.*s",
+                                        nn_error_cause_length(), arch_error_cause())
+                              : status);
+    ARCH_TRY(status);
+    tell_loaded(self, self->data);
+    return ARCH_OK;
+}
+
+static arch_status load_test_data(node_job *self)
+{
+    const nn_fit_data *from = self->job->data;
+    if (!from->test || self->test)
+        return ARCH_OK;
+    nn_dataset_options options = {.type = self->reading.type,
+                                  .schema = nn_dataset_schema(self->data),
+                                  .reader = self->reading.reader,
+                                  .targets = from->test_targets};
+    ARCH_TRY(nn_dataset_load(arch_self(), from->test, &options, &self->test));
+    tell_loaded(self, self->test);
+    return ARCH_OK;
+}
+
+static arch_status weigh_classes(node_job *self)
+{
+    if (!self->hooks->weigh_classes)
+        return ARCH_OK;
+    const nn_schema *schema = nn_dataset_schema(self->data);
+    double *weights = nn_alloc_everywhere(nn_schema_outputs(schema), sizeof *weights);
+    if (!weights)
+        return ARCH_ENOMEM;
+    ARCH_TRY(arch_agree(
+        nn_world(),
+        nn_is_root() ? self->hooks->weigh_classes(schema, weights, self->options.arg) : ARCH_OK));
+    arch_broadcast(nn_world(), weights, nn_schema_outputs(schema) * sizeof *weights, 0);
+    self->options.class_weights = weights;
+    return ARCH_OK;
+}
+
+/* ---- Training ---- */
+
+static arch_status create_net(node_job *self)
+{
+    const nn_fit_options *options = &self->job->options;
+    ARCH_TRY(nn_training_plan(&self->training, self->data, &self->options, options->net.seed,
+                              self->options.resume ? self->start : NULL, options->save));
+    nn_demand demand =
+        nn_settings_demand(&self->training.state.settings, nn_dataset_rows(self->data));
+    return nn_net_create_from(self->data, &options->net, self->start, &demand, &self->net);
+}
+
+static arch_status begin_report(node_job *self)
+{
+    nn_fit_report *report = self->report;
+    report->design = self->net->design;
+    report->layout = nn_net_layout(self->net);
+    report->machine = nn_machine_of(arch_self());
+    report->rows = nn_dataset_rows(self->data);
+    report->test_rows = self->test ? nn_dataset_rows(self->test) : 0;
+    ARCH_TRY(nn_schema_copy(nn_dataset_schema(self->data), &report->schema));
+    ARCH_TRY(nn_fit_report_take(report, nn_net_report(self->net)));
+    return self->hooks->begin ? self->hooks->begin(report, self->options.arg) : ARCH_OK;
+}
+
+static void warn_of_other_rounding(const node_job *self)
+{
+    const nn_start_file *start = self->start;
+    if (self->options.resume &&
+        (start->layout != nn_net_layout(self->net) || start->rows != arch_grid_rows(arch_self()) ||
+         start->columns != arch_grid_columns(arch_self())))
+        nn_training_remark(&self->options, NN_WARNING, NN_NO_REMEDY,
+                           "%s was trained in the %s layout on a %dx%d grid, so the model will "
+                           "differ from an unbroken run's by rounding",
+                           start->path, nn_layout_names[start->layout], start->rows,
+                           start->columns);
+}
+
+static bool go_on(const nn_progress *progress, void *arg)
+{
+    (void)progress, (void)arg;
+    return true;
+}
+
+static arch_status train(node_job *self)
+{
+    if (self->options.keep_on_learning && !nn_is_root())
+        self->options.keep_on_learning = go_on;
+    ARCH_TRY(nn_training_prepare(&self->training, self->net));
+    ARCH_TRY(arch_agree(nn_world(), self->report ? begin_report(self) : ARCH_OK));
+    warn_of_other_rounding(self);
+    ARCH_TRY(nn_training_run(&self->training));
+    nn_training_release(&self->training);
+    return ARCH_OK;
+}
+
+/* ---- Results ---- */
+
+static arch_status write_model(const char *path, void *net)
+{
+    return nn_net_save(net, path);
+}
+
+static arch_status save_model(node_job *self)
+{
+    const char *path = self->job->options.save;
+    if (!path)
+        return ARCH_OK;
+    arch_status status = nn_net_save(self->net, path);
+    if (status == ARCH_OK) {
+        nn_keeper_tidy(&self->training.keeper);
+        return ARCH_OK;
+    }
+    char cause[PATH_MAX];
+    snprintf(cause, sizeof cause, "%s", arch_error_cause());
+    nn_path spare;
+    if (nn_spare_file_write(&(nn_spare_file){path, ".rescued", write_model, self->net}, &spare) !=
+        ARCH_OK)
+        return ARCH_FAIL(status, "%s", cause);
+    nn_keeper_tidy(&self->training.keeper);
+    return ARCH_FAIL(status, "%s; the model is kept in %s", cause, spare.text);
+}
+
+static arch_status score(node_job *self)
+{
+    nn_score on_data, on_test = {0};
+    if (!self->job->wants_scores)
+        return ARCH_OK;
+    ARCH_TRY(nn_net_evaluate(self->net, self->data, &on_data));
+    if (self->test)
+        ARCH_TRY(nn_net_evaluate(self->net, self->test, &on_test));
+    if (self->report) {
+        self->report->score = on_data;
+        self->report->test_score = on_test;
+    }
+    return ARCH_OK;
+}
+
+/* The model is saved first, so that no later failure can cost it. */
+static arch_status conclude(node_job *self)
+{
+    const nn_train_report *done = nn_net_report(self->net);
+    bool interrupted = done->ending == NN_END_INTERRUPTED;
+    if (!interrupted)
+        ARCH_TRY(save_model(self));
+    ARCH_TRY(
+        arch_agree(nn_world(), self->report ? nn_fit_report_take(self->report, done) : ARCH_OK));
+    if (interrupted)
+        return ARCH_FAIL(ARCH_EINTERRUPTED, "interrupted after epoch %zu%s%s", done->epochs,
+                         done->checkpoint ? "; the checkpoint is " : "",
+                         done->checkpoint ? done->checkpoint : "");
+    /* A caller who takes the model or the report is not to lose them to a checkpoint. */
+    if (done->checkpoint_failed && !self->job->wants_model && !self->job->wants_scores)
+        return ARCH_FAIL(self->training.keeper.failure, "the last checkpoint did not reach %s",
+                         self->options.checkpoint);
+    ARCH_TRY(score(self));
+    return self->job->wants_model ? nn_net_model(self->net, &self->job->model) : ARCH_OK;
+}
+
+arch_status nn_job_run(arch_node *node, void *job)
+{
+    (void)node;
+    const nn_fit_options *options = &((nn_job *)job)->options;
+    node_job self = {.job = job,
+                     .hooks = &options->hooks,
+                     .reading = options->data,
+                     .options = options->training};
+    ARCH_TRY(check_files(&self));
+    ARCH_TRY(open_start_file(&self));
+    ARCH_TRY(load_data(&self));
+    ARCH_TRY(load_test_data(&self));
+    ARCH_TRY(weigh_classes(&self));
+    ARCH_TRY(create_net(&self));
+    ARCH_TRY(train(&self));
+    return conclude(&self);
+}
