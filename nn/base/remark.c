@@ -27,7 +27,6 @@ static const char *const c_wordings[NN_REMEDY_KINDS] = {
     [NN_REMEDY_KEEP] = "see .keep",
     [NN_REMEDY_ACTIVATION] = "set .activation",
     [NN_REMEDY_INIT] = "a new training can start from it as .init",
-    [NN_REMEDY_WEIGHTS_ONLY] = ".weights_only takes just the weights of .init",
     [NN_REMEDY_RESUME] = "should it be cut off, continue with that file as .resume",
     [NN_REMEDY_RESUME_OR_RENAME] = "continue it as .resume, remove it, or choose another name",
 };

@@ -34,7 +34,6 @@ typedef enum {
     NN_REMEDY_KEEP,
     NN_REMEDY_ACTIVATION,
     NN_REMEDY_INIT,
-    NN_REMEDY_WEIGHTS_ONLY,
     NN_REMEDY_RESUME,
     NN_REMEDY_RESUME_OR_RENAME,
     NN_REMEDY_KINDS /* their number, which later versions raise */

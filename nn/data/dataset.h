@@ -33,6 +33,9 @@ typedef struct {
     const char *categorical; /* the list of columns that are categories, whatever they hold */
     nn_task task;
     nn_scale scale;
+    /* With the default scale, numeric targets span this range instead of being standardised, for
+     * output units that cannot reach every number. Both zero: there is no such range. */
+    double lowest_target, highest_target;
 } nn_dataset_options;
 
 /* Patterns in memory, stored by rows. NaN is missing. As in a file, one-hot targets or one column

@@ -48,8 +48,9 @@ static void describe_targets(const nn_dataset *dataset, bool apart, nn_buffer *s
     bool named = targets->name || !apart;
     if (schema->task == NN_TASK_REGRESS) {
         nn_buffer_add(summary, "%zu %s target%s for regression", schema->outputs,
-                      nn_columns_scaled(targets, schema->target_count) ? "standardised"
-                                                                       : "unscaled",
+                      !nn_columns_scaled(targets, schema->target_count) ? "unscaled"
+                      : targets->mean == targets->fill                  ? "standardised"
+                                                                        : "scaled",
                       nn_plural(schema->outputs));
         for (size_t i = 0; named && i < schema->target_count && start_item(summary, i, ": "); i++)
             add_name(summary, &targets[i]);

@@ -143,6 +143,12 @@ static arch_status add_row(nn_survey *survey, const nn_record *record)
         }
         ARCH_TRY(add_slowly(survey, record, j));
     }
+    for (size_t i = 0; i < survey->target_count; i++) {
+        nn_profile *target = &survey->profiles[survey->targets[i]];
+        double number = numbers[survey->targets[i]];
+        target->least = survey->rows ? fmin(target->least, number) : number;
+        target->most = survey->rows ? fmax(target->most, number) : number;
+    }
     ARCH_TRY(watch_targets(survey, record));
     draw(survey, record);
     survey->rows++;

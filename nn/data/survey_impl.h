@@ -22,6 +22,7 @@ typedef struct {
     nn_kind kind;
     bool listed; /* by the option `categorical` */
 
+    double least, most; /* of a target's numbers */
     size_t missing;
     size_t words, soft_words; /* the latter, such as "None", are missing among numbers */
     nn_levels levels;         /* its words; its numbers too if they may be categories */

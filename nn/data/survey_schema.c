@@ -20,6 +20,14 @@ static arch_status fill_numbers(const nn_survey *survey, size_t position, bool s
     /* Dividing by a spread that is only rounding error would make noise of a constant. */
     column->mean = column->fill;
     column->scale = deviation > 4 * DBL_EPSILON * fabs(column->mean) ? deviation : 1;
+
+    const nn_profile *profile = &survey->profiles[position];
+    double low = survey->options->lowest_target, span = survey->options->highest_target - low;
+    if (profile->role == NN_ROLE_TARGET && span > 0 && survey->options->scale == NN_SCALE_DEFAULT) {
+        if (column->scale == deviation)
+            column->scale = (profile->most - profile->least) / span;
+        column->mean = profile->least - low * column->scale;
+    }
     return ARCH_OK;
 }
 

@@ -79,22 +79,38 @@ static arch_status generate_data(node_job *self)
     return nn_dataset_generate(arch_self(), &task, &self->test);
 }
 
-static arch_status load_data(node_job *self)
+/* Standardised targets would lie beyond some output units, and their ends are reached only by
+ * infinite weights. A loss with a range of its own needs the targets as they are. */
+static void suit_targets_to_outputs(node_job *self)
+{
+    static const double ranges[][2] = {
+        [NN_TANH] = {-0.8, 0.8}, [NN_LOGISTIC] = {0.1, 0.9}, [NN_RELU] = {0.5, 4.5}};
+    const nn_net_options *net = &self->job->options.net;
+    nn_activation unit = net->output_activation;
+    if (!unit && !net->loss && self->start)
+        unit = self->start->design.output_activation;
+    if ((size_t)unit >= sizeof ranges / sizeof *ranges ||
+        (net->loss && nn_loss_class_of(net->loss) && nn_loss_class_of(net->loss)->targets) ||
+        self->reading.highest_target > self->reading.lowest_target)
+        return;
+    self->reading.lowest_target = ranges[unit][0];
+    self->reading.highest_target = ranges[unit][1];
+}
+
+static arch_status make_data(node_job *self)
 {
     const nn_fit_data *from = self->job->data;
-    arch_node *node = arch_self();
-    arch_status status =
-        from->arrays      ? nn_dataset_create(node, from->arrays, &self->reading, &self->data)
-        : from->synthetic ? generate_data(self)
-                          : nn_dataset_load(node, from->path, &self->reading, &self->data);
-    /* Only node 0 knows of the start file's schema, so the others leave it to end the run. */
-    if (status == ARCH_EINVAL && self->start && !self->options.resume)
-        return arch_agree(nn_world(),
-                          nn_is_root() && self->job->start_schema
-                              ? NN_FAIL(status, NN_REMEDY(NN_REMEDY_WEIGHTS_ONLY), "%.*s",
-                                        nn_error_cause_length(), arch_error_cause())
-                              : status);
-    ARCH_TRY(status);
+    if (from->arrays)
+        return nn_dataset_create(arch_self(), from->arrays, &self->reading, &self->data);
+    if (from->synthetic)
+        return generate_data(self);
+    return nn_dataset_load(arch_self(), from->path, &self->reading, &self->data);
+}
+
+static arch_status load_data(node_job *self)
+{
+    suit_targets_to_outputs(self);
+    ARCH_TRY(make_data(self));
     tell_loaded(self, self->data);
     return ARCH_OK;
 }
@@ -154,9 +170,14 @@ static arch_status begin_report(node_job *self)
     return self->hooks->begin ? self->hooks->begin(report, self->options.arg) : ARCH_OK;
 }
 
-static void warn_of_other_rounding(const node_job *self)
+static void remark_on_start_file(const node_job *self)
 {
     const nn_start_file *start = self->start;
+    const nn_design *design = &self->net->design;
+    if (!start->design.activation && !self->job->options.net.activation && design->layers > 1)
+        nn_training_remark(&self->options, NN_WARNING, NN_REMEDY(NN_REMEDY_ACTIVATION),
+                           "%s does not name its hidden units, so taking %s", start->path,
+                           nn_activation_names[design->activation]);
     if (self->options.resume &&
         (start->layout != nn_net_layout(self->net) || start->rows != arch_grid_rows(arch_self()) ||
          start->columns != arch_grid_columns(arch_self())))
@@ -179,7 +200,8 @@ static arch_status train(node_job *self)
         self->options.keep_on_learning = go_on;
     ARCH_TRY(nn_training_prepare(&self->training, self->net));
     ARCH_TRY(arch_agree(nn_world(), self->report ? begin_report(self) : ARCH_OK));
-    warn_of_other_rounding(self);
+    if (self->start)
+        remark_on_start_file(self);
     ARCH_TRY(nn_training_run(&self->training));
     nn_training_release(&self->training);
     return ARCH_OK;

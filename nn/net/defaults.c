@@ -90,10 +90,11 @@ arch_status nn_design_choose(nn_design *design, const nn_dataset *data,
             choose_widths(design, nn_schema_inputs(schema), nn_schema_outputs(schema), options));
     if (options->init && options->hidden)
         ARCH_TRY(match_hidden(design, options));
-    /* Weights mean nothing behind other units than their own, so there is no default for these. */
-    if (options->init && design->layers > 1 && !design->activation && !options->activation)
-        return NN_FAIL(ARCH_EINVAL, NN_REMEDY(NN_REMEDY_ACTIVATION),
-                       "%s does not name its hidden units", options->init);
     choose_units(design, nn_schema_task(schema) == NN_TASK_CLASSIFY, options);
+    const nn_column *target = nn_schema_target_column(schema, 0);
+    if (design->output_activation == NN_SOFTMAX && nn_design_outputs(design) > 1 &&
+        (target->mean != 0 || target->scale != 1))
+        return NN_FAIL(ARCH_EINVAL, NN_REMEDY(NN_REMEDY_SCALE),
+                       "softmax outputs cannot reach standardised targets");
     return nn_design_check(design);
 }

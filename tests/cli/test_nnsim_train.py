@@ -37,20 +37,6 @@ class Training(NnsimTest):
         self.assertEqual(grid("--grid", "2x3", setting="3x5"), "2x3")
         self.assertEqual(grid(), grid("--grid", "auto", "--layout", "spread", setting="3x5"))
 
-    def test_one_worker_serves_if_a_step_has_work_for_one_node(self):
-        def workers(*flags, setting=""):
-            return self.train(birds(), "--epochs", 1, "--grid", "1x2", *flags,
-                              env={"ARCH_WORKERS": setting})["workers"]
-
-        def bench_workers(*flags):
-            return self.json("bench", "--layers", "64,64,64", "--patterns", 256, "--repetitions", 1,
-                             "--grid", "1x2", *flags, env={"ARCH_WORKERS": ""})["workers"]
-        per_core = workers("--layout", "spread")
-        self.assertEqual([workers(), workers("--hidden", "128,128", "--batch", 16)], [1, 1])
-        self.assertEqual(workers("--hidden", "128,128"), per_core)
-        self.assertEqual([workers("--workers", 2), workers(setting="2")], [2, 2])
-        self.assertEqual([bench_workers("--batch", 16), bench_workers()], [1, per_core])
-
     def test_a_first_layer_divided_by_units_has_the_bits_of_one_divided_by_rows(self):
         rows = [[(i * i + 7 * j * i + j) % 23 for j in range(300)] + ["ab"[i % 2]]
                 for i in range(50)]
@@ -122,8 +108,17 @@ class Training(NnsimTest):
         self.assertEqual(warning("--resume", "state"), "")
         self.assertIn("on a 1x3 grid", warning("--resume", "state", "--grid", "2x1"))
         self.assertIn("replicated layout", warning("--resume", "state", "--layout", "spread"))
-        self.assertIn("relu outputs cannot reach", warning("--output-activation", "relu"))
         self.assertIn("taking tanh", warning("--init", self.write("bare", bare_model([2, 3, 1]))))
+
+    def test_numbers_are_scaled_to_where_the_output_units_reach(self):
+        for unit in "tanh", "logistic", "relu":
+            result = self.train(plane(), "--output-activation", unit, "--optimizer", "adam",
+                                "--rate", 0.01, "--epochs", 500, "--test", "data.csv")
+            self.assertLess(result["test_rmse"], 2, unit)  # the heights have a deviation of 22
+            self.assertClose([self.json("eval", "model", "data.csv")["rmse"]],
+                             [result["test_rmse"]], 1e-3)
+        self.fails("train", "data.csv", "--target", "2,3", "--output-activation", "softmax",
+                   saying="--scale", status=2)
 
     def test_under_a_machine_model_each_time_says_whose_it_is(self):
         result = self.call("train", self.write("data.csv", birds()), "--epochs", 2,

@@ -91,12 +91,9 @@ typedef struct {
     const char *path;
 } cli_file;
 
-/* Refuses a path with the ending of a format that is not among those that the flag writes. Returns
- * 0, or CLI_USAGE after a message. */
-int cli_ending_check(const char *flag, const char *path, const char *writes);
-
-/* Refuses two inputs from stdin, and an output that is also an input or another output or that
- * takes stdout from --json. Both lists end in {0}. Returns 0, or CLI_USAGE after a message. */
+/* Refuses two inputs from stdin, and an output that is also an input or another output, that takes
+ * stdout from --json, or that has the ending of a format that its flag does not write. Both lists
+ * end in {0}. Returns 0, or CLI_USAGE after a message. */
 int cli_files_check(const cli_file *inputs, const cli_file *outputs);
 
 /* Tries whether the outputs can be written, so that no work is lost for that. Changes none. */

@@ -76,9 +76,10 @@ static bool ends_in_one_of(const char *path, const char *endings)
     return false;
 }
 
-int cli_ending_check(const char *flag, const char *path, const char *writes)
+static int refuse_misnaming(const cli_file *output)
 {
-    if (!ends_in_one_of(path, FORMATS) || ends_in_one_of(path, writes))
+    const char *flag = output->role, *path = output->path, *writes = cli_endings_of(flag);
+    if (!writes || !path || !ends_in_one_of(path, FORMATS) || ends_in_one_of(path, writes))
         return 0;
     return cli_usage_error("%s does not write %s files, so %s would be misnamed; it writes %s",
                            flag, strrchr(path, '.'), path, writes);
@@ -102,7 +103,7 @@ int cli_files_check(const cli_file *inputs, const cli_file *outputs)
         if (cli_path_is_stdout(output->path))
             on_stdout = output->role;
         if (refuse_overwriting(output, inputs, STDIN_FILENO) ||
-            refuse_overwriting(output, output + 1, STDOUT_FILENO))
+            refuse_overwriting(output, output + 1, STDOUT_FILENO) || refuse_misnaming(output))
             return CLI_USAGE;
     }
     return 0;

@@ -23,6 +23,16 @@ const char *cli_typed(const char *name)
     return NULL;
 }
 
+const char *cli_endings_of(const char *name)
+{
+    for (size_t i = 0; i < given_count; i++) {
+        const cli_flag *flag = given[i].flag;
+        if (strcmp(flag->name, name) == 0 || (flag->alias && strcmp(flag->alias, name) == 0))
+            return flag->writes;
+    }
+    return NULL;
+}
+
 bool cli_given(const char *name)
 {
     return cli_typed(name) != NULL;
@@ -111,7 +121,7 @@ static int take_flag(const cli_command *command, int argc, char **argv, int *at)
         given[given_count++].value = value;
     }
     if (value && cli_value_store(flag, value))
-        return flag->writes ? cli_ending_check(name, value, flag->writes) : 0;
+        return 0;
     char wanted[256];
     cli_value_describe(flag, wanted, sizeof wanted);
     if (!value)

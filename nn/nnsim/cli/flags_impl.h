@@ -101,6 +101,9 @@ bool cli_given(const char *name);
 /* Its value as it was typed: "" for a switch, and NULL if it was not given. */
 const char *cli_typed(const char *name);
 
+/* What the flag of this name or alias writes, if it was given; otherwise NULL. */
+const char *cli_endings_of(const char *name);
+
 /* The command's flag number index, counting through its groups; NULL after the last. */
 const cli_flag *cli_flag_at(const cli_command *command, size_t index);
 

@@ -24,7 +24,6 @@ static const char *const wordings[NN_REMEDY_KINDS] = {
     [NN_REMEDY_KEEP] = "see --keep",
     [NN_REMEDY_ACTIVATION] = "give --activation",
     [NN_REMEDY_INIT] = "--init starts a new training from it",
-    [NN_REMEDY_WEIGHTS_ONLY] = "--weights-only takes just the weights of --init",
     [NN_REMEDY_RESUME] = "should it be cut off, give that file to --resume",
     [NN_REMEDY_RESUME_OR_RENAME] = "continue it with --resume, remove it, or choose another name",
 };

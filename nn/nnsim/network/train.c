@@ -71,17 +71,34 @@ static arch_status tell_results(const cli_train_request *request, const nn_fit_r
     return ARCH_OK;
 }
 
+/* Whether the job failed because a flag asks for other columns than those of --init. */
+static bool contradicts_start_file(const nn_fit_options *options, arch_status status)
+{
+    nn_remedy_kind remedy = nn_error_remedy().kind;
+    return status == ARCH_EINVAL && options->net.init && !options->weights_only &&
+           (remedy == NN_REMEDY_TARGET || remedy == NN_REMEDY_IGNORE || remedy == NN_REMEDY_TASK ||
+            remedy == NN_REMEDY_CATEGORICAL || remedy == NN_REMEDY_SCALE);
+}
+
+static int exit_status_of(arch_status status, const nn_fit_options *options,
+                          const nn_train_report *done)
+{
+    if (status == ARCH_EINTERRUPTED && done->checkpoint)
+        return cli_error("interrupted after epoch %zu; continue with --resume %s", done->epochs,
+                         done->checkpoint);
+    if (contradicts_start_file(options, status))
+        return cli_usage_error("%s; --weights-only takes just the weights of %s",
+                               cli_last_failure().text, options->net.init);
+    return cli_exit_status(status);
+}
+
 int cli_train_run(const cli_train_request *request)
 {
     nn_fit_report report = {0};
     arch_status status = run_job(request, &report);
     if (status == ARCH_OK && cli_speaks())
         status = tell_results(request, &report);
-    const nn_train_report *done = &report.training;
-    int exit_status = status == ARCH_EINTERRUPTED && done->checkpoint
-                          ? cli_error("interrupted after epoch %zu; continue with --resume %s",
-                                      done->epochs, done->checkpoint)
-                          : cli_exit_status(status);
+    int exit_status = exit_status_of(status, &request->options, &report.training);
     nn_fit_report_release(&report);
     return exit_status;
 }
