@@ -15,8 +15,8 @@ struct nn_net {
     nn_design design;
     nn_layout *layout;
     uint64_t seed;
-    char *schema;      /* as JSON, on node 0 alone; from malloc */
-    uint64_t encoding; /* nn_encoding_hash of that, on every node */
+    char *schema;               /* as JSON, on node 0 alone; from malloc */
+    uint64_t encoding;          /* nn_encoding_hash of that, on every node */
     struct nn_history *history; /* of its last training, or NULL; from arch_alloc */
 };
 

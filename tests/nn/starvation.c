@@ -115,9 +115,8 @@ static arch_status train_to_model(const char *result, void *arg)
     /* A model that could not be saved is kept elsewhere exactly if the message says so. */
     char rescued[PATH_MAX];
     snprintf(rescued, sizeof rescued, "%s.rescued", result);
-    ck_assert_int_eq(remove(rescued) == 0,
-                     status != ARCH_OK && strstr(arch_error_message(), rescued));
-    return status;
+    bool named = status != ARCH_OK && strstr(arch_error_message(), rescued);
+    return (remove(rescued) == 0) == named ? status : ARCH_FAIL(ARCH_EFAIL, "a stray rescue");
 }
 
 TEST_STARVED(writing_a_checkpoint, 2)
