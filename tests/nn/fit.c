@@ -4,6 +4,7 @@
 
 #include <math.h>
 #include <string.h>
+#include <unistd.h>
 
 static const double xor_inputs[] = {0, 0, 0, 1, 1, 0, 1, 1}, xor_targets[] = {2, 4, 4, 2};
 static const nn_arrays xor_arrays = {4, 2, 1, xor_inputs, xor_targets, .type = ARCH_DOUBLE};
@@ -111,6 +112,75 @@ TEST(a_fit_from_a_model_keeps_its_precision_and_its_target)
     nn_model_destroy(model);
     options.data.target = "b";
     ASSERT_STATUS(nn_fit_file(path, &options, NULL), ARCH_EINVAL, "targets differs");
+}
+
+static void count_dataset(const nn_dataset *data, bool test, void *rows)
+{
+    ((size_t *)rows)[test] = nn_dataset_rows(data);
+}
+
+TEST(every_process_gets_a_report_that_agrees_with_the_model)
+{
+    nn_fit_data data = {.path =
+                            test_write_text("xor.csv", "a,b,y\n0,0,no\n0,1,yes\n1,0,yes\n1,1,no\n"),
+                        .test = test_write_text("test.csv", "a,b,y\n0,0,no\n0,1,yes\n1,1,yes\n")};
+    size_t rows[2] = {0};
+    nn_fit_options options = {
+        .training = {.epochs = 300, .arg = rows}, .machine.rows = 3, .hooks.loaded = count_dataset};
+    nn_model *model;
+    nn_fit_report report;
+    ASSERT_OK(nn_fit_job(&data, &options, &model, &report));
+    ck_assert(report.rows == 4 && report.test_rows == 3 && report.machine.rows == 3);
+    ck_assert_double_eq(report.score.accuracy, 1);
+    ck_assert_double_eq_tol(report.test_score.accuracy, 2.0 / 3, 1e-12);
+    ck_assert_double_lt(report.training.history[report.training.epochs - 1],
+                        report.training.history[0]);
+    ck_assert_str_eq(nn_schema_label(report.schema, 1), "yes");
+    if (model) {
+        ck_assert(rows[0] == 4 && rows[1] == 3);
+        ck_assert_mem_eq(nn_model_design(model), &report.design, sizeof report.design);
+    }
+    nn_model_destroy(model);
+    nn_fit_report_release(&report);
+}
+
+TEST(an_interrupted_job_names_its_checkpoint_and_removes_it_when_resumed)
+{
+    static const volatile sig_atomic_t raised = 1;
+    nn_fit_options options = {.training.interrupt = &raised, .save = test_path("model")};
+    nn_fit_report report;
+    ASSERT_STATUS(nn_fit_job(&(nn_fit_data){.arrays = &xor_arrays}, &options, NULL, &report),
+                  ARCH_EINTERRUPTED, "model.autosave");
+    ck_assert_str_eq(report.training.checkpoint, test_path("model.autosave"));
+    options.training = (nn_train_options){.resume = report.training.checkpoint};
+    ASSERT_OK(nn_fit(&xor_arrays, &options, NULL));
+    ck_assert(access(options.save, F_OK) == 0 && access(options.training.resume, F_OK) != 0);
+    nn_fit_report_release(&report);
+}
+
+TEST_ALONE(a_checkpoint_that_cannot_be_written_does_not_cost_the_model)
+{
+    nn_fit_options options = {.training.checkpoint = "/dev/full"};
+    nn_model *model;
+    ASSERT_OK(nn_fit(&xor_arrays, &options, &model));
+    ck_assert_ptr_nonnull(model);
+    nn_model_destroy(model);
+    ASSERT_STATUS(nn_fit(&xor_arrays, &options, NULL), ARCH_EIO, "/dev/full");
+}
+
+static arch_status train_with_own_rate(arch_node *node, void *arg)
+{
+    (void)arg;
+    nn_dataset *data;
+    nn_net *net;
+    EXPECT_OK(nn_dataset_create(node, &xor_arrays, NULL, &data));
+    EXPECT_OK(nn_net_create(data, NULL, &net));
+    return nn_net_train(net, data, &(nn_train_options){.rate = 0.1 * (1 + arch_node_id(node))});
+}
+
+TEST(nodes_with_different_settings_are_reported)
+{
+    test_run_fails(TEST_GRID(1, 3), train_with_own_rate, NULL, ARCH_EMISUSE, "nn_net_train");
 }
 
 TEST(a_bad_path_is_found_before_any_training)
