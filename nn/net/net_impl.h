@@ -33,7 +33,8 @@ arch_status nn_net_build(const nn_design *design, nn_layout_kind layout, const n
 nn_model_info nn_net_info(const nn_net *net);
 
 /* Gives node 0 a model of a net that has a schema, and leaves *model alone on the others.
- * Collective; fails on every node with ARCH_ENOMEM. */
+ * Collective; fails on every node with ARCH_ENOMEM. The caller destroys the model also after a
+ * failure, since the run may end while it is being filled. */
 arch_status nn_net_model(nn_net *net, nn_model **model);
 
 /* Fails with ARCH_EINVAL unless data has the sizes and precision of design. If the design is that

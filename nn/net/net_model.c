@@ -25,13 +25,7 @@ static arch_status pack_part(const nn_part *part, void *values, void *arg)
 
 arch_status nn_net_model(nn_net *net, nn_model **model)
 {
-    nn_model *made = NULL;
-    arch_status status = arch_agree(nn_world(), nn_is_root() ? create_model(net, &made) : ARCH_OK);
-    if (status == ARCH_OK)
-        status = nn_plane_drain(nn_net_weights(net), pack_part, made);
-    if (status != ARCH_OK)
-        nn_model_destroy(made);
-    else if (made)
-        *model = made;
-    return status;
+    bool root = nn_is_root();
+    ARCH_TRY(arch_agree(nn_world(), root ? create_model(net, model) : ARCH_OK));
+    return nn_plane_drain(nn_net_weights(net), pack_part, root ? *model : NULL);
 }
