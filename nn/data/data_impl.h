@@ -251,16 +251,6 @@ typedef struct {
 /* Collective, and fails alike on all nodes. */
 arch_status nn_dataset_make(arch_node *node, arch_type type, const nn_dataset_source *source,
                             const void *arg, nn_dataset **dataset);
-void nn_draft_release(nn_draft *draft);
-
-typedef struct {
-    size_t rows, inputs, outputs;
-} nn_dataset_shape;
-
-/* The shape that a dataset would have, from the file at path or, if that is NULL, from arrays.
- * Local, and needs no run. */
-arch_status nn_dataset_preview(const char *path, const nn_arrays *arrays,
-                               const nn_dataset_options *options, nn_dataset_shape *shape);
 
 /* ARCH_EINVAL unless the type is float or double. */
 arch_status nn_dataset_check_type(arch_type type);

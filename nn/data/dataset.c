@@ -130,18 +130,14 @@ static arch_status share_account(nn_dataset *dataset, const nn_draft *draft)
     return ARCH_OK;
 }
 
-void nn_draft_release(nn_draft *draft)
+static void release_draft(void *memory)
 {
+    nn_draft *draft = memory;
     nn_stream_release(&draft->stream);
     nn_schema_destroy(draft->own_schema);
     nn_buffer_release(&draft->origin);
     nn_remarks_release(&draft->remarks);
     free(draft->chunk);
-}
-
-static void release_draft(void *draft)
-{
-    nn_draft_release(draft);
 }
 
 static arch_status make_draft(const nn_dataset_source *source, const void *arg, nn_draft **draft)

@@ -181,18 +181,6 @@ static arch_status load(arch_node *node, request wanted, const nn_dataset_option
     return nn_dataset_make(node, wanted.options.type, &source, &wanted, dataset);
 }
 
-arch_status nn_dataset_preview(const char *path, const nn_arrays *arrays,
-                               const nn_dataset_options *options, nn_dataset_shape *shape)
-{
-    ARCH_TRY(nn_dataset_check_type(options->type));
-    nn_draft draft = {0};
-    arch_status status = plan(&draft, &(request){*options, path != NULL, path, arrays});
-    if (status == ARCH_OK)
-        *shape = (nn_dataset_shape){draft.rows, draft.schema->inputs, draft.schema->outputs};
-    nn_draft_release(&draft);
-    return status;
-}
-
 arch_status(nn_dataset_load)(arch_node *node, const char *path, const nn_dataset_options *options,
                              nn_dataset **dataset)
 {
