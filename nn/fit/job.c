@@ -164,7 +164,8 @@ static arch_status begin_report(node_job *self)
     report->layout = nn_net_layout(self->net);
     report->machine = nn_machine_of(arch_self());
     report->rows = nn_dataset_rows(self->data);
-    report->test_rows = self->test ? nn_dataset_rows(self->test) : 0;
+    if (self->test)
+        report->test_rows = nn_dataset_rows(self->test) + nn_dataset_unknown_labels(self->test);
     ARCH_TRY(nn_schema_copy(nn_dataset_schema(self->data), &report->schema));
     ARCH_TRY(nn_fit_report_take(report, nn_net_report(self->net)));
     return self->hooks->begin ? self->hooks->begin(report, self->options.arg) : ARCH_OK;
@@ -244,6 +245,10 @@ static arch_status score(node_job *self)
         ARCH_TRY(nn_net_evaluate(self->net, self->test, &on_test));
     if (self->report) {
         self->report->score = on_data;
+        /* A test row whose label the net does not know counts as wrong. */
+        if (self->test)
+            on_test.accuracy *=
+                (double)nn_dataset_rows(self->test) / (double)self->report->test_rows;
         self->report->test_score = on_test;
     }
     return ARCH_OK;

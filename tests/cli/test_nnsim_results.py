@@ -59,6 +59,8 @@ class Predict(NnsimTest):
         more = self.json("eval", "model", "more.csv")
         self.assertEqual((more["rows"], more["loss"]), (120, known["loss"]))
         self.assertAlmostEqual(more["accuracy"], known["accuracy"] * 90 / 120)
+        tested = self.json("train", "data.csv", "--epochs", 30, "--test", "more.csv")
+        self.assertAlmostEqual(tested["test_accuracy"], more["accuracy"])
         said = self.call("eval", "model", "more.csv", "-q")
         self.assertIn(f"Accuracy: {100 * more['accuracy']:.2f}% on 120 rows", said.stdout)
         self.assertRegex(said.stderr, "warning: .*'emu'.*30 such rows")
