@@ -147,7 +147,8 @@ void arch_buffers_check(arch_team *team)
     /* A loop passes the same buffers again and again, and sorting them is most of the work. */
     uint64_t digest = 0;
     for (const use *next = uses; next < uses + count; next++)
-        digest += arch_mix(next->start, (next->end << 15) + 2U * (unsigned)next->node + next->written);
+        digest +=
+            arch_mix(next->start, (next->end << 15) + 2U * (unsigned)next->node + next->written);
     uint64_t *known = &roster->cleared[digest % ARCH_CLEARED_CALLS];
     if (*known != digest) {
         find_overlap(team, uses, count);

@@ -27,7 +27,8 @@ static uint64_t mark_of(const arch_call *call)
 {
     uint64_t objects = (uintptr_t)call->name + 0x9E3779B97F4A7C15U * (uintptr_t)call->op +
                        0xBF58476D1CE4E5B9U * (uintptr_t)call->algorithm;
-    uint64_t numbers = (call->digest ^ call->sameness) + (call->bytes << COUNT_BITS) + (uint64_t)call->root;
+    uint64_t numbers =
+        (call->digest ^ call->sameness) + (call->bytes << COUNT_BITS) + (uint64_t)call->root;
     return arch_mix(objects, numbers) << COUNT_BITS | 1;
 }
 

@@ -32,18 +32,18 @@ typedef struct {
     const char *name;
     const char *algorithm; /* NULL for the default */
     const arch_op *op;
-    int root;        /* or ARCH_NONE */
-    size_t bytes;    /* per member; in all, where the sizes vary */
-    uint64_t digest; /* of any other arguments */
+    int root;          /* or ARCH_NONE */
+    size_t bytes;      /* per member; in all, where the sizes vary */
+    uint64_t digest;   /* of any other arguments */
     uint64_t sameness; /* the node's digest from arch_require_same, in a call of all nodes */
 
     const char *in;
     char *out;
     size_t read, written;      /* the bytes of each that this member's call uses */
     const char *piece, *whole; /* which of them is short and which long, in a gather or a scatter */
-    const size_t *offsets; /* of each member's piece and of the end, where the sizes vary */
-    bool exclusive;        /* of a scan */
-    bool is_internal;      /* its size and operation would mean nothing to the user */
+    const size_t *offsets;     /* of each member's piece and of the end, where the sizes vary */
+    bool exclusive;            /* of a scan */
+    bool is_internal;          /* its size and operation would mean nothing to the user */
     arch_site site;
     int node;
 } arch_call;
@@ -62,8 +62,8 @@ typedef struct {
 
 typedef struct {
     _Atomic uint64_t
-        arrivals;         /* the crews in the low bits, above them the sum of their calls' marks */
-    atomic_uint meetings; /* that are over */
+        arrivals;          /* the crews in the low bits, above them the sum of their calls' marks */
+    atomic_uint meetings;  /* that are over */
     atomic_bool check_due; /* of the buffers, at the next meeting */
     uint64_t result, operands[]; /* of a reduction of one word, by member */
 } arch_board;
@@ -202,7 +202,8 @@ void arch_call_compare_notes(const arch_team *team, const arch_call_note *note,
 static inline void arch_call_compare(const arch_team *team, const arch_call *a, const arch_call *b)
 {
     if (a->name != b->name || a->algorithm != b->algorithm || a->op != b->op ||
-        a->root != b->root || a->bytes != b->bytes || a->digest != b->digest || a->sameness != b->sameness)
+        a->root != b->root || a->bytes != b->bytes || a->digest != b->digest ||
+        a->sameness != b->sameness)
         arch_call_compare_fully(team, a, b);
 }
 

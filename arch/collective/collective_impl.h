@@ -37,7 +37,6 @@ static inline int arch_hub_of(const arch_call *call)
     return call->root == ARCH_NONE ? 0 : call->root;
 }
 
-
 /* The bytes of the pieces from first up to end. */
 static inline size_t arch_pieces_bytes(const arch_call *call, int first, int end)
 {

@@ -114,11 +114,13 @@ bool arch_image_next_variable(const arch_image *image, size_t *cursor, arch_imag
 {
     const section_header *table = find_section(image, ".symtab");
     while (table && *cursor < table->sh_size / sizeof(symbol)) {
-        const symbol *next = (const symbol *)(const void *)(image->file + table->sh_offset) + (*cursor)++;
+        const symbol *next =
+            (const symbol *)(const void *)(image->file + table->sh_offset) + (*cursor)++;
         if (ELF64_ST_TYPE(next->st_info) != STT_OBJECT) /* the same macro as for 32 bits */
             continue;
         const char *names = image->file + sections_of(image)[table->sh_link].sh_offset;
-        *variable = (arch_image_part){names + next->st_name, image->bias + next->st_value, next->st_size};
+        *variable =
+            (arch_image_part){names + next->st_name, image->bias + next->st_value, next->st_size};
         return true;
     }
     return false;

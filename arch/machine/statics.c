@@ -16,8 +16,8 @@ enum {
 };
 _Static_assert((int)ARCH_MAX_NODES < LENT, "an owner fits below the flag");
 
-/* The rest of large variables is watched until so many bytes have been compared, both in the process
- * and in the run. The first takes about a quarter of a second. */
+/* The rest of large variables is watched until so many bytes have been compared, both in the
+ * process and in the run. The first takes about a quarter of a second. */
 static const double PROCESS_BUDGET = 4e9, RUN_BUDGET = 3e7;
 
 static const char *const SECTIONS[] = {".data", ".bss", ".ldata", ".lbss"};
@@ -76,8 +76,12 @@ arch_status arch_statics_open(arch_machine *machine, arch_body *body)
         if (!bytes)
             continue;
         area *a = &self->areas[i];
-        *a = (area){(const unsigned char *)section.start, bytes, calloc(bytes, 1),
-                    calloc(bytes, sizeof *a->owners), calloc(bytes / HEAD + 1, sizeof *a->gaps), 0};
+        *a = (area){(const unsigned char *)section.start,
+                    bytes,
+                    calloc(bytes, 1),
+                    calloc(bytes, sizeof *a->owners),
+                    calloc(bytes / HEAD + 1, sizeof *a->gaps),
+                    0};
         if (!a->copy || !a->owners || !a->gaps)
             return ARCH_FAIL(ARCH_ENOMEM, "out of memory to watch %zu bytes of static data", bytes);
     }
@@ -125,10 +129,11 @@ static void report(const arch_node *node, int other, uintptr_t address, arch_ima
         arch_text_add(&what, "the static data at %p (%#zx in the program's file)", (void *)address,
                       (size_t)(address - node->machine->statics->image.bias));
     const arch_site *site = arch_running && arch_running->node == node ? &arch_running->site : NULL;
-    arch_machine_fail(node->machine, ARCH_EMISUSE, node->id, site,
-                      "nodes %d and %d both write %s, which the nodes of a process share; give each "
-                      "node its own, as with arch_local, or declare it ARCH_SHARED if that is meant",
-                      other, node->id, buffer);
+    arch_machine_fail(
+        node->machine, ARCH_EMISUSE, node->id, site,
+        "nodes %d and %d both write %s, which the nodes of a process share; give each "
+        "node its own, as with arch_local, or declare it ARCH_SHARED if that is meant",
+        other, node->id, buffer);
 }
 
 static void claim(const arch_node *node, area *a, size_t at, uint16_t flags)

@@ -114,7 +114,8 @@ static int copy_access_list(const char *earlier, int fd)
     return result == 0 || cause == ENODATA || cause == ENOTSUP ? 0 : -1;
 }
 
-/* Gives a new file, which only its maker can open so far, the rights of the one that it replaces. */
+/* Gives a new file, which only its maker can open so far, the rights of the one that it replaces.
+ */
 static int inherit_rights(int fd, const char *path, const struct stat *earlier)
 {
     struct stat own;

@@ -178,8 +178,8 @@ arch_status(spread_matrix_create)(arch_node *node, arch_type type, size_t rows, 
     arch_status status = a && storage ? find_kernels(node, type, &kernels) : ARCH_ENOMEM;
     status = arch_agree(arch_world(node), status);
     if (status == ARCH_OK && a && storage) {
-        *storage =
-            (spread_storage){.serial = serial, .options = options ? *options : (spread_options){0}, .handles = 1};
+        *storage = (spread_storage){
+            .serial = serial, .options = options ? *options : (spread_options){0}, .handles = 1};
         *a = (spread_matrix){.node = node,
                              .kernels = kernels,
                              .type = type,

@@ -142,7 +142,8 @@ static void draw_block(spread_block block, size_t row, size_t column, void *arg)
 
 void(spread_fill_random)(spread_matrix *c, uint64_t seed, double low, double high)
 {
-    spread_check_same(__func__, (spread_arguments){{c}, {(double)(seed >> 32), (uint32_t)seed, low, high}});
+    spread_check_same(__func__,
+                      (spread_arguments){{c}, {(double)(seed >> 32), (uint32_t)seed, low, high}});
     spread_check(__func__, c);
     uniform draw = {c->type, spread_columns(c), spread_random_key(seed, 0), low, high - low};
     spread_apply(c, draw_block, &draw);

@@ -113,7 +113,8 @@ static void multiply_regular(arch_node *node, const pblas_product *p)
     for (int i = 0; i < SPREAD_OPERANDS; i++) {
         layouts[i] = pblas_layout_of(node, p, i);
         grid->placements[i][arch_node_id(node)] = layouts[i].placement;
-        storages[i] = (spread_storage){.segment = grid->memory, .lent = grid->placements[i], .host_gemm = pblas_host_gemm};
+        storages[i] = (spread_storage){
+            .segment = grid->memory, .lent = grid->placements[i], .host_gemm = pblas_host_gemm};
         x[i] =
             spread_matrix_borrow(node, p->type, &storages[i], layouts[i].axis, layouts[i].own_copy);
     }

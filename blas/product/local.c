@@ -40,7 +40,6 @@ static spread_block stored(const void *data, size_t stride, bool transposed, siz
                           stride};
 }
 
-
 void spread_local_product(const spread_matrix *c, const spread_local_gemm *gemm)
 {
     const spread_local_gemm g = *gemm;

@@ -8,5 +8,4 @@
  * the worker's scratch. The bits depend on the shapes and the kernels, never on addresses. */
 void spread_local_product(const spread_matrix *c, const spread_local_gemm *gemm);
 
-
 #endif

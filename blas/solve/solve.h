@@ -17,8 +17,8 @@
 ARCH_BEGIN_API
 
 /* Solves A X = B, by LU on a temporary copy of A whose rows and columns it scales to like sizes.
- * Also fails with ARCH_ENUMERIC, and the estimated condition number in the message, if no digit of X
- * could be trusted; and with ARCH_ENOMEM. X is left as it was if A is refused. */
+ * Also fails with ARCH_ENUMERIC, and the estimated condition number in the message, if no digit of
+ * X could be trusted; and with ARCH_ENOMEM. X is left as it was if A is refused. */
 arch_status spread_solve(spread_matrix *x, const spread_matrix *a, const spread_matrix *b);
 
 /* Factors A with partial pivoting: row i of L U is row order[i] of A, as in spread_select_rows. LU

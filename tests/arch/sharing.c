@@ -58,7 +58,8 @@ static arch_status reduce_columns_into_the_slot_of_the_row(arch_node *node, UNUS
 TEST(teams_that_work_side_by_side_on_one_buffer)
 {
     test_run_fails((&(arch_options){.rows = 3, .columns = 4, .workers = 1}),
-                   reduce_columns_into_the_slot_of_the_row, NULL, ARCH_EMISUSE, "give each its own");
+                   reduce_columns_into_the_slot_of_the_row, NULL, ARCH_EMISUSE,
+                   "give each its own");
 }
 
 GRID_TEST(shared_inputs_slots_and_a_roots_result_are_legal, 3, 4)
@@ -168,7 +169,8 @@ GRID_TEST(the_system_can_write_into_static_data, 3, 4)
 
 /* ---- Values that must be the same ---- */
 
-FAILING_TEST(a_difference_shows_in_the_next_collective, 3, 4, ARCH_EMISUSE, "arguments of mix", BLAME)
+FAILING_TEST(a_difference_shows_in_the_next_collective, 3, 4, ARCH_EMISUSE, "arguments of mix",
+             BLAME)
 {
     arch_require_same(node, "mix", &(int){id == 5}, sizeof(int));
     arch_barrier(world); /* blamed */

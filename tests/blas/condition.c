@@ -68,7 +68,8 @@ PROPERTY(hilberts_matrix_is_refused_with_its_condition, 2)
     dense a = dense_new(t, 20, 20);
     for (size_t i = 0; i < a.rows; i++)
         for (size_t j = 0; j < a.rows; j++)
-            AT(a, i, j) = (t->type == ARCH_FLOAT ? 1 / (float)(i + j + 1) : 1 / (double)(i + j + 1));
+            AT(a, i, j) =
+                (t->type == ARCH_FLOAT ? 1 / (float)(i + j + 1) : 1 / (double)(i + j + 1));
     expect_refusal(t, a, "singular to working precision", "condition number is about");
 }
 

@@ -66,8 +66,8 @@ static arch_status commit_mistake(arch_node *node, void *arg)
     return ARCH_OK;
 }
 
-static const char *const odd_calls[] = {"spread_add",  "spread_scale", "spread_gemm",
-                                        "spread_fill", "spread_norm",  "spread_select_rows",
+static const char *const odd_calls[] = {"spread_add",   "spread_scale",    "spread_gemm",
+                                        "spread_fill",  "spread_norm",     "spread_select_rows",
                                         "spread_solve", "spread_matrix_on"};
 
 /* Only the last node passes something else. Some of these calls never communicate. */

@@ -30,7 +30,7 @@ typedef struct {
     int rank, ranks;
     int cores, all_cores, idle_cores;
     bool in_use;
-    int deserter; /* a rank that is known to be exiting, or ARCH_NONE */
+    int deserter;        /* a rank that is known to be exiting, or ARCH_NONE */
     arch_failure excuse; /* of that rank, if it gave one */
 } arch_mpi_session;
 

@@ -6,7 +6,7 @@
 
 /* Where an answer names a rank, it is the rank's number plus one, and 0 names none. */
 enum {
-    EXITING, /* a rank */
+    EXITING,     /* a rank */
     WITHDRAWING, /* the number of ranks less the rank, so that the lowest wins */
     FAILED,
     VERSION,
@@ -157,6 +157,7 @@ void arch_mpi_check_out(arch_mpi_session *session, const arch_failure *excuse)
 {
     if (excuse && session->deserter == ARCH_NONE)
         session->excuse = *excuse;
-    call_roll(session, &(roll){.most = {[EXITING] = session->rank + 1,
-                                        [WITHDRAWING] = excuse ? session->ranks - session->rank : 0}});
+    call_roll(session,
+              &(roll){.most = {[EXITING] = session->rank + 1,
+                               [WITHDRAWING] = excuse ? session->ranks - session->rank : 0}});
 }
