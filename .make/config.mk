@@ -59,10 +59,9 @@ endif
 # Other people's libraries: those that a layer calls itself, and those that a program on it links.
 SYSTEM_LIBS := -lm -pthread
 NEEDS.arch := $(MPI_LIBS)
-NEEDS.blas :=
 NEEDS.nn := $(call query,--libs jansson zlib)
 LIBS.arch := $(NEEDS.arch) $(SYSTEM_LIBS)
-LIBS.blas := $(NEEDS.blas) $(LIBS.arch)
+LIBS.blas := $(LIBS.arch)
 LIBS.nn := $(NEEDS.nn) $(LIBS.blas)
 CHECK_LIBS := $(call query,--libs check)
 

@@ -10,12 +10,10 @@ MANDIR ?= $(DATADIR)/man
 HEADERS = $(filter-out %_impl.h,$(call find,$(LAYERS),%.h))
 DOCUMENTS = README.md $(call find,doc examples,%.md %.svg %.c %.h)
 ARCH_NEEDS = $(NEEDS.arch)
-BLAS_NEEDS = $(NEEDS.blas)
 NN_NEEDS = $(NEEDS.nn)
 
 environment = $(foreach v,$1,$v=$(call quote,$(strip $($v))))
-WHAT = $(call environment,BUILD VERSION HEADERS DOCUMENTS PBLAS_LIBRARY \
-                          ARCH_NEEDS BLAS_NEEDS NN_NEEDS)
+WHAT = $(call environment,BUILD VERSION HEADERS DOCUMENTS PBLAS_LIBRARY ARCH_NEEDS NN_NEEDS)
 WHERE = $(call environment,DESTDIR PREFIX BINDIR LIBDIR INCLUDEDIR DATADIR MANDIR)
 
 .PHONY: install uninstall dist deb deb-file

@@ -8,7 +8,8 @@ const char *const arch_kernel_sets[ARCH_KERNEL_SETS] = {"avx512", "avx2", "neon"
  * test also asks whether the system saves the wide registers. */
 bool arch_kernel_runs(const char *name)
 {
-    ARCH_REQUIRE(name);
+    if (!name)
+        return false;
 #if defined(__x86_64__)
     __builtin_cpu_init(); /* in case a constructor is asking */
     if (strcmp(name, "avx2") == 0)

@@ -35,7 +35,7 @@ def confine():
 
 @unsanitized
 class Limits(NnsimTest):
-    options = dict(preexec_fn=confine, env=dict(OPENBLAS_NUM_THREADS="1", ARCH_WORKERS="1"))
+    options = dict(preexec_fn=confine, env=dict(ARCH_WORKERS="1"))
 
     def piped(self, *command):
         writer = subprocess.Popen(command, cwd=self.folder, stdout=subprocess.PIPE)

@@ -4,7 +4,6 @@ import itertools
 import os
 import re
 import resource
-import signal
 
 import support
 from mishap_support import PRINTERS, STEADY_PRINTERS, TRAIN, WRITERS, MishapTest, limit, mishap
@@ -58,22 +57,13 @@ class Allocations(MishapTest):
 
 @support.unsanitized
 class AddressSpace(MishapTest):
-    def dies_in_libgfortran(self, line, env, limits):
-        """OpenBLAS's Fortran runtime crashes before main when its first allocation fails."""
-        traced = self.call(*line.split(), status=None, env={**env, "LD_DEBUG": "files"},
-                           preexec_fn=limits)
-        return re.search(r"calling init: \S*/libgfortran\S*[\s\d:]*\Z", traced.stderr)
-
     def sweep(self, line, kind=resource.RLIMIT_AS, **env):
         """Raises the limit until the program has worked three times in a row."""
-        size, successes = 32 * MIB, 0
+        size, successes = 16 * MIB, 0
         while successes < 3:
-            limits = limit(kind, size)
-            result = self.call(*line.split(), status=None, env=env, preexec_fn=limits)
+            result = self.call(*line.split(), status=None, env=env, preexec_fn=limit(kind, size))
             said = f"{self.program} {line} in {size / MIB:.1f} MiB: {result.stderr}"
-            crashed = result.returncode == -signal.SIGSEGV
-            if not (crashed and self.dies_in_libgfortran(line, env, limits)):
-                self.assertIn(result.returncode, [0, 1, NOT_LOADED], said)
+            self.assertIn(result.returncode, [0, 1, NOT_LOADED], said)
             if result.returncode == 1:
                 self.assertRegex(result.stderr, LACK, said)
             self.assertLess(size, 4096 * MIB, said)
@@ -85,10 +75,9 @@ class AddressSpace(MishapTest):
             self.sweep(line)
         self.sweep(TRAIN, resource.RLIMIT_DATA)
 
-    def test_openblas_gets_its_buffers_or_is_not_called(self):
+    def test_spread_products_on_several_workers_work_or_refuse(self):
         for kind in resource.RLIMIT_AS, resource.RLIMIT_DATA:
-            self.sweep("train data.csv --layout spread --grid 2x2 --epochs 2 --workers 4", kind,
-                       ARCH_KERNEL="portable")
+            self.sweep("train data.csv --layout spread --grid 2x2 --epochs 2 --workers 4", kind)
 
     def test_the_examples_work_or_refuse(self):
         for self.program, line in [("matmul", "800"), ("hello", ""), ("sample_sort", ""),
