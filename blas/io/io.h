@@ -21,7 +21,8 @@ typedef enum {
 } spread_format;
 
 /* Writes `a` so that it reads back exactly. An earlier file is replaced only once the new one is
- * complete. Collective. Fails on every node with ARCH_EIO or ARCH_ENOMEM. */
+ * complete. Collective. Fails on every node with ARCH_EIO or ARCH_ENOMEM; or with ARCH_EINVAL if
+ * the format goes by a name that ends like another format's, such as .csv. */
 arch_status spread_matrix_save(const spread_matrix *a, const char *path, spread_format format);
 
 ARCH_END_API

@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "arch/machine/try_impl.h"
 #include "blas/element_impl.h"
 
 static const char magic[] = "\x93NUMPY";
@@ -42,7 +43,10 @@ arch_status spread_npy_header_size(const char *name, const void *prefix, size_t 
                          bytes[MAGIC_SIZE]);
     size_t start = dictionary_start(bytes);
     uint64_t total = start + load_bits(bytes + 8, start - 8, false);
-    if (total < SPREAD_NPY_PREFIX || total > SPREAD_NPY_MAX_HEADER)
+    if (total > SPREAD_NPY_MAX_HEADER)
+        return ARCH_FAIL(ARCH_EFORMAT, "%s has a .npy header of %llu bytes, and the limit is %d",
+                         name, (unsigned long long)total, SPREAD_NPY_MAX_HEADER);
+    if (total < SPREAD_NPY_PREFIX)
         return ARCH_FAIL(ARCH_EFORMAT, "%s is damaged: its .npy header claims %llu bytes", name,
                          (unsigned long long)total);
     *size = (size_t)total;
@@ -100,13 +104,13 @@ static bool take_size(cursor *text, size_t *size)
     return found;
 }
 
+/* Dimensions beyond the limit are only counted. */
 static bool take_shape(cursor *text, spread_npy *npy)
 {
     if (!take(text, "("))
         return false;
     for (npy->dimensions = 0; !take(text, ")"); take(text, ","))
-        if (npy->dimensions == SPREAD_NPY_MAX_DIMENSIONS ||
-            !take_size(text, &npy->shape[npy->dimensions++]))
+        if (!take_size(text, &npy->shape[npy->dimensions++ % SPREAD_NPY_MAX_DIMENSIONS]))
             return false;
     return true;
 }
@@ -190,9 +194,10 @@ arch_status spread_npy_parse(const char *name, const void *header, size_t size, 
     text.at += size >= SPREAD_NPY_PREFIX ? dictionary_start(header) : size;
     if (!take_dictionary(&text, descr, npy))
         return ARCH_FAIL(ARCH_EFORMAT, "%s is damaged: its .npy header cannot be understood", name);
-    arch_status status = parse_type(name, descr, npy);
-    if (status != ARCH_OK)
-        return status;
+    if (npy->dimensions > SPREAD_NPY_MAX_DIMENSIONS)
+        return ARCH_FAIL(ARCH_EFORMAT, "%s has %d dimensions, and the limit is %d", name,
+                         npy->dimensions, SPREAD_NPY_MAX_DIMENSIONS);
+    ARCH_TRY(parse_type(name, descr, npy));
 
     bool overflow = false;
     size_t total;

@@ -1,19 +1,23 @@
 #include "blas/io/outfile_impl.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <limits.h>
 #include <linux/limits.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <sys/xattr.h>
+#include <time.h>
 #include <unistd.h>
 
-enum { MAX_LINKS = 40, MAX_ATTEMPTS = 1000 };
+enum { MAX_LINKS = 40, MAX_ATTEMPTS = 1000, ABANDONED_SECONDS = 24 * 3600 };
 
 /* The static functions here fail as system calls do: with NULL or -1, and errno. */
 
@@ -130,10 +134,46 @@ static int inherit_rights(int fd, const char *path, const struct stat *earlier)
     return 0;
 }
 
+/* A writer holds a lock on its temporary file. Some mounts keep locks to one host, so the file must
+ * be old too. */
+static bool is_abandoned(int fd)
+{
+    struct stat info;
+    return fstat(fd, &info) == 0 && S_ISREG(info.st_mode) && info.st_uid == geteuid() &&
+           time(NULL) - info.st_mtime > ABANDONED_SECONDS && flock(fd, LOCK_SH | LOCK_NB) == 0;
+}
+
+/* Removes the temporary files that killed processes have left beside a target. */
+static void sweep_beside(const char *target)
+{
+    char *path = beside(target, ".");
+    DIR *directory = path ? opendir(path) : NULL;
+    free(path);
+    if (!directory)
+        return;
+    for (const struct dirent *entry; (entry = readdir(directory));) {
+        if (fnmatch(".arch-[0-9]*-[0-9]*.tmp", entry->d_name, 0) != 0)
+            continue;
+        int fd =
+            openat(dirfd(directory), entry->d_name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+        if (fd >= 0 && is_abandoned(fd))
+            unlinkat(dirfd(directory), entry->d_name, 0);
+        if (fd >= 0)
+            close(fd);
+    }
+    closedir(directory);
+}
+
 static int create_beside_target(spread_outfile *file, mode_t mode)
 {
     int fd = create_nameless(file->target, mode);
-    return fd >= 0 ? fd : claim_temporary(file, -1, mode);
+    if (fd >= 0)
+        return fd;
+    sweep_beside(file->target);
+    fd = claim_temporary(file, -1, mode);
+    if (fd >= 0)
+        (void)flock(fd, LOCK_EX | LOCK_NB); /* not every file system has locks */
+    return fd;
 }
 
 static int create_in_temporary_directory(void)

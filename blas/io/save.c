@@ -55,21 +55,40 @@ static void write_market(writer *out, const spread_matrix *a)
     }
 }
 
-static bool names_market(const char *path)
+static bool is_among(const char *ending, const char *const *endings)
 {
-    const char *ending = strrchr(path, '.');
-    return ending && (strcasecmp(ending, ".mtx") == 0 || strcasecmp(ending, ".mm") == 0);
+    while (*endings && strcasecmp(ending, *endings) != 0)
+        endings++;
+    return *endings != NULL;
 }
 
-static arch_status write_file(const spread_matrix *a, const char *path, bool market)
+static arch_status choose_by_name(const char *path, spread_format *format)
 {
+    static const char *const market[] = {".mtx", ".mm", NULL};
+    static const char *const foreign[] = {
+        ".arrow", ".bz2", ".csv",     ".feather", ".gz", ".h5",          ".hdf5", ".json", ".mat",
+        ".nc",    ".npz", ".parquet", ".pkl",     ".pt", ".safetensors", ".tsv",  ".txt",  ".xls",
+        ".xlsx",  ".xz",  ".zip",     ".zst",     NULL};
+    const char *ending = strrchr(path, '.');
+    if (ending && is_among(ending, foreign))
+        return ARCH_FAIL(ARCH_EINVAL,
+                         "cannot write %s: a matrix is saved as .npy or .mtx, and not as %s", path,
+                         ending);
+    *format = ending && is_among(ending, market) ? SPREAD_FORMAT_MATRIX_MARKET : SPREAD_FORMAT_NPY;
+    return ARCH_OK;
+}
+
+static arch_status write_file(const spread_matrix *a, const char *path, spread_format format)
+{
+    if (format == SPREAD_FORMAT_BY_NAME)
+        ARCH_TRY(choose_by_name(path, &format));
     writer *out = arch_alloc(a->node, 1, sizeof *out);
     if (!out)
         return ARCH_ENOMEM;
     arch_on_free(out, discard_writer);
     arch_status status = spread_outfile_open(&out->file, path);
     if (status == ARCH_OK) {
-        (market ? write_market : write_npy)(out, a);
+        (format == SPREAD_FORMAT_NPY ? write_npy : write_market)(out, a);
         status = spread_outfile_commit(&out->file);
     }
     arch_free(out);
@@ -83,9 +102,7 @@ arch_status(spread_matrix_save)(const spread_matrix *a, const char *path, spread
     ARCH_REQUIRE(path);
     if ((unsigned)format > SPREAD_FORMAT_MATRIX_MARKET)
         ARCH_MISUSE("%s: %d is not a format", __func__, (int)format);
-    bool market = format == SPREAD_FORMAT_BY_NAME ? names_market(path)
-                                                  : format == SPREAD_FORMAT_MATRIX_MARKET;
     arch_team *world = arch_world(a->node);
     arch_barrier(world);
-    return arch_agree(world, arch_node_id(a->node) == 0 ? write_file(a, path, market) : ARCH_OK);
+    return arch_agree(world, arch_node_id(a->node) == 0 ? write_file(a, path, format) : ARCH_OK);
 }

@@ -136,6 +136,8 @@ static const faulty faults[] = {
     {NPY("<c8", "False", "(2,)"), "complex"},
     {"{'descr': [('a', '<f4')], 'fortran_order': False, 'shape': (2,), }", "records"},
     {NPY("<f4", "False", "(2, 2, 2)"), "3 dimensions"},
+    {NPY("<f4", "False", "(1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1)"),
+     "33 dimensions, and the limit is 32"},
     {NPY("<f4", "False", "(900000, 900000)"), "cut off"},
     {NPY("<f4", "False", "(9999999999999, 9999999999999)"), "impossibly large"},
     {"{'descr': '<f4', 'shape': (2,", "damaged"},
@@ -178,9 +180,32 @@ TEST_ALONE_OVER(a_pipe_is_held_to_its_header, 2)
 
 TEST(an_endless_line_is_refused)
 {
-    static char line[(1 << 20) + 1];
-    test_write_file("in", line, sizeof line);
+    enum { LENGTH = (1 << 20) + 1 };
+    char *line = arch_alloc(NULL, LENGTH, 1);
+    test_write_file("in", line, LENGTH);
+    arch_free(line);
     test_run_on(2, 2, load_faulty, &(faulty){.cause = "line 1: longer than the limit of 1048576"});
+}
+
+TEST(a_header_beyond_the_limit_is_not_called_damaged)
+{
+    test_write_file("in", BYTES("\x93NUMPY\2\0\0\0\2\0"));
+    test_run_on(2, 2, load_faulty, &(faulty){.cause = "131084 bytes, and the limit is 65536"});
+}
+
+static arch_status save_as_csv(arch_node *node, void *path)
+{
+    spread_vector *x;
+    TRY(spread_vector_create(node, ARCH_DOUBLE, 3, &x));
+    EXPECT_STATUS(spread_matrix_save(x, path, SPREAD_FORMAT_BY_NAME), ARCH_EINVAL, ".CSV", ".npy");
+    EXPECT(access(path, F_OK) != 0);
+    arch_barrier(arch_world(node));
+    return spread_matrix_save(x, path, SPREAD_FORMAT_NPY);
+}
+
+TEST(the_ending_of_another_format_is_refused_unless_the_format_is_named)
+{
+    test_run_on(2, 2, save_as_csv, (void *)test_path("x.CSV"));
 }
 
 TEST(utf16_is_read)

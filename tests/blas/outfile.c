@@ -9,6 +9,7 @@
 #include <sys/mount.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/time.h>
 #include <sys/xattr.h>
 #include <unistd.h>
 
@@ -132,6 +133,32 @@ TEST_ALONE(a_mounted_file_is_written)
     ck_assert_int_eq(umount(path), 0);
     ASSERT_OK(status);
     assert_holds(source, "new", 2);
+}
+
+static const char *write_old_file(const char *name)
+{
+    const char *path = test_write_text(name, "");
+    ck_assert_int_eq(utimes(path, (struct timeval[2]){{0}}), 0);
+    return path;
+}
+
+/* Without /proc a file must have a name from the start, as it must on NFS. */
+TEST_ALONE(what_a_killed_writer_left_is_removed_and_nothing_else)
+{
+    if (test_sanitized() || unshare(CLONE_NEWNS) != 0 ||
+        mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) != 0)
+        return;
+    ck_assert_int_eq(mount("none", "/proc", "tmpfs", 0, NULL), 0);
+    spread_outfile slow;
+    ASSERT_OK(spread_outfile_open(&slow, test_path("slow")));
+    ck_assert_int_eq(utimes(slow.temporary, (struct timeval[2]){{0}}), 0);
+    const char *left = write_old_file(".arch-1-0.tmp"), *other = write_old_file(".arch-notes.tmp");
+    const char *recent = test_write_text(".arch-2-0.tmp", "");
+
+    ASSERT_OK(write_text(test_path("a"), "new"));
+    ck_assert(access(left, F_OK) != 0 && access(other, F_OK) == 0 && access(recent, F_OK) == 0);
+    ASSERT_OK(spread_outfile_commit(&slow));
+    ck_assert_int_eq(umount("/proc"), 0);
 }
 
 /* ---- Other kinds of path ---- */
