@@ -29,6 +29,7 @@ ARCH_NORETURN static inline void flags_refuse(const program *self)
     if (arch_hosts_node_zero())
         fprintf(stderr, "%s: %s\nTry '%s --help' for the usage.\n", self->name,
                 arch_error_message(), self->name);
+    arch_withdraw(ARCH_EINVAL);
     exit(2);
 }
 

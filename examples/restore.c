@@ -75,6 +75,7 @@ int main(void)
 {
     if (arch_run(NULL, restore, NULL) == ARCH_OK)
         return EXIT_SUCCESS;
-    fprintf(stderr, "restore: %s\n", arch_error_message());
+    if (arch_hosts_node_zero())
+        fprintf(stderr, "restore: %s\n", arch_error_message());
     return EXIT_FAILURE;
 }

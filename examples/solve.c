@@ -1,7 +1,6 @@
 /* Solves A x = b by LU, and prints the residual: solve FILE
  *
  * A is a square matrix in a Matrix Market or .npy file. b is such that the solution is all ones. */
-#include <float.h>
 #include <stdio.h>
 
 #include <blas/spread.h>
@@ -37,14 +36,10 @@ static arch_status body(arch_node *node, void *arg)
     spread_shift(x, -1, 1, x);
     double error = spread_norm(x, SPREAD_NORM_MAX);
 
-    bool stable = residual <= 30 * (double)n * DBL_EPSILON;
     if (arch_node_id(node) == 0)
-        arch_print(node, "%zu unknowns, relative residual %.1e, largest error %.1e%s", n, residual,
-                   error, stable && error > 0.01 ? " (the matrix is singular, or nearly so)" : "");
-    if (stable)
-        return ARCH_OK;
-    return ARCH_FAIL(ARCH_ENUMERIC, "%s: the residual is too large: the elimination was unstable",
-                     path);
+        arch_print(node, "%zu unknowns, relative residual %.1e, largest error %.1e", n, residual,
+                   error);
+    return ARCH_OK;
 }
 
 int main(int argc, char **argv)

@@ -37,6 +37,7 @@ typedef struct {
     double seconds[MOST_DIMENSION + 1][MOST_METHODS][MOST_LENGTHS];
     char modelled_on[sizeof((arch_model *)0)->name]; /* empty if measured */
     int workers, ranks;
+    int idle_cores; /* that some cube had the nodes for */
 } bench_job;
 
 /* measure.c */

@@ -2,7 +2,6 @@
 #include "arch/archbench/archbench_impl.h"
 
 #include <errno.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -38,25 +37,32 @@ static const char help[] =
     "  archbench sum --dimension 2-3\n"
     "  archbench model cm5\n";
 
-/* Under a launcher only one rank speaks. Returns status. */
-ARCH_PRINTF(2) static int complain(int status, const char *format, ...)
+/* Under a launcher only one rank speaks. Returns the exit status for the last failure. */
+static int complain(void)
 {
-    if (!arch_hosts_node_zero())
-        return status;
-    va_list arguments;
-    va_start(arguments, format);
-    (void)fputs("archbench: ", stderr);
-    (void)vfprintf(stderr, format, arguments);
-    (void)fputs(status == USAGE ? "\nTry 'archbench --help'.\n" : "\n", stderr);
-    va_end(arguments);
-    return status;
+    bool misused = arch_error_status() == ARCH_EINVAL;
+    if (arch_hosts_node_zero())
+        (void)fprintf(stderr, "archbench: %s\n%s", arch_error_message(),
+                      misused ? "Try 'archbench --help'.\n" : "");
+    return misused ? USAGE : FAILURE;
 }
+
+/* The same before the first run, in which the other ranks may be waiting for this one. */
+static int give_up(arch_status status)
+{
+    int exit_status = complain();
+    arch_withdraw(status);
+    return exit_status;
+}
+
+#define REFUSE(...) give_up(ARCH_FAIL(ARCH_EINVAL, __VA_ARGS__))
 
 static int finish(const char *text)
 {
-    if (arch_hosts_node_zero() && (fputs(text, stdout) < 0 || fflush(stdout) || ferror(stdout)))
-        return complain(FAILURE, "cannot write the output: %s", strerror(errno));
-    return 0;
+    if (!arch_hosts_node_zero() || (fputs(text, stdout) >= 0 && !fflush(stdout) && !ferror(stdout)))
+        return 0;
+    arch_error_set(ARCH_EIO, "cannot write the output: %s", strerror(errno));
+    return complain();
 }
 
 /* Reads up to most numbers from least to greatest. Returns how many; 0 for any other text. */
@@ -132,26 +138,23 @@ static int take_flag(bench_job *job, char **argv, int *at)
             continue;
         const char *value = argument[length] ? argument + length + 1 : argv[++*at];
         if (!value)
-            return complain(USAGE, "%s needs %s", flags[i].name, flags[i].wanted);
+            return REFUSE("%s needs %s", flags[i].name, flags[i].wanted);
         if (!flags[i].set(job, value))
-            return complain(USAGE, "%s needs %s, not '%s'", flags[i].name, flags[i].wanted, value);
+            return REFUSE("%s needs %s, not '%s'", flags[i].name, flags[i].wanted, value);
         return 0;
     }
-    return complain(USAGE, "unknown flag %s", argument);
+    return REFUSE("unknown flag %s", argument);
 }
 
-static int fail(arch_status status)
-{
-    return complain(status == ARCH_EINVAL ? USAGE : FAILURE, "%s", arch_error_message());
-}
-
+/* No run follows, so the other ranks could not be told of a failure, and need no file. */
 static int show_model(const char *name)
 {
+    if (!arch_hosts_node_zero())
+        return 0;
     arch_model model;
     char text[ARCH_MODEL_TEXT];
-    arch_status status = arch_model_load(name, &model);
-    if (status != ARCH_OK)
-        return fail(status);
+    if (arch_model_load(name, &model) != ARCH_OK)
+        return complain();
     arch_model_format(&model, text, sizeof text);
     return finish(text);
 }
@@ -163,13 +166,17 @@ static int run_test(bench_job *job, const char *name)
         if (strcmp(name, tests[i]->name) == 0)
             job->test = tests[i];
     if (!job->test)
-        return complain(USAGE, "unknown test '%s'", name);
+        return REFUSE("unknown test '%s'", name);
     arch_status status = job->model ? arch_model_load(job->model, &(arch_model){0}) : ARCH_OK;
     if (status != ARCH_OK)
-        return fail(ARCH_FAIL(status, "--model: %s", arch_error_message()));
-    status = bench_measure(job);
-    if (status != ARCH_OK)
-        return fail(status);
+        return give_up(ARCH_FAIL(status, "--model: %s", arch_error_message()));
+    if (bench_measure(job) != ARCH_OK)
+        return complain();
+    if (job->idle_cores)
+        (void)fprintf(stderr,
+                      "archbench: the launcher leaves %d of this host's cores idle; to use them, "
+                      "start it with 'mpirun --bind-to none' or 'srun --cpus-per-task'\n",
+                      job->idle_cores);
     if (arch_hosts_node_zero())
         bench_report(job);
     return finish("");
@@ -179,15 +186,15 @@ static int run_test(bench_job *job, const char *name)
 static int run_command(bench_job *job, int count, char **words, const char *flag)
 {
     if (count == 0)
-        return complain(USAGE, "name a test: echo, broadcast or sum");
+        return REFUSE("name a test: echo, broadcast or sum");
     int wanted = strcmp(words[0], "model") == 0 ? 2 : 1;
     if (count > wanted)
-        return complain(USAGE, "unexpected argument '%s'", words[wanted]);
+        return REFUSE("unexpected argument '%s'", words[wanted]);
     if (wanted == 1)
         return run_test(job, words[0]);
     if (flag)
-        return complain(USAGE, "model takes no %s", flag);
-    return count == 2 ? show_model(words[1]) : complain(USAGE, "MACHINE is missing");
+        return REFUSE("model takes no %s", flag);
+    return count == 2 ? show_model(words[1]) : REFUSE("MACHINE is missing");
 }
 
 int main(int argc, char **argv)

@@ -119,6 +119,8 @@ static arch_status measure_cube(arch_node *node, void *arg)
         (void)snprintf(job->modelled_on, sizeof job->modelled_on, "%s", model ? model->name : "");
         job->workers = arch_worker_count(node);
         job->ranks = arch_rank_count();
+        if (!model && arch_node_count(node) > job->workers * job->ranks)
+            job->idle_cores = arch_idle_cores(node);
     }
     return ARCH_OK;
 }

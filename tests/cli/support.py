@@ -104,6 +104,17 @@ class ProgramTest(unittest.TestCase):
             self.assertEqual(process.returncode, status, f"{shlex.join(process.args)}\n{stderr}")
         return subprocess.CompletedProcess(process.args, process.returncode, stdout, stderr)
 
+    def each_rank(self, *commands):
+        """Runs a shell command as each rank, with the program as "$0". The launcher sees no
+        failure, and so ends no rank early. Returns their exit statuses, and stderr."""
+        cases = "".join(f'{rank}) {command}; echo $? >status{rank};; '
+                        for rank, command in enumerate(commands))
+        path, self.program = program(self.program), "/bin/sh"
+        result = self.call("-c", f"case ${{OMPI_COMM_WORLD_RANK:-$PMI_RANK}} in {cases}esac", path,
+                           ranks=len(commands))
+        self.program = path
+        return [int(self.read(f"status{rank}")) for rank in range(len(commands))], result.stderr
+
     def json(self, *args, **options):
         """The object that the program prints with --json."""
         return json.loads(self.call(*args, "--json", **options).stdout, parse_constant=self.fail)

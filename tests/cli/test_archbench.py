@@ -1,7 +1,9 @@
 """archbench, and the iPSC/2 model against the hypercube paper."""
 
 import csv
+import os
 import re
+import unittest
 
 from support import ProgramTest, needs_mpi
 
@@ -62,6 +64,22 @@ class Archbench(ProgramTest):
     @needs_mpi
     def test_measures_on_ranks_and_prints_once(self):
         self.check_measured(ranks=2)
+
+    @needs_mpi
+    def test_every_rank_fails_when_one_does_and_the_cause_is_said_once(self):
+        good, bad = '"$0" echo --dimension 1', '"$0" echo --model ./absent'
+        for commands in (good, bad), (bad, good), (bad, bad), (good, '"$0" ecco'):
+            statuses, said = self.each_rank(*commands)
+            self.assertEqual(statuses, [2, 2], said)
+            self.assertEqual(len(re.findall("archbench: .*(absent|ecco)", said)), 1, said)
+
+    @needs_mpi
+    @unittest.skipUnless(len(os.sched_getaffinity(0)) > 1, "needs two cores")
+    def test_cores_that_the_launcher_leaves_idle_are_pointed_out_once(self):
+        for binding, times in ("core", 1), ("none", 0):
+            result = self.call("sum", "--dimension", "1-3", "--lengths", 4, "--repetitions", 1,
+                               ranks=1, launcher=["--bind-to", binding])
+            self.assertEqual(result.stderr.count("--bind-to none"), times, result.stderr)
 
     def test_wrong_usage_is_named(self):
         self.fails("ecco", saying="ecco", status=2)

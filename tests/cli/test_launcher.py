@@ -110,6 +110,14 @@ class WithMpi(LauncherTest):
         self.fails_once(*self.by_rank("env ARCH_KERNEL=avx2", OLD_CPU), ranks=2,
                         saying=["avx2", "CPU of rank 1"])
 
+    def test_the_lowest_rank_that_withdraws_fails_the_others_run_with_its_message(self):
+        statuses, said = self.each_rank('"$0" lines', 'WITHDRAW=a.csv "$0"', 'WITHDRAW=b.csv "$0"')
+        self.assertEqual((statuses, said), ([1, 3, 3], "scenario: rank 1: cannot open a.csv\n"))
+
+    def test_the_first_rank_or_all_can_withdraw(self):
+        self.assertEqual(self.each_rank('WITHDRAW=a "$0"', '"$0" lines'), ([3, 1], ""))
+        self.assertEqual(self.each_rank('WITHDRAW=a "$0"', 'WITHDRAW=a "$0"'), ([3, 3], ""))
+
     def test_a_launcher_that_gives_only_a_port_starts_one_job(self):
         if uses_open_mpi():
             self.skipTest("only MPICH's launcher has -pmi-port")

@@ -62,6 +62,12 @@ class Symbols(unittest.TestCase):
     def test_no_library_loads_openblas_and_so_none_can_disturb_a_programs_own(self):
         self.assertNotIn("openblas", output_of("ldd", BUILD / "lib/libarchnn.so"))
 
+    def test_a_cpu_is_asked_for_every_extension_that_the_kernels_are_compiled_for(self):
+        flags = " ".join(re.findall(r"^ISA_FLAGS.*", (ROOT / ".make/config.mk").read_text(), re.M))
+        source, = (ROOT / "arch").rglob("kernel_sets.c")
+        self.assertEqual(set(re.findall(r'cpu_supports\("(\w+)"', source.read_text())),
+                         set(re.findall(r" -m(\w+)", flags)))
+
     def test_the_libraries_variables_do_not_count_as_a_programs_static_data(self):
         for name in LIBRARIES:
             table = output_of("objdump", "-t", BUILD / f"lib/{name}.a")

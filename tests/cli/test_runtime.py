@@ -125,7 +125,8 @@ class Scenarios(support.ProgramTest):
                          numbers + ["100%"] + numbers[::-1])
 
     def test_statistics_tell_computing_from_waiting(self):
-        result = self.call("uneven", env={"ARCH_GRID": "1x4", "ARCH_STATS": "1"})
+        # On one worker, node 0 is sure to be waiting before node 1 computes.
+        result = self.call("uneven", env=dict(ARCH_GRID="1x4", ARCH_STATS="1", ARCH_WORKERS="1"))
         times = [list(map(float, line.split())) for line in result.stdout.splitlines()]
         self.assertGreaterEqual(times[1][0], 0.099)
         self.assertGreater(max(waiting for _, waiting in times), 0.05)
@@ -146,6 +147,20 @@ class Scenarios(support.ProgramTest):
         batch_job = {"SLURM_NTASKS": "4", "SLURM_PROCID": "0", "SLURM_JOB_ID": "1"}
         for line in self.call("placement", env=batch_job).stdout.splitlines():
             self.assertEqual(json.loads(line)["mpi"], 0)
+
+    def test_withdrawing_without_a_launcher_does_nothing(self):
+        self.assertEqual(self.call(env={"WITHDRAW": "a"}, status=3).stderr, "")
+
+    def test_the_memory_limit_is_the_lowest_of_the_control_groups(self):
+        """The files are the test's own, in a mount namespace of its own."""
+        self.program = shutil.which("unshare")
+        if not self.program or self.call("-rm", "true", status=None).returncode:
+            self.skipTest("cannot make a mount namespace")
+        script = 'mount --bind . /sys/fs/cgroup && exec "$0" memory'
+        for high, most, limit in ("max", 9e7, 9e7), (8e7, "max", 8e7), (8e7, 9e7, 8e7):
+            for name, value in ("memory.high", high), ("memory.max", most):
+                self.write(name, "max\n" if value == "max" else f"{value:.0f}\n")
+            self.assertEqual(int(self.call("-rm", "sh", "-c", script, SCENARIO).stdout), limit)
 
     def test_a_failure_traps_on_request(self):
         for name in ["trespass", "missing_file", "deadlock"]:

@@ -36,11 +36,14 @@ class Solve(ProgramTest):
         for name, n in [("west0067", 67), ("LFAT5", 14), ("nist_ex1", 5), ("full", 3)]:
             self.check_solves(DATA / "mtx" / f"{name}.mtx", n, 1e-7)
 
-    def test_says_when_the_solution_cannot_be_trusted(self):
+    def test_a_badly_scaled_system_is_solved(self):
+        self.check_solves(self.market([[1, 0], [0, 1e-20]]), 2, 1e-15)
+
+    def test_refuses_a_solution_that_cannot_be_trusted(self):
         hilbert = [[1 / (i + j + 1) for j in range(20)] for i in range(20)]
-        self.assertIn("singular, or nearly so", self.call(self.market(hilbert)).stdout)
+        self.fails(self.market(hilbert), saying="singular to working precision")
         doubling = [[1 if j in (i, 79) else -(j < i) for j in range(80)] for i in range(80)]
-        self.fails(self.market(doubling), saying="unstable")
+        self.fails(self.market(doubling), saying="elimination enlarges")
 
     def test_names_what_is_wrong(self):
         self.fails(saying="usage", status=2)

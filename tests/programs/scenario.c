@@ -152,6 +152,13 @@ static arch_status placement(arch_node *node)
     return ARCH_OK;
 }
 
+static arch_status memory(arch_node *node)
+{
+    if (is_last(node))
+        arch_print(node, "%zu", arch_memory_limit());
+    return ARCH_OK;
+}
+
 static arch_status parent(arch_node *node)
 {
     char command[4200];
@@ -164,8 +171,9 @@ static arch_status parent(arch_node *node)
 static arch_status endless(arch_node *node)
 {
     placement(node);
-    for (double until = arch_time() + 100; arch_time() < until;)
-        arch_barrier(arch_world(node));
+    arch_team *world = arch_world(node);
+    for (double until = arch_team_time(world) + 1800; arch_team_time(world) < until;)
+        continue;
     return ARCH_OK;
 }
 
@@ -200,7 +208,7 @@ static scenario scenarios[] = {
     {"crash", crash},       {"lines", lines},         {"ordered", ordered},
     {"uneven", uneven},     {"placement", placement}, {"parent", parent},
     {"endless", endless},   {"huge", huge},           {"quit", quit},
-    {"runaway", runaway},
+    {"runaway", runaway},   {"memory", memory},
 };
 
 static arch_status play(arch_node *node, void *chosen)
@@ -214,6 +222,10 @@ int main(int argc, char **argv)
     if (getenv("HANDLE_ONE_FAULT"))
         sigaction(SIGSEGV, &(struct sigaction){.sa_handler = note_fault, .sa_flags = SA_RESETHAND},
                   NULL);
+    if (getenv("WITHDRAW")) {
+        arch_withdraw(ARCH_FAIL(ARCH_EIO, "cannot open %s", getenv("WITHDRAW")));
+        return 3;
+    }
     for (size_t i = 0; argc == 2 && i < sizeof scenarios / sizeof scenarios[0]; i++)
         if (strcmp(argv[1], scenarios[i].name) == 0) {
             arch_status status = arch_run(NULL, play, &scenarios[i]);
