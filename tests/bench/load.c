@@ -55,12 +55,13 @@ static arch_status load(arch_node *node, void *arg)
 {
     trial *t = arg;
     nn_dataset *data;
-    double start = arch_time();
+    double start = arch_team_time(arch_world(node));
     arch_status status = nn_dataset_load(node, t->path, NULL, &data);
+    double seconds = arch_team_time(arch_world(node)) - start;
     if (status == ARCH_OK && arch_node_id(node) == 0) {
         const nn_schema *schema = nn_dataset_schema(data);
         size_t width = nn_schema_inputs(schema) + nn_schema_outputs(schema);
-        t->seconds = arch_time() - start;
+        t->seconds = seconds;
         t->matrix_bytes = (double)(nn_dataset_rows(data) * width * sizeof(float));
     }
     return status;

@@ -28,11 +28,10 @@ static arch_status measure(arch_node *node, void *arg)
 
     double seconds[ROUNDS];
     for (int round = 0; round < ROUNDS; round++) {
-        arch_barrier(arch_world(node));
-        double start = arch_time();
+        double start = arch_team_time(arch_world(node));
         for (size_t k = 0; k < cues.count; k++)
             nn_memory_recall(memory, nn_bit_list_at(&cues, k), NULL, nn_bit_list_at(&answers, k));
-        seconds[round] = (arch_time() - start) / (double)cues.count;
+        seconds[round] = (arch_team_time(arch_world(node)) - start) / (double)cues.count;
     }
     if (arch_node_id(node) != 0)
         return ARCH_OK;

@@ -99,14 +99,13 @@ static arch_status time_ours(arch_node *node, void *arg)
     spread_matrix *c = operand(node, p->type, p->m, p->n, false);
     double start = 0;
     for (int i = -warm_ups_of(p); i < repeats_of(p); i++) {
-        if (i == 0) {
-            arch_barrier(arch_world(node));
-            start = arch_time();
-        }
+        if (i == 0)
+            start = arch_team_time(arch_world(node));
         spread_gemm(c, 0, NULL, 1, (spread_op)p->transpose_a, a, (spread_op)p->transpose_b, b);
     }
+    double seconds = arch_team_time(arch_world(node)) - start;
     if (arch_node_id(node) == 0)
-        result->seconds = (arch_time() - start) / repeats_of(p);
+        result->seconds = seconds / repeats_of(p);
     return ARCH_OK;
 }
 

@@ -178,13 +178,12 @@ static arch_status factor_ours(arch_node *node, void *arg)
     spread_matrix_create(node, j->problem->type, n, n, &options, &a);
     spread_apply(a, fill_block, j);
 
-    arch_barrier(arch_world(node));
-    double start = arch_time();
+    double start = arch_team_time(arch_world(node));
     arch_status status =
         j->problem->cholesky ? spread_cholesky_factor(a, a) : spread_lu_factor(a, order, a);
-    arch_barrier(arch_world(node));
+    double seconds = arch_team_time(arch_world(node)) - start;
     if (arch_node_id(node) == 0)
-        j->got.seconds = arch_time() - start;
+        j->got.seconds = seconds;
     arch_barrier(arch_world(node));
     spread_apply(a, add_diagonal, j);
     return status;
