@@ -1,6 +1,7 @@
 /* Collectives. Each blocks, and is also a barrier of its team. Calls that differ between members in
  * kind, root, size, operation or algorithm are misuse. root is a member's number in the team. A
- * buffer that only the root uses may be NULL elsewhere.
+ * buffer that only the root uses may be NULL elsewhere. One that the call writes must be the node's
+ * own: it is misuse if another node passes it too, as happens with a static variable.
  *
  * Reductions combine the members pairwise along one fixed tree, ((0 1) (2 3)) ((4 5) ...), so their
  * bits depend on the team alone: not on workers, ranks, timing or the algorithm. */
