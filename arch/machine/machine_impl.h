@@ -140,7 +140,7 @@ arch_status arch_statics_open(arch_machine *machine, arch_body *body);
 void arch_statics_close(arch_machine *machine);
 
 /* A worker runs threads only between these two. */
-void arch_statics_acquire(arch_statics *statics);
+void arch_statics_acquire(arch_statics *self);
 void arch_statics_release(void);
 
 /* The node has been running. Fails the run if it has changed what another node has. */

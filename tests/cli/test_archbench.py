@@ -76,7 +76,7 @@ class Archbench(ProgramTest):
     @needs_mpi
     @unittest.skipUnless(len(os.sched_getaffinity(0)) > 1, "needs two cores")
     def test_cores_that_the_launcher_leaves_idle_are_pointed_out_once(self):
-        for binding, times in ("core", 1), ("none", 0):
+        for binding, times in ("hwthread", 1), ("none", 0):
             result = self.call("sum", "--dimension", "1-3", "--lengths", 4, "--repetitions", 1,
                                ranks=1, launcher=["--bind-to", binding])
             self.assertEqual(result.stderr.count("--bind-to none"), times, result.stderr)
