@@ -21,7 +21,7 @@ objects = $(foreach f,$1,$(addprefix $(BUILD)/obj/$(basename $f),\
             $(if $(call typed,$f),.32.o .64.o,.o)))
 
 PROGRAM_DIRS := $(wildcard arch/archbench nn/nnsim)
-LEFT_OUT := $(if $(MPI_COMMAND),,arch/transport/mpi/% tests/programs/mpi_%) \
+LEFT_OUT := $(if $(MPI_COMMAND),,arch/mpi/% arch/run/guest.c tests/programs/mpi_%) \
             $(if $(SCALAPACK_LIBS),,blas/pblas/% tests/pblas/%)
 
 SOURCES.arch := $(filter-out $(PROGRAM_DIRS:=/%),$(call sources,arch))
@@ -61,7 +61,7 @@ step = @mkdir -p $(@D)$(if $(filter 1,$(V)),; set -x;,; printf '  %-4s %s\n' $1 
 # The flags that depend on where a source lives.
 source_flags = $(if $(filter $1,$(LIBRARY_SOURCES)),$(LIBRARY_FLAGS)) \
                $(if $(filter tests/%,$(call typed,$1)),-Wno-psabi) \
-               $(if $(filter arch/thread/context.c,$1),$(SWITCH_FLAGS.$(MACHINE))) \
+               $(if $(filter arch/core/thread/context.c,$1),$(SWITCH_FLAGS.$(MACHINE))) \
                $(ISA_FLAGS.$(call isa,$1,$(ISAS.$(MACHINE))))
 compile = $(call step,CC) $(COMPILE) $(call source_flags,$<) $(EXTRA_FLAGS) $1 -MMD -MP -c $< -o $@
 

@@ -8,7 +8,7 @@ MPIRUN ?= $(subst mpicc,mpirun,$(MPICC))
 CFLAGS ?= -O2 -g
 JOBS ?= $(shell nproc)
 
-VERSION := $(shell sed -n 's/^.define ARCH_VERSION "\(.*\)"$$/\1/p' arch/machine/api.h)
+VERSION := $(shell sed -n 's/^.define ARCH_VERSION "\(.*\)"$$/\1/p' arch/base/api.h)
 MAJOR := $(firstword $(subst ., ,$(VERSION)))
 
 ifdef SANITIZE

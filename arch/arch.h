@@ -10,34 +10,28 @@
 #ifndef ARCH_ARCH_H
 #define ARCH_ARCH_H
 
-#include "arch/machine/api.h"
-#include "arch/machine/error.h"
-#include "arch/machine/memory.h"
-#include "arch/machine/print.h"
-#include "arch/machine/run.h"
-
-#include "arch/thread/thread.h"
-
-#include "arch/process/process.h"
-
-#include "arch/channel/channel.h"
-#include "arch/channel/message.h"
-
-#include "arch/remote/remote.h"
-
-#include "arch/barrier/barrier.h"
-#include "arch/barrier/team.h"
-
-#include "arch/collective/collective.h"
-#include "arch/collective/op.h"
-
 #include "arch/array/array.h"
-
 #include "arch/balance/balancer.h"
 #include "arch/balance/ordered_sum.h"
-
-#include "arch/model/account.h"
-#include "arch/model/model.h"
-#include "arch/model/rehearsal.h"
+#include "arch/barrier/barrier.h"
+#include "arch/barrier/team.h"
+#include "arch/base/api.h"
+#include "arch/base/error.h"
+#include "arch/base/op.h"
+#include "arch/collective/collective.h"
+#include "arch/collective/print.h"
+#include "arch/collective/rehearsal.h"
+#include "arch/core/channel/channel.h"
+#include "arch/core/channel/message.h"
+#include "arch/core/machine/memory.h"
+#include "arch/core/machine/node.h"
+#include "arch/core/model/account.h"
+#include "arch/core/model/model.h"
+#include "arch/core/thread/thread.h"
+#include "arch/core/transport/transfer.h"
+#include "arch/host/host.h"
+#include "arch/process/process.h"
+#include "arch/remote/remote.h"
+#include "arch/run/run.h"
 
 #endif

@@ -1,4 +1,9 @@
-#include "arch/arch.h"
+#include "arch/balance/balancer.h"
+
+#include "arch/collective/collective.h"
+#include "arch/core/machine/memory.h"
+#include "arch/core/machine/node.h"
+#include "arch/core/model/account.h"
 
 #include <assert.h>
 #include <math.h>

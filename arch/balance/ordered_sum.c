@@ -1,7 +1,11 @@
 /* The terms travel to whoever adds them, because partial sums would fix an order. Few terms go to
  * member 0. Many are cut into slices of columns, one for each member, so that no member has to
  * receive, hold or add them all. */
-#include "arch/arch.h"
+#include "arch/balance/ordered_sum.h"
+
+#include "arch/collective/collective.h"
+#include "arch/core/machine/memory.h"
+#include "arch/core/model/account.h"
 
 #include <string.h>
 

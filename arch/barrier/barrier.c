@@ -1,6 +1,6 @@
 #include "arch/barrier/team_impl.h"
 
-#include "arch/model/model.h"
+#include "arch/core/model/model.h"
 
 #include <limits.h>
 

@@ -1,6 +1,4 @@
-#include "arch/collective/collective_impl.h"
-
-#include <stdlib.h>
+#include "arch/barrier/team_impl.h"
 
 enum { TEAM_KEYS = 2 };
 
@@ -80,9 +78,8 @@ int arch_team_index_of(const arch_team *team, int node)
     return index;
 }
 
-/* The caller's handle on the team of these nodes; NULL with ARCH_ENOMEM. */
-static arch_team *create(arch_node *node, uint64_t id, const char *title, const int *members,
-                         int size)
+arch_team *arch_team_create(arch_node *node, uint64_t id, const char *title, const int *members,
+                            int size)
 {
     roster_plan plan = {node->machine, members, size};
     arch_team *team = arch_alloc(node, 1, sizeof *team);
@@ -125,7 +122,7 @@ static arch_team *create_standing(arch_node *node, arch_standing_team kind)
         if (belongs(node, kind, other))
             members[size++] = other;
     uint64_t id = arch_mix(arch_mix(TEAM_KEYS, kind), (uint64_t)members[0]);
-    arch_team *team = create(node, id, titles[kind], members, size);
+    arch_team *team = arch_team_create(node, id, titles[kind], members, size);
     arch_free(members);
     if (!team)
         arch_abort(ARCH_ENOMEM, "%s", arch_error_message());
@@ -161,54 +158,6 @@ arch_team *arch_column_team(arch_node *node)
 arch_team *arch_local_team(arch_node *node)
 {
     return standing(node, ARCH_LOCAL);
-}
-
-typedef struct {
-    int color, key, index;
-} choice;
-
-static int by_key(const void *left, const void *right)
-{
-    const choice *a = left;
-    const choice *b = right;
-    return a->key != b->key ? (a->key > b->key) - (a->key < b->key) : a->index - b->index;
-}
-
-/* Reorders choices. */
-static arch_team *create_of_color(arch_team *parent, choice *choices, int color)
-{
-    int *members = arch_alloc(parent->node, (size_t)parent->size, sizeof(int));
-    if (!members)
-        return NULL;
-    int size = 0;
-    for (int i = 0; i < parent->size; i++)
-        if (choices[i].color == color)
-            choices[size++] = choices[i];
-    qsort(choices, (size_t)size, sizeof *choices, by_key);
-    for (int i = 0; i < size; i++)
-        members[i] = parent->roster->members[choices[i].index];
-    uint64_t id = arch_mix(arch_mix(parent->id, parent->sequence), (uint64_t)color);
-    arch_team *team = create(parent->node, id, "a split team", members, size);
-    arch_free(members);
-    return team;
-}
-
-arch_status(arch_team_split)(arch_team *parent, int color, int key, arch_team **team)
-{
-    ARCH_REQUIRE(parent);
-    ARCH_REQUIRE(team);
-    choice own = {color, key, parent->index};
-    choice *choices = arch_alloc_or_abort(parent->node, (size_t)parent->size, sizeof own);
-    arch_allgather_as(__func__, parent, &own, choices, sizeof own);
-    *team = color < 0 ? NULL : create_of_color(parent, choices, color);
-    arch_free(choices);
-    arch_status status =
-        arch_agree_as(__func__, parent, 0, *team || color < 0 ? ARCH_OK : ARCH_ENOMEM);
-    if (status != ARCH_OK) {
-        arch_team_destroy(*team);
-        *team = NULL;
-    }
-    return status;
 }
 
 void(arch_team_destroy)(arch_team *team)

@@ -3,7 +3,7 @@
 #ifndef ARCH_BARRIER_TEAM_H
 #define ARCH_BARRIER_TEAM_H
 
-#include "arch/machine/error.h"
+#include "arch/base/error.h"
 
 ARCH_BEGIN_API
 
@@ -14,10 +14,6 @@ arch_team *arch_world(arch_node *node);
 arch_team *arch_row_team(arch_node *node);
 arch_team *arch_column_team(arch_node *node);
 arch_team *arch_local_team(arch_node *node);
-
-/* Makes a team of the members that give the same color, ordered by key and then as in parent. Those
- * that give a negative color get NULL. Collective over parent; blocks. Fails with ARCH_ENOMEM. */
-arch_status arch_team_split(arch_team *parent, int color, int key, arch_team **team);
 
 /* Frees the caller's handle on a team made by arch_team_split. Does not wait. Accepts NULL. */
 void arch_team_destroy(arch_team *team);
@@ -32,7 +28,6 @@ arch_node *arch_team_node(const arch_team *team);
 
 ARCH_END_API
 
-#define arch_team_split(...) (ARCH_HERE, arch_team_split(__VA_ARGS__))
 #define arch_team_destroy(...) (ARCH_HERE, arch_team_destroy(__VA_ARGS__))
 #define arch_team_member(...) (ARCH_HERE, arch_team_member(__VA_ARGS__))
 

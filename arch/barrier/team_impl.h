@@ -13,8 +13,8 @@
 #define ARCH_BARRIER_TEAM_IMPL_H
 
 #include "arch/barrier/barrier.h"
-#include "arch/channel/message_impl.h"
-#include "arch/collective/collective.h"
+#include "arch/base/op.h"
+#include "arch/core/channel/message_impl.h"
 
 typedef enum {
     ARCH_BROADCAST,
@@ -134,6 +134,10 @@ static inline size_t arch_piece_offset(const arch_call *call, int member)
 }
 
 /* ---- team.c ---- */
+
+/* The caller's handle on the team of these nodes; NULL with ARCH_ENOMEM. */
+arch_team *arch_team_create(arch_node *node, uint64_t id, const char *title, const int *members,
+                            int size);
 
 /* At least so many bytes, with arbitrary contents. Ends the run if memory runs out. */
 void *arch_buffer_reserve(arch_node *node, arch_buffer *buffer, size_t bytes);

@@ -1,7 +1,7 @@
 /* Messages between the islands of a team. Islands pass on only complete subtrees of the fixed tree,
  * so a reduction has the same bits however the members are divided among them. */
 #include "arch/barrier/team_impl.h"
-#include "arch/model/model.h"
+#include "arch/core/model/model.h"
 
 #include <stdlib.h>
 

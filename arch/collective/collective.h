@@ -9,9 +9,13 @@
 #define ARCH_COLLECTIVE_COLLECTIVE_H
 
 #include "arch/barrier/team.h"
-#include "arch/collective/op.h"
+#include "arch/base/op.h"
 
 ARCH_BEGIN_API
+
+/* Returns ARCH_OK if every member passed that. Otherwise all get the status and the message of the
+ * first member that failed. */
+arch_status arch_agree(arch_team *team, arch_status status);
 
 /* Copies the root's data to every member. */
 void arch_broadcast(arch_team *team, void *data, size_t bytes, int root);
@@ -49,6 +53,10 @@ void arch_alltoall_varying(arch_team *team, const void *in, const size_t *in_siz
  * from the member whose number differs from the caller's in bit k. */
 void arch_exchange_neighbors(arch_team *team, const void *in, void *out, size_t bytes);
 
+/* Makes a team of the members that give the same color, ordered by key and then as in parent. Those
+ * that give a negative color get NULL. Fails with ARCH_ENOMEM. */
+arch_status arch_team_split(arch_team *parent, int color, int key, arch_team **team);
+
 /* A way to carry out some of the collectives. */
 typedef enum {
     /* The default, for every collective: through memory within a rank, by trees between ranks. */
@@ -75,6 +83,7 @@ arch_status arch_team_use(arch_team *team, arch_algorithm algorithm);
 
 ARCH_END_API
 
+#define arch_agree(...) (ARCH_HERE, arch_agree(__VA_ARGS__))
 #define arch_broadcast(...) (ARCH_HERE, arch_broadcast(__VA_ARGS__))
 #define arch_reduce(...) (ARCH_HERE, arch_reduce(__VA_ARGS__))
 #define arch_allreduce(...) (ARCH_HERE, arch_allreduce(__VA_ARGS__))
@@ -89,6 +98,7 @@ ARCH_END_API
 #define arch_alltoall(...) (ARCH_HERE, arch_alltoall(__VA_ARGS__))
 #define arch_alltoall_varying(...) (ARCH_HERE, arch_alltoall_varying(__VA_ARGS__))
 #define arch_exchange_neighbors(...) (ARCH_HERE, arch_exchange_neighbors(__VA_ARGS__))
+#define arch_team_split(...) (ARCH_HERE, arch_team_split(__VA_ARGS__))
 #define arch_team_use(...) (ARCH_HERE, arch_team_use(__VA_ARGS__))
 
 #endif

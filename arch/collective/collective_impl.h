@@ -3,6 +3,7 @@
 #define ARCH_COLLECTIVE_COLLECTIVE_IMPL_H
 
 #include "arch/barrier/team_impl.h"
+#include "arch/collective/collective.h"
 
 /* Carries out team->call, which has been checked and begun. It must start with a meeting that
  * reaches all islands, so that mismatched calls are caught before any data is trusted. */

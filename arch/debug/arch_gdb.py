@@ -15,7 +15,7 @@ import gdb.unwinder  # type: ignore
 
 Value = Any
 
-# The words of saved_frame in arch/thread/context.c, and the register that each holds.
+# The words of saved_frame in arch/core/thread/context.c, and the register that each holds.
 SAVED_FRAMES: Dict[str, List[Optional[str]]] = {
     "i386:x86-64": [None, "r15", "r14", "r13", "r12", "rbx", "rbp", "pc"],
     "aarch64": [*(f"x{n}" for n in range(19, 30)), "pc", *[None] * 10],

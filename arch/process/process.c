@@ -1,6 +1,6 @@
 #include "arch/process/process.h"
 
-#include "arch/machine/machine_impl.h"
+#include "arch/core/machine/machine_impl.h"
 
 /* The processes of one arch_par. */
 typedef struct {

@@ -3,7 +3,7 @@
 #ifndef ARCH_PROCESS_PROCESS_H
 #define ARCH_PROCESS_PROCESS_H
 
-#include "arch/thread/thread.h"
+#include "arch/core/thread/thread.h"
 
 ARCH_BEGIN_API
 

@@ -11,12 +11,10 @@
 #ifndef ARCH_REMOTE_REMOTE_H
 #define ARCH_REMOTE_REMOTE_H
 
-#include "arch/machine/error.h"
+#include "arch/base/error.h"
+#include "arch/core/transport/transfer.h"
 
 ARCH_BEGIN_API
-
-/* A block of memory on every node. */
-typedef struct arch_segment arch_segment;
 
 /* A byte of one node's block. */
 typedef struct {
@@ -24,12 +22,6 @@ typedef struct {
     int owner;
     size_t offset;
 } arch_address;
-
-/* rows runs of bytes each, whose starts lie so many bytes apart at either end of a transfer. */
-typedef struct {
-    size_t rows, bytes;
-    size_t remote_stride, local_stride;
-} arch_strides;
 
 /* Makes an address. It is checked when it is used. */
 static inline arch_address arch_at(arch_segment *segment, int owner, size_t offset)
@@ -72,9 +64,6 @@ void arch_get_strided(arch_address from, void *to, arch_strides strides, arch_re
 void arch_put_strided(arch_address to, const void *from, arch_strides strides,
                       arch_request *request);
 
-/* Blocks until the node's earlier puts are visible to everybody. */
-void arch_fence(arch_node *node);
-
 /* The calls below are atomic with respect to each other. Their addresses must be aligned for the
  * type, which for counters is int64_t. */
 
@@ -107,7 +96,6 @@ ARCH_END_API
 #define arch_put_start(...) (ARCH_HERE, arch_put_start(__VA_ARGS__))
 #define arch_get_strided(...) (ARCH_HERE, arch_get_strided(__VA_ARGS__))
 #define arch_put_strided(...) (ARCH_HERE, arch_put_strided(__VA_ARGS__))
-#define arch_fence(...) (ARCH_HERE, arch_fence(__VA_ARGS__))
 #define arch_accumulate(...) (ARCH_HERE, arch_accumulate(__VA_ARGS__))
 #define arch_fetch_add(...) (ARCH_HERE, arch_fetch_add(__VA_ARGS__))
 #define arch_compare_swap(...) (ARCH_HERE, arch_compare_swap(__VA_ARGS__))

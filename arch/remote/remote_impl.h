@@ -1,7 +1,8 @@
 #ifndef ARCH_REMOTE_REMOTE_IMPL_H
 #define ARCH_REMOTE_REMOTE_IMPL_H
 
-#include "arch/transport/transport_impl.h"
+#include "arch/core/transport/transport_impl.h"
+#include "arch/remote/remote.h"
 
 typedef struct {
     char *start; /* in the owner's address space */
@@ -19,12 +20,6 @@ struct arch_segment {
  * agree on, have this digest. If status is a failure, all nodes fail. */
 arch_status arch_segment_create_as(const char *caller, uint64_t digest, arch_node *node,
                                    arch_status status, size_t bytes, arch_segment **segment);
-
-/* Prepares a new node for atomic accesses to its memory. */
-void arch_atomics_init(arch_node *node);
-
-/* Blocks until a counter of the node has reached value, and returns what it holds. */
-int64_t arch_counter_await(arch_node *node, const int64_t *counter, int64_t value);
 
 /* The node that calls with segment, after the checks of arch_enter. */
 static inline arch_node *arch_enter_segment(const arch_segment *segment)

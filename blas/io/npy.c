@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "arch/machine/try_impl.h"
+#include "arch/base/try_impl.h"
 #include "blas/element_impl.h"
 
 static const char magic[] = "\x93NUMPY";

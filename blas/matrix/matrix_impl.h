@@ -2,7 +2,7 @@
 #ifndef BLAS_MATRIX_MATRIX_IMPL_H
 #define BLAS_MATRIX_MATRIX_IMPL_H
 
-#include "arch/machine/try_impl.h"
+#include "arch/base/try_impl.h"
 #include "blas/element_impl.h"
 #include "blas/kernels/kernels_impl.h"
 #include "blas/matrix/axis_impl.h"
@@ -91,7 +91,7 @@ static inline int spread_matrix_node(const spread_matrix *a, spread_run row, spr
 spread_matrix spread_matrix_part(const spread_matrix *a, size_t row, size_t column, size_t rows,
                                  size_t columns);
 
-/* A view on elements that the program has lent to a guest (see arch/transport/guest_impl.h), for
+/* A view on elements that the program has lent to a guest (see arch/run/guest_impl.h), for
  * products and element-wise operators. The storage needs only its segment and `lent`. */
 spread_matrix spread_matrix_borrow(arch_node *node, arch_type type, spread_storage *storage,
                                    const spread_axis axis[2], int origin);

@@ -2,7 +2,7 @@
 #ifndef BLAS_PBLAS_PBLAS_IMPL_H
 #define BLAS_PBLAS_PBLAS_IMPL_H
 
-#include "arch/transport/guest_impl.h"
+#include "arch/run/guest_impl.h"
 #include "blas/pblas/scalapack_impl.h"
 #include "blas/product/plan_impl.h"
 

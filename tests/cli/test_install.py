@@ -12,7 +12,7 @@ import support
 from support import ROOT, output_of
 
 CC = os.environ.get("CC") or "cc"
-VERSION = re.search(r'ARCH_VERSION "(.*)"', (ROOT / "arch/machine/api.h").read_text())[1]
+VERSION = re.search(r'ARCH_VERSION "(.*)"', (ROOT / "arch/base/api.h").read_text())[1]
 TARBALL = f"arch-{VERSION}.tar.gz"
 EXAMPLES = {"arch": "hello", "arch-blas": "matmul", "arch-nn": "fit_and_predict"}
 
@@ -128,7 +128,7 @@ class Install(Installation):
                                                for command in commands),
             "man1/archbench.1": output_of(support.program("archbench"), "--help"),
             "man7/libarch.7": " ".join(re.findall(r'"(ARCH_[A-Z_]+)"',
-                                                  (ROOT / "arch/machine/settings.c").read_text())),
+                                                  (ROOT / "arch/run/settings.c").read_text())),
         }
         for name, text in said.items():
             path = self.prefix / "share/man" / name

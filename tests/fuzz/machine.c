@@ -1,7 +1,7 @@
 /* Machine files, and the settings of the environment, which are parts such as "@@ARCH_GRID 2x2". */
 #include "tests/fuzz/fuzz.h"
 
-#include "arch/machine/machine_impl.h"
+#include "arch/run/run_impl.h"
 #include "blas/kernels/kernels_impl.h"
 
 #include <stdio.h>

@@ -1,0 +1,132 @@
+/* The vocabulary that every other folder of the runtime is written in. */
+#ifndef ARCH_BASE_BASE_IMPL_H
+#define ARCH_BASE_BASE_IMPL_H
+
+#include "arch/base/try_impl.h"
+
+#include <stdarg.h>
+#include <string.h>
+
+/* ---- Failures (error.c) ---- */
+
+enum { ARCH_MESSAGE_SIZE = 8192 };
+
+/* The record of a failure. */
+typedef struct {
+    arch_status status;
+    int node;
+    size_t cause; /* where in message the cause begins */
+    char message[ARCH_MESSAGE_SIZE];
+} arch_failure;
+
+/* The caller's record, for writing; see arch_error_status. */
+arch_failure *arch_own_failure(void);
+
+/* Makes sure that the caller's record explains status, which who has returned. */
+arch_failure *arch_explained_failure(arch_status status, const char *who);
+
+/* How errors reach a run, which lies above them. A worker sets this for its pthread. */
+typedef struct {
+    /* The running node's record and number, or NULL if no node is running. */
+    arch_failure *(*record)(int *node);
+    /* Ends the run, and returns only if no node is running. */
+    void (*abort)(arch_status status, const char *format, va_list arguments);
+} arch_error_ops;
+extern _Thread_local const arch_error_ops *arch_error_handler;
+
+/* ---- Text built piece by piece in a buffer of fixed size, and cut off when that is full ---- */
+
+typedef struct {
+    char *start;
+    size_t size, length;
+} arch_text;
+
+arch_text arch_text_in(char *buffer, size_t size);
+void arch_text_add(arch_text *text, const char *format, ...) ARCH_PRINTF(2);
+void arch_text_add_list(arch_text *text, const char *format, va_list arguments);
+
+/* Adds "node 3" or "nodes 0-2, 5" for an ascending list. */
+void arch_text_add_nodes(arch_text *text, const int *nodes, int count);
+
+/* ---- Circular lists whose links live inside their items ---- */
+
+/* Both an item's link and a list's head. */
+typedef struct arch_link {
+    struct arch_link *next, *previous;
+} arch_link;
+
+/* The object of type T whose member is at pointer. */
+#define ARCH_OWNER(pointer, T, member) ((T *)(void *)((char *)(pointer)-offsetof(T, member)))
+
+/* Visits each link; the body must stop once it removes one. */
+#define ARCH_EACH(at, list) for (arch_link * (at) = (list)->next; (at) != (list); (at) = (at)->next)
+
+static inline void arch_list_init(arch_link *list)
+{
+    list->next = list->previous = list;
+}
+
+static inline bool arch_list_empty(const arch_link *list)
+{
+    return list->next == list;
+}
+
+static inline void arch_list_insert_after(arch_link *place, arch_link *item)
+{
+    item->previous = place;
+    item->next = place->next;
+    place->next->previous = item;
+    place->next = item;
+}
+
+static inline void arch_list_append(arch_link *list, arch_link *item)
+{
+    arch_list_insert_after(list->previous, item);
+}
+
+/* Leaves item linked to itself, so that removing it again is harmless. */
+static inline void arch_list_remove(arch_link *item)
+{
+    item->previous->next = item->next;
+    item->next->previous = item->previous;
+    arch_list_init(item);
+}
+
+/* Removes and returns the first item, or NULL. */
+static inline arch_link *arch_list_take(arch_link *list)
+{
+    arch_link *item = list->next;
+    if (item == list)
+        return NULL;
+    list->next = item->next;
+    item->next->previous = list;
+    arch_list_init(item);
+    return item;
+}
+
+/* ---- Small helpers ---- */
+
+/* memmove, where no bytes may come with a NULL pointer. */
+static inline void arch_copy(void *to, const void *from, size_t bytes)
+{
+    if (bytes && to != from)
+        memmove(to, from, bytes);
+}
+
+/* Mixes value into a key or a digest. */
+static inline uint64_t arch_mix(uint64_t digest, uint64_t value)
+{
+    uint64_t z = digest * 0x9E3779B97F4A7C15U + value + 1;
+    z = (z ^ z >> 30) * 0xBF58476D1CE4E5B9U;
+    z = (z ^ z >> 27) * 0x94D049BB133111EBU;
+    return z ^ z >> 31;
+}
+
+static inline uint64_t arch_mix_text(uint64_t digest, const char *text)
+{
+    for (; *text; text++)
+        digest = digest * 0x100000001B3U ^ (unsigned char)*text;
+    return arch_mix(digest, 0);
+}
+
+#endif

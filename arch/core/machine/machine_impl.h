@@ -1,0 +1,202 @@
+/* The machine: all that one run holds in this process. */
+#ifndef ARCH_CORE_MACHINE_MACHINE_IMPL_H
+#define ARCH_CORE_MACHINE_MACHINE_IMPL_H
+
+#include "arch/core/machine/memory.h"
+#include "arch/core/model/account.h"
+#include "arch/core/thread/thread_impl.h"
+#include "arch/core/transport/transfer.h"
+#include "arch/host/host_impl.h"
+
+enum { ARCH_SHARED_BUCKETS = 256, ARCH_WRITE_SLOTS = 509 };
+
+typedef struct arch_transport arch_transport;
+typedef struct arch_statics arch_statics;
+
+/* Messages that nobody has asked for yet, and receives that no message has met yet. */
+typedef struct {
+    arch_link packets, receives;
+} arch_mailbox;
+
+typedef enum {
+    ARCH_WORLD,
+    ARCH_ROW,
+    ARCH_COLUMN,
+    ARCH_LOCAL,
+    ARCH_STANDING_TEAMS
+} arch_standing_team;
+
+/* All that a node has given to arch_require_same, and its latest call. */
+typedef struct {
+    uint64_t digest;
+    const char *what;
+    arch_site site;
+} arch_sameness;
+
+struct arch_node {
+    alignas(ARCH_CACHE_LINE) arch_machine *machine;
+    arch_worker *worker;
+    int id;
+    bool has_turn;   /* is in its worker's ring */
+    bool unfenced;   /* has made puts that may not be visible yet */
+    arch_link ready; /* threads, by priority */
+    arch_team *teams[ARCH_STANDING_TEAMS];
+    arch_sameness sameness;
+    arch_link threads; /* those that have not ended */
+    unsigned threads_made;
+
+    arch_link allocations; /* oldest first */
+    struct arch_local_entry *locals;
+
+    arch_mailbox mail, team_mail;
+    arch_link channel_ends; /* of channels to other nodes */
+    struct arch_channel_tally *channel_tallies;
+    uint64_t alt_count;
+
+    uint64_t segments_made;
+    unsigned gets_made;
+    arch_request puts;                       /* that other ranks have not confirmed */
+    struct arch_delay *delayed;              /* puts that the private transport holds back */
+    arch_thread *counter_watchers;           /* in arch_signal_wait */
+    struct arch_open_request *open_requests; /* oldest first; see request.c */
+    size_t open_count, open_capacity;
+
+    arch_stats stats;
+    double waiting_since; /* 0 while some thread is ready */
+    arch_failure *failure;
+
+    /* Under a model, in virtual seconds. */
+    double clock;
+    double just_waited;    /* since it last did anything */
+    double last_signal;    /* when the latest addition to its memory arrives */
+    double *last_arrivals; /* of its packets, by receiver */
+
+    /* Taken by whoever makes an atomic access to this node's memory. */
+    alignas(ARCH_CACHE_LINE) pthread_mutex_t atomic_lock;
+    bool watched; /* some thread wants to hear of the next one */
+    arch_event counter_changed;
+};
+
+/* Where a logical node lives. */
+typedef struct {
+    int place, rank;
+    arch_node *node; /* NULL on another rank */
+} arch_home;
+
+struct arch_machine {
+    arch_options options;
+    bool keeps_time;                    /* for statistics or a model */
+    struct arch_simulation *simulation; /* under a model */
+    arch_statics *statics;              /* with private memory */
+    bool crowded;                       /* its workers outnumber its cores */
+    bool may_spin;  /* within a thread: each worker has a core, and no clock would count it */
+    int node_count; /* over all ranks */
+    int rank, ranks;
+    int cores, all_cores; /* this rank's, and the sum over all */
+    int idle_cores;       /* see arch_idle_cores */
+    arch_home *homes;
+    arch_node *nodes;       /* those hosted here, by place */
+    arch_failure *failures; /* theirs; kept apart, since most are never touched */
+    int hosted;
+    arch_worker *workers;
+    int worker_count;
+    arch_transport *transport;
+    atomic_bool stopped;
+    arch_link in_machines;
+    arch_cpus cpus; /* that its workers may run on */
+
+    alignas(ARCH_CACHE_LINE) atomic_int nodes_running;
+    atomic_bool failed;
+    arch_failure failure; /* the first; read only once the workers have stopped */
+
+    pthread_mutex_t lock; /* for what follows, and for a worker's falling asleep */
+    int idle_workers;
+    struct arch_shared *shared[ARCH_SHARED_BUCKETS];
+
+    _Atomic(const char *) being_written[ARCH_WRITE_SLOTS]; /* see buffers.c */
+};
+
+/* ---- statics.c ---- */
+
+/* Sets machine->statics, if the static data of the program that body belongs to must be watched.
+ * Fails with ARCH_ENOMEM; close it even then. */
+arch_status arch_statics_open(arch_machine *machine, arch_body *body);
+void arch_statics_close(arch_machine *machine);
+
+/* A worker runs threads only between these two. */
+void arch_statics_acquire(arch_statics *self);
+void arch_statics_release(void);
+
+/* The node has been running. Fails the run if it has changed what another node has. */
+void arch_statics_end_turn(const arch_node *node);
+
+/* The runtime writes this memory for the node from now on, perhaps while another is running. */
+void arch_statics_lend_now(const arch_node *node, const void *memory, size_t bytes);
+static inline void arch_statics_lend(const arch_node *node, const void *memory, size_t bytes)
+{
+    if (node->machine->statics)
+        arch_statics_lend_now(node, memory, bytes);
+}
+
+/* ---- failure.c ---- */
+
+extern const arch_error_ops arch_errors_of_nodes;
+
+/* Tells the workers to stop. */
+void arch_machine_stop(arch_machine *machine);
+
+/* Stops the run, and keeps this failure unless there has been one. node may be ARCH_NONE and site
+ * NULL. Safe on any pthread. */
+void arch_machine_fail(arch_machine *machine, arch_status status, int node, const arch_site *site,
+                       const char *format, ...) ARCH_PRINTF(5);
+
+/* What ARCH_TRAP asks for. */
+void arch_trap(const arch_failure *failure);
+
+/* ---- memory.c ---- */
+
+/* As arch_alloc, for a handler: it may run on the stack of any thread of the node's worker. */
+void *arch_alloc_unchecked(arch_node *node, size_t count, size_t size);
+
+/* As arch_alloc, but ends the run on failure. */
+void *arch_alloc_or_abort(arch_node *node, size_t count, size_t size);
+
+void arch_memory_finalize_all(arch_node *node);
+void arch_memory_free_all(arch_node *node);
+
+/* ---- shared.c ---- */
+
+/* The one object of this process with this key. The first node to ask allocates it, zeroed, and
+ * calls init if that is not NULL; the last to release it frees it. NULL with ARCH_ENOMEM. */
+void *arch_shared_acquire(arch_machine *machine, uint64_t key, size_t bytes,
+                          void (*init)(void *object, const void *arg), const void *arg);
+void arch_shared_release(arch_machine *machine, void *object);
+void arch_shared_free_all(arch_machine *machine);
+uint64_t arch_shared_key(const void *object);
+
+/* ---- node.c ---- */
+
+/* The number of nodes that resolved options give to a job with so many cores. */
+int arch_nodes_asked_for(const arch_options *options, int cores);
+
+ARCH_NORETURN void arch_refuse_entry(const arch_node *node);
+
+/* Begins a public call on node, or on something that it holds: checks that the caller is a thread
+ * of that node, that its stack has room and that the run is still going. */
+static inline arch_thread *arch_enter(const arch_node *node)
+{
+    arch_thread *self = arch_running;
+    if (!self || self->node != node)
+        arch_refuse_entry(node);
+    uintptr_t depth = (uintptr_t)__builtin_frame_address(0) - (uintptr_t)self->context->low;
+    if (depth < ARCH_STACK_RESERVE || depth > self->context->size)
+        arch_overflow();
+    if (atomic_load_explicit(&node->machine->stopped, memory_order_relaxed))
+        arch_leave();
+    return self;
+}
+
+/* Ends the run unless other is the number of a node. role says what it is to the call. */
+void arch_check_node(const arch_node *node, int other, const char *role);
+
+#endif

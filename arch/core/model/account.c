@@ -1,0 +1,102 @@
+/* The accounting hook: counts for the statistics, and passes on to the model if there is one. */
+#include "arch/core/model/model_impl.h"
+
+#include <math.h>
+
+static bool is_modelled(const arch_node *node)
+{
+    return node->machine->simulation != NULL;
+}
+
+void(arch_charge)(arch_node *node, const arch_work *work)
+{
+    arch_enter(node);
+    ARCH_REQUIRE(work);
+    const double amounts[] = {work->vector_flops, work->scalar_flops, work->functions,
+                              work->bytes_moved,  work->products,     work->seconds};
+    for (size_t i = 0; i < sizeof amounts / sizeof *amounts; i++)
+        if (!(amounts[i] >= 0 && isfinite(amounts[i])))
+            ARCH_MISUSE("cannot charge an amount of %g", amounts[i]);
+    node->stats.flops += work->vector_flops + work->scalar_flops;
+    if (is_modelled(node))
+        arch_model_work(node, work);
+}
+
+arch_timing arch_account_transfer(arch_node *node, arch_transfer kind, int peer, size_t bytes)
+{
+    if (kind == ARCH_TRANSFER_DIRECT || (kind < ARCH_TRANSFER_DIRECT && peer != node->id)) {
+        node->stats.messages++;
+        node->stats.bytes += bytes;
+    }
+    if (!is_modelled(node) || kind == ARCH_TRANSFER_CHECK)
+        return (arch_timing){0, 0};
+    return arch_model_transfer(node, kind, peer, bytes);
+}
+
+void arch_account_receipt(arch_node *node, arch_timing timing)
+{
+    if (is_modelled(node))
+        arch_model_receive(node, timing);
+}
+
+void arch_account_completion(arch_node *node, double arrival)
+{
+    if (arrival > node->clock)
+        arch_model_communicate(node, arrival - node->clock);
+}
+
+void arch_account_reduction(arch_node *node, size_t elements)
+{
+    if (is_modelled(node))
+        arch_model_work(node, &(arch_work){.vector_flops = (double)elements});
+}
+
+void arch_account_barrier(arch_node *node)
+{
+    arch_model_communicate(node, node->machine->simulation->model.barrier_time);
+}
+
+void arch_account_yield(arch_node *node)
+{
+    if (is_modelled(node))
+        arch_model_wait_until(node, node->clock + node->machine->simulation->model.poll_time);
+}
+
+void arch_account_switch(arch_worker *worker, arch_node *node)
+{
+    if (worker->machine->simulation)
+        return;
+    double now = arch_time();
+    if (node) {
+        node->stats.compute_seconds += now - worker->switched;
+        if (arch_list_empty(&node->ready))
+            node->waiting_since = now;
+    }
+    worker->switched = now;
+}
+
+void arch_account_wake(arch_node *node)
+{
+    if (is_modelled(node)) {
+        arch_model_wait_until(node, node->machine->simulation->now);
+    } else if (node->waiting_since != 0) {
+        node->stats.waiting_seconds += arch_time() - node->waiting_since;
+        node->waiting_since = 0;
+    }
+}
+
+arch_stats arch_account_totals(const arch_node *node)
+{
+    arch_stats stats = node->stats;
+    stats.compute_seconds += stats.vector_seconds + stats.scalar_seconds;
+    return stats;
+}
+
+void arch_node_stats(const arch_node *node, arch_stats *stats)
+{
+    arch_enter(node);
+    ARCH_REQUIRE(stats);
+    *stats = arch_account_totals(node);
+    if (node->machine->keeps_time && !is_modelled(node))
+        stats->compute_seconds += arch_time() - node->worker->switched;
+}

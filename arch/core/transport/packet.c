@@ -1,0 +1,59 @@
+#include "arch/core/channel/message_impl.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+_Static_assert(offsetof(arch_packet, header) + sizeof(arch_header) == sizeof(arch_packet),
+               "the data follows the header, so that the two can travel as one");
+
+arch_packet *arch_packet_create(arch_machine *machine, arch_header header, bool with_room)
+{
+    size_t room = with_room ? header.bytes : 0;
+    arch_packet *packet = room < PTRDIFF_MAX ? malloc(sizeof *packet + room) : NULL;
+    if (!packet) {
+        arch_machine_fail(machine, ARCH_ENOMEM, header.from, NULL,
+                          "out of memory for a transfer of %zu bytes to node %d",
+                          (size_t)header.bytes, header.to);
+        return NULL;
+    }
+    packet->event.allocated = true;
+    packet->timing = (arch_timing){0, 0};
+    packet->header = header;
+    return packet;
+}
+
+arch_packet *arch_packet_compose(arch_node *node, const arch_header *header, arch_transfer transfer,
+                                 arch_bytes head, arch_bytes data)
+{
+    size_t bytes = data.count < PTRDIFF_MAX ? head.count + data.count : data.count;
+    arch_header whole = {header->kind, node->id, header->to, header->tag, header->context, bytes};
+    arch_packet *packet = arch_packet_create(node->machine, whole, true);
+    if (!packet)
+        return NULL;
+    packet->timing = arch_account_transfer(node, transfer, header->to, data.count);
+    arch_copy(arch_packet_data(packet), head.start, head.count);
+    arch_copy(arch_packet_data(packet) + head.count, data.start, data.count);
+    return packet;
+}
+
+void arch_packet_send(arch_node *node, const arch_header *header, arch_transfer transfer,
+                      arch_bytes head, arch_bytes data)
+{
+    arch_packet *packet = arch_packet_compose(node, header, transfer, head, data);
+    if (packet)
+        arch_transport_send(node->machine->transport, packet);
+}
+
+arch_worker *arch_packet_address(arch_machine *machine, arch_packet *packet)
+{
+    bool is_mail = packet->header.kind != ARCH_PACKET_CHANNEL;
+    packet->event.handle = is_mail ? arch_mail_arrives : arch_channel_packet_arrives;
+    packet->node = machine->homes[packet->header.to].node;
+    return packet->node->worker;
+}
+
+void arch_packets_free(arch_link *packets)
+{
+    for (arch_link *at; (at = arch_list_take(packets));)
+        free(ARCH_OWNER(at, arch_packet, link));
+}

@@ -1,0 +1,113 @@
+#include "arch/mpi/mpi_impl.h"
+#include "arch/run/guest_impl.h"
+#include "arch/run/run_impl.h"
+
+enum { STACK = 8 << 20 };
+
+struct arch_guest {
+    arch_machine machine;
+    arch_mpi_session session;
+};
+
+/* The thread of one call. */
+typedef struct {
+    arch_thread base;
+    arch_body *body;
+    void *arg;
+} visit;
+
+static arch_status visit_run(arch_thread *thread)
+{
+    visit *self = (visit *)thread;
+    return self->body(thread->node, self->arg);
+}
+
+static void visit_ended(arch_thread *thread)
+{
+    (void)thread;
+}
+
+static void visit_introduce(const arch_thread *thread, arch_text *text)
+{
+    (void)thread;
+    arch_text_add(text, "the body");
+}
+
+static const arch_thread_ops visit_ops = {visit_run, visit_ended, visit_introduce};
+
+/* Is the node's worker until its threads have ended. It polls as MPI_Wait would, and so yields the
+ * core when the program's MPI is set to. */
+static arch_status work(arch_machine *machine)
+{
+    arch_mpi *mpi = (arch_mpi *)machine->transport;
+    arch_this_worker = machine->workers;
+    for (;;) {
+        arch_run_ready(machine->workers);
+        if (!atomic_load(&machine->nodes_running) || atomic_load(&machine->failed))
+            break;
+        arch_transport_poll(machine->transport);
+    }
+    arch_this_worker = NULL;
+    if (atomic_load(&machine->failed))
+        return ARCH_FAIL(machine->failure.status, "%s", machine->failure.message);
+    arch_wire_rest(mpi);
+    return ARCH_OK;
+}
+
+arch_status arch_guest_call(arch_guest *guest, arch_body *body, void *arg)
+{
+    arch_machine *machine = &guest->machine;
+    visit thread = {.body = body, .arg = arg};
+    arch_status status = arch_thread_init(&thread.base, &visit_ops, machine->nodes, STACK, 0);
+    if (status != ARCH_OK)
+        return status;
+    atomic_store(&machine->nodes_running, 1);
+    arch_wake(&thread.base);
+    return work(machine);
+}
+
+static arch_status do_nothing(arch_node *node, void *arg)
+{
+    (void)node, (void)arg;
+    return ARCH_OK;
+}
+
+arch_status arch_guest_create(MPI_Comm communicator, int columns, arch_guest **guest)
+{
+    arch_guest *self = *guest = arch_alloc(NULL, 1, sizeof *self);
+    if (!self)
+        return ARCH_ENOMEM;
+    arch_mpi_session_join(&self->session, communicator);
+    self->session.cores = 1;
+    self->session.all_cores = self->session.ranks;
+
+    arch_machine *machine = &self->machine;
+    pthread_mutex_init(&machine->lock, NULL);
+    machine->options = (arch_options){.rows = self->session.ranks / columns,
+                                      .columns = columns,
+                                      .stack = STACK,
+                                      .kernel = "auto"};
+    arch_status status = arch_mpi_create(machine, &self->session, false);
+    if (status == ARCH_OK)
+        status = arch_machine_build(machine, do_nothing, NULL);
+    if (status == ARCH_OK) {
+        arch_wire_open((arch_mpi *)machine->transport);
+        status = work(machine);
+    }
+    if (status != ARCH_OK)
+        *guest = NULL; /* not freed, which would take the other ranks' help */
+    return status;
+}
+
+void arch_guest_destroy(arch_guest *guest)
+{
+    if (!guest)
+        return;
+    arch_mpi *mpi = (arch_mpi *)guest->machine.transport;
+    arch_wire_close(mpi);
+    arch_machine_dismantle(&guest->machine);
+    arch_mpi_destroy(mpi);
+    pthread_mutex_destroy(&guest->machine.lock);
+    MPI_Comm_free(&guest->session.communicator);
+    arch_free(guest);
+}
