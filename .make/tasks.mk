@@ -82,7 +82,7 @@ test-aarch64:
 # ---- Lint ----
 
 TREE := arch blas nn tests examples doc
-C_FILES = $(call find,$(TREE),%.c %.h)
+C_FILES = $(call find,$(TREE),%.c %.h %.inc)
 PYTHON_FILES = $(call find,$(TREE),%.py)
 TYPED_PYTHON_FILES = $(filter-out tests/%,$(PYTHON_FILES))
 SHELL_FILES = $(shell grep -rlIE '^\#!(/usr)?/bin/(env )?(ba)?sh' .ci .make $(wildcard $(TREE)))

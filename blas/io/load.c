@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "blas/io/file_impl.h"
+#include "blas/io/io.h"
 #include "blas/io/market_impl.h"
 #include "blas/io/npy_impl.h"
 #include "blas/io/read_ahead_impl.h"

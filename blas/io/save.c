@@ -3,6 +3,7 @@
 #include <strings.h>
 
 #include "blas/io/file_impl.h"
+#include "blas/io/io.h"
 #include "blas/io/locale_impl.h"
 #include "blas/io/npy_impl.h"
 #include "blas/io/outfile_impl.h"

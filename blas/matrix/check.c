@@ -93,16 +93,3 @@ void spread_check_list(const char *call, const spread_matrix *a, const size_t *l
                         entry, list[entry], SPREAD_SHAPE(a));
     }
 }
-
-void spread_check_direction(const char *call, const spread_matrix *a, spread_direction direction,
-                            const spread_vector *x)
-{
-    spread_check_pair(call, a, x);
-    bool vertical = direction == SPREAD_VERTICAL;
-    if (!vertical && direction != SPREAD_HORIZONTAL)
-        ARCH_MISUSE("%s: %d is not a direction", call, (int)direction);
-    if (spread_check_vector(call, x) != (vertical ? spread_columns(a) : spread_rows(a)))
-        ARCH_MISUSE(
-            "%s: the vector is %zu x %zu, but needs an element for each %s of the %zu x %zu matrix",
-            call, SPREAD_SHAPE(x), vertical ? "column" : "row", SPREAD_SHAPE(a));
-}

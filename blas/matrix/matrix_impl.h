@@ -5,8 +5,8 @@
 #include "arch/base/try_impl.h"
 #include "blas/element_impl.h"
 #include "blas/kernels/kernels_impl.h"
+#include "blas/matrix/access.h"
 #include "blas/matrix/axis_impl.h"
-#include "blas/spread.h"
 
 enum { SPREAD_ROW, SPREAD_COLUMN }; /* index the pairs of axes and of spans */
 
@@ -131,9 +131,6 @@ void spread_check_patch(const char *call, const spread_matrix *a, size_t row, si
 /* The given entries of the list are rows of `a`. */
 void spread_check_list(const char *call, const spread_matrix *a, const size_t *list,
                        spread_span entries);
-/* x is as long as the direction asks for. */
-void spread_check_direction(const char *call, const spread_matrix *a, spread_direction direction,
-                            const spread_vector *x);
 /* Returns the size. */
 size_t spread_check_vector(const char *call, const spread_vector *x);
 
@@ -159,10 +156,6 @@ void *spread_alloc(arch_node *node, size_t bytes);
 /* The node's workspace, with arbitrary contents. It is the caller's until its collective call ends
  * or it asks again. Unlike arch_scratch, it can be held while waiting. */
 void *spread_workspace(arch_node *node, size_t bytes);
-
-/* If *a overlaps c, points it at a new copy, which is also returned for the caller to destroy.
- * Otherwise returns NULL. Collective. */
-spread_matrix *spread_separate(const spread_matrix **a, const spread_matrix *c);
 
 /* Accounts for arithmetic in runs of `length`, at the rate of the space that `a` lives in. */
 void spread_charge(const spread_matrix *a, double flops, size_t length);

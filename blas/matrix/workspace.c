@@ -23,22 +23,6 @@ void *spread_workspace(arch_node *node, size_t bytes)
     return kept->memory;
 }
 
-spread_matrix *spread_separate(const spread_matrix **a, const spread_matrix *c)
-{
-    const spread_matrix *original = *a;
-    spread_matrix *copy = NULL;
-    if (!spread_matrix_overlap(original, c))
-        return NULL;
-    arch_status status =
-        spread_matrix_create(c->node, c->type, SPREAD_SHAPE(original), &c->storage->options, &copy);
-    if (status != ARCH_OK)
-        arch_abort(status, "cannot copy an operand that overlaps the result: %s",
-                   arch_error_message());
-    spread_copy(copy, original);
-    *a = copy;
-    return copy;
-}
-
 void spread_charge(const spread_matrix *a, double flops, size_t length)
 {
     if (a->storage->space == SPREAD_PARALLEL_SPACE)

@@ -1,6 +1,6 @@
 #include <math.h>
 
-#include "blas/operators/zip_impl.h"
+#include "blas/operators/operators_impl.h"
 #include "blas/random_impl.h"
 
 /* Runs a zip that writes to its lead. An operand that is the lead itself is safe, element by

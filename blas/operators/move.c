@@ -1,7 +1,7 @@
 /* The operators that only move elements. Each node fetches those of its own block. */
 #include <string.h>
 
-#include "blas/operators/zip_impl.h"
+#include "blas/operators/operators_impl.h"
 
 enum { TRANSPOSE_TILE = 128 };
 

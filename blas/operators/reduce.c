@@ -4,7 +4,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "blas/operators/zip_impl.h"
+#include "blas/operators/operators_impl.h"
 
 enum {
     LINES = 1 << 12, /* rows or columns that are summed at a time */

@@ -1,4 +1,4 @@
-#include "blas/operators/zip_impl.h"
+#include "blas/operators/operators_impl.h"
 
 bool spread_alike(const spread_matrix *a, const spread_matrix *b)
 {

@@ -10,7 +10,8 @@
 #ifndef BLAS_PRODUCT_PLAN_IMPL_H
 #define BLAS_PRODUCT_PLAN_IMPL_H
 
-#include "blas/matrix/matrix_impl.h"
+#include "blas/operators/operators_impl.h"
+#include "blas/product/product.h"
 
 enum { SPREAD_M, SPREAD_N, SPREAD_K, SPREAD_DIMENSIONS };
 enum { SPREAD_C, SPREAD_A, SPREAD_B, SPREAD_OPERANDS };

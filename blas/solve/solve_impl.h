@@ -8,7 +8,8 @@
 #ifndef BLAS_SOLVE_SOLVE_IMPL_H
 #define BLAS_SOLVE_SOLVE_IMPL_H
 
-#include "blas/matrix/matrix_impl.h"
+#include "blas/operators/operators_impl.h"
+#include "blas/solve/solve.h"
 
 /* Which triangular matrix a square one stands for. */
 typedef struct {

@@ -1,6 +1,6 @@
 /* The bit kernels for x86-64 with AVX2. They also serve AVX-512. */
 #define VECTOR_BYTES 32
-#include "blas/kernels/bits/vector_impl.h"
+#include "blas/kernels/bits/vector.inc"
 
 #if defined(__x86_64__)
 #include <immintrin.h>
@@ -34,5 +34,5 @@ TARGET static inline unsigned sign_bits(vec_sums v)
 
 #define KERNEL_NAME "avx2"
 #define KERNEL_TABLE spread_bit_kernels_simd
-#include "blas/kernels/bits/table_impl.h"
+#include "blas/kernels/bits/table.inc"
 #endif

@@ -1,6 +1,6 @@
 /* The bit kernels for AArch64. */
 #define VECTOR_BYTES 16
-#include "blas/kernels/bits/vector_impl.h"
+#include "blas/kernels/bits/vector.inc"
 
 #if defined(__aarch64__)
 #include <arm_neon.h>
@@ -29,5 +29,5 @@ static inline unsigned sign_bits(vec_sums v)
 
 #define KERNEL_NAME "neon"
 #define KERNEL_TABLE spread_bit_kernels_simd
-#include "blas/kernels/bits/table_impl.h"
+#include "blas/kernels/bits/table.inc"
 #endif

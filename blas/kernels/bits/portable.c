@@ -1,6 +1,6 @@
 /* The bit kernels without intrinsics. */
 #define VECTOR_BYTES 16
-#include "blas/kernels/bits/vector_impl.h"
+#include "blas/kernels/bits/vector.inc"
 
 #define TARGET
 
@@ -34,4 +34,4 @@ static inline unsigned sign_bits(vec_sums v)
 
 #define KERNEL_NAME "portable"
 #define KERNEL_TABLE spread_bit_kernels_portable
-#include "blas/kernels/bits/table_impl.h"
+#include "blas/kernels/bits/table.inc"

@@ -1,6 +1,6 @@
 /* The kernel set for x86-64 with AVX2 and FMA. */
 #define VECTOR_BYTES 32
-#include "blas/kernels/vector_impl.h"
+#include "blas/kernels/generic/vector.inc"
 
 #include <immintrin.h>
 
@@ -77,4 +77,4 @@ static inline void vec_transpose(vec square[LANES])
 
 #define KERNEL_NAME "avx2"
 #define KERNEL_TABLE TYPED(spread_kernels_avx2)
-#include "blas/kernels/table_impl.h"
+#include "blas/kernels/generic/table.inc"

@@ -1,6 +1,6 @@
 /* The kernel set for x86-64 with AVX-512F. */
 #define VECTOR_BYTES 64
-#include "blas/kernels/vector_impl.h"
+#include "blas/kernels/generic/vector.inc"
 
 #include <immintrin.h>
 
@@ -66,8 +66,8 @@ static inline vec vec_zip_high(vec a, vec b)
     return zip_from(LANES / 2, a, b);
 }
 
-#include "blas/kernels/zip_impl.h"
+#include "blas/kernels/generic/zip.inc"
 
 #define KERNEL_NAME "avx512"
 #define KERNEL_TABLE TYPED(spread_kernels_avx512)
-#include "blas/kernels/table_impl.h"
+#include "blas/kernels/generic/table.inc"

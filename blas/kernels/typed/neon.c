@@ -1,6 +1,6 @@
 /* The kernel set for AArch64. */
 #define VECTOR_BYTES 16
-#include "blas/kernels/vector_impl.h"
+#include "blas/kernels/generic/vector.inc"
 
 #include <arm_neon.h>
 
@@ -38,9 +38,9 @@ static inline vec vec_zip_high(vec a, vec b)
     return NEON(vzip2)(a, b);
 }
 
-#include "blas/kernels/lanewise_impl.h"
-#include "blas/kernels/zip_impl.h"
+#include "blas/kernels/generic/lanewise.inc"
+#include "blas/kernels/generic/zip.inc"
 
 #define KERNEL_NAME "neon"
 #define KERNEL_TABLE TYPED(spread_kernels_neon)
-#include "blas/kernels/table_impl.h"
+#include "blas/kernels/generic/table.inc"

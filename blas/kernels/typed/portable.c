@@ -1,6 +1,6 @@
 /* The kernel set in plain C: a vector of one lane. It is the reference for the
  * others, and for the meaning of the vocabulary's words. */
-#include "blas/real_impl.h"
+#include "blas/kernels/typed/real_impl.h"
 
 #include <math.h>
 #include <string.h>
@@ -72,8 +72,8 @@ static inline void vec_transpose(const vec square[LANES])
     (void)square;
 }
 
-#include "blas/kernels/lanewise_impl.h"
+#include "blas/kernels/generic/lanewise.inc"
 
 #define KERNEL_NAME "portable"
 #define KERNEL_TABLE TYPED(spread_kernels_portable)
-#include "blas/kernels/table_impl.h"
+#include "blas/kernels/generic/table.inc"

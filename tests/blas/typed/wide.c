@@ -3,7 +3,7 @@
 #pragma GCC diagnostic ignored "-Wpsabi" /* no wide vector crosses a file */
 
 #define VECTOR_BYTES 64
-#include "blas/kernels/vector_impl.h"
+#include "blas/kernels/generic/vector.inc"
 
 #include <math.h>
 
@@ -49,10 +49,10 @@ static vec vec_zip_high(vec a, vec b)
     return zip_from(LANES / 2, a, b);
 }
 
-#include "blas/kernels/lanewise_impl.h"
-#include "blas/kernels/zip_impl.h"
+#include "blas/kernels/generic/lanewise.inc"
+#include "blas/kernels/generic/zip.inc"
 
 #define KERNEL_NAME "wide"
 #define KERNEL_TABLE TYPED(test_kernels_wide)
 #define KERNEL_COMPACT
-#include "blas/kernels/table_impl.h"
+#include "blas/kernels/generic/table.inc"

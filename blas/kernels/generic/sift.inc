@@ -3,10 +3,6 @@
  *
  * A column of C is a sum of the columns of A that the nonzeros of B pick. It is made in registers,
  * a stretch at a time, and LANES such stretches are transposed into C together. */
-#ifndef BLAS_KERNELS_SIFT_IMPL_H
-#define BLAS_KERNELS_SIFT_IMPL_H
-
-#include "blas/kernels/product_impl.h"
 
 enum {
     STRETCH = 4 * PANEL, /* rows of C */
@@ -143,5 +139,3 @@ static void sift(const spread_product *job)
     if (edge.m > 0)
         product(&edge);
 }
-
-#endif

@@ -1,11 +1,5 @@
 /* On-line learning. It does a few operations per weight, so its speed is that of the caches: the
  * backward pass, the gradient and the update share one visit to each weight. */
-#ifndef BLAS_KERNELS_ONLINE_IMPL_H
-#define BLAS_KERNELS_ONLINE_IMPL_H
-
-#include "blas/kernels/idioms_impl.h"
-
-#include <string.h>
 
 /* Flushing the velocity in every step would double the arithmetic. A negligible value takes
  * longer than this to decay into a denormal. */
@@ -112,5 +106,3 @@ static void learn(const spread_online *layer, const spread_update *rule)
             vec_store(panel.velocity + i, vec_flush(vec_load(panel.velocity + i), NEGLIGIBLE));
     }
 }
-
-#endif

@@ -1,10 +1,4 @@
 /* The optimizers' element-wise rules. */
-#ifndef BLAS_KERNELS_UPDATE_IMPL_H
-#define BLAS_KERNELS_UPDATE_IMPL_H
-
-#include "blas/kernels/idioms_impl.h"
-
-#include <math.h>
 
 /* An update's constants, in every lane. */
 typedef struct {
@@ -118,5 +112,3 @@ static void update(const spread_update *job, size_t n, const void *g, void *w, v
     else
         update_as(SPREAD_RULE_RPROP, &c, n, g, w, s0, s1);
 }
-
-#endif

@@ -1,12 +1,10 @@
 /* The vector vocabulary, as far as the compiler's generic vectors express it.
  *
  * A kernel set defines VECTOR_BYTES, includes this file, adds the words that
- * take an instruction of its own, and includes table_impl.h. A `vec` also knows
+ * take an instruction of its own, and includes table.inc. A `vec` also knows
  * + - * /. typed/portable.c defines every word in plain C, with its meaning. */
-#ifndef BLAS_KERNELS_VECTOR_IMPL_H
-#define BLAS_KERNELS_VECTOR_IMPL_H
 
-#include "blas/real_impl.h"
+#include "blas/kernels/typed/real_impl.h"
 
 #include <stddef.h>
 #include <string.h>
@@ -50,5 +48,3 @@ static inline vec vec_to_exponent(vec v)
 {
     return (vec)((vec_bits)v << REAL_FRACTION_BITS);
 }
-
-#endif

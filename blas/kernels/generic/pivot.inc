@@ -1,10 +1,4 @@
 /* Finding a pivot in a row of panels, and dividing by it. */
-#ifndef BLAS_KERNELS_PIVOT_IMPL_H
-#define BLAS_KERNELS_PIVOT_IMPL_H
-
-#include "blas/kernels/idioms_impl.h"
-
-#include <math.h>
 
 /* Most panels hold no new record, which one comparison of each vector shows. */
 static size_t find_largest(size_t n, const spread_panels *x)
@@ -41,5 +35,3 @@ static void divide(size_t n, const spread_panels *x, double divisor)
             vec_store(panel + v, vec_load(panel + v) / vec_set((real)divisor));
     }
 }
-
-#endif

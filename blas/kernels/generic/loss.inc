@@ -1,8 +1,4 @@
 /* Output units, loss and deltas in one pass. */
-#ifndef BLAS_KERNELS_LOSS_IMPL_H
-#define BLAS_KERNELS_LOSS_IMPL_H
-
-#include "blas/kernels/elements_impl.h"
 
 /* Up to LANES outputs of a row. Returns their squared errors. */
 SPECIALISED vec squared_misses(spread_unit unit, size_t left, real *y, const real *t, vec gain)
@@ -128,5 +124,3 @@ static double loss(const spread_loss *job)
     }
     return total;
 }
-
-#endif

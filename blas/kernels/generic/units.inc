@@ -1,10 +1,4 @@
 /* The functions of units, and their slopes. */
-#ifndef BLAS_KERNELS_UNITS_IMPL_H
-#define BLAS_KERNELS_UNITS_IMPL_H
-
-#include "blas/kernels/idioms_impl.h"
-
-#include <math.h>
 
 /* Adding this rounds to an integer n, and leaves the biased exponent of 2^n in
  * the lowest bits of the sum. */
@@ -143,5 +137,3 @@ SPECIALISED vec vec_derive(spread_unit unit, vec y, vec delta)
         return delta;
     }
 }
-
-#endif

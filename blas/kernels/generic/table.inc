@@ -1,19 +1,26 @@
 /* Makes a kernel table, KERNEL_TABLE, from the vocabulary that the including
  * file has defined. */
-#ifndef BLAS_KERNELS_TABLE_IMPL_H
-#define BLAS_KERNELS_TABLE_IMPL_H
+#include "blas/kernels/kernels_impl.h"
 
-#include "blas/kernels/elements_impl.h"
-#include "blas/kernels/gemm_impl.h"
-#include "blas/kernels/loss_impl.h"
-#include "blas/kernels/online_impl.h"
-#include "blas/kernels/pack_impl.h"
-#include "blas/kernels/pivot_impl.h"
-#include "blas/kernels/product_impl.h"
-#include "blas/kernels/sift_impl.h"
-#include "blas/kernels/sparse_impl.h"
-#include "blas/kernels/substitute_impl.h"
-#include "blas/kernels/update_impl.h"
+#include <math.h>
+#include <string.h>
+
+/* Each uses only those before it. */
+/* clang-format off */
+#include "blas/kernels/generic/idioms.inc"
+#include "blas/kernels/generic/units.inc"
+#include "blas/kernels/generic/elements.inc"
+#include "blas/kernels/generic/loss.inc"
+#include "blas/kernels/generic/update.inc"
+#include "blas/kernels/generic/pack.inc"
+#include "blas/kernels/generic/product.inc"
+#include "blas/kernels/generic/gemm.inc"
+#include "blas/kernels/generic/substitute.inc"
+#include "blas/kernels/generic/pivot.inc"
+#include "blas/kernels/generic/online.inc"
+#include "blas/kernels/generic/sift.inc"
+#include "blas/kernels/generic/sparse.inc"
+/* clang-format on */
 
 const spread_kernels KERNEL_TABLE = {
     .name = KERNEL_NAME,
@@ -45,5 +52,3 @@ const spread_kernels KERNEL_TABLE = {
     .scatter = scatter,
     .sift = sift,
 };
-
-#endif

@@ -1,12 +1,26 @@
-/* Walks the calling node's elements of one matrix together with the corresponding ones of others,
- * wherever those lie. */
-#ifndef BLAS_OPERATORS_ZIP_IMPL_H
-#define BLAS_OPERATORS_ZIP_IMPL_H
+/* What the operators share with each other, and with the layers above. */
+#ifndef BLAS_OPERATORS_OPERATORS_IMPL_H
+#define BLAS_OPERATORS_OPERATORS_IMPL_H
 
 #include "blas/matrix/matrix_impl.h"
+#include "blas/operators/operators.h"
 
 enum { SPREAD_TILE = 1 << 14 }; /* elements that an operator stages at a time */
 
+/* ---- operands.c ---- */
+
+/* Ends the run unless x is as long as the direction asks for. */
+void spread_check_direction(const char *call, const spread_matrix *a, spread_direction direction,
+                            const spread_vector *x);
+
+/* If *a overlaps c, points it at a new copy, which is also returned for the caller to destroy.
+ * Otherwise returns NULL. Collective. */
+spread_matrix *spread_separate(const spread_matrix **a, const spread_matrix *c);
+
+/* ---- zip.c ---- */
+
+/* Walks the calling node's elements of one matrix together with the corresponding ones of others,
+ * wherever those lie. */
 typedef struct spread_zip spread_zip;
 struct spread_zip {
     const spread_matrix *lead;

@@ -5,8 +5,6 @@
  *     vec_words add_bytes(vec_bytes)          lanes whose total is that of the bytes
  *     vec_sums widen(const int16_t *)         a vector's worth of counters
  *     unsigned sign_bits(vec_sums)            bit i is set if lane i is negative */
-#ifndef BLAS_KERNELS_BITS_VECTOR_IMPL_H
-#define BLAS_KERNELS_BITS_VECTOR_IMPL_H
 
 #include "blas/kernels/bits_impl.h"
 
@@ -22,5 +20,3 @@ enum {
     SUM_LANES = VECTOR_BYTES / 4,
     WORD_LANES = VECTOR_BYTES / 8
 };
-
-#endif

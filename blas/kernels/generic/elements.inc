@@ -1,8 +1,4 @@
 /* Element-wise loops and reductions over contiguous arrays. */
-#ifndef BLAS_KERNELS_ELEMENTS_IMPL_H
-#define BLAS_KERNELS_ELEMENTS_IMPL_H
-
-#include "blas/kernels/units_impl.h"
 
 static void affine(size_t n, double alpha, const void *x, double beta, void *y)
 {
@@ -175,5 +171,3 @@ static void drop(uint64_t key, double rate, size_t first, size_t n, void *x)
         vec_put((real *)x + i, n - i, vec_if_less(vec_load(draws), limit, vec_set(0), kept));
     }
 }
-
-#endif

@@ -1,7 +1,5 @@
 /* Transposition in registers for a set that can interleave two whole vectors:
  * vec_zip_low(a, b) is a0 b0 a1 b1 ..., and vec_zip_high goes on from there. */
-#ifndef BLAS_KERNELS_ZIP_IMPL_H
-#define BLAS_KERNELS_ZIP_IMPL_H
 
 #include <string.h>
 
@@ -20,5 +18,3 @@ static inline void vec_transpose(vec square[LANES])
         memcpy(square, next, sizeof next);
     }
 }
-
-#endif

@@ -3,11 +3,6 @@
  * Right-hand sides are packed into panels, and solved a tile at a time: a product with the rows
  * that are done, and then the tile's own small triangle while it is still in registers. Negative
  * steps turn back substitution into forward. */
-#ifndef BLAS_KERNELS_SUBSTITUTE_IMPL_H
-#define BLAS_KERNELS_SUBSTITUTE_IMPL_H
-
-#include "blas/kernels/pack_impl.h"
-#include "blas/kernels/product_impl.h"
 
 _Static_assert(SPREAD_SUBSTITUTE_WIDTH % PANEL == 0, "the scratch memory is whole panels");
 
@@ -92,5 +87,3 @@ static void substitute(const spread_substitution *job, void *scratch)
         unpack(job->transpose_b, job->n, width, &panels, b, job->b_stride);
     }
 }
-
-#endif

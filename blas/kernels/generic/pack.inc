@@ -1,8 +1,4 @@
 /* Transposing, and copying into panels. */
-#ifndef BLAS_KERNELS_PACK_IMPL_H
-#define BLAS_KERNELS_PACK_IMPL_H
-
-#include "blas/kernels/idioms_impl.h"
 
 /* Transposes up to LANES x LANES elements, and stores `width` of each new row:
  * zeros beyond `rows`. */
@@ -94,5 +90,3 @@ static void unpack(bool transposed, size_t k, size_t n, const spread_panels *b, 
                 vec_put(to + j, n - j, vec_load(from + j / PANEL * b->panel_stride + j % PANEL));
     }
 }
-
-#endif

@@ -1,8 +1,4 @@
 /* Phrases over the vector vocabulary that all the algorithms use. */
-#ifndef BLAS_KERNELS_IDIOMS_IMPL_H
-#define BLAS_KERNELS_IDIOMS_IMPL_H
-
-#include "blas/kernels/kernels_impl.h"
 
 /* A set whose speed does not matter defines KERNEL_COMPACT, and compiles in a fraction of the time.
  * With a sanitizer's checks on every access, the unrolled copies would take minutes. */
@@ -90,5 +86,3 @@ static inline real vec_largest(vec v)
         lanes[0] = lanes[i] > lanes[0] ? lanes[i] : lanes[0];
     return lanes[0];
 }
-
-#endif

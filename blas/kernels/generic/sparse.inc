@@ -1,8 +1,4 @@
 /* Products that visit only the nonzero elements of their rows. */
-#ifndef BLAS_KERNELS_SPARSE_IMPL_H
-#define BLAS_KERNELS_SPARSE_IMPL_H
-
-#include "blas/kernels/idioms_impl.h"
 
 enum { WIDEST_GROUP = 5 }; /* panels of a row that stay in registers */
 
@@ -91,5 +87,3 @@ static void scatter(const spread_nonzeros *s, size_t n, const spread_panels *b,
 {
     sparse_product(true, (sparse_job){*s, *b, *c, pieces(n, PANEL), 0});
 }
-
-#endif

@@ -1,6 +1,6 @@
 /* The element type of a file that is compiled once for each precision. */
-#ifndef BLAS_REAL_IMPL_H
-#define BLAS_REAL_IMPL_H
+#ifndef BLAS_KERNELS_TYPED_REAL_IMPL_H
+#define BLAS_KERNELS_TYPED_REAL_IMPL_H
 
 #include <float.h>
 #include <stdint.h>

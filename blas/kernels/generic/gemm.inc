@@ -1,11 +1,4 @@
 /* The general product on ordinary rows, by way of panels in scratch memory. */
-#ifndef BLAS_KERNELS_GEMM_IMPL_H
-#define BLAS_KERNELS_GEMM_IMPL_H
-
-#include "blas/kernels/pack_impl.h"
-#include "blas/kernels/product_impl.h"
-
-#include <string.h>
 
 enum {
     GEMM_WIDTH = BLOCK_BYTES / BLOCK_DEPTH / sizeof(real),
@@ -165,5 +158,3 @@ static void gemm(const spread_local_gemm *job, void *scratch)
     for (size_t p = 0; p < k; p += depth)
         (by_bands ? gemm_terms_by_bands : gemm_terms)(job, p, smaller(depth, k - p), scratch);
 }
-
-#endif

@@ -1,6 +1,4 @@
 /* Makes a table of bit kernels, KERNEL_TABLE, from the vocabulary of the including file. */
-#ifndef BLAS_KERNELS_BITS_TABLE_IMPL_H
-#define BLAS_KERNELS_BITS_TABLE_IMPL_H
 
 /* A byte holds the ones of 31 vectors without overflowing. */
 enum { STRETCH = 31 * WORD_LANES };
@@ -96,5 +94,3 @@ const spread_bit_kernels KERNEL_TABLE = {
     .sum = sum_rows,
     .threshold = threshold,
 };
-
-#endif

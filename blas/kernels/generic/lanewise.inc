@@ -1,7 +1,5 @@
 /* The words of the vocabulary that a set without special instructions for them
  * spells out lane by lane. */
-#ifndef BLAS_KERNELS_LANEWISE_IMPL_H
-#define BLAS_KERNELS_LANEWISE_IMPL_H
 
 #include <string.h>
 
@@ -28,5 +26,3 @@ static inline unsigned vec_nonzero(vec v)
         bits |= (unsigned)(lanes[i] != 0) << i;
     return bits;
 }
-
-#endif

@@ -3,10 +3,6 @@
  * A tile of C stays in registers, a strip of A in the first cache, and a block
  * of B streams from the second. Every element of C is summed in the order of k,
  * so its value does not depend on the rows and columns computed with it. */
-#ifndef BLAS_KERNELS_PRODUCT_IMPL_H
-#define BLAS_KERNELS_PRODUCT_IMPL_H
-
-#include "blas/kernels/elements_impl.h"
 
 enum {
     TILE_ROWS = 6,
@@ -342,5 +338,3 @@ static void product(const spread_product *job)
         } while (p < job->k);
     }
 }
-
-#endif
