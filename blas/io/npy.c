@@ -303,9 +303,9 @@ void spread_npy_format(arch_type type, int dimensions, const size_t *shape,
         snprintf(second, sizeof second, " %zu", shape[1]);
     memcpy(header, magic, MAGIC_SIZE);
     memcpy(header + MAGIC_SIZE, (const char[]){1, 0, LENGTH, 0}, 4);
-    int used = snprintf(
-        header + START, LENGTH, "{'descr': '%cf%d', 'fortran_order': False, 'shape': (%zu,%s), }",
-        host_is_big_endian ? '>' : '<', type == ARCH_FLOAT ? 4 : 8, shape[0], second);
+    int used = snprintf(header + START, LENGTH,
+                        "{'descr': '%cf%zu', 'fortran_order': False, 'shape': (%zu,%s), }",
+                        host_is_big_endian ? '>' : '<', arch_type_size(type), shape[0], second);
     memset(header + START + used, ' ', (size_t)(LENGTH - used));
     header[SPREAD_NPY_WRITTEN_HEADER - 1] = '\n';
 }

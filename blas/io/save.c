@@ -1,4 +1,4 @@
-#include <float.h>
+
 #include <string.h>
 #include <strings.h>
 
@@ -39,7 +39,7 @@ static void write_npy(writer *out, const spread_matrix *a)
 static void write_market(writer *out, const spread_matrix *a)
 {
     size_t rows = spread_rows(a), columns = spread_columns(a);
-    int digits = a->type == ARCH_FLOAT ? FLT_DECIMAL_DIG : DBL_DECIMAL_DIG;
+    int digits = spread_element_of(a->type)->decimal_digits;
     FILE *stream = out->file.stream;
     fprintf(stream, "%%%%MatrixMarket matrix array real general\n%zu %zu\n", rows, columns);
     for (size_t done = 0, count; rows > 0 && done < rows * columns && !ferror(stream);

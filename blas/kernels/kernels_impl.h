@@ -132,6 +132,7 @@ enum { SPREAD_SUBSTITUTE_WIDTH = 64 }; /* its scratch memory has n times so many
 
 typedef struct {
     const char *name;
+    arch_type type;
     size_t element_size;
     size_t panel;     /* columns in a panel */
     size_t tile_rows; /* rows that a product takes at a time */
@@ -204,15 +205,32 @@ typedef struct {
     void (*sift)(const spread_product *product);
 } spread_kernels;
 
-/* Finds the table for elements of element_size bytes (4 or 8). A NULL or empty
- * name means ARCH_KERNEL or, failing that, "auto": the best that this machine
- * runs. Works inside and outside a run, on any thread. Fails with ARCH_EINVAL,
- * listing the choices, if the name is unknown or cannot run here. */
-arch_status spread_kernels_find(const char *name, size_t element_size,
-                                const spread_kernels **kernels);
+enum { SPREAD_MOST_SETS = 3 }; /* on any one architecture */
 
-/* The index-th best table that this machine runs, or NULL after the last,
- * which is "portable". */
-const spread_kernels *spread_kernels_at(size_t index, size_t element_size);
+/* A type that the BLAS computes in. arch_type_size and arch_type_name give its size and name. */
+typedef struct {
+    arch_type type;
+    double epsilon, least_normal;
+    int max_exponent, decimal_digits;                /* as in float.h */
+    const spread_kernels *kernels[SPREAD_MOST_SETS]; /* best first, then NULL */
+} spread_element;
+
+/* NULL for any other type. */
+const spread_element *spread_element_of(arch_type type);
+
+/* Finds the table for a type. A NULL or empty name means ARCH_KERNEL or, failing that, "auto": the
+ * best that this machine runs. Works inside and outside a run, on any thread. Fails with
+ * ARCH_EINVAL if the type has no kernels; or, listing the choices, if the name is unknown or cannot
+ * run here. */
+arch_status spread_kernels_for(const char *name, arch_type type, const spread_kernels **kernels);
+
+/* The index-th best table that this machine runs, or NULL after the last, which is "portable". */
+const spread_kernels *spread_kernels_ranked(size_t index, arch_type type);
+
+/* The same two by the size of a float or a double, for callers that do not pass a type yet. */
+#define SPREAD_TYPE_OF_SIZE(size) ((size) == sizeof(float) ? ARCH_FLOAT : ARCH_DOUBLE)
+#define spread_kernels_find(name, size, out) \
+    spread_kernels_for(name, SPREAD_TYPE_OF_SIZE(size), out)
+#define spread_kernels_at(index, size) spread_kernels_ranked(index, SPREAD_TYPE_OF_SIZE(size))
 
 #endif

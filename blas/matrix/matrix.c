@@ -149,14 +149,11 @@ static arch_status give_shape(spread_matrix *a, size_t rows, size_t columns)
 /* Runs look at the environment once per node, not once per matrix. */
 static arch_status find_kernels(arch_node *node, arch_type type, const spread_kernels **kernels)
 {
-    static const char key = 0;
-    const spread_kernels **known = arch_local(node, &key, 2 * sizeof *known);
-    known += type == ARCH_DOUBLE;
-    arch_status status = ARCH_OK;
+    const spread_kernels **known = arch_local(node, spread_element_of(type), sizeof *known);
     if (!*known)
-        status = spread_kernels_find(arch_node_options(node)->kernel, arch_type_size(type), known);
+        ARCH_TRY(spread_kernels_for(arch_node_options(node)->kernel, type, known));
     *kernels = *known;
-    return status;
+    return ARCH_OK;
 }
 
 arch_status(spread_matrix_create)(arch_node *node, arch_type type, size_t rows, size_t columns,
@@ -165,7 +162,7 @@ arch_status(spread_matrix_create)(arch_node *node, arch_type type, size_t rows, 
     ARCH_REQUIRE(node);
     ARCH_REQUIRE(out);
     *out = NULL;
-    if (type != ARCH_FLOAT && type != ARCH_DOUBLE)
+    if (!spread_element_of(type))
         ARCH_MISUSE("%s: the element type must be ARCH_FLOAT or ARCH_DOUBLE", __func__);
     if (options && (unsigned)options->distribution > SPREAD_COLUMNS)
         ARCH_MISUSE("%s: %d is not a distribution", __func__, (int)options->distribution);

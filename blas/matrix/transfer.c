@@ -121,10 +121,13 @@ static void move_share(transfer t, share rows, share columns, void *stage)
             void *other =
                 shifted(staged, i->local - rows.cover.local, j->local - columns.cover.local).array;
             void *to = t.put ? other : own, *from = t.put ? own : other;
-            if (t.matrix->type == ARCH_FLOAT)
-                memcpy(to, from, sizeof(float));
+            /* A copy of a constant size needs no call. */
+            if (t.matrix->element_size == 4)
+                memcpy(to, from, 4);
+            else if (t.matrix->element_size == 8)
+                memcpy(to, from, 8);
             else
-                memcpy(to, from, sizeof(double));
+                memcpy(to, from, t.matrix->element_size);
         }
     }
     if (t.put)

@@ -1,6 +1,5 @@
 /* Sums and norms. Each node sums its own elements, and the nodes' totals, always doubles, are
  * combined along the runtime's fixed tree. */
-#include <float.h>
 #include <math.h>
 #include <string.h>
 
@@ -156,7 +155,8 @@ static double largest_magnitude(const spread_matrix *a)
 static double euclidean_norm(const spread_matrix *a)
 {
     /* Squares that underflowed cannot matter to a sum above this. */
-    double safe = a->type == ARCH_FLOAT ? FLT_MIN / FLT_EPSILON : DBL_MIN / DBL_EPSILON;
+    const spread_element *element = spread_element_of(a->type);
+    double safe = element->least_normal / element->epsilon;
     double squares = spread_sum_squares(a);
     if (isfinite(squares) && squares > safe)
         return sqrt(squares);

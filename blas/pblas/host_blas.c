@@ -39,7 +39,7 @@ bool pblas_host_gemm(const spread_kernels *kernels, const spread_local_gemm *gem
     int m = (int)g.m, n = (int)g.n, k = (int)g.k;
     int lda = (int)g.a_stride, ldb = (int)g.b_stride, ldc = (int)g.c_stride;
     float alpha = (float)g.alpha, beta = (float)g.beta;
-    if (kernels->element_size == sizeof(float))
+    if (kernels->type == ARCH_FLOAT)
         sgemm_(op_b, op_a, &n, &m, &k, &alpha, g.b, &ldb, g.a, &lda, &beta, g.c, &ldc, 1, 1);
     else
         dgemm_(op_b, op_a, &n, &m, &k, &g.alpha, g.b, &ldb, g.a, &lda, &g.beta, g.c, &ldc, 1, 1);

@@ -1,5 +1,4 @@
 /* Numbers that the solvers refuse. */
-#include <float.h>
 #include <math.h>
 
 #include "blas/solve/solve_impl.h"
@@ -47,7 +46,7 @@ arch_status spread_accept_diagonal(const spread_matrix *t)
 
 arch_status spread_accept_factors(const spread_matrix *lu, double one_norm, double largest)
 {
-    double epsilon = lu->type == ARCH_FLOAT ? FLT_EPSILON : DBL_EPSILON, condition = 0;
+    double epsilon = spread_element_of(lu->type)->epsilon, condition = 0;
     /* Elimination enlarges the elements, and their rounding errors, by less than n as a rule. A few
      * matrices, such as Wilkinson's, double them in every column. */
     double growth = spread_norm(lu, SPREAD_NORM_MAX) / largest;

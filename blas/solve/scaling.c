@@ -1,6 +1,5 @@
 /* Equilibration, as in LAPACK's geequb: first the rows and then the columns of a matrix are scaled
  * so that their largest elements are near 1. The factors are powers of two, which round nothing. */
-#include <float.h>
 #include <math.h>
 #include <string.h>
 
@@ -49,7 +48,7 @@ static void find_largest(const spread_matrix *a, int dimension, double *largest)
 
 void spread_equilibrate(spread_matrix *a, int dimension, double *factors)
 {
-    int limit = (a->type == ARCH_FLOAT ? FLT_MAX_EXP : DBL_MAX_EXP) - 2;
+    int limit = spread_element_of(a->type)->max_exponent - 2;
     find_largest(a, dimension, factors);
     for (size_t i = 0; i < a->axis[dimension].extent; i++) {
         /* Zeros and infinities stay as they are, for the factorisation to refuse. */

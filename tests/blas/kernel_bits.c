@@ -9,14 +9,14 @@ enum { ROWS = 21, MOST_WORDS = 260, COLUMNS = 3 * SPREAD_COUNTER_RUN };
 static int set_count(void)
 {
     int count = 0;
-    while (spread_kernels_at((size_t)count, sizeof(float)))
+    while (spread_kernels_ranked((size_t)count, ARCH_FLOAT))
         count++;
     return count;
 }
 
 static const spread_bit_kernels *table(int index)
 {
-    return spread_bit_kernels_of(spread_kernels_at((size_t)index, sizeof(float)));
+    return spread_bit_kernels_of(spread_kernels_ranked((size_t)index, ARCH_FLOAT));
 }
 
 TEST_OVER(a_simd_set_gets_a_simd_table, set_count())

@@ -12,7 +12,7 @@ enum { MARGIN = 32, GUARD = 0x7B };
 static size_t native_sets(void)
 {
     size_t count = 0;
-    while (spread_kernels_at(count, sizeof(float)))
+    while (spread_kernels_ranked(count, ARCH_FLOAT))
         count++;
     return count;
 }
@@ -26,7 +26,7 @@ const spread_kernels *kernel_table(int index)
 {
     bool single = index % 2 == 0;
     const spread_kernels *native =
-        spread_kernels_at((size_t)index / 2, single ? sizeof(float) : sizeof(double));
+        spread_kernels_ranked((size_t)index / 2, single ? ARCH_FLOAT : ARCH_DOUBLE);
     if (native)
         return native;
     return single ? &test_kernels_wide_32 : &test_kernels_wide_64;
@@ -34,7 +34,7 @@ const spread_kernels *kernel_table(int index)
 
 const spread_kernels *kernel_portable(const spread_kernels *kernels)
 {
-    return spread_kernels_at(native_sets() - 1, kernels->element_size);
+    return spread_kernels_ranked(native_sets() - 1, kernels->type);
 }
 
 double kernel_epsilon(const spread_kernels *kernels)

@@ -26,7 +26,7 @@ static arch_status read_settings(const fuzz_input *input)
     const spread_kernels *kernels;
     arch_status status = arch_settings_resolve(&options);
     if (status == ARCH_OK)
-        status = spread_kernels_find(options.kernel, sizeof(float), &kernels);
+        status = spread_kernels_for(options.kernel, ARCH_FLOAT, &kernels);
     environ = usual;
     FUZZ_CHECK(status != ARCH_OK || (options.rows * options.columns <= ARCH_MAX_NODES &&
                                      options.workers >= 0 && options.stack >= 64 << 10));

@@ -24,6 +24,7 @@
 
 const spread_kernels KERNEL_TABLE = {
     .name = KERNEL_NAME,
+    .type = BY_PRECISION(ARCH_FLOAT, ARCH_DOUBLE),
     .element_size = sizeof(real),
     .panel = PANEL,
     .tile_rows = TILE_ROWS,
