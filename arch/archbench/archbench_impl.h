@@ -3,6 +3,7 @@
 #define ARCH_ARCHBENCH_ARCHBENCH_IMPL_H
 
 #include "arch/arch.h"
+#include "arch/base/try_impl.h"
 
 enum { MOST_LENGTHS = 32, MOST_DIMENSION = 10, MOST_METHODS = 4 };
 

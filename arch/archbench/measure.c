@@ -127,12 +127,11 @@ static arch_status measure_cube(arch_node *node, void *arg)
 
 arch_status bench_measure(bench_job *job)
 {
-    arch_status status = ARCH_OK;
-    for (int d = job->first_dimension; status == ARCH_OK && d <= job->last_dimension; d++) {
+    for (int d = job->first_dimension; d <= job->last_dimension; d++) {
         /* Echoes all run on the largest cube, to ever farther nodes. */
         int nodes = 1 << (job->test == &bench_echo ? job->last_dimension : d);
         arch_options options = {.rows = nodes, .model = job->model, .stats = ARCH_OFF};
-        status = arch_run(&options, measure_cube, &(cube){job, d});
+        ARCH_TRY(arch_run(&options, measure_cube, &(cube){job, d}));
     }
-    return status;
+    return ARCH_OK;
 }

@@ -63,12 +63,13 @@ static arch_status create_workers(arch_machine *machine, int nodes)
     machine->crowded = count > machine->cores;
     machine->may_spin = !machine->crowded && !machine->keeps_time;
     machine->workers = arch_alloc(NULL, (size_t)count, sizeof(arch_worker));
-    arch_status status = machine->workers ? ARCH_OK : ARCH_ENOMEM;
-    while (status == ARCH_OK && machine->worker_count < count) {
+    if (!machine->workers)
+        return ARCH_ENOMEM;
+    while (machine->worker_count < count) {
         int index = machine->worker_count++;
-        status = arch_worker_init(&machine->workers[index], machine, index, nodes / count + 1);
+        ARCH_TRY(arch_worker_init(&machine->workers[index], machine, index, nodes / count + 1));
     }
-    return status;
+    return ARCH_OK;
 }
 
 static arch_node *add_node(arch_machine *machine, int id, arch_worker *worker)
@@ -89,24 +90,25 @@ static arch_node *add_node(arch_machine *machine, int id, arch_worker *worker)
     return node;
 }
 
-static arch_status create_nodes(arch_machine *machine, const int *node_at, arch_body *body,
-                                void *arg)
+/* node_at is room for a number for each node. */
+static arch_status create_nodes(arch_machine *machine, int *node_at, arch_body *body, void *arg)
 {
+    ARCH_TRY(place_nodes(machine, node_at));
     int share = deal_to_ranks(machine);
     machine->nodes = arch_alloc(NULL, (size_t)share, sizeof(arch_node));
     machine->failures = arch_alloc(NULL, (size_t)share, sizeof(arch_failure));
     if (!machine->nodes || !machine->failures)
         return ARCH_ENOMEM;
     atomic_store(&machine->nodes_running, share);
-    arch_status status = create_workers(machine, share);
-    for (int place = 0; status == ARCH_OK && place < machine->node_count; place++) {
+    ARCH_TRY(create_workers(machine, share));
+    for (int place = 0; place < machine->node_count; place++) {
         if (machine->homes[node_at[place]].rank != machine->rank)
             continue;
         int worker = run_of(machine->hosted, share, machine->worker_count);
         arch_node *node = add_node(machine, node_at[place], &machine->workers[worker]);
-        status = arch_thread_create_main(node, body, arg);
+        ARCH_TRY(arch_thread_create_main(node, body, arg));
     }
-    return status;
+    return arch_statics_open(machine, body);
 }
 
 arch_status arch_machine_build(arch_machine *machine, arch_body *body, void *arg)
@@ -127,11 +129,10 @@ arch_status arch_machine_build(arch_machine *machine, arch_body *body, void *arg
 
     machine->homes = arch_alloc(NULL, (size_t)machine->node_count, sizeof(arch_home));
     int *node_at = arch_alloc(NULL, (size_t)machine->node_count, sizeof(int));
-    arch_status status = machine->homes && node_at ? place_nodes(machine, node_at) : ARCH_ENOMEM;
-    if (status == ARCH_OK)
-        status = create_nodes(machine, node_at, body, arg);
+    arch_status status =
+        machine->homes && node_at ? create_nodes(machine, node_at, body, arg) : ARCH_ENOMEM;
     arch_free(node_at);
-    return status == ARCH_OK ? arch_statics_open(machine, body) : status;
+    return status;
 }
 
 void arch_machine_dismantle(arch_machine *machine)

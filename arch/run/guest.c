@@ -58,9 +58,7 @@ arch_status arch_guest_call(arch_guest *guest, arch_body *body, void *arg)
 {
     arch_machine *machine = &guest->machine;
     visit thread = {.body = body, .arg = arg};
-    arch_status status = arch_thread_init(&thread.base, &visit_ops, machine->nodes, STACK, 0);
-    if (status != ARCH_OK)
-        return status;
+    ARCH_TRY(arch_thread_init(&thread.base, &visit_ops, machine->nodes, STACK, 0));
     atomic_store(&machine->nodes_running, 1);
     arch_wake(&thread.base);
     return work(machine);
@@ -72,9 +70,11 @@ static arch_status do_nothing(arch_node *node, void *arg)
     return ARCH_OK;
 }
 
+/* A guest that fails is not freed, which would take the other ranks' help. */
 arch_status arch_guest_create(MPI_Comm communicator, int columns, arch_guest **guest)
 {
-    arch_guest *self = *guest = arch_alloc(NULL, 1, sizeof *self);
+    *guest = NULL;
+    arch_guest *self = arch_alloc(NULL, 1, sizeof *self);
     if (!self)
         return ARCH_ENOMEM;
     arch_mpi_session_join(&self->session, communicator);
@@ -87,16 +87,12 @@ arch_status arch_guest_create(MPI_Comm communicator, int columns, arch_guest **g
                                       .columns = columns,
                                       .stack = STACK,
                                       .kernel = "auto"};
-    arch_status status = arch_mpi_create(machine, &self->session, false);
-    if (status == ARCH_OK)
-        status = arch_machine_build(machine, do_nothing, NULL);
-    if (status == ARCH_OK) {
-        arch_wire_open((arch_mpi *)machine->transport);
-        status = work(machine);
-    }
-    if (status != ARCH_OK)
-        *guest = NULL; /* not freed, which would take the other ranks' help */
-    return status;
+    ARCH_TRY(arch_mpi_create(machine, &self->session, false));
+    ARCH_TRY(arch_machine_build(machine, do_nothing, NULL));
+    arch_wire_open((arch_mpi *)machine->transport);
+    ARCH_TRY(work(machine));
+    *guest = self;
+    return ARCH_OK;
 }
 
 void arch_guest_destroy(arch_guest *guest)

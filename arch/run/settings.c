@@ -169,11 +169,12 @@ arch_status arch_settings_resolve(arch_options *options)
     bool reports = !options->model && !options->machine && setting("ARCH_MODEL");
     if (reports)
         options->model = setting("ARCH_MODEL");
-    /* Each of these fails only with ARCH_EINVAL. */
-    bool bad = arch_settings_resolve_mpi(options) || resolve_grid(options) ||
-               resolve_workers(options) || resolve_stack(options) || resolve_shuffle(options) ||
-               resolve_switch(&options->private_memory, "ARCH_PRIVATE", ARCH_OFF) ||
-               resolve_switch(&options->stats, "ARCH_STATS", reports ? ARCH_ON : ARCH_OFF) ||
-               resolve_switch(&options->trap, "ARCH_TRAP", ARCH_OFF);
-    return bad ? ARCH_EINVAL : ARCH_OK;
+    ARCH_TRY(arch_settings_resolve_mpi(options));
+    ARCH_TRY(resolve_grid(options));
+    ARCH_TRY(resolve_workers(options));
+    ARCH_TRY(resolve_stack(options));
+    ARCH_TRY(resolve_shuffle(options));
+    ARCH_TRY(resolve_switch(&options->private_memory, "ARCH_PRIVATE", ARCH_OFF));
+    ARCH_TRY(resolve_switch(&options->stats, "ARCH_STATS", reports ? ARCH_ON : ARCH_OFF));
+    return resolve_switch(&options->trap, "ARCH_TRAP", ARCH_OFF);
 }

@@ -69,9 +69,9 @@ static arch_status measure_rest(reader *file, size_t wanted, size_t *left)
 static arch_status check_length(reader *file, size_t elements, size_t least_size)
 {
     size_t left;
-    arch_status status = measure_rest(file, elements * least_size, &left);
-    if (status != ARCH_OK || left / least_size >= elements)
-        return status;
+    ARCH_TRY(measure_rest(file, elements * least_size, &left));
+    if (left / least_size >= elements)
+        return ARCH_OK;
     return ARCH_FAIL(ARCH_EFORMAT,
                      "%s is cut off: its header promises %zu elements, but only %zu bytes follow",
                      file->path, elements, left);
@@ -83,15 +83,10 @@ static arch_status open_npy(reader *file, summary *shape)
     char *header = (char *)file->stored;
     spread_npy *npy = &file->npy;
     size_t size = 0;
-    arch_status status = read_exactly(file, header, SPREAD_NPY_PREFIX);
-    if (status == ARCH_OK)
-        status = spread_npy_header_size(file->path, header, &size);
-    if (status == ARCH_OK)
-        status = read_exactly(file, header + SPREAD_NPY_PREFIX, size - SPREAD_NPY_PREFIX);
-    if (status == ARCH_OK)
-        status = spread_npy_parse(file->path, header, size, npy);
-    if (status != ARCH_OK)
-        return status;
+    ARCH_TRY(read_exactly(file, header, SPREAD_NPY_PREFIX));
+    ARCH_TRY(spread_npy_header_size(file->path, header, &size));
+    ARCH_TRY(read_exactly(file, header + SPREAD_NPY_PREFIX, size - SPREAD_NPY_PREFIX));
+    ARCH_TRY(spread_npy_parse(file->path, header, size, npy));
     if (npy->dimensions > 2)
         return ARCH_FAIL(ARCH_EFORMAT, "%s has %d dimensions, but a matrix has two", file->path,
                          npy->dimensions);
@@ -102,9 +97,9 @@ static arch_status open_npy(reader *file, summary *shape)
 static arch_status open_market(reader *file, summary *shape)
 {
     const spread_market *market = &file->market;
-    arch_status status = spread_market_open(&file->market, file->stream, file->path);
+    ARCH_TRY(spread_market_open(&file->market, file->stream, file->path));
     *shape = (summary){.rows = market->rows, .columns = market->columns};
-    return status == ARCH_OK ? check_length(file, market->promised, 1) : status;
+    return check_length(file, market->promised, 1);
 }
 
 static arch_status open_reader(reader *file, const char *path, summary *shape)
@@ -159,9 +154,7 @@ static arch_status read_npy(reader *file, spread_matrix *a)
         spread_patch chunk = spread_chunk_at(lines, length, done);
         size_t height = chunk.rows.count, width = chunk.columns.count;
         count = height * width;
-        arch_status status = read_exactly(file, file->stored, count * file->npy.item_size);
-        if (status != ARCH_OK)
-            return status;
+        ARCH_TRY(read_exactly(file, file->stored, count * file->npy.item_size));
         spread_npy_convert(&file->npy, file->stored, count, a->type, file->values);
         size_t bad = a->type == ARCH_FLOAT ? find_overflow(file, count) : count;
         if (bad < count) {
@@ -189,15 +182,15 @@ typedef struct {
 
 static arch_status read_batch(reader *file, const spread_matrix *a, batch *next)
 {
-    arch_status status = spread_market_read(&file->market, file->entries, BATCH, &next->count);
-    for (size_t i = 0; status == ARCH_OK && i < next->count; i++) {
+    ARCH_TRY(spread_market_read(&file->market, file->entries, BATCH, &next->count));
+    for (size_t i = 0; i < next->count; i++) {
         const spread_entry *entry = &file->entries[i];
         arch_address address = spread_element_address(a, entry->row, entry->column);
         next->entries[i] = (struct addressed){(size_t)address.owner, address.offset, entry->value};
         if (a->type == ARCH_FLOAT && isfinite(entry->value) && isinf((float)entry->value))
-            status = refuse_as_float(file, entry->row + 1, entry->column + 1);
+            return refuse_as_float(file, entry->row + 1, entry->column + 1);
     }
-    return status;
+    return ARCH_OK;
 }
 
 static void keep_own(spread_matrix *a, const batch *next)
@@ -215,22 +208,51 @@ static void keep_own(spread_matrix *a, const batch *next)
     }
 }
 
-static arch_status read_market(reader *file, spread_matrix *a)
+static arch_status read_market(reader *file, spread_matrix *a, batch *next)
 {
     arch_team *world = arch_world(a->node);
-    batch *next = arch_alloc(a->node, 1, sizeof *next);
-    arch_status status = arch_agree(world, next ? ARCH_OK : ARCH_ENOMEM);
-    while (next && status == ARCH_OK) {
-        status = arch_agree(world, file ? read_batch(file, a, next) : ARCH_OK);
-        if (status != ARCH_OK)
-            break;
+    do {
+        ARCH_TRY(arch_agree(world, file ? read_batch(file, a, next) : ARCH_OK));
         arch_broadcast(world, next, sizeof *next, 0);
-        if (next->count == 0)
-            break;
         keep_own(a, next);
+    } while (next->count > 0);
+    return ARCH_OK;
+}
+
+/* What a node holds while it loads. */
+typedef struct {
+    const char *path;
+    reader *file; /* NULL but on node 0 */
+    batch *next;
+    spread_matrix *matrix;
+} loading;
+
+static arch_status load(arch_node *node, arch_type type, const spread_options *options,
+                        loading *job)
+{
+    arch_team *world = arch_world(node);
+    summary shape = {0};
+    arch_status status = ARCH_OK;
+    if (arch_node_id(node) == 0) {
+        job->file = arch_alloc(node, 1, sizeof *job->file);
+        status = job->file ? open_reader(job->file, job->path, &shape) : ARCH_ENOMEM;
     }
-    arch_free(next);
-    return status;
+    ARCH_TRY(arch_agree(world, status));
+    arch_broadcast(world, &shape, sizeof shape, 0);
+
+    status =
+        shape.is_vector && !options
+            ? spread_vector_create(node, type, shape.rows, &job->matrix)
+            : spread_matrix_create(node, type, shape.rows, shape.columns, options, &job->matrix);
+    if (status != ARCH_OK)
+        return ARCH_FAIL(status, "cannot load %s: %s", job->path, arch_error_message());
+    job->matrix->storage->is_vector = shape.is_vector;
+    if (shape.is_npy)
+        return arch_agree(world, job->file ? read_npy(job->file, job->matrix) : ARCH_OK);
+
+    job->next = arch_alloc(node, 1, sizeof *job->next);
+    ARCH_TRY(arch_agree(world, job->next ? ARCH_OK : ARCH_ENOMEM));
+    return read_market(job->file, job->matrix, job->next);
 }
 
 arch_status(spread_matrix_load)(arch_node *node, const char *path, arch_type type,
@@ -239,34 +261,12 @@ arch_status(spread_matrix_load)(arch_node *node, const char *path, arch_type typ
     ARCH_REQUIRE(node);
     ARCH_REQUIRE(path);
     ARCH_REQUIRE(out);
-    *out = NULL;
-    arch_team *world = arch_world(node);
-    reader *file = NULL;
-    summary shape = {0};
-    arch_status status = ARCH_OK;
-    if (arch_node_id(node) == 0) {
-        file = arch_alloc(node, 1, sizeof *file);
-        status = file ? open_reader(file, path, &shape) : ARCH_ENOMEM;
-    }
-    status = arch_agree(world, status);
-
-    if (status == ARCH_OK) {
-        arch_broadcast(world, &shape, sizeof shape, 0);
-        status = shape.is_vector && !options
-                     ? spread_vector_create(node, type, shape.rows, out)
-                     : spread_matrix_create(node, type, shape.rows, shape.columns, options, out);
-        if (status == ARCH_OK)
-            (*out)->storage->is_vector = shape.is_vector;
-        else
-            status = ARCH_FAIL(status, "cannot load %s: %s", path, arch_error_message());
-    }
-    if (status == ARCH_OK)
-        status = shape.is_npy ? arch_agree(world, file ? read_npy(file, *out) : ARCH_OK)
-                              : read_market(file, *out);
-    if (status != ARCH_OK) {
-        spread_matrix_destroy(*out);
-        *out = NULL;
-    }
-    arch_free(file);
+    loading job = {.path = path};
+    arch_status status = load(node, type, options, &job);
+    *out = status == ARCH_OK ? job.matrix : NULL;
+    if (!*out)
+        spread_matrix_destroy(job.matrix);
+    arch_free(job.next);
+    arch_free(job.file);
     return status;
 }

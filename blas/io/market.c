@@ -7,6 +7,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "arch/base/try_impl.h"
 #include "blas/io/locale_impl.h"
 
 enum { MAX_WORDS = 5, LONGEST_COMMENT = 1 << 20 };
@@ -91,9 +92,7 @@ static bool is(const char *word, const char *expected)
 static arch_status read_banner(spread_market *market)
 {
     words line;
-    arch_status status = next_words(market, false, &line);
-    if (status != ARCH_OK)
-        return status;
+    ARCH_TRY(next_words(market, false, &line));
     if (line.count == 0)
         return ARCH_FAIL(ARCH_EFORMAT, "%s is empty", market->name);
     if (!is(line.at[0] + strspn(line.at[0], "%"), "MatrixMarket"))
@@ -142,14 +141,12 @@ static arch_status read_sizes(spread_market *market)
 {
     words line;
     size_t *sizes[] = {&market->rows, &market->columns, &market->promised};
-    arch_status status = next_words(market, true, &line);
-    if (status == ARCH_OK && line.count != (market->coordinate ? 3 : 2))
+    ARCH_TRY(next_words(market, true, &line));
+    if (line.count != (market->coordinate ? 3 : 2))
         return FAIL_AT(market, "expected the numbers of %s",
                        market->coordinate ? "rows, columns and entries" : "rows and columns");
-    for (size_t i = 0; status == ARCH_OK && i < line.count; i++)
-        status = parse_size(market, line.at[i], sizes[i]);
-    if (status != ARCH_OK)
-        return status;
+    for (size_t i = 0; i < line.count; i++)
+        ARCH_TRY(parse_size(market, line.at[i], sizes[i]));
 
     size_t elements;
     if (__builtin_mul_overflow(market->rows, market->columns, &elements) || elements > PTRDIFF_MAX)
@@ -197,11 +194,8 @@ static arch_status parse_value(const spread_market *market, char *word, double *
 static arch_status parse_place(spread_market *market, const words *line, spread_entry *entry)
 {
     size_t row = 0, column = 0;
-    arch_status status = parse_size(market, line->at[0], &row);
-    if (status == ARCH_OK)
-        status = parse_size(market, line->at[1], &column);
-    if (status != ARCH_OK)
-        return status;
+    ARCH_TRY(parse_size(market, line->at[0], &row));
+    ARCH_TRY(parse_size(market, line->at[1], &column));
     if (row < 1 || row > market->rows || column < 1 || column > market->columns)
         return FAIL_AT(market, "(%zu, %zu) lies outside the %zu x %zu matrix; indices start at 1",
                        row, column, market->rows, market->columns);
@@ -220,9 +214,7 @@ static arch_status parse_place(spread_market *market, const words *line, spread_
 static arch_status read_entry(spread_market *market, spread_entry *entry)
 {
     words line;
-    arch_status status = next_words(market, true, &line);
-    if (status != ARCH_OK)
-        return status;
+    ARCH_TRY(next_words(market, true, &line));
     if (line.count == 0)
         return ARCH_FAIL(ARCH_EFORMAT, "%s is cut off: it has %zu of its %zu entries", market->name,
                          market->read, market->promised);
@@ -232,22 +224,20 @@ static arch_status read_entry(spread_market *market, spread_entry *entry)
 
     *entry = (spread_entry){market->row, market->column, 1};
     if (market->coordinate)
-        status = parse_place(market, &line, entry);
+        ARCH_TRY(parse_place(market, &line, entry));
     else if (++market->row == market->rows)
         market->row = first_row(market, ++market->column);
-    if (status == ARCH_OK && !market->pattern)
-        status = parse_value(market, line.at[expected - 1], &entry->value);
     market->read++;
-    return status;
+    return market->pattern ? ARCH_OK : parse_value(market, line.at[expected - 1], &entry->value);
 }
 
 static arch_status expect_end(spread_market *market)
 {
     words line;
-    arch_status status = next_words(market, true, &line);
-    if (status == ARCH_OK && line.count > 0)
+    ARCH_TRY(next_words(market, true, &line));
+    if (line.count > 0)
         return FAIL_AT(market, "more than the %zu entries that the header gives", market->promised);
-    return status;
+    return ARCH_OK;
 }
 
 arch_status spread_market_read(spread_market *market, spread_entry *entries, size_t capacity,

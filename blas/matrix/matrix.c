@@ -138,12 +138,10 @@ static arch_status give_shape(spread_matrix *a, size_t rows, size_t columns)
 
     /* Every node makes room for the largest block, so all know alike when it can be reused. */
     size_t largest = spread_axis_share(&a->axis[SPREAD_ROW]) * spread_axis_share(&storage->columns);
-    arch_status status = reserve(a, rows, columns, largest * a->element_size);
-    if (status == ARCH_OK) {
-        a->shape = storage->shape;
-        find_local_block(a);
-    }
-    return status;
+    ARCH_TRY(reserve(a, rows, columns, largest * a->element_size));
+    a->shape = storage->shape;
+    find_local_block(a);
+    return ARCH_OK;
 }
 
 /* Runs look at the environment once per node, not once per matrix. */

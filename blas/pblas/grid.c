@@ -45,8 +45,8 @@ static arch_status create(int context, MPI_Comm communicator, pblas_grid **out)
     grid->communicator = communicator;
     MPI_Comm_set_attr(communicator, key, grid);
     *out = grid;
-    arch_status status = arch_guest_create(communicator, columns, &grid->guest);
-    return status == ARCH_OK ? arch_guest_call(grid->guest, furnish, grid) : status;
+    ARCH_TRY(arch_guest_create(communicator, columns, &grid->guest));
+    return arch_guest_call(grid->guest, furnish, grid);
 }
 
 arch_status pblas_grid_find(int context, pblas_grid **grid)

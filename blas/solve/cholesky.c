@@ -30,9 +30,7 @@ static arch_status factor_block(const spread_matrix *a, spread_block l, size_t f
     spread_block top = spread_block_part(a, l, 0, 0, head, head);
     spread_block below = spread_block_part(a, l, head, 0, tail, head);
     spread_block rest = spread_block_part(a, l, head, head, tail, tail);
-    arch_status status = factor_block(a, top, first);
-    if (status != ARCH_OK)
-        return status;
+    ARCH_TRY(factor_block(a, top, first));
     spread_local_solve(a, SPREAD_RIGHT, (spread_form){.transposed = true}, top, below);
     spread_local_product(a, &(spread_local_gemm){.transpose_b = true,
                                                  .m = tail,
@@ -83,10 +81,9 @@ static arch_status factor_leaf(spread_matrix *a, size_t first, size_t count)
     size_t next = first + count;
     spread_matrix square = spread_matrix_part(a, first, first, count, count);
     spread_matrix below = spread_matrix_part(a, next, first, spread_rows(a) - next, count);
-    arch_status status = factor_square(&square, first);
-    if (status == ARCH_OK)
-        spread_substitute(SPREAD_RIGHT, (spread_form){.transposed = true}, &square, &below);
-    return status;
+    ARCH_TRY(factor_square(&square, first));
+    spread_substitute(SPREAD_RIGHT, (spread_form){.transposed = true}, &square, &below);
+    return ARCH_OK;
 }
 
 /* Factors the columns from `first` up to `end`, from which all earlier ones have been subtracted.
@@ -94,15 +91,14 @@ static arch_status factor_leaf(spread_matrix *a, size_t first, size_t count)
 static arch_status factor_bands(spread_matrix *a, size_t first, size_t end, size_t width)
 {
     size_t leaf = spread_grain_of(a->node)->leaf;
-    arch_status status = ARCH_OK;
-    for (size_t j = first; j < end && status == ARCH_OK; j += width) {
+    for (size_t j = first; j < end; j += width) {
         size_t count = spread_min(width, end - j);
         size_t step = count > leaf ? leaf : 0; /* rows that end within the band's first leaf */
         subtract_terms(a, first, j, step, spread_range(j, step));
         subtract_terms(a, first, j, count, spread_range(j + step, spread_rows(a) - j - step));
-        status = count > leaf ? factor_bands(a, j, j + count, leaf) : factor_leaf(a, j, count);
+        ARCH_TRY(count > leaf ? factor_bands(a, j, j + count, leaf) : factor_leaf(a, j, count));
     }
-    return status;
+    return ARCH_OK;
 }
 
 static void clear_above_diagonal(spread_matrix *a)
@@ -126,9 +122,7 @@ arch_status spread_cholesky(spread_matrix *a)
     const spread_grain *grain = spread_grain_of(a->node);
     bool rows_stay =
         a->axis[SPREAD_COLUMN].parts == 1 && spread_is_well_mixed(&a->axis[SPREAD_ROW]);
-    arch_status status =
-        factor_bands(a, 0, spread_rows(a), rows_stay ? grain->narrow_band : 2 * grain->leaf);
-    if (status == ARCH_OK)
-        clear_above_diagonal(a);
-    return status;
+    ARCH_TRY(factor_bands(a, 0, spread_rows(a), rows_stay ? grain->narrow_band : 2 * grain->leaf));
+    clear_above_diagonal(a);
+    return ARCH_OK;
 }

@@ -48,9 +48,7 @@ static arch_status factor_columns(const factoring *f, size_t first, size_t end)
 {
     for (size_t head; end - first > f->leaf; first += head) {
         head = spread_min(spread_halve(end - first, f->leaf), f->widest);
-        arch_status status = factor_columns(f, first, first + head);
-        if (status != ARCH_OK)
-            return status;
+        ARCH_TRY(factor_columns(f, first, first + head));
         eliminate(f->a, first, head, end - first - head);
     }
     return factor_leaf(f, first, end - first);
@@ -71,10 +69,8 @@ arch_status spread_lu(spread_matrix *a, size_t *order)
                    .widest = mixed ? grain->leaf : n,
                    .crew = spread_crew_make(a->node, n, grain->panel_share)};
     f.order = order;
-    arch_status status =
-        arch_team_split(arch_world(a->node), f.crew.member == ARCH_NONE ? -1 : 0, 0, &f.team);
-    if (status == ARCH_OK)
-        status = factor_columns(&f, 0, n);
+    ARCH_TRY(arch_team_split(arch_world(a->node), f.crew.member == ARCH_NONE ? -1 : 0, 0, &f.team));
+    arch_status status = factor_columns(&f, 0, n);
     arch_team_destroy(f.team);
     return status;
 }

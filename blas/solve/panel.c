@@ -126,9 +126,7 @@ static arch_status eliminate(const panel *p, size_t first, size_t count)
     const spread_matrix *a = p->leaf;
     size_t tile = a->kernels->tile_rows;
     size_t head = spread_halve(count, count > tile ? tile : 1), tail = count - head;
-    arch_status status = eliminate(p, first, head);
-    if (status != ARCH_OK)
-        return status;
+    ARCH_TRY(eliminate(p, first, head));
     spread_block u = spread_block_part(a, p->top, first, first + head, head, tail);
     spread_local_solve(a, SPREAD_LEFT, (spread_form){.unit = true},
                        spread_block_part(a, p->top, first, first, head, head), u);

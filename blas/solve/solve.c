@@ -62,9 +62,8 @@ arch_status(spread_triangular_solve)(spread_matrix *x, spread_side side, spread_
                         IS_SECOND(op, SPREAD_PLAIN, SPREAD_TRANSPOSED)};
     check_system(__func__, side, x, t, b);
     spread_check_same(__func__, (spread_arguments){{x, t, b}, {side, triangle, diagonal, op}});
-    arch_status status = form.unit ? ARCH_OK : spread_accept_diagonal(t);
-    if (status != ARCH_OK)
-        return status;
+    if (!form.unit)
+        ARCH_TRY(spread_accept_diagonal(t));
     spread_matrix *copy = spread_separate(&t, x);
     spread_copy(x, b);
     spread_substitute(side, form, t, x);
@@ -85,9 +84,7 @@ arch_status(spread_cholesky_solve)(spread_matrix *x, const spread_matrix *l, con
 {
     check_system(__func__, SPREAD_LEFT, x, l, b);
     spread_check_same(__func__, (spread_arguments){.operands = {x, l, b}});
-    arch_status status = spread_accept_diagonal(l);
-    if (status != ARCH_OK)
-        return status;
+    ARCH_TRY(spread_accept_diagonal(l));
     spread_matrix *copy = spread_separate(&l, x);
     spread_copy(x, b);
     spread_cholesky_substitute(l, x);
@@ -116,9 +113,7 @@ arch_status(spread_lu_solve)(spread_matrix *x, spread_op op, const spread_matrix
     bool transposed = IS_SECOND(op, SPREAD_PLAIN, SPREAD_TRANSPOSED);
     check_system(__func__, SPREAD_LEFT, x, lu, b);
     spread_check_same(__func__, (spread_arguments){{x, lu, b}, {op}});
-    arch_status status = spread_accept_diagonal(lu);
-    if (status != ARCH_OK)
-        return status;
+    ARCH_TRY(spread_accept_diagonal(lu));
     size_t *inverse = inverse_order(__func__, lu, order);
     arch_require_same(lu->node, __func__, order, spread_rows(lu) * sizeof *order);
     spread_matrix *copy = spread_separate(&lu, x);

@@ -67,10 +67,7 @@ static void live(void)
 arch_status arch_thread_init(arch_thread *thread, const arch_thread_ops *ops, arch_node *node,
                              size_t stack, int priority)
 {
-    arch_status status =
-        obtain_context(node->worker, stack ? stack : ARCH_THREAD_STACK, &thread->context);
-    if (status != ARCH_OK)
-        return status;
+    ARCH_TRY(obtain_context(node->worker, stack ? stack : ARCH_THREAD_STACK, &thread->context));
     arch_context_prepare(thread->context, live);
     thread->ops = ops;
     thread->node = node;
