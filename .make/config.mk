@@ -9,7 +9,8 @@ CFLAGS ?= -O2 -g
 JOBS ?= $(shell nproc)
 
 VERSION := $(shell sed -n 's/^.define ARCH_VERSION "\(.*\)"$$/\1/p' arch/base/api.h)
-MAJOR := $(firstword $(subst ., ,$(VERSION)))
+# A minor release may change the layout of a struct, so the soname holds both numbers.
+SOVERSION := $(basename $(VERSION))
 
 ifdef SANITIZE
   sanitize.address := -fsanitize=address,undefined -fno-sanitize-recover=all

@@ -8,8 +8,8 @@ NAME.nn := archnn
 BELOW.blas := arch
 BELOW.nn := blas arch
 
-# What nn uses privately of blas. It links hidden copies, so that blas need not export them and the
-# two libraries can be upgraded apart. These sources therefore hold no state that both must share.
+# What nn uses privately of blas. It links hidden copies, so that blas need not export them. These
+# sources therefore hold no state that both must share.
 BORROWED.nn := $(filter blas/kernels/% $(addprefix blas/io/,locale% npy% outfile%),$(SOURCES.blas))
 
 shared = $(foreach l,$1,$(BUILD)/lib/lib$(NAME.$l).so)
@@ -28,12 +28,12 @@ layer_objects = $(call objects,$(SOURCES.$(layer)) $(BORROWED.$(layer)))
 # A shared library finds the layers below it in its own folder, wherever that is moved.
 BESIDE := '-Wl,-rpath,$$ORIGIN'
 $(SHARED:=.$(VERSION)): $$(layer_objects) $$(call shared,$$(BELOW.$$(layer))) $(BUILD)/stamp/link
-	$(call step,LINK) $(LINK) -shared -Wl,-soname,$(@F:.$(VERSION)=.$(MAJOR)) \
+	$(call step,LINK) $(LINK) -shared -Wl,-soname,$(@F:.$(VERSION)=.$(SOVERSION)) \
 	    -Wl,-z,defs,-Bsymbolic-functions $(if $(BELOW.$(layer)),$(BESIDE)) \
 	    $(filter %.o %.so,$^) $(NEEDS.$(layer)) $(SYSTEM_LIBS) $(LDLIBS) -o $@
 
 $(SHARED): %: %.$(VERSION)
-	@ln -sf $(<F) $@.$(MAJOR) && ln -sf $(<F) $@
+	@ln -sf $(<F) $@.$(SOVERSION) && ln -sf $(<F) $@
 
 # Once a layer is one object its hidden names can be made local, and cannot clash with a user's.
 # With -flto that object must be machine code: objcopy cannot hide a name in intermediate code.

@@ -12,7 +12,7 @@
 
 enum { DEFAULT_WINDOW = 5 };
 
-const char *const arch_balance_names[ARCH_NAMES] = {"predictive", "block", "cyclic", NULL};
+const char *const arch_balance_names[] = {"predictive", "block", "cyclic", NULL};
 
 /* A task with its expected cost, or a member with its load. */
 typedef struct {

@@ -22,12 +22,11 @@ typedef enum {
 } arch_balance_kind;
 
 /* Spellings, indexed by the kinds and ended by NULL. */
-extern const char *const arch_balance_names[ARCH_NAMES];
+extern const char *const arch_balance_names[];
 
 typedef struct {
     arch_balance_kind scheme;
     size_t window; /* the rounds that a prediction averages; 5 */
-    ARCH_RESERVED;
 } arch_balancer_options;
 
 /* Makes a balancer and deals the first round. There may be fewer tasks than members, or none.

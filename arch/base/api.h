@@ -7,8 +7,8 @@
 #include <stdint.h>
 
 /* The version of these headers, as text and as major * 10000 + minor * 100 + patch. */
-#define ARCH_VERSION "1.0.0"
-#define ARCH_VERSION_NUMBER 10000
+#define ARCH_VERSION "2.0.0"
+#define ARCH_VERSION_NUMBER 20000
 
 /* Declarations between these two have C linkage and are exported from the shared libraries. */
 #ifdef __cplusplus
@@ -30,12 +30,9 @@
  * atomic counter: static ARCH_SHARED atomic_int serial. Private memory then lets them write it. */
 #define ARCH_SHARED __attribute__((section("arch_shared")))
 
-/* The last member of a struct that may grow: room for later members. Leave it zero. */
+/* Only nn/ still uses these two. */
 #define ARCH_RESERVED uint64_t reserved[8]
-
-/* The length of every list of spellings, which ends at its first NULL. A program may hold its own
- * copy of a shared library's array, so the arrays cannot grow with their lists. */
-enum { ARCH_NAMES = 32 };
+#define ARCH_NAMES 32
 
 /* A call that waits, acts on a handle or checks an index has a macro of its own name that first
  * notes the caller's line:
@@ -73,7 +70,8 @@ int arch_version(void);
 size_t arch_type_size(arch_type type);
 const char *arch_type_name(arch_type type);
 
-/* Notes where the calling thread is, for diagnoses. Keeps file. Does nothing outside a run. */
+/* Notes where the calling thread is, for diagnoses. Keeps file. Does nothing outside a run. The
+ * core defines it, and it is declared here for ARCH_HERE. */
 void arch_mark(const char *file, int line);
 
 ARCH_END_API

@@ -14,7 +14,6 @@ typedef struct {
      * it on behalf of the others, with its own self. It must not call the runtime. */
     void (*combine)(void *left, const void *right, size_t count, void *self);
     void *self;
-    ARCH_RESERVED;
 } arch_op;
 
 /* The built-in operations. Integers wrap around; a NaN wins a maximum or a minimum. */

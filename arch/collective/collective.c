@@ -10,13 +10,13 @@ static const arch_algorithm_ops hierarchical = {
                 [ARCH_ALLGATHER] = arch_hierarchical_allgather},
 };
 
-const char *const arch_algorithm_names[ARCH_NAMES] = {"hierarchical",
-                                                      "spanning tree",
-                                                      "sequential sending",
-                                                      "hypercube gathering",
-                                                      "alternate directions",
-                                                      "direct collecting",
-                                                      NULL};
+const char *const arch_algorithm_names[] = {"hierarchical",
+                                            "spanning tree",
+                                            "sequential sending",
+                                            "hypercube gathering",
+                                            "alternate directions",
+                                            "direct collecting",
+                                            NULL};
 
 arch_status(arch_team_use)(arch_team *team, arch_algorithm algorithm)
 {

@@ -74,7 +74,7 @@ typedef enum {
 } arch_algorithm;
 
 /* Spellings, such as "spanning tree", indexed by the algorithms and ended by NULL. */
-extern const char *const arch_algorithm_names[ARCH_NAMES];
+extern const char *const arch_algorithm_names[];
 
 /* Has the team use algorithm from now on for the collectives that it offers. All members must
  * choose alike. Does not wait. Fails with ARCH_EINVAL if there is no such algorithm, or if the

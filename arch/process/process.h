@@ -13,7 +13,6 @@ typedef struct {
     const char *name; /* for diagnoses */
     /* Any status but ARCH_OK ends the run. */
     arch_status (*body)(arch_process *process, void *self);
-    ARCH_RESERVED;
 } arch_process_ops;
 
 /* One process of a par, or several of one class. */
@@ -24,7 +23,6 @@ typedef struct {
     size_t stride; /* bytes from one copy's self to the next; with 0 they share it */
     int priority;
     size_t stack; /* bytes; 256 KiB */
-    ARCH_RESERVED;
 } arch_part;
 
 /* Runs the processes of count parts on this node, and blocks until all have ended. A process may

@@ -27,7 +27,6 @@ typedef struct {
     /* Zero gives each node one block, of extent / parts rounded up; the last ones may be short or
      * empty. Any other size deals blocks of that size round and round: block-cyclic. */
     size_t block_rows, block_columns;
-    ARCH_RESERVED;
 } spread_options;
 
 /* Creates a matrix of zeros. The type is ARCH_FLOAT or ARCH_DOUBLE; a size may be zero.

@@ -1,4 +1,4 @@
-"""What doc/api.md promises will not change: layouts and constants, flags, and the keys of JSON.
+"""What doc/api.md promises will not change: the names in types, flags, and the keys of JSON.
 
 A line of a list in tests/frozen is a subject and facts about it. Facts may be added, by running
 this test with FREEZE=1 in the environment, but none may cease to hold.
@@ -11,9 +11,6 @@ from help_support import commands, flags_of
 from nnsim_support import NnsimTest, birds, plane
 from support import CC, ROOT, output_of
 
-# Only the library makes these, and it hands out one at a time, so they may grow at the end.
-GROWING = {"nn_column", "nn_prediction", "nn_progress", "nn_record", "nn_row", "nn_train_report"}
-
 
 def members(body):
     for declaration in body.split(";")[:-1]:
@@ -22,19 +19,16 @@ def members(body):
         yield from (name for name in names if name != "reserved")
 
 
-def facts_of_types():
-    """Yields a subject, a name and an expression for each constant, size and offset."""
+def names_in_types():
+    """Yields each constant with its enum, and each member with its struct."""
     text = output_of(*CC, "-I.", "-E", "-P", "nn/nn.h", cwd=ROOT)
     for body, name in re.findall(r"\benum\s*{([^}]*)}\s*(\w*)", text):
         for constant in re.findall(r"(?:^|,)\s*((?:ARCH|SPREAD|NN)_\w+)", body):
-            if "_MAX_" not in constant:  # a limit may rise
-                yield name or "constants", constant, constant
+            yield name or "constants", constant
     for body, name in re.findall(r"typedef struct[\w\s]*{([^}]*)}\s*((?:arch|spread|nn)_\w+)",
                                  text):
-        if name not in GROWING:
-            yield name, "sizeof", f"sizeof({name})"
-        for member in members(body) if name != "arch_request" else []:
-            yield name, member, f"offsetof({name}, {member})"
+        if name != "arch_request":  # whose members are the runtime's
+            yield from ((name, member) for member in members(body))
 
 
 def keys_of(value, path=""):
@@ -65,14 +59,8 @@ class Frozen(NnsimTest):
             self.assertEqual(sorted(set(facts) - frozen), [],
                              '"FREEZE=1 make test-cli-frozen" makes a promise of these')
 
-    def test_layouts_and_constants(self):
-        facts = list(facts_of_types())
-        prints = "".join(f'printf("%lld\\n", (long long){value});\n' for _, _, value in facts)
-        self.write("types.c", f'#include <nn/nn.h>\nint main(void) {{\n{prints}}}\n')
-        output_of(*CC, f"-I{ROOT}", "types.c", "-o", "types", cwd=self.folder)
-        values = output_of(self.folder / "types").split()
-        self.check("types.txt", [(subject, f"{name}={value}")
-                                 for (subject, name, _), value in zip(facts, values, strict=True)])
+    def test_members_and_constants(self):
+        self.check("types.txt", list(names_in_types()))
 
     def test_flags_and_their_choices(self):
         facts = []

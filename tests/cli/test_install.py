@@ -74,7 +74,8 @@ class Install(Installation):
     def test_programs_run_on_the_shared_libraries_and_without_them_on_the_static(self):
         make("install", PREFIX=self.prefix)
         self.check_training()
-        self.assertIn(f"{self.libdir}/libarchnn.so.{VERSION.split('.')[0]} ", self.check_programs())
+        soname = f"libarchnn.so.{VERSION.rpartition('.')[0]}"
+        self.assertIn(f"{self.libdir}/{soname} ", self.check_programs())
         for library in self.libdir.glob("*.so*"):
             library.unlink()
         self.assertNotIn("libarch", self.check_programs("--static"))

@@ -46,7 +46,7 @@ class Symbols(unittest.TestCase):
     def test_a_library_exports_what_its_header_declares_and_no_more(self):
         below = set()
         for name, header in LIBRARIES.items():
-            names = {line.split()[0] for line in exported(BUILD / f"lib/{name}.so")}
+            names = set(exported(BUILD / f"lib/{name}.so"))
             with self.subTest(name):
                 self.assertEqual(names, declared(header) - below)
             below |= names
@@ -54,7 +54,7 @@ class Symbols(unittest.TestCase):
     def test_a_shared_library_is_versioned_and_hardened(self):
         for name in LIBRARIES:
             facts = output_of("readelf", "-dlW", BUILD / f"lib/{name}.so")
-            self.assertRegex(facts, rf"SONAME.*\[{name}\.so\.\d+\]")
+            self.assertRegex(facts, rf"SONAME.*\[{name}\.so\.\d+\.\d+\]")
             self.assertRegex(facts, r"GNU_STACK.* RW ")
             self.assertIn("BIND_NOW", facts)
             self.assertNotIn("TEXTREL", facts)

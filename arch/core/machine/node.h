@@ -33,7 +33,6 @@ typedef struct {
 
     /* A machine to model, in place of one named by model. */
     const struct arch_model *machine;
-    ARCH_RESERVED;
 } arch_options;
 
 /* What a node or a thread runs. Any status but ARCH_OK ends the run. */

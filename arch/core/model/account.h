@@ -16,7 +16,6 @@ typedef struct {
     double bytes_moved;   /* between the node's sequential and parallel memory */
     double products;      /* calls of a library's matrix product, whose flops count above */
     double seconds;       /* modelled time that is known outright */
-    ARCH_RESERVED;
 } arch_work;
 
 /* What a node has done so far. Under a model the times are modelled; otherwise they are measured
@@ -30,7 +29,6 @@ typedef struct {
     double flops;      /* as charged */
     uint64_t messages; /* sends, gets, puts and atomics that it started towards other nodes */
     uint64_t bytes;    /* that those carried */
-    ARCH_RESERVED;
 } arch_stats;
 
 /* Accounts for work that the node has just done. Never waits or yields. An amount that is

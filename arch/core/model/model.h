@@ -43,7 +43,6 @@ typedef struct arch_model {
     arch_message_costs short_message;
     double barrier_time; /* on a network of its own; 0 makes barriers out of messages */
     double poll_time;    /* of a yield or a poll, which cannot be free; 0 means a microsecond */
-    ARCH_RESERVED;
 } arch_model;
 
 /* Fills model with "cm5", "ipsc2" or the file at that path. A file has lines of "key = value", with

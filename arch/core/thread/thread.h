@@ -16,7 +16,6 @@ typedef struct {
     int priority;     /* higher runs first */
     size_t stack;     /* bytes; 256 KiB */
     bool suspended;   /* do not start until arch_thread_resume */
-    ARCH_RESERVED;
 } arch_thread_options;
 
 /* Creates a thread of this node that runs body(node, arg), and schedules it; the caller goes on.

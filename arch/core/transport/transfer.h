@@ -24,7 +24,6 @@ typedef struct {
     struct arch_thread *waiters;
     void *deferred;
     double due;
-    uint64_t spare[2];
 } arch_request;
 
 /* Blocks until every operation started on request is complete. */
