@@ -10,7 +10,7 @@ BELOW.nn := blas arch
 
 # What nn uses privately of blas. It links hidden copies, so that blas need not export them. These
 # sources therefore hold no state that both must share.
-BORROWED.nn := $(filter blas/kernels/% $(addprefix blas/io/,locale% npy% outfile%),$(SOURCES.blas))
+BORROWED.nn := $(filter blas/kernels/% blas/file/%,$(SOURCES.blas))
 
 shared = $(foreach l,$1,$(BUILD)/lib/lib$(NAME.$l).so)
 sealed = $(foreach l,$1,$(BUILD)/lib/sealed/lib$(NAME.$l).a)

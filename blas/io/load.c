@@ -3,11 +3,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "blas/io/file_impl.h"
-#include "blas/io/io.h"
-#include "blas/io/market_impl.h"
-#include "blas/io/npy_impl.h"
-#include "blas/io/read_ahead_impl.h"
+#include "blas/io/io_impl.h"
 
 enum {
     BATCH = 1 << 11, /* Matrix Market entries that are sent at a time */

@@ -1,4 +1,4 @@
-#include "blas/io/market_impl.h"
+#include "blas/io/io_impl.h"
 
 #include <errno.h>
 #include <math.h>
@@ -6,9 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-
-#include "arch/base/try_impl.h"
-#include "blas/io/locale_impl.h"
 
 enum { MAX_WORDS = 5, LONGEST_COMMENT = 1 << 20 };
 

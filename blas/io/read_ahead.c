@@ -1,4 +1,4 @@
-#include "blas/io/read_ahead_impl.h"
+#include "blas/io/io_impl.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -2,11 +2,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "blas/io/file_impl.h"
-#include "blas/io/io.h"
-#include "blas/io/locale_impl.h"
-#include "blas/io/npy_impl.h"
-#include "blas/io/outfile_impl.h"
+#include "blas/io/io_impl.h"
 
 /* Node 0's state. */
 typedef struct {

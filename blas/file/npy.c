@@ -1,13 +1,12 @@
 /* A .npy file is a magic string, a version, a length, a Python dictionary of that length such as
  * {'descr': '<f4', 'fortran_order': False, 'shape': (3, 4), }, and then the elements. */
-#include "blas/io/npy_impl.h"
+#include "blas/file/file_impl.h"
 
 #include <math.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <string.h>
 
-#include "arch/base/try_impl.h"
 #include "blas/element_impl.h"
 
 static const char magic[] = "\x93NUMPY";

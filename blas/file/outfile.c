@@ -1,4 +1,4 @@
-#include "blas/io/outfile_impl.h"
+#include "blas/file/file_impl.h"
 
 #include <dirent.h>
 #include <errno.h>

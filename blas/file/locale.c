@@ -1,4 +1,4 @@
-#include "blas/io/locale_impl.h"
+#include "blas/file/file_impl.h"
 
 /* C libraries hand out the "C" locale without allocating. Should one fail to, the null locale
  * makes both calls change nothing. */
