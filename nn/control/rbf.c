@@ -53,8 +53,8 @@ static arch_status plan(nn_rbf *net, const nn_rbf_options *options)
     if (net->width < 0 || !isnormal(net->width * net->width))
         return ARCH_FAIL(ARCH_EINVAL, "the units need a positive width, not %g", net->width);
     arch_node *node = arch_self();
-    return spread_kernels_find(node ? arch_node_options(node)->kernel : NULL, sizeof(double),
-                               &net->kernels);
+    return spread_kernels_for(node ? arch_node_options(node)->kernel : NULL, ARCH_DOUBLE,
+                              &net->kernels);
 }
 
 static double lattice_point(const nn_rbf *net, size_t index)

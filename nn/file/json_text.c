@@ -1,6 +1,6 @@
 #include "nn/file/json_text_impl.h"
 
-#include "blas/io/locale_impl.h"
+#include "blas/file/file_impl.h"
 
 #include <errno.h>
 #include <stdlib.h>

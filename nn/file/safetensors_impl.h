@@ -4,7 +4,7 @@
 #define NN_FILE_SAFETENSORS_IMPL_H
 
 #include "arch/arch.h"
-#include "blas/io/outfile_impl.h"
+#include "blas/file/file_impl.h"
 
 #include <stdint.h>
 

@@ -1,6 +1,6 @@
 #include "nn/file/snapshot_impl.h"
 
-#include "blas/io/locale_impl.h"
+#include "blas/file/file_impl.h"
 #include "nn/file/json_text_impl.h"
 #include "nn/file/names_impl.h"
 

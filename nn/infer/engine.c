@@ -31,7 +31,7 @@ arch_status nn_engine_create(const nn_design *design, const void *parameters, co
     *out = NULL;
     const spread_kernels *kernels;
     size_t size = arch_type_size(design->type);
-    arch_status status = spread_kernels_find(kernel, size, &kernels);
+    arch_status status = spread_kernels_for(kernel, design->type, &kernels);
     if (status != ARCH_OK)
         return status;
     nn_engine *engine = arch_alloc(NULL, 1, sizeof *engine);

@@ -92,7 +92,7 @@ static arch_status furnish(nn_memory *memory)
 {
     const spread_kernels *set;
     arch_status status =
-        spread_kernels_find(arch_node_options(memory->node)->kernel, sizeof(float), &set);
+        spread_kernels_for(arch_node_options(memory->node)->kernel, ARCH_FLOAT, &set);
     if (status != ARCH_OK)
         return status;
     memory->kernels = spread_bit_kernels_of(set);

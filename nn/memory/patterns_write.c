@@ -1,6 +1,5 @@
 /* Writes patterns. Errors stay in the stream until the file is committed. */
-#include "blas/io/npy_impl.h"
-#include "blas/io/outfile_impl.h"
+#include "blas/file/file_impl.h"
 #include "nn/memory/patterns.h"
 
 enum { PLAIN_LINE = 70 }; /* the longest that PBM allows */

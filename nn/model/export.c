@@ -2,7 +2,7 @@
 #include "nn/model/export_impl.h"
 
 #include "blas/element_impl.h"
-#include "blas/io/outfile_impl.h"
+#include "blas/file/file_impl.h"
 #include "nn/data/schema_impl.h"
 #include "nn/model/model_impl.h"
 #include "nn/read/fields_impl.h"

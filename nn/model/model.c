@@ -40,9 +40,9 @@ static arch_status finish(arch_status status, nn_model **out)
 {
     nn_model *model = *out;
     if (status == ARCH_OK)
-        status = spread_kernels_find(NULL, arch_type_size(model->design.type), &model->kernels);
+        status = spread_kernels_for(NULL, model->design.type, &model->kernels);
     if (status == ARCH_OK)
-        status = spread_kernels_find(NULL, sizeof(double), &model->double_kernels);
+        status = spread_kernels_for(NULL, ARCH_DOUBLE, &model->double_kernels);
     if (status == ARCH_OK) {
         nn_design to_sums = model->design;
         to_sums.output_activation = NN_LINEAR;

@@ -44,10 +44,9 @@ void nn_workers_choose(arch_options *machine, nn_layout_kind layout, const nn_de
 {
     const spread_kernels *kernels;
     nn_packing packing;
-    size_t size = design->type == ARCH_DOUBLE ? sizeof(double) : sizeof(float);
     size_t rows = batch ? nn_least(batch, patterns) : patterns;
     if (workers_are_open(machine, layout) &&
-        spread_kernels_find(machine->kernel, size, &kernels) == ARCH_OK &&
+        spread_kernels_for(machine->kernel, design->type, &kernels) == ARCH_OK &&
         nn_packing_init(&packing, design, kernels) == ARCH_OK && packing.count <= SMALL_NET &&
         nn_crew_limit(packing.count, rows, rows == patterns) == 1)
         machine->workers = 1;

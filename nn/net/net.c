@@ -32,8 +32,8 @@ static arch_status create_layout(nn_net *net, nn_layout_kind kind, size_t patter
                                  const nn_train_options *settings)
 {
     const spread_kernels *kernels;
-    arch_status status = spread_kernels_find(arch_node_options(arch_self())->kernel,
-                                             arch_type_size(net->design.type), &kernels);
+    arch_status status =
+        spread_kernels_for(arch_node_options(arch_self())->kernel, net->design.type, &kernels);
     status = arch_agree(nn_world(), status);
     if (status != ARCH_OK)
         return status;

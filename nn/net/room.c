@@ -24,9 +24,9 @@ static double spread_elements(const demand *d)
 static double packed_elements(const nn_design *design)
 {
     const spread_kernels *kernels;
-    size_t size = arch_type_size(design->type);
     double panel = 1, elements = 0;
-    if (spread_kernels_find(arch_node_options(arch_self())->kernel, size, &kernels) == ARCH_OK)
+    if (spread_kernels_for(arch_node_options(arch_self())->kernel, design->type, &kernels) ==
+        ARCH_OK)
         panel = (double)kernels->panel;
     for (size_t l = 0; l < design->layers; l++)
         elements +=

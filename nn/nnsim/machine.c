@@ -80,8 +80,7 @@ cli_phrase cli_widths_phrase(const nn_design *design)
 static const char *kernel_name(const arch_node *node, arch_type type)
 {
     const spread_kernels *kernels;
-    arch_status status =
-        spread_kernels_find(arch_node_options(node)->kernel, arch_type_size(type), &kernels);
+    arch_status status = spread_kernels_for(arch_node_options(node)->kernel, type, &kernels);
     return status == ARCH_OK ? kernels->name : "unknown";
 }
 

@@ -1,7 +1,7 @@
 /* nnsim predict: a row of results for each row of data, in constant memory. */
 #include "nn/nnsim/predict_impl.h"
 
-#include "blas/io/outfile_impl.h"
+#include "blas/file/file_impl.h"
 #include "nn/nnsim/console_impl.h"
 #include "nn/nnsim/files_impl.h"
 #include "nn/nnsim/reading_impl.h"

@@ -1,6 +1,6 @@
 #include "nn/nnsim/predict_impl.h"
 
-#include "blas/io/npy_impl.h"
+#include "blas/file/file_impl.h"
 #include "nn/nnsim/console_impl.h"
 #include "nn/nnsim/names_impl.h"
 #include "nn/report/text_impl.h"

@@ -1,6 +1,6 @@
 /* Arrays of binary numbers: NumPy's .npy, the IDX of MNIST, and the caller's own memory. All three
  * are described as .npy describes them. */
-#include "blas/io/npy_impl.h"
+#include "blas/file/file_impl.h"
 #include "nn/read/reader_impl.h"
 
 #include <inttypes.h>

@@ -1,6 +1,6 @@
 #include "nn/report/plot.h"
 
-#include "blas/io/outfile_impl.h"
+#include "blas/file/file_impl.h"
 #include "nn/report/ruler_impl.h"
 #include "nn/report/text_impl.h"
 

@@ -152,7 +152,7 @@ static double plain_epoch(plain_net *net, const scenario *s, const spread_update
 static plain_net plain_create(arch_node *node, const scenario *s)
 {
     test_random random = {SEED};
-    plain_net net = {.design = design_of(s), .kernels = spread_kernels_at(0, sizeof(double))};
+    plain_net net = {.design = design_of(s), .kernels = spread_kernels_ranked(0, ARCH_DOUBLE)};
     size_t count = layer_start(&net.design, LAYERS);
     net.inputs = random_array(node, s->patterns * s->widths[0], 1, &random);
     net.targets = random_array(node, s->patterns * s->widths[LAYERS], 1, &random);

@@ -197,7 +197,7 @@ TEST_OVER(nodes_and_rounds_may_go_without_patterns, 6)
 /* Several tiles of patterns, and several panels of units. */
 TEST_OVER(floats_match_on_every_kernel, 6)
 {
-    for (size_t k = 0; spread_kernels_at(k, sizeof(float)); k++) {
+    for (size_t k = 0; spread_kernels_ranked(k, ARCH_FLOAT); k++) {
         simulation *s = begin(_i, _i / 2 == 1 ? 2 : 1 + _i / 2 * 3 / 2, TASK_ROWS, false);
         s->task.design =
             (nn_design){2, {4, 19, 18}, ARCH_FLOAT, NN_LOGISTIC, NN_LOGISTIC, .loss = NN_MSE};
@@ -205,7 +205,7 @@ TEST_OVER(floats_match_on_every_kernel, 6)
         s->options.pipelining = s->options.pipelining > 0;
         s->options.rate = 0.005;
         s->tolerance = 2e-5;
-        compare(s, (arch_options){.kernel = spread_kernels_at(k, sizeof(float))->name});
+        compare(s, (arch_options){.kernel = spread_kernels_ranked(k, ARCH_FLOAT)->name});
     }
 }
 
