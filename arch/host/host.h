@@ -16,8 +16,8 @@ size_t arch_memory_share(void);
 /* Whether this CPU runs the set of SIMD kernels that has this name. */
 bool arch_kernel_runs(const char *name);
 
-/* Wall-clock seconds since some fixed moment. To time the work of several
- * nodes, use arch_team_time. */
+/* Wall-clock seconds since some fixed moment. To time the work of several nodes, use
+ * arch_team_time. */
 double arch_time(void);
 
 /* Calls function once per process, however many threads ask; later callers wait until it has
