@@ -8,8 +8,9 @@ MPIRUN ?= $(subst mpicc,mpirun,$(MPICC))
 CFLAGS ?= -O2 -g
 JOBS ?= $(shell nproc)
 
-VERSION := $(shell sed -n 's/^.define ARCH_VERSION "\(.*\)"$$/\1/p' arch/machine/api.h)
-MAJOR := $(firstword $(subst ., ,$(VERSION)))
+VERSION := $(shell sed -n 's/^.define ARCH_VERSION "\(.*\)"$$/\1/p' arch/base/api.h)
+# A minor release may change the layout of a struct, so the soname holds both numbers.
+SOVERSION := $(basename $(VERSION))
 
 ifdef SANITIZE
   sanitize.address := -fsanitize=address,undefined -fno-sanitize-recover=all
@@ -59,10 +60,9 @@ endif
 # Other people's libraries: those that a layer calls itself, and those that a program on it links.
 SYSTEM_LIBS := -lm -pthread
 NEEDS.arch := $(MPI_LIBS)
-NEEDS.blas :=
 NEEDS.nn := $(call query,--libs jansson zlib)
 LIBS.arch := $(NEEDS.arch) $(SYSTEM_LIBS)
-LIBS.blas := $(NEEDS.blas) $(LIBS.arch)
+LIBS.blas := $(LIBS.arch)
 LIBS.nn := $(NEEDS.nn) $(LIBS.blas)
 CHECK_LIBS := $(call query,--libs check)
 

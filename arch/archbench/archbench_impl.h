@@ -3,6 +3,7 @@
 #define ARCH_ARCHBENCH_ARCHBENCH_IMPL_H
 
 #include "arch/arch.h"
+#include "arch/base/try_impl.h"
 
 enum { MOST_LENGTHS = 32, MOST_DIMENSION = 10, MOST_METHODS = 4 };
 
@@ -37,6 +38,7 @@ typedef struct {
     double seconds[MOST_DIMENSION + 1][MOST_METHODS][MOST_LENGTHS];
     char modelled_on[sizeof((arch_model *)0)->name]; /* empty if measured */
     int workers, ranks;
+    int idle_cores; /* that some cube had the nodes for */
 } bench_job;
 
 /* measure.c */

@@ -119,18 +119,19 @@ static arch_status measure_cube(arch_node *node, void *arg)
         (void)snprintf(job->modelled_on, sizeof job->modelled_on, "%s", model ? model->name : "");
         job->workers = arch_worker_count(node);
         job->ranks = arch_rank_count();
+        if (!model && arch_node_count(node) > job->workers * job->ranks)
+            job->idle_cores = arch_idle_cores(node);
     }
     return ARCH_OK;
 }
 
 arch_status bench_measure(bench_job *job)
 {
-    arch_status status = ARCH_OK;
-    for (int d = job->first_dimension; status == ARCH_OK && d <= job->last_dimension; d++) {
+    for (int d = job->first_dimension; d <= job->last_dimension; d++) {
         /* Echoes all run on the largest cube, to ever farther nodes. */
         int nodes = 1 << (job->test == &bench_echo ? job->last_dimension : d);
         arch_options options = {.rows = nodes, .model = job->model, .stats = ARCH_OFF};
-        status = arch_run(&options, measure_cube, &(cube){job, d});
+        ARCH_TRY(arch_run(&options, measure_cube, &(cube){job, d}));
     }
-    return status;
+    return ARCH_OK;
 }

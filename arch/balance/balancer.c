@@ -1,4 +1,9 @@
-#include "arch/arch.h"
+#include "arch/balance/balancer.h"
+
+#include "arch/collective/collective.h"
+#include "arch/core/machine/memory.h"
+#include "arch/core/machine/node.h"
+#include "arch/core/model/account.h"
 
 #include <assert.h>
 #include <math.h>
@@ -7,7 +12,7 @@
 
 enum { DEFAULT_WINDOW = 5 };
 
-const char *const arch_balance_names[ARCH_NAMES] = {"predictive", "block", "cyclic", NULL};
+const char *const arch_balance_names[] = {"predictive", "block", "cyclic", NULL};
 
 /* A task with its expected cost, or a member with its load. */
 typedef struct {

@@ -3,6 +3,7 @@
 #define ARCH_COLLECTIVE_COLLECTIVE_IMPL_H
 
 #include "arch/barrier/team_impl.h"
+#include "arch/collective/collective.h"
 
 /* Carries out team->call, which has been checked and begun. It must start with a meeting that
  * reaches all islands, so that mismatched calls are caught before any data is trusted. */
@@ -36,7 +37,6 @@ static inline int arch_hub_of(const arch_call *call)
 {
     return call->root == ARCH_NONE ? 0 : call->root;
 }
-
 
 /* The bytes of the pieces from first up to end. */
 static inline size_t arch_pieces_bytes(const arch_call *call, int first, int end)

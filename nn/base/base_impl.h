@@ -4,7 +4,7 @@
 #define NN_BASE_BASE_IMPL_H
 
 #include "arch/arch.h"
-#include "arch/machine/try_impl.h"
+#include "arch/base/try_impl.h"
 #include "blas/element_impl.h"
 #include "blas/random_impl.h"
 #include "blas/spread.h"

@@ -2,7 +2,7 @@
 #ifndef NN_BASE_TEXT_IMPL_H
 #define NN_BASE_TEXT_IMPL_H
 
-#include "arch/machine/try_impl.h"
+#include "arch/base/try_impl.h"
 #include "nn/base/remark.h"
 #include "nn/base/text.h"
 

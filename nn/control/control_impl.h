@@ -2,7 +2,7 @@
 #ifndef NN_CONTROL_CONTROL_IMPL_H
 #define NN_CONTROL_CONTROL_IMPL_H
 
-#include "arch/machine/try_impl.h"
+#include "arch/base/try_impl.h"
 #include "blas/kernels/kernels_impl.h"
 #include "nn/control/controller.h"
 #include "nn/control/rbf.h"

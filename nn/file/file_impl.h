@@ -4,8 +4,8 @@
 #define NN_FILE_FILE_IMPL_H
 
 #include "arch/arch.h"
-#include "arch/machine/try_impl.h"
-#include "blas/io/outfile_impl.h"
+#include "arch/base/try_impl.h"
+#include "blas/file/file_impl.h"
 
 #include <stdint.h>
 

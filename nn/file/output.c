@@ -1,8 +1,7 @@
 #include "nn/file/output.h"
 
-#include "arch/machine/try_impl.h"
-#include "blas/io/npy_impl.h"
-#include "blas/io/outfile_impl.h"
+#include "arch/base/try_impl.h"
+#include "blas/file/file_impl.h"
 
 #include <sys/stat.h>
 

@@ -15,7 +15,7 @@ nn_machine nn_machine_of(const arch_node *node)
 {
     const spread_kernels *kernels;
     bool known =
-        spread_kernels_find(arch_node_options(node)->kernel, sizeof(float), &kernels) == ARCH_OK;
+        spread_kernels_for(arch_node_options(node)->kernel, ARCH_FLOAT, &kernels) == ARCH_OK;
     const arch_model *model = arch_node_model(node);
     nn_machine machine = {.rows = arch_grid_rows(node),
                           .columns = arch_grid_columns(node),

@@ -28,7 +28,7 @@ static const nn_layout_class *class_of(nn_layout_kind kind)
 static arch_status find_kernels(const nn_design *design, const spread_kernels **kernels)
 {
     const char *name = arch_node_options(arch_self())->kernel;
-    return arch_agree(nn_world(), spread_kernels_find(name, arch_type_size(design->type), kernels));
+    return arch_agree(nn_world(), spread_kernels_for(name, design->type, kernels));
 }
 
 static nn_layout_kind automatic(const nn_design *design, const spread_kernels *kernels,

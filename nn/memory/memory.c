@@ -86,7 +86,7 @@ static arch_status check_size(const nn_memory *memory)
 static arch_status allocate_band(nn_memory *memory)
 {
     const spread_kernels *set;
-    ARCH_TRY(spread_kernels_find(arch_node_options(memory->node)->kernel, sizeof(float), &set));
+    ARCH_TRY(spread_kernels_for(arch_node_options(memory->node)->kernel, ARCH_FLOAT, &set));
     memory->kernels = spread_bit_kernels_of(set);
 
     size_t bits = memory->info.design.bits, cue_bits = memory->info.cue_bits;

@@ -2,7 +2,7 @@
 #include "nn/model/model_impl.h"
 
 #include "blas/element_impl.h"
-#include "blas/io/outfile_impl.h"
+#include "blas/file/file_impl.h"
 #include "nn/base/text_impl.h"
 #include "nn/data/data_impl.h"
 #include "nn/read/read_impl.h"

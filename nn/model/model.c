@@ -26,8 +26,8 @@ static arch_status make_plane(nn_model *model)
 {
     const nn_design *design = &model->info.design;
     const spread_kernels *kernels;
-    ARCH_TRY(spread_kernels_find(NULL, arch_type_size(design->type), &kernels));
-    ARCH_TRY(spread_kernels_find(NULL, sizeof(double), &model->double_kernels));
+    ARCH_TRY(spread_kernels_for(NULL, design->type, &kernels));
+    ARCH_TRY(spread_kernels_for(NULL, ARCH_DOUBLE, &model->double_kernels));
     ARCH_TRY(nn_packing_init(&model->packing, design, kernels));
     model->weights = arch_alloc(NULL, model->packing.count, kernels->element_size);
     return model->weights ? ARCH_OK : ARCH_ENOMEM;

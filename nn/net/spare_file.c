@@ -1,7 +1,7 @@
 /* Files under a name of our own choice, for work that would otherwise be lost. */
 #include "nn/net/net_impl.h"
 
-#include "arch/machine/try_impl.h"
+#include "arch/base/try_impl.h"
 #include "nn/base/base_impl.h"
 
 #include <errno.h>

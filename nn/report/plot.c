@@ -1,6 +1,6 @@
 #include "nn/report/plot.h"
 
-#include "blas/io/outfile_impl.h"
+#include "blas/file/file_impl.h"
 #include "nn/base/text_impl.h"
 #include "nn/report/report_impl.h"
 

@@ -1,6 +1,6 @@
 #include "nn/train/train_impl.h"
 
-#include "blas/io/locale_impl.h"
+#include "blas/file/file_impl.h"
 #include "nn/base/text_impl.h"
 
 #include <float.h>

@@ -12,7 +12,7 @@ import support
 from support import ROOT, output_of
 
 CC = os.environ.get("CC") or "cc"
-VERSION = re.search(r'ARCH_VERSION "(.*)"', (ROOT / "arch/machine/api.h").read_text())[1]
+VERSION = re.search(r'ARCH_VERSION "(.*)"', (ROOT / "arch/base/api.h").read_text())[1]
 TARBALL = f"arch-{VERSION}.tar.gz"
 EXAMPLES = {"arch": "hello", "arch-blas": "matmul", "arch-nn": "fit_and_predict"}
 
@@ -74,7 +74,8 @@ class Install(Installation):
     def test_programs_run_on_the_shared_libraries_and_without_them_on_the_static(self):
         make("install", PREFIX=self.prefix)
         self.check_training()
-        self.assertIn(f"{self.libdir}/libarchnn.so.{VERSION.split('.')[0]} ", self.check_programs())
+        soname = f"libarchnn.so.{VERSION.rpartition('.')[0]}"
+        self.assertIn(f"{self.libdir}/{soname} ", self.check_programs())
         for library in self.libdir.glob("*.so*"):
             library.unlink()
         self.assertNotIn("libarch", self.check_programs("--static"))
@@ -128,7 +129,7 @@ class Install(Installation):
                                                for command in commands),
             "man1/archbench.1": output_of(support.program("archbench"), "--help"),
             "man7/libarch.7": " ".join(re.findall(r'"(ARCH_[A-Z_]+)"',
-                                                  (ROOT / "arch/machine/settings.c").read_text())),
+                                                  (ROOT / "arch/run/settings.c").read_text())),
         }
         for name, text in said.items():
             path = self.prefix / "share/man" / name
@@ -166,7 +167,7 @@ class Packages(Installation):
     def test_the_debian_package_works_and_names_what_it_loads(self):
         package = ROOT / make("deb-file").splitlines()[-1]
         depends = self.run_here("dpkg-deb", "--field", package, "Depends")
-        for name in ["libc6", "libopenblas0-pthread", "libjansson4", "zlib1g"]:
+        for name in ["libc6", "libjansson4", "zlib1g"]:
             self.assertIn(name, depends)
         self.assertEqual("mpi" in depends, support.built_with_mpi())
 

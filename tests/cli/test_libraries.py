@@ -46,7 +46,7 @@ class Symbols(unittest.TestCase):
     def test_a_library_exports_what_its_header_declares_and_no_more(self):
         below = set()
         for name, header in LIBRARIES.items():
-            names = {line.split()[0] for line in exported(BUILD / f"lib/{name}.so")}
+            names = set(exported(BUILD / f"lib/{name}.so"))
             with self.subTest(name):
                 self.assertEqual(names, declared(header) - below)
             below |= names
@@ -54,13 +54,19 @@ class Symbols(unittest.TestCase):
     def test_a_shared_library_is_versioned_and_hardened(self):
         for name in LIBRARIES:
             facts = output_of("readelf", "-dlW", BUILD / f"lib/{name}.so")
-            self.assertRegex(facts, rf"SONAME.*\[{name}\.so\.\d+\]")
+            self.assertRegex(facts, rf"SONAME.*\[{name}\.so\.\d+\.\d+\]")
             self.assertRegex(facts, r"GNU_STACK.* RW ")
             self.assertIn("BIND_NOW", facts)
             self.assertNotIn("TEXTREL", facts)
 
     def test_no_library_loads_openblas_and_so_none_can_disturb_a_programs_own(self):
         self.assertNotIn("openblas", output_of("ldd", BUILD / "lib/libarchnn.so"))
+
+    def test_a_cpu_is_asked_for_every_extension_that_the_kernels_are_compiled_for(self):
+        flags = " ".join(re.findall(r"^ISA_FLAGS.*", (ROOT / ".make/config.mk").read_text(), re.M))
+        source, = (ROOT / "arch").rglob("kernel_sets.c")
+        self.assertEqual(set(re.findall(r'cpu_supports\("(\w+)"', source.read_text())),
+                         set(re.findall(r" -m(\w+)", flags)))
 
     def test_the_libraries_variables_do_not_count_as_a_programs_static_data(self):
         for name in LIBRARIES:

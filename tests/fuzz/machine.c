@@ -1,7 +1,7 @@
 /* Machine files, and the settings of the environment, which are parts such as "@@ARCH_GRID 2x2". */
 #include "tests/fuzz/fuzz.h"
 
-#include "arch/machine/machine_impl.h"
+#include "arch/run/run_impl.h"
 #include "blas/kernels/kernels_impl.h"
 
 #include <stdio.h>
@@ -26,7 +26,7 @@ static arch_status read_settings(const fuzz_input *input)
     const spread_kernels *kernels;
     arch_status status = arch_settings_resolve(&options);
     if (status == ARCH_OK)
-        status = spread_kernels_find(options.kernel, sizeof(float), &kernels);
+        status = spread_kernels_for(options.kernel, ARCH_FLOAT, &kernels);
     environ = usual;
     FUZZ_CHECK(status != ARCH_OK || (options.rows * options.columns <= ARCH_MAX_NODES &&
                                      options.workers >= 0 && options.stack >= 64 << 10));

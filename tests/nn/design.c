@@ -34,7 +34,7 @@ static double loss_at(const nn_design *design, const double *sums, double *slope
 {
     static const double targets[VALUES] = {0.2, 0.7, 0.1, 0, 0, 1}, weights[ROWS] = {2, 0.5};
     const spread_kernels *kernels;
-    ASSERT_OK(spread_kernels_find(NULL, sizeof(double), &kernels));
+    ASSERT_OK(spread_kernels_for(NULL, ARCH_DOUBLE, &kernels));
     memcpy(slopes, sums, VALUES * sizeof *sums);
     spread_loss job = {nn_design_unit(design, 0),
                        ARCH_DOUBLE,

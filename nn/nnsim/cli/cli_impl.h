@@ -2,7 +2,7 @@
 #ifndef NN_NNSIM_CLI_CLI_IMPL_H
 #define NN_NNSIM_CLI_CLI_IMPL_H
 
-#include "arch/machine/try_impl.h"
+#include "arch/base/try_impl.h"
 #include "nn/nnsim/cli/flags_impl.h"
 
 #include <jansson.h>

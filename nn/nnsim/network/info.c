@@ -1,5 +1,5 @@
 /* nnsim info: describes a model. */
-#include "arch/machine/try_impl.h"
+#include "arch/base/try_impl.h"
 #include "nn/base/text.h"
 #include "nn/model/model.h"
 #include "nn/nnsim/cli/cli_impl.h"

@@ -2,7 +2,7 @@
 #ifndef NN_NNSIM_TABLES_TABLES_IMPL_H
 #define NN_NNSIM_TABLES_TABLES_IMPL_H
 
-#include "arch/machine/try_impl.h"
+#include "arch/base/try_impl.h"
 #include "nn/nnsim/cli/cli_impl.h"
 #include "nn/report/table.h"
 #include "nn/train/train.h"
