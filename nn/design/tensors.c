@@ -60,9 +60,10 @@ bool nn_design_next_part(const nn_design *design, nn_part *part)
             return false;
         part->first = 0;
     }
-    size_t most = NN_PART_BYTES / arch_type_size(tensor->type) / tensor->columns;
+    size_t row_bytes = tensor->columns * arch_type_size(tensor->type);
+    size_t most = row_bytes && row_bytes < NN_PART_BYTES ? NN_PART_BYTES / row_bytes : 1;
     size_t left = tensor->units - part->first;
-    part->units = most == 0 ? 1 : most < left ? most : left;
+    part->units = most < left ? most : left;
     part->offset = part->first * tensor->columns;
     part->count = part->units * tensor->columns;
     return true;

@@ -74,18 +74,18 @@ arch_status nn_forward_rows(const nn_packing *packing, const void *weights, spre
     }
 
     /* The layers write to the two halves of the workspace in turn. */
-    void *halves[NN_MAX_LAYERS];
-    size_t last = packing->layers - 1;
-    for (size_t l = 0; l <= last; l++)
-        halves[l] = nn_packing_at(packing, heap ? heap : &stack, l % 2 * rows * packing->widest);
+    void *halves[NN_MAX_LAYERS], *sums = NULL;
+    for (size_t l = 0; l < packing->layers; l++)
+        sums = halves[l] =
+            nn_packing_at(packing, heap ? heap : &stack, l % 2 * rows * packing->widest);
 
     static const nn_batch undropped = {0};
-    size_t in = packing->layer[0].inputs, out = packing->layer[last].units;
+    size_t in = packing->layer[0].inputs, out = nn_design_outputs(packing->design);
     for (size_t i = 0; i < count; i += rows) {
         nn_tile tile = {&undropped, .count = nn_least(count - i, rows),
                         .inputs = {nn_packing_at(packing, inputs, i * in), in}};
         nn_forward(packing, weights, &tile, SPREAD_UNIT_LINEAR, halves);
-        nn_activate_outputs(packing, unit, tile.count, halves[last],
+        nn_activate_outputs(packing, unit, tile.count, sums,
                             (nn_rows){nn_packing_at(packing, outputs, i * out), out});
     }
     arch_free(heap);
