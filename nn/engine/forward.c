@@ -21,9 +21,9 @@ void nn_forward(const nn_packing *packing, const void *weights, const nn_tile *t
 {
     const spread_kernels *kernels = packing->kernels;
     nn_rows inputs = tile->inputs;
-    for (size_t l = 0; l < packing->layers; l++) {
+    for (size_t l = 0, layers = packing->layers; l < layers; l++) {
         const nn_packed_layer *layer = &packing->layer[l];
-        bool hidden = l + 1 < packing->layers;
+        bool hidden = l + 1 < layers;
         spread_unit unit = hidden ? layer->unit : last_unit;
         if (l == 0 && tile->begun)
             kernels->activate(unit, (tile->count - 1) * layer->stride + layer->padded, outputs[0],

@@ -40,13 +40,13 @@ double nn_layout_sweep(nn_layout *layout, const nn_batch *run, size_t size,
 static arch_status read_part(const nn_plane *plane, const nn_part *part, void *values)
 {
     nn_layout *layout = plane->owner;
-    return layout->ops->read(layout, (int)plane->index, part, values);
+    return layout->ops->transfer(layout, (int)plane->index, part, values, false);
 }
 
 static arch_status write_part(const nn_plane *plane, const nn_part *part, const void *values)
 {
     nn_layout *layout = plane->owner;
-    return layout->ops->write(layout, (int)plane->index, part, values);
+    return layout->ops->transfer(layout, (int)plane->index, part, (void *)values, true);
 }
 
 nn_plane nn_layout_plane(nn_layout *layout, int plane)

@@ -79,10 +79,10 @@ typedef struct {
     arch_status (*forward)(nn_layout *layout, const nn_patterns *patterns,
                            const double *class_weights, spread_matrix *outputs, double *error);
 
-    /* Copy a part of a plane from or to values, which only node 0 has (NULL elsewhere), in the
-     * net's precision. */
-    arch_status (*write)(nn_layout *layout, int plane, const nn_part *part, const void *values);
-    arch_status (*read)(nn_layout *layout, int plane, const nn_part *part, void *values);
+    /* Copies a part of a plane from values, if writing, or to them. They are in the net's
+     * precision, and only node 0 has them (NULL elsewhere). */
+    arch_status (*transfer)(nn_layout *layout, int plane, const nn_part *part, void *values,
+                            bool writing);
 
     void (*destroy)(nn_layout *layout);
 } nn_layout_ops;

@@ -175,8 +175,7 @@ static void move_plane(nn_layout *layout, int plane, double *values, bool writin
         for (size_t first = 0; first < t.units; first += UNITS) {
             size_t units = nn_least(t.units - first, UNITS);
             nn_part part = {t, first, units, first * t.columns, units * t.columns};
-            EXPECT_OK(writing ? layout->ops->write(layout, plane, &part, values)
-                              : layout->ops->read(layout, plane, &part, values));
+            EXPECT_OK(layout->ops->transfer(layout, plane, &part, values, writing));
             values += part.count;
         }
     }

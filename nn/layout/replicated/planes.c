@@ -77,8 +77,8 @@ static void move_part(const nn_replicated *self, int plane, const nn_part *part,
     }
 }
 
-static arch_status transfer(nn_layout *layout, int plane, const nn_part *part, void *values,
-                            bool writing)
+arch_status nn_replicated_transfer(nn_layout *layout, int plane, const nn_part *part, void *values,
+                                   bool writing)
 {
     const nn_replicated *self = (nn_replicated *)layout;
     arch_status status = ARCH_OK;
@@ -92,15 +92,4 @@ static arch_status transfer(nn_layout *layout, int plane, const nn_part *part, v
         arch_free(buffer);
     }
     return arch_agree(arch_world(self->node), status);
-}
-
-arch_status nn_replicated_write(nn_layout *layout, int plane, const nn_part *part,
-                                const void *values)
-{
-    return transfer(layout, plane, part, (void *)values, true);
-}
-
-arch_status nn_replicated_read(nn_layout *layout, int plane, const nn_part *part, void *values)
-{
-    return transfer(layout, plane, part, values, false);
 }

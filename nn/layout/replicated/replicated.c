@@ -162,8 +162,7 @@ static const nn_layout_ops replicated_ops = {
     .sweep = replicated_sweep,
     .finish = nn_replicated_finish,
     .forward = replicated_forward,
-    .write = nn_replicated_write,
-    .read = nn_replicated_read,
+    .transfer = nn_replicated_transfer,
     .destroy = replicated_destroy,
 };
 

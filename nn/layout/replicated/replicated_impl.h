@@ -84,9 +84,8 @@ static inline void *nn_replicated_state(const nn_replicated *self, size_t k, siz
 }
 
 /* The methods of these names, of the layout and of its class. */
-arch_status nn_replicated_write(nn_layout *layout, int plane, const nn_part *part,
-                                const void *values);
-arch_status nn_replicated_read(nn_layout *layout, int plane, const nn_part *part, void *values);
+arch_status nn_replicated_transfer(nn_layout *layout, int plane, const nn_part *part, void *values,
+                                   bool writing);
 arch_status nn_replicated_prepare(nn_layout *layout, const nn_plan *plan);
 void nn_replicated_finish(nn_layout *layout);
 double nn_replicated_bytes(const nn_design *design, const spread_kernels *kernels,

@@ -176,15 +176,10 @@ static void modelled_finish(nn_layout *layout)
     inner_of(layout)->ops->finish(inner_of(layout));
 }
 
-static arch_status modelled_write(nn_layout *layout, int plane, const nn_part *part,
-                                  const void *values)
+static arch_status modelled_transfer(nn_layout *layout, int plane, const nn_part *part,
+                                     void *values, bool writing)
 {
-    return inner_of(layout)->ops->write(inner_of(layout), plane, part, values);
-}
-
-static arch_status modelled_read(nn_layout *layout, int plane, const nn_part *part, void *values)
-{
-    return inner_of(layout)->ops->read(inner_of(layout), plane, part, values);
+    return inner_of(layout)->ops->transfer(inner_of(layout), plane, part, values, writing);
 }
 
 static void modelled_destroy(nn_layout *layout)
@@ -201,8 +196,7 @@ static const nn_layout_ops modelled_ops = {
     .sweep = nn_layout_sweep,
     .finish = modelled_finish,
     .forward = modelled_forward,
-    .write = modelled_write,
-    .read = modelled_read,
+    .transfer = modelled_transfer,
     .destroy = modelled_destroy,
 };
 

@@ -166,58 +166,37 @@ static arch_status layout_forward(nn_layout *layout, const nn_patterns *patterns
     return status;
 }
 
-/* A part lies in a matrix as a patch of whole columns, or in a vector as a patch of one column. */
-typedef struct {
-    spread_matrix *matrix;
-    size_t row, column, rows, columns;
-} patch;
-
-static patch locate(const nn_layout *layout, int plane, const nn_part *part)
+/* A part lies transposed in a matrix, as a patch of whole columns, or in a vector as a patch of its
+ * one column. Node 0 moves it through stage. */
+static void move_part(const spread_layout *self, int plane, const nn_part *part, void *values,
+                      void *stage, bool writing)
 {
-    const spread_layout *self = (const spread_layout *)layout;
     spread_matrix *matrix = self->planes[plane].tensors[part->tensor.index];
-    if (part->tensor.rank == 1)
-        return (patch){matrix, part->first, 0, part->units, 1};
-    return (patch){matrix, 0, part->first, part->tensor.columns, part->units};
-}
-
-/* Gives node 0 a buffer to transpose a patch in. Agreeing also ends the others' use of the matrix.
- */
-static arch_status make_stage(const nn_layout *layout, const patch *p, void **stage)
-{
-    arch_node *node = arch_self();
-    bool root = arch_node_id(node) == 0;
-    *stage = root ? arch_alloc(node, p->rows * p->columns, layout->kernels->element_size) : NULL;
-    return arch_agree(arch_world(node), root && !*stage ? ARCH_ENOMEM : ARCH_OK);
-}
-
-static arch_status layout_write(nn_layout *layout, int plane, const nn_part *part,
-                                const void *values)
-{
-    patch p = locate(layout, plane, part);
-    void *stage;
-    arch_status status = make_stage(layout, &p, &stage);
-    if (stage) {
-        layout->kernels->transpose(p.columns, p.rows, values, p.rows, stage, p.columns);
-        spread_matrix_put_patch(p.matrix, p.row, p.column, p.rows, p.columns, stage, p.columns);
+    bool vector = part->tensor.rank == 1;
+    size_t row = vector ? part->first : 0, rows = vector ? part->units : part->tensor.columns;
+    size_t column = vector ? 0 : part->first, columns = vector ? 1 : part->units;
+    if (writing) {
+        self->base.kernels->transpose(columns, rows, values, rows, stage, columns);
+        spread_matrix_put_patch(matrix, row, column, rows, columns, stage, columns);
+    } else {
+        spread_matrix_get_patch(matrix, row, column, rows, columns, stage, columns);
+        self->base.kernels->transpose(rows, columns, stage, columns, values, rows);
     }
+}
+
+/* Agreeing on the allocation also ends the other nodes' use of the matrix. */
+static arch_status transfer(nn_layout *layout, int plane, const nn_part *part, void *values,
+                            bool writing)
+{
+    void *stage =
+        nn_alloc_everywhere(nn_is_root() ? part->count : 0, layout->kernels->element_size);
+    if (!stage)
+        return ARCH_ENOMEM;
+    if (nn_is_root())
+        move_part((spread_layout *)layout, plane, part, values, stage, writing);
     arch_barrier(nn_world());
     arch_free(stage);
-    return status;
-}
-
-static arch_status layout_read(nn_layout *layout, int plane, const nn_part *part, void *values)
-{
-    patch p = locate(layout, plane, part);
-    void *stage;
-    arch_status status = make_stage(layout, &p, &stage);
-    if (stage) {
-        spread_matrix_get_patch(p.matrix, p.row, p.column, p.rows, p.columns, stage, p.columns);
-        layout->kernels->transpose(p.rows, p.columns, stage, p.columns, values, p.rows);
-    }
-    arch_barrier(nn_world());
-    arch_free(stage);
-    return status;
+    return ARCH_OK;
 }
 
 static void layout_destroy(nn_layout *layout)
@@ -235,8 +214,7 @@ static const nn_layout_ops spread_ops = {
     .sweep = nn_layout_sweep,
     .finish = layout_finish,
     .forward = layout_forward,
-    .write = layout_write,
-    .read = layout_read,
+    .transfer = transfer,
     .destroy = layout_destroy,
 };
 
