@@ -21,9 +21,9 @@ void nn_forward(const nn_packing *packing, const void *weights, const nn_tile *t
 {
     const spread_kernels *kernels = packing->kernels;
     nn_rows inputs = tile->inputs;
-    for (size_t l = 0; l < packing->layers; l++) {
+    for (size_t l = 0, layers = packing->layers; l < layers; l++) {
         const nn_packed_layer *layer = &packing->layer[l];
-        bool hidden = l + 1 < packing->layers;
+        bool hidden = l + 1 < layers;
         spread_unit unit = hidden ? layer->unit : last_unit;
         if (l == 0 && tile->begun)
             kernels->activate(unit, (tile->count - 1) * layer->stride + layer->padded, outputs[0],
@@ -74,18 +74,18 @@ arch_status nn_forward_rows(const nn_packing *packing, const void *weights, spre
     }
 
     /* The layers write to the two halves of the workspace in turn. */
-    void *halves[NN_MAX_LAYERS];
-    size_t last = packing->layers - 1;
-    for (size_t l = 0; l <= last; l++)
-        halves[l] = nn_packing_at(packing, heap ? heap : &stack, l % 2 * rows * packing->widest);
+    void *halves[NN_MAX_LAYERS], *sums = NULL;
+    for (size_t l = 0; l < packing->layers; l++)
+        sums = halves[l] =
+            nn_packing_at(packing, heap ? heap : &stack, l % 2 * rows * packing->widest);
 
     static const nn_batch undropped = {0};
-    size_t in = packing->layer[0].inputs, out = packing->layer[last].units;
+    size_t in = packing->layer[0].inputs, out = nn_design_outputs(packing->design);
     for (size_t i = 0; i < count; i += rows) {
         nn_tile tile = {&undropped, .count = nn_least(count - i, rows),
                         .inputs = {nn_packing_at(packing, inputs, i * in), in}};
         nn_forward(packing, weights, &tile, SPREAD_UNIT_LINEAR, halves);
-        nn_activate_outputs(packing, unit, tile.count, halves[last],
+        nn_activate_outputs(packing, unit, tile.count, sums,
                             (nn_rows){nn_packing_at(packing, outputs, i * out), out});
     }
     arch_free(heap);
