@@ -30,10 +30,6 @@
  * atomic counter: static ARCH_SHARED atomic_int serial. Private memory then lets them write it. */
 #define ARCH_SHARED __attribute__((section("arch_shared")))
 
-/* Only nn/ still uses these two. */
-#define ARCH_RESERVED uint64_t reserved[8]
-#define ARCH_NAMES 32
-
 /* A call that waits, acts on a handle or checks an index has a macro of its own name that first
  * notes the caller's line:
  *

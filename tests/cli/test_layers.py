@@ -11,6 +11,8 @@ LAYERS = {
              "balance", "run", "arch.h", "archbench", "debug"],
     "blas": ["element_impl.h", "random_impl.h", "file", "kernels", "matrix", "operators", "product",
              "solve", "io", "spread.h", "pblas"],
+    "nn": ["base", "report", "file", "read", "design", "data", "engine", "model", "layout", "net",
+           "train", "fit", "control", "memory", "nn.h", "nnsim"],
 }
 ORDER = [(library, entry) for library, entries in LAYERS.items() for entry in entries]
 
@@ -59,6 +61,25 @@ class Layers(unittest.TestCase):
         for library, entries in LAYERS.items():
             box = re.split("\n[├└]", diagram.split(f"\n│ {library}/ ")[1])[0]
             self.assertEqual(re.findall(r"^│ [ ┌] (\w[\w.]*)", box, re.M), entries[::-1])
+
+    def includes_of(self, *folders):
+        return {name for source in sources(".c", ".h") if str(source).startswith(folders)
+                for name in re.findall(r'^#include "(.*)"', (ROOT / source).read_text(), re.M)
+                if not name.startswith(folders)}
+
+    def test_controllers_and_memories_know_nothing_of_dense_nets(self):
+        for folder in "nn/control/", "nn/memory/":
+            used = {name.split("/")[1] for name in self.includes_of(folder) if name[:3] == "nn/"}
+            self.assertLessEqual(used, {"base", "report", "file", "read"})
+
+    def test_nnsim_uses_the_public_headers(self):
+        private = {name for name in self.includes_of("nn/nnsim/") if name.endswith("_impl.h")}
+        self.assertEqual(private, {"arch/base/try_impl.h"})
+
+    def test_no_flag_is_named_in_the_library(self):
+        self.assertEqual([str(source) for source in sources(".c") if source.parts[0] == "nn"
+                          and source.parts[1] != "nnsim"
+                          and re.search(r'"[^"\n]*--[a-z]{2}', (ROOT / source).read_text())], [])
 
     def test_a_folder_has_at_most_two_private_headers(self):
         folders = [str(path.parent) for path in sources(".h") if path.name.endswith("_impl.h")]
