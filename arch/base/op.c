@@ -61,59 +61,48 @@ ELEMENTWISE(min_located, arch_located, beats(b, a, -1) ? b : a)
         .name = (title), .size = sizeof(T), .combine = (function) \
     }
 
-static const arch_op *of_type(const arch_op *family, arch_type type)
+#define OPS(title, T, arithmetic, order)                                                           \
+    {                                                                                              \
+        OP("sum of " title, T, sum_##arithmetic),                                                  \
+            OP("product of " title, T, product_##arithmetic), OP("max of " title, T, max_##order), \
+            OP("min of " title, T, min_##order)                                                    \
+    }
+
+static const struct type_ops {
+    arch_op sum, product, max, min;
+} by_type[] = {
+    [ARCH_FLOAT] = OPS("float", float, float, float),
+    [ARCH_DOUBLE] = OPS("double", double, double, double),
+    [ARCH_INT32] = OPS("int32", int32_t, 32, int32),
+    [ARCH_INT64] = OPS("int64", int64_t, 64, int64),
+    [ARCH_UINT64] = OPS("uint64", uint64_t, 64, uint64),
+};
+
+static const struct type_ops *ops_of(arch_type type)
 {
-    if (!arch_type_size(type))
+    if ((size_t)type >= sizeof by_type / sizeof *by_type)
         ARCH_MISUSE("%d is not an arch_type", (int)type);
-    return &family[type];
+    return &by_type[type];
 }
 
 const arch_op *arch_sum(arch_type type)
 {
-    static const arch_op family[] = {
-        [ARCH_FLOAT] = OP("sum of float", float, sum_float),
-        [ARCH_DOUBLE] = OP("sum of double", double, sum_double),
-        [ARCH_INT32] = OP("sum of int32", int32_t, sum_32),
-        [ARCH_INT64] = OP("sum of int64", int64_t, sum_64),
-        [ARCH_UINT64] = OP("sum of uint64", uint64_t, sum_64),
-    };
-    return of_type(family, type);
+    return &ops_of(type)->sum;
 }
 
 const arch_op *arch_product(arch_type type)
 {
-    static const arch_op family[] = {
-        [ARCH_FLOAT] = OP("product of float", float, product_float),
-        [ARCH_DOUBLE] = OP("product of double", double, product_double),
-        [ARCH_INT32] = OP("product of int32", int32_t, product_32),
-        [ARCH_INT64] = OP("product of int64", int64_t, product_64),
-        [ARCH_UINT64] = OP("product of uint64", uint64_t, product_64),
-    };
-    return of_type(family, type);
+    return &ops_of(type)->product;
 }
 
 const arch_op *arch_max(arch_type type)
 {
-    static const arch_op family[] = {
-        [ARCH_FLOAT] = OP("max of float", float, max_float),
-        [ARCH_DOUBLE] = OP("max of double", double, max_double),
-        [ARCH_INT32] = OP("max of int32", int32_t, max_int32),
-        [ARCH_INT64] = OP("max of int64", int64_t, max_int64),
-        [ARCH_UINT64] = OP("max of uint64", uint64_t, max_uint64),
-    };
-    return of_type(family, type);
+    return &ops_of(type)->max;
 }
 
 const arch_op *arch_min(arch_type type)
 {
-    static const arch_op family[] = {
-        [ARCH_FLOAT] = OP("min of float", float, min_float),
-        [ARCH_DOUBLE] = OP("min of double", double, min_double),
-        [ARCH_INT32] = OP("min of int32", int32_t, min_int32),
-        [ARCH_INT64] = OP("min of int64", int64_t, min_int64),
-        [ARCH_UINT64] = OP("min of uint64", uint64_t, min_uint64),
-    };
-    return of_type(family, type);
+    return &ops_of(type)->min;
 }
 
 const arch_op *arch_max_location(void)

@@ -62,7 +62,7 @@ def name_of(thread: Value) -> str:
         process = as_pointer(int(thread), "struct arch_process")
         name = process["part"]["ops"]["name"]
         return f"process {name.string() if name else '(unnamed)'}[{int(process['index'])}]"
-    plain = as_pointer(int(thread), "plain_thread")
+    plain = as_pointer(int(thread), "arch_plain_thread")
     name = plain["name"].string() or int(plain["number"])
     return f"thread {name}" if name else "the body"
 

@@ -98,10 +98,10 @@ int arch_host_quota(void)
     return whole + (limits.cores > whole);
 }
 
-int arch_host_cores(void)
+int arch_host_cores(pid_t pid)
 {
     arch_cpus cpus;
-    arch_host_cpus(0, &cpus);
+    arch_host_cpus(pid, &cpus);
     int cores = arch_cpus_count(&cpus);
     if (cores > arch_host_quota())
         cores = arch_host_quota();

@@ -21,8 +21,8 @@ int arch_cpus_count(const arch_cpus *cpus);
 /* The cores' worth of time that the control group allows; INT_MAX without a quota. */
 int arch_host_quota(void);
 
-/* The usable cores: the least of the two above, and at least 1. */
-int arch_host_cores(void);
+/* A process's usable cores: the least of the two above, and at least 1. */
+int arch_host_cores(pid_t pid);
 
 /* The machine's memory, or the control group's limit if that is less. */
 size_t arch_host_memory(void);

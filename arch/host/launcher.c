@@ -37,10 +37,6 @@ arch_launcher arch_launcher_find(arch_switch mpi)
 
 int arch_launcher_spare_cores(int used)
 {
-    arch_cpus cpus;
-    arch_host_cpus(getppid(), &cpus);
-    int cores = arch_cpus_count(&cpus);
-    if (cores > arch_host_quota())
-        cores = arch_host_quota();
+    int cores = arch_host_cores(getppid());
     return cores > used ? cores - used : 0;
 }

@@ -67,10 +67,10 @@ typedef struct {
 
 /* ---- session.c ---- */
 
-/* Joins the other ranks for a run, initialising MPI if need be. Failures that all ranks can agree
- * on stop the machine instead of being returned. */
-arch_status arch_mpi_session_begin(arch_machine *machine, arch_mpi_session **session,
-                                   bool *funnelled);
+/* Joins the other ranks for a run, initialising MPI if need be, and opens machine->transport, whose
+ * closing ends the session. Failures that all ranks can agree on stop the machine instead of being
+ * returned. */
+arch_status arch_mpi_open(arch_machine *machine);
 void arch_mpi_session_end(arch_mpi_session *session);
 
 /* The ranks of the job, or 0 if MPI cannot tell. Initialises MPI. */
@@ -126,9 +126,6 @@ bool arch_wire_busy(const arch_mpi *self);
 void arch_wire_rest(arch_mpi *self);
 
 /* ---- transport.c ---- */
-
-/* Joins the other ranks, and makes machine->transport the one between them. */
-arch_status arch_mpi_open(arch_machine *machine);
 
 /* Makes machine->transport one over a session. Collective. Fails with ARCH_ENOMEM. */
 arch_status arch_mpi_create(arch_machine *machine, arch_mpi_session *session, bool funnelled);

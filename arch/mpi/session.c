@@ -171,23 +171,26 @@ static arch_status claim(MPI_Comm communicator, arch_mpi_session **session, bool
     return ARCH_OK;
 }
 
-arch_status arch_mpi_session_begin(arch_machine *machine, arch_mpi_session **session,
-                                   bool *funnelled)
+arch_status arch_mpi_open(arch_machine *machine)
 {
     const MPI_Comm *given = machine->options.communicator;
     MPI_Comm communicator = given ? *given : MPI_COMM_WORLD;
+    arch_mpi_session *session = NULL;
+    bool funnelled = false;
     pthread_mutex_lock(&lock);
     arch_status status = initialise(&machine->options);
     if (status == ARCH_OK)
-        status = claim(communicator, session, funnelled);
+        status = claim(communicator, &session, &funnelled);
     pthread_mutex_unlock(&lock);
-    if (status != ARCH_OK)
-        return status;
+    ARCH_TRY(status);
 
-    open_session(*session, communicator);
-    status = arch_mpi_check_in(*session, machine);
-    if (status != ARCH_OK)
-        arch_mpi_session_end(*session);
+    open_session(session, communicator);
+    status = arch_mpi_check_in(session, machine);
+    if (status == ARCH_OK)
+        status = session->ranks > 1 ? arch_mpi_create(machine, session, funnelled)
+                                    : arch_threads_open(machine);
+    if (status != ARCH_OK || session->ranks == 1)
+        arch_mpi_session_end(session);
     return status;
 }
 

@@ -254,18 +254,3 @@ arch_status arch_mpi_create(arch_machine *machine, arch_mpi_session *session, bo
     machine->idle_cores = session->idle_cores;
     return ARCH_OK;
 }
-
-arch_status arch_mpi_open(arch_machine *machine)
-{
-    arch_mpi_session *session = NULL;
-    bool funnelled = false;
-    ARCH_TRY(arch_mpi_session_begin(machine, &session, &funnelled));
-    if (session->ranks == 1) {
-        arch_mpi_session_end(session);
-        return arch_threads_open(machine);
-    }
-    arch_status status = arch_mpi_create(machine, session, funnelled);
-    if (status != ARCH_OK)
-        arch_mpi_session_end(session);
-    return status;
-}

@@ -9,32 +9,6 @@ struct arch_guest {
     arch_mpi_session session;
 };
 
-/* The thread of one call. */
-typedef struct {
-    arch_thread base;
-    arch_body *body;
-    void *arg;
-} visit;
-
-static arch_status visit_run(arch_thread *thread)
-{
-    visit *self = (visit *)thread;
-    return self->body(thread->node, self->arg);
-}
-
-static void visit_ended(arch_thread *thread)
-{
-    (void)thread;
-}
-
-static void visit_introduce(const arch_thread *thread, arch_text *text)
-{
-    (void)thread;
-    arch_text_add(text, "the body");
-}
-
-static const arch_thread_ops visit_ops = {visit_run, visit_ended, visit_introduce};
-
 /* Is the node's worker until its threads have ended. It polls as MPI_Wait would, and so yields the
  * core when the program's MPI is set to. */
 static arch_status work(arch_machine *machine)
@@ -57,8 +31,8 @@ static arch_status work(arch_machine *machine)
 arch_status arch_guest_call(arch_guest *guest, arch_body *body, void *arg)
 {
     arch_machine *machine = &guest->machine;
-    visit thread = {.body = body, .arg = arg};
-    ARCH_TRY(arch_thread_init(&thread.base, &visit_ops, machine->nodes, STACK, 0));
+    arch_plain_thread thread = {.body = body, .arg = arg};
+    ARCH_TRY(arch_thread_init(&thread.base, &arch_plain_ops, machine->nodes, STACK, 0));
     atomic_store(&machine->nodes_running, 1);
     arch_wake(&thread.base);
     return work(machine);

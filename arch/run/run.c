@@ -118,7 +118,7 @@ arch_status arch_run(const arch_options *options, arch_body *body, void *arg)
         machine.options = *options;
 
     arch_host_cpus(0, &machine.cpus);
-    machine.cores = machine.all_cores = arch_host_cores();
+    machine.cores = machine.all_cores = arch_host_cores(0);
     arch_status status = run(&machine, body, arg);
     arch_simulation_close(&machine);
     pthread_mutex_destroy(&machine.lock);

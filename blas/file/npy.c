@@ -3,7 +3,6 @@
 #include "blas/file/file_impl.h"
 
 #include <math.h>
-#include <stdint.h>
 #include <stdio.h>
 #include <string.h>
 

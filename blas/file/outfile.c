@@ -7,7 +7,6 @@
 #include <limits.h>
 #include <linux/limits.h>
 #include <stdatomic.h>
-#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>

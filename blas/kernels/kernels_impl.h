@@ -9,10 +9,6 @@
 
 #include "arch/arch.h"
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-
 /* What a layer's units compute. Softmax takes its whole vector as one row. */
 typedef enum {
     SPREAD_UNIT_LINEAR,

@@ -2,9 +2,6 @@
 #ifndef BLAS_MATRIX_MATRIX_H
 #define BLAS_MATRIX_MATRIX_H
 
-#include <stdbool.h>
-#include <stddef.h>
-
 #include "arch/arch.h"
 
 ARCH_BEGIN_API

@@ -7,8 +7,6 @@
 #ifndef BLAS_OPERATORS_OPERATORS_H
 #define BLAS_OPERATORS_OPERATORS_H
 
-#include <stdint.h>
-
 #include "blas/matrix/matrix.h"
 
 ARCH_BEGIN_API

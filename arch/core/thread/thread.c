@@ -143,17 +143,9 @@ void(arch_sleep)(arch_node *node, double seconds)
 
 /* ---- Plain threads ---- */
 
-typedef struct {
-    arch_thread base;
-    arch_body *body;
-    void *arg;
-    unsigned number; /* within the node, whose own body is 0 */
-    char name[48];
-} plain_thread;
-
 static arch_status plain_run(arch_thread *thread)
 {
-    plain_thread *self = (plain_thread *)thread;
+    arch_plain_thread *self = (arch_plain_thread *)thread;
     return self->body(thread->node, self->arg);
 }
 
@@ -165,7 +157,7 @@ static void plain_ended(arch_thread *thread)
 
 static void plain_introduce(const arch_thread *thread, arch_text *text)
 {
-    const plain_thread *self = (const plain_thread *)thread;
+    const arch_plain_thread *self = (const arch_plain_thread *)thread;
     if (self->name[0])
         arch_text_add(text, "thread %s", self->name);
     else if (self->number)
@@ -174,16 +166,16 @@ static void plain_introduce(const arch_thread *thread, arch_text *text)
         arch_text_add(text, "the body");
 }
 
-static const arch_thread_ops plain_ops = {plain_run, plain_ended, plain_introduce};
+const arch_thread_ops arch_plain_ops = {plain_run, plain_ended, plain_introduce};
 
 static arch_status create_plain(arch_node *node, arch_body *body, void *arg,
                                 const arch_thread_options *options, arch_thread **thread)
 {
-    plain_thread *self = arch_alloc(node, 1, sizeof *self);
+    arch_plain_thread *self = arch_alloc(node, 1, sizeof *self);
     if (!self)
         return ARCH_ENOMEM;
     arch_status status =
-        arch_thread_init(&self->base, &plain_ops, node, options->stack, options->priority);
+        arch_thread_init(&self->base, &arch_plain_ops, node, options->stack, options->priority);
     if (status != ARCH_OK) {
         arch_free(self);
         return status;
@@ -228,7 +220,7 @@ void(arch_thread_join)(arch_thread *thread)
     arch_thread *self = enter_for(thread);
     if (thread == self)
         ARCH_MISUSE("a thread cannot join itself");
-    if (thread->ops != &plain_ops)
+    if (thread->ops != &arch_plain_ops)
         ARCH_MISUSE("a process cannot be joined: its arch_par waits for it");
     if (thread->joiner)
         ARCH_MISUSE("another thread is already joining that one");

@@ -98,6 +98,16 @@ extern _Thread_local arch_worker *arch_this_worker;
 
 /* ---- thread.c ---- */
 
+/* The kind of thread that runs a function. */
+typedef struct {
+    arch_thread base;
+    arch_body *body;
+    void *arg;
+    unsigned number; /* within the node, whose own body is 0 */
+    char name[48];
+} arch_plain_thread;
+extern const arch_thread_ops arch_plain_ops;
+
 /* Makes thread, which is zeroed, a live thread of node; arch_wake starts it. Fails with
  * ARCH_ENOMEM. Until it starts, arch_thread_discard takes it back. */
 arch_status arch_thread_init(arch_thread *thread, const arch_thread_ops *ops, arch_node *node,
