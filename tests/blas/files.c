@@ -137,7 +137,7 @@ static const faulty faults[] = {
     {"{'descr': [('a', '<f4')], 'fortran_order': False, 'shape': (2,), }", "records"},
     {NPY("<f4", "False", "(2, 2, 2)"), "3 dimensions"},
     {NPY("<f4", "False", "(1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1)"),
-     "33 dimensions, and the limit is 32"},
+     "33 dimensions, over the limit of 32"},
     {NPY("<f4", "False", "(900000, 900000)"), "cut off"},
     {NPY("<f4", "False", "(9999999999999, 9999999999999)"), "impossibly large"},
     {"{'descr': '<f4', 'shape': (2,", "damaged"},
@@ -190,7 +190,7 @@ TEST(an_endless_line_is_refused)
 TEST(a_header_beyond_the_limit_is_not_called_damaged)
 {
     test_write_file("in", BYTES("\x93NUMPY\2\0\0\0\2\0"));
-    test_run_on(2, 2, load_faulty, &(faulty){.cause = "131084 bytes, and the limit is 65536"});
+    test_run_on(2, 2, load_faulty, &(faulty){.cause = "131084 bytes, over the limit of 65536"});
 }
 
 static arch_status save_as_csv(arch_node *node, void *path)

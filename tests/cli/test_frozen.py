@@ -16,7 +16,7 @@ def members(body):
     for declaration in body.split(";")[:-1]:
         pointer = re.search(r"\(\*(\w+)\)", declaration)
         names = [pointer[1]] if pointer else re.findall(r"(\w+)(?:\[.*?\])?\s*(?:,|$)", declaration)
-        yield from (name for name in names if name != "reserved")
+        yield from names
 
 
 def names_in_types():

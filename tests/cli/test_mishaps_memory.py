@@ -28,7 +28,7 @@ class Allocations(MishapTest):
             with self.subTest(line, nth=nth):
                 self.assertIn(result.returncode, [0, 1], result.stderr)
                 if result.returncode:
-                    self.assertRegex(result.stderr.splitlines()[-1], LACK)
+                    self.assertRegex(result.stderr, LACK)
             yield nth, result
 
     def test_a_file_is_whole_or_untouched(self):
@@ -38,6 +38,9 @@ class Allocations(MishapTest):
                 with self.subTest(line, nth=nth):
                     allowed = [written, b"earlier"] if result.returncode else [written]
                     self.assertTrue(self.read("out") in allowed)
+                    if "the model is kept in out.rescued" in result.stderr:
+                        self.assertTrue(self.read("out.rescued") == written)
+                        os.remove(self.folder / "out.rescued")
                     self.assertFiles(*self.files)
                 self.write("out", "earlier")
 
