@@ -28,7 +28,7 @@ class Allocations(MishapTest):
             with self.subTest(line, nth=nth):
                 self.assertIn(result.returncode, [0, 1], result.stderr)
                 if result.returncode:
-                    self.assertRegex(result.stderr, LACK)
+                    self.assertRegex(result.stderr.splitlines()[-1], LACK)
             yield nth, result
 
     def test_a_file_is_whole_or_untouched(self):
