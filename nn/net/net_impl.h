@@ -121,7 +121,7 @@ typedef struct {
 /* Tries the folder of `near`, the working folder and the temporary one, and sets *path. */
 arch_status nn_spare_file_write(const nn_spare_file *file, nn_path *path);
 
-/* Whether path has the name of such a file. Local. */
+/* Whether path is such a file in one of those folders, and not a copy elsewhere. Local. */
 bool nn_spare_file_is(const char *path, const char *near, const char *ending);
 
 #endif

@@ -75,9 +75,14 @@ arch_status nn_spare_file_write(const nn_spare_file *file, nn_path *path)
 
 bool nn_spare_file_is(const char *path, const char *near, const char *ending)
 {
-    const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
-    nn_path first = spare_name(near, ending, WORKING_FOLDER, 1);
-    size_t length = strlen(first.text);
-    return strncmp(name, first.text, length) == 0 &&
-           name[length + strspn(name + length, "-0123456789")] == '\0';
+    const char *tail = strrchr(path, '.');
+    struct stat given, ours;
+    if (!tail || strncmp(tail, ending, strlen(ending)) != 0 || stat(path, &given) != 0)
+        return false;
+    int number = (int)strtol(tail + strcspn(tail, "0123456789"), NULL, 10);
+    for (int folder = 0; folder < FOLDERS; folder++)
+        if (stat(spare_name(near, ending, folder, number).text, &ours) == 0 &&
+            ours.st_dev == given.st_dev && ours.st_ino == given.st_ino)
+            return true;
+    return false;
 }

@@ -50,13 +50,14 @@ arch_status nn_training_reserve(nn_training *training, size_t epochs)
         return ARCH_ENOMEM;
     if (old) {
         *new = *old;
-        for (size_t k = 0; k < 2; k++)
-            memcpy(new->errors + k *capacity, old->errors + k * old->capacity,
-                   old->capacity * sizeof(double));
+        size_t bytes = old->capacity * sizeof(double);
+        memcpy(new->errors, old->errors, bytes);
+        memcpy(new->errors + capacity, old->errors + old->capacity, bytes);
     }
     arch_free(old);
     training->net->history = new;
     new->capacity = capacity;
+    new->report.checkpoint = new->report.checkpoint ? new->checkpoint.text : NULL;
     new->report.history = new->errors;
     new->report.validation_history =
         training->split.validation.count ? new->errors + capacity : NULL;

@@ -80,6 +80,19 @@ class Signals(LostWorkTest):
         self.assertResumes(self.interrupt("--checkpoint", "state"))
         self.assertFiles("data.csv", "state", "model", "unbroken")
 
+    def test_an_automatic_checkpoint_that_was_put_aside_is_resumed_but_not_removed(self):
+        (self.folder / "backup").mkdir()
+        kept = "backup/model.autosave"
+        (self.folder / self.interrupt("-o", "model")).rename(self.folder / kept)
+        before = self.read(kept)
+        self.assertResumes(kept)
+        self.assertEqual(self.read(kept), before)
+
+    def test_a_numbered_automatic_checkpoint_goes_too(self):
+        first = self.interrupt("-o", "model")
+        self.assertResumes(self.interrupt("-o", "model"))
+        self.assertFiles("data.csv", first, "model", "unbroken")
+
 
 class OtherTrainings(LostWorkTest):
     def test_their_checkpoint_is_not_replaced(self):
