@@ -15,6 +15,17 @@
 #include <stdint.h>
 #include <stdlib.h>
 
+static inline size_t nn_least(size_t a, size_t b)
+{
+    return a < b ? a : b;
+}
+
+/* How many pieces of this size hold count. */
+static inline size_t nn_pieces(size_t count, size_t size)
+{
+    return (count + size - 1) / size;
+}
+
 /* ---- SPMD helpers ---- */
 
 static inline arch_team *nn_world(void)
@@ -27,6 +38,9 @@ static inline bool nn_is_root(void)
 {
     return arch_node_id(arch_self()) == 0;
 }
+
+/* Node 0 alone takes the step, and every node gets its status. Collective. */
+#define NN_ON_ROOT(step) arch_agree(nn_world(), nn_is_root() ? (step) : ARCH_OK)
 
 /* As arch_alloc, but collective: if it fails on any node, all get NULL and its ARCH_ENOMEM. The
  * nodes may ask for different counts. */

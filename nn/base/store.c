@@ -33,11 +33,6 @@ struct nn_store {
     char name[];
 };
 
-static size_t least(uint64_t a, size_t b)
-{
-    return a < b ? (size_t)a : b;
-}
-
 /* A negative offset reads on from where the descriptor stands. */
 static arch_status read_fully(const nn_store *store, int fd, off_t offset, unsigned char *bytes,
                               size_t size, size_t *got)
@@ -80,7 +75,7 @@ static arch_status take_from_feed(nn_store *store, void *bytes, size_t size, siz
 
 static arch_status keep_in_memory(nn_store *store, uint64_t wanted)
 {
-    size_t got, size = least(wanted, store->head_size - store->kept);
+    size_t got, size = nn_least(wanted, store->head_size - store->kept);
     arch_status status = take_from_feed(store, store->owned_head + store->kept, size, &got);
     store->kept += got;
     return status;
@@ -90,7 +85,7 @@ static arch_status keep_in_file(nn_store *store, uint64_t wanted)
 {
     unsigned char chunk[COPY_CHUNK];
     size_t got;
-    ARCH_TRY(take_from_feed(store, chunk, least(wanted, sizeof chunk), &got));
+    ARCH_TRY(take_from_feed(store, chunk, nn_least(wanted, sizeof chunk), &got));
     if (got == 0)
         return ARCH_OK;
     const char *folder = getenv("TMPDIR");
@@ -124,8 +119,8 @@ arch_status nn_store_reach(nn_store *store, uint64_t size)
 static arch_status read_kept(const nn_store *store, uint64_t offset, unsigned char *bytes,
                              size_t size, size_t *got)
 {
-    size = offset < store->kept ? least(store->kept - offset, size) : 0;
-    size_t from_head = offset < store->head_size ? least(store->head_size - offset, size) : 0;
+    size = offset < store->kept ? nn_least(store->kept - offset, size) : 0;
+    size_t from_head = offset < store->head_size ? nn_least(store->head_size - offset, size) : 0;
     if (from_head > 0)
         memcpy(bytes, store->head + offset, from_head);
     off_t in_file = (off_t)(store->origin + offset + from_head - store->head_size);

@@ -3,19 +3,8 @@
 #ifndef NN_ENGINE_ENGINE_IMPL_H
 #define NN_ENGINE_ENGINE_IMPL_H
 
-#include "blas/random_impl.h"
+#include "nn/base/base_impl.h"
 #include "nn/design/design_impl.h"
-
-static inline size_t nn_least(size_t a, size_t b)
-{
-    return a < b ? a : b;
-}
-
-/* How many pieces of this size hold count. */
-static inline size_t nn_pieces(size_t count, size_t size)
-{
-    return (count + size - 1) / size;
-}
 
 /* ---- Packing ---- */
 

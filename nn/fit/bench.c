@@ -50,7 +50,7 @@ static size_t calibrate(nn_stepper *stepper)
     while (cold < 10 * SAMPLE_SECONDS && measure(stepper, runs).seconds < SAMPLE_SECONDS) {
         if (stepper->run_rows == longest)
             runs *= 2;
-        stepper->run_rows = 2 * stepper->run_rows < longest ? 2 * stepper->run_rows : longest;
+        stepper->run_rows = nn_least(2 * stepper->run_rows, longest);
     }
     return runs;
 }
@@ -125,37 +125,25 @@ typedef struct {
     nn_stepper stepper;
 } subject;
 
-static arch_status set_up(subject *s, const nn_design *design, size_t patterns,
-                          const nn_train_options *settings, nn_layout_kind *layout)
+static arch_status set_up_and_time(subject *s, const nn_design *design,
+                                   const nn_bench_options *options,
+                                   const nn_train_options *settings, nn_bench_result *result)
 {
-    nn_demand demand = nn_settings_demand(settings, patterns);
-    ARCH_TRY(nn_layout_choose(design, &demand, layout));
-    ARCH_TRY(generate(design, patterns, &s->data));
-    ARCH_TRY(nn_net_build(design, *layout, &demand, 0, &s->net));
+    nn_demand demand = nn_settings_demand(settings, options->patterns);
+    ARCH_TRY(nn_net_build(design, result->layout, &demand, 0, NULL, NULL, &s->net));
+    ARCH_TRY(generate(design, options->patterns, &s->data));
     nn_patterns all = nn_patterns_of(s->data);
-    return nn_stepper_init(&s->stepper, s->net->layout, &all, settings, 0);
-}
-
-static arch_status train_and_time(const nn_design *design, const nn_bench_options *options,
-                                  const nn_train_options *settings, nn_bench_result *result)
-{
-    subject s = {0};
-    arch_status status = set_up(&s, design, options->patterns, settings, &result->layout);
-    if (status == ARCH_OK) {
-        result->strategy = s.net->layout->strategy;
-        status = time_steps(&s.stepper, options, result);
-    }
-    nn_stepper_release(&s.stepper);
-    nn_net_destroy(s.net);
-    nn_dataset_destroy(s.data);
-    return status;
+    ARCH_TRY(nn_stepper_init(&s->stepper, s->net->layout, &all, settings, 0));
+    result->layout = nn_net_layout(s->net);
+    result->strategy = s->net->layout->strategy;
+    return time_steps(&s->stepper, options, result);
 }
 
 /* The modelled cost of the spread layout follows from the shapes, so it needs no net or data. */
 static arch_status rehearse(const nn_design *design, size_t patterns, size_t batch,
                             nn_bench_result *result)
 {
-    size_t rows = batch < patterns ? batch : patterns;
+    size_t rows = nn_least(batch, patterns);
     result->step_seconds = nn_modelled_step_seconds(design, rows, rows < patterns);
     result->mcups = (double)nn_design_weights(design) * (double)rows / result->step_seconds / 1e6;
     result->min_mcups = result->max_mcups = result->mcups;
@@ -185,5 +173,10 @@ arch_status(nn_bench)(arch_node *node, const nn_design *design, const nn_bench_o
     result->layout = modelled && !options->layout ? NN_LAYOUT_SPREAD : options->layout;
     if (modelled && result->layout == NN_LAYOUT_SPREAD)
         return rehearse(&full, options->patterns, settings.batch, result);
-    return train_and_time(&full, options, &settings, result);
+    subject s = {0};
+    arch_status status = set_up_and_time(&s, &full, options, &settings, result);
+    nn_stepper_release(&s.stepper);
+    nn_net_destroy(s.net);
+    nn_dataset_destroy(s.data);
+    return status;
 }

@@ -3,11 +3,26 @@
 #ifndef NN_FIT_FIT_H
 #define NN_FIT_FIT_H
 
-#include "nn/fit/machine.h"
 #include "nn/model/model.h"
 #include "nn/train/train.h"
 
 ARCH_BEGIN_API
+
+/* Gives options that name no grid the default for a layout: ARCH_GRID, or else 4 by 8 for the
+ * spread layout and a node per core for the others. Needs no run. */
+void nn_machine_choose(arch_options *options, nn_layout_kind layout);
+
+/* What a run computes on. */
+typedef struct {
+    int rows, columns;
+    int workers, ranks; /* the workers are those of the caller's rank */
+    const char *kernel; /* the name of the SIMD kernels */
+    bool modelled;
+    arch_model model; /* if modelled */
+} nn_machine;
+
+/* Local. */
+nn_machine nn_machine_of(const arch_node *node);
 
 /* The patterns of a job. Only the process that hosts node 0 needs the files or the arrays. */
 typedef struct {

@@ -24,12 +24,9 @@ static arch_status check_files(node_job *self)
 {
     nn_job *job = self->job;
     const nn_fit_options *options = &job->options;
-    arch_status status = ARCH_OK;
-    if (nn_is_root()) {
+    if (nn_is_root())
         job->hosts_root = true;
-        status = nn_output_check(options->save, options->net.init);
-    }
-    ARCH_TRY(arch_agree(nn_world(), status));
+    ARCH_TRY(NN_ON_ROOT(nn_output_check(options->save, options->net.init)));
     if (nn_is_root() || (!job->hosts_root && !atomic_flag_test_and_set(&job->reporter_chosen)))
         self->report = &job->report;
     return ARCH_OK;
@@ -58,7 +55,7 @@ static arch_status open_start_file(node_job *self)
         return ARCH_OK;
     if (!self->reading.type && !options->convert)
         self->reading.type = self->start->design.type;
-    return arch_agree(nn_world(), nn_is_root() ? read_start_schema(self) : ARCH_OK);
+    return NN_ON_ROOT(read_start_schema(self));
 }
 
 /* ---- Data ---- */
@@ -79,8 +76,9 @@ static arch_status generate_data(node_job *self)
     return nn_dataset_generate(arch_self(), &task, &self->test);
 }
 
-/* Standardised targets would lie beyond some output units, and their ends are reached only by
- * infinite weights. A loss with a range of its own needs the targets as they are. */
+/* Standardised targets would exceed the range of some output units, so they are mapped into it,
+ * short of the ends that only infinite weights reach. A loss with a range of its own needs the
+ * targets as they are. */
 static void suit_targets_to_outputs(node_job *self)
 {
     static const double ranges[][2] = {
@@ -97,20 +95,16 @@ static void suit_targets_to_outputs(node_job *self)
     self->reading.highest_target = ranges[unit][1];
 }
 
-static arch_status make_data(node_job *self)
-{
-    const nn_fit_data *from = self->job->data;
-    if (from->arrays)
-        return nn_dataset_create(arch_self(), from->arrays, &self->reading, &self->data);
-    if (from->synthetic)
-        return generate_data(self);
-    return nn_dataset_load(arch_self(), from->path, &self->reading, &self->data);
-}
-
 static arch_status load_data(node_job *self)
 {
+    const nn_fit_data *from = self->job->data;
     suit_targets_to_outputs(self);
-    ARCH_TRY(make_data(self));
+    if (from->arrays)
+        ARCH_TRY(nn_dataset_create(arch_self(), from->arrays, &self->reading, &self->data));
+    else if (from->synthetic)
+        ARCH_TRY(generate_data(self));
+    else
+        ARCH_TRY(nn_dataset_load(arch_self(), from->path, &self->reading, &self->data));
     tell_loaded(self, self->data);
     return ARCH_OK;
 }
@@ -137,9 +131,7 @@ static arch_status weigh_classes(node_job *self)
     double *weights = nn_alloc_everywhere(nn_schema_outputs(schema), sizeof *weights);
     if (!weights)
         return ARCH_ENOMEM;
-    ARCH_TRY(arch_agree(
-        nn_world(),
-        nn_is_root() ? self->hooks->weigh_classes(schema, weights, self->options.arg) : ARCH_OK));
+    ARCH_TRY(NN_ON_ROOT(self->hooks->weigh_classes(schema, weights, self->options.arg)));
     arch_broadcast(nn_world(), weights, nn_schema_outputs(schema) * sizeof *weights, 0);
     self->options.class_weights = weights;
     return ARCH_OK;

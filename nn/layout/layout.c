@@ -5,53 +5,40 @@
 
 #include <math.h>
 
-static void apply_rule(const nn_update *update, const nn_slice *slice, double *sums)
+void nn_apply_rule(const nn_slice *slice, const void *rule, double *sums)
 {
     (void)sums;
-    const nn_rule_update *self = (const nn_rule_update *)update;
-    self->kernels->update(&self->rule, slice->count, slice->gradient, slice->weights,
-                          slice->state[0], slice->state[1]);
-}
-
-nn_rule_update nn_rule_update_make(const nn_layout *layout, const spread_update *rule)
-{
-    return (nn_rule_update){{.apply = apply_rule}, layout->kernels, *rule};
+    slice->kernels->update(rule, slice->count, slice->gradient, slice->weights, slice->state[0],
+                           slice->state[1]);
 }
 
 double nn_layout_sweep(nn_layout *layout, const nn_batch *run, size_t size,
                        const spread_update *rule)
 {
-    nn_rule_update update = nn_rule_update_make(layout, rule);
+    spread_update now = *rule;
     nn_batch batch = *run;
     double error_sum = 0;
-    for (size_t first = 0; first < run->count; first += size) {
+    for (size_t first = 0; first < run->count; first += size, batch.step++, now.step++) {
         bool complete;
         batch.rows = run->rows ? run->rows + first : NULL;
         batch.count = nn_least(size, run->count - first);
         error_sum +=
             layout->ops->gradient(layout, &batch, INFINITY, &complete) * (double)batch.count;
-        layout->ops->update(layout, &update.base, NULL);
-        batch.step++;
-        update.rule.step++;
+        layout->ops->update(layout, &(nn_update){nn_apply_rule, .arg = &now}, NULL);
     }
     return error_sum;
 }
 
-static arch_status read_part(const nn_plane *plane, const nn_part *part, void *values)
+static arch_status transfer_part(const nn_plane *plane, const nn_part *part, void *values,
+                                 bool writing)
 {
     nn_layout *layout = plane->owner;
-    return layout->ops->transfer(layout, (int)plane->index, part, values, false);
-}
-
-static arch_status write_part(const nn_plane *plane, const nn_part *part, const void *values)
-{
-    nn_layout *layout = plane->owner;
-    return layout->ops->transfer(layout, (int)plane->index, part, (void *)values, true);
+    return layout->ops->transfer(layout, (int)plane->index, part, values, writing);
 }
 
 nn_plane nn_layout_plane(nn_layout *layout, int plane)
 {
-    return (nn_plane){layout->design, read_part, write_part, layout, (size_t)plane};
+    return (nn_plane){layout->design, transfer_part, layout, (size_t)plane};
 }
 
 static arch_status move_parts(const nn_plane *plane, bool filling, nn_part_handler *handle,
@@ -59,10 +46,10 @@ static arch_status move_parts(const nn_plane *plane, bool filling, nn_part_handl
 {
     for (nn_part part = {0}; nn_design_next_part(plane->design, &part);) {
         if (!filling)
-            ARCH_TRY(plane->read(plane, &part, values));
+            ARCH_TRY(plane->transfer(plane, &part, values, false));
         ARCH_TRY(arch_agree(nn_world(), values ? handle(&part, values, arg) : ARCH_OK));
         if (filling)
-            ARCH_TRY(plane->write(plane, &part, values));
+            ARCH_TRY(plane->transfer(plane, &part, values, true));
     }
     return ARCH_OK;
 }

@@ -17,6 +17,7 @@ enum { NN_PLANE_WEIGHTS = 0, NN_PLANE_STATE = 1 /* + k for state k */ };
 /* A run of parameters that the calling node owns, weights and biases alike. Padding has a zero
  * weight and gradient, and every update leaves that weight zero. */
 typedef struct {
+    const spread_kernels *kernels;
     size_t count;
     void *weights;
     const void *gradient; /* summed over the nodes: dE/dw for the last batch */
@@ -25,12 +26,12 @@ typedef struct {
 
 /* An element-wise update. A layout hands each parameter to apply once, in slices of any length
  * but in a fixed order, and then adds up the nodes' sums. */
-typedef struct nn_update nn_update;
-struct nn_update {
-    void (*apply)(const nn_update *update, const nn_slice *slice, double *sums);
+typedef struct {
+    void (*apply)(const nn_slice *slice, const void *arg, double *sums);
+    const void *arg;
     size_t sum_count;   /* at most NN_MAX_SUMS; apply adds to them */
     bool keeps_weights; /* apply changes no weight, so there is nothing to pass on */
-};
+} nn_update;
 
 /* The training that a layout is to get ready for. */
 typedef struct {
@@ -96,26 +97,19 @@ struct nn_layout {
     bool resting;         /* this node reads no batch's list of rows */
 };
 
-/* The update that applies one of the kernels' rules, with states 0 and 1. */
-typedef struct {
-    nn_update base;
-    const spread_kernels *kernels;
-    spread_update rule;
-} nn_rule_update;
-
-nn_rule_update nn_rule_update_make(const nn_layout *layout, const spread_update *rule);
+/* The apply of an update by one of the kernels' rules, a spread_update, with states 0 and 1. */
+void nn_apply_rule(const nn_slice *slice, const void *rule, double *sums);
 
 /* The sweep method of a layout that fuses nothing: gradient and update, batch after batch. */
 double nn_layout_sweep(nn_layout *layout, const nn_batch *run, size_t size,
                        const spread_update *rule);
 
-/* A plane as a file sees it, whether a layout keeps it or someone else. read and write are as a
- * layout's. */
+/* A plane as a file sees it, whether a layout keeps it or someone else. transfer is as a layout's.
+ */
 typedef struct nn_plane nn_plane;
 struct nn_plane {
     const nn_design *design;
-    arch_status (*read)(const nn_plane *plane, const nn_part *part, void *values);
-    arch_status (*write)(const nn_plane *plane, const nn_part *part, const void *values);
+    arch_status (*transfer)(const nn_plane *plane, const nn_part *part, void *values, bool writing);
     void *owner;
     size_t index; /* among the owner's planes */
 };
@@ -154,7 +148,8 @@ typedef struct {
     bool (*preferred)(const nn_design *design, const spread_kernels *kernels, size_t patterns,
                       double memory);
 
-    /* Makes a layout whose weights are zero. Collective; fails on every node. */
+    /* Makes a layout whose weights are zero. Collective; fails on every node. Once *out is set, the
+     * caller destroys it, even after a failure. */
     arch_status (*create)(const nn_design *design, const spread_kernels *kernels, nn_layout **out);
 } nn_layout_class;
 
@@ -164,7 +159,7 @@ typedef struct {
 arch_status nn_layout_choose(const nn_design *design, const nn_demand *demand,
                              nn_layout_kind *kind);
 
-/* Chooses in that way, and makes a layout with the run's kernels and zero weights. */
+/* Chooses in that way, and calls the class's create with the run's kernels. */
 arch_status nn_layout_create(const nn_design *design, const nn_demand *demand, nn_layout_kind kind,
                              nn_layout **out);
 

@@ -25,12 +25,6 @@ static const nn_layout_class *class_of(nn_layout_kind kind)
     return NULL;
 }
 
-static arch_status find_kernels(const nn_design *design, const spread_kernels **kernels)
-{
-    const char *name = arch_node_options(arch_self())->kernel;
-    return arch_agree(nn_world(), spread_kernels_for(name, design->type, kernels));
-}
-
 static nn_layout_kind automatic(const nn_design *design, const spread_kernels *kernels,
                                 const nn_demand *demand)
 {
@@ -74,7 +68,8 @@ static arch_status check_memory(const nn_design *design, const spread_kernels *k
 static arch_status choose(const nn_design *design, const nn_demand *demand, nn_layout_kind *kind,
                           const spread_kernels **kernels)
 {
-    ARCH_TRY(find_kernels(design, kernels));
+    const char *name = arch_node_options(arch_self())->kernel;
+    ARCH_TRY(arch_agree(nn_world(), spread_kernels_for(name, design->type, kernels)));
     if (*kind == NN_LAYOUT_AUTO)
         *kind = automatic(design, *kernels, demand);
     const nn_layout_class *class = class_of(*kind);

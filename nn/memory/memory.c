@@ -12,17 +12,11 @@ const char *const nn_recall_ending_names[] = {"fixed point", "cycle", "unsettled
 static const nn_memory_ops *const classes[] = {
     [NN_HOPFIELD] = &nn_hopfield_ops, [NN_SDM] = &nn_sdm_ops};
 
-static size_t least(size_t a, size_t b)
-{
-    return a < b ? a : b;
-}
-
 static size_t rows_before(const nn_memory *memory, int node)
 {
     size_t nodes = (size_t)arch_node_count(memory->node), grain = memory->ops->grain;
-    size_t bands = ((size_t)node * memory->holders + nodes - 1) / nodes;
-    size_t grains = (memory->rows + grain - 1) / grain;
-    return least(grains * bands / memory->holders * grain, memory->rows);
+    size_t bands = nn_pieces((size_t)node * memory->holders, nodes);
+    return nn_least(nn_pieces(memory->rows, grain) * bands / memory->holders * grain, memory->rows);
 }
 
 nn_band nn_memory_band(const nn_memory *memory, int node)
@@ -63,7 +57,7 @@ arch_status nn_memory_plan(const nn_memory_design *design, nn_memory_info *info,
     ARCH_TRY(check_shape("a pattern", design->bits, design->width));
     ARCH_TRY(check_shape("an address", design->address_bits, design->address_width));
     ARCH_TRY(classes[design->kind]->plan(info, rows));
-    info->limit = (int)least(INT16_MAX, INT32_MAX / *rows);
+    info->limit = (int)nn_least(INT16_MAX, INT32_MAX / *rows);
     return ARCH_OK;
 }
 
@@ -91,7 +85,7 @@ static arch_status allocate_band(nn_memory *memory)
 
     size_t bits = memory->info.design.bits, cue_bits = memory->info.cue_bits;
     size_t bands = memory->rows / memory->ops->least_band;
-    memory->holders = least((size_t)arch_node_count(memory->node), bands ? bands : 1);
+    memory->holders = nn_least((size_t)arch_node_count(memory->node), bands ? bands : 1);
     memory->band = nn_memory_band(memory, arch_node_id(memory->node));
     memory->stride = bits + -bits % SPREAD_COUNTER_RUN;
     ARCH_TRY(check_size(memory));
@@ -213,7 +207,7 @@ void(nn_memory_store)(nn_memory *memory, const uint64_t *patterns, const uint64_
     for (size_t done = 0; done < count; done += STORE_BATCH)
         store_batch(memory, patterns + done * nn_bits_words(info->design.bits),
                     addresses + done * nn_bits_words(info->cue_bits),
-                    least(count - done, STORE_BATCH));
+                    nn_least(count - done, STORE_BATCH));
 }
 
 nn_recall(nn_memory_recall)(nn_memory *memory, const uint64_t *cue,

@@ -13,30 +13,31 @@ enum { CHUNK = 1 << 16 /* counters */ };
 #define KEY_KIND "kind"
 #define TENSOR "counters"
 
-/* The numbers among the metadata. */
-enum {
-    BITS,
-    WIDTH,
-    DIAGONAL,
-    ADDRESS_BITS,
-    ADDRESS_WIDTH,
-    LOCATIONS,
-    RADIUS,
-    SEED,
-    STORED,
-    LOST,
-    SATURATED,
-    FIELDS
+/* The numbers among the metadata: flags, and those of 64 bits. */
+typedef struct {
+    const char *key;
+    size_t offset;
+    bool flag;
+} field;
+
+#define AT(member) .offset = offsetof(nn_memory_info, member)
+
+static const field fields[] = {
+    {"bits", AT(design.bits)},
+    {"width", AT(design.width)},
+    {"diagonal", AT(design.diagonal), .flag = true},
+    {"address_bits", AT(design.address_bits)},
+    {"address_width", AT(design.address_width)},
+    {"locations", AT(design.locations)},
+    {"radius", AT(design.radius)},
+    {"seed", AT(design.seed)},
+    {"stored", AT(stored)},
+    {"lost", AT(lost)},
+    {"saturated", AT(saturated), .flag = true},
+    {0},
 };
 
-static const char *const keys[FIELDS] = {"bits",          "width",     "diagonal", "address_bits",
-                                         "address_width", "locations", "radius",   "seed",
-                                         "stored",        "lost",      "saturated"};
-
-typedef struct {
-    nn_memory_kind kind;
-    uint64_t fields[FIELDS];
-} metadata;
+_Static_assert(sizeof(size_t) == sizeof(uint64_t), "a size is accessed as 64 bits");
 
 /* A file being written or read. Only node 0 opens it; if the run ends meanwhile, it is closed or
  * dropped. */
@@ -72,7 +73,7 @@ static void copy_chunk(const nn_memory *memory, size_t first, size_t count, int1
     for (size_t done = 0, run; done < count; done += run) {
         size_t row = (first + done) / bits, column = (first + done) % bits;
         int16_t *counters = memory->counters + row * memory->stride + column;
-        run = bits - column < count - done ? bits - column : count - done;
+        run = nn_least(bits - column, count - done);
         memcpy(to_chunk ? chunk + done : counters, to_chunk ? counters : chunk + done,
                run * sizeof *chunk);
     }
@@ -90,11 +91,9 @@ static arch_status move_counters(const nn_memory *memory, transfer *file, chunk_
     arch_status status = ARCH_OK;
     for (int owner = 0; owner < arch_node_count(memory->node); owner++) {
         size_t total = nn_memory_band(memory, owner).count * memory->info.design.bits;
-        for (size_t first = 0; status == ARCH_OK && first < total; first += CHUNK) {
-            status =
-                move(memory, file, owner, first, total - first < CHUNK ? total - first : CHUNK);
-            status = arch_agree(arch_world(memory->node), status);
-        }
+        for (size_t first = 0; status == ARCH_OK && first < total; first += CHUNK)
+            status = arch_agree(nn_world(),
+                                move(memory, file, owner, first, nn_least(total - first, CHUNK)));
     }
     arch_segment_destroy(file->chunks);
     return status;
@@ -102,36 +101,23 @@ static arch_status move_counters(const nn_memory *memory, transfer *file, chunk_
 
 /* ---- Saving ---- */
 
-static void add_number(nn_tensor_header *header, const char *key, uint64_t value)
+static void add_field(nn_tensor_header *header, const field *f, const nn_memory_info *info)
 {
+    const void *at = (const char *)info + f->offset;
     char text[24];
-    snprintf(text, sizeof text, "%" PRIu64, value);
-    nn_tensor_header_add_metadata(header, key, text);
+    snprintf(text, sizeof text, "%" PRIu64, f->flag ? *(const bool *)at : *(const uint64_t *)at);
+    nn_tensor_header_add_metadata(header, f->key, text);
 }
 
 static arch_status write_header(const nn_memory *memory, const char *path, spread_outfile *out)
 {
     ARCH_TRY(spread_outfile_open(out, path));
-    const nn_memory_info *info = &memory->info;
-    const nn_memory_design *design = &info->design;
-    uint64_t fields[FIELDS] = {
-        [BITS] = design->bits,
-        [WIDTH] = design->width,
-        [DIAGONAL] = design->diagonal,
-        [ADDRESS_BITS] = design->address_bits,
-        [ADDRESS_WIDTH] = design->address_width,
-        [LOCATIONS] = design->locations,
-        [RADIUS] = design->radius,
-        [SEED] = design->seed,
-        [STORED] = info->stored,
-        [LOST] = info->lost,
-        [SATURATED] = info->saturated,
-    };
+    const nn_memory_design *design = &memory->info.design;
     nn_tensor_header *header = nn_tensor_header_create();
     nn_version_add(header, NN_FORMAT_MEMORY);
     nn_tensor_header_add_metadata(header, KEY_KIND, nn_memory_names[design->kind]);
-    for (int i = 0; i < FIELDS; i++)
-        add_number(header, keys[i], fields[i]);
+    for (const field *f = fields; f->key; f++)
+        add_field(header, f, &memory->info);
     nn_tensor_header_add_tensor(header, TENSOR, NN_I16, memory->rows, design->bits);
     return nn_tensor_header_write(header, out);
 }
@@ -150,10 +136,9 @@ static arch_status save_chunk(const nn_memory *memory, transfer *file, int owner
 
 static arch_status save(const nn_memory *memory, const char *path, transfer *file)
 {
-    ARCH_TRY(
-        arch_agree(nn_world(), nn_is_root() ? write_header(memory, path, &file->out) : ARCH_OK));
+    ARCH_TRY(NN_ON_ROOT(write_header(memory, path, &file->out)));
     ARCH_TRY(move_counters(memory, file, save_chunk));
-    return arch_agree(nn_world(), nn_is_root() ? spread_outfile_commit(&file->out) : ARCH_OK);
+    return NN_ON_ROOT(spread_outfile_commit(&file->out));
 }
 
 arch_status(nn_memory_save)(const nn_memory *memory, const char *path)
@@ -174,61 +159,42 @@ static arch_status damaged(const transfer *file, const char *key)
                      nn_tensor_file_path(file->in), key);
 }
 
-static arch_status read_number(const transfer *file, const char *key, uint64_t *value)
+static arch_status read_field(const transfer *file, const field *f, nn_memory_info *info)
 {
-    const char *text = nn_tensor_file_metadata(file->in, key);
+    const char *text = nn_tensor_file_metadata(file->in, f->key);
     if (!text || !*text || text[strspn(text, "0123456789")])
-        return damaged(file, key);
+        return damaged(file, f->key);
+    void *at = (char *)info + f->offset;
     errno = 0;
-    *value = strtoull(text, NULL, 10);
-    return errno ? damaged(file, key) : ARCH_OK;
+    if (f->flag)
+        *(bool *)at = strtoull(text, NULL, 10) != 0;
+    else
+        *(uint64_t *)at = strtoull(text, NULL, 10);
+    return errno ? damaged(file, f->key) : ARCH_OK;
 }
 
-static arch_status read_header(transfer *file, const char *path, metadata *about)
+static arch_status read_header(transfer *file, const char *path, nn_memory_info *kept)
 {
     ARCH_TRY(nn_tensor_file_open(path, &file->in));
     if (!nn_version_of(file->in, NN_FORMAT_MEMORY))
         return ARCH_FAIL(ARCH_EFORMAT, "%s is a safetensors file, but not an associative memory",
                          path);
-    for (int i = 0; i < FIELDS; i++)
-        ARCH_TRY(read_number(file, keys[i], &about->fields[i]));
+    for (const field *f = fields; f->key; f++)
+        ARCH_TRY(read_field(file, f, kept));
 
     const char *name = nn_tensor_file_metadata(file->in, KEY_KIND);
     int kind = name ? nn_name_find(nn_memory_names, name) : -1;
     if (kind < 0)
         return damaged(file, KEY_KIND);
-    about->kind = (nn_memory_kind)kind;
+    kept->design.kind = (nn_memory_kind)kind;
 
     const nn_tensor *tensor = file->tensor = nn_tensor_file_find(file->in, TENSOR);
-    uint64_t rows = about->fields[kind == NN_SDM ? LOCATIONS : BITS];
-    bool fits = tensor && tensor->dtype == NN_I16 && rows > 0 && tensor->shape[0] == rows &&
-                tensor->shape[1] == about->fields[BITS];
-    return fits ? ARCH_OK : damaged(file, TENSOR);
-}
-
-static arch_status create_from(arch_node *node, const metadata *about, const char *path,
-                               nn_memory **out)
-{
-    const uint64_t *fields = about->fields;
-    nn_memory_design design = {
-        .kind = about->kind,
-        .bits = fields[BITS],
-        .width = fields[WIDTH],
-        .diagonal = fields[DIAGONAL] != 0,
-        .address_bits = fields[ADDRESS_BITS],
-        .address_width = fields[ADDRESS_WIDTH],
-        .locations = fields[LOCATIONS],
-        .radius = fields[RADIUS],
-        .seed = fields[SEED],
-    };
-    nn_memory_info info;
-    size_t rows;
-    if (nn_memory_plan(&design, &info, &rows) != ARCH_OK)
+    size_t rows = kind == NN_SDM ? kept->design.locations : kept->design.bits;
+    if (!tensor || tensor->dtype != NN_I16 || rows == 0 || tensor->shape[0] != rows ||
+        tensor->shape[1] != kept->design.bits)
+        return damaged(file, TENSOR);
+    if (nn_memory_plan(&kept->design, &(nn_memory_info){0}, &rows) != ARCH_OK)
         return ARCH_FAIL(ARCH_EFORMAT, "%s is damaged: %s", path, arch_error_message());
-    ARCH_TRY(nn_memory_create(node, &design, out));
-    (*out)->info.stored = fields[STORED];
-    (*out)->info.lost = fields[LOST];
-    (*out)->info.saturated = fields[SATURATED] != 0;
     return ARCH_OK;
 }
 
@@ -258,10 +224,13 @@ static arch_status load_chunk(const nn_memory *memory, transfer *file, int owner
 
 static arch_status load(arch_node *node, const char *path, transfer *file, nn_memory **out)
 {
-    metadata about = {0};
-    ARCH_TRY(arch_agree(nn_world(), nn_is_root() ? read_header(file, path, &about) : ARCH_OK));
-    arch_broadcast(nn_world(), &about, sizeof about, 0);
-    ARCH_TRY(create_from(node, &about, path, out));
+    nn_memory_info kept = {0};
+    ARCH_TRY(NN_ON_ROOT(read_header(file, path, &kept)));
+    arch_broadcast(nn_world(), &kept, sizeof kept, 0);
+    ARCH_TRY(nn_memory_create(node, &kept.design, out));
+    (*out)->info.stored = kept.stored;
+    (*out)->info.lost = kept.lost;
+    (*out)->info.saturated = kept.saturated;
     return move_counters(*out, file, load_chunk);
 }
 

@@ -149,34 +149,35 @@ static arch_status recognise(nn_source *source, size_t skip, nn_lines *lines, fo
     return ARCH_OK;
 }
 
-static arch_status read_file(const char *path, nn_reader_options options, nn_bit_list *patterns)
+/* Sets *source to NULL if a reader has taken it over. */
+static arch_status read_source(nn_source **source, nn_lines *lines, nn_reader_options options,
+                               nn_bit_list *patterns)
 {
-    nn_source *source;
-    ARCH_TRY(nn_source_open(path, &source));
-    nn_lines lines = {0};
     format found = ARRAY;
-    bool is_named = options.format && strcmp(options.format, "auto") != 0;
-    arch_status status = is_named ? ARCH_OK : recognise(source, options.skip, &lines, &found);
-    if (status == ARCH_OK && found == STRINGS) {
-        status = nn_strings_read(&lines, patterns);
-    } else if (status == ARCH_OK && (found == PLAIN_PBM || found == RAW_PBM)) {
-        status = nn_pbm_read(source, found == PLAIN_PBM ? &lines : NULL, patterns);
-    } else if (status == ARCH_OK) {
-        /* Three bits in a row could pass for the counts that start a FANN file. */
-        options.format = found == TABLE ? "table" : options.format;
-        status = read_rows(source, &options, patterns);
-        source = NULL;
-    }
-    nn_lines_release(&lines);
-    nn_source_close(source);
+    if (!options.format || strcmp(options.format, "auto") == 0)
+        ARCH_TRY(recognise(*source, options.skip, lines, &found));
+    if (found == STRINGS)
+        return nn_strings_read(lines, patterns);
+    if (found == PLAIN_PBM || found == RAW_PBM)
+        return nn_pbm_read(*source, found == PLAIN_PBM ? lines : NULL, patterns);
+    /* Three bits in a row could pass for the counts that start a FANN file. */
+    options.format = found == TABLE ? "table" : options.format;
+    arch_status status = read_rows(*source, &options, patterns);
+    *source = NULL;
     return status;
 }
 
 arch_status nn_bit_list_read(nn_bit_list *patterns, const char *path,
                              const nn_reader_options *options)
 {
+    nn_source *source;
+    ARCH_TRY(nn_source_open(path, &source));
     nn_bit_list before = *patterns;
-    arch_status status = read_file(path, options ? *options : (nn_reader_options){0}, patterns);
+    nn_lines lines = {0};
+    arch_status status =
+        read_source(&source, &lines, options ? *options : (nn_reader_options){0}, patterns);
+    nn_lines_release(&lines);
+    nn_source_close(source);
     if (status == ARCH_OK)
         return ARCH_OK;
     if (!before.bits)

@@ -18,7 +18,6 @@ static void free_schema(void *net)
     free(((nn_net *)net)->schema);
 }
 
-/* The weights come from the start file, or without one from the seed. schema may be NULL. */
 static arch_status fill_net(nn_net *net, nn_layout_kind layout, const nn_demand *demand,
                             const nn_start_file *start, const nn_schema *schema)
 {
@@ -27,11 +26,10 @@ static arch_status fill_net(nn_net *net, nn_layout_kind layout, const nn_demand 
     ARCH_TRY(nn_layout_create(&net->design, demand, layout, &net->layout));
     ARCH_TRY(start ? nn_start_file_read_weights(start, net)
                    : nn_plane_fill(nn_net_weights(net), draw_part, &net->seed));
-    return arch_agree(nn_world(),
-                      schema && nn_is_root() ? nn_schema_to_json(schema, &net->schema) : ARCH_OK);
+    return NN_ON_ROOT(schema ? nn_schema_to_json(schema, &net->schema) : ARCH_OK);
 }
 
-static arch_status build(const nn_design *design, nn_layout_kind layout, const nn_demand *demand,
+arch_status nn_net_build(const nn_design *design, nn_layout_kind layout, const nn_demand *demand,
                          uint64_t seed, const nn_start_file *start, const nn_schema *schema,
                          nn_net **out)
 {
@@ -50,12 +48,6 @@ static arch_status build(const nn_design *design, nn_layout_kind layout, const n
     return status;
 }
 
-arch_status nn_net_build(const nn_design *design, nn_layout_kind layout, const nn_demand *demand,
-                         uint64_t seed, nn_net **out)
-{
-    return build(design, layout, demand, seed, NULL, NULL, out);
-}
-
 arch_status nn_net_create_from(const nn_dataset *data, const nn_net_options *options,
                                const nn_start_file *start, const nn_demand *demand, nn_net **out)
 {
@@ -64,7 +56,8 @@ arch_status nn_net_create_from(const nn_dataset *data, const nn_net_options *opt
     ARCH_TRY(nn_design_choose(&design, data, options));
     nn_layout_kind layout =
         !options->layout && start && start->checkpoint ? start->layout : options->layout;
-    return build(&design, layout, demand, options->seed, start, nn_dataset_schema(data), out);
+    return nn_net_build(&design, layout, demand, options->seed, start, nn_dataset_schema(data),
+                        out);
 }
 
 arch_status(nn_net_create)(const nn_dataset *data, const nn_net_options *options, nn_net **out)
@@ -77,7 +70,7 @@ arch_status(nn_net_create)(const nn_dataset *data, const nn_net_options *options
     ARCH_TRY(nn_start_file_open(options->init, NULL, &start));
     nn_demand least = {.patterns = nn_dataset_rows(data), .states = 1};
     arch_status status = nn_net_create_from(data, options, start, &least, out);
-    nn_start_file_close(start);
+    arch_free(start);
     return status;
 }
 

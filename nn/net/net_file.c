@@ -1,7 +1,15 @@
-/* Writing a net's file. */
+/* From a net to its file, or to a model in memory. */
 #include "nn/net/net_impl.h"
 
 #include "nn/base/base_impl.h"
+
+/* What the net's file says of it, but for the schema. */
+static nn_model_info info_of(const nn_net *net)
+{
+    return (nn_model_info){net->design, .layout = nn_net_layout(net),
+                           .grid_rows = arch_grid_rows(arch_self()),
+                           .grid_columns = arch_grid_columns(arch_self())};
+}
 
 /* Writes all that precedes the planes. The vectors come first, where they are aligned. */
 static arch_status begin_file(spread_outfile *file, const char *path, const nn_net *net,
@@ -9,7 +17,7 @@ static arch_status begin_file(spread_outfile *file, const char *path, const nn_n
 {
     ARCH_TRY(spread_outfile_open(file, path));
     const nn_named_vector *vectors = extras->vectors;
-    nn_model_info info = nn_net_info(net);
+    nn_model_info info = info_of(net);
     nn_tensor_header *header = nn_model_header_create(&info, net->schema);
     if (checkpoint)
         nn_tensor_header_add_metadata(header, NN_KEY_CHECKPOINT, checkpoint);
@@ -31,12 +39,11 @@ static arch_status begin_file(spread_outfile *file, const char *path, const nn_n
 static arch_status write_file(spread_outfile *file, const char *path, nn_net *net,
                               const char *checkpoint, const nn_extra_tensors *extras)
 {
-    ARCH_TRY(arch_agree(nn_world(),
-                        nn_is_root() ? begin_file(file, path, net, checkpoint, extras) : ARCH_OK));
+    ARCH_TRY(NN_ON_ROOT(begin_file(file, path, net, checkpoint, extras)));
     ARCH_TRY(nn_plane_drain(nn_net_weights(net), nn_model_write_part, file));
     for (size_t i = 0; i < extras->plane_count; i++)
         ARCH_TRY(nn_plane_drain(extras->planes[i].plane, nn_model_write_part, file));
-    return arch_agree(nn_world(), nn_is_root() ? spread_outfile_commit(file) : ARCH_OK);
+    return NN_ON_ROOT(spread_outfile_commit(file));
 }
 
 static void discard_file(void *file)
@@ -61,4 +68,24 @@ arch_status(nn_net_save)(nn_net *net, const char *path)
     ARCH_REQUIRE(net);
     ARCH_REQUIRE(path);
     return nn_net_write(net, path, NULL, &(const nn_extra_tensors){0});
+}
+
+static arch_status create_model(const nn_net *net, nn_model **model)
+{
+    nn_model_info info = info_of(net);
+    ARCH_TRY(nn_schema_from_json(net->schema, &info.schema));
+    return nn_model_create(&info, model);
+}
+
+static arch_status pack_part(const nn_part *part, void *values, void *arg)
+{
+    nn_model *model = *(nn_model **)arg;
+    nn_pack(&model->packing, part, values, model->weights);
+    return ARCH_OK;
+}
+
+arch_status nn_net_model(nn_net *net, nn_model **model)
+{
+    ARCH_TRY(NN_ON_ROOT(create_model(net, model)));
+    return nn_plane_drain(nn_net_weights(net), pack_part, (void *)model);
 }

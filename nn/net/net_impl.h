@@ -25,13 +25,6 @@ static inline nn_plane nn_net_weights(nn_net *net)
     return nn_layout_plane(net->layout, NN_PLANE_WEIGHTS);
 }
 
-/* Makes a net of a complete design, with random weights and no schema. Collective. */
-arch_status nn_net_build(const nn_design *design, nn_layout_kind layout, const nn_demand *demand,
-                         uint64_t seed, nn_net **out);
-
-/* What the net's file would say of it, but for the schema. Local. */
-nn_model_info nn_net_info(const nn_net *net);
-
 /* Gives node 0 a model of a net that has a schema, and leaves *model alone on the others.
  * Collective; fails on every node with ARCH_ENOMEM. The caller destroys the model also after a
  * failure, since the run may end while it is being filled. */
@@ -92,14 +85,19 @@ typedef struct {
     nn_model_file *owned; /* the same, unless the caller keeps it */
 } nn_start_file;
 
-/* Gives NULL for a NULL path, which close accepts. Unless kept is NULL, the file that node 0 opens
+/* Gives NULL for a NULL path; arch_free closes it. Unless kept is NULL, the file that node 0 opens
  * is left there for the caller to close, and a later run finds it there. */
 arch_status nn_start_file_open(const char *path, nn_model_file **kept, nn_start_file **out);
-void nn_start_file_close(nn_start_file *start);
 
 /* The net, or the planes, must have the file's widths. */
 arch_status nn_start_file_read_weights(const nn_start_file *start, nn_net *net);
 arch_status nn_start_file_read_extras(const nn_start_file *start, const nn_extra_tensors *extras);
+
+/* Makes a net of a complete design. The weights come from the start file or, if that is NULL, from
+ * the seed. schema may be NULL too. */
+arch_status nn_net_build(const nn_design *design, nn_layout_kind layout, const nn_demand *demand,
+                         uint64_t seed, const nn_start_file *start, const nn_schema *schema,
+                         nn_net **out);
 
 /* As nn_net_create, from a start file that is open, or NULL. It refuses at once a net that cannot
  * meet the demand. */

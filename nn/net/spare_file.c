@@ -56,8 +56,7 @@ static arch_status claim(const char *near, const char *ending, int folder, nn_pa
 
 static arch_status write_in(int folder, const nn_spare_file *file, nn_path *path)
 {
-    ARCH_TRY(arch_agree(nn_world(),
-                        nn_is_root() ? claim(file->near, file->ending, folder, path) : ARCH_OK));
+    ARCH_TRY(NN_ON_ROOT(claim(file->near, file->ending, folder, path)));
     arch_broadcast(nn_world(), path, sizeof *path, 0);
     arch_status status = file->write(path->text, file->arg);
     if (status != ARCH_OK && nn_is_root())

@@ -32,20 +32,14 @@ arch_status nn_start_file_open(const char *path, nn_model_file **kept, nn_start_
         return ARCH_ENOMEM;
     arch_on_free(start, close_file);
     start->path = path;
-    arch_status status = nn_is_root() ? open_file(start, kept ? kept : &start->owned) : ARCH_OK;
-    status = arch_agree(nn_world(), status);
+    arch_status status = NN_ON_ROOT(open_file(start, kept ? kept : &start->owned));
     if (status != ARCH_OK) {
-        nn_start_file_close(start);
+        arch_free(start);
         return status;
     }
     arch_broadcast(nn_world(), start, offsetof(nn_start_file, path), 0);
     *out = start;
     return ARCH_OK;
-}
-
-void nn_start_file_close(nn_start_file *start)
-{
-    arch_free(start);
 }
 
 static arch_status read_weights(const nn_part *part, void *values, void *file)
@@ -97,7 +91,7 @@ arch_status nn_start_file_read_extras(const nn_start_file *start, const nn_extra
         const nn_named_vector *vector = &extras->vectors[i];
         if (!vector->count)
             continue;
-        ARCH_TRY(arch_agree(nn_world(), nn_is_root() ? read_vector(start->file, vector) : ARCH_OK));
+        ARCH_TRY(NN_ON_ROOT(read_vector(start->file, vector)));
         arch_broadcast(nn_world(), vector->values, vector->count * sizeof(double), 0);
     }
     for (size_t i = 0; i < extras->plane_count; i++)

@@ -97,8 +97,7 @@ arch_status nn_checkpoint_write(nn_training *training, const char *path)
     if (!self)
         return ARCH_ENOMEM;
     nn_extra_tensors tensors = tensors_of(self);
-    arch_status status =
-        arch_agree(nn_world(), nn_is_root() ? nn_snapshot_to_json(state, &self->json) : ARCH_OK);
+    arch_status status = NN_ON_ROOT(nn_snapshot_to_json(state, &self->json));
     if (status == ARCH_OK)
         status = nn_net_write(training->net, path, self->json, &tensors);
     arch_free(self);
@@ -154,8 +153,7 @@ static arch_status match_training(const nn_training *t, const nn_snapshot *kept)
 arch_status nn_checkpoint_read_state(nn_training *training)
 {
     nn_snapshot kept = {0};
-    ARCH_TRY(
-        arch_agree(nn_world(), nn_is_root() ? read_snapshot(training->resumed, &kept) : ARCH_OK));
+    ARCH_TRY(NN_ON_ROOT(read_snapshot(training->resumed, &kept)));
     arch_broadcast(nn_world(), &kept, sizeof kept, 0);
     ARCH_TRY(match_training(training, &kept));
     if (training->options->epochs)

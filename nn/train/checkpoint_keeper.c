@@ -70,7 +70,7 @@ arch_status nn_keeper_init(nn_checkpoint_keeper *keeper, const nn_train_options 
                          options->checkpoint_seconds);
     if (!keeper->enabled)
         return ARCH_OK;
-    ARCH_TRY(arch_agree(nn_world(), nn_is_root() ? choose_path(keeper, options) : ARCH_OK));
+    ARCH_TRY(NN_ON_ROOT(choose_path(keeper, options)));
     arch_broadcast(nn_world(), &keeper->path, sizeof keeper->path, 0);
     arch_broadcast(nn_world(), &keeper->automatic, sizeof keeper->automatic, 0);
     return ARCH_OK;
@@ -94,8 +94,7 @@ static arch_status write_in_place(nn_training *t)
 {
     nn_checkpoint_keeper *keeper = &t->keeper;
     const char *path = keeper->path.text;
-    ARCH_TRY(
-        arch_agree(nn_world(), nn_is_root() ? check_replaceable(path, &keeper->own) : ARCH_OK));
+    ARCH_TRY(NN_ON_ROOT(check_replaceable(path, &keeper->own)));
     return nn_checkpoint_write(t, path);
 }
 

@@ -61,7 +61,7 @@ static arch_status check_last_step(nn_training *t)
     nn_method_publish(stepper->method);
     if (stepper->method->ops->guarded)
         return ARCH_OK;
-    if (!nn_weights_are_finite(layout))
+    if (!isfinite(nn_weights_sum(layout, false)))
         return diverged(t, epoch, NAN);
     if (stepper->position.epoch == 0 || stepper->method->ops->bounded)
         return ARCH_OK;
@@ -244,8 +244,7 @@ arch_status nn_training_run(nn_training *training)
     loop self = {.training = training, .began = arch_time()};
     report_progress(&self);
     while (!is_over(&self, &report_of(training)->ending)) {
-        /* When a checkpoint is due depends on the clock, so it must not decide how training ends.
-         */
+        /* The clock says when a checkpoint is due, so a failure here must not end the training. */
         if (self.checkpoint_due && check_last_step(training) == ARCH_OK)
             (void)nn_keeper_save(training, elapsed(&self), false);
         ARCH_TRY(advance(&self));

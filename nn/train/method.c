@@ -10,8 +10,8 @@ const char *const nn_optimizer_names[] = {"default", "vogl",  "sgd", "adam",
                                           "adamw",   "rprop", "cg",  NULL};
 
 static const nn_method_ops *const optimizers[] = {
-    [NN_VOGL] = &nn_vogl_ops,   [NN_SGD] = &nn_sgd_ops,     [NN_ADAM] = &nn_adam_ops,
-    [NN_ADAMW] = &nn_adamw_ops, [NN_RPROP] = &nn_rprop_ops, [NN_CG] = &nn_cg_ops,
+    [NN_VOGL] = &nn_vogl_ops,  [NN_SGD] = &nn_sgd_ops,     [NN_ADAM] = &nn_adam_ops,
+    [NN_ADAMW] = &nn_adam_ops, [NN_RPROP] = &nn_rprop_ops, [NN_CG] = &nn_cg_ops,
 };
 
 const nn_method_ops *nn_method_class(const nn_train_options *settings)
@@ -66,42 +66,36 @@ bool nn_method_state(nn_method *method, size_t layout_states, size_t k, nn_plane
     return true;
 }
 
-typedef struct {
-    nn_update base;
-    const spread_kernels *kernels;
-    int to, from;
-} plane_update;
-
 static void *plane_of(const nn_slice *slice, int plane)
 {
     return plane == NN_PLANE_WEIGHTS ? slice->weights : slice->state[plane - NN_PLANE_STATE];
 }
 
-static void copy_slice(const nn_update *update, const nn_slice *slice, double *sums)
+static void copy_slice(const nn_slice *slice, const void *arg, double *sums)
 {
     (void)sums;
-    const plane_update *self = (const plane_update *)update;
-    memcpy(plane_of(slice, self->to), plane_of(slice, self->from),
-           slice->count * self->kernels->element_size);
+    const int *to_from = arg;
+    memcpy(plane_of(slice, to_from[0]), plane_of(slice, to_from[1]),
+           slice->count * slice->kernels->element_size);
 }
 
 void nn_plane_copy(nn_layout *layout, int to, int from)
 {
-    plane_update update = {
-        {.apply = copy_slice, .keeps_weights = to != NN_PLANE_WEIGHTS}, layout->kernels, to, from};
-    layout->ops->update(layout, &update.base, NULL);
+    nn_update update = {copy_slice, (int[]){to, from}, .keeps_weights = to != NN_PLANE_WEIGHTS};
+    layout->ops->update(layout, &update, NULL);
 }
 
-static void add_up_slice(const nn_update *update, const nn_slice *slice, double *sums)
+static void add_up_slice(const nn_slice *slice, const void *squared, double *sums)
 {
-    sums[0] += ((const plane_update *)update)->kernels->sum(slice->count, slice->weights);
+    const spread_kernels *k = slice->kernels;
+    sums[0] += *(const bool *)squared ? k->dot(slice->count, slice->weights, slice->weights)
+                                      : k->sum(slice->count, slice->weights);
 }
 
-bool nn_weights_are_finite(nn_layout *layout)
+double nn_weights_sum(nn_layout *layout, bool squared)
 {
-    plane_update update = {.base = {.apply = add_up_slice, .sum_count = 1, .keeps_weights = true},
-                           .kernels = layout->kernels};
     double sum;
-    layout->ops->update(layout, &update.base, &sum);
-    return isfinite(sum);
+    layout->ops->update(layout, &(nn_update){add_up_slice, &squared, 1, .keeps_weights = true},
+                        &sum);
+    return sum;
 }

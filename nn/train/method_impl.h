@@ -35,8 +35,8 @@ typedef struct {
     /* The rest are optional. This adds what it keeps outside the layout, and is local. */
     void (*add_demand)(const nn_train_options *settings, nn_demand *demand);
 
-    /* start is called once the layout is prepared, and before a checkpoint
-     * is restored. release follows it, even after a failure. */
+    /* start is called once the layout is prepared, and before a checkpoint is restored. release
+     * follows it, even after a failure. */
     arch_status (*start)(nn_method *method, const nn_patterns *patterns);
     void (*release)(nn_method *method);
 
@@ -61,8 +61,8 @@ struct nn_method {
     double memory[NN_METHOD_MEMORY];
 };
 
-extern const nn_method_ops nn_vogl_ops, nn_sgd_ops, nn_adam_ops, nn_adamw_ops, nn_rprop_ops,
-    nn_cg_ops, nn_scheme_ops;
+extern const nn_method_ops nn_vogl_ops, nn_sgd_ops, nn_adam_ops, nn_rprop_ops, nn_cg_ops,
+    nn_scheme_ops;
 
 /* The class of the scheme that settings name, or else of their optimizer; NULL if there is none. */
 const nn_method_ops *nn_method_class(const nn_train_options *settings);
@@ -83,7 +83,7 @@ bool nn_method_state(nn_method *method, size_t layout_states, size_t k, nn_plane
 /* Copies one plane of the layout over another. */
 void nn_plane_copy(nn_layout *layout, int to, int from);
 
-/* Whether every weight is finite. */
-bool nn_weights_are_finite(nn_layout *layout);
+/* The sum of all weights, or of their squares. */
+double nn_weights_sum(nn_layout *layout, bool squared);
 
 #endif

@@ -37,8 +37,8 @@ static arch_status check_method(const nn_train_options *s)
     return ARCH_OK;
 }
 
-/* Settles how long training lasts and what keeps it from overfitting. Once an optimizer or a scheme
- * is named, nothing does unasked. */
+/* Settles how long training lasts and what keeps it from overfitting. A caller who names an
+ * optimizer or a scheme gets no decay or split unasked. */
 static void choose_guards(const nn_train_options *o, const nn_dataset *data, nn_train_options *s)
 {
     size_t patterns = nn_dataset_rows(data);
@@ -137,9 +137,8 @@ static arch_status check_ranges(const nn_train_options *s)
     return check_method(s);
 }
 
-arch_status nn_settings_check(const nn_train_options *settings, size_t patterns)
+arch_status nn_settings_check(const nn_train_options *s, size_t patterns)
 {
-    const nn_train_options *s = settings;
     ARCH_TRY(check_ranges(s));
     ARCH_TRY(nn_scheme_check(s, patterns));
 

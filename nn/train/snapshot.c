@@ -3,7 +3,6 @@
 #include "blas/file/file_impl.h"
 #include "nn/base/text_impl.h"
 
-#include <float.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -59,22 +58,6 @@ _Static_assert(sizeof(nn_optimizer_kind) == sizeof(int), "a named value is acces
 
 static const char *const flag_names[] = {"false", "true", NULL};
 
-typedef struct {
-    char text[32];
-} spelling;
-
-/* With the fewest digits, from 15, that give the number back. */
-static void spell_real(spelling *s, double value)
-{
-    locale_t previous = spread_locale_enter();
-    for (int digits = DBL_DIG; digits <= DBL_DECIMAL_DIG; digits++) {
-        snprintf(s->text, sizeof s->text, "%.*g", digits, value);
-        if (strtod(s->text, NULL) == value)
-            break;
-    }
-    spread_locale_leave(previous);
-}
-
 static const char *name_of(const char *const *names, int value)
 {
     for (int i = 0; names[i]; i++)
@@ -83,12 +66,12 @@ static const char *name_of(const char *const *names, int value)
     return "?";
 }
 
-static spelling spell(const nn_snapshot *snapshot, const field *f)
+static nn_numeral spell(const nn_snapshot *snapshot, const field *f)
 {
     const void *at = (const char *)snapshot + f->offset;
-    spelling s;
+    nn_numeral s;
     if (f->kind == REAL)
-        spell_real(&s, *(const double *)at);
+        s = nn_text_exact(*(const double *)at, false);
     else if (f->kind == SIZE && *(const size_t *)at == NN_BATCH_ALL)
         strcpy(s.text, "all");
     else if (f->kind == SIZE)
@@ -102,7 +85,7 @@ static spelling spell(const nn_snapshot *snapshot, const field *f)
     return s;
 }
 
-/* Whatever text is, this leaves a value in the field; it was text if it is spelled that way. */
+/* A text is accepted only if the value that it gives is spelled that way again. */
 static bool parse(nn_snapshot *snapshot, const field *f, const char *text)
 {
     void *at = (char *)snapshot + f->offset;
@@ -118,18 +101,15 @@ static bool parse(nn_snapshot *snapshot, const field *f, const char *text)
     else
         *(int *)at = nn_name_find(f->names, text);
     spread_locale_leave(previous);
-    spelling again = spell(snapshot, f);
-    return strcmp(again.text, text) == 0;
+    return strcmp(spell(snapshot, f).text, text) == 0;
 }
 
 arch_status nn_snapshot_to_json(const nn_snapshot *snapshot, char **json)
 {
     json_t *object = json_object();
     bool failed = false;
-    for (const field *f = fields; f < fields_end && !failed; f++) {
-        spelling s = spell(snapshot, f);
-        failed = json_object_set_new(object, f->key, json_string(s.text));
-    }
+    for (const field *f = fields; f < fields_end && !failed; f++)
+        failed = json_object_set_new(object, f->key, json_string(spell(snapshot, f).text));
     *json = failed ? NULL : nn_json_dump(object, JSON_COMPACT);
     json_decref(object);
     return *json ? ARCH_OK : ARCH_FAIL(ARCH_ENOMEM, "no memory to describe a checkpoint");
@@ -169,7 +149,7 @@ arch_status nn_snapshot_match(const nn_snapshot *snapshot, const nn_train_option
 {
     const nn_snapshot unset = {0}, given = {.settings = *options};
     for (const field *f = fields; f < fields_end; f++) {
-        spelling asked = spell(&given, f), nothing = spell(&unset, f), kept = spell(snapshot, f);
+        nn_numeral asked = spell(&given, f), nothing = spell(&unset, f), kept = spell(snapshot, f);
         if (f->offset == AT(settings.epochs) || strcmp(asked.text, nothing.text) == 0)
             continue;
         if (f->kind == REAL && *(const double *)((const char *)&given + f->offset) == NN_NONE)

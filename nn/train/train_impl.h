@@ -21,7 +21,7 @@ arch_status nn_settings_choose_steps(const nn_train_options *options, size_t pat
                                      nn_train_options *settings);
 
 /* Fails with ARCH_EINVAL for a value out of range or values that do not go together. */
-arch_status nn_settings_check(const nn_train_options *settings, size_t patterns);
+arch_status nn_settings_check(const nn_train_options *s, size_t patterns);
 
 /* The learning rate for an epoch, counted from 0. */
 double nn_settings_rate(const nn_train_options *settings, size_t epoch);

@@ -128,7 +128,7 @@ arch_status(nn_net_train)(nn_net *net, const nn_dataset *data, const nn_train_op
     nn_training training = {0};
     arch_status status = train(&training, net, data, options, resumed);
     nn_training_release(&training);
-    nn_start_file_close(resumed);
+    arch_free(resumed);
     return status;
 }
 

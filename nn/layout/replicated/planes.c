@@ -63,9 +63,14 @@ static void move_strip(const nn_replicated *self, int plane, const nn_strip *str
 }
 
 /* A strip shares its rows of a panel with other units, so even writing starts with a read. */
-static void move_part(const nn_replicated *self, int plane, const nn_part *part, void *values,
-                      char *buffer, bool writing)
+static arch_status move_part(const nn_replicated *self, int plane, const nn_part *part,
+                             void *values, bool writing)
 {
+    const spread_kernels *kernels = self->base.kernels;
+    char *buffer =
+        arch_alloc(self->node, part->tensor.columns * kernels->panel, kernels->element_size);
+    if (!buffer)
+        return ARCH_ENOMEM;
     for (nn_strip strip = {0}; nn_packing_next_strip(&self->packing, part, &strip);) {
         move_strip(self, plane, &strip, buffer, false);
         if (writing) {
@@ -75,21 +80,12 @@ static void move_part(const nn_replicated *self, int plane, const nn_part *part,
             nn_unpack_strip(&self->packing, &strip, buffer, values);
         }
     }
+    arch_free(buffer);
+    return ARCH_OK;
 }
 
 arch_status nn_replicated_transfer(nn_layout *layout, int plane, const nn_part *part, void *values,
                                    bool writing)
 {
-    const nn_replicated *self = (nn_replicated *)layout;
-    arch_status status = ARCH_OK;
-    if (arch_node_id(self->node) == 0) {
-        char *buffer = arch_alloc(self->node, part->tensor.columns * layout->kernels->panel,
-                                  layout->kernels->element_size);
-        if (buffer)
-            move_part(self, plane, part, values, buffer, writing);
-        else
-            status = ARCH_ENOMEM;
-        arch_free(buffer);
-    }
-    return arch_agree(arch_world(self->node), status);
+    return NN_ON_ROOT(move_part((nn_replicated *)layout, plane, part, values, writing));
 }

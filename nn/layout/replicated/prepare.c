@@ -22,16 +22,6 @@ enum {
 /* Below this share of nonzero inputs, skipping the zeros pays. */
 static const double SPARSE_DENSITY = 0.15;
 
-size_t nn_replicated_learners(size_t parameters, size_t batch, bool whole)
-{
-    double work = (double)(parameters + ROW_WORK) * (double)batch;
-    double affordable = work / (whole ? 2 * LEAST_WORK : LEAST_WORK);
-    size_t learners = batch / NN_LEARNER_ROWS;
-    if (affordable < (double)learners)
-        learners = (size_t)affordable;
-    return learners ? learners : 1;
-}
-
 /* Looks at a sample of each node's rows. A wrong answer costs only time. */
 static bool mostly_zero(const spread_matrix *inputs)
 {
@@ -47,12 +37,15 @@ static bool mostly_zero(const spread_matrix *inputs)
     return surplus < 0;
 }
 
+/* As many as a step keeps busy. */
 static size_t count_learners(const nn_replicated *self)
 {
     const nn_plan *plan = &self->training.plan;
     /* A sparse row is far less work, but the gradients to exchange are as large. */
     size_t rows = self->training.mostly_zero ? plan->batch / 2 : plan->batch;
-    size_t limit = nn_replicated_learners(self->packing.count, rows, !plan->shuffled);
+    double work = (double)(self->packing.count + ROW_WORK) * (double)rows;
+    double affordable = work / (plan->shuffled ? LEAST_WORK : 2 * LEAST_WORK);
+    size_t limit = (size_t)fmax(1, fmin(affordable, (double)rows / NN_LEARNER_ROWS));
     return nn_least((size_t)arch_node_count(self->node),
                     plan->forced_learners ? plan->forced_learners : limit);
 }

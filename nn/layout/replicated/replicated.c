@@ -49,6 +49,7 @@ static void update_slice(nn_replicated *self, const nn_update *update, bool keep
         size_t first = t->first + done, left = t->count - done;
         void *own = nn_packing_at(&self->packing, t->gradient, done);
         nn_slice piece = {
+            .kernels = self->base.kernels,
             .count = nn_least(left, NN_PIECE_BYTES / nn_replicated_size(self, 1)),
             .weights = nn_packing_at(&self->packing, self->weights.data, first),
             .gradient = own,
@@ -57,7 +58,7 @@ static void update_slice(nn_replicated *self, const nn_update *update, bool keep
             piece.state[k] = nn_replicated_state(self, k, done);
         if (t->pending)
             t->strategy->collect(self, first, left, keep ? own : t->piece, &piece);
-        update->apply(update, &piece, sums);
+        update->apply(&piece, update->arg, sums);
         done += piece.count;
     }
     t->pending = 0;
@@ -92,14 +93,14 @@ static double sweep_batches(nn_replicated *self, const nn_batch *run, size_t siz
                             const spread_update *rule)
 {
     bool together = self->training.learners > 1;
-    nn_rule_update update = nn_rule_update_make(&self->base, rule);
+    spread_update now = *rule;
     nn_batch batch = *run;
     double loss = 0;
-    for (size_t first = 0; first < run->count; first += size, batch.step++, update.rule.step++) {
+    for (size_t first = 0; first < run->count; first += size, batch.step++, now.step++) {
         loss += learn_share(self, &batch, first, nn_least(size, run->count - first));
         if (together)
             arch_barrier(arch_world(self->node));
-        update_slice(self, &update.base, false, NULL);
+        update_slice(self, &(nn_update){nn_apply_rule, .arg = &now}, false, NULL);
         if (together) {
             publish_slice(self);
             arch_barrier(arch_world(self->node));
@@ -173,14 +174,9 @@ static arch_status create(const nn_design *design, const spread_kernels *kernels
         return ARCH_ENOMEM;
     self->base = (nn_layout){&replicated_ops, design, .kernels = kernels};
     self->node = arch_self();
-    arch_status status = nn_packing_init(&self->packing, design, kernels); /* alike on all nodes */
-    if (status == ARCH_OK)
-        status = nn_copies_create(&self->weights, nn_replicated_size(self, self->packing.count));
-    if (status == ARCH_OK)
-        *out = &self->base;
-    else
-        arch_free(self);
-    return status;
+    *out = &self->base;
+    ARCH_TRY(nn_packing_init(&self->packing, design, kernels)); /* alike on all nodes */
+    return nn_copies_create(&self->weights, nn_replicated_size(self, self->packing.count));
 }
 
 const nn_layout_class nn_replicated_layout = {

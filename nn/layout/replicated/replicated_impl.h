@@ -61,9 +61,6 @@ enum {
     NN_PIECE_BYTES = 64 * 1024, /* of gradient: it stays in the cache until it is applied */
 };
 
-/* The most learners that a step of so many rows keeps busy. `whole`: they are all the patterns. */
-size_t nn_replicated_learners(size_t parameters, size_t batch, bool whole);
-
 /* Learners lie evenly apart, so that they fall to different workers. */
 static inline int nn_learner_node(const nn_replicated *self, size_t learner)
 {

@@ -86,6 +86,7 @@ static void layout_update(nn_layout *layout, const nn_update *update, double *su
     for (nn_design_tensor t = {0}; nn_design_next_tensor(layout->design, &t);) {
         spread_block block = spread_matrix_local(self->planes[NN_PLANE_WEIGHTS].tensors[t.index]);
         nn_slice slice = {
+            .kernels = layout->kernels,
             .count = block.rows * block.columns,
             .weights = block.data,
             .gradient = spread_matrix_local(self->gradient.tensors[t.index]).data,
@@ -94,17 +95,21 @@ static void layout_update(nn_layout *layout, const nn_update *update, double *su
             slice.state[k] =
                 spread_matrix_local(self->planes[NN_PLANE_STATE + k].tensors[t.index]).data;
         if (slice.count)
-            update->apply(update, &slice, sums);
+            update->apply(&slice, update->arg, sums);
     }
     if (update->sum_count)
         arch_allreduce(nn_world(), sums, sums, update->sum_count, arch_sum(ARCH_DOUBLE));
 }
 
-/* Views the given rows of a matrix that may be absent. */
-static arch_status view_rows(const spread_matrix *a, size_t first, size_t rows,
-                             spread_matrix **view)
+/* Views the same rows of the inputs, the targets and the outputs, as far as those exist. */
+static arch_status view_rows(const spread_matrix *const whole[3], size_t first, size_t rows,
+                             spread_matrix **views[3])
 {
-    return a ? spread_matrix_view(a, first, 0, rows, spread_matrix_columns(a), view) : ARCH_OK;
+    for (size_t i = 0; i < 3; i++)
+        if (whole[i])
+            ARCH_TRY(spread_matrix_view(whole[i], first, 0, rows, spread_matrix_columns(whole[i]),
+                                        views[i]));
+    return ARCH_OK;
 }
 
 /* Takes some rows through pass, and adds their E, times their number, to *total. */
@@ -113,12 +118,9 @@ static arch_status forward_rows(spread_layout *self, nn_spread_pass *pass,
                                 const double *class_weights, spread_matrix *outputs, double *total)
 {
     spread_matrix *x = NULL, *t = NULL, *y = NULL;
-    arch_status status = view_rows(patterns->inputs, first, rows, &x);
-    if (status == ARCH_OK)
-        status = view_rows(patterns->targets, first, rows, &t);
-    if (status == ARCH_OK)
-        status = view_rows(outputs, first, rows, &y);
-    status = arch_agree(nn_world(), status);
+    const spread_matrix *whole[] = {patterns->inputs, patterns->targets, outputs};
+    spread_matrix **views[] = {&x, &t, &y};
+    arch_status status = arch_agree(nn_world(), view_rows(whole, first, rows, views));
     if (status == ARCH_OK) {
         nn_spread_pass_load(pass, &(nn_patterns){x, t, rows});
         nn_spread_pass_forward(pass, &self->planes[NN_PLANE_WEIGHTS], &(nn_batch){.count = rows});
@@ -224,14 +226,13 @@ static arch_status create(const nn_design *design, const spread_kernels *kernels
     if (!self)
         return ARCH_ENOMEM;
     self->base = (nn_layout){&spread_ops, design, .kernels = kernels};
-    arch_status status = plane_create(design, &self->planes[NN_PLANE_WEIGHTS]);
-    if (status == ARCH_OK && arch_node_model(arch_self()))
-        status = nn_modelled_layout_create(&self->base, out);
-    else if (status == ARCH_OK)
-        *out = &self->base;
-    if (status != ARCH_OK)
-        layout_destroy(&self->base);
-    return status;
+    *out = &self->base;
+    ARCH_TRY(plane_create(design, &self->planes[NN_PLANE_WEIGHTS]));
+    nn_layout *outer = &self->base;
+    if (arch_node_model(arch_self()))
+        ARCH_TRY(nn_modelled_layout_create(&self->base, &outer));
+    *out = outer;
+    return ARCH_OK;
 }
 
 static arch_status supports(const nn_design *design, const nn_demand *demand)

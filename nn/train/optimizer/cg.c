@@ -19,37 +19,34 @@ typedef struct {
     nn_search_space base;
     nn_method *optimizer;
     const nn_batch *batch;
+    double scalar; /* beta or t, for the update in hand */
 } layout_space;
 
-typedef struct {
-    nn_update base;
-    const spread_kernels *kernels;
-    double decay, scalar;
-} vector_update;
-
-/* Has every node apply update to its slices. */
-static void perform(nn_method *optimizer, nn_update update, double scalar, double *sums)
+/* Has every node apply update to its slices, with the space as its arg. */
+static void perform(nn_search_space *space, nn_update update, double scalar, double *sums)
 {
-    vector_update whole = {update, optimizer->layout->kernels, optimizer->decay, scalar};
-    optimizer->layout->ops->update(optimizer->layout, &whole.base, sums);
+    layout_space *self = (layout_space *)space;
+    self->scalar = scalar;
+    update.arg = self;
+    self->optimizer->layout->ops->update(self->optimizer->layout, &update, sums);
 }
 
 /* Between compare and turn the origin is free, and holds the gradient with the decay added. */
-static void compare_slice(const nn_update *update, const nn_slice *slice, double *sums)
+static void compare_slice(const nn_slice *slice, const void *arg, double *sums)
 {
-    const vector_update *self = (const vector_update *)update;
-    const spread_kernels *k = self->kernels;
+    const layout_space *self = arg;
+    const spread_kernels *k = slice->kernels;
     void *g = slice->state[ORIGIN];
-    k->combine(slice->count, 1, slice->gradient, self->decay, slice->weights, g);
+    k->combine(slice->count, 1, slice->gradient, self->optimizer->decay, slice->weights, g);
     sums[0] += k->dot(slice->count, g, g);
     sums[1] += k->dot(slice->count, g, slice->state[PREVIOUS]);
     sums[2] += k->dot(slice->count, g, slice->state[DIRECTION]);
 }
 
-static void turn_slice(const nn_update *update, const nn_slice *slice, double *sums)
+static void turn_slice(const nn_slice *slice, const void *arg, double *sums)
 {
-    const vector_update *self = (const vector_update *)update;
-    const spread_kernels *k = self->kernels;
+    const layout_space *self = arg;
+    const spread_kernels *k = slice->kernels;
     void *g = slice->state[ORIGIN], *d = slice->state[DIRECTION];
     k->combine(slice->count, self->scalar, d, -1, g, d);
     sums[0] += k->dot(slice->count, d, d);
@@ -57,33 +54,22 @@ static void turn_slice(const nn_update *update, const nn_slice *slice, double *s
     memcpy(slice->state[ORIGIN], slice->weights, slice->count * k->element_size);
 }
 
-static void measure_slice(const nn_update *update, const nn_slice *slice, double *sums)
+static void move_slice(const nn_slice *slice, const void *arg, double *sums)
 {
-    const vector_update *self = (const vector_update *)update;
-    if (self->decay > 0)
-        sums[0] += self->kernels->dot(slice->count, slice->weights, slice->weights);
-}
-
-static void move_slice(const nn_update *update, const nn_slice *slice, double *sums)
-{
-    const vector_update *self = (const vector_update *)update;
-    self->kernels->combine(slice->count, 1, slice->state[ORIGIN], self->scalar,
-                           slice->state[DIRECTION], slice->weights);
-    measure_slice(update, slice, sums);
+    const layout_space *self = arg;
+    slice->kernels->combine(slice->count, 1, slice->state[ORIGIN], self->scalar,
+                            slice->state[DIRECTION], slice->weights);
+    if (self->optimizer->decay > 0)
+        sums[0] += slice->kernels->dot(slice->count, slice->weights, slice->weights);
 }
 
 /* ---- The search space ---- */
-
-static nn_method *optimizer_of(nn_search_space *space)
-{
-    return ((layout_space *)space)->optimizer;
-}
 
 static nn_gradient_products compare(nn_search_space *space)
 {
     double sums[3];
     nn_update update = {.apply = compare_slice, .sum_count = 3, .keeps_weights = true};
-    perform(optimizer_of(space), update, 0, sums);
+    perform(space, update, 0, sums);
     return (nn_gradient_products){sums[0], sums[1], sums[2]};
 }
 
@@ -91,14 +77,14 @@ static double turn(nn_search_space *space, double beta)
 {
     double squares;
     nn_update update = {.apply = turn_slice, .sum_count = 1, .keeps_weights = true};
-    perform(optimizer_of(space), update, beta, &squares);
+    perform(space, update, beta, &squares);
     return squares;
 }
 
 static void move(nn_search_space *space, double t)
 {
-    nn_method *self = optimizer_of(space);
-    perform(self, (nn_update){.apply = move_slice, .sum_count = 1}, t, &self->memory[SQUARES]);
+    nn_method *self = ((layout_space *)space)->optimizer;
+    perform(space, (nn_update){.apply = move_slice, .sum_count = 1}, t, &self->memory[SQUARES]);
 }
 
 static double penalty(const nn_method *self)
@@ -108,7 +94,7 @@ static double penalty(const nn_method *self)
 
 static double error(nn_search_space *space)
 {
-    const nn_method *self = optimizer_of(space);
+    const nn_method *self = ((layout_space *)space)->optimizer;
     const nn_batch *batch = ((layout_space *)space)->batch;
     bool complete;
     return self->layout->ops->gradient(self->layout, batch, -INFINITY, &complete) + penalty(self);
@@ -120,8 +106,8 @@ static arch_status cg_start(nn_method *self, const nn_patterns *patterns)
 {
     (void)patterns;
     self->memory[FIRST_STEP] = self->rate;
-    nn_update update = {.apply = measure_slice, .sum_count = 1, .keeps_weights = true};
-    perform(self, update, 0, &self->memory[SQUARES]);
+    if (self->decay > 0)
+        self->memory[SQUARES] = nn_weights_sum(self->layout, true);
     return ARCH_OK;
 }
 
@@ -131,7 +117,7 @@ static nn_outcome cg_train(nn_method *self, const nn_batch *run, size_t size)
     double measured = self->layout->ops->gradient(self->layout, run, INFINITY, &outcome.complete);
     outcome.error_sum = measured * (double)size;
 
-    layout_space space = {{compare, turn, move, error}, self, run};
+    layout_space space = {{compare, turn, move, error}, self, .batch = run};
     nn_line_search search = {self->memory[FIRST_STEP], LONGEST_STEP, HALVINGS, .interpolate = true};
     nn_conjugate method = {self->rate, self->memory[PP]};
     nn_search_result result =

@@ -19,19 +19,14 @@ static nn_outcome sgd_train(nn_method *self, const nn_batch *run, size_t size)
                   (spread_update){.rule = SPREAD_RULE_MOMENTUM, .decay = self->decay});
 }
 
-static const spread_update adam = {.rule = SPREAD_RULE_ADAM, .momentum2 = 0.999, .epsilon = 1e-8};
-
+/* AdamW differs only in that its decay does not pass through the gradient. */
 static nn_outcome adam_train(nn_method *self, const nn_batch *run, size_t size)
 {
-    spread_update rule = adam;
-    rule.decay = self->decay;
-    return follow(self, run, size, rule);
-}
-
-static nn_outcome adamw_train(nn_method *self, const nn_batch *run, size_t size)
-{
-    spread_update rule = adam;
-    rule.shrink = self->decay;
+    spread_update rule = {.rule = SPREAD_RULE_ADAM, .momentum2 = 0.999, .epsilon = 1e-8};
+    if (self->settings->optimizer == NN_ADAMW)
+        rule.shrink = self->decay;
+    else
+        rule.decay = self->decay;
     return follow(self, run, size, rule);
 }
 
@@ -49,12 +44,6 @@ const nn_method_ops nn_sgd_ops = {.states = 1,
 
 const nn_method_ops nn_adam_ops = {
     .states = 2, .bounded = true, .has_momentum = true, .default_rate = 0.001, .train = adam_train};
-
-const nn_method_ops nn_adamw_ops = {.states = 2,
-                                    .bounded = true,
-                                    .has_momentum = true,
-                                    .default_rate = 0.001,
-                                    .train = adamw_train};
 
 const nn_method_ops nn_rprop_ops = {
     .states = 2, .bounded = true, .whole_batch = true, .default_rate = 0.01, .train = rprop_train};

@@ -14,19 +14,18 @@ enum { SUM_SQUARES, SUM_MOVED, SUM_GRADIENT, SUMS }; /* of an update */
 enum { RUN = 1024 }; /* elements that stay in the cache through the passes of an update */
 
 typedef struct {
-    nn_update base;
     const nn_method *optimizer;
     bool accepted;
 } vogl_update;
 
-static void move_slice(const nn_update *update, const nn_slice *slice, double *sums)
+static void move_slice(const nn_slice *slice, const void *arg, double *sums)
 {
-    const vogl_update *self = (const vogl_update *)update;
+    const vogl_update *self = arg;
     const nn_method *o = self->optimizer;
-    const spread_kernels *k = o->layout->kernels;
+    const spread_kernels *k = slice->kernels;
 
     for (size_t first = 0; first < slice->count; first += RUN) {
-        size_t n = slice->count - first < RUN ? slice->count - first : RUN;
+        size_t n = nn_least(slice->count - first, RUN);
         size_t at = first * k->element_size, bytes = n * k->element_size;
         void *w = (char *)slice->weights + at, *kept = (char *)slice->state[KEPT] + at;
         void *g = (char *)slice->state[GRADIENT] + at, *delta = (char *)slice->state[DELTA] + at;
@@ -46,21 +45,12 @@ static void move_slice(const nn_update *update, const nn_slice *slice, double *s
     }
 }
 
-static void measure_slice(const nn_update *update, const nn_slice *slice, double *sums)
-{
-    const spread_kernels *k = ((const vogl_update *)update)->optimizer->layout->kernels;
-    sums[SUM_SQUARES] += k->dot(slice->count, slice->weights, slice->weights);
-}
-
 static arch_status vogl_start(nn_method *self, const nn_patterns *patterns)
 {
     (void)patterns;
     self->memory[BEST] = INFINITY;
-    if (self->decay > 0) {
-        vogl_update update = {
-            {.apply = measure_slice, .sum_count = 1, .keeps_weights = true}, self, false};
-        self->layout->ops->update(self->layout, &update.base, &self->memory[SQUARES]);
-    }
+    if (self->decay > 0)
+        self->memory[SQUARES] = nn_weights_sum(self->layout, true);
     return ARCH_OK;
 }
 
@@ -73,13 +63,13 @@ static nn_outcome vogl_train(nn_method *self, const nn_batch *run, size_t size)
     double error = layout->ops->gradient(layout, run, limit, &outcome.complete);
     outcome.error_sum = error * (double)size;
 
-    vogl_update update = {{.apply = move_slice, .sum_count = SUMS}, self, error < limit};
+    vogl_update update = {self, error < limit};
     if (update.accepted)
         self->memory[BEST] = error + penalty;
     self->rate *= update.accepted ? ACCELERATION : DECELERATION;
 
     double sums[SUMS];
-    layout->ops->update(layout, &update.base, sums);
+    layout->ops->update(layout, &(nn_update){move_slice, &update, .sum_count = SUMS}, sums);
     self->memory[SQUARES] = sums[SUM_SQUARES];
     outcome.converged = sums[SUM_MOVED] == 0;
     /* Either leaves no sound point to go back to. */

@@ -54,7 +54,7 @@ static void add_demand(const nn_train_options *settings, nn_demand *demand)
     nn_scheme_kind kind = settings->scheme;
     demand->method = nn_scheme_names[kind];
     demand->node_planes = 3;
-    demand->node_vectors = vector_count(nn_scheme_exchange_rule(kind));
+    demand->node_vectors = vector_count(nn_schemes[kind].exchange);
 }
 
 static arch_status allocate(nn_scheme *self)
@@ -97,8 +97,8 @@ static arch_status start(nn_method *method, const nn_patterns *patterns)
     nn_scheme *self = (nn_scheme *)method;
     nn_scheme_kind kind = method->settings->scheme;
     ARCH_TRY(nn_scheme_check_nodes(kind, arch_node_count(arch_self())));
-    self->exchange = nn_scheme_exchange_rule(kind);
-    self->local = nn_scheme_local_rule(kind);
+    self->exchange = nn_schemes[kind].exchange;
+    self->local = nn_schemes[kind].local;
     self->layout = (nn_replicated *)method->layout; /* no other supports the demand */
     self->kernels = method->layout->kernels;
     self->all = *patterns;

@@ -33,9 +33,12 @@ typedef struct {
 extern const nn_local_rule nn_backpropagation_rule, nn_descent_rule;
 extern const nn_exchange_rule nn_standard_rule, nn_pipelining_rule, nn_averaging_rule;
 
-/* The rules of any kind but NN_SCHEME_NONE. */
-const nn_local_rule *nn_scheme_local_rule(nn_scheme_kind kind);
-const nn_exchange_rule *nn_scheme_exchange_rule(nn_scheme_kind kind);
+typedef struct {
+    const nn_exchange_rule *exchange;
+    const nn_local_rule *local;
+} nn_scheme_rules;
+
+extern const nn_scheme_rules nn_schemes[]; /* by kind, but for NN_SCHEME_NONE */
 
 struct nn_scheme {
     nn_method base;
@@ -86,12 +89,12 @@ static inline size_t nn_cube_dimension(int nodes)
 
 /* ---- The settings and the machines that suit a scheme. Failures are ARCH_EINVAL. ---- */
 
-/* Fills in those of the batch, the rate and the scheme's own settings that are zero. settings names
+/* Fills in those of the batch, the rate and the scheme's own settings that are zero. s names
  * a scheme. Inside a run; local. */
-arch_status nn_scheme_complete(nn_train_options *settings, size_t patterns);
+arch_status nn_scheme_complete(nn_train_options *s, size_t patterns);
 
-/* Checks what settings says of schemes, whether or not it names one. Local. */
-arch_status nn_scheme_check(const nn_train_options *settings, size_t patterns);
+/* Checks what s says of schemes, whether or not it names one. Local. */
+arch_status nn_scheme_check(const nn_train_options *s, size_t patterns);
 
 arch_status nn_scheme_check_nodes(nn_scheme_kind kind, int nodes);
 

@@ -7,10 +7,7 @@ const char *const nn_scheme_names[] = {"none", "psbp", "pssd", "ppbp",
                                        "ppsd", "pabp", "pasd", NULL};
 const char *const nn_combination_names[] = {"default", "sum", "mean", NULL};
 
-static const struct {
-    const nn_exchange_rule *exchange;
-    const nn_local_rule *local;
-} schemes[] = {
+const nn_scheme_rules nn_schemes[] = {
     [NN_PSBP] = {&nn_standard_rule, &nn_backpropagation_rule},
     [NN_PSSD] = {&nn_standard_rule, &nn_descent_rule},
     [NN_PPBP] = {&nn_pipelining_rule, &nn_backpropagation_rule},
@@ -19,19 +16,9 @@ static const struct {
     [NN_PASD] = {&nn_averaging_rule, &nn_descent_rule},
 };
 
-const nn_local_rule *nn_scheme_local_rule(nn_scheme_kind kind)
-{
-    return schemes[kind].local;
-}
-
-const nn_exchange_rule *nn_scheme_exchange_rule(nn_scheme_kind kind)
-{
-    return schemes[kind].exchange;
-}
-
 static bool is_scheme(nn_scheme_kind kind)
 {
-    return kind != NN_SCHEME_NONE && (size_t)kind < sizeof schemes / sizeof schemes[0];
+    return kind != NN_SCHEME_NONE && (size_t)kind < sizeof nn_schemes / sizeof nn_schemes[0];
 }
 
 static arch_status check_kind(nn_scheme_kind kind)
@@ -41,7 +28,7 @@ static arch_status check_kind(nn_scheme_kind kind)
 
 static size_t batch_of(nn_scheme_kind kind)
 {
-    return schemes[kind].local->online ? 1 : NN_BATCH_ALL;
+    return nn_schemes[kind].local->online ? 1 : NN_BATCH_ALL;
 }
 
 /* On-line steps correct one another only on one node. Changes that are added up, or applied late,
@@ -50,20 +37,19 @@ static double default_rate(const nn_train_options *s, size_t patterns)
 {
     const double for_a_pattern = 0.01, for_an_epoch = 0.1;
     bool added = s->combine == NN_COMBINE_SUM && arch_node_count(arch_self()) > 1;
-    if (schemes[s->scheme].local->online && !schemes[s->scheme].exchange->managed && !added)
+    if (nn_schemes[s->scheme].local->online && !nn_schemes[s->scheme].exchange->managed && !added)
         return for_a_pattern;
     return fmin(for_a_pattern, for_an_epoch / (double)patterns);
 }
 
-arch_status nn_scheme_complete(nn_train_options *settings, size_t patterns)
+arch_status nn_scheme_complete(nn_train_options *s, size_t patterns)
 {
-    nn_train_options *s = settings;
     ARCH_TRY(check_kind(s->scheme));
     if (!s->batch)
         s->batch = batch_of(s->scheme);
     if (!s->combine)
         s->combine = NN_COMBINE_SUM;
-    if (!s->pipelining && schemes[s->scheme].exchange->managed)
+    if (!s->pipelining && nn_schemes[s->scheme].exchange->managed)
         s->pipelining = 1;
     if (s->rate == 0)
         s->rate = default_rate(s, patterns);
@@ -79,15 +65,14 @@ static arch_status check_unused(const nn_train_options *s)
     return idle ? ARCH_FAIL(ARCH_EINVAL, "%s needs a scheme", idle) : ARCH_OK;
 }
 
-arch_status nn_scheme_check(const nn_train_options *settings, size_t patterns)
+arch_status nn_scheme_check(const nn_train_options *s, size_t patterns)
 {
-    const nn_train_options *s = settings;
     if (s->scheme == NN_SCHEME_NONE)
         return check_unused(s);
     ARCH_TRY(check_kind(s->scheme));
 
     const char *name = nn_scheme_names[s->scheme];
-    bool managed = schemes[s->scheme].exchange->managed;
+    bool managed = nn_schemes[s->scheme].exchange->managed;
     if (s->optimizer)
         return ARCH_FAIL(ARCH_EINVAL, "%s has its own rule for a step, and takes no optimizer",
                          name);
@@ -110,10 +95,10 @@ arch_status nn_scheme_check(const nn_train_options *settings, size_t patterns)
 arch_status nn_scheme_check_nodes(nn_scheme_kind kind, int nodes)
 {
     int cube = 1 << nn_cube_dimension(nodes);
-    if (schemes[kind].exchange->managed && nodes < 2)
+    if (nn_schemes[kind].exchange->managed && nodes < 2)
         return ARCH_FAIL(ARCH_EINVAL, "%s needs at least 2 nodes, a manager and a worker, not 1",
                          nn_scheme_names[kind]);
-    if (!schemes[kind].exchange->managed && nodes != cube)
+    if (!nn_schemes[kind].exchange->managed && nodes != cube)
         return ARCH_FAIL(ARCH_EINVAL,
                          "%s runs on a hypercube, so it needs a power of two of nodes, such as %d "
                          "or %d, not %d",
@@ -125,7 +110,7 @@ int nn_scheme_nodes(nn_scheme_kind kind, int cores)
 {
     if (!is_scheme(kind))
         return cores;
-    bool managed = schemes[kind].exchange->managed;
+    bool managed = nn_schemes[kind].exchange->managed;
     int nodes = managed ? cores : 1 << nn_cube_dimension(cores);
     while (nodes < 1 + managed || nodes < arch_rank_count())
         nodes *= 2;

@@ -39,43 +39,44 @@ static state state_at(const nn_scheme *self, size_t k)
     return (state){(int)(self->base.momentum > 0 ? k : nodes), false, NULL};
 }
 
-/* A part travels between node 0 and its owner in the spare vector. */
-static arch_status read_part(const nn_plane *plane, const nn_part *part, void *values)
+/* Copies a part between its owner's state and the spare vector. */
+static void stage_part(nn_scheme *self, state s, const nn_part *part, bool writing)
 {
-    nn_scheme *self = plane->owner;
     const nn_packing *packing = &self->layout->packing;
-    state s = state_at(self, plane->index);
-    size_t bytes = part->count * self->kernels->element_size;
-    if (s.owner == arch_team_index(self->team) && s.vector)
-        memcpy(self->spare, nn_packing_at(packing, s.vector, nn_part_start(part)), bytes);
-    else if (s.owner == arch_team_index(self->team))
+    void *own = s.vector ? nn_packing_at(packing, s.vector, nn_part_start(part)) : NULL;
+    if (own)
+        memcpy(writing ? own : self->spare, writing ? self->spare : own,
+               part->count * self->kernels->element_size);
+    else if (writing)
+        nn_pack(packing, part, self->spare, self->velocity);
+    else
         nn_unpack(packing, part, self->velocity, self->spare);
-    arch_broadcast(self->team, self->spare, bytes, s.owner);
-    if (values)
-        memcpy(values, self->spare, bytes);
-    return ARCH_OK;
 }
 
-static arch_status write_part(const nn_plane *plane, const nn_part *part, const void *values)
+/* A part travels between node 0 and its owner in the spare vector. */
+static arch_status transfer(const nn_plane *plane, const nn_part *part, void *values, bool writing)
 {
     nn_scheme *self = plane->owner;
-    const nn_packing *packing = &self->layout->packing;
     state s = state_at(self, plane->index);
     size_t bytes = part->count * self->kernels->element_size;
-    if (values)
-        memcpy(self->spare, values, bytes);
-    arch_broadcast(self->team, self->spare, bytes, 0);
-    bool mine = s.common || s.owner == arch_team_index(self->team);
-    if (mine && s.vector)
-        memcpy(nn_packing_at(packing, s.vector, nn_part_start(part)), self->spare, bytes);
-    else if (mine)
-        nn_pack(packing, part, self->spare, self->velocity);
+    if (writing) {
+        if (values)
+            memcpy(self->spare, values, bytes);
+        arch_broadcast(self->team, self->spare, bytes, 0);
+    }
+    if (s.common || s.owner == arch_team_index(self->team))
+        stage_part(self, s, part, writing);
+    if (!writing) {
+        arch_broadcast(self->team, self->spare, bytes, s.owner);
+        if (values)
+            memcpy(values, self->spare, bytes);
+    }
     return ARCH_OK;
 }
 
 bool nn_scheme_state(nn_method *method, size_t k, nn_plane *plane)
 {
     nn_scheme *self = (nn_scheme *)method;
-    *plane = (nn_plane){method->layout->design, read_part, write_part, self, k};
+    *plane = (nn_plane){method->layout->design, transfer, self, k};
     return state_at(self, k).owner < arch_team_size(self->team);
 }
