@@ -55,15 +55,12 @@ static void print_overview(FILE *out)
 
 static int refuse_command(const char *word)
 {
-    char similar[256] = "";
-    for (const cli_command *const *command = commands; *command; command++) {
-        size_t used = strlen(similar);
+    cli_phrase similar = {""};
+    for (const cli_command *const *command = commands; *command; command++)
         if (cli_resembles(word, (*command)->name) || cli_resembles((*command)->name, word))
-            snprintf(similar + used, sizeof similar - used, "%s'%s'", used ? " or " : "",
-                     (*command)->name);
-    }
-    if (*similar)
-        return cli_usage_error("unknown command '%s'; did you mean %s?", word, similar);
+            cli_phrase_add(&similar, "%s'%s'", *similar.text ? " or " : "", (*command)->name);
+    if (*similar.text)
+        return cli_usage_error("unknown command '%s'; did you mean %s?", word, similar.text);
     return cli_usage_error(*word == '-' ? "a command must come before %s" : "unknown command '%s'",
                            word);
 }
@@ -108,14 +105,16 @@ static int run_command(const cli_command *command, int argc, char **argv, bool h
         return 0;
     }
     int status = cli_parse(command, argc, argv);
-    if (!command->parallel)
-        return status == 0 && cli_speaks() ? command->run() : status;
-    if (status == 0 && arch_rank_count() > 1)
+    if (!command->parallel && !cli_speaks())
+        return status;
+    if (status == 0 && command->parallel && arch_rank_count() > 1)
         status = cli_ranks_meet(command);
+    if (status == 0)
+        status = cli_files_check(command);
     if (status == 0)
         status = command->run();
     /* A launcher ends the job when any rank fails, so wait until the first has said why. */
-    if (status != 0)
+    if (status != 0 && command->parallel)
         arch_withdraw(status == CLI_USAGE ? ARCH_EINVAL : ARCH_EFAIL);
     return status;
 }

@@ -8,10 +8,8 @@
 #include <jansson.h>
 #include <signal.h>
 
-/* ---- Console ---- */
-
-/* What nnsim says, and where: results on stdout, all else on stderr. Under a launcher only the
- * first rank speaks; inside a run, call these from node 0. */
+/* ---- The console: results on stdout, all else on stderr. Under a launcher only the first rank
+ * speaks; inside a run, call these from node 0. ---- */
 
 enum { CLI_FAILURE = 1, CLI_USAGE = 2 };
 
@@ -33,8 +31,9 @@ bool cli_speaks(void);
 
 /* Print a message and return CLI_FAILURE or CLI_USAGE. In a parallel command the other ranks keep
  * the message as their last failure, for main to hand to the first. */
-int cli_error(const char *format, ...) ARCH_PRINTF(1);
-int cli_usage_error(const char *format, ...) ARCH_PRINTF(1);
+int cli_fail(int exit_status, const char *format, ...) ARCH_PRINTF(2);
+#define cli_error(...) cli_fail(CLI_FAILURE, __VA_ARGS__)
+#define cli_usage_error(...) cli_fail(CLI_USAGE, __VA_ARGS__)
 
 /* Returns 0 for ARCH_OK. Otherwise it prints the library's message, and returns CLI_USAGE for
  * ARCH_EINVAL, which says that a flag or a setting is wrong, and CLI_FAILURE for the rest. */
@@ -50,11 +49,10 @@ static inline arch_status cli_later_failure(arch_status first, arch_status secon
 /* Writes a table of results, and destroys it. */
 arch_status cli_table_print(nn_table *table, FILE *out, nn_table_format format);
 
-/* A line of information, unless --quiet. */
-void cli_note(const char *format, ...) ARCH_PRINTF(1);
-
-/* A line that starts with "warning: ", also with --quiet. */
-void cli_warning(const char *format, ...) ARCH_PRINTF(1);
+/* A line of information unless --quiet, or one that starts with "warning: " in any case. */
+void cli_say(nn_severity severity, const char *format, ...) ARCH_PRINTF(2);
+#define cli_note(...) cli_say(NN_NOTE, __VA_ARGS__)
+#define cli_warning(...) cli_say(NN_WARNING, __VA_ARGS__)
 
 /* A line of progress, which the next one replaces on a terminal. Lines that come too fast are left
  * out, but the latest is shown before anything else is said. */
@@ -78,26 +76,14 @@ cli_message cli_last_failure(void);
 
 /* Say a remark, or all of them, likewise. --quiet leaves out the notes. */
 void cli_remark(const nn_remark *remark);
-void cli_dataset_remarks(const nn_dataset *dataset);
 void cli_stream_remarks(const nn_stream *stream);
 
 /* ---- Files ---- */
 
-/* The files that commands name: whether they clash, and where results may go. */
-
-/* A file, and the flag or operand that names it. path may be NULL. */
-typedef struct {
-    const char *role;
-    const char *path;
-} cli_file;
-
 /* Refuses two inputs from stdin, and an output that is also an input or another output, that takes
- * stdout from --json, or that has the ending of a format that its flag does not write. Both lists
- * end in {0}. Returns 0, or CLI_USAGE after a message. */
-int cli_files_check(const cli_file *inputs, const cli_file *outputs);
-
-/* Tries whether the outputs can be written, so that no work is lost for that. Changes none. */
-arch_status cli_files_probe(const cli_file *outputs);
+ * stdout from --json, that has the ending of a format that its flag does not write, or that cannot
+ * be written. Changes no file. Returns 0, or an exit status after a message. */
+int cli_files_check(const cli_command *command);
 
 /* Whether path ends in ending, in upper or lower case. */
 bool cli_path_ends(const char *path, const char *ending);
@@ -105,9 +91,7 @@ bool cli_path_ends(const char *path, const char *ending);
 /* Whether path, which may be NULL, names standard output. */
 bool cli_path_is_stdout(const char *path);
 
-/* ---- Json ---- */
-
-/* The one object that a command prints with --json. */
+/* ---- The one object that a command prints with --json ---- */
 
 /* A number that is not finite becomes null. All return NULL if memory runs out. */
 json_t *cli_json_number(double value);
@@ -126,9 +110,7 @@ void cli_json_append(json_t **container, json_t *value);
 /* Prints object on stdout and frees it. Fails with ARCH_EIO or ARCH_ENOMEM. */
 arch_status cli_json_print(json_t *object);
 
-/* ---- Names ---- */
-
-/* What results call a model's targets. */
+/* ---- What results call a model's targets ---- */
 
 typedef struct {
     char text[32];
@@ -141,20 +123,16 @@ const char *cli_target_name(const nn_schema *schema, size_t index, cli_name *spa
 /* The label or the name of each output. */
 json_t *cli_output_names(const nn_schema *schema);
 
-/* ---- Signals ---- */
+/* ---- SIGINT, SIGTERM and SIGHUP. One that was ignored when nnsim started stays ignored. ---- */
 
-/* What SIGINT, SIGTERM and SIGHUP do. One that was ignored when nnsim started stays ignored. */
-
-/* From now on a signal only sets a flag. Another, a second or more later, ends the process. */
+/* From now on a signal only sets the flag. Another, a second or more later, ends the process. */
 void cli_signals_defer(void);
-const volatile sig_atomic_t *cli_signals_flag(void);
+extern volatile sig_atomic_t cli_signalled;
 
 /* Has a signal remove the file at path, if that is not NULL, before it ends the process. */
 void cli_signals_remove(const char *path);
 
-/* ---- Machine ---- */
-
-/* Where a command computes: the flags that choose, and the words that report it. */
+/* ---- Where a command computes: the flags that choose, and the words that report it ---- */
 
 /* --precision and --layout, and --grid and --workers. */
 extern const cli_flag cli_machine_flags[], cli_grid_flags[];
@@ -162,8 +140,8 @@ extern const cli_flag cli_machine_flags[], cli_grid_flags[];
 /* The words of --precision, by arch_type. */
 extern const char *const cli_precisions[];
 
-nn_layout_kind cli_layout(void);
-arch_type cli_precision(void);
+extern nn_layout_kind cli_layout;
+extern arch_type cli_precision;
 
 /* The options of a run. The grid is that of --grid, else of ARCH_GRID, else 4x8 with --layout
  * spread, else a node for each core. */
@@ -175,10 +153,6 @@ arch_options cli_given_options(void);
 /* Loads the machine of --model, or of ARCH_MODEL without that flag. A failure names which. */
 arch_status cli_machine_load(const char *name, arch_model *machine);
 
-typedef struct {
-    char text[CLI_MAX_WIDTHS * 8];
-} cli_phrase;
-
 /* As in "784-64-10". */
 cli_phrase cli_widths_phrase(const nn_design *design);
 
@@ -188,9 +162,7 @@ cli_phrase cli_machine_phrase(const nn_machine *machine, nn_layout_kind layout, 
 /* The same as a new object, with the keys layout, grid, workers, ranks, precision and kernel. */
 json_t *cli_machine_json(const nn_machine *machine, nn_layout_kind layout, arch_type type);
 
-/* ---- Reading ---- */
-
-/* The flags that say how to read data and models. */
+/* ---- The flags that say how to read data and models ---- */
 
 /* --header, --skip, --missing and the like. */
 extern const cli_flag cli_reader_flags[];

@@ -70,69 +70,45 @@ bool cli_speaks(void)
 }
 
 /* Messages quote users' files, so control codes must not reach the terminal. */
-static void put_line(const char *text, size_t length)
+static void put_lines(const char *prefix, char *text)
 {
-    char line[LONGEST_LINE];
-    snprintf(line, sizeof line, "%.*s", (int)length, text);
-    nn_text_put_plain(stderr, line);
-    putc('\n', stderr);
-}
-
-static void put_lines(const char *text)
-{
-    if (!speaks)
-        return;
     cli_progress_end();
-    while (*text) {
-        size_t length = strcspn(text, "\n");
-        put_line(text, length);
-        text += length + (text[length] != '\0');
+    fputs(prefix, stderr);
+    while (text && *text) {
+        nn_text_put_plain(stderr, strsep(&text, "\n"));
+        putc('\n', stderr);
     }
 }
 
-__attribute__((format(printf, 2, 0))) static void say(const char *prefix, const char *format,
-                                                      va_list arguments)
+void cli_say(nn_severity severity, const char *format, ...)
 {
+    if (!speaks || (quiet && severity == NN_NOTE))
+        return;
     char text[LONGEST_LINE];
-    size_t used = (size_t)snprintf(text, sizeof text, "%s", prefix);
-    vsnprintf(text + used, sizeof text - used, format, arguments);
-    put_lines(text);
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    put_lines(severity == NN_WARNING ? "warning: " : "", text);
 }
 
 /* Only the ranks of a parallel command can talk to one another. Otherwise each says its own. */
-__attribute__((format(printf, 2, 0))) static void complain(arch_status status, const char *format,
-                                                           va_list arguments)
+int cli_fail(int exit_status, const char *format, ...)
 {
     char text[LONGEST_LINE];
+    va_list arguments;
+    va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
-    arch_error_set(status, "%s", text);
+    va_end(arguments);
+    arch_error_set(exit_status == CLI_USAGE ? ARCH_EINVAL : ARCH_EFAIL, "%s", text);
     if (!speaks && running && running->parallel)
-        return;
+        return exit_status;
     speaks = true;
-    cli_progress_end();
-    fputs("nnsim: ", stderr);
-    put_lines(text);
-    if (status == ARCH_EINVAL)
+    put_lines("nnsim: ", text);
+    if (exit_status == CLI_USAGE)
         fprintf(stderr, "Try 'nnsim %s%s--help'.\n", running ? running->name : "",
                 running ? " " : "");
-}
-
-int cli_error(const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    complain(ARCH_EFAIL, format, arguments);
-    va_end(arguments);
-    return CLI_FAILURE;
-}
-
-int cli_usage_error(const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    complain(ARCH_EINVAL, format, arguments);
-    va_end(arguments);
-    return CLI_USAGE;
+    return exit_status;
 }
 
 int cli_exit_status(arch_status status)
@@ -156,26 +132,8 @@ arch_status cli_table_print(nn_table *table, FILE *out, nn_table_format format)
     return status;
 }
 
-void cli_note(const char *format, ...)
-{
-    if (quiet)
-        return;
-    va_list arguments;
-    va_start(arguments, format);
-    say("", format, arguments);
-    va_end(arguments);
-}
-
-void cli_warning(const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    say("warning: ", format, arguments);
-    va_end(arguments);
-}
-
 /* A line that wrapped could not be replaced. */
-static int room_on_terminal(void)
+static int terminal_width(void)
 {
     struct winsize size;
     return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col ? size.ws_col - 1 : 79;
@@ -184,7 +142,7 @@ static int room_on_terminal(void)
 static void show_progress(void)
 {
     if (progress.on_terminal)
-        fprintf(stderr, "\r%.*s\033[K", room_on_terminal(), progress.line);
+        fprintf(stderr, "\r%.*s\033[K", terminal_width(), progress.line);
     else
         fprintf(stderr, "%s\n", progress.line);
     fflush(stderr);

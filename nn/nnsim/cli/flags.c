@@ -23,16 +23,6 @@ const char *cli_typed(const char *name)
     return NULL;
 }
 
-const char *cli_endings_of(const char *name)
-{
-    for (size_t i = 0; i < given_count; i++) {
-        const cli_flag *flag = given[i].flag;
-        if (strcmp(flag->name, name) == 0 || (flag->alias && strcmp(flag->alias, name) == 0))
-            return flag->writes;
-    }
-    return NULL;
-}
-
 bool cli_given(const char *name)
 {
     return cli_typed(name) != NULL;
@@ -122,11 +112,9 @@ static int take_flag(const cli_command *command, int argc, char **argv, int *at)
     }
     if (value && cli_value_store(flag, value))
         return 0;
-    char wanted[256];
-    cli_value_describe(flag, wanted, sizeof wanted);
     if (!value)
-        return cli_usage_error("%s needs %s", name, wanted);
-    return cli_usage_error("%s needs %s, not '%s'", name, wanted, value);
+        return cli_usage_error("%s needs %s", name, cli_value_describe(flag).text);
+    return cli_usage_error("%s needs %s, not '%s'", name, cli_value_describe(flag).text, value);
 }
 
 int cli_parse(const cli_command *command, int argc, char **argv)

@@ -26,6 +26,13 @@ typedef struct {
 } cli_texts;
 
 typedef struct {
+    char text[CLI_MAX_WIDTHS * 8];
+} cli_phrase;
+
+/* Appends as much as fits. */
+void cli_phrase_add(cli_phrase *phrase, const char *format, ...) ARCH_PRINTF(2);
+
+typedef struct {
     int rows, columns;
 } cli_grid;
 
@@ -48,7 +55,7 @@ typedef struct {
     size_t *count;
     uint64_t *seed;
     double *real;
-    int *choice;
+    void *choice;     /* an int or an enum */
     cli_sizes *sizes; /* 256,128 */
     cli_grid *grid;   /* 4x8 */
 
@@ -59,8 +66,13 @@ typedef struct {
     size_t longest;           /* of a list of sizes; by default CLI_MAX_SIZES */
     const char *const *words; /* of a choice, indexed by its values and ending in NULL */
     int first, last;          /* the values on offer, if not all are */
-    const char *writes;       /* of an output: the endings of its formats, as in ".csv .npy" */
     bool per_rank;            /* ranks may differ in it */
+
+    /* Of a text that names a file: */
+    bool reads;
+    const char *replaced_by[2]; /* the outputs that may overwrite this input */
+    const char *writes;         /* the endings of its formats, as in ".csv .npy" */
+    const char *by_default;     /* what messages call an output for which no flag was given */
 } cli_flag;
 
 typedef struct {
@@ -73,6 +85,7 @@ typedef struct {
     char *const *at;
 } cli_list;
 
+/* An operand names a file to read. */
 typedef struct {
     const char *name; /* "MODEL" */
     const char **text;
@@ -101,17 +114,14 @@ bool cli_given(const char *name);
 /* Its value as it was typed: "" for a switch, and NULL if it was not given. */
 const char *cli_typed(const char *name);
 
-/* What the flag of this name or alias writes, if it was given; otherwise NULL. */
-const char *cli_endings_of(const char *name);
-
 /* The command's flag number index, counting through its groups; NULL after the last. */
 const cli_flag *cli_flag_at(const cli_command *command, size_t index);
 
 /* The first of the flags, ending in {0}, that was given; NULL if none was. */
 const char *cli_first_given(const cli_flag *flags);
 
-/* Writes the words of a choice with a separator between them. Returns buffer. */
-const char *cli_flag_words(const cli_flag *flag, const char *separator, char *buffer, size_t size);
+/* The words of a choice, with a separator between them. */
+cli_phrase cli_flag_words(const cli_flag *flag, const char *separator);
 
 /* Whether typed is probably a slip for meant. */
 bool cli_resembles(const char *typed, const char *meant);
@@ -119,14 +129,10 @@ bool cli_resembles(const char *typed, const char *meant);
 /* Prints a command's help. */
 void cli_help(const cli_command *command);
 
-/* ---- Values ---- */
-
-/* The types of value that a flag can take. */
-
 /* Stores text through the flag's pointer. False if it is no such value. */
 bool cli_value_store(const cli_flag *flag, const char *text);
 
 /* Says what the flag takes, as in "a whole number from 1". */
-void cli_value_describe(const cli_flag *flag, char *buffer, size_t size);
+cli_phrase cli_value_describe(const cli_flag *flag);
 
 #endif

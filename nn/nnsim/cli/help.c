@@ -27,9 +27,8 @@ static void print_flag(const cli_flag *flag)
         at += printf("%s, ", flag->alias);
     at += printf("%s", flag->name);
 
-    char words[200];
     if (flag->choice)
-        at += printf(" %s", cli_flag_words(flag, "|", words, sizeof words));
+        at += printf(" %s", cli_flag_words(flag, "|").text);
     else if (flag->value)
         at += printf(" %s", flag->value);
     if (flag->zero)

@@ -5,16 +5,18 @@
 
 const char *const cli_precisions[] = {[ARCH_FLOAT] = "float", [ARCH_DOUBLE] = "double", NULL};
 
+nn_layout_kind cli_layout;
+arch_type cli_precision;
+
 static struct {
     cli_grid grid;
-    int layout, precision;
     size_t workers;
 } args;
 
 const cli_flag cli_machine_flags[] = {
-    {"--precision", NULL, "default: float", .choice = &args.precision, .words = cli_precisions},
+    {"--precision", NULL, "default: float", .choice = &cli_precision, .words = cli_precisions},
     {"--layout", NULL, "spread the weights (by default over 4x8 nodes), or copy them to every node",
-     .choice = &args.layout, .words = nn_layout_names},
+     .choice = &cli_layout, .words = nn_layout_names},
     {0},
 };
 
@@ -24,16 +26,6 @@ const cli_flag cli_grid_flags[] = {
      .count = &args.workers, .most = ARCH_MAX_NODES, .per_rank = true},
     {0},
 };
-
-nn_layout_kind cli_layout(void)
-{
-    return (nn_layout_kind)args.layout;
-}
-
-arch_type cli_precision(void)
-{
-    return (arch_type)args.precision;
-}
 
 arch_options cli_given_options(void)
 {
@@ -50,7 +42,7 @@ arch_options cli_given_options(void)
 arch_options cli_run_options(void)
 {
     arch_options options = cli_given_options();
-    nn_machine_choose(&options, cli_layout());
+    nn_machine_choose(&options, cli_layout);
     return options;
 }
 
@@ -66,23 +58,20 @@ arch_status cli_machine_load(const char *name, arch_model *machine)
 cli_phrase cli_widths_phrase(const nn_design *design)
 {
     cli_phrase phrase = {""};
-    for (size_t i = 0; i <= design->layers; i++) {
-        size_t used = strlen(phrase.text);
-        snprintf(phrase.text + used, sizeof phrase.text - used, "%s%zu", i ? "-" : "",
-                 design->widths[i]);
-    }
+    for (size_t i = 0; i <= design->layers; i++)
+        cli_phrase_add(&phrase, "%s%zu", i ? "-" : "", design->widths[i]);
     return phrase;
 }
 
 cli_phrase cli_machine_phrase(const nn_machine *machine, nn_layout_kind layout, arch_type type)
 {
-    char ranks[32] = "";
+    cli_phrase phrase = {""};
+    cli_phrase_add(&phrase, "%s layout, %dx%d grid, ", nn_layout_names[layout], machine->rows,
+                   machine->columns);
     if (machine->ranks > 1)
-        snprintf(ranks, sizeof ranks, "%d ranks of ", machine->ranks);
-    cli_phrase phrase;
-    snprintf(phrase.text, sizeof phrase.text, "%s layout, %dx%d grid, %s%d worker%s, %s, %s kernel",
-             nn_layout_names[layout], machine->rows, machine->columns, ranks, machine->workers,
-             machine->workers == 1 ? "" : "s", arch_type_name(type), machine->kernel);
+        cli_phrase_add(&phrase, "%d ranks of ", machine->ranks);
+    cli_phrase_add(&phrase, "%d worker%s, %s, %s kernel", machine->workers,
+                   machine->workers == 1 ? "" : "s", arch_type_name(type), machine->kernel);
     return phrase;
 }
 

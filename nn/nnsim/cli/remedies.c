@@ -44,16 +44,7 @@ cli_message cli_last_failure(void)
 void cli_remark(const nn_remark *remark)
 {
     cli_message message = word(remark->cause, sizeof remark->cause, remark->remedy);
-    if (remark->severity == NN_WARNING)
-        cli_warning("%s", message.text);
-    else
-        cli_note("note: %s", message.text);
-}
-
-void cli_dataset_remarks(const nn_dataset *dataset)
-{
-    for (size_t i = 0; nn_dataset_remark(dataset, i); i++)
-        cli_remark(nn_dataset_remark(dataset, i));
+    cli_say(remark->severity, "%s%s", remark->severity == NN_NOTE ? "note: " : "", message.text);
 }
 
 void cli_stream_remarks(const nn_stream *stream)

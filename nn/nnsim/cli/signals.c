@@ -7,7 +7,7 @@
 #include <time.h>
 #include <unistd.h>
 
-static ARCH_SHARED volatile sig_atomic_t signalled;
+ARCH_SHARED volatile sig_atomic_t cli_signalled;
 static ARCH_SHARED atomic_llong signalled_at; /* milliseconds; 0 before the first signal */
 static char unfinished[PATH_MAX];
 
@@ -28,7 +28,7 @@ static void ask_to_stop(int number)
     long long first = 0;
     if (!atomic_compare_exchange_strong(&signalled_at, &first, now) && now - first >= 1000)
         end_process(number);
-    signalled = 1;
+    cli_signalled = 1;
 }
 
 static void handle_with(void (*handler)(int))
@@ -46,11 +46,6 @@ static void handle_with(void (*handler)(int))
 void cli_signals_defer(void)
 {
     handle_with(ask_to_stop);
-}
-
-const volatile sig_atomic_t *cli_signals_flag(void)
-{
-    return &signalled;
 }
 
 void cli_signals_remove(const char *path)

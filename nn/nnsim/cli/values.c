@@ -5,7 +5,7 @@
 #include <ctype.h>
 #include <errno.h>
 #include <math.h>
-#include <stdio.h>
+#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -116,7 +116,7 @@ static bool store_choice(const cli_flag *flag, const char *text)
 {
     for (int i = flag->first; offers(flag, i); i++) {
         if (strcasecmp(text, flag->words[i]) == 0) {
-            *flag->choice = i;
+            *(int *)flag->choice = i;
             return true;
         }
     }
@@ -147,17 +147,24 @@ bool cli_value_store(const cli_flag *flag, const char *text)
     return *text != '\0';
 }
 
-const char *cli_flag_words(const cli_flag *flag, const char *separator, char *buffer, size_t size)
+void cli_phrase_add(cli_phrase *phrase, const char *format, ...)
 {
-    *buffer = '\0';
-    for (int i = flag->first; offers(flag, i); i++) {
-        size_t used = strlen(buffer);
-        snprintf(buffer + used, size - used, "%s%s", used ? separator : "", flag->words[i]);
-    }
-    return buffer;
+    size_t used = strlen(phrase->text);
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(phrase->text + used, sizeof phrase->text - used, format, arguments);
+    va_end(arguments);
 }
 
-static void describe_number(const cli_flag *flag, char *buffer, size_t size)
+cli_phrase cli_flag_words(const cli_flag *flag, const char *separator)
+{
+    cli_phrase words = {""};
+    for (int i = flag->first; offers(flag, i); i++)
+        cli_phrase_add(&words, "%s%s", i > flag->first ? separator : "", flag->words[i]);
+    return words;
+}
+
+cli_phrase cli_value_describe(const cli_flag *flag)
 {
     static const char *const reals[] = {
         [CLI_POSITIVE] = "a number above 0",
@@ -169,27 +176,22 @@ static void describe_number(const cli_flag *flag, char *buffer, size_t size)
     if (flag->most)
         snprintf(limit, sizeof limit, " to %zu", flag->most);
     int least = flag->range == CLI_POSITIVE;
-    if (flag->count)
-        snprintf(buffer, size, "a whole number from %d%s", least, limit);
+    cli_phrase wanted = {""};
+    if (flag->zero)
+        cli_phrase_add(&wanted, "'%s' or ", flag->zero);
+    if (flag->choice)
+        cli_phrase_add(&wanted, "one of %s", cli_flag_words(flag, ", ").text);
+    else if (flag->count)
+        cli_phrase_add(&wanted, "a whole number from %d%s", least, limit);
     else if (flag->sizes)
-        snprintf(buffer, size, "up to %zu whole numbers from %d%s, with commas between",
-                 longest_list(flag), least, limit);
+        cli_phrase_add(&wanted, "up to %zu whole numbers from %d%s, with commas between",
+                       longest_list(flag), least, limit);
     else if (flag->grid)
-        snprintf(buffer, size, "rows and columns of up to %d nodes, such as 4x8", ARCH_MAX_NODES);
+        cli_phrase_add(&wanted, "rows and columns of up to %d nodes, such as 4x8", ARCH_MAX_NODES);
+    else if (flag->real || flag->seed)
+        cli_phrase_add(&wanted, "%s",
+                       flag->real ? reals[flag->range] : "a whole number from 0 to 2^64 - 1");
     else
-        snprintf(buffer, size, "%s",
-                 flag->real ? reals[flag->range] : "a whole number from 0 to 2^64 - 1");
-}
-
-void cli_value_describe(const cli_flag *flag, char *buffer, size_t size)
-{
-    char words[200];
-    if (flag->choice) {
-        snprintf(buffer, size, "one of %s", cli_flag_words(flag, ", ", words, sizeof words));
-    } else if (flag->text || flag->texts) {
-        snprintf(buffer, size, "a value (%s)", flag->value);
-    } else {
-        size_t used = flag->zero ? (size_t)snprintf(buffer, size, "'%s' or ", flag->zero) : 0;
-        describe_number(flag, buffer + used, size - used);
-    }
+        cli_phrase_add(&wanted, "a value (%s)", flag->value);
+    return wanted;
 }

@@ -7,7 +7,7 @@ const double cli_noise_levels[] = {0,    0.01, 0.02, 0.03, 0.05, 0.075, 0.1,
                                    0.15, 0.2,  0.25, 0.3,  0.35, 0.4};
 
 static struct {
-    int kind;
+    nn_memory_kind kind;
     bool diagonal, noise;
     cli_sizes bits, locations, radii;
     uint64_t seed;
@@ -44,7 +44,7 @@ static nn_memory_design design_of(size_t index)
 {
     size_t per_length = args.locations.count * args.radii.count;
     return (nn_memory_design){
-        .kind = (nn_memory_kind)args.kind,
+        .kind = args.kind,
         .diagonal = args.diagonal,
         .bits = args.bits.at[index / per_length],
         .locations = args.locations.at[index % per_length / args.radii.count],
@@ -116,19 +116,18 @@ static size_t case_count(void)
 }
 
 /* The end of the run frees all that this takes. */
-static arch_status experiment(arch_node *node, void *outputs)
+static arch_status experiment(arch_node *node, void *arg)
 {
-    bool root = arch_node_id(node) == 0;
+    (void)arg;
     cli_study study = {arch_alloc(node, case_count(), sizeof(cli_case)), case_count(), args.seeds};
     if (!study.cases)
         return ARCH_ENOMEM;
-    ARCH_TRY(arch_agree(arch_world(node), root ? cli_files_probe(outputs) : ARCH_OK));
     for (size_t i = 0; i < study.count; i++) {
         ARCH_TRY(measure_capacity(node, design_of(i), &study.cases[i]));
         if (args.noise || args.load)
             ARCH_TRY(measure_noise(node, design_of(i), &study.cases[i]));
     }
-    if (!root)
+    if (arch_node_id(node) != 0)
         return ARCH_OK;
     cli_progress_end();
     arch_status status = cli_study_print(&study, cli_path_is_stdout(args.plot) ? stderr : stdout);
@@ -147,12 +146,10 @@ static int run(void)
         if (design_of(i).radius > design_of(i).bits)
             return cli_usage_error("--radius %zu exceeds --bits %zu", design_of(i).radius,
                                    design_of(i).bits);
-    cli_file outputs[] = {{"--plot", args.plot}, {0}};
-    int status = cli_memory_check_flags((nn_memory_kind)args.kind);
-    if (status == 0)
-        status = cli_files_check((cli_file[]){{0}}, outputs);
+    if (cli_memory_check_flags(args.kind))
+        return CLI_USAGE;
     arch_options options = cli_run_options();
-    return status ? status : cli_exit_status(arch_run(&options, experiment, outputs));
+    return cli_exit_status(arch_run(&options, experiment, NULL));
 }
 
 const cli_command cli_memory_capacity = {

@@ -122,13 +122,11 @@ static void add_noise(nn_table *table, const cli_study *study, const cli_case *f
 
 static arch_status print_noise(const cli_study *study, FILE *out)
 {
-    char headings[256];
-    int used = snprintf(headings, sizeof headings, "stored");
+    cli_phrase headings = {"stored"};
     for (size_t level = 0; level < CLI_NOISE_LEVELS; level++)
-        used += snprintf(headings + used, sizeof headings - (size_t)used, "|%g%%",
-                         100 * cli_noise_levels[level]);
+        cli_phrase_add(&headings, "|%g%%", 100 * cli_noise_levels[level]);
     fputs("\nThe percentage restored exactly, by the bits flipped in the cue:\n\n", out);
-    return print_cases(study, headings, add_noise, out);
+    return print_cases(study, headings.text, add_noise, out);
 }
 
 arch_status cli_study_print(const cli_study *study, FILE *out)

@@ -35,22 +35,6 @@ int cli_memory_check_flags(nn_memory_kind kind)
     return 0;
 }
 
-int cli_memory_check_files(cli_list list, const char *role, const cli_file *inputs,
-                           const cli_file *outputs)
-{
-    size_t others = 0;
-    while (inputs[others].role)
-        others++;
-    cli_file *all = calloc(list.count + others + 1, sizeof *all);
-    if (!all)
-        return cli_error("out of memory");
-    for (size_t i = 0; i < list.count + others; i++)
-        all[i] = i < others ? inputs[i] : (cli_file){role, list.at[i - others]};
-    int status = cli_files_check(all, outputs);
-    free(all);
-    return status;
-}
-
 arch_status cli_patterns_share(arch_node *node, cli_list paths, const nn_reader_options *options,
                                nn_bit_list *patterns)
 {
@@ -73,16 +57,15 @@ arch_status cli_patterns_share(arch_node *node, cli_list paths, const nn_reader_
 
 cli_phrase cli_memory_phrase(const nn_memory_design *design)
 {
-    cli_phrase phrase;
-    char addresses[48] = "";
+    cli_phrase phrase = {""};
+    bool sdm = design->kind == NN_SDM;
+    cli_phrase_add(&phrase, "%s of %zu bits", sdm ? "SDM" : "Hopfield network", design->bits);
     if (design->address_bits)
-        snprintf(addresses, sizeof addresses, " under addresses of %zu", design->address_bits);
-    if (design->kind == NN_SDM)
-        snprintf(phrase.text, sizeof phrase.text, "SDM of %zu bits%s, %zu locations, radius %zu",
-                 design->bits, addresses, design->locations, design->radius);
-    else
-        snprintf(phrase.text, sizeof phrase.text, "Hopfield network of %zu bits%s", design->bits,
-                 design->diagonal ? ", diagonal kept" : "");
+        cli_phrase_add(&phrase, " under addresses of %zu", design->address_bits);
+    if (sdm)
+        cli_phrase_add(&phrase, ", %zu locations, radius %zu", design->locations, design->radius);
+    if (design->diagonal)
+        cli_phrase_add(&phrase, ", diagonal kept");
     return phrase;
 }
 

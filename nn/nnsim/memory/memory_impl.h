@@ -18,10 +18,6 @@ nn_recall_options cli_recall_options(uint64_t seed);
 /* Refuses the flags that belong to the other kind. Returns 0, or CLI_USAGE after a message. */
 int cli_memory_check_flags(nn_memory_kind kind);
 
-/* As cli_files_check, for a list of inputs besides. */
-int cli_memory_check_files(cli_list list, const char *role, const cli_file *inputs,
-                           const cli_file *outputs);
-
 /* Has node 0 read the files, and gives all nodes the patterns. Collective. */
 arch_status cli_patterns_share(arch_node *node, cli_list paths, const nn_reader_options *options,
                                nn_bit_list *patterns);
@@ -65,37 +61,5 @@ arch_status cli_study_print(const cli_study *study, FILE *out);
 
 /* Draws them as SVG. */
 arch_status cli_study_plot(const cli_study *study, const char *path);
-
-/* ---- nnsim memory times ---- */
-
-enum { CLI_STORES = 10, CLI_RECALLS = 50 }; /* the paper's task */
-enum { CLI_MAX_LENGTHS = 8 };
-
-/* The paper's times to communicate a word, taken as four bytes, and to calculate. */
-#define CLI_T_C 150e-6
-#define CLI_T_W 5e-6
-
-enum { CLI_FROM_PAPER, CLI_FROM_MODEL, CLI_MEASURED, CLI_SOURCES };
-
-/* One kind and length on each count of nodes. NaN is unknown. */
-typedef struct {
-    nn_memory_design design;
-    double seconds[CLI_SOURCES][CLI_MAX_SIZES], speedup[CLI_SOURCES][CLI_MAX_SIZES];
-    double overhead[CLI_SOURCES][CLI_MAX_SIZES];
-    size_t cores[CLI_MAX_SIZES];
-} cli_curve;
-
-typedef struct {
-    const cli_curve *curves; /* a Hopfield network of each length, then an SDM of each */
-    size_t lengths;
-    const cli_sizes *nodes;
-    bool model_only;
-} cli_times;
-
-/* Prints the results, as text on out or as JSON. */
-arch_status cli_times_print(const cli_times *times, FILE *out);
-
-/* Draws the speed-ups as SVG. */
-arch_status cli_times_plot(const cli_times *times, const char *path);
 
 #endif

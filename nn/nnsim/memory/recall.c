@@ -125,11 +125,10 @@ static arch_status prepare(arch_node *node, job *work)
 }
 
 /* The end of the run frees all that this takes. */
-static arch_status recall_all(arch_node *node, void *outputs)
+static arch_status recall_all(arch_node *node, void *arg)
 {
-    bool root = arch_node_id(node) == 0;
+    (void)arg;
     nn_memory *memory;
-    ARCH_TRY(arch_agree(arch_world(node), root ? cli_files_probe(outputs) : ARCH_OK));
     ARCH_TRY(nn_memory_load(node, args.memory, &memory));
     job work = {.info = nn_memory_describe(memory)};
     ARCH_TRY(prepare(node, &work));
@@ -139,18 +138,15 @@ static arch_status recall_all(arch_node *node, void *outputs)
     for (size_t k = 0; k < work.cues.count; k++)
         work.recalls[k] = nn_memory_recall(memory, nn_bit_list_at(&work.cues, k), &options,
                                            nn_bit_list_at(&work.answers, k));
-    return root ? report(&work) : ARCH_OK;
+    return arch_node_id(node) == 0 ? report(&work) : ARCH_OK;
 }
 
 static int run(void)
 {
-    cli_file outputs[] = {{"-o", args.output}, {0}};
-    cli_file inputs[] = {{"MEMORY", args.memory}, {0}};
-    int status = cli_reader_options(&args.reading);
-    if (status == 0)
-        status = cli_memory_check_files(args.cues, "CUES", inputs, outputs);
+    if (cli_reader_options(&args.reading))
+        return CLI_USAGE;
     arch_options options = cli_run_options();
-    return status ? status : cli_exit_status(arch_run(&options, recall_all, outputs));
+    return cli_exit_status(arch_run(&options, recall_all, NULL));
 }
 
 const cli_command cli_memory_recall = {

@@ -12,7 +12,6 @@ enum {
 static struct {
     cli_list patterns;
     const char *output, *init, *addresses;
-    int kind;
     nn_memory_design design;
     nn_reader_options reading;
 } args = {.design.seed = 1};
@@ -20,15 +19,16 @@ static struct {
 static const cli_flag file_flags[] = {
     {"--output", "MEMORY", "where to save the memory; required", .text = &args.output,
      .alias = "-o", .writes = ".safetensors"},
-    {"--init", "MEMORY", "add to this memory, which may be the output", .text = &args.init},
+    {"--init", "MEMORY", "add to this memory, which may be the output", .text = &args.init,
+     .reads = true, .replaced_by = {"-o"}},
     {"--addresses", "FILE", "SDM: store each pattern under the address in the same place here",
-     .text = &args.addresses},
+     .text = &args.addresses, .reads = true},
     {0},
 };
 
 static const cli_flag design_flags[] = {
-    {"--kind", NULL, "default: hopfield, or sdm with a flag of its own", .choice = &args.kind,
-     .words = nn_memory_names},
+    {"--kind", NULL, "default: hopfield, or sdm with a flag of its own",
+     .choice = &args.design.kind, .words = nn_memory_names},
     {"--diagonal", NULL, "Hopfield: connect each neuron to itself too",
      .on = &args.design.diagonal},
     {"--locations", "N", "SDM: default: as many as an address has bits",
@@ -173,11 +173,10 @@ static arch_status report(const job *work)
 }
 
 /* The end of the run frees all that this takes. */
-static arch_status store(arch_node *node, void *outputs)
+static arch_status store(arch_node *node, void *arg)
 {
-    bool root = arch_node_id(node) == 0;
+    (void)arg;
     job work = {0};
-    ARCH_TRY(arch_agree(arch_world(node), root ? cli_files_probe(outputs) : ARCH_OK));
     if (args.init)
         ARCH_TRY(load_earlier(node, &work));
     ARCH_TRY(read_inputs(node, &work));
@@ -187,7 +186,7 @@ static arch_status store(arch_node *node, void *outputs)
         ARCH_TRY(fill_new_without_loss(node, &work));
     ARCH_TRY(check(&work));
     ARCH_TRY(nn_memory_save(work.memory, args.output));
-    return root ? report(&work) : ARCH_OK;
+    return arch_node_id(node) == 0 ? report(&work) : ARCH_OK;
 }
 
 static int run(void)
@@ -197,18 +196,12 @@ static int run(void)
     if (args.init && cli_first_given(design_flags))
         return cli_usage_error("%s cannot change the memory of --init",
                                cli_first_given(design_flags));
-    bool implied = args.addresses || args.design.locations || args.design.radius;
-    args.design.kind = implied && !cli_given("--kind") ? NN_SDM : (nn_memory_kind)args.kind;
-
-    cli_file outputs[] = {{"-o", args.output}, {0}};
-    cli_file inputs[] = {{"--addresses", args.addresses}, {0}};
-    int status = cli_memory_check_flags(args.design.kind);
-    if (status == 0)
-        status = cli_reader_options(&args.reading);
-    if (status == 0)
-        status = cli_memory_check_files(args.patterns, "PATTERNS", inputs, outputs);
+    if (!cli_given("--kind") && (args.addresses || args.design.locations || args.design.radius))
+        args.design.kind = NN_SDM;
+    if (cli_memory_check_flags(args.design.kind) || cli_reader_options(&args.reading))
+        return CLI_USAGE;
     arch_options options = cli_run_options();
-    return status ? status : cli_exit_status(arch_run(&options, store, outputs));
+    return cli_exit_status(arch_run(&options, store, NULL));
 }
 
 const cli_command cli_memory_store = {

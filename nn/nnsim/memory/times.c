@@ -6,13 +6,30 @@
 
 #include <math.h>
 
-enum { SAMPLES = 9 };
+enum { STORES = 10, RECALLS = 50 }; /* the paper's task */
+enum { SAMPLES = 9, MAX_LENGTHS = 8 };
+
+/* The paper's times to communicate a word, taken as four bytes, and to calculate. */
+#define T_C 150e-6
+#define T_W 5e-6
+
+enum { PAPER, MODEL, MEASURED, SOURCES };
+
+/* One kind and length on each count of nodes. NaN is unknown. */
+typedef struct {
+    nn_memory_design design;
+    double seconds[SOURCES][CLI_MAX_SIZES], speedup[SOURCES][CLI_MAX_SIZES];
+    double overhead[SOURCES][CLI_MAX_SIZES];
+    size_t cores[CLI_MAX_SIZES];
+} curve;
+
+static curve curves[2 * MAX_LENGTHS]; /* a Hopfield network of each length, then an SDM of each */
 
 static const arch_model transputer = {
     .name = "transputer",
-    .scalar_rate = 1 / CLI_T_W,
+    .scalar_rate = 1 / T_W,
     .topology = ARCH_RING,
-    .byte_time = CLI_T_C / 4,
+    .byte_time = T_C / 4,
 };
 
 /* Its Table 1, in seconds for each kind. */
@@ -40,6 +57,8 @@ static const cli_flag flags[] = {
     {0},
 };
 
+/* ---- Timing ---- */
+
 typedef struct {
     nn_memory_design design;
     double seconds;
@@ -53,10 +72,10 @@ static arch_status time_once(arch_node *node, const nn_bit_list *patterns,
     nn_memory *memory;
     ARCH_TRY(nn_memory_create(node, design, &memory));
     double start = arch_team_time(arch_world(node));
-    nn_memory_store(memory, patterns->words, NULL, CLI_STORES);
-    for (size_t k = 0; k < CLI_RECALLS; k++)
-        nn_memory_recall(memory, nn_bit_list_at(patterns, k % CLI_STORES), NULL,
-                         nn_bit_list_at(patterns, CLI_STORES));
+    nn_memory_store(memory, patterns->words, NULL, STORES);
+    for (size_t k = 0; k < RECALLS; k++)
+        nn_memory_recall(memory, nn_bit_list_at(patterns, k % STORES), NULL,
+                         nn_bit_list_at(patterns, STORES));
     *seconds = arch_team_time(arch_world(node)) - start;
     nn_memory_destroy(memory);
     return ARCH_OK;
@@ -66,8 +85,8 @@ static arch_status time_task(arch_node *node, void *arg)
 {
     timing *result = arg;
     nn_bit_list patterns = {.bits = result->design.bits};
-    ARCH_TRY(nn_bit_list_grow(&patterns, CLI_STORES + 1));
-    for (size_t k = 0; k < CLI_STORES; k++)
+    ARCH_TRY(nn_bit_list_grow(&patterns, STORES + 1));
+    for (size_t k = 0; k < STORES; k++)
         nn_bits_random(nn_bit_list_at(&patterns, k), patterns.bits, result->design.seed, k);
 
     bool modelled = arch_node_model(node);
@@ -86,17 +105,17 @@ static arch_status time_on(int source, size_t nodes, timing *result)
 {
     result->seconds = NAN;
     result->processors = nodes;
-    for (size_t i = 0; source == CLI_FROM_PAPER && i < sizeof published / sizeof *published; i++)
+    for (size_t i = 0; source == PAPER && i < sizeof published / sizeof *published; i++)
         if (published[i].bits == result->design.bits && published[i].nodes == nodes)
             result->seconds = published[i].seconds[result->design.kind];
-    if (source == CLI_FROM_PAPER || (source == CLI_MEASURED && args.model_only))
+    if (source == PAPER || (source == MEASURED && args.model_only))
         return ARCH_OK;
     arch_options options = {.rows = 1, .columns = (int)nodes, .mpi = ARCH_OFF};
-    options.machine = source == CLI_FROM_MODEL ? &transputer : NULL;
+    options.machine = source == MODEL ? &transputer : NULL;
     return arch_run(&options, time_task, result);
 }
 
-static arch_status trace(cli_curve *line, int source)
+static arch_status trace(curve *line, int source)
 {
     timing alone = {.design = line->design};
     ARCH_TRY(time_on(source, 1, &alone));
@@ -112,32 +131,141 @@ static arch_status trace(cli_curve *line, int source)
     return ARCH_OK;
 }
 
-static arch_status time_all(const cli_file *outputs)
+/* ---- The JSON, the table and the plot ---- */
+
+static const char *const source_names[] = {"paper", "model", "measured"};
+
+/* The paper's formulas for the overhead. The SDM's sequential step is taken to cost t_w. */
+static double formula(const nn_memory_design *design, size_t nodes)
 {
-    static cli_curve curves[2 * CLI_MAX_LENGTHS];
-    ARCH_TRY(cli_files_probe(outputs));
+    double grain = (double)design->bits / (double)nodes;
+    if (nodes == 1)
+        return 0;
+    return design->kind == NN_HOPFIELD ? T_C / (grain * T_W)
+                                       : (double)nodes * (2 * T_C + T_W) / (grain * T_W);
+}
+
+static json_t *row_json(const curve *line, size_t i)
+{
+    json_t *row = json_pack("{ss}", "kind", nn_memory_names[line->design.kind]);
+    cli_json_set(&row, "bits", cli_json_size(line->design.bits));
+    cli_json_set(&row, "nodes", cli_json_size(args.nodes.at[i]));
+    cli_json_set(&row, "formula", cli_json_number(formula(&line->design, args.nodes.at[i])));
+    for (int source = 0; source < SOURCES; source++) {
+        json_t *cell = json_object();
+        cli_json_set(&cell, "seconds", cli_json_number(line->seconds[source][i]));
+        cli_json_set(&cell, "speedup", cli_json_number(line->speedup[source][i]));
+        cli_json_set(&cell, "overhead", cli_json_number(line->overhead[source][i]));
+        if (source == MEASURED && !args.model_only)
+            cli_json_set(&cell, "cores", cli_json_size(line->cores[i]));
+        cli_json_set(&row, source_names[source], cell);
+    }
+    return row;
+}
+
+static arch_status print_json(void)
+{
+    json_t *rows = json_array(), *object = json_object();
+    for (size_t c = 0; c < 2 * args.bits.count; c++)
+        for (size_t i = 0; i < args.nodes.count; i++)
+            cli_json_append(&rows, row_json(&curves[c], i));
+    cli_json_set(&object, "times", rows);
+    return cli_json_print(object);
+}
+
+static void add_row(nn_table *table, const curve *line, size_t i)
+{
+    nn_table_add_text(table, nn_memory_names[line->design.kind]);
+    nn_table_add_number(table, (double)line->design.bits, 0);
+    nn_table_add_number(table, (double)args.nodes.at[i], 0);
+    nn_table_add_number(table, formula(&line->design, args.nodes.at[i]), 2);
+    for (int source = 0; source < SOURCES - args.model_only; source++) {
+        if (source == MEASURED)
+            nn_table_add_number(table, (double)line->cores[i], 0);
+        nn_table_add_number(table, line->seconds[source][i] * (source == MEASURED ? 1e3 : 1),
+                            source == MEASURED ? 2 : 1);
+        nn_table_add_number(table, line->speedup[source][i], 2);
+        nn_table_add_number(table, line->overhead[source][i], 2);
+    }
+}
+
+#define HEADINGS "kind|bits|nodes|formula f|paper s|S|f|model s|S|f"
+
+static arch_status print_table(FILE *out)
+{
+    nn_table *table;
+    ARCH_TRY(
+        nn_table_create_headed(args.model_only ? HEADINGS : HEADINGS "|cores|here ms|S|f", &table));
+    for (size_t c = 0; c < 2 * args.bits.count; c++)
+        for (size_t i = 0; i < args.nodes.count; i++)
+            add_row(table, &curves[c], i);
+    arch_status status = cli_table_print(table, out, NN_TABLE_TEXT);
+    fprintf(
+        out,
+        "\n%d stores and %d recalls. S is the speed-up, and f = processors / S - 1 the "
+        "fractional overhead.\nThe model's figures are modelled, on Transputers with t_c = %g us "
+        "and t_w = %g us.\n",
+        STORES, RECALLS, T_C * 1e6, T_W * 1e6);
+    return status;
+}
+
+static arch_status draw(void)
+{
+    static const char *const names[2][SOURCES] = {
+        {"Hopfield, paper", "Hopfield, modelled", "Hopfield, measured"},
+        {"SDM, paper", "SDM, modelled", "SDM, measured"},
+    };
+    static const nn_line lines[] = {NN_LINE_NONE, NN_LINE_DASHED, NN_LINE_SOLID};
+    double nodes[CLI_MAX_SIZES];
+    for (size_t i = 0; i < args.nodes.count; i++)
+        nodes[i] = (double)args.nodes.at[i];
+
+    char titles[MAX_LENGTHS][48];
+    nn_series series[MAX_LENGTHS][2 * SOURCES];
+    nn_plot plots[MAX_LENGTHS];
+    for (size_t size = 0; size < args.bits.count; size++) {
+        size_t count = 0;
+        for (unsigned kind = 0; kind < 2; kind++)
+            for (int source = 0; source < SOURCES - args.model_only; source++)
+                series[size][count++] =
+                    (nn_series){names[kind][source],
+                                args.nodes.count,
+                                nodes,
+                                curves[kind * args.bits.count + size].speedup[source],
+                                lines[source],
+                                source == PAPER ? NN_MARKER_CIRCLE : NN_MARKER_NONE,
+                                .color = kind + 1};
+        snprintf(titles[size], sizeof *titles, "Speed-up at %zu bits", curves[size].design.bits);
+        plots[size] = (nn_plot){titles[size],
+                                {.label = "nodes"},
+                                {.label = "speed-up"},
+                                .series = series[size],
+                                .series_count = count};
+    }
+    return nn_plot_save(plots, args.bits.count, args.plot);
+}
+
+static arch_status time_all(void)
+{
     for (size_t c = 0; c < 2 * args.bits.count; c++) {
         curves[c].design = (nn_memory_design){.kind = (nn_memory_kind)(c / args.bits.count),
                                               .bits = args.bits.at[c % args.bits.count],
                                               .seed = 1};
-        for (int source = 0; source < CLI_SOURCES; source++)
+        for (int source = 0; source < SOURCES; source++)
             ARCH_TRY(trace(&curves[c], source));
     }
-    const cli_times times = {curves, args.bits.count, &args.nodes, args.model_only};
-    arch_status status = cli_times_print(&times, cli_path_is_stdout(args.plot) ? stderr : stdout);
-    return cli_later_failure(status, args.plot ? cli_times_plot(&times, args.plot) : ARCH_OK);
+    arch_status status =
+        cli_json ? print_json() : print_table(cli_path_is_stdout(args.plot) ? stderr : stdout);
+    return cli_later_failure(status, args.plot ? draw() : ARCH_OK);
 }
 
 static int run(void)
 {
     unsetenv("ARCH_MODEL"); /* which would turn the measurements into modelled figures */
     cli_sizes_sort(&args.nodes);
-    if (args.bits.count > CLI_MAX_LENGTHS)
-        return cli_usage_error("--bits takes up to %d lengths", CLI_MAX_LENGTHS);
-    cli_file outputs[] = {{"--plot", args.plot}, {0}};
-    if (cli_files_check((cli_file[]){{0}}, outputs))
-        return CLI_USAGE;
-    return cli_exit_status(time_all(outputs));
+    if (args.bits.count > MAX_LENGTHS)
+        return cli_usage_error("--bits takes up to %d lengths", MAX_LENGTHS);
+    return cli_exit_status(time_all());
 }
 
 const cli_command cli_memory_times = {

@@ -8,7 +8,7 @@
 
 static struct {
     cli_sizes layers;
-    int activation, optimizer;
+    nn_activation activation;
     nn_bench_options options;
     const char *model;
 } args = {.activation = NN_TANH, .options.patterns = 4096};
@@ -21,7 +21,7 @@ static const cli_flag flags[] = {
      .count = &args.options.batch, .zero = "all"},
     {"--activation", NULL, "of every layer (default: tanh)", .choice = &args.activation,
      .words = nn_activation_names, .first = NN_TANH, .last = NN_LINEAR},
-    {"--optimizer", NULL, "default: sgd, with momentum", .choice = &args.optimizer,
+    {"--optimizer", NULL, "default: sgd, with momentum", .choice = &args.options.optimizer,
      .words = nn_optimizer_names, .first = NN_VOGL},
     {"--seconds", "X", "how long to measure (default: 1)", .real = &args.options.seconds},
     {"--repetitions", "N", "take so many samples instead", .count = &args.options.repetitions,
@@ -37,16 +37,15 @@ static size_t step_patterns(void)
     return batch && batch < args.options.patterns ? batch : args.options.patterns;
 }
 
-static arch_status print_json(const arch_node *node, const nn_design *design,
+static arch_status print_json(const nn_machine *machine, const nn_design *design,
                               const nn_bench_result *result)
 {
-    nn_machine machine = nn_machine_of(node);
-    json_t *object = cli_machine_json(&machine, result->layout, design->type);
+    json_t *object = cli_machine_json(machine, result->layout, design->type);
     cli_json_set(&object, "layers", cli_json_sizes(design->widths, design->layers + 1));
     cli_json_set(&object, "patterns", cli_json_size(args.options.patterns));
     cli_json_set(&object, "batch", cli_json_size(step_patterns()));
-    if (arch_node_model(node)) {
-        cli_json_set(&object, "model", cli_json_text(arch_node_model(node)->name));
+    if (machine->modelled) {
+        cli_json_set(&object, "model", cli_json_text(machine->model.name));
         cli_json_set(&object, "model_mcups", cli_json_number(result->mcups));
         cli_json_set(&object, "model_step_seconds", cli_json_number(result->step_seconds));
         return cli_json_print(object);
@@ -60,27 +59,22 @@ static arch_status print_json(const arch_node *node, const nn_design *design,
     return cli_json_print(object);
 }
 
-static void print_text(const arch_node *node, const nn_design *design,
+static void print_text(const nn_machine *machine, const nn_design *design,
                        const nn_bench_result *result)
 {
-    nn_machine machine = nn_machine_of(node);
-    printf("%s, %zu patterns, %zu a step: %s\n", cli_widths_phrase(design).text,
-           args.options.patterns, step_patterns(),
-           cli_machine_phrase(&machine, result->layout, design->type).text);
-    printf("%.1f MCUPS, the median of %zu samples from %.1f to %.1f\n", result->mcups,
-           result->repetitions, result->min_mcups, result->max_mcups);
-}
-
-static void print_modelled(const arch_node *node, const nn_design *design,
-                           const nn_bench_result *result)
-{
-    printf("%s, %zu patterns, %zu a step: %s layout, %dx%d grid, %s\n",
-           cli_widths_phrase(design).text, args.options.patterns, step_patterns(),
-           nn_layout_names[result->layout], arch_grid_rows(node), arch_grid_columns(node),
-           arch_type_name(design->type));
-    printf("%.*f MCUPS, modelled on ", result->mcups < 10 ? 3 : 1, result->mcups);
-    nn_text_put_plain(stdout, arch_node_model(node)->name);
-    putchar('\n');
+    printf("%s, %zu patterns, %zu a step: ", cli_widths_phrase(design).text, args.options.patterns,
+           step_patterns());
+    if (machine->modelled) {
+        printf("%s layout, %dx%d grid, %s\n", nn_layout_names[result->layout], machine->rows,
+               machine->columns, arch_type_name(design->type));
+        printf("%.*f MCUPS, modelled on ", result->mcups < 10 ? 3 : 1, result->mcups);
+        nn_text_put_plain(stdout, machine->model.name);
+        putchar('\n');
+    } else {
+        puts(cli_machine_phrase(machine, result->layout, design->type).text);
+        printf("%.1f MCUPS, the median of %zu samples from %.1f to %.1f\n", result->mcups,
+               result->repetitions, result->min_mcups, result->max_mcups);
+    }
 }
 
 static arch_status measure(arch_node *node, void *design)
@@ -89,12 +83,10 @@ static arch_status measure(arch_node *node, void *design)
     arch_status status = nn_bench(node, design, &args.options, &result);
     if (status != ARCH_OK || arch_node_id(node) != 0)
         return status;
+    nn_machine machine = nn_machine_of(node);
     if (cli_json)
-        return print_json(node, design, &result);
-    if (arch_node_model(node))
-        print_modelled(node, design, &result);
-    else
-        print_text(node, design, &result);
+        return print_json(&machine, design, &result);
+    print_text(&machine, design, &result);
     return ARCH_OK;
 }
 
@@ -104,13 +96,12 @@ static int run(void)
         return cli_usage_error("--layers needs at least two widths, such as 203,80,26");
     nn_design design = {
         .layers = args.layers.count - 1,
-        .type = cli_precision(),
-        .activation = (nn_activation)args.activation,
-        .output_activation = (nn_activation)args.activation,
+        .type = cli_precision,
+        .activation = args.activation,
+        .output_activation = args.activation,
     };
     memcpy(design.widths, args.layers.at, args.layers.count * sizeof *design.widths);
-    args.options.layout = cli_layout();
-    args.options.optimizer = (nn_optimizer_kind)args.optimizer;
+    args.options.layout = cli_layout;
 
     arch_options options = cli_run_options();
     const char *setting = getenv("ARCH_MODEL");

@@ -11,8 +11,8 @@ static struct {
 } args = {.stream.with_targets = true};
 
 static const cli_flag flags[] = {
-    {"--targets", "FILE", "take the targets from a file of their own",
-     .text = &args.stream.targets},
+    {"--targets", "FILE", "take the targets from a file of their own", .text = &args.stream.targets,
+     .reads = true},
     {0},
 };
 
@@ -154,8 +154,7 @@ static arch_status evaluate(nn_model **model, nn_stream **stream, nn_evaluation 
 
 static int run(void)
 {
-    const cli_file inputs[] = {{"DATA", args.data}, {"--targets", args.stream.targets}, {0}};
-    if (cli_reader_options(&args.stream.reader) || cli_files_check(inputs, (const cli_file[]){{0}}))
+    if (cli_reader_options(&args.stream.reader))
         return CLI_USAGE;
 
     nn_model *model;

@@ -7,7 +7,7 @@ static struct {
 
 static const cli_flag flags[] = {
     {"--output", "FILE.c", "default: standard output", .text = &args.output, .alias = "-o",
-     .writes = ".c"},
+     .writes = ".c", .by_default = "the source"},
     {"--prefix", "NAME", "the start of every name in the file (default: model)",
      .text = &args.prefix},
     {0},
@@ -15,10 +15,6 @@ static const cli_flag flags[] = {
 
 static int run(void)
 {
-    if (cli_files_check(
-            (const cli_file[]){{"MODEL", args.model}, {0}},
-            (const cli_file[]){{cli_given("--output") ? "-o" : "the source", args.output}, {0}}))
-        return CLI_USAGE;
     nn_model *model;
     arch_status status = cli_model_load(args.model, &model);
     if (status != ARCH_OK)

@@ -93,9 +93,7 @@ static arch_status predict(const nn_model *model)
 
 static int run(void)
 {
-    const cli_file inputs[] = {{"MODEL", args.model}, {"DATA", args.data}, {0}};
-    const cli_file outputs[] = {{"-o", args.output}, {0}};
-    if (cli_reader_options(&args.stream.reader) || cli_files_check(inputs, outputs))
+    if (cli_reader_options(&args.stream.reader))
         return CLI_USAGE;
     if (args.stream.keep && writes_npy())
         return cli_usage_error("--keep copies text, which a .npy file cannot hold");

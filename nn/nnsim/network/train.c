@@ -8,7 +8,8 @@ static void describe_data(const nn_dataset *data, bool test, void *arg)
     (void)arg;
     if (!test)
         cli_note("%s", nn_dataset_summary(data));
-    cli_dataset_remarks(data);
+    for (size_t i = 0; nn_dataset_remark(data, i); i++)
+        cli_remark(nn_dataset_remark(data, i));
 }
 
 static void pass_remark(const nn_remark *remark, void *arg)
@@ -45,7 +46,7 @@ static arch_status run_job(const cli_train_request *request, nn_fit_report *repo
     options.training.remark = pass_remark;
     options.training.arg = (void *)request;
     if (options.save || options.training.checkpoint)
-        options.training.interrupt = cli_signals_flag();
+        options.training.interrupt = &cli_signalled;
     options.hooks =
         (nn_fit_hooks){describe_data, request->class_weights ? weigh_classes : NULL, begin};
 
@@ -54,8 +55,6 @@ static arch_status run_job(const cli_train_request *request, nn_fit_report *repo
         ARCH_TRY(cli_machine_load(request->machine, &machine));
         options.machine.machine = &machine;
     }
-    if (cli_speaks())
-        ARCH_TRY(cli_files_probe((const cli_file[]){{"--plot", request->plot}, {0}}));
     return nn_fit_job(&request->data, &options, NULL, report);
 }
 

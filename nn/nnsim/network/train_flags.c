@@ -19,14 +19,15 @@ static nn_fit_options *const options = &request.options;
 static struct {
     cli_sizes hidden, generate;
     nn_synthetic synthetic;
-    int task, scale, activation, output_activation, loss, optimizer, schedule, scheme, combine;
 } args;
 
 static const cli_flag file_flags[] = {
     {"--targets", "FILE", "take the targets from a file of their own",
-     .text = &request.options.data.targets},
-    {"--test", "DATA", "score the trained net on this file", .text = &request.data.test},
-    {"--test-targets", "FILE", "the targets of that file", .text = &request.data.test_targets},
+     .text = &request.options.data.targets, .reads = true},
+    {"--test", "DATA", "score the trained net on this file", .text = &request.data.test,
+     .reads = true},
+    {"--test-targets", "FILE", "the targets of that file", .text = &request.data.test_targets,
+     .reads = true},
     {"--generate", "ROWS,INPUTS,CLASSES", "train and test on a generated task, without DATA",
      .sizes = &args.generate},
     {0},
@@ -38,23 +39,26 @@ static const cli_flag column_flags[] = {
     {"--ignore", "COLUMNS", "leave these out", .text = &request.options.data.ignore},
     {"--categorical", "COLUMNS", "these are categories, whatever they hold",
      .text = &request.options.data.categorical},
-    {"--task", NULL, "default: by the targets", .choice = &args.task, .words = tasks},
-    {"--scale", NULL, "give numbers mean 0 and deviation 1, or leave them", .choice = &args.scale,
-     .words = scales, .first = NN_SCALE_STANDARD},
+    {"--task", NULL, "default: by the targets", .choice = &request.options.data.task,
+     .words = tasks},
+    {"--scale", NULL, "give numbers mean 0 and deviation 1, or leave them",
+     .choice = &request.options.data.scale, .words = scales, .first = NN_SCALE_STANDARD},
     {0},
 };
 
 static const cli_flag net_flags[] = {
     {"--hidden", "N,N,...", "the hidden layers (default: one that suits the data)",
      .sizes = &args.hidden, .zero = "none", .longest = NN_MAX_LAYERS - 1},
-    {"--activation", NULL, "of the hidden layers (default: tanh)", .choice = &args.activation,
-     .words = nn_activation_names, .first = NN_TANH, .last = NN_LINEAR},
+    {"--activation", NULL, "of the hidden layers (default: tanh)",
+     .choice = &request.options.net.activation, .words = nn_activation_names, .first = NN_TANH,
+     .last = NN_LINEAR},
     {"--output-activation", NULL, "default: softmax for classes, linear for numbers",
-     .choice = &args.output_activation, .words = nn_activation_names, .first = NN_TANH},
-    {"--loss", NULL, "default: cross-entropy for classes, mse for numbers", .choice = &args.loss,
-     .words = nn_loss_names, .first = NN_MSE},
+     .choice = &request.options.net.output_activation, .words = nn_activation_names,
+     .first = NN_TANH},
+    {"--loss", NULL, "default: cross-entropy for classes, mse for numbers",
+     .choice = &request.options.net.loss, .words = nn_loss_names, .first = NN_MSE},
     {"--init", "MODEL", "start from this model, or from a safetensors file of PyTorch's",
-     .text = &request.options.net.init},
+     .text = &request.options.net.init, .reads = true, .replaced_by = {"-o"}},
     {"--weights-only", NULL, "take columns, labels and scaling from DATA, not from --init",
      .on = &request.options.weights_only},
     {"--seed", "N", "of the weights, the split, the batches and dropout",
@@ -64,13 +68,14 @@ static const cli_flag net_flags[] = {
 
 static const cli_flag training_flags[] = {
     {"--optimizer", NULL, "default: vogl; adam with --batch, --dropout or --schedule",
-     .choice = &args.optimizer, .words = nn_optimizer_names, .first = NN_VOGL},
+     .choice = &request.options.training.optimizer, .words = nn_optimizer_names, .first = NN_VOGL},
     {"--epochs", "N", "the most passes over the data", .count = &request.options.training.epochs},
     {"--batch", "N", "patterns in a step; 1 is on-line training",
      .count = &request.options.training.batch, .zero = "all"},
     {"--rate", "X", "the learning rate at the start", .real = &request.options.training.rate},
-    {"--schedule", NULL, "how the rate of sgd, adam and adamw falls", .choice = &args.schedule,
-     .words = nn_schedule_names, .first = NN_SCHEDULE_CONSTANT},
+    {"--schedule", NULL, "how the rate of sgd, adam and adamw falls",
+     .choice = &request.options.training.schedule, .words = nn_schedule_names,
+     .first = NN_SCHEDULE_CONSTANT},
     {"--momentum", "X", "default: 0.9; none under a scheme",
      .real = &request.options.training.momentum, .range = CLI_FRACTION},
     {"--weight-decay", "X", "add X times each weight to its gradient",
@@ -88,9 +93,10 @@ static const cli_flag training_flags[] = {
 
 static const cli_flag scheme_flags[] = {
     {"--scheme", NULL, "standard, pipelining or averaging, by backpropagation or steepest descent",
-     .choice = &args.scheme, .words = nn_scheme_names, .first = NN_PSBP},
-    {"--combine", NULL, "the nodes' changes (default: sum)", .choice = &args.combine,
-     .words = nn_combination_names, .first = NN_COMBINE_SUM},
+     .choice = &request.options.training.scheme, .words = nn_scheme_names, .first = NN_PSBP},
+    {"--combine", NULL, "the nodes' changes (default: sum)",
+     .choice = &request.options.training.combine, .words = nn_combination_names,
+     .first = NN_COMBINE_SUM},
     {"--pipelining", "N", "the rounds in an epoch of ppbp and ppsd (default: 1)",
      .count = &request.options.training.pipelining},
     {"--shuffle", NULL, "deal the patterns to the nodes afresh in each epoch",
@@ -113,7 +119,8 @@ static const cli_flag saving_flags[] = {
     {"--checkpoint-every", "SECONDS", "default: from 3 at first to 60",
      .real = &request.options.training.checkpoint_seconds},
     {"--resume", "FILE", "continue from a checkpoint, with its settings",
-     .text = &request.options.training.resume},
+     .text = &request.options.training.resume, .reads = true,
+     .replaced_by = {"-o", "--checkpoint"}},
     {0},
 };
 
@@ -175,23 +182,13 @@ static void keep_zero(const char *flag, double *value)
 
 static void complete_request(void)
 {
-    options->data.type = cli_precision();
-    options->data.task = (nn_task)args.task;
-    options->data.scale = (nn_scale)args.scale;
-
+    options->data.type = cli_precision;
     options->net.hidden = cli_given("--hidden") ? args.hidden.at : NULL;
     options->net.hidden_count = args.hidden.count;
-    options->net.activation = (nn_activation)args.activation;
-    options->net.output_activation = (nn_activation)args.output_activation;
-    options->net.loss = (nn_loss)args.loss;
-    options->net.layout = cli_layout();
+    options->net.layout = cli_layout;
     options->convert = cli_given("--precision");
     options->machine = cli_given_options();
 
-    options->training.optimizer = (nn_optimizer_kind)args.optimizer;
-    options->training.scheme = (nn_scheme_kind)args.scheme;
-    options->training.combine = (nn_combination)args.combine;
-    options->training.schedule = (nn_schedule)args.schedule;
     if (cli_given("--batch") && options->training.batch == 0)
         options->training.batch = NN_BATCH_ALL;
     keep_zero("--momentum", &request.options.training.momentum);
@@ -206,20 +203,7 @@ static void complete_request(void)
 
 static int run(void)
 {
-    const cli_file inputs[] = {{"DATA", request.data.path},
-                               {"--targets", options->data.targets},
-                               {"--test", request.data.test},
-                               {"--test-targets", request.data.test_targets},
-                               {0}};
-    const cli_file outputs[] = {{"-o", options->save},
-                                {"--checkpoint", options->training.checkpoint},
-                                {"--plot", request.plot},
-                                {0}};
-    /* The model may replace the file that it starts from, and a checkpoint the one resumed. */
-    const cli_file init[] = {{"--init", options->net.init}, {0}};
-    const cli_file resume[] = {{"--resume", options->training.resume}, {0}};
-    if (check_combinations() || choose_data() || cli_files_check(inputs, outputs) ||
-        cli_files_check(init, outputs + 1) || cli_files_check(resume, outputs + 2))
+    if (check_combinations() || choose_data())
         return CLI_USAGE;
     complete_request();
     return cli_train_run(&request);

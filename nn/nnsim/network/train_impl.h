@@ -1,5 +1,5 @@
-/* The parts of nnsim train: its arguments (train_flags.c), its job (train.c), and what it says
- * (train_report.c) and draws (train_plot.c). */
+/* The parts of nnsim train: its arguments (train_flags.c), its job (train.c), and what it says and
+ * draws (train_report.c). */
 #ifndef NN_NNSIM_NETWORK_TRAIN_IMPL_H
 #define NN_NNSIM_NETWORK_TRAIN_IMPL_H
 

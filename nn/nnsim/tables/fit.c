@@ -101,13 +101,18 @@ typedef struct {
     cli_errors errors; /* over Table 2 */
 } variant;
 
-/* Fits to the training cells, and leaves the result's figures in all. */
-static arch_status fit(variant *v, int rounds, cli_cells *training, cli_cells *all)
+/* Fits to the cells that are marked for it, and leaves the result's figures in all. */
+static arch_status fit(variant *v, int rounds, cli_cells *all)
 {
+    static cli_cell marked[MAX_CELLS];
+    cli_cells training = {.at = marked};
+    for (size_t i = 0; i < all->count; i++)
+        if (all->at[i].fitted)
+            marked[training.count++] = all->at[i];
     cli_progress("fitting%s%s", v->halved ? " with half the " : "", v->halved ? v->halved : "");
     double change = 1;
     for (int i = 0; i < rounds && change > 1e-4; i++)
-        ARCH_TRY(improve(training, &v->method, &change));
+        ARCH_TRY(improve(&training, &v->method, &change));
     ARCH_TRY(cli_cells_model(all, &v->method));
     v->errors = cli_cells_errors(all, &v->method, 0);
     return ARCH_OK;
@@ -158,29 +163,27 @@ static arch_status print_tables(variant *variants, size_t count, const cli_cells
     return cli_errors_print(all, &variants->method, format);
 }
 
-static arch_status fit_and_print(const arch_model *machine, cli_cells *training, cli_cells *all,
-                                 nn_table_format format)
+static arch_status fit_and_print(const arch_model *machine, cli_cells *all, nn_table_format format)
 {
     variant variants[1 + ASSUMED] = {
         {.method = {*machine, {CLI_PAPER_ROWS, CLI_PAPER_COLUMNS}, .type = ARCH_FLOAT}}};
     for (int j = 0; j < FREE; j++)
         *value_of(&variants->method.machine, &fitted[j]) = fitted[j].start;
-    arch_status status = fit(variants, MAX_ROUNDS, training, all);
+    ARCH_TRY(fit(variants, MAX_ROUNDS, all));
 
     size_t count = 1;
-    for (int k = 0; k < ASSUMED && status == ARCH_OK; k++) {
+    for (int k = 0; k < ASSUMED; k++) {
         variants[count] = (variant){assumed[k].key, .method = variants->method};
         scale_cost(&variants[count].method.machine, &assumed[k], 0.5);
-        status = fit(&variants[count], 1, training, all);
-        if (status == ARCH_OK) {
+        arch_status status = fit(&variants[count], 1, all);
+        if (status == ARCH_OK)
             count++;
-        } else if (status == ARCH_ENUMERIC) {
+        else if (status == ARCH_ENUMERIC)
             cli_note("with half the %s, %s", assumed[k].key, arch_error_cause());
-            status = ARCH_OK;
-        }
+        else
+            return status;
     }
     cli_progress_end();
-    ARCH_TRY(status);
     ARCH_TRY(cli_cells_model(all, &variants->method));
     return cli_json ? print_json(variants, count, all) : print_tables(variants, count, all, format);
 }
@@ -189,18 +192,9 @@ arch_status cli_tables_fit(const arch_model *machine, nn_table_format format)
 {
     static const cli_selection published = {
         .tables = {[CLI_BATCH] = true, [CLI_ONLINE] = true, [CLI_APPLICATIONS] = true}};
-    cli_cells all = {0}, training = {0};
-    arch_status status = cli_cells_create(&published, &all);
-    if (status == ARCH_OK)
-        status = cli_cells_create(&published, &training);
-    if (status == ARCH_OK) {
-        training.count = 0;
-        for (size_t i = 0; i < all.count; i++)
-            if (all.at[i].fitted)
-                training.at[training.count++] = all.at[i];
-        status = fit_and_print(machine, &training, &all, format);
-    }
-    arch_free(training.at);
+    cli_cells all;
+    ARCH_TRY(cli_cells_create(&published, &all));
+    arch_status status = fit_and_print(machine, &all, format);
     arch_free(all.at);
     return status;
 }

@@ -158,16 +158,15 @@ static arch_status measure_contenders(cli_cell *cell, const cli_method *method)
 
 arch_status cli_cells_measure(cli_cells *cells, const cli_method *method)
 {
-    arch_status status = ARCH_OK;
-    for (size_t i = 0; i < cells->count && status == ARCH_OK; i++) {
+    for (size_t i = 0; i < cells->count; i++) {
         cli_cell *cell = &cells->at[i];
         cli_progress("cell %zu of %zu: Table %d, %s, %zu patterns%s", i + 1, cells->count,
                      cell->table, cli_cell_layers(cell).text, cell->patterns,
                      cell->online ? ", on-line" : "");
-        status = measure_contenders(cell, method);
+        ARCH_TRY(measure_contenders(cell, method));
     }
     cli_progress_end();
-    return status;
+    return ARCH_OK;
 }
 
 /* ---- Where the figures came from ---- */
@@ -194,15 +193,13 @@ typedef struct {
 static arch_status describe_host(arch_node *node, void *arg)
 {
     host_job *job = arg;
-    if (arch_node_id(node) == 0) {
-        {
-            nn_machine machine = nn_machine_of(node);
-            job->setting = cli_machine_json(&machine, NN_LAYOUT_SPREAD, job->type);
-        }
-        json_object_del(job->setting, "layout");
-        cli_json_set(&job->setting, "cpu", cpu_name());
-        cli_json_set(&job->setting, "blas", cli_json_text("ARCH " ARCH_VERSION));
-    }
+    if (arch_node_id(node) != 0)
+        return ARCH_OK;
+    nn_machine machine = nn_machine_of(node);
+    job->setting = cli_machine_json(&machine, NN_LAYOUT_SPREAD, job->type);
+    json_object_del(job->setting, "layout");
+    cli_json_set(&job->setting, "cpu", cpu_name());
+    cli_json_set(&job->setting, "blas", cli_json_text("ARCH " ARCH_VERSION));
     return ARCH_OK;
 }
 

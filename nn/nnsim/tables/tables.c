@@ -13,7 +13,7 @@ static struct {
     cli_method method;
     const char *model, *plot;
     size_t workers;
-    int precision, format;
+    nn_table_format format;
     bool model_only, fit;
 } args = {.method = {.grid = {CLI_PAPER_ROWS, CLI_PAPER_COLUMNS}, .timing.seconds = 0.3}};
 
@@ -33,7 +33,7 @@ static const cli_flag cell_flags[] = {
 static const cli_flag method_flags[] = {
     {"--grid", "RxC", "of the model and the spread layout (default: 4x8)",
      .grid = &args.method.grid},
-    {"--precision", NULL, "default: float", .choice = &args.precision, .words = cli_precisions},
+    {"--precision", NULL, "default: float", .choice = &args.method.type, .words = cli_precisions},
     {"--workers", "N", "threads in each process (default: one for each core)",
      .count = &args.workers, .most = ARCH_MAX_NODES},
     {"--seconds", "X", "how long to measure a cell in each layout (default: 0.3)",
@@ -44,7 +44,8 @@ static const cli_flag method_flags[] = {
 };
 
 static const cli_flag model_flags[] = {
-    {"--model", "MACHINE", "cm5, ipsc2 or a machine file (default: cm5)", .text = &args.model},
+    {"--model", "MACHINE", "cm5, ipsc2 or a machine file (default: cm5)", .text = &args.model,
+     .reads = true},
     {"--model-only", NULL, "measure nothing", .on = &args.model_only},
     {"--fit", NULL, "fit the machine's constants to the paper, and print those", .on = &args.fit},
     {0},
@@ -86,9 +87,7 @@ static int check_flags(void)
         return cli_usage_error("--json and --format exclude each other");
     if (args.plot && strcmp(args.plot, "-") == 0)
         return cli_usage_error("--plot needs a file, since the tables go to stdout");
-    int status = cli_files_check((const cli_file[]){{"--model", args.model}, {0}},
-                                 (const cli_file[]){{"--plot", args.plot}, {0}});
-    return status ? status : select_cells();
+    return 0;
 }
 
 /* ARCH_MODEL names the machine too, and must not turn the measurements into modelled figures. */
@@ -114,10 +113,8 @@ static arch_status report(const cli_cells *cells, const cli_method *method, json
 /* What can fail at once does so before the measuring starts. */
 static arch_status fill_and_report(cli_cells *cells, const cli_method *method, json_t **setting)
 {
-    if (cli_speaks()) {
-        ARCH_TRY(cli_files_probe((const cli_file[]){{"--plot", args.plot}, {0}}));
+    if (cli_speaks())
         ARCH_TRY(cli_cells_model(cells, method));
-    }
     ARCH_TRY(cli_method_describe(method, setting));
     if (method->measures)
         ARCH_TRY(cli_cells_measure(cells, method));
@@ -137,11 +134,9 @@ static arch_status tabulate(const cli_method *method)
 
 static int run(void)
 {
-    int usage = check_flags();
-    if (usage)
-        return usage;
+    if (check_flags() || select_cells())
+        return CLI_USAGE;
     cli_method *method = &args.method;
-    method->type = (arch_type)args.precision;
     method->workers = (int)args.workers;
     method->measures = !args.model_only && !args.fit;
     if (!method->measures && !cli_speaks())
