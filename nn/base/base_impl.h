@@ -3,17 +3,15 @@
 #ifndef NN_BASE_BASE_IMPL_H
 #define NN_BASE_BASE_IMPL_H
 
-#include "arch/arch.h"
 #include "arch/base/try_impl.h"
 #include "blas/element_impl.h"
 #include "blas/random_impl.h"
 #include "blas/spread.h"
 
 #include <math.h>
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 static inline size_t nn_least(size_t a, size_t b)
 {

@@ -1,7 +1,5 @@
 #include "nn/base/base_impl.h"
 
-#include <math.h>
-
 typedef struct {
     nn_search_space *space;
     double length; /* of d */

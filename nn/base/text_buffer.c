@@ -1,7 +1,6 @@
 #include "nn/base/text_impl.h"
 
 #include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 static bool reserve(nn_buffer *buffer, size_t more)

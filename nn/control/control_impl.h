@@ -2,10 +2,9 @@
 #ifndef NN_CONTROL_CONTROL_IMPL_H
 #define NN_CONTROL_CONTROL_IMPL_H
 
-#include "arch/base/try_impl.h"
 #include "blas/kernels/kernels_impl.h"
+#include "nn/base/base_impl.h"
 #include "nn/control/controller.h"
-#include "nn/control/rbf.h"
 
 /* ---- Radial-basis nets ---- */
 

@@ -1,11 +1,6 @@
 /* Making a controller; its cells, and its feedback law. */
 #include "nn/control/control_impl.h"
 
-#include "blas/random_impl.h"
-
-#include <math.h>
-#include <string.h>
-
 enum { MAX_CELLS = 1 << 30, MAX_STEPS = 1 << 30 };
 static const double FIRST_WEIGHTS = 0.1;
 

@@ -1,9 +1,6 @@
 /* Checking a user's plant, and differentiating one that has no adjoint. */
 #include "nn/control/control_impl.h"
 
-#include <math.h>
-#include <string.h>
-
 enum { MAX_VARIABLES = 1 << 20 };
 
 /* The step of a central difference, relative to the variable's scale. At about the cube root of the

@@ -1,10 +1,5 @@
 #include "nn/control/control_impl.h"
 
-#include "blas/random_impl.h"
-
-#include <math.h>
-#include <string.h>
-
 enum { DEFAULT_PER_AXIS = 3, MAX_UNITS = 1 << 24, WORTH_A_KERNEL = 16 };
 static const double SPACINGS_PER_WIDTH = 1.5;
 

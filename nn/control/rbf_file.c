@@ -3,9 +3,6 @@
 
 #include "nn/file/file_impl.h"
 
-#include <math.h>
-#include <string.h>
-
 arch_status nn_rbf_save(const nn_rbf *net, const char *path)
 {
     ARCH_REQUIRE(net);

@@ -1,10 +1,5 @@
 #include "nn/control/control_impl.h"
 
-#include "blas/random_impl.h"
-#include "nn/base/base_impl.h"
-
-#include <string.h>
-
 enum { STREAM_TRAINING = 1, STREAM_ASSESSING }; /* the first weights are stream 0 */
 
 /* The next iteration has other starts, so a finer search would be wasted. */

@@ -5,8 +5,6 @@
 #include "nn/control/control_impl.h"
 
 #include <float.h>
-#include <math.h>
-#include <string.h>
 
 /* The order rises from 1 as there come to be earlier rates. */
 static double b(size_t k, size_t j)

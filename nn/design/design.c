@@ -1,8 +1,5 @@
 #include "nn/design/design_impl.h"
 
-#include <stdio.h>
-#include <string.h>
-
 const char *const nn_activation_names[] = {"default", "tanh",    "logistic", "relu",
                                            "linear",  "softmax", NULL};
 const char *const nn_layout_names[] = {"auto", "spread", "replicated", NULL};

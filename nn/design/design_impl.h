@@ -2,9 +2,7 @@
 #ifndef NN_DESIGN_DESIGN_IMPL_H
 #define NN_DESIGN_DESIGN_IMPL_H
 
-#include "arch/base/try_impl.h"
 #include "blas/kernels/kernels_impl.h"
-#include "blas/spread.h"
 #include "nn/design/design.h"
 #include "nn/file/file_impl.h"
 

@@ -2,7 +2,6 @@
 #include "nn/design/design_impl.h"
 
 #include <float.h>
-#include <string.h>
 
 static void narrow(size_t count, const double *from, void *to)
 {

@@ -1,13 +1,6 @@
 /* The list of a net's parameter tensors: the weights and then the biases of each layer. */
 #include "nn/design/design_impl.h"
 
-#include "blas/element_impl.h"
-#include "blas/random_impl.h"
-
-#include <math.h>
-#include <stdio.h>
-#include <string.h>
-
 static void glorot_uniform(const nn_part *part, uint64_t key, void *values)
 {
     arch_type type = part->tensor.type;

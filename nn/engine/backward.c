@@ -1,8 +1,6 @@
 /* The backward pass: deltas from layer to layer, and the gradient. */
 #include "nn/engine/pass_impl.h"
 
-#include <string.h>
-
 void nn_patch_gradient(const nn_packing *packing, const nn_patch *patch, size_t count,
                        nn_rows inputs, const void *deltas, bool accumulate, void *gradient)
 {

@@ -3,7 +3,6 @@
 #ifndef NN_ENGINE_ENGINE_IMPL_H
 #define NN_ENGINE_ENGINE_IMPL_H
 
-#include "nn/base/base_impl.h"
 #include "nn/design/design_impl.h"
 
 /* ---- Packing ---- */

@@ -1,8 +1,6 @@
 /* On-line steps: the weights change on the way back, after each pattern. */
 #include "nn/engine/pass_impl.h"
 
-#include <string.h>
-
 /* Unless next_x is NULL, the same visit to the weights leaves the layer's sums for those inputs. */
 static void learn_layer(const nn_pass *pass, const nn_tile *t, size_t l, const spread_update *rule,
                         void *velocity, const void *next_x)

@@ -1,8 +1,6 @@
 /* Planes, and the one way between them and the order of a file. */
 #include "nn/engine/engine_impl.h"
 
-#include <string.h>
-
 static size_t whole_panels(const spread_kernels *kernels, size_t width)
 {
     return nn_pieces(width, kernels->panel) * kernels->panel;

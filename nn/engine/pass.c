@@ -1,8 +1,6 @@
 /* A pass's memory, its tiles of patterns, and their loss. */
 #include "nn/engine/pass_impl.h"
 
-#include "nn/base/base_impl.h"
-
 enum {
     CACHE_BYTES = 512 * 1024, /* what a core is taken to have to itself */
     SMALL_TILE = 192,         /* activations stay in that cache, beside the weights */

@@ -1,8 +1,6 @@
 /* A pass whose first layer skips the inputs that are zero. */
 #include "nn/engine/pass_impl.h"
 
-#include <string.h>
-
 enum { POOL_SHARE = 5 }; /* the pool holds one in so many of the kept tiles' inputs */
 
 typedef struct {

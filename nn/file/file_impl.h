@@ -3,11 +3,9 @@
 #ifndef NN_FILE_FILE_IMPL_H
 #define NN_FILE_FILE_IMPL_H
 
-#include "arch/arch.h"
-#include "arch/base/try_impl.h"
 #include "blas/file/file_impl.h"
-
-#include <stdint.h>
+#include "nn/base/base_impl.h"
+#include "nn/base/text_impl.h"
 
 /* Other programs stop at 100 MB, which the schema of a million columns exceeds. */
 enum { NN_MAX_TENSOR_HEADER = 1 << 29 };

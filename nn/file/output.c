@@ -1,6 +1,5 @@
 #include "nn/file/output.h"
 
-#include "arch/base/try_impl.h"
 #include "blas/file/file_impl.h"
 
 #include <sys/stat.h>

@@ -1,14 +1,6 @@
 /* Reading safetensors files. */
 #include "nn/file/file_impl.h"
 
-#include "blas/element_impl.h"
-#include "nn/base/base_impl.h"
-#include "nn/base/text_impl.h"
-
-#include <math.h>
-#include <stdlib.h>
-#include <string.h>
-
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "tensors are copied as they lie");
 
 const char *const nn_dtype_names[] = {"F16", "BF16", "F32", "F64", "I16", NULL};

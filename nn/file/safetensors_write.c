@@ -1,11 +1,6 @@
 /* Writing the header of a safetensors file. */
 #include "nn/file/file_impl.h"
 
-#include "nn/base/text_impl.h"
-
-#include <stdlib.h>
-#include <string.h>
-
 struct nn_tensor_header {
     json_t *root, *metadata;
     json_int_t end; /* of the tensors so far */

@@ -1,9 +1,5 @@
 #include "nn/file/file_impl.h"
 
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-
 static const struct {
     const char *key;
     int newest;

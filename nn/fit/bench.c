@@ -1,10 +1,7 @@
 #include "nn/fit/bench.h"
 
-#include "nn/base/base_impl.h"
 #include "nn/layout/spread/spread_impl.h"
 #include "nn/train/train_impl.h"
-
-#include <stdlib.h>
 
 enum { MIN_SAMPLES = 3, MAX_SAMPLES = 1000, FIRST_RUN_BATCHES = 16, DEFAULT_PATTERNS = 4096 };
 

@@ -1,11 +1,7 @@
 /* The job outside its run: the choice of the grid, and what the caller gets back. */
 #include "nn/fit/fit_impl.h"
 
-#include "nn/base/base_impl.h"
 #include "nn/train/scheme/scheme_impl.h"
-
-#include <stdlib.h>
-#include <string.h>
 
 /* ---- The machine ---- */
 

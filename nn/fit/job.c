@@ -2,8 +2,6 @@
  * run frees what the nodes hold. */
 #include "nn/fit/fit_impl.h"
 
-#include "nn/base/base_impl.h"
-
 typedef struct {
     nn_job *job;
     const nn_fit_hooks *hooks;

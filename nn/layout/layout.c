@@ -1,10 +1,6 @@
 /* What the layouts have in common. */
 #include "nn/layout/layout_impl.h"
 
-#include "nn/base/base_impl.h"
-
-#include <math.h>
-
 void nn_apply_rule(const nn_slice *slice, const void *rule, double *sums)
 {
     (void)sums;

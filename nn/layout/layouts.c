@@ -1,8 +1,6 @@
 /* The table of layouts, the choice among them, and the check of memory. */
 #include "nn/layout/layout_impl.h"
 
-#include "nn/base/base_impl.h"
-
 extern const nn_layout_class nn_replicated_layout, nn_spread_layout;
 
 /* NN_LAYOUT_AUTO takes the first that supports the demand and is preferred, or else the last that

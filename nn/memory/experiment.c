@@ -1,11 +1,6 @@
 #include "nn/memory/experiment.h"
 
-#include "blas/random_impl.h"
-#include "nn/base/base_impl.h"
 #include "nn/memory/memory_impl.h"
-
-#include <math.h>
-#include <string.h>
 
 enum { LEAST_STORED = 10, LEAST_TRIALS = 100 };
 

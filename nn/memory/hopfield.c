@@ -4,10 +4,7 @@
  * With states of +-1, the potentials are the rows of the neurons that are on, less the other rows.
  * The sum of all rows is kept, so the first step of a recall reads only the rows of the rarer
  * state, and each later step only those of the neurons that have just changed. */
-#include "nn/base/base_impl.h"
 #include "nn/memory/memory_impl.h"
-
-#include <string.h>
 
 enum {
     GRAIN = 8,        /* so that a band's states are whole bytes */

@@ -2,7 +2,6 @@
 #include "nn/memory/memory_impl.h"
 
 #include <assert.h>
-#include <string.h>
 
 enum { DEFAULT_STEPS = 100, STORE_BATCH = 1024 };
 

@@ -1,9 +1,5 @@
 /* Single patterns, and lists of them. */
-#include "blas/random_impl.h"
-#include "nn/base/base_impl.h"
 #include "nn/memory/memory_impl.h"
-
-#include <string.h>
 
 size_t nn_bits_distance(const uint64_t *a, const uint64_t *b, size_t bits)
 {

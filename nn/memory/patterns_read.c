@@ -1,9 +1,6 @@
 /* Recognises a file of patterns. Tables and arrays go through the readers of data files. */
 #include "nn/memory/memory_impl.h"
 
-#include <math.h>
-#include <string.h>
-
 enum { TOP_LINES = 10 }; /* among which a string of bits is looked for */
 
 /* How a file writes a bit that is off. One that has both 0 and -1 does not hold bits. */

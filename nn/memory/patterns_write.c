@@ -1,5 +1,4 @@
 /* Writes patterns. Errors stay in the stream until the file is committed. */
-#include "arch/base/try_impl.h"
 #include "blas/file/file_impl.h"
 #include "nn/memory/patterns.h"
 

@@ -2,9 +2,6 @@
  * any encoding and with any line ends, so they are read as lines. */
 #include "nn/memory/memory_impl.h"
 
-#include <stdio.h>
-#include <string.h>
-
 #define BLANKS " \t\n\v\f\r"
 
 typedef struct {

@@ -2,9 +2,6 @@
  * sums the selected locations of its band, and node 0 takes the signs of the total. */
 #include "nn/memory/memory_impl.h"
 
-#include <math.h>
-#include <string.h>
-
 enum { ADDRESS_STREAM = 1000000 }; /* added to the seed */
 
 /* The default radius is the largest that selects fewer locations than MOST, which gives the paper's

@@ -1,8 +1,6 @@
 /* Patterns as strings of 0 and 1. The reader of tables would take them for numbers. */
 #include "nn/memory/memory_impl.h"
 
-#include <string.h>
-
 /* What may stand around and between the bits of a line: blanks, and what spreadsheets add. */
 static const char *const fillers[] = {
     " ", "\t", "\"", "'", ",", ";", "|", "_", "\xC2\xA0", "\xE2\x80\x8B", "\xEF\xBB\xBF", NULL,

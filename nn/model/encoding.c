@@ -1,8 +1,6 @@
 /* Telling whether data is encoded as a net's weights expect. */
 #include "nn/model/model_impl.h"
 
-#include <string.h>
-
 static uint64_t mix_number(uint64_t hash, double value)
 {
     uint64_t bits;

@@ -1,8 +1,6 @@
 /* Making a model, and loading one. */
 #include "nn/model/model_impl.h"
 
-#include "nn/base/text_impl.h"
-
 void nn_model_destroy(nn_model *model)
 {
     if (!model)

@@ -1,8 +1,6 @@
 /* Writing a model file. */
 #include "nn/model/model_impl.h"
 
-#include <stdlib.h>
-
 nn_tensor_header *nn_model_header_create(const nn_model_info *info, const char *schema)
 {
     const nn_design *design = &info->design;

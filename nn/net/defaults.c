@@ -1,8 +1,6 @@
 /* What a net is like where the caller has not said. */
 #include "nn/net/net_impl.h"
 
-#include "nn/base/text_impl.h"
-
 arch_status nn_design_match(const nn_design *design, const char *path, const nn_dataset *data)
 {
     const nn_schema *schema = nn_dataset_schema(data);

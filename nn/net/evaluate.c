@@ -1,8 +1,5 @@
 /* A net's outputs and score over a dataset. */
-#include "nn/base/base_impl.h"
 #include "nn/net/net_impl.h"
-
-#include <math.h>
 
 arch_status nn_net_match(const nn_net *net, const nn_dataset *data)
 {

@@ -1,10 +1,6 @@
 /* Making a net, and its parameters. */
 #include "nn/net/net_impl.h"
 
-#include "nn/base/base_impl.h"
-
-#include <stdlib.h>
-
 static arch_status draw_part(const nn_part *part, void *values, void *seed)
 {
     const nn_design_tensor *tensor = &part->tensor;

@@ -1,8 +1,6 @@
 /* From a net to its file, or to a model in memory. */
 #include "nn/net/net_impl.h"
 
-#include "nn/base/base_impl.h"
-
 /* What the net's file says of it, but for the schema. */
 static nn_model_info info_of(const nn_net *net)
 {

@@ -1,13 +1,8 @@
 /* Files under a name of our own choice, for work that would otherwise be lost. */
 #include "nn/net/net_impl.h"
 
-#include "arch/base/try_impl.h"
-#include "nn/base/base_impl.h"
-
 #include <errno.h>
 #include <fcntl.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 

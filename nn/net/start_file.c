@@ -1,8 +1,6 @@
 /* The file that a net starts from. */
 #include "nn/net/net_impl.h"
 
-#include "nn/base/base_impl.h"
-
 static void close_file(void *start)
 {
     nn_model_file_close(((nn_start_file *)start)->owned);

@@ -1,9 +1,6 @@
 /* nnsim, the neural-network simulator: finds the command and runs it. */
 #include "nn/nnsim/cli/cli_impl.h"
 
-#include <stdio.h>
-#include <string.h>
-
 extern const cli_command cli_train, cli_predict, cli_eval, cli_info, cli_export, cli_bench,
     cli_tables;
 extern const cli_command cli_memory_store, cli_memory_recall, cli_memory_capacity, cli_memory_times;

@@ -4,8 +4,6 @@
 
 #include "nn/report/plot.h"
 
-#include <stdbool.h>
-
 enum { NN_RULER_TICKS = 12 };
 
 typedef struct {

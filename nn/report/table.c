@@ -4,9 +4,7 @@
 
 #include <errno.h>
 #include <math.h>
-#include <stdint.h>
 #include <stdlib.h>
-#include <string.h>
 
 typedef struct {
     size_t width;

@@ -1,11 +1,6 @@
 /* A checkpoint is a model file with all else that the next step depends on. */
 #include "nn/train/train_impl.h"
 
-#include "nn/base/base_impl.h"
-
-#include <stdlib.h>
-#include <string.h>
-
 #define HISTORY NN_CHECKPOINT_PREFIX "history"
 
 enum { ERRORS, VALIDATION_ERRORS, CLASS_WEIGHTS, VECTORS };

@@ -2,11 +2,8 @@
  * replaced, and a failure to write one does not end the training. */
 #include "nn/train/train_impl.h"
 
-#include "nn/base/base_impl.h"
 #include "nn/file/output.h"
 
-#include <math.h>
-#include <string.h>
 #include <unistd.h>
 
 static const char AUTOMATIC_ENDING[] = ".autosave";

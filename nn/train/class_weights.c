@@ -1,11 +1,6 @@
 /* The weights of the classes in the loss. */
 #include "nn/train/train_impl.h"
 
-#include "nn/base/base_impl.h"
-
-#include <math.h>
-#include <string.h>
-
 arch_status nn_class_weights_check(const nn_training *t)
 {
     const double *weights = t->options->class_weights;

@@ -1,11 +1,6 @@
 /* The training loop. */
 #include "nn/train/train_impl.h"
 
-#include "nn/base/base_impl.h"
-
-#include <math.h>
-#include <string.h>
-
 const char *const nn_ending_names[] = {"epochs", "converged",   "early-stop",
                                        "caller", "interrupted", NULL};
 

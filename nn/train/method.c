@@ -1,11 +1,6 @@
 /* The table of methods, and the updates that they share with the training loop. */
 #include "nn/train/method_impl.h"
 
-#include "nn/base/base_impl.h"
-
-#include <math.h>
-#include <string.h>
-
 const char *const nn_optimizer_names[] = {"default", "vogl",  "sgd", "adam",
                                           "adamw",   "rprop", "cg",  NULL};
 

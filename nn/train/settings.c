@@ -2,8 +2,6 @@
 
 #include "nn/train/scheme/scheme_impl.h"
 
-#include <math.h>
-
 const char *const nn_schedule_names[] = {"default", "constant", "linear", "cosine", "step", NULL};
 
 /* The default weight decay, PRIOR / patterns, is a normal prior of variance 1 / PRIOR. The cap lets

@@ -1,12 +1,5 @@
 #include "nn/train/train_impl.h"
 
-#include "blas/file/file_impl.h"
-#include "nn/base/text_impl.h"
-
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-
 typedef enum { REAL, SIZE, BITS, FLAG, NAME } field_kind;
 
 typedef struct {

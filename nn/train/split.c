@@ -1,9 +1,5 @@
 #include "nn/train/train_impl.h"
 
-#include "nn/base/base_impl.h"
-
-#include <string.h>
-
 enum { TRAINING, VALIDATION };
 enum { STAGE_BYTES = 1 << 16 };
 

@@ -3,7 +3,6 @@
 #ifndef NN_TRAIN_TRAIN_IMPL_H
 #define NN_TRAIN_TRAIN_IMPL_H
 
-#include "nn/base/text_impl.h"
 #include "nn/net/net_impl.h"
 #include "nn/train/method_impl.h"
 

@@ -1,10 +1,7 @@
 /* Setting a training up, and the net's record of it. */
 #include "nn/train/train_impl.h"
 
-#include "nn/base/base_impl.h"
-
 #include <stdarg.h>
-#include <string.h>
 
 void nn_training_remark(const nn_train_options *options, nn_severity severity, nn_remedy remedy,
                         const char *format, ...)

@@ -1,8 +1,6 @@
 /* The table of losses. */
 #include "nn/design/design_impl.h"
 
-#include "blas/element_impl.h"
-
 /* A row gives the value, its spelling in files and flags, and the class. */
 #define LOSSES(ROW)                      \
     ROW(NN_MSE, "mse", nn_squared_error) \

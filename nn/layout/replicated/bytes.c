@@ -1,8 +1,6 @@
 /* The replicated layout's memory, and the nets that it suits. */
 #include "nn/layout/replicated/replicated_impl.h"
 
-#include <math.h>
-
 double nn_replicated_bytes(const nn_design *design, const spread_kernels *kernels,
                            const nn_demand *demand, int processes)
 {

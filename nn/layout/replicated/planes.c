@@ -1,8 +1,6 @@
 /* The replicated layout's copies, and how parameters get in and out of its planes. */
 #include "nn/layout/replicated/replicated_impl.h"
 
-#include <string.h>
-
 arch_status nn_copies_create(nn_copies *copies, size_t bytes)
 {
     arch_node *node = arch_self();

@@ -1,10 +1,6 @@
 /* Getting the replicated layout ready to train: its learners, and its step strategy. */
 #include "nn/layout/replicated/replicated_impl.h"
 
-#include "nn/base/base_impl.h"
-
-#include <string.h>
-
 const nn_step_strategy *const nn_step_strategies[] = {
     &nn_step_online, &nn_step_sparse, &nn_step_shared_batch, &nn_step_gradients, NULL,
 };

@@ -1,8 +1,6 @@
 /* The replicated layout's methods: the parts of a step that all strategies have in common. */
 #include "nn/layout/replicated/replicated_impl.h"
 
-#include "nn/base/base_impl.h"
-
 _Static_assert(offsetof(nn_replicated, base) == 0, "base comes first");
 
 /* What turns a sum of losses over so many rows into E. */

@@ -1,7 +1,5 @@
 #include "nn/layout/spread/spread_impl.h"
 
-#include "nn/base/base_impl.h"
-
 /* With this many rows a node, it pays to keep the patterns in place and move only weights. */
 enum { MANY_ROWS = 32 };
 

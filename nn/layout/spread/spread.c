@@ -2,10 +2,6 @@
  * a step is a sequence of spread BLAS calls. As in their paper, W[l] is inputs x units. */
 #include "nn/layout/spread/spread_impl.h"
 
-#include "nn/base/base_impl.h"
-
-#include <math.h>
-
 typedef struct {
     nn_layout base;
     nn_spread_plane planes[NN_PLANE_STATE + NN_MAX_STATES];

@@ -5,8 +5,11 @@
 #include "arch/base/try_impl.h"
 #include "nn/nnsim/cli/flags_impl.h"
 
+#include <errno.h>
 #include <jansson.h>
-#include <signal.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
 
 /* ---- The console: results on stdout, all else on stderr. Under a launcher only the first rank
  * speaks; inside a run, call these from node 0. ---- */

@@ -1,12 +1,7 @@
 #include "nn/nnsim/cli/cli_impl.h"
 
-#include <errno.h>
 #include <fcntl.h>
-#include <math.h>
-#include <signal.h>
 #include <stdarg.h>
-#include <stdio.h>
-#include <string.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 

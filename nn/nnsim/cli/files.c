@@ -1,7 +1,6 @@
 #include "nn/nnsim/cli/cli_impl.h"
 
 #include <limits.h>
-#include <string.h>
 #include <strings.h>
 #include <sys/stat.h>
 #include <unistd.h>

@@ -1,11 +1,7 @@
 /* Parses a command's arguments by its tables. */
-#include "nn/nnsim/cli/flags_impl.h"
-
 #include "nn/nnsim/cli/cli_impl.h"
 
 #include <ctype.h>
-#include <stdio.h>
-#include <string.h>
 
 enum { MAX_FLAGS = 128 };
 

@@ -1,7 +1,6 @@
 /* Prints a command's help from its tables. */
 #include "nn/nnsim/cli/flags_impl.h"
 
-#include <stdio.h>
 #include <string.h>
 
 enum { HELP_COLUMN = 28, LINE_WIDTH = 80 };

@@ -1,11 +1,5 @@
 #include "nn/nnsim/cli/cli_impl.h"
 
-#include <errno.h>
-#include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-
 json_t *cli_json_number(double value)
 {
     return isfinite(value) ? json_real(value) : json_null();

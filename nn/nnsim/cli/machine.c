@@ -1,8 +1,5 @@
 #include "nn/nnsim/cli/cli_impl.h"
 
-#include <stdio.h>
-#include <string.h>
-
 const char *const cli_precisions[] = {[ARCH_FLOAT] = "float", [ARCH_DOUBLE] = "double", NULL};
 
 nn_layout_kind cli_layout;

@@ -1,7 +1,5 @@
 #include "nn/nnsim/cli/cli_impl.h"
 
-#include <stdio.h>
-
 const char *cli_target_name(const nn_schema *schema, size_t index, cli_name *spare)
 {
     const char *name = nn_schema_target_column(schema, index)->name;

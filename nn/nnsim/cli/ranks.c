@@ -2,9 +2,6 @@
  * running, so a rank that fails can tell the others. */
 #include "nn/nnsim/cli/cli_impl.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 typedef struct {
     char text[256];
 } setting;

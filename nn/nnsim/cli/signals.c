@@ -1,9 +1,7 @@
 #include "nn/nnsim/cli/cli_impl.h"
 
 #include <limits.h>
-#include <signal.h>
 #include <stdatomic.h>
-#include <stdio.h>
 #include <time.h>
 #include <unistd.h>
 

@@ -1,13 +1,7 @@
-#include "nn/nnsim/cli/flags_impl.h"
-
-#include "arch/arch.h"
+#include "nn/nnsim/cli/cli_impl.h"
 
 #include <ctype.h>
-#include <errno.h>
-#include <math.h>
 #include <stdarg.h>
-#include <stdlib.h>
-#include <string.h>
 #include <strings.h>
 
 /* Steps over digits. strtoull alone would take signs and spaces. */

@@ -1,8 +1,6 @@
 /* nnsim memory capacity: the paper's experiments, over every combination of the sizes given. */
 #include "nn/nnsim/memory/memory_impl.h"
 
-#include <math.h>
-
 const double cli_noise_levels[] = {0,    0.01, 0.02, 0.03, 0.05, 0.075, 0.1,
                                    0.15, 0.2,  0.25, 0.3,  0.35, 0.4};
 

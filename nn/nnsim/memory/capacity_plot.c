@@ -1,9 +1,5 @@
 /* The plots of nnsim memory capacity. */
 #include "nn/nnsim/memory/memory_impl.h"
-#include "nn/report/plot.h"
-
-#include <stdio.h>
-#include <string.h>
 
 enum { BY_BITS, BY_LOCATIONS, BY_RADIUS, PARAMETERS };
 

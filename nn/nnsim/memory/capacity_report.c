@@ -1,9 +1,6 @@
 /* The tables and the JSON of nnsim memory capacity. */
 #include "nn/nnsim/memory/memory_impl.h"
 
-#include <math.h>
-#include <stdio.h>
-
 /* Of the failed recalls; NaN if there were none. */
 static double share(const cli_case *found, size_t count)
 {

@@ -1,8 +1,5 @@
 #include "nn/nnsim/memory/memory_impl.h"
 
-#include <stdio.h>
-#include <stdlib.h>
-
 static nn_recall_options recalling;
 
 const cli_flag cli_recall_flags[] = {

@@ -2,12 +2,7 @@
 #ifndef NN_NNSIM_MEMORY_MEMORY_IMPL_H
 #define NN_NNSIM_MEMORY_MEMORY_IMPL_H
 
-#include "arch/base/try_impl.h"
-#include "nn/memory/experiment.h"
-#include "nn/memory/memory.h"
 #include "nn/nnsim/cli/cli_impl.h"
-
-#include <stdio.h>
 
 /* ---- What the commands share ---- */
 

@@ -1,10 +1,6 @@
 /* nnsim memory recall: reads a memory at each cue. */
 #include "nn/nnsim/memory/memory_impl.h"
 
-#include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
-
 enum { MOST_TOLD = 20 }; /* recalls that get a line each */
 
 static struct {

@@ -1,8 +1,6 @@
 /* nnsim memory store: puts patterns into a new memory, or adds them to one. */
 #include "nn/nnsim/memory/memory_impl.h"
 
-#include <stdio.h>
-
 enum {
     MOST_CHECKED = 1000,
     MOST_SEEDS = 64,

@@ -2,10 +2,6 @@
  * Transputers. */
 #include "nn/nnsim/memory/memory_impl.h"
 
-#include "nn/report/metrics.h"
-
-#include <math.h>
-
 enum { STORES = 10, RECALLS = 50 }; /* the paper's task */
 enum { SAMPLES = 9, MAX_LENGTHS = 8 };
 

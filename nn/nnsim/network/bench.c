@@ -1,10 +1,5 @@
 /* nnsim bench: times training steps on random patterns. */
-
 #include "nn/nnsim/cli/cli_impl.h"
-
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
 static struct {
     cli_sizes layers;

@@ -1,10 +1,6 @@
 /* Reads the value of --class-weights. */
 #include "nn/nnsim/network/train_impl.h"
 
-#include <math.h>
-#include <stdlib.h>
-#include <string.h>
-
 /* Steps over "LABEL=". Labels may hold commas and equals signs, so the longest match counts. */
 static bool read_label(const char **text, const nn_schema *schema, size_t *index)
 {

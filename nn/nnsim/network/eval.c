@@ -1,6 +1,5 @@
 /* nnsim eval: how well a model predicts known targets. */
 #include "nn/nnsim/cli/cli_impl.h"
-#include "nn/report/table.h"
 
 /* A wider confusion matrix is no use on a screen. */
 enum { MOST_CLASSES_SHOWN = 30 };

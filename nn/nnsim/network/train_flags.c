@@ -1,10 +1,6 @@
 /* nnsim train: from its arguments to a request. */
 #include "nn/nnsim/network/train_impl.h"
 
-#include "nn/nnsim/cli/cli_impl.h"
-
-#include <string.h>
-
 static const char *const tasks[] = {
     [NN_TASK_AUTO] = "auto", [NN_TASK_CLASSIFY] = "classify", [NN_TASK_REGRESS] = "regress", NULL};
 static const char *const scales[] = {[NN_SCALE_DEFAULT] = "default",

@@ -1,12 +1,6 @@
 /* nnsim train: what it says before, during and after training, and the curves that it draws. */
 #include "nn/nnsim/network/train_impl.h"
 
-#include "nn/nnsim/cli/cli_impl.h"
-
-#include <math.h>
-#include <stdio.h>
-#include <string.h>
-
 /* Appends ", name value" for a setting that is in use. */
 static void add_setting(cli_phrase *phrase, const char *name, double value)
 {

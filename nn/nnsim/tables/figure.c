@@ -1,6 +1,5 @@
 /* The paper's Figure 1, which is Table 2 as curves, and the same for Table 3. */
 #include "nn/nnsim/tables/tables_impl.h"
-#include "nn/report/plot.h"
 
 typedef enum { PAPER, MODEL, SPREAD, FASTEST, SOURCES } source;
 

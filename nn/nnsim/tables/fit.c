@@ -2,8 +2,6 @@
  * time is piecewise linear in the machine's unit costs, so Gauss-Newton is all but exact. */
 #include "nn/nnsim/tables/tables_impl.h"
 
-#include <math.h>
-
 typedef struct {
     const char *key;
     size_t offset;

@@ -2,8 +2,6 @@
  * fitting; no modelled time reads them. */
 #include "nn/nnsim/tables/tables_impl.h"
 
-#include <math.h>
-
 /* Where the paper gives two figures, for two sizes or tasks, this has the higher. */
 const cli_system cli_survey[] = {
     {"CNS-1 (1024)", "", "on-line", 166000, true, true},

@@ -1,8 +1,5 @@
 /* The tables for people to read: aligned text or Markdown. */
-#include "nn/base/text.h"
 #include "nn/nnsim/tables/tables_impl.h"
-
-#include <math.h>
 
 arch_status cli_table_show(const char *title, nn_table *table, nn_table_format format)
 {

@@ -1,8 +1,6 @@
 /* The tables for programs to read: flat records, as JSON or CSV. */
 #include "nn/nnsim/tables/tables_impl.h"
 
-#include <math.h>
-
 static json_t *text_or_null(const char *text)
 {
     return text && *text ? cli_json_text(text) : json_null();

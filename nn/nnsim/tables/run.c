@@ -1,10 +1,6 @@
 /* Modelling and measuring cells. */
 #include "nn/nnsim/tables/tables_impl.h"
-#include "nn/report/metrics.h"
 
-#include <math.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/utsname.h>
 
 static nn_design design_of(const cli_cell *cell, arch_type type)

@@ -1,9 +1,6 @@
 /* nnsim tables: the flags, and the order of the work. */
 #include "nn/nnsim/tables/tables_impl.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 static const char *const formats[] = {
     [NN_TABLE_TEXT] = "text", [NN_TABLE_MARKDOWN] = "markdown", [NN_TABLE_CSV] = "csv", NULL};
 

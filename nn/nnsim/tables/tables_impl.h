@@ -2,10 +2,7 @@
 #ifndef NN_NNSIM_TABLES_TABLES_IMPL_H
 #define NN_NNSIM_TABLES_TABLES_IMPL_H
 
-#include "arch/base/try_impl.h"
 #include "nn/nnsim/cli/cli_impl.h"
-#include "nn/report/table.h"
-#include "nn/train/train.h"
 
 /* The paper's tables, by their numbers. */
 enum { CLI_SURVEY = 1, CLI_BATCH, CLI_ONLINE, CLI_APPLICATIONS };

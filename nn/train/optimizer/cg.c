@@ -1,11 +1,7 @@
 /* Conjugate gradients on a dense net: a layout as the method's search space. An epoch is one
  * gradient and a line search, whose trials are forward passes. The rate is the length of the last
  * step. With weight decay, the error that must fall is E + decay / 2 * |W|^2. */
-#include "nn/base/base_impl.h"
 #include "nn/train/method_impl.h"
-
-#include <math.h>
-#include <string.h>
 
 enum { PREVIOUS, DIRECTION, ORIGIN, STATES }; /* planes */
 enum { PP, FIRST_STEP, SQUARES }; /* memory: the method's pp, the rate as given, and |W|^2 */

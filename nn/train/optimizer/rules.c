@@ -1,8 +1,6 @@
 /* The optimizers that are a fixed element-wise rule: SGD with momentum, Adam, AdamW and RPROP. */
 #include "nn/train/method_impl.h"
 
-#include <math.h>
-
 static nn_outcome follow(nn_method *self, const nn_batch *run, size_t size, spread_update rule)
 {
     nn_layout *layout = self->layout;

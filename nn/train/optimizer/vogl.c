@@ -2,9 +2,6 @@
  * step that raises it. With weight decay, the error that must fall is E + decay / 2 * |W|^2. */
 #include "nn/train/method_impl.h"
 
-#include <math.h>
-#include <string.h>
-
 static const double ACCELERATION = 1.05, DECELERATION = 0.7;
 
 enum { KEPT, GRADIENT, DELTA, STATES }; /* planes: the best W, its gradient, the last step */

@@ -1,8 +1,6 @@
 /* The exchange rules: how the nodes share what they have learned. */
 #include "nn/train/scheme/scheme_impl.h"
 
-#include <string.h>
-
 /* What the sum of so many nodes' changes is multiplied by. */
 static double share(const nn_scheme *self, size_t nodes)
 {

@@ -1,10 +1,7 @@
 /* Setting a scheme up, and taking it through an epoch. */
 #include "nn/train/scheme/scheme_impl.h"
 
-#include "nn/base/base_impl.h"
 #include "nn/net/net_impl.h"
-
-#include <math.h>
 
 /* Fetches this node's patterns: a run of all of them, in their own order or in an epoch's. */
 static void deal(nn_scheme *self, uint64_t epoch)

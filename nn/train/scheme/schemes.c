@@ -1,8 +1,6 @@
 /* The list of schemes, their defaults, and what they refuse. */
 #include "nn/train/scheme/scheme_impl.h"
 
-#include <math.h>
-
 const char *const nn_scheme_names[] = {"none", "psbp", "pssd", "ppbp",
                                        "ppsd", "pabp", "pasd", NULL};
 const char *const nn_combination_names[] = {"default", "sum", "mean", NULL};

@@ -1,8 +1,6 @@
 /* What a scheme has learned, for the net and for a checkpoint. */
 #include "nn/train/scheme/scheme_impl.h"
 
-#include <string.h>
-
 /* Nodes may share the net's weights, hence the first barrier. */
 void nn_scheme_publish(nn_method *method)
 {
