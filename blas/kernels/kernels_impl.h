@@ -201,7 +201,7 @@ typedef struct {
                     const spread_panels *c);
     /* As product, without bias, units or slopes, for an A whose a_row_stride is 1. Where about half
      * of B or more is zero, it skips those zeros, and what they would multiply. */
-    void (*sift)(const spread_product *product);
+    void (*product_skipping_zeros)(const spread_product *product);
 } spread_kernels;
 
 enum { SPREAD_MOST_SETS = 3 }; /* on any one architecture */

@@ -11,8 +11,7 @@ arch_status nn_rbf_save(const nn_rbf *net, const char *path)
     ARCH_TRY(spread_outfile_open(&file, path));
 
     size_t n = net->units;
-    nn_tensor_header *header = nn_tensor_header_create();
-    nn_version_add(header, NN_FORMAT_RBF);
+    nn_tensor_header *header = nn_tensor_header_create(NN_FORMAT_RBF);
     nn_tensor_header_add_tensor(header, "weight", NN_F64, net->outputs, n);
     nn_tensor_header_add_tensor(header, "bias", NN_F64, net->outputs, 0);
     nn_tensor_header_add_tensor(header, "centers", NN_F64, n, net->inputs);
@@ -53,8 +52,7 @@ static arch_status read_tensor(nn_tensor_file *file, const char *name, size_t ro
     return ARCH_OK;
 }
 
-/* Compares to single precision only, since another program may have saved the file again in that.
- */
+/* To single precision only, in which another program may have saved the file again. */
 static bool are_close(double a, double b)
 {
     return fabs(a - b) <= 1e-6 * fabs(b);

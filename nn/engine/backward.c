@@ -19,7 +19,7 @@ void nn_patch_gradient(const nn_packing *packing, const nn_patch *patch, size_t 
         .accumulate = accumulate,
     };
     if (layer->unit == SPREAD_UNIT_RELU) /* a unit that is off has no delta */
-        kernels->sift(&job);
+        kernels->product_skipping_zeros(&job);
     else
         kernels->product(&job);
     if (!biases)

@@ -24,6 +24,15 @@ typedef struct {
     uint64_t offset; /* in the file */
 } nn_tensor;
 
+/* Each of our formats has a key of the metadata, which gives its version. A change that an older
+ * release would misread raises that; see doc/model-format.md. */
+typedef enum { NN_FORMAT_MODEL, NN_FORMAT_MEMORY, NN_FORMAT_RBF, NN_FORMATS } nn_format;
+
+extern const struct nn_version {
+    const char *key;
+    int newest;
+} nn_versions[NN_FORMATS];
+
 /* ---- Reading ---- */
 
 typedef struct nn_tensor_file nn_tensor_file;
@@ -39,6 +48,9 @@ const char *nn_tensor_file_path(const nn_tensor_file *file);
 const nn_tensor *nn_tensor_file_list(const nn_tensor_file *file, size_t *count);
 const nn_tensor *nn_tensor_file_find(const nn_tensor_file *file, const char *name);
 const char *nn_tensor_file_metadata(const nn_tensor_file *file, const char *key);
+
+/* The file's version, or 0 if it does not claim to be of that format. */
+int nn_version_of(const nn_tensor_file *file, nn_format format);
 
 /* Reads count elements of tensor from element first on, as they lie. */
 arch_status nn_tensor_file_read_raw(nn_tensor_file *file, const nn_tensor *tensor, size_t first,
@@ -57,7 +69,7 @@ size_t nn_tensor_elements(const nn_tensor *tensor);
  * accept NULL, and a failure in any of these calls is reported when the header is written. */
 typedef struct nn_tensor_header nn_tensor_header;
 
-nn_tensor_header *nn_tensor_header_create(void);
+nn_tensor_header *nn_tensor_header_create(nn_format format);
 void nn_tensor_header_add_metadata(nn_tensor_header *header, const char *key, const char *value);
 
 /* Adds a matrix, or with columns = 0 a vector. */
@@ -66,22 +78,5 @@ void nn_tensor_header_add_tensor(nn_tensor_header *header, const char *name, nn_
 
 /* Starts a file with the header, which it frees. Fails with ARCH_ENOMEM or ARCH_EIO. */
 arch_status nn_tensor_header_write(nn_tensor_header *header, spread_outfile *file);
-
-/* ---- Versions ---- */
-
-/* Each of our formats has a key of the metadata.
- * A change that an older release would misread raises the version; see doc/model-format.md. */
-
-typedef enum { NN_FORMAT_MODEL, NN_FORMAT_MEMORY, NN_FORMAT_RBF } nn_format;
-
-/* Marks a header with the version that this release writes. */
-void nn_version_add(nn_tensor_header *header, nn_format format);
-
-/* Looks at the metadata alone, since a newer format may have tensors of any kind. Fails with
- * ARCH_EUNSUPPORTED for a newer version of any format, and ARCH_EFORMAT for a damaged one. */
-arch_status nn_version_check(const nn_tensor_file *file);
-
-/* The version of an open file, or 0 if it does not claim to be of that format. */
-int nn_version_of(const nn_tensor_file *file, nn_format format);
 
 #endif

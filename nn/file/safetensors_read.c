@@ -1,10 +1,18 @@
 /* Reading safetensors files. */
 #include "nn/file/file_impl.h"
 
+#include <limits.h>
+
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "tensors are copied as they lie");
 
 const char *const nn_dtype_names[] = {"F16", "BF16", "F32", "F64", "I16", NULL};
 const size_t nn_dtype_sizes[] = {2, 2, 4, 8, 2};
+
+const struct nn_version nn_versions[] = {
+    [NN_FORMAT_MODEL] = {"arch.version", 1},
+    [NN_FORMAT_MEMORY] = {"arch.memory.version", 1},
+    [NN_FORMAT_RBF] = {"arch.rbf.version", 1},
+};
 
 struct nn_tensor_file {
     nn_store *store;
@@ -140,12 +148,37 @@ static arch_status parse_tensors(nn_tensor_file *file)
     return ARCH_OK;
 }
 
+int nn_version_of(const nn_tensor_file *file, nn_format format)
+{
+    const char *text = nn_tensor_file_metadata(file, nn_versions[format].key);
+    return text && !text[strspn(text, "0123456789")]
+               ? (int)nn_least(strtoull(text, NULL, 10), INT_MAX)
+               : 0;
+}
+
+/* Looks at the metadata alone, since a newer format may have tensors of any kind. */
+static arch_status check_version(const nn_tensor_file *file, nn_format format)
+{
+    const char *text = nn_tensor_file_metadata(file, nn_versions[format].key);
+    int version = nn_version_of(file, format), newest = nn_versions[format].newest;
+    if (text && version < 1)
+        return ARCH_FAIL(ARCH_EFORMAT, "%s has a damaged format version, \"%.40s\"", file->path,
+                         text);
+    if (version > newest)
+        return ARCH_FAIL(ARCH_EUNSUPPORTED,
+                         "%s has format version %.40s, which is newer than version %d that "
+                         "ARCH %s reads",
+                         file->path, text, newest, ARCH_VERSION);
+    return ARCH_OK;
+}
+
 static arch_status prepare(nn_tensor_file *file, const char *path)
 {
     ARCH_TRY(nn_store_open(path, &file->store));
     file->path = nn_store_name(file->store);
     ARCH_TRY(read_header(file));
-    ARCH_TRY(nn_version_check(file));
+    for (nn_format format = 0; format < NN_FORMATS; format++)
+        ARCH_TRY(check_version(file, format));
     return parse_tensors(file);
 }
 
@@ -214,26 +247,18 @@ typedef union {
     double doubles[STAGE];
 } stage;
 
+typedef union {
+    uint32_t bits;
+    float value;
+} float_bits;
+
 static double decode(nn_dtype dtype, const stage *from, size_t i)
 {
-    switch (dtype) {
-    case NN_F16:
+    if (dtype == NN_F16)
         return from_half(from->halves[i]);
-    case NN_BF16: {
-        union {
-            uint32_t bits;
-            float value;
-        } widened = {(uint32_t)from->halves[i] << 16};
-        return widened.value;
-    }
-    case NN_F32:
-        return from->floats[i];
-    case NN_F64:
-        return from->doubles[i];
-    case NN_I16:
-        break;
-    }
-    return NAN;
+    if (dtype == NN_BF16) /* the upper half of a float */
+        return (float_bits){(uint32_t)from->halves[i] << 16}.value;
+    return dtype == NN_F32 ? from->floats[i] : from->doubles[i];
 }
 
 arch_status nn_tensor_file_read_raw(nn_tensor_file *file, const nn_tensor *tensor, size_t first,
@@ -254,7 +279,7 @@ arch_status nn_tensor_file_read(nn_tensor_file *file, const nn_tensor *tensor, s
 
     stage raw;
     for (size_t done = 0; done < count; done += STAGE) {
-        size_t n = count - done < STAGE ? count - done : STAGE;
+        size_t n = nn_least(count - done, STAGE);
         ARCH_TRY(nn_tensor_file_read_raw(file, tensor, first + done, n, &raw));
         for (size_t i = 0; i < n; i++)
             spread_store(type, values, done + i, decode(tensor->dtype, &raw, i));

@@ -7,13 +7,16 @@ struct nn_tensor_header {
     bool failed;
 };
 
-nn_tensor_header *nn_tensor_header_create(void)
+nn_tensor_header *nn_tensor_header_create(nn_format format)
 {
     nn_tensor_header *header = calloc(1, sizeof *header);
     if (!header)
         return NULL;
     header->root = json_pack("{s:{}}", "__metadata__");
     header->metadata = json_object_get(header->root, "__metadata__");
+    char version[16];
+    snprintf(version, sizeof version, "%d", nn_versions[format].newest);
+    nn_tensor_header_add_metadata(header, nn_versions[format].key, version);
     return header;
 }
 

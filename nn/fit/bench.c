@@ -164,7 +164,7 @@ arch_status(nn_bench)(arch_node *node, const nn_design *design, const nn_bench_o
     nn_train_options asked = {.optimizer = options->optimizer ? options->optimizer : NN_SGD,
                               .batch = options->batch};
     ARCH_TRY(complete(&full));
-    ARCH_TRY(nn_settings_choose_steps(&asked, options->patterns, &settings));
+    ARCH_TRY(nn_settings_choose(&asked, options->patterns, NN_TASK_REGRESS, &settings));
 
     bool modelled = arch_node_model(node) != NULL;
     result->layout = modelled && !options->layout ? NN_LAYOUT_SPREAD : options->layout;

@@ -51,8 +51,6 @@ typedef struct {
 typedef struct nn_layout nn_layout;
 
 typedef struct {
-    nn_layout_kind kind;
-
     /* Allocates all that gradient, update and sweep need, with zeroed states, and keeps the
      * weights. Called once before each training. */
     arch_status (*prepare)(nn_layout *layout, const nn_plan *plan);
@@ -92,6 +90,7 @@ struct nn_layout {
     const nn_layout_ops *ops;
     const nn_design *design; /* outlives the layout */
     const spread_kernels *kernels;
+    nn_layout_kind kind; /* set from the table of layouts */
     /* Set by prepare, and kept after finish: */
     const char *strategy; /* the name of the way in which it takes a step */
     bool resting;         /* this node reads no batch's list of rows */

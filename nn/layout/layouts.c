@@ -90,5 +90,7 @@ arch_status nn_layout_create(const nn_design *design, const nn_demand *demand, n
     const spread_kernels *kernels;
     *out = NULL;
     ARCH_TRY(choose(design, demand, &kind, &kernels));
-    return class_of(kind)->create(design, kernels, out);
+    ARCH_TRY(class_of(kind)->create(design, kernels, out));
+    (*out)->kind = kind;
+    return ARCH_OK;
 }

@@ -22,8 +22,10 @@ static arch_status subject_create(arch_node *node, const nn_memory_design *desig
         return ARCH_FAIL(ARCH_EINVAL, "the experiments store each pattern under itself");
     ARCH_TRY(nn_memory_create(node, design, &s->memory));
     s->pattern = nn_alloc_everywhere(2 * nn_bits_words(s->bits), sizeof *s->pattern);
-    if (!s->pattern)
+    if (!s->pattern) {
+        nn_memory_destroy(s->memory);
         return ARCH_ENOMEM;
+    }
     s->answer = s->pattern + nn_bits_words(s->bits);
     return ARCH_OK;
 }
@@ -97,9 +99,8 @@ arch_status(nn_capacity_measure)(arch_node *node, const nn_memory_design *design
     ARCH_REQUIRE(result);
     *result = (nn_capacity){0};
     subject s;
-    arch_status status = subject_create(node, design, options, &s);
-    if (status == ARCH_OK)
-        status = fill_up(&s, result);
+    ARCH_TRY(subject_create(node, design, options, &s));
+    arch_status status = fill_up(&s, result);
     subject_release(&s);
     return status;
 }
@@ -108,6 +109,16 @@ void nn_capacity_release(nn_capacity *result)
 {
     arch_free(result->exact);
     *result = (nn_capacity){0};
+}
+
+/* The share of cues with so many bits flipped that come back exactly. */
+static double share_restored(subject *s, size_t flips)
+{
+    size_t load = s->memory->info.stored, trials = nn_pieces(LEAST_TRIALS, load) * load,
+           restored = 0;
+    for (size_t trial = 0; trial < trials; trial++)
+        restored += try_recall(s, trial % load, flips, spread_random_key(s->seed, trial)).exact;
+    return (double)restored / (double)trials;
 }
 
 arch_status(nn_noise_measure)(arch_node *node, const nn_memory_design *design, size_t load,
@@ -120,17 +131,11 @@ arch_status(nn_noise_measure)(arch_node *node, const nn_memory_design *design, s
         if (!(levels[i] >= 0 && levels[i] <= 1))
             return ARCH_FAIL(ARCH_EINVAL, "a level of noise is from 0 to 1, not %g", levels[i]);
     subject s;
-    arch_status status = subject_create(node, design, options, &s);
-    for (size_t k = 0; status == ARCH_OK && k < load; k++)
+    ARCH_TRY(subject_create(node, design, options, &s));
+    for (size_t k = 0; k < load; k++)
         store_next(&s);
-
-    size_t trials = (LEAST_TRIALS + load - 1) / load * load;
-    for (size_t i = 0; status == ARCH_OK && i < count; i++) {
-        size_t flips = (size_t)lround(levels[i] * (double)s.bits), restored = 0;
-        for (size_t trial = 0; trial < trials; trial++)
-            restored += try_recall(&s, trial % load, flips, spread_random_key(s.seed, trial)).exact;
-        exact[i] = (double)restored / (double)trials;
-    }
+    for (size_t i = 0; i < count; i++)
+        exact[i] = share_restored(&s, (size_t)lround(levels[i] * (double)s.bits));
     subject_release(&s);
-    return status;
+    return ARCH_OK;
 }

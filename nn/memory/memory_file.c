@@ -111,8 +111,7 @@ static arch_status write_header(const nn_memory *memory, const char *path, sprea
 {
     ARCH_TRY(spread_outfile_open(out, path));
     const nn_memory_design *design = &memory->info.design;
-    nn_tensor_header *header = nn_tensor_header_create();
-    nn_version_add(header, NN_FORMAT_MEMORY);
+    nn_tensor_header *header = nn_tensor_header_create(NN_FORMAT_MEMORY);
     nn_tensor_header_add_metadata(header, KEY_KIND, nn_memory_names[design->kind]);
     for (const field *f = fields; f->key; f++)
         add_field(header, f, &memory->info);

@@ -15,8 +15,7 @@ nn_tensor_header *nn_model_header_create(const nn_model_info *info, const char *
         {NN_KEY_GRID, grid},
         {NN_KEY_SCHEMA, schema},
     };
-    nn_tensor_header *header = nn_tensor_header_create();
-    nn_version_add(header, NN_FORMAT_MODEL);
+    nn_tensor_header *header = nn_tensor_header_create(NN_FORMAT_MODEL);
     for (size_t i = 0; i < sizeof entries / sizeof entries[0]; i++)
         nn_tensor_header_add_metadata(header, entries[i][0], entries[i][1]);
     return header;

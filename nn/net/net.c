@@ -89,7 +89,7 @@ const nn_design *nn_net_design(const nn_net *net)
 nn_layout_kind nn_net_layout(const nn_net *net)
 {
     ARCH_REQUIRE(net);
-    return net->layout->ops->kind;
+    return net->layout->kind;
 }
 
 static arch_status from_array(const nn_part *part, void *values, void *array)

@@ -11,15 +11,15 @@ static nn_model_info info_of(const nn_net *net)
 
 /* Writes all that precedes the planes. The vectors come first, where they are aligned. */
 static arch_status begin_file(spread_outfile *file, const char *path, const nn_net *net,
-                              const char *checkpoint, const nn_extra_tensors *extras)
+                              const nn_extras *extras)
 {
     ARCH_TRY(spread_outfile_open(file, path));
     const nn_named_vector *vectors = extras->vectors;
     nn_model_info info = info_of(net);
     nn_tensor_header *header = nn_model_header_create(&info, net->schema);
-    if (checkpoint)
-        nn_tensor_header_add_metadata(header, NN_KEY_CHECKPOINT, checkpoint);
-    for (size_t i = 0; i < extras->vector_count; i++)
+    if (extras->json)
+        nn_tensor_header_add_metadata(header, NN_KEY_CHECKPOINT, extras->json);
+    for (size_t i = 0; i < NN_EXTRA_VECTORS; i++)
         if (vectors[i].count)
             nn_tensor_header_add_tensor(header, vectors[i].name, NN_F64, vectors[i].count, 0);
     nn_model_header_add_plane(header, &net->design, "");
@@ -27,7 +27,7 @@ static arch_status begin_file(spread_outfile *file, const char *path, const nn_n
         nn_model_header_add_plane(header, &net->design, extras->planes[i].prefix);
 
     ARCH_TRY(nn_tensor_header_write(header, file));
-    for (size_t i = 0; i < extras->vector_count; i++)
+    for (size_t i = 0; i < NN_EXTRA_VECTORS; i++)
         if (vectors[i].count)
             ARCH_TRY(
                 spread_outfile_write(file, vectors[i].values, vectors[i].count * sizeof(double)));
@@ -35,9 +35,9 @@ static arch_status begin_file(spread_outfile *file, const char *path, const nn_n
 }
 
 static arch_status write_file(spread_outfile *file, const char *path, nn_net *net,
-                              const char *checkpoint, const nn_extra_tensors *extras)
+                              const nn_extras *extras)
 {
-    ARCH_TRY(NN_ON_ROOT(begin_file(file, path, net, checkpoint, extras)));
+    ARCH_TRY(NN_ON_ROOT(begin_file(file, path, net, extras)));
     ARCH_TRY(nn_plane_drain(nn_net_weights(net), nn_model_write_part, file));
     for (size_t i = 0; i < extras->plane_count; i++)
         ARCH_TRY(nn_plane_drain(extras->planes[i].plane, nn_model_write_part, file));
@@ -49,14 +49,13 @@ static void discard_file(void *file)
     spread_outfile_discard(file);
 }
 
-arch_status nn_net_write(nn_net *net, const char *path, const char *checkpoint,
-                         const nn_extra_tensors *extras)
+arch_status nn_net_write(nn_net *net, const char *path, const nn_extras *extras)
 {
     spread_outfile *file = nn_alloc_everywhere(1, sizeof *file);
     if (!file)
         return ARCH_ENOMEM;
     arch_on_free(file, discard_file);
-    arch_status status = write_file(file, path, net, checkpoint, extras);
+    arch_status status = write_file(file, path, net, extras);
     arch_free(file);
     return status;
 }
@@ -65,7 +64,7 @@ arch_status(nn_net_save)(nn_net *net, const char *path)
 {
     ARCH_REQUIRE(net);
     ARCH_REQUIRE(path);
-    return nn_net_write(net, path, NULL, &(const nn_extra_tensors){0});
+    return nn_net_write(net, path, &(const nn_extras){0});
 }
 
 static arch_status create_model(const nn_net *net, nn_model **model)

@@ -62,17 +62,18 @@ typedef struct {
     nn_plane plane;
 } nn_named_plane;
 
-/* The tensors that a checkpoint has beside the weights. */
-typedef struct {
-    const nn_named_vector *vectors;
-    size_t vector_count;
-    const nn_named_plane *planes;
-    size_t plane_count;
-} nn_extra_tensors;
+enum { NN_EXTRA_VECTORS = 3 };
 
-/* Writes a model file. Node 0's checkpoint, as JSON, and the extras make it a checkpoint. */
-arch_status nn_net_write(nn_net *net, const char *path, const char *checkpoint,
-                         const nn_extra_tensors *extras);
+/* What a checkpoint has beside the model. */
+typedef struct {
+    char *json; /* on node 0, for writing; from malloc */
+    nn_named_vector vectors[NN_EXTRA_VECTORS];
+    size_t plane_count;
+    nn_named_plane planes[];
+} nn_extras;
+
+/* Writes a model file, which extras that are not zero make a checkpoint. */
+arch_status nn_net_write(nn_net *net, const char *path, const nn_extras *extras);
 
 /* An open model file that a net starts from, or that a training resumes. */
 typedef struct {
@@ -91,7 +92,7 @@ arch_status nn_start_file_open(const char *path, nn_model_file **kept, nn_start_
 
 /* The net, or the planes, must have the file's widths. */
 arch_status nn_start_file_read_weights(const nn_start_file *start, nn_net *net);
-arch_status nn_start_file_read_extras(const nn_start_file *start, const nn_extra_tensors *extras);
+arch_status nn_start_file_read_extras(const nn_start_file *start, const nn_extras *extras);
 
 /* Makes a net of a complete design. The weights come from the start file or, if that is NULL, from
  * the seed. schema may be NULL too. */

@@ -83,9 +83,9 @@ static arch_status read_vector(const nn_model_file *file, const nn_named_vector 
                                vector->values);
 }
 
-arch_status nn_start_file_read_extras(const nn_start_file *start, const nn_extra_tensors *extras)
+arch_status nn_start_file_read_extras(const nn_start_file *start, const nn_extras *extras)
 {
-    for (size_t i = 0; i < extras->vector_count; i++) {
+    for (size_t i = 0; i < NN_EXTRA_VECTORS; i++) {
         const nn_named_vector *vector = &extras->vectors[i];
         if (!vector->count)
             continue;

@@ -3,28 +3,22 @@
 
 #define HISTORY NN_CHECKPOINT_PREFIX "history"
 
-enum { ERRORS, VALIDATION_ERRORS, CLASS_WEIGHTS, VECTORS };
-
-/* A checkpoint's own tensors. It comes from arch_alloc, so that the end of a run frees it. */
-typedef struct {
-    char *json;
-    nn_named_vector vectors[VECTORS];
-    size_t plane_count;
-    nn_named_plane planes[];
-} contents;
+enum { ERRORS, VALIDATION_ERRORS, CLASS_WEIGHTS }; /* the extra vectors */
 
 static void free_json(void *self)
 {
-    free(((contents *)self)->json);
+    free(((nn_extras *)self)->json);
 }
 
-static contents *list_contents(const nn_training *t)
+/* The layout's state planes come first, and the method's own follow. The result is from arch_alloc,
+ * so that the end of a run frees it. */
+static nn_extras *list_extras(const nn_training *t)
 {
     nn_method *method = t->stepper.method;
-    size_t states = t->stepper.plan.states, count = 0;
-    while (nn_method_state(method, states, count, &(nn_plane){0}))
+    size_t states = t->stepper.plan.states, count = states;
+    while (method->ops->own_state && method->ops->own_state(method, count - states, &(nn_plane){0}))
         count++;
-    contents *self = nn_alloc_everywhere(1, sizeof *self + count * sizeof *self->planes);
+    nn_extras *self = nn_alloc_everywhere(1, sizeof *self + count * sizeof *self->planes);
     if (!self)
         return NULL;
     arch_on_free(self, free_json);
@@ -32,7 +26,10 @@ static contents *list_contents(const nn_training *t)
     for (size_t k = 0; k < count; k++) {
         nn_named_plane *state = &self->planes[k];
         snprintf(state->prefix, sizeof state->prefix, NN_CHECKPOINT_PREFIX "state%zu.", k);
-        nn_method_state(method, states, k, &state->plane);
+        if (k < states)
+            state->plane = nn_layout_plane(method->layout, NN_PLANE_STATE + (int)k);
+        else
+            method->ops->own_state(method, k - states, &state->plane);
     }
 
     struct nn_history *history = t->net->history;
@@ -45,11 +42,6 @@ static contents *list_contents(const nn_training *t)
         (nn_named_vector){NN_CHECKPOINT_PREFIX "class_weights", t->class_weights,
                           t->class_weights ? nn_design_outputs(&t->net->design) : 0};
     return self;
-}
-
-static nn_extra_tensors tensors_of(const contents *self)
-{
-    return (nn_extra_tensors){self->vectors, VECTORS, self->planes, self->plane_count};
 }
 
 /* This node's share of a sum over the rows, each hashed with its number. */
@@ -88,13 +80,12 @@ arch_status nn_checkpoint_write(nn_training *training, const char *path)
     state->rate = method->rate;
     memcpy(state->memory, method->memory, sizeof state->memory);
 
-    contents *self = list_contents(training);
+    nn_extras *self = list_extras(training);
     if (!self)
         return ARCH_ENOMEM;
-    nn_extra_tensors tensors = tensors_of(self);
     arch_status status = NN_ON_ROOT(nn_snapshot_to_json(state, &self->json));
     if (status == ARCH_OK)
-        status = nn_net_write(training->net, path, self->json, &tensors);
+        status = nn_net_write(training->net, path, self);
     arch_free(self);
     return status;
 }
@@ -175,10 +166,9 @@ static arch_status match_design(const nn_design *kept, const nn_design *design, 
     return ARCH_OK;
 }
 
-static arch_status read_tensors(nn_training *t, const contents *self)
+static arch_status read_tensors(nn_training *t, const nn_extras *self)
 {
-    nn_extra_tensors tensors = tensors_of(self);
-    ARCH_TRY(nn_start_file_read_extras(t->resumed, &tensors));
+    ARCH_TRY(nn_start_file_read_extras(t->resumed, self));
     const double *given = t->options->class_weights;
     for (size_t c = 0; given && c < self->vectors[CLASS_WEIGHTS].count; c++)
         if (given[c] != t->class_weights[c])
@@ -200,7 +190,7 @@ arch_status nn_checkpoint_restore(nn_training *training)
     stepper->method->rate = state->rate;
     memcpy(stepper->method->memory, state->memory, sizeof state->memory);
 
-    contents *self = list_contents(training);
+    nn_extras *self = list_extras(training);
     arch_status status = self ? read_tensors(training, self) : ARCH_ENOMEM;
     arch_free(self);
     return status;

@@ -27,6 +27,13 @@ static int best_plane(const nn_training *t)
     return NN_PLANE_STATE + (int)t->stepper.method->ops->states;
 }
 
+/* Makes the layout's weights current. */
+static void publish_weights(nn_method *method)
+{
+    if (method->ops->publish)
+        method->ops->publish(method);
+}
+
 /* ---- Divergence ---- */
 
 static arch_status diverged(const nn_training *t, size_t epoch, double error)
@@ -53,7 +60,7 @@ static arch_status check_last_step(nn_training *t)
     const nn_stepper *stepper = &t->stepper;
     nn_layout *layout = stepper->layout;
     size_t epoch = stepper->position.epoch + (stepper->position.rows > 0);
-    nn_method_publish(stepper->method);
+    publish_weights(stepper->method);
     if (stepper->method->ops->guarded)
         return ARCH_OK;
     if (!isfinite(nn_weights_sum(layout, false)))
@@ -138,7 +145,7 @@ static arch_status end_epoch(loop *self, double error)
     if (!may_recover && has_run_away(t, error))
         return diverged(t, epoch, error);
     if (t->split.validation.count || t->options->keep_on_learning)
-        nn_method_publish(t->stepper.method);
+        publish_weights(t->stepper.method);
     if (t->split.validation.count)
         ARCH_TRY(validate(t, epoch));
 

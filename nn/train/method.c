@@ -23,44 +23,6 @@ const char *nn_method_name(const nn_train_options *settings)
                             : nn_optimizer_names[settings->optimizer];
 }
 
-arch_status nn_method_create(const nn_train_options *settings, uint64_t seed, nn_layout *layout,
-                             const nn_patterns *patterns, nn_method **out)
-{
-    const nn_method_ops *ops = nn_method_class(settings);
-    nn_method *method = *out = nn_alloc_everywhere(1, ops->size ? ops->size : sizeof *method);
-    if (!method)
-        return ARCH_ENOMEM;
-    *method = (nn_method){.ops = ops,
-                          .layout = layout,
-                          .settings = settings,
-                          .seed = seed,
-                          .rate = settings->rate,
-                          .momentum = settings->momentum,
-                          .decay = settings->weight_decay};
-    return ops->start ? ops->start(method, patterns) : ARCH_OK;
-}
-
-void nn_method_destroy(nn_method *method)
-{
-    if (method && method->ops->release)
-        method->ops->release(method);
-    arch_free(method);
-}
-
-void nn_method_publish(nn_method *method)
-{
-    if (method->ops->publish)
-        method->ops->publish(method);
-}
-
-bool nn_method_state(nn_method *method, size_t layout_states, size_t k, nn_plane *plane)
-{
-    if (k >= layout_states)
-        return method->ops->own_state && method->ops->own_state(method, k - layout_states, plane);
-    *plane = nn_layout_plane(method->layout, NN_PLANE_STATE + (int)k);
-    return true;
-}
-
 static void *plane_of(const nn_slice *slice, int plane)
 {
     return plane == NN_PLANE_WEIGHTS ? slice->weights : slice->state[plane - NN_PLANE_STATE];

@@ -67,19 +67,6 @@ extern const nn_method_ops nn_vogl_ops, nn_sgd_ops, nn_adam_ops, nn_rprop_ops, n
 /* The class of the scheme that settings name, or else of their optimizer; NULL if there is none. */
 const nn_method_ops *nn_method_class(const nn_train_options *settings);
 
-/* Makes the method of settings, which must outlive it, for a layout that is prepared. Fails on
- * every node. Destroy must follow, even after a failure; it accepts NULL. */
-arch_status nn_method_create(const nn_train_options *settings, uint64_t seed, nn_layout *layout,
-                             const nn_patterns *patterns, nn_method **out);
-void nn_method_destroy(nn_method *method);
-
-/* Makes the layout's weights current. */
-void nn_method_publish(nn_method *method);
-
-/* Gives plane k of the state, or false past the last. The first are the layout's, of which there
- * are so many, and the method's own follow. */
-bool nn_method_state(nn_method *method, size_t layout_states, size_t k, nn_plane *plane);
-
 /* Copies one plane of the layout over another. */
 void nn_plane_copy(nn_layout *layout, int to, int from);
 

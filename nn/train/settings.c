@@ -37,10 +37,9 @@ static arch_status check_method(const nn_train_options *s)
 
 /* Settles how long training lasts and what keeps it from overfitting. A caller who names an
  * optimizer or a scheme gets no decay or split unasked. */
-static void choose_guards(const nn_train_options *o, const nn_dataset *data, nn_train_options *s)
+static void choose_guards(const nn_train_options *o, size_t patterns, bool numbers,
+                          nn_train_options *s)
 {
-    size_t patterns = nn_dataset_rows(data);
-    bool numbers = nn_schema_task(nn_dataset_schema(data)) == NN_TASK_REGRESS;
     bool named = o->optimizer || o->scheme;
     bool adds_split = !named && o->validation == 0 && numbers && patterns >= MIN_SPLIT_PATTERNS &&
                       patterns <= MAX_SPLIT_PATTERNS;
@@ -77,8 +76,8 @@ static arch_status complete_optimizer(const nn_train_options *o, nn_train_option
     return ARCH_OK;
 }
 
-static arch_status choose_steps(const nn_train_options *o, size_t patterns,
-                                nn_train_options *settings)
+arch_status nn_settings_choose(const nn_train_options *o, size_t patterns, nn_task task,
+                               nn_train_options *settings)
 {
     *settings = (nn_train_options){
         .optimizer = o->optimizer,
@@ -93,22 +92,8 @@ static arch_status choose_steps(const nn_train_options *o, size_t patterns,
         .pipelining = o->pipelining,
         .shuffle = o->shuffle,
     };
-    return o->scheme ? nn_scheme_complete(settings, patterns) : complete_optimizer(o, settings);
-}
-
-arch_status nn_settings_choose(const nn_train_options *options, const nn_dataset *data,
-                               nn_train_options *settings)
-{
-    ARCH_TRY(choose_steps(options, nn_dataset_rows(data), settings));
-    choose_guards(options, data, settings);
-    return nn_settings_check(settings, nn_dataset_rows(data));
-}
-
-arch_status nn_settings_choose_steps(const nn_train_options *options, size_t patterns,
-                                     nn_train_options *settings)
-{
-    ARCH_TRY(choose_steps(options, patterns, settings));
-    settings->epochs = 1;
+    ARCH_TRY(o->scheme ? nn_scheme_complete(settings, patterns) : complete_optimizer(o, settings));
+    choose_guards(o, patterns, task == NN_TASK_REGRESS, settings);
     return nn_settings_check(settings, patterns);
 }
 

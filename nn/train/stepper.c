@@ -24,6 +24,24 @@ nn_demand nn_settings_demand(const nn_train_options *settings, size_t patterns)
     return demand;
 }
 
+static arch_status start_method(nn_stepper *stepper, const nn_train_options *settings,
+                                uint64_t seed)
+{
+    const nn_method_ops *ops = nn_method_class(settings);
+    nn_method *method = stepper->method =
+        nn_alloc_everywhere(1, ops->size ? ops->size : sizeof *method);
+    if (!method)
+        return ARCH_ENOMEM;
+    *method = (nn_method){.ops = ops,
+                          .layout = stepper->layout,
+                          .settings = settings,
+                          .seed = seed,
+                          .rate = settings->rate,
+                          .momentum = settings->momentum,
+                          .decay = settings->weight_decay};
+    return ops->start ? ops->start(method, &stepper->plan.patterns) : ARCH_OK;
+}
+
 arch_status nn_stepper_init(nn_stepper *stepper, nn_layout *layout, const nn_patterns *patterns,
                             const nn_train_options *settings, uint64_t seed)
 {
@@ -45,14 +63,16 @@ arch_status nn_stepper_init(nn_stepper *stepper, nn_layout *layout, const nn_pat
         if (!stepper->rows)
             return ARCH_ENOMEM;
     }
-    return nn_method_create(settings, seed, layout, patterns, &stepper->method);
+    return start_method(stepper, settings, seed);
 }
 
 void nn_stepper_release(nn_stepper *stepper)
 {
     if (stepper->layout)
         stepper->layout->ops->finish(stepper->layout);
-    nn_method_destroy(stepper->method);
+    if (stepper->method && stepper->method->ops->release)
+        stepper->method->ops->release(stepper->method);
+    arch_free(stepper->method);
     arch_free(stepper->rows);
     *stepper = (nn_stepper){0};
 }

@@ -11,13 +11,9 @@
 /* ---- Settings: a training's options once every default is filled in. There, zero means zero,
  * batch may be NN_BATCH_ALL, and pointers are NULL. All local. ---- */
 
-/* Fills in the defaults for data, and checks the result. */
-arch_status nn_settings_choose(const nn_train_options *options, const nn_dataset *data,
+/* Fills in the defaults for such data, and checks the result. */
+arch_status nn_settings_choose(const nn_train_options *o, size_t patterns, nn_task task,
                                nn_train_options *settings);
-
-/* The same for single steps, which have no epochs to count and nothing to overfit. */
-arch_status nn_settings_choose_steps(const nn_train_options *options, size_t patterns,
-                                     nn_train_options *settings);
 
 /* Fails with ARCH_EINVAL for a value out of range or values that do not go together. */
 arch_status nn_settings_check(const nn_train_options *s, size_t patterns);
@@ -155,7 +151,7 @@ arch_status nn_training_plan(nn_training *training, const nn_dataset *data,
                              const nn_train_options *options, uint64_t seed,
                              const nn_start_file *resumed, const char *model);
 /* Gets net ready for the first step, and starts its history. */
-arch_status nn_training_prepare(nn_training *training, nn_net *net);
+arch_status nn_training_prepare(nn_training *t, nn_net *net);
 arch_status nn_training_run(nn_training *training);
 void nn_training_release(nn_training *training);
 

@@ -29,8 +29,10 @@ arch_status nn_training_plan(nn_training *training, const nn_dataset *data,
                   .patterns = nn_dataset_rows(data),
                   .nodes = options->scheme ? (size_t)arch_node_count(arch_self()) : 0},
     };
+    nn_snapshot *state = &training->state;
+    nn_task task = nn_schema_task(nn_dataset_schema(data));
     ARCH_TRY(resumed ? nn_checkpoint_read_state(training)
-                     : nn_settings_choose(options, data, &training->state.settings));
+                     : nn_settings_choose(options, state->patterns, task, &state->settings));
     ARCH_TRY(nn_class_weights_check(training));
     nn_snapshot_require_same(&training->state);
     return nn_keeper_init(&training->keeper, options, model);
@@ -77,9 +79,8 @@ static arch_status start_history(nn_training *t)
     return ARCH_OK;
 }
 
-arch_status nn_training_prepare(nn_training *training, nn_net *net)
+arch_status nn_training_prepare(nn_training *t, nn_net *net)
 {
-    nn_training *t = training;
     const nn_train_options *settings = &t->state.settings;
     t->net = net;
     ARCH_TRY(arch_agree(nn_world(),

@@ -168,8 +168,8 @@ TEST_ALONE_OVER(transposing_moves_every_element_and_no_other, kernel_table_count
     }
 }
 
-static void check_sift(const spread_kernels *kernels, shape size, bool accumulate,
-                       size_t dense_from, test_random *random)
+static void check_skipping(const spread_kernels *kernels, shape size, bool accumulate,
+                           size_t dense_from, test_random *random)
 {
     size_t panel = kernels->panel, width = (size.n + panel - 1) / panel * panel;
     kernel_array a = kernel_array_random(kernels, size.k * size.m, -1, 1, random);
@@ -188,7 +188,7 @@ static void check_sift(const spread_kernels *kernels, shape size, bool accumulat
                           {b.data, width, panel},
                           {c.data, panel, size.m * panel},
                           .accumulate = accumulate};
-    kernels->sift(&job);
+    kernels->product_skipping_zeros(&job);
     for (size_t i = 0; i < size.m; i++) {
         for (size_t j = 0; j < width; j++) {
             size_t at = place(kernels, job.c, i, j);
@@ -202,7 +202,7 @@ static void check_sift(const spread_kernels *kernels, shape size, bool accumulat
     /* Column 1 is zero, so only a product that really skips can pass over a NaN. */
     if (dense_from >= size.k && size.m >= 4 * panel && size.k >= 20) {
         kernel_set(&a, 0, NAN);
-        kernels->sift(&job);
+        kernels->product_skipping_zeros(&job);
         ck_assert(!isnan(kernel_get(&c, 1)));
     }
     kernel_array *all[] = {&a, &b, &old, &c};
@@ -210,7 +210,7 @@ static void check_sift(const spread_kernels *kernels, shape size, bool accumulat
         kernel_array_free(all[i]);
 }
 
-TEST_ALONE_OVER(sifting_matches_plain_loops_at_any_density, kernel_table_count())
+TEST_ALONE_OVER(skipping_zeros_matches_plain_loops_at_any_density, kernel_table_count())
 {
     const spread_kernels *kernels = kernel_table(_i);
     size_t stretch = 4 * kernels->panel;
@@ -218,10 +218,10 @@ TEST_ALONE_OVER(sifting_matches_plain_loops_at_any_density, kernel_table_count()
                             {2 * stretch - 3, 33, 70}, {stretch, 515, 21}, {stretch + 9, 2, 131}};
     test_random random = {5};
     for (size_t s = 0; s < COUNT_OF(shapes); s++) {
-        check_sift(kernels, shapes[s], s % 2, shapes[s].k, &random);
+        check_skipping(kernels, shapes[s], s % 2, shapes[s].k, &random);
         if (shapes[s].k > 64) {
-            check_sift(kernels, shapes[s], s % 2 == 0, shapes[s].k / 2, &random);
-            check_sift(kernels, shapes[s], s % 2, 0, &random);
+            check_skipping(kernels, shapes[s], s % 2 == 0, shapes[s].k / 2, &random);
+            check_skipping(kernels, shapes[s], s % 2, 0, &random);
         }
     }
 }

@@ -27,7 +27,7 @@ static void start_stepper(nn_stepper *stepper, learner l, const nn_bench_options
     nn_train_options asked = {options->optimizer ? options->optimizer : NN_SGD,
                               .batch = options->batch};
     nn_patterns patterns = nn_patterns_of(l.data);
-    EXPECT_OK(nn_settings_choose_steps(&asked, options->patterns, settings));
+    EXPECT_OK(nn_settings_choose(&asked, options->patterns, NN_TASK_REGRESS, settings));
     EXPECT_OK(nn_stepper_init(stepper, l.net->layout, &patterns, settings, 0));
 }
 

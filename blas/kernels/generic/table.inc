@@ -18,7 +18,7 @@
 #include "blas/kernels/generic/substitute.inc"
 #include "blas/kernels/generic/pivot.inc"
 #include "blas/kernels/generic/online.inc"
-#include "blas/kernels/generic/sift.inc"
+#include "blas/kernels/generic/skipping_zeros.inc"
 #include "blas/kernels/generic/sparse.inc"
 /* clang-format on */
 
@@ -52,5 +52,5 @@ const spread_kernels KERNEL_TABLE = {
     .compress = compress,
     .gather = gather,
     .scatter = scatter,
-    .sift = sift,
+    .product_skipping_zeros = product_skipping_zeros,
 };

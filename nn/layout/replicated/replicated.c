@@ -1,8 +1,6 @@
 /* The replicated layout's methods: the parts of a step that all strategies have in common. */
 #include "nn/layout/replicated/replicated_impl.h"
 
-_Static_assert(offsetof(nn_replicated, base) == 0, "base comes first");
-
 /* What turns a sum of losses over so many rows into E. */
 static double scale_of(const nn_replicated *self, size_t rows)
 {
@@ -154,7 +152,6 @@ static void replicated_destroy(nn_layout *layout)
 }
 
 static const nn_layout_ops replicated_ops = {
-    .kind = NN_LAYOUT_REPLICATED,
     .prepare = nn_replicated_prepare,
     .gradient = replicated_gradient,
     .update = replicated_update,

@@ -189,7 +189,6 @@ static void modelled_destroy(nn_layout *layout)
 }
 
 static const nn_layout_ops modelled_ops = {
-    .kind = NN_LAYOUT_SPREAD,
     .prepare = modelled_prepare,
     .gradient = modelled_gradient,
     .update = modelled_update,

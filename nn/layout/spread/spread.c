@@ -9,7 +9,6 @@ typedef struct {
     nn_spread_plane gradient;
     nn_spread_pass training;
 } spread_layout;
-_Static_assert(offsetof(spread_layout, base) == 0, "base comes first");
 
 /* The forward pass alone takes as many rows at a time as give this many activations. */
 enum { FORWARD_ELEMENTS = 1 << 22, MIN_FORWARD_ROWS = 256 };
@@ -205,7 +204,6 @@ static void layout_destroy(nn_layout *layout)
 }
 
 static const nn_layout_ops spread_ops = {
-    .kind = NN_LAYOUT_SPREAD,
     .prepare = layout_prepare,
     .gradient = layout_gradient,
     .update = layout_update,

@@ -63,10 +63,7 @@ void cli_progress(const char *format, ...) ARCH_PRINTF(1);
 void cli_progress_end(void);
 
 /* Seconds as "0.25 s", "3 min 20 s" or "2 h 5 min". */
-typedef struct {
-    char text[32];
-} cli_duration;
-cli_duration cli_duration_of(double seconds);
+cli_phrase cli_duration_of(double seconds);
 
 /* ---- Remedies ---- */
 

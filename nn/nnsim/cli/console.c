@@ -168,17 +168,16 @@ void cli_progress_end(void)
     progress.started = false;
 }
 
-cli_duration cli_duration_of(double seconds)
+cli_phrase cli_duration_of(double seconds)
 {
-    cli_duration duration;
+    cli_phrase duration = {""};
     double whole = round(seconds);
     if (whole < 60)
-        snprintf(duration.text, sizeof duration.text, "%.*f s", seconds < 10 ? 2 : 0, seconds);
+        cli_phrase_add(&duration, "%.*f s", seconds < 10 ? 2 : 0, seconds);
     else if (whole < 3600)
-        snprintf(duration.text, sizeof duration.text, "%.0f min %.0f s", floor(whole / 60),
-                 fmod(whole, 60));
+        cli_phrase_add(&duration, "%.0f min %.0f s", floor(whole / 60), fmod(whole, 60));
     else
-        snprintf(duration.text, sizeof duration.text, "%.6g h %.0f min", floor(whole / 3600),
-                 floor(fmod(whole, 3600) / 60));
+        cli_phrase_add(&duration, "%.6g h %.0f min", floor(whole / 3600),
+                       floor(fmod(whole, 3600) / 60));
     return duration;
 }

@@ -2,20 +2,12 @@
  * running, so a rank that fails can tell the others. */
 #include "nn/nnsim/cli/cli_impl.h"
 
-typedef struct {
-    char text[256];
-} setting;
-
 /* A text is most often a file's name, which only the first rank uses. */
-static setting setting_of(const cli_flag *flag)
+static const char *setting_of(const cli_flag *flag)
 {
-    setting s = {""};
-    const char *typed = cli_typed(flag->name);
-    snprintf(s.text, sizeof s.text, "%s",
-             !typed                                  ? "not given"
-             : flag->on || flag->text || flag->texts ? "given"
-                                                     : typed);
-    return s;
+    if (!cli_given(flag->name))
+        return "not given";
+    return flag->on || flag->text || flag->texts ? "given" : cli_typed(flag->name);
 }
 
 /* Ranks that were given different flags would each do their share of a different job. */
@@ -23,7 +15,9 @@ static arch_status compare_flags(arch_node *node, const cli_command *command)
 {
     const cli_flag *flag;
     for (size_t i = 0; (flag = cli_flag_at(command, i)); i++) {
-        setting own = setting_of(flag), first = own;
+        cli_phrase own = {""};
+        cli_phrase_add(&own, "%s", setting_of(flag));
+        cli_phrase first = own;
         arch_broadcast(arch_world(node), &first, sizeof first, 0);
         if (!flag->per_rank && strcmp(own.text, first.text) != 0)
             return ARCH_FAIL(ARCH_EINVAL, "the ranks differ in %s: %s on rank 0, %s on rank %d",

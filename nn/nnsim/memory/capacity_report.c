@@ -101,12 +101,12 @@ static arch_status print_capacities(const cli_study *study, FILE *out)
     snprintf(headings, sizeof headings, "%scapacity%s|fixed|cycle|neither|far|wrong",
              cli_case_design(study->cases)->kind == NN_SDM ? "selected|" : "",
              study->seeds > 1 ? "|mean|deviation" : "");
-    arch_status status = print_cases(study, headings, add_capacity, out);
+    ARCH_TRY(print_cases(study, headings, add_capacity, out));
     fputs(
         "\nThe last five are percentages of the failed recalls at the end: how they ended, those\n"
         "with over 1% of their bits wrong, and their wrong bits.\n",
         out);
-    return status;
+    return ARCH_OK;
 }
 
 static void add_noise(nn_table *table, const cli_study *study, const cli_case *found)

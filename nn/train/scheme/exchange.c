@@ -39,8 +39,7 @@ const nn_exchange_rule nn_standard_rule = {
     .conclude = standard_conclude,
 };
 
-/* ---- Pipelining: the manager applies one round's changes while the workers make the next's ----
- */
+/* ---- Pipelining: the manager applies a round's changes while the workers make the next ---- */
 
 enum { MANAGER = 0 };
 

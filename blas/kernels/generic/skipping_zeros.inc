@@ -6,8 +6,8 @@
 
 enum {
     STRETCH = 4 * PANEL, /* rows of C */
-    SIFT_DEPTH = 64,     /* the bits of a word; so many stretches of A stay in the first cache */
-    SIFT_WIDTH = 512,    /* columns of B */
+    SKIP_DEPTH = 64,     /* the bits of a word; so many stretches of A stay in the first cache */
+    SKIP_WIDTH = 512,    /* columns of B */
 };
 
 static inline real *column_of(spread_panels m, size_t j)
@@ -100,10 +100,10 @@ static inline bool skipping_pays(const spread_product *job, size_t nonzeros)
 }
 
 /* Skips zeros for as long as that pays, and leaves the rest of k to the dense product. */
-static void sift_panels(spread_product rest)
+static void skip_in_panels(spread_product rest)
 {
-    uint64_t marks[SIFT_WIDTH];
-    const size_t depth = even_piece(rest.k, SIFT_DEPTH);
+    uint64_t marks[SKIP_WIDTH];
+    const size_t depth = even_piece(rest.k, SKIP_DEPTH);
     while (rest.k > 0) {
         spread_product part = rest;
         part.k = smaller(depth, rest.k);
@@ -120,17 +120,17 @@ static void sift_panels(spread_product rest)
 }
 
 /* The rows beyond the last whole stretch go to the dense product. */
-static void sift(const spread_product *job)
+static void product_skipping_zeros(const spread_product *job)
 {
     size_t rows = job->k ? job->m / STRETCH * STRETCH : 0;
-    size_t panels = pieces(job->n, PANEL), width = even_piece(panels, SIFT_WIDTH / PANEL);
+    size_t panels = pieces(job->n, PANEL), width = even_piece(panels, SKIP_WIDTH / PANEL);
     for (size_t j = 0; j < panels && rows > 0; j += width) {
         spread_product part = *job;
         part.m = rows;
         part.n = smaller(width, panels - j) * PANEL;
         part.b.data = column_of(job->b, j * PANEL);
         part.c.data = column_of(job->c, j * PANEL);
-        sift_panels(part);
+        skip_in_panels(part);
     }
     spread_product edge = *job;
     edge.m -= rows;
