@@ -50,6 +50,31 @@ static arch_status choose_targets(nn_survey *survey, nn_selection *list)
                : ARCH_OK;
 }
 
+/* What the file declares holds wherever the options have not said otherwise. */
+static arch_status follow_declarations(nn_survey *survey)
+{
+    const nn_reader *reader = survey->reader;
+    if (reader->several_labels && survey->target_count > 1 &&
+        survey->options->task == NN_TASK_CLASSIFY)
+        return NN_FAIL(ARCH_EINVAL, NN_REMEDY(NN_REMEDY_TARGET_OR_TASK),
+                       "a row of %s may have several labels, so they are not classes",
+                       nn_reader_file(reader, 0));
+    for (size_t j = 0; j < reader->columns; j++) {
+        nn_profile *profile = &survey->profiles[j];
+        nn_declared type = nn_reader_declared(reader, j);
+        /* Numerals that a file calls categories still serve a regression, or as several targets. */
+        bool needs_numbers = profile->role == NN_ROLE_TARGET &&
+                             (survey->target_count > 1 || survey->options->task == NN_TASK_REGRESS);
+        if (profile->kind != NN_KIND_UNDECIDED)
+            continue;
+        if (type == NN_DECLARED_NUMBERS)
+            profile->kind = NN_KIND_NUMBERS;
+        else if (type == NN_DECLARED_CATEGORIES && !needs_numbers)
+            profile->kind = NN_KIND_CATEGORIES;
+    }
+    return ARCH_OK;
+}
+
 static arch_status assign(nn_survey *survey, nn_selection *ignored, nn_selection *categorical,
                           nn_selection *targets)
 {
@@ -66,7 +91,7 @@ static arch_status assign(nn_survey *survey, nn_selection *ignored, nn_selection
     ARCH_TRY(choose_targets(survey, targets));
     if (survey->target_count == 1 && options->task == NN_TASK_CLASSIFY)
         survey->profiles[survey->targets[0]].kind = NN_KIND_CATEGORIES;
-    return ARCH_OK;
+    return follow_declarations(survey);
 }
 
 arch_status nn_survey_assign_roles(nn_survey *survey)

@@ -84,6 +84,10 @@ static arch_status check_classes(const nn_survey *survey)
 static arch_status decide_task(nn_survey *survey)
 {
     survey->task = survey->options->task;
+    if (survey->task == NN_TASK_AUTO &&
+        survey->profiles[survey->targets[0]].kind == NN_KIND_NUMBERS &&
+        nn_reader_declared(survey->reader, survey->targets[0]) == NN_DECLARED_NUMBERS)
+        survey->task = NN_TASK_REGRESS;
     bool takes_labels = survey->target_count == 1 && survey->task != NN_TASK_REGRESS;
     for (size_t i = 0; !takes_labels && i < survey->target_count; i++)
         if (survey->profiles[survey->targets[i]].kind == NN_KIND_CATEGORIES)

@@ -44,6 +44,7 @@ struct nn_schema {
     size_t inputs, outputs;
     size_t file_columns;   /* of the training file, ignored ones included */
     bool counts_from_zero; /* its LIBSVM indices did */
+    bool *unseen;          /* NULL, or for each of its columns whether no row had that index */
     nn_notation notation;  /* its marks of missing values; the decimal mark is left open */
 
     size_t input_count, target_count;
@@ -58,6 +59,7 @@ struct nn_schema {
 arch_status nn_schema_allocate(size_t input_count, size_t target_count, nn_schema **schema);
 arch_status nn_schema_set_name(nn_schema *schema, size_t index, const char *name);
 arch_status nn_schema_take_marks(nn_schema *schema, const nn_notation *from);
+arch_status nn_schema_take_unseen(nn_schema *schema, const bool *from);
 arch_status nn_schema_finish(arch_status status, nn_schema **schema);
 
 /* The texts that mean "missing" in any column: the usual ones, the empty text among them, then the

@@ -34,6 +34,17 @@ arch_status nn_schema_take_marks(nn_schema *schema, const nn_notation *from)
     return ARCH_OK;
 }
 
+arch_status nn_schema_take_unseen(nn_schema *schema, const bool *from)
+{
+    if (!from)
+        return ARCH_OK;
+    schema->unseen = malloc(schema->file_columns * sizeof *from);
+    if (!schema->unseen)
+        return NN_OUT_OF_MEMORY();
+    memcpy(schema->unseen, from, schema->file_columns * sizeof *from);
+    return ARCH_OK;
+}
+
 /* Gives the columns from first on their units, and returns how many those are. */
 static size_t lay_out(nn_schema *schema, size_t first, size_t count)
 {
@@ -111,6 +122,7 @@ static arch_status build_copy(const nn_schema *from, nn_schema **copy)
     to->task = from->task;
     to->file_columns = from->file_columns;
     to->counts_from_zero = from->counts_from_zero;
+    ARCH_TRY(nn_schema_take_unseen(to, from->unseen));
     for (size_t i = 0; i < from->input_count + from->target_count; i++) {
         const nn_levels *levels = &from->levels[i];
         to->columns[i] = from->columns[i];
@@ -137,6 +149,7 @@ void nn_schema_destroy(nn_schema *schema)
     for (size_t i = 0; schema->one_hot_labels && i < schema->target_count; i++)
         free(schema->one_hot_labels[i]);
     nn_notation_release(&schema->notation);
+    free(schema->unseen);
     free(schema->columns);
     free(schema->levels);
     free(schema->one_hot_labels);

@@ -51,6 +51,15 @@ static json_t *pack_columns(const nn_schema *schema, size_t first, size_t count)
     return list;
 }
 
+static json_t *pack_unseen(const nn_schema *schema)
+{
+    json_t *list = json_array();
+    for (size_t i = 0; list && i < schema->file_columns; i++)
+        if (schema->unseen[i])
+            list = append(list, json_integer((json_int_t)i + 1));
+    return list;
+}
+
 arch_status nn_schema_to_json(const nn_schema *schema, char **json)
 {
     json_t *root = set(json_object(), "version", json_integer(VERSION));
@@ -64,6 +73,8 @@ arch_status nn_schema_to_json(const nn_schema *schema, char **json)
             set(root, "missing", pack_texts(schema->notation.marks, schema->notation.mark_count));
     if (schema->counts_from_zero)
         root = set(root, "indices_from_zero", json_true());
+    if (schema->unseen)
+        root = set(root, "unseen_columns", pack_unseen(schema));
 
     *json = nn_json_dump(root, JSON_COMPACT);
     json_decref(root);
@@ -141,6 +152,22 @@ static arch_status unpack_marks(const json_t *marks, nn_schema *schema)
     return ARCH_OK;
 }
 
+static arch_status unpack_unseen(const json_t *list, nn_schema *schema)
+{
+    if (json_array_size(list) == 0)
+        return ARCH_OK;
+    schema->unseen = calloc(schema->file_columns, sizeof *schema->unseen);
+    if (!schema->unseen)
+        return NN_OUT_OF_MEMORY();
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        size_t position = (size_t)json_integer_value(json_array_get(list, i)) - 1;
+        if (position >= schema->file_columns)
+            return fail_damaged("a bad list of unseen columns");
+        schema->unseen[position] = true;
+    }
+    return ARCH_OK;
+}
+
 static arch_status unpack(const json_t *root, nn_schema **schema)
 {
     json_int_t version = json_integer_value(json_object_get(root, "version"));
@@ -163,6 +190,7 @@ static arch_status unpack(const json_t *root, nn_schema **schema)
     (*schema)->task = strcmp(task, "classify") == 0 ? NN_TASK_CLASSIFY : NN_TASK_REGRESS;
     (*schema)->file_columns = (size_t)columns;
     (*schema)->counts_from_zero = json_is_true(json_object_get(root, "indices_from_zero"));
+    ARCH_TRY(unpack_unseen(json_object_get(root, "unseen_columns"), *schema));
     ARCH_TRY(unpack_marks(json_object_get(root, "missing"), *schema));
     bool *taken = calloc((size_t)columns, sizeof *taken);
     arch_status status =

@@ -187,11 +187,16 @@ arch_status nn_reader_open_for(const nn_schema *schema, const char *path, const 
     nn_expectation expected = {.names = names,
                                .columns = schema->file_columns,
                                .inputs = schema->input_count,
+                               .targets = schema->target_count,
+                               .only_targets_named = true,
                                .counts_from_zero = schema->counts_from_zero,
+                               .unseen = schema->unseen,
                                .header = NN_HEADER_NO};
-    for (size_t i = 0; i < columns; i++)
+    for (size_t i = 0; i < columns; i++) {
         if (schema->columns[i].name)
             names[expected.name_count++] = schema->columns[i].name;
+        expected.only_targets_named &= !schema->columns[i].name == (i < schema->input_count);
+    }
     const char **marks = names + columns;
     for (size_t i = 0; i < given + schema->notation.mark_count; i++)
         marks[i] = i < given ? options->missing[i] : schema->notation.marks[i - given];

@@ -62,6 +62,7 @@ static arch_status build_schema(const nn_survey *survey, nn_schema **out)
     schema->task = survey->task;
     schema->file_columns = survey->reader->columns;
     schema->counts_from_zero = survey->reader->counts_from_zero;
+    ARCH_TRY(nn_schema_take_unseen(schema, survey->reader->unseen));
     for (size_t j = 0, index = 0; index < inputs; j++)
         if (survey->profiles[j].role == NN_ROLE_INPUT)
             ARCH_TRY(fill_column(survey, j, schema, index++));

@@ -202,16 +202,22 @@ size_t nn_fields_filled(const nn_fields *fields);
 typedef struct {
     const char *const *names; /* of its columns, as far as they have any */
     size_t name_count;
-    size_t columns, inputs; /* of the training file: all columns, and those used as inputs */
-    bool counts_from_zero;  /* its LIBSVM indices did */
-    nn_header header;       /* what to assume if nothing tells */
-    char decimal;           /* likewise */
+    size_t columns, inputs;  /* of the training file: all columns, and those used as inputs */
+    size_t targets;          /* and those used as targets */
+    bool only_targets_named; /* so that the names are theirs, in order */
+    bool counts_from_zero;   /* its LIBSVM indices did */
+    const bool *unseen;      /* NULL, or for each of its columns whether no row had that index */
+    nn_header header;        /* what to assume if nothing tells */
+    char decimal;            /* likewise */
 } nn_expectation;
 
 /* Where a field is, for messages: "a.csv, line 7, column 2 (age)". */
 typedef struct {
     char text[400];
 } nn_place;
+
+/* What a format says that a column holds. Where it says nothing, the values decide. */
+typedef enum { NN_DECLARED_NOTHING, NN_DECLARED_NUMBERS, NN_DECLARED_CATEGORIES } nn_declared;
 
 enum { NN_HEAD_SIZE = 16 };
 
@@ -241,12 +247,15 @@ struct nn_reader {
     nn_lines lines;    /* for a text format */
 
     size_t columns;
-    size_t known_rows; /* 0 if only reading them all tells */
-    size_t most_rows;  /* that fit in memory; 0 if they need not */
-    size_t targets;    /* the last so many columns are targets, by the format's own account */
-    char **names;      /* NULL, or one for each column, which may be NULL */
-    bool is_image;     /* rows have several dimensions, so none of their elements is a target */
+    size_t known_rows;     /* 0 if only reading them all tells */
+    size_t most_rows;      /* that fit in memory; 0 if they need not */
+    size_t targets;        /* the last so many columns are targets, by the format's own account */
+    char **names;          /* NULL, or one for each column, which may be NULL */
+    bool is_image;         /* rows have several dimensions, so none of their elements is a target */
+    nn_declared *declared; /* NULL, or one for each column */
+    bool several_labels;   /* each target stands for a label, of which a row may have any number */
     bool counts_from_zero;
+    bool *unseen; /* as in nn_expectation */
     nn_notation notation;
 
     nn_record record;
@@ -296,6 +305,8 @@ arch_status nn_reader_count_truths(nn_reader *reader, const size_t *columns, siz
 /* Promises that there will be no restart, so that a pipe need not be copied. */
 void nn_reader_read_once(nn_reader *reader);
 
+nn_declared nn_reader_declared(const nn_reader *reader, size_t column);
+
 /* That of its first file. */
 const nn_notation *nn_reader_notation(const nn_reader *reader);
 
@@ -317,5 +328,6 @@ arch_status nn_reader_allocate(const nn_reader_ops *ops, nn_reader **reader);
 arch_status nn_reader_close_on_failure(arch_status status, nn_reader **reader);
 arch_status nn_reader_shape(nn_reader *reader, size_t columns);
 arch_status nn_reader_set_name(nn_reader *reader, size_t column, const char *name);
+arch_status nn_reader_declare(nn_reader *reader, size_t column, nn_declared type);
 
 #endif

@@ -36,6 +36,16 @@ arch_status nn_reader_set_name(nn_reader *reader, size_t column, const char *nam
     return reader->names && reader->names[column] ? ARCH_OK : NN_OUT_OF_MEMORY();
 }
 
+arch_status nn_reader_declare(nn_reader *reader, size_t column, nn_declared type)
+{
+    if (!reader->declared)
+        reader->declared = calloc(reader->columns, sizeof *reader->declared);
+    if (!reader->declared)
+        return NN_OUT_OF_MEMORY();
+    reader->declared[column] = type;
+    return ARCH_OK;
+}
+
 void nn_reader_close(nn_reader *reader)
 {
     if (!reader)
@@ -45,6 +55,8 @@ void nn_reader_close(nn_reader *reader)
     for (size_t i = 0; reader->names && i < reader->columns; i++)
         free(reader->names[i]);
     free(reader->names);
+    free(reader->declared);
+    free(reader->unseen);
     nn_notation_release(&reader->notation);
     free(reader->truths);
     free(reader->numbers);
@@ -163,6 +175,12 @@ void nn_reader_add_remarks(const nn_reader *reader, nn_remarks *remarks)
     find_parts(reader, parts);
     for (int i = 0; i < 2 && parts[i]; i++)
         nn_remarks_append(remarks, &parts[i]->remarks);
+}
+
+nn_declared nn_reader_declared(const nn_reader *reader, size_t column)
+{
+    reader = origin(reader, &column);
+    return reader->declared ? reader->declared[column] : NN_DECLARED_NOTHING;
 }
 
 const nn_notation *nn_reader_notation(const nn_reader *reader)
