@@ -8,6 +8,8 @@ static const char *const c_wordings[NN_REMEDY_KINDS] = {
     [NN_REMEDY_FORMAT_TABLE] = "if it is a plain table, set .format = \"table\"",
     [NN_REMEDY_HEADER] = "set .header = NN_HEADER_YES or NN_HEADER_NO",
     [NN_REMEDY_SKIP] = "if it is a title, set .skip = #",
+    [NN_REMEDY_ENCODING] =
+        "if it is text in another encoding, set .encoding, as to \"windows-1252\"",
     [NN_REMEDY_SEPARATOR] = "see .separator",
     [NN_REMEDY_DECIMAL] = "set .decimal = ',' or '.'",
     [NN_REMEDY_MISSING] = "if it marks a missing value, list it in .missing",

@@ -16,6 +16,7 @@ typedef enum {
     NN_REMEDY_FORMAT_TABLE, /* name the format as "table" */
     NN_REMEDY_HEADER,
     NN_REMEDY_SKIP, /* the value is the number of lines */
+    NN_REMEDY_ENCODING,
     NN_REMEDY_SEPARATOR,
     NN_REMEDY_DECIMAL,
     NN_REMEDY_MISSING,

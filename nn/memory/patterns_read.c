@@ -125,7 +125,8 @@ static arch_status recognise_text(nn_lines *lines, format *found)
     return nn_lines_rewind(lines);
 }
 
-static arch_status recognise(nn_source *source, size_t skip, nn_lines *lines, format *found)
+static arch_status recognise(nn_source *source, const nn_reader_options *options, nn_lines *lines,
+                             format *found)
 {
     char head[NN_HEAD_SIZE + 1] = "";
     size_t size;
@@ -139,7 +140,7 @@ static arch_status recognise(nn_source *source, size_t skip, nn_lines *lines, fo
     *found = netpbm == '4' ? RAW_PBM : ARRAY;
     bool binary = netpbm == '4' || nn_format_by_magic((unsigned char *)head, size);
     /* The readers of data files know best what to say of other files that are not text. */
-    if (!binary && nn_lines_init(lines, source, skip) == ARCH_OK)
+    if (!binary && nn_lines_init(lines, source, options) == ARCH_OK)
         ARCH_TRY(recognise_text(lines, found));
     if (*found != STRINGS && *found != PLAIN_PBM)
         nn_source_rewind(source);
@@ -152,7 +153,7 @@ static arch_status read_source(nn_source **source, nn_lines *lines, nn_reader_op
 {
     format found = ARRAY;
     if (!options.format || strcmp(options.format, "auto") == 0)
-        ARCH_TRY(recognise(*source, options.skip, lines, &found));
+        ARCH_TRY(recognise(*source, &options, lines, &found));
     if (found == STRINGS)
         return nn_strings_read(lines, patterns);
     if (found == PLAIN_PBM || found == RAW_PBM)

@@ -152,7 +152,7 @@ static char *take_field(nn_fields *fields, size_t index, char *at, const char *e
     char *stop = unquote(fields, at, end, &size), *text = *scratch;
     if (!stop)
         return NULL;
-    *scratch = nn_unicode_tidy(at, size, text, &fields->legacy) + 1;
+    *scratch = nn_unicode_tidy(at, size, text, &(bool){false}) + 1;
     fields->texts[index] = text;
     bool doubtful = false;
     set_field(fields, index, nn_cell_read(fields->notation, text, &doubtful));

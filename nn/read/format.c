@@ -26,7 +26,6 @@ const char *const nn_reader_formats[] = {"auto", FORMATS(SPELL) NULL};
 static const struct {
     const char *magic, *description;
 } foreign_formats[] = {
-    {"PK\3\4", "a ZIP archive, such as .xlsx or .npz; unpack it, or save it as CSV or .npy"},
     {"\xD0\xCF\x11\xE0", "an Office document; save it as CSV"},
     {"\x80\2", "a Python pickle, which could run code; save it as CSV or .npy"},
     {"\x80\3", "a Python pickle, which could run code; save it as CSV or .npy"},
@@ -34,10 +33,6 @@ static const struct {
     {"\x80\5", "a Python pickle, which could run code; save it as CSV or .npy"},
     {"PAR1\x15", "a Parquet file; save it as CSV or .npy"},
     {"\x89HDF", "an HDF5 file; save it as CSV or .npy"},
-    {"BZh9", "packed with bzip2; unpack it, or pack it with gzip"},
-    {"\xFD\x37zXZ", "packed with xz; unpack it, or pack it with gzip"},
-    {"\x28\xB5\x2F\xFD", "packed with zstd; unpack it, or pack it with gzip"},
-    {"\x1F\x8B", "packed with gzip twice; unpack it once"},
     {"{\"", "JSON; save it as CSV"},
     {"[{", "JSON; save it as CSV"},
     {"<!DOCTYPE", "a web page, as a failed download leaves"},
@@ -69,6 +64,9 @@ const nn_reader_ops *nn_format_by_magic(const unsigned char *head, size_t size)
 
 static arch_status refuse_foreign(const char *file, const unsigned char *head, size_t size)
 {
+    if (nn_container_name(head, size))
+        return ARCH_FAIL(ARCH_EFORMAT, "%s is packed twice, with %s inside; unpack it once", file,
+                         nn_container_name(head, size));
     /* Safetensors starts with the length of its JSON, in 64 bits. */
     if (size >= 10 && memcmp(head + 4, "\0\0\0\0{\"", 6) == 0)
         return ARCH_FAIL(ARCH_EFORMAT, "%s is a safetensors file, such as a model, and not data",
@@ -115,7 +113,7 @@ arch_status nn_format_find(nn_source *source, const nn_reader_options *options, 
                    ? ARCH_OK
                    : ARCH_FAIL(ARCH_EFORMAT, "%s is not in the format %s", file, options->format);
 
-    ARCH_TRY(nn_lines_init(lines, source, options->skip));
+    ARCH_TRY(nn_lines_init(lines, source, options));
     if (!*ops && (options->header || options->separator))
         *ops = &nn_table_reader;
     return *ops ? ARCH_OK : find_by_lines(lines, ops);

@@ -23,10 +23,10 @@ static arch_status prepare(nn_reader *reader, const nn_reader_options *options,
     static const nn_expectation nothing;
     ARCH_TRY(nn_notation_add_marks(&reader->notation, options->missing));
     ARCH_TRY(reader->ops->open(reader, options, expected ? expected : &nothing));
-    if (reader->lines.encoding)
-        nn_buffer_add(&reader->about, ", %s", reader->lines.encoding);
-    if (nn_source_is_gzip(reader->source))
-        nn_buffer_add(&reader->about, ", gzip");
+    if (reader->lines.source && !reader->lines.decoder.is_utf8)
+        nn_buffer_add(&reader->about, ", %s", reader->lines.decoder.name.text);
+    if (nn_source_container(reader->source))
+        nn_buffer_add(&reader->about, ", %s", nn_source_container(reader->source));
     return nn_reader_restart(reader);
 }
 
@@ -92,9 +92,11 @@ arch_status nn_reader_open_both(const char *path, const char *targets,
     if (path && strcmp(path, "-") == 0 && strcmp(targets, "-") == 0)
         return ARCH_FAIL(ARCH_EINVAL, "the data and its targets cannot both be standard input");
 
-    /* The options describe the first file. The second shares its decimal mark and its marks of
-     * missing values, and takes the option `header` only where its own content leaves a doubt. */
-    nn_reader_options shared = {.decimal = options->decimal, .missing = options->missing};
+    /* The options describe the first file. The second shares its encoding, its decimal mark and its
+     * marks of missing values, and takes the option `header` only where its own content leaves a
+     * doubt. */
+    nn_reader_options shared = {
+        .decimal = options->decimal, .missing = options->missing, .encoding = options->encoding};
     nn_expectation of_targets = {.header = options->header};
     if (expected) {
         of_targets.names = expected->names;

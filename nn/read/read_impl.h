@@ -1,5 +1,5 @@
-/* Inside the readers. Bytes come from a source, which may unpack gzip. A text format takes them as
- * lines and splits those into fields, each of which is read as a cell. */
+/* Inside the readers. Bytes come from a source, which may unpack them. A text format decodes them,
+ * takes them as lines and splits those into fields, each of which is read as a cell. */
 #ifndef NN_READ_READ_IMPL_H
 #define NN_READ_READ_IMPL_H
 
@@ -7,9 +7,11 @@
 #include "nn/base/text_impl.h"
 #include "nn/read/reader.h"
 
+#include <iconv.h>
+
 /* ---- Source ---- */
 
-/* A source is the bytes of a file, a pipe or a block of memory, unpacked if they are gzip. */
+/* A source is the bytes of a file, a pipe or a block of memory, unpacked if they are packed. */
 
 typedef struct nn_source nn_source;
 
@@ -20,7 +22,9 @@ void nn_source_close(nn_source *source);
 
 /* What messages call it. */
 const char *nn_source_name(const nn_source *source);
-bool nn_source_is_gzip(const nn_source *source);
+
+/* What it is packed with, such as "gzip"; NULL for plain bytes. */
+const char *nn_source_container(const nn_source *source);
 
 /* The most bytes that it can yield: exact for a plain file, UINT64_MAX for a long pipe. */
 uint64_t nn_source_bound(const nn_source *source);
@@ -38,52 +42,86 @@ void nn_source_read_once(nn_source *source);
 arch_status nn_source_expect(nn_source *source, uint64_t size, bool any_order);
 void nn_source_seek(nn_source *source, uint64_t offset);
 
-/* ---- Gzip ---- */
+/* ---- Unpacking ---- */
 
-/* Unpacking the gzip members in a store, one after another, with a watch for bombs. */
+/* Unpacking gzip, bzip2, xz, zstd or a zip of one file, with a watch for bombs. */
 
-typedef struct nn_gzip nn_gzip;
+typedef struct nn_unpacker nn_unpacker;
 
-/* Leaves NULL if the store, which must outlive it, does not hold gzip. nn_gzip_close follows, also
- * after a failure. */
-arch_status nn_gzip_open(nn_store *store, nn_gzip **out);
-void nn_gzip_close(nn_gzip *gzip);
+/* The name of the container that these first bytes show, or NULL. */
+const char *nn_container_name(const unsigned char *head, size_t size);
 
-/* The most bytes that it can yield; UINT64_MAX if the store's size is unknown. */
-uint64_t nn_gzip_bound(const nn_gzip *gzip);
+/* Leaves NULL if the first bytes of the store, which must outlive it, show no container.
+ * nn_unpacker_close follows, also after a failure. */
+arch_status nn_unpacker_open(nn_store *store, const unsigned char *head, size_t size,
+                             nn_unpacker **out);
+void nn_unpacker_close(nn_unpacker *self);
+
+const char *nn_unpacker_container(const nn_unpacker *self);
+
+/* The most bytes that it can yield; UINT64_MAX if nothing tells. */
+uint64_t nn_unpacker_bound(const nn_unpacker *self);
 
 /* Says that the first size bytes are no bomb, however tightly they are packed. */
-void nn_gzip_trust(nn_gzip *gzip, uint64_t size);
+void nn_unpacker_trust(nn_unpacker *self, uint64_t size);
 
-/* Its self is an nn_gzip. */
-nn_feed nn_gzip_read;
+/* Takes an nn_unpacker. */
+nn_feed nn_unpacker_read;
 
-void nn_gzip_rewind(nn_gzip *gzip);
+void nn_unpacker_rewind(nn_unpacker *self);
+
+/* ---- Decoding ---- */
+
+/* The bytes of a source as UTF-8. */
+typedef struct {
+    nn_excerpt name; /* of their encoding */
+    bool is_utf8;
+
+    nn_source *source;
+    unsigned mark_size; /* of the byte-order mark */
+    iconv_t converter;
+    char *raw;
+    size_t waiting; /* bytes there that have been read, but are not yet text */
+    bool has_converter, ended, was_full;
+    bool misfit;              /* the first of the waiting bytes is not of the encoding */
+    uint64_t offset, checked; /* in UTF-8: the bytes yielded, and the most that ever were */
+} nn_decoder;
+
+/* The encoding is the one that a byte-order mark declares, or else the one named, or else UTF-8.
+ * Refuses a source that does not hold text. nn_decoder_release follows, also after a failure. */
+arch_status nn_decoder_init(nn_decoder *decoder, nn_source *source, const char *encoding);
+void nn_decoder_release(nn_decoder *decoder);
+
+/* Goes to the start of the text, as the first read needs. */
+arch_status nn_decoder_rewind(nn_decoder *decoder);
+
+/* Yields some text, or none at the end. All that precedes a fault is yielded before a call fails,
+ * so that the caller can tell which line it is in. */
+arch_status nn_decoder_read(nn_decoder *decoder, size_t line, char *text, size_t room,
+                            size_t *size);
 
 /* ---- Lines ---- */
 
-/* The lines of a source, whatever their ends. UTF-16 and UTF-32 arrive as UTF-8. */
+/* The lines of a source in UTF-8, whatever their ends. */
 
 typedef struct {
     /* The current line, which ends in a NUL and which the caller may overwrite; NULL at the end. */
     char *text;
     size_t size;
-    size_t number;        /* from 1 */
-    const char *encoding; /* NULL for one that ASCII is part of */
+    size_t number; /* from 1 */
 
     nn_source *source;
+    nn_decoder decoder;
     size_t skip;
     char *buffer;
     size_t capacity, next, filled;
     size_t last_number; /* of the lines that nn_lines_extend has joined */
-    unsigned unit, bom; /* bytes in a code unit, and in the byte-order mark */
-    bool big_endian, after_cr, drained;
-    uint32_t high_surrogate;
+    bool after_cr, drained;
 } nn_lines;
 
-/* Prepares to read the source from line skip + 1. Refuses one that does not hold text.
- * nn_lines_release follows, also after a failure. */
-arch_status nn_lines_init(nn_lines *lines, nn_source *source, size_t skip);
+/* Prepares to read the source in the options' encoding, below the lines that they skip. Refuses one
+ * that does not hold text. nn_lines_release follows, also after a failure. */
+arch_status nn_lines_init(nn_lines *lines, nn_source *source, const nn_reader_options *options);
 void nn_lines_release(nn_lines *lines);
 
 arch_status nn_lines_rewind(nn_lines *lines);
@@ -180,7 +218,6 @@ typedef struct {
     double *numbers;
     const char **words, **texts;
     size_t doubtful; /* 1 + a field like 1,234, which the other decimal mark reads differently */
-    bool legacy;     /* some row so far was not UTF-8 */
 
     size_t capacity;
     char *scratch;

@@ -1,7 +1,7 @@
 /* Readers turn a data file into records, one for each row. They need no run.
  *
- * The format, the compression (gzip) and the text encoding are recognised by content; doc/data.md
- * gives the rules. A reader belongs to one thread at a time. */
+ * The format and the compression are recognised by content; doc/data.md gives the rules. A reader
+ * belongs to one thread at a time. */
 #ifndef NN_READ_READER_H
 #define NN_READ_READER_H
 
@@ -32,6 +32,7 @@ typedef struct {
     char separator;             /* between fields; ' ' stands for any run of blanks */
     char decimal;               /* '.' or ',' */
     const char *const *missing; /* further marks of a missing value; the list ends in NULL */
+    const char *encoding; /* as iconv names it, of text without a byte-order mark; NULL is UTF-8 */
 } nn_reader_options;
 
 /* One row, valid until the reader's next call. A field is a number, a word or missing:

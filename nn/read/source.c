@@ -3,19 +3,36 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { UNPACKED_IN_MEMORY = 64 << 20 }; /* an array up to this size is unpacked only once */
+enum {
+    UNPACKED_IN_MEMORY = 64 << 20, /* an array up to this size is unpacked only once */
+    /* Finding out how a text is written reads its start a dozen times. To start anew costs a block
+     * of up to 900 kB in bzip2, so that much is unpacked only once. */
+    START = 1 << 18
+};
 
 struct nn_source {
     nn_store *stored;
-    nn_gzip *gzip;      /* NULL for plain bytes */
-    nn_store *unpacked; /* what the gzip yields, if that is kept */
-    uint64_t offset;
+    nn_unpacker *unpacker; /* NULL for plain bytes */
+    nn_store *unpacked;    /* what that yields, if it is kept */
+    unsigned char *start;  /* if not, its first START bytes */
+    uint64_t offset, yielded;
 };
 
-/* NULL while bytes come straight from the gzip. */
+/* NULL while bytes come straight from the unpacker. */
 static nn_store *plain_store(const nn_source *source)
 {
-    return source->gzip ? source->unpacked : source->stored;
+    return source->unpacker ? source->unpacked : source->stored;
+}
+
+static arch_status find_container(nn_source *source)
+{
+    unsigned char head[NN_HEAD_SIZE];
+    size_t size;
+    ARCH_TRY(nn_store_read(source->stored, 0, head, sizeof head, &size));
+    ARCH_TRY(nn_unpacker_open(source->stored, head, size, &source->unpacker));
+    if (source->unpacker && !(source->start = malloc(START)))
+        return NN_OUT_OF_MEMORY();
+    return ARCH_OK;
 }
 
 /* Takes over the store. */
@@ -27,7 +44,7 @@ static arch_status create(nn_store *stored, nn_source **out)
         return NN_OUT_OF_MEMORY();
     }
     source->stored = stored;
-    arch_status status = nn_gzip_open(stored, &source->gzip);
+    arch_status status = find_container(source);
     if (status != ARCH_OK) {
         nn_source_close(source);
         *out = NULL;
@@ -53,8 +70,9 @@ void nn_source_close(nn_source *source)
 {
     if (!source)
         return;
+    free(source->start);
     nn_store_close(source->unpacked);
-    nn_gzip_close(source->gzip);
+    nn_unpacker_close(source->unpacker);
     nn_store_close(source->stored);
     free(source);
 }
@@ -64,54 +82,75 @@ const char *nn_source_name(const nn_source *source)
     return nn_store_name(source->stored);
 }
 
-bool nn_source_is_gzip(const nn_source *source)
+const char *nn_source_container(const nn_source *source)
 {
-    return source->gzip != NULL;
+    return source->unpacker ? nn_unpacker_container(source->unpacker) : NULL;
 }
 
 uint64_t nn_source_bound(const nn_source *source)
 {
-    return plain_store(source) ? nn_store_size(plain_store(source)) : nn_gzip_bound(source->gzip);
+    nn_store *store = plain_store(source);
+    return store ? nn_store_size(store) : nn_unpacker_bound(source->unpacker);
+}
+
+static arch_status read_unpacking(nn_source *source, unsigned char *bytes, size_t size, size_t *got)
+{
+    size_t again = (size_t)(source->yielded - source->offset), fresh;
+    again = again < size ? again : size;
+    if (again > 0)
+        memcpy(bytes, source->start + source->offset, again);
+    arch_status status = nn_unpacker_read(source->unpacker, bytes + again, size - again, &fresh);
+    if (source->yielded + fresh <= START)
+        memcpy(source->start + source->yielded, bytes + again, fresh);
+    source->yielded += fresh;
+    *got = again + fresh;
+    return status;
 }
 
 arch_status nn_source_read(nn_source *source, void *bytes, size_t size, size_t *got)
 {
     nn_store *store = plain_store(source);
     arch_status status = store ? nn_store_read(store, source->offset, bytes, size, got)
-                               : nn_gzip_read(source->gzip, bytes, size, got);
+                               : read_unpacking(source, bytes, size, got);
     source->offset += *got;
     return status;
+}
+
+static void unpack_anew(nn_source *source)
+{
+    nn_unpacker_rewind(source->unpacker);
+    source->yielded = 0;
 }
 
 void nn_source_rewind(nn_source *source)
 {
     source->offset = 0;
-    if (!plain_store(source))
-        nn_gzip_rewind(source->gzip);
+    if (!plain_store(source) && source->yielded > START)
+        unpack_anew(source);
 }
 
+/* Packed bytes are kept all the same, since the checks for bombs and damage read them again. */
 void nn_source_read_once(nn_source *source)
 {
-    nn_store_read_once(source->stored);
-    if (source->unpacked)
-        nn_store_read_once(source->unpacked);
+    if (plain_store(source))
+        nn_store_read_once(plain_store(source));
 }
 
 static arch_status keep_unpacked(nn_source *source, uint64_t size)
 {
-    nn_store_read_once(source->stored); /* one copy is enough */
-    return nn_store_open_feed(nn_source_name(source), nn_gzip_read, source->gzip,
+    unpack_anew(source);
+    return nn_store_open_feed(nn_source_name(source), nn_unpacker_read, source->unpacker,
                               size <= UNPACKED_IN_MEMORY ? (size_t)size : 0, &source->unpacked);
 }
 
 arch_status nn_source_expect(nn_source *source, uint64_t size, bool any_order)
 {
     nn_source_rewind(source);
-    if (source->gzip && size > UNPACKED_IN_MEMORY && size <= arch_memory_limit())
-        nn_gzip_trust(source->gzip, size);
-    if (source->gzip && (any_order || size <= UNPACKED_IN_MEMORY))
+    if (source->unpacker && size > UNPACKED_IN_MEMORY && size <= arch_memory_limit())
+        nn_unpacker_trust(source->unpacker, size);
+    if (source->unpacker && (any_order || size <= UNPACKED_IN_MEMORY))
         ARCH_TRY(keep_unpacked(source, size));
-    /* Asking for one byte more has gzip verify its checksum. */
+    /* Asking for one byte more has the checksum verified. */
     return any_order ? nn_store_reach(plain_store(source), size + 1) : ARCH_OK;
 }
 

@@ -1,9 +1,11 @@
 """Files that claim or unpack to more than can be had are refused unread, by every way in."""
 
 import gzip
+import io
 import resource
 import struct
 import subprocess
+import zipfile
 
 from nnsim_support import NnsimTest, bare_model
 from support import full_only, unsanitized
@@ -58,6 +60,14 @@ class Limits(NnsimTest):
         self.refuses(packed(b"\0", 10000, idx_header(10 ** 7, 1000)), "MB of memory")
         self.refuses(packed(b"\0", 10000, idx_header(2, 2)), "holds more than the 2 rows")
         self.refuses(packed(b"\0", 10000, npy_header((10 ** 6, 2000), "True")), "gzip bomb")
+
+    def test_a_zip_bomb(self):
+        buffer = io.BytesIO()
+        with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
+            with archive.open("data", "w") as file:
+                for _ in range(300):
+                    file.write(b"1,2\n" * (MIB // 4))
+        self.refuses(buffer.getvalue(), "zip bomb")
 
     def test_a_bomb_of_patterns(self):
         self.refuses(packed(b"0110\n", 10000), "gzip bomb", ("memory", "store", "-o", "memory"))

@@ -8,7 +8,8 @@
  *     @@target b
  *     @@gzip
  *
- * With "@@gzip" every file is packed first, and with "@@pipe" it comes through a pipe. */
+ * With "@@gzip", "@@bzip2", "@@xz", "@@zstd" or "@@zip" every file is packed first, and with
+ * "@@pipe" it comes through a pipe. */
 #ifndef TESTS_FUZZ_FUZZ_H
 #define TESTS_FUZZ_FUZZ_H
 
@@ -25,6 +26,12 @@ const char *fuzz_file(fuzz_input *input, const char *name);
 /* The same for the leading bytes as safetensors. If they start with '{' their first line is the
  * header, whose length is put before it, and the rest is repeated to make the tensors. */
 const char *fuzz_tensor_file(fuzz_input *input);
+
+/* The names of the containers, and NULL. */
+extern const char *const fuzz_containers[];
+/* The bytes in one of those, to be freed. */
+unsigned char *fuzz_pack(const char *container, const void *bytes, size_t size,
+                         size_t *packed_size);
 
 /* From the parts named after the members. */
 nn_reader_options fuzz_reader_options(fuzz_input *input);

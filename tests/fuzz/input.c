@@ -7,7 +7,6 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
-#include <zlib.h>
 
 enum { MOST_PARTS = 16, MOST_FILES = 12, PIPE_BYTES = 1 << 16, TENSOR_BYTES = 1 << 12 };
 
@@ -89,15 +88,13 @@ static const char *store_plain(fuzz_input *input, const void *bytes, size_t size
 
 static const char *store(fuzz_input *input, const void *bytes, size_t size)
 {
-    if (!find(input, "gzip"))
+    const char *const *container = fuzz_containers;
+    while (*container && !find(input, *container))
+        container++;
+    if (!*container)
         return store_plain(input, bytes, size);
-    z_stream z = {.next_in = (Bytef *)bytes, .avail_in = (uInt)size};
-    FUZZ_CHECK(deflateInit2(&z, 1, Z_DEFLATED, 16 + 9, 1, Z_DEFAULT_STRATEGY) == Z_OK);
-    z.avail_out = (uInt)deflateBound(&z, size);
-    Bytef *packed = z.next_out = malloc(z.avail_out);
-    FUZZ_CHECK(packed && deflate(&z, Z_FINISH) == Z_STREAM_END);
-    const char *path = store_plain(input, packed, z.total_out);
-    deflateEnd(&z);
+    unsigned char *packed = fuzz_pack(*container, bytes, size, &size);
+    const char *path = store_plain(input, packed, size);
     free(packed);
     return path;
 }
@@ -142,6 +139,7 @@ nn_reader_options fuzz_reader_options(fuzz_input *input)
         .separator = first_letter(input, "separator"),
         .decimal = first_letter(input, "decimal"),
         .missing = input->marks,
+        .encoding = fuzz_text(input, "encoding"),
     };
 }
 

@@ -3,7 +3,6 @@
 #include "nn/data/survey_impl.h"
 
 #include <stdlib.h>
-#include <zlib.h>
 
 static void transcribe_record(const nn_record *record, size_t columns, nn_buffer *log)
 {
@@ -52,18 +51,6 @@ const char *test_transcribe_file(const char *path)
     nn_reader *reader;
     arch_status status = nn_reader_open(path, NULL, &reader);
     return transcribe(status, reader);
-}
-
-unsigned char *test_gzip(const void *bytes, size_t size, size_t *packed_size)
-{
-    z_stream z = {.next_in = (Bytef *)bytes, .avail_in = (uInt)size};
-    ck_assert_int_eq(deflateInit2(&z, 6, Z_DEFLATED, MAX_WBITS + 16, 8, Z_DEFAULT_STRATEGY), Z_OK);
-    z.avail_out = (uInt)deflateBound(&z, size);
-    unsigned char *packed = z.next_out = malloc(z.avail_out);
-    ck_assert_int_eq(deflate(&z, Z_FINISH), Z_STREAM_END);
-    *packed_size = z.total_out;
-    deflateEnd(&z);
-    return packed;
 }
 
 arch_status test_infer(const char *text, const nn_dataset_options *options, nn_schema **schema,

@@ -3,6 +3,7 @@
 #define TESTS_NN_DATA_SUPPORT_H
 
 #include "nn/data/dataset.h"
+#include "tests/fuzz/fuzz.h"
 #include "tests/support/test.h"
 
 typedef struct {
@@ -19,9 +20,6 @@ typedef struct {
  * value; or "error: " and the message. Lasts until the next call. */
 const char *test_transcribe(const void *bytes, size_t size, const nn_reader_options *options);
 const char *test_transcribe_file(const char *path);
-
-/* The bytes as a gzip member, to be freed. */
-unsigned char *test_gzip(const void *bytes, size_t size, size_t *packed_size);
 
 /* Infers the schema of a text without a run. *remarks, if wanted, lasts until the next call. */
 arch_status test_infer(const char *text, const nn_dataset_options *options, nn_schema **schema,

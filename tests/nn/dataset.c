@@ -110,7 +110,8 @@ static arch_status load_images(arch_node *node, void *arg)
 TEST_OVER(images_need_labels_that_match, COUNT_OF(machines))
 {
     size_t size;
-    unsigned char *packed = test_gzip("\0\0\x08\3\0\0\0\2\0\0\0\1\0\0\0\2\1\2\3\xFF", 20, &size);
+    unsigned char *packed =
+        fuzz_pack("gzip", "\0\0\x08\3\0\0\0\2\0\0\0\1\0\0\0\2\1\2\3\xFF", 20, &size);
     test_write_file("images.gz", packed, size);
     free(packed);
     test_write_file("labels", "\0\0\x08\1\0\0\0\2\x09\0", 10);

@@ -1,4 +1,4 @@
-/* FANN, LIBSVM, IDX and .npy, and the sources that every format shares: gzip and pipes. */
+/* FANN, LIBSVM, IDX and .npy, and the pipes that every format may come through. */
 #include "nn/read/read_impl.h"
 #include "tests/nn/data_support.h"
 
@@ -85,7 +85,7 @@ static const char *read_npy(const char *fields, test_bytes elements, bool packed
     snprintf(file + 10, 119, "{'descr': %-107s\n", fields);
     memcpy(file + 128, elements.data, elements.size);
     size_t size = 128 + elements.size, packed_size;
-    unsigned char *gzip = test_gzip(file, size, &packed_size);
+    unsigned char *gzip = fuzz_pack("gzip", file, size, &packed_size);
     const char *result =
         packed ? test_transcribe(gzip, packed_size, NULL) : test_transcribe(file, size, NULL);
     free(gzip);
@@ -135,47 +135,6 @@ TEST_OVER(npy_rows_come_in_any_type_and_order, 2)
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++)
         ASSERT_HOLDS(read_npy(cases[i].fields, cases[i].elements, _i), cases[i].result);
-}
-
-TEST(gzip_is_checked_to_its_last_byte)
-{
-    size_t size;
-    unsigned char *packed = test_gzip(IDX_IMAGES, sizeof IDX_IMAGES - 1, &size);
-    ck_assert_str_eq(test_transcribe(packed, size, NULL), "1,2,3; 4,5,255");
-    for (size_t cut = 2; cut < size; cut++)
-        ASSERT_HOLDS(test_transcribe(packed, cut, NULL), "cut off");
-    packed[size - 6] ^= 1; /* in the checksum */
-    ASSERT_HOLDS(test_transcribe(packed, size, NULL), "damaged");
-    free(packed);
-}
-
-/* The members of a gzip file follow one another, so this is `count` times the text. */
-static const char *read_members(const char *text, size_t length, size_t count)
-{
-    size_t size;
-    unsigned char *member = test_gzip(text, length, &size), *file = malloc(count * size);
-    for (size_t i = 0; i < count; i++)
-        memcpy(file + i * size, member, size);
-    const char *result = test_transcribe(file, count * size, NULL);
-    free(member);
-    free(file);
-    return result;
-}
-
-TEST(gzip_members_are_joined)
-{
-    ck_assert_str_eq(read_members("1,2\n", 4, 3), "1,2; 1,2; 1,2");
-}
-
-TEST_ALONE(a_gzip_bomb_is_refused)
-{
-    enum { SIZE = 1 << 20 };
-    char *comment = malloc(SIZE);
-    ck_assert_ptr_nonnull(comment);
-    memset(comment, '#', SIZE);
-    comment[SIZE - 1] = '\n';
-    ASSERT_HOLDS(read_members(comment, SIZE, 4096), "gzip bomb");
-    free(comment);
 }
 
 static void pipe_rows_to_stdin(int rows)

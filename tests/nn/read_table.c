@@ -22,7 +22,6 @@ TEST(a_table_reads_the_same_however_it_was_saved)
         BYTES("x y kind\n1,5 -2 café\n3 NA tea\n"),
         BYTES("\"x\",\"y\",\"kind\"\n\"1,5\",\"-2\",\"café\"\n\"3\",\"\",\"tea\"\n"),
         BYTES("x , y , kind \n 1.5 , -2 , \"café\" \n3, , tea\n"),
-        BYTES("x,y,kind\n1.5,-2,caf\xE9\n3,,tea\n"),
         BYTES("x,y,kind\n1.5,−2,cafe\xCC\x81\n３,,ｔea\xC2\xA0\0\n"),
         BYTES("\nx,y,kind\n\n1.5,-2,café\n  \n,,\n3,,tea\n\n,,\n"),
         BYTES("x,y,kind,\n1.5,-2,café,\n3,,tea,\n"),
@@ -42,24 +41,6 @@ TEST(a_table_reads_the_same_however_it_was_saved)
         const char *got = test_transcribe(saved[i].data, saved[i].size, NULL);
         ck_assert_msg(strcmp(got, "[x,y,kind] 1.5,-2,café; 3,?,tea") == 0, "case %zu: %s", i, got);
     }
-}
-
-TEST(wide_encodings_are_read_in_either_byte_order)
-{
-    static const uint16_t text[] = u"\uFEFFwidth\tkind\r\n1.5\té😀\r\n3\ttea\r\n";
-    unsigned char bytes[sizeof text];
-    for (size_t form = 0; form < 4; form++) {
-        size_t big_endian = form % 2, size = 0;
-        for (size_t i = form / 2; text[i]; i++, size += 2) {
-            bytes[size + big_endian] = (unsigned char)text[i];
-            bytes[size + !big_endian] = (unsigned char)(text[i] >> 8);
-        }
-        ck_assert_str_eq(test_transcribe(bytes, size, NULL), "[width,kind] 1.5,é😀; 3,tea");
-        ASSERT_HOLDS(test_transcribe(bytes, size - 1, NULL), "cut off inside a UTF-16 character");
-    }
-    static const char utf32[] = "\xFF\xFE\0\0"
-                                "1\0\0\0,\0\0\0\xE9\0\0\0";
-    ck_assert_str_eq(test_transcribe(utf32, sizeof utf32 - 1, NULL), "1,é");
 }
 
 TEST(headers_titles_and_quotes_are_told_from_data)
@@ -163,7 +144,6 @@ TEST(a_broken_table_names_its_line)
         {"1,2,3\n4\n", "line 2 has 1 field"},
         {"1,a\n2,b\n3,\"c\n4,d\n", "line 3: a quote"},
         {"1,a\n2,b\n3,\"c\n4,d\n5,\"e\"\n", "line 3: a quote"},
-        {"PK\3\4 and so on", ".xlsx"},
         {"\x80\4\x95 and so on", "pickle"},
         {"\1\2\3\4\5\6\7", "neither text"},
     };

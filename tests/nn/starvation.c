@@ -20,7 +20,7 @@ static const char BIRDS[] = "length_of_bill,island,kind\n1.5,north,auk\n2,south,
 /* ---- Data ---- */
 
 static const test_bytes data_files[] = {
-    BYTES("length,island,kind\n1.5,north,auk\nNA,south,\"gull\"\n2,north,auk\n"),
+    BYTES("length,island,kind\n1.5,north,auk\nNA,süd,\"gull\"\n2,north,auk\n"),
     BYTES("\xFF\xFEx\0;\0y\0\n\0001\0,\0005\0;\0002\0\n\0003\0;\0004\0\n\0"),
     BYTES("2 2 1\n0 1\n1\n1 1\n0\n"),
     BYTES("+1 1:0.5 3:2\n-1 2:1\n"),
@@ -45,13 +45,14 @@ static arch_status load_data(const char *result, void *input)
     return arch_run(&two_nodes, load_and_save_inputs, &(paths){input, result});
 }
 
-/* The first file is also read as gzip. */
-TEST_STARVED(loading_data, COUNT_OF(data_files) + 1)
+/* After these files, the first is read in each of the five containers. */
+TEST_STARVED(loading_data, COUNT_OF(data_files) + 5)
 {
-    test_bytes file = data_files[(size_t)_i % COUNT_OF(data_files)];
+    size_t index = (size_t)_i, count = COUNT_OF(data_files);
+    test_bytes file = data_files[index < count ? index : 0];
     unsigned char *packed = NULL;
-    if (_i == COUNT_OF(data_files))
-        packed = test_gzip(file.data, file.size, &file.size);
+    if (index >= count)
+        packed = fuzz_pack(fuzz_containers[index - count], file.data, file.size, &file.size);
     const char *path = test_write_file("data", packed ? (char *)packed : file.data, file.size);
     free(packed);
     ck_assert_int_gt(test_starve(load_data, (void *)path), 20);

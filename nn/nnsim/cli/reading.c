@@ -9,7 +9,7 @@ static struct {
     bool header, no_header;
     size_t skip;
     cli_texts missing;
-    const char *separator;
+    const char *separator, *encoding;
     int decimal, format;
 } reader;
 
@@ -22,6 +22,8 @@ const cli_flag cli_reader_flags[] = {
      .texts = &reader.missing},
     {"--separator", "C", "between fields: a character, tab or space", .text = &reader.separator},
     {"--decimal", NULL, "the decimal mark", .choice = &reader.decimal, .words = decimals},
+    {"--encoding", "NAME", "of text without a byte-order mark (default: UTF-8)",
+     .text = &reader.encoding},
     {"--format", NULL, "the file's format (default: by its content)", .choice = &reader.format,
      .words = nn_reader_formats},
     {0},
@@ -45,6 +47,7 @@ int cli_reader_options(nn_reader_options *options)
         .separator = reader.separator ? separator_named(reader.separator) : '\0',
         .decimal = cli_given("--decimal") ? *decimals[reader.decimal] : '\0',
         .missing = reader.missing.count ? reader.missing.at : NULL,
+        .encoding = reader.encoding,
     };
     if (reader.no_header)
         options->header = NN_HEADER_NO;

@@ -5,6 +5,8 @@ static const char *const wordings[NN_REMEDY_KINDS] = {
     [NN_REMEDY_FORMAT_TABLE] = "if it is a plain table, use --format table",
     [NN_REMEDY_HEADER] = "use --header or --no-header",
     [NN_REMEDY_SKIP] = "if it is a title, use --skip #",
+    [NN_REMEDY_ENCODING] =
+        "if it is text in another encoding, name that, as in --encoding windows-1252",
     [NN_REMEDY_SEPARATOR] = "see --separator",
     [NN_REMEDY_DECIMAL] = "use --decimal , or --decimal .",
     [NN_REMEDY_MISSING] = "if it marks a missing value, use --missing",

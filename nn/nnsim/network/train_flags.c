@@ -210,7 +210,7 @@ const cli_command cli_train = {
     .summary = "Train a network on a data file",
     .description =
         "DATA is a table (CSV and the like) or a FANN, LIBSVM, .npy or IDX file, plain or "
-        "gzip; - is standard input. COLUMNS are names, numbers from 1 and ranges, as in "
+        "packed; - is standard input. COLUMNS are names, numbers from 1 and ranges, as in "
         "id,3-5.",
     .examples = "nnsim train penguins.csv --target species -o model\n"
                 "nnsim train images.gz --targets labels.gz --hidden 256,128 --batch 128 -o model\n"

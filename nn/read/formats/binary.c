@@ -69,7 +69,7 @@ static arch_status prepare(binary *self, const char *format)
     array->fortran_order &= array->columns > 1;
 
     ARCH_TRY(nn_reader_shape(&self->base, array->columns));
-    ARCH_TRY(check_size(self, !nn_source_is_gzip(self->base.source)));
+    ARCH_TRY(check_size(self, !nn_source_container(self->base.source)));
     ARCH_TRY(nn_source_expect(self->base.source, self->header_size + array->rows * self->row_size,
                               array->fortran_order));
     if (array->fortran_order)
@@ -201,7 +201,7 @@ static arch_status read_block(binary *self, size_t first)
     return got < size ? fail_short(self, "holds", first * self->row_size + got) : ARCH_OK;
 }
 
-/* Reading to the end also has gzip verify its checksum. */
+/* Reading to the end also has the checksum of a packed file verified. */
 static arch_status check_end(binary *self)
 {
     if (self->memory)

@@ -163,9 +163,6 @@ static void remark_at_end(table *self)
     if (self->told_end)
         return;
     self->told_end = true;
-    if (self->fields.legacy)
-        nn_remarks_add(&reader->remarks, NN_NOTE, NN_NO_REMEDY,
-                       "%s is not UTF-8; its text was read as Latin-1", nn_reader_file(reader, 0));
     if (self->total_line > 0)
         nn_remarks_add(&reader->remarks, NN_WARNING, NN_NO_REMEDY,
                        "%s, line %zu looks like a row of totals, but was read as data",
