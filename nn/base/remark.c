@@ -6,6 +6,8 @@
 static const char *const c_wordings[NN_REMEDY_KINDS] = {
     [NN_REMEDY_NONE] = "",
     [NN_REMEDY_FORMAT_TABLE] = "if it is a plain table, set .format = \"table\"",
+    [NN_REMEDY_FORMAT] = "name its format in .format",
+    [NN_REMEDY_FIRST_INDEX] = "set .first_index: to # if it is numbered as in training",
     [NN_REMEDY_HEADER] = "set .header = NN_HEADER_YES or NN_HEADER_NO",
     [NN_REMEDY_SKIP] = "if it is a title, set .skip = #",
     [NN_REMEDY_ENCODING] =
@@ -28,6 +30,7 @@ static const char *const c_wordings[NN_REMEDY_KINDS] = {
     [NN_REMEDY_SCALE] = "see .scale",
     [NN_REMEDY_KEEP] = "see .keep",
     [NN_REMEDY_ACTIVATION] = "set .activation",
+    [NN_REMEDY_LAYER_ORDER] = "name the layers in .layer_order, from the inputs on",
     [NN_REMEDY_INIT] = "a new training can start from it as .init",
     [NN_REMEDY_RESUME] = "should it be cut off, continue with that file as .resume",
     [NN_REMEDY_RESUME_OR_RENAME] = "continue it as .resume, remove it, or choose another name",

@@ -14,6 +14,8 @@ ARCH_BEGIN_API
 typedef enum {
     NN_REMEDY_NONE,
     NN_REMEDY_FORMAT_TABLE, /* name the format as "table" */
+    NN_REMEDY_FORMAT,
+    NN_REMEDY_FIRST_INDEX, /* the value is that of the training data */
     NN_REMEDY_HEADER,
     NN_REMEDY_SKIP, /* the value is the number of lines */
     NN_REMEDY_ENCODING,
@@ -34,6 +36,7 @@ typedef enum {
     NN_REMEDY_SCALE,
     NN_REMEDY_KEEP,
     NN_REMEDY_ACTIVATION,
+    NN_REMEDY_LAYER_ORDER,
     NN_REMEDY_INIT,
     NN_REMEDY_RESUME,
     NN_REMEDY_RESUME_OR_RENAME,

@@ -1,5 +1,5 @@
 /* Telling the format of a file by its content. */
-#include "nn/read/read_impl.h"
+#include "nn/read/formats/formats_impl.h"
 
 #include <string.h>
 
@@ -10,6 +10,8 @@
 #define FORMATS(ROW) \
     ROW(npy)         \
     ROW(idx)         \
+    ROW(arff)        \
+    ROW(proben1)     \
     ROW(libsvm)      \
     ROW(fann)        \
     ROW(table)
@@ -33,8 +35,10 @@ static const struct {
     {"\x80\5", "a Python pickle, which could run code; save it as CSV or .npy"},
     {"PAR1\x15", "a Parquet file; save it as CSV or .npy"},
     {"\x89HDF", "an HDF5 file; save it as CSV or .npy"},
-    {"{\"", "JSON; save it as CSV"},
-    {"[{", "JSON; save it as CSV"},
+    {"{\"", "JSON or JSON lines; save it as CSV"},
+    {"[{", "JSON or JSON lines; save it as CSV"},
+    {"[[", "JSON or JSON lines; save it as CSV"},
+    {"<?xml", "XML; save it as CSV"},
     {"<!DOCTYPE", "a web page, as a failed download leaves"},
     {"<html", "a web page, as a failed download leaves"},
     {"%%MatrixMarket", "a Matrix Market file; save it as CSV or .npy"},
@@ -79,17 +83,21 @@ static arch_status refuse_foreign(const char *file, const unsigned char *head, s
     return ARCH_OK;
 }
 
-static arch_status find_by_lines(nn_lines *lines, const nn_reader_ops **ops)
+/* is_described: the options describe a table, which settles any doubt. */
+static arch_status find_by_lines(nn_lines *lines, bool is_described, const nn_reader_ops **ops)
 {
-    bool recognised = false;
-    for (size_t i = 0; i < COUNT_OF(formats) && !recognised; i++) {
+    for (size_t i = 0; i < COUNT_OF(formats); i++) {
         *ops = formats[i];
-        if (formats[i]->recognise) {
-            ARCH_TRY(formats[i]->recognise(lines, &recognised));
-            ARCH_TRY(nn_lines_rewind(lines));
-        }
+        if (!formats[i]->recognise || (is_described && !formats[i]->is_unmistakable))
+            continue;
+        bool recognised = false;
+        ARCH_TRY(formats[i]->recognise(lines, &recognised));
+        ARCH_TRY(nn_lines_rewind(lines));
+        if (recognised)
+            return ARCH_OK;
     }
-    return ARCH_OK;
+    ARCH_TRY(nn_refuse_foreign_text(lines, is_described));
+    return nn_lines_rewind(lines);
 }
 
 arch_status nn_format_find(nn_source *source, const nn_reader_options *options, nn_lines *lines,
@@ -114,7 +122,5 @@ arch_status nn_format_find(nn_source *source, const nn_reader_options *options, 
                    : ARCH_FAIL(ARCH_EFORMAT, "%s is not in the format %s", file, options->format);
 
     ARCH_TRY(nn_lines_init(lines, source, options));
-    if (!*ops && (options->header || options->separator))
-        *ops = &nn_table_reader;
-    return *ops ? ARCH_OK : find_by_lines(lines, ops);
+    return *ops ? ARCH_OK : find_by_lines(lines, options->header || options->separator, ops);
 }

@@ -9,6 +9,8 @@ static arch_status check_options(const nn_reader_options *options)
     if (options->decimal != 0 && options->decimal != '.' && options->decimal != ',')
         return ARCH_FAIL(ARCH_EINVAL, "the decimal mark must be '.' or ',', not '%c'",
                          options->decimal);
+    if ((unsigned)options->first_index > NN_FIRST_INDEX_ONE)
+        return ARCH_FAIL(ARCH_EINVAL, "there is no nn_first_index %d", (int)options->first_index);
     char separator[] = {options->separator, '\0'};
     if (*separator && (strpbrk(separator, "\"\r\n.+-0123456789") || *separator & 0x80))
         return NN_FAIL(ARCH_EINVAL, NN_REMEDY(NN_REMEDY_SEPARATOR),

@@ -265,6 +265,7 @@ typedef struct {
      * Either is optional. */
     bool (*has_magic)(const unsigned char *head, size_t size);
     arch_status (*recognise)(nn_lines *lines, bool *recognised);
+    bool is_unmistakable; /* no table looks like it, so the options for tables do not overrule it */
 
     /* Finds the shape and calls nn_reader_shape. */
     arch_status (*open)(nn_reader *reader, const nn_reader_options *options,

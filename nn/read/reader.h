@@ -21,6 +21,8 @@ enum {
 
 typedef enum { NN_HEADER_AUTO, NN_HEADER_YES, NN_HEADER_NO } nn_header;
 
+typedef enum { NN_FIRST_INDEX_AUTO, NN_FIRST_INDEX_ZERO, NN_FIRST_INDEX_ONE } nn_first_index;
+
 /* "auto", then the name of each format, such as "table", and NULL. */
 extern const char *const nn_reader_formats[];
 
@@ -33,6 +35,7 @@ typedef struct {
     char decimal;               /* '.' or ',' */
     const char *const *missing; /* further marks of a missing value; the list ends in NULL */
     const char *encoding; /* as iconv names it, of text without a byte-order mark; NULL is UTF-8 */
+    nn_first_index first_index; /* that a LIBSVM file has for the first input */
 } nn_reader_options;
 
 /* One row, valid until the reader's next call. A field is a number, a word or missing:

@@ -30,6 +30,18 @@ def labels(classes):
     return ("x,y\n" + "".join(f"{i}.5,w{i % classes}\n" for i in range(20000))).encode()
 
 
+def arff(rows, columns):
+    names = "".join(f"@attribute c{j} numeric\n" for j in range(columns))
+    header = f"@relation r\n{names}@attribute y {{0,1}}\n@data\n"
+    return header.encode() + table(rows, columns).split(b"\n", 1)[1]
+
+
+def proben1(rows):
+    header = ("bool_in=0\nreal_in=4\nbool_out=2\nreal_out=0\n"
+              f"training_examples={rows}\nvalidation_examples=0\ntest_examples=0\n")
+    return header.encode() + b"1 2 3 4 0 1\n4 3 2 1 1 0\n" * (rows // 2)
+
+
 def by_columns(rows, columns):
     text = f"{{'descr': '<f4', 'fortran_order': True, 'shape': ({rows}, {columns})}}\n".encode()
     column = struct.pack(f"<{rows}f", *(i % 2 for i in range(rows)))
@@ -41,6 +53,10 @@ CASES = {
     "gzip-rows": (300000, lambda n: gzip.compress(table(n, 10), 1)),
     "libsvm-rows": (300000, lambda n: b"0 1:0.5 7:2 9:1\n1 2:0.5 4:3 10:1\n" * (n // 2)),
     "fann-rows": (300000, lambda n: b"%d 4 1\n" % n + b"1 2 3 4\n0\n4 3 2 1\n1\n" * (n // 2)),
+    "multilabel-rows": (300000, lambda n: b"0,2 1:0.5 7:2 9:1\n1 2:0.5 4:3 10:1\n" * (n // 2)),
+    "proben1-rows": (300000, proben1),
+    "arff-rows": (300000, lambda n: arff(n, 10)),
+    "arff-columns": (20000, lambda n: arff(20, n)),
     "columns": (20000, lambda n: table(20, n)),
     "npy-columns": (10000, lambda n: by_columns(400, n)),
     "categories": (1000, words),
@@ -80,7 +96,7 @@ def main(nnsim, *names):
         for name in names or CASES:
             size, make = CASES[name]
             small, large = (cost(nnsim, folder, make, n) for n in (size, 10 * size))
-            print(f"{name:12} {size:7} to {10 * size:8}: "
+            print(f"{name:15} {size:7} to {10 * size:8}: "
                   f"{small[0]:5.2f} to {large[0]:5.2f} s ({large[0] / small[0]:4.1f} times), "
                   f"{small[1]:4.0f} to {large[1]:4.0f} MB ({large[1] / small[1]:4.1f} times)",
                   flush=True)

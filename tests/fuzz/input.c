@@ -140,6 +140,7 @@ nn_reader_options fuzz_reader_options(fuzz_input *input)
         .decimal = first_letter(input, "decimal"),
         .missing = input->marks,
         .encoding = fuzz_text(input, "encoding"),
+        .first_index = (nn_first_index)fuzz_number(input, "first", NN_FIRST_INDEX_ONE + 1),
     };
 }
 

@@ -34,11 +34,132 @@ TEST(fann_files_are_held_to_their_header)
         {"1 2 1\n0 0\n0\n0 1\n1\n1 0\n1\n", "promises 1 pattern, but the file holds 3"},
         {"2 2 1\n0 0\n0\n0 1\n", "holds 1 and part of another"},
         {"999999999999 2 1\n0 0\n0\n", "promises 999999999999 patterns, but the file holds 1"},
-        {"2 2 1\n0 0\n0\n0 1 1 1\n1\n", "line 4: the FANN header promises 2 inputs and 1 output,"},
+        {"2 2 1\n0 0\n0\n0 1 1 1\n1\n", "line 4, with 4 values, is out of step with 2 inputs"},
         {"1 2 1\n0 x\n1\n", "line 2, column 2: 'x' is not a number"},
         {"1 99999999999 1\n0 0\n1\n", "from 1 to 1048576"},
     };
     assert_cases(cases, COUNT_OF(cases));
+}
+
+/* The values are halves, which no header holds, and below the number of patterns. */
+TEST_OVER(fann_files_may_break_their_lines_anywhere, 4)
+{
+    test_random random = {(uint64_t)_i};
+    for (int trial = 0; trial < 200; trial++) {
+        size_t sizes[] = {4 + test_random_below(&random, 9), 1 + test_random_below(&random, 7),
+                          1 + test_random_below(&random, 4)};
+        size_t width = sizes[1] + sizes[2], wrap = 1 + test_random_below(&random, 12);
+        nn_buffer file = {0}, want = {0};
+        for (size_t k = 0; k < 3 + sizes[0] * width; k++) {
+            double value = k < 3 ? (double)sizes[k] : (double)test_random_below(&random, 7) - 3.5;
+            bool breaks[] = {false, (k + 1) % wrap == 0, k >= 2 && (k - 2) % wrap == 0,
+                             test_random_below(&random, 3) == 0};
+            nn_buffer_add(&file, "%g%s", value, breaks[_i] ? "\n" : " ");
+            if (k >= 3)
+                nn_buffer_add(&want, "%s%g", k == 3 ? "" : (k - 3) % width ? "," : "; ", value);
+        }
+        const char *got = test_transcribe(file.text, file.size, NULL);
+        ck_assert_msg(strcmp(got, want.text) == 0, "%s\ngave %s", file.text, got);
+        nn_buffer_release(&file);
+        nn_buffer_release(&want);
+    }
+}
+
+TEST(a_table_of_integers_is_not_taken_for_fann)
+{
+    static const char *const cases[][2] = {
+        {"1\n1\n1\n2\n0\n", "1; 1; 1; 2; 0"},
+        {"1 2 1 5 6 7\n", "1,2,1,5,6,7"},
+        {"2 2 1 7\n3 4 5 6\n", "2,2,1,7; 3,4,5,6"},
+        {"1 2 4\n5 6 7\n8 9 3\n", "can be a row of a table or a FANN header; name its format"},
+    };
+    assert_cases(cases, COUNT_OF(cases));
+}
+
+TEST(fann_lines_that_lose_step_draw_a_warning)
+{
+    nn_schema *schema;
+    const char *remarks;
+    ASSERT_OK(test_infer("4 2 1\n0 0\n0\n0 1\n1\n1\n1 1 1\n0 0\n", NULL, &schema, &remarks));
+    ASSERT_HOLDS(remarks, "line 7, with 3 values, is out of step");
+    nn_schema_destroy(schema);
+}
+
+#define PROBEN(outputs, rows)                                                         \
+    "bool_in=1\nreal_in=1\n" outputs "\ntraining_examples=1\nvalidation_examples=1\n" \
+    "test_examples=0\n" rows
+
+TEST(proben1_files_are_held_to_their_header)
+{
+    static const char *const cases[][2] = {
+        {PROBEN("bool_out=2\nreal_out=0", "1 .5 0 1\n0 .25 1 0\n"), "1,0.5,0,1; 0,0.25,1,0"},
+        {"# note\r\n" PROBEN("real_out = 1 \r\n\nbool_out=0", "1 2\n3\n4 5 6"), "1,2,3; 4,5,6"},
+        {PROBEN("bool_out=1\nreal_out=0", "1 2 1\n"), "promises 2 patterns, but the file holds 1"},
+        {PROBEN("bool_out=1", "1 2 1\n"), "line 7: the Proben1 header lacks real_out="},
+        {PROBEN("bool_out=0\nreal_out=0", "1 2\n"), "gives no outputs"},
+        {PROBEN("bool_out=99999999999\nreal_out=0", ""), "from 1 to 1048576"},
+        {"My data\n" PROBEN("bool_out=1\nreal_out=0", ""), ".skip = 1"},
+    };
+    assert_cases(cases, COUNT_OF(cases));
+}
+
+TEST_OVER(the_outputs_of_proben1_are_classes_only_if_boolean, 2)
+{
+    nn_schema *schema;
+    ASSERT_OK(test_infer(_i ? PROBEN("bool_out=2\nreal_out=0", "1 .5 0 1\n0 .25 1 0\n")
+                            : PROBEN("bool_out=0\nreal_out=2", "1 .5 0 1\n0 .25 1 0\n"),
+                         &(nn_dataset_options){.reader.separator = ' '}, &schema, NULL));
+    ck_assert(nn_schema_inputs(schema) == 2 && nn_schema_outputs(schema) == 2);
+    ck_assert_int_eq(nn_schema_task(schema), _i ? NN_TASK_CLASSIFY : NN_TASK_REGRESS);
+    nn_schema_destroy(schema);
+}
+
+TEST(text_that_we_do_not_read_is_refused_by_name)
+{
+    static const char *const cases[][2] = {
+        {"[\n {\n  \"x\": 1\n }\n]\n", "is JSON"},
+        {"\xEF\xBB\xBF\n { \"x\": 1, \"y\": 2 }\n{ \"x\": 2, \"y\": 3 }\n", "is JSON"},
+        {"[1, 2, 0]\n[3, 4, 1]\n", "is JSON"},
+        {"[[1,2],[3,4]]", "is JSON"},
+        {"{\n\"x\": [1, 2]}", "is JSON"},
+        {"1 | price:.23 age:5\n0 | price:.18\n", "line 1 is Vowpal Wabbit"},
+        {"1 2.0 'first|house red large |size 3:1\n", "Vowpal Wabbit"},
+        {"-1 |words one two\n", "Vowpal Wabbit"},
+        {"1 | red large\n0 | small age:3\n", "line 2 is Vowpal Wabbit"},
+        {"| a:1 b:2\n", "Vowpal Wabbit"},
+        {"1 0:12:0.5 1:33:1\n0 0:7:1\n", "libffm"},
+        {"1 age:31 height:1.8\n", "name:value"},
+        {"1,3:0.5,7:2\n0,2:1,4:1\n", "name:value"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        ASSERT_HOLDS(test_transcribe(cases[i][0], strlen(cases[i][0]), NULL), cases[i][1]);
+}
+
+TEST(tables_with_brackets_bars_and_colons_stay_tables)
+{
+    static const char *const tables[] = {
+        "[mm],[kg]\n1,2\n3,4\n",
+        "[0-10),1,2\n[10-20),3,4\n",
+        "1 | 2 | 3\n4 | 5 | 6\n",
+        "1 | New York | 12:30\n2 | Rome | 13:45\n",
+        "| a | b |\n|---|---|\n| 1 | 2 |\n",
+        "1|big red|2\n3|small blue|4\n",
+        "1,12:30,13:45:10\n2,14:00,15:00:00\n",
+        "1 08:05 12:30\n2 09:15 13:00\n",
+        "id start end\n1 11:15 12:30\n2 12:15 13:45\n",
+        "2020-01-01 12:30,5\n2020-01-02 13:30,6\n",
+        "1,2020-01-01T12:30,2020-01-01T13:30\n2,2020-01-02T12:30,2020-01-02T13:30\n",
+    };
+    for (size_t i = 0; i < COUNT_OF(tables); i++) {
+        nn_lines lines = {0};
+        nn_source *source;
+        const nn_reader_ops *ops;
+        ASSERT_OK(nn_source_open_memory(tables[i], strlen(tables[i]), &source));
+        ASSERT_OK(nn_format_find(source, &(nn_reader_options){0}, &lines, &ops));
+        ck_assert_msg(ops == &nn_table_reader, "%s", tables[i]);
+        nn_lines_release(&lines);
+        nn_source_close(source);
+    }
 }
 
 TEST(libsvm_rows_get_their_omitted_zeros)
@@ -47,6 +168,13 @@ TEST(libsvm_rows_get_their_omitted_zeros)
         {"+1 1:0.5 3:-2 \n-1 2:4\n", "0.5,0,-2,1; 0,4,0,-1"},
         {"# from scikit-learn\n1\n2 qid:3 1:6 0:5 # remark\n", "0,0,1; 5,6,2"},
         {"1:5 2:6\n2:7\n", "5,6,?; 0,7,?"},
+        {"1\t1:5#near, and: so on\n\n  # between\n2 2:6\n", "5,0,1; 0,6,2"},
+        {"10,2 1:5\n2 1:6\n 1:7\n? 1:8\n3,3,\n",
+         "[,2,3,10] 5,1,0,1; 6,1,0,0; 7,0,0,0; 8,?,?,?; 0,0,1,0"},
+        {"1,2 1:5 2:6\n1,x 1:5\n", "line 2: '1,x' is not a list of labels"},
+        {"1 1:0,5 2:6\n", "line 1: '1:0,5' has a comma in its number"},
+        {"Heart data\n1 1:5 2:6\n", ".skip = 1"},
+        {"2 9 3\n0,2 1:5 8:6\n1 2:5\n", ".skip = 1"},
         {"1 1:5 2:6\n1 1:5 1:6\n", "line 2: '1:6' repeats an index"},
         {"1 1:5 2:6\n1 1:x\n", "line 2: '1:x' does not hold a number"},
         {"1 1:5 2:6\n1 7\n", "line 2: '7' is not index:value"},

@@ -3,6 +3,7 @@
 #include "nn/base/text_impl.h"
 #include "tests/nn/data_support.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 static const char named[] = "id,pet,age,coat\n7,dog,1,short\n8,cat,3,long\n9,dog,5,short\n";
@@ -187,8 +188,71 @@ TEST_ALONE(libsvm_rows_keep_the_width_and_origin_of_training)
                      "4,0,0>+1; ");
     ck_assert_str_eq(read_under("+1 0:5 2:6\n-1 1:7\n", &unscaled, "1 1:4\n", &options),
                      "0,4,0>+1; ");
-    ASSERT_HOLDS(read_under("+1 1:5 3:6\n-1 2:7\n", &unscaled, "1 5:4\n", &options),
-                 "takes 3 input");
+}
+
+TEST_ALONE(libsvm_indices_that_training_never_saw_are_ignored)
+{
+    static const char training[] = "+1 1:5 2:0 4:6\n-1 1:7\n";
+    const char *got =
+        read_under(training, &unscaled, "1 1:4\n1 0:9 2:9 3:9 4:1 99999999:9\n", NULL);
+    ASSERT_HOLDS(got, "4,0,0,0; 0,0,0,1; warning: ");
+    ASSERT_HOLDS(got, "line 2: index 0 was unseen in training, so it is ignored (4 such values");
+    ck_assert_str_eq(read_under(training, &unscaled, "1 1:4 3:0 7:0.0\n", NULL), "4,0,0,0; ");
+
+    nn_schema *schema, *loaded, *copy;
+    char *json;
+    ASSERT_OK(test_infer(training, &unscaled, &schema, NULL));
+    ASSERT_OK(nn_schema_to_json(schema, &json));
+    ASSERT_OK(nn_schema_from_json(json, &loaded));
+    ASSERT_OK(nn_schema_copy(loaded, &copy));
+    nn_stream *stream;
+    const nn_row *row;
+    ASSERT_OK(nn_stream_open(copy, test_write_text("gap", "1 1:4 3:9\n"), NULL, &stream));
+    ASSERT_OK(nn_stream_next(stream, &row));
+    ck_assert(row->inputs[0] == 4 && row->inputs[2] == 0);
+    nn_stream_close(stream);
+    nn_schema_destroy(schema);
+    nn_schema_destroy(loaded);
+    nn_schema_destroy(copy);
+    free(json);
+}
+
+TEST_ALONE(a_libsvm_file_that_may_count_differently_must_say_so)
+{
+    static const char from_0[] = "1 0:5 1:6\n2 0:7\n", from_1[] = "1 1:5 2:6\n2 1:7\n";
+    nn_stream_options zero = {.reader.first_index = NN_FIRST_INDEX_ZERO};
+    nn_stream_options one = {.reader.first_index = NN_FIRST_INDEX_ONE};
+    ASSERT_HOLDS(read_under(from_1, &unscaled, from_0, NULL), "line 1 has index 0");
+    ck_assert_int_eq(nn_error_remedy().kind, NN_REMEDY_FIRST_INDEX);
+    ASSERT_HOLDS(read_under(from_0, &unscaled, from_1, NULL), "line 1 has index 2");
+    ck_assert_str_eq(read_under(from_1, &unscaled, from_0, &zero), "5,6; 7,0; ");
+    ck_assert_str_eq(read_under(from_0, &unscaled, from_1, &one), "5,6; 7,0; ");
+    ASSERT_HOLDS(read_under(from_1, &unscaled, from_0, &one), "6,0; 0,0; warning");
+    ASSERT_HOLDS(read_under(from_0, &unscaled, from_1, &zero), "0,5; 0,7; warning");
+}
+
+TEST_ALONE(libsvm_labels_keep_the_targets_that_they_had_in_training)
+{
+    static const char training[] = "1,5 1:1\n3 1:2\n";
+    nn_schema *schema;
+    nn_dataset_options classes = {.task = NN_TASK_CLASSIFY};
+    ASSERT_STATUS(test_infer(training, &classes, &schema, NULL), ARCH_EINVAL, "several labels");
+    ASSERT_OK(test_infer(training, &unscaled, &schema, NULL));
+    ck_assert(nn_schema_task(schema) == NN_TASK_REGRESS && nn_schema_outputs(schema) == 3);
+
+    static const double wanted[][3] = {{0, 0, 1}, {0, 0, 0}, {0, 1, 0}};
+    nn_stream *stream;
+    const nn_row *row;
+    ASSERT_OK(nn_stream_open(schema, test_write_text("single", "5 1:1\n4 1:1\n3 1:1\n"),
+                             &(nn_stream_options){.with_targets = true}, &stream));
+    for (size_t i = 0; i < COUNT_OF(wanted); i++) {
+        ASSERT_OK(nn_stream_next(stream, &row));
+        ck_assert_mem_eq(row->targets, wanted[i], sizeof wanted[i]);
+    }
+    ASSERT_OK(nn_stream_next(stream, &row));
+    ASSERT_HOLDS(nn_stream_remarks(stream), "line 2: the label 4 was unseen in training");
+    nn_stream_close(stream);
+    nn_schema_destroy(schema);
 }
 
 TEST_ALONE(a_file_that_does_not_fit_gives_both_sizes)

@@ -1,6 +1,7 @@
 /* The sparse format of LIBSVM and SVMlight: "label index:value index:value ... # comment". A record
- * holds the features in the order of their indices, and then the label. */
-#include "nn/read/read_impl.h"
+ * holds the features in the order of their indices, and then the label. Where rows have lists of
+ * labels, such as 1,3, it ends with a 0 or 1 for each label. */
+#include "nn/read/formats/formats_impl.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -9,20 +10,56 @@
 enum { SAMPLE_LINES = 50 };
 
 typedef struct {
+    double value;
+    size_t target; /* from 0 */
+} label;
+
+typedef struct {
     nn_reader base;
     const char **words, **texts;
+    size_t inputs;
+    char point;    /* the decimal mark */
+    bool labelled; /* some row is */
+    label *labels; /* by value, if rows may have several */
+    size_t label_count;
 } libsvm;
+
+/* How often something occurs, and the first time. */
+typedef struct {
+    size_t count, line;
+    nn_excerpt text;
+} sighting;
+
+/* What a pass over the whole file finds. */
+typedef struct {
+    size_t highest, highest_line, zero_line; /* of the indices; a line is 0 if there is none */
+    bool has_lists;
+    bool *used;       /* without a model: for each index, whether it has a value other than 0 */
+    sighting ignored; /* with a model: such values at indices that its training never saw */
+} extent;
+
+/* ---- Tokens ---- */
 
 /* Ends the token at *at with a NUL and moves on. Returns NULL at the end of the line. */
 static char *next_token(char **at)
 {
-    char *token = nn_skip_blanks(*at);
+    char *token = nn_skip_blanks(*at), *end = token;
     if (*token == '\0' || *token == '#')
         return NULL;
-    *at = token + strcspn(token, " \t");
-    if (**at != '\0')
-        *(*at)++ = '\0';
+    while (*end > '#' || (*end && *end != '#' && !nn_is_blank(*end)))
+        end++;
+    *at = end + nn_is_blank(*end);
+    *end = '\0';
     return token;
+}
+
+/* The same for the label or labels that start a line. Returns NULL if it starts with a feature. */
+static char *take_labels(char **at)
+{
+    const char *end = nn_skip_blanks(*at);
+    while (*end && *end != ':' && *end != '#' && !nn_is_blank(*end))
+        end++;
+    return *end == ':' ? NULL : next_token(at);
 }
 
 /* Returns the value's text, or NULL if the token is not index:value. */
@@ -39,96 +76,422 @@ static bool is_query(const char *token)
     return strncmp(token, "qid:", 4) == 0;
 }
 
+static bool is_number(const char *text, char point, double *value)
+{
+    const char *end = nn_number_scan(text, point, value);
+    return end && *end == '\0';
+}
+
+static bool is_zero(const char *text)
+{
+    while (*text == '0' || *text == '.')
+        text++;
+    return *text == '\0';
+}
+
+/* Reads a label of a list and moves on. Returns false at the end, or at what is no label. */
+static bool next_label(const char **at, double *value)
+{
+    const char *end = nn_number_scan(*at, '.', value);
+    if (!end || (*end != ',' && *end != '\0'))
+        return false;
+    *at = end + (*end == ',');
+    return true;
+}
+
+static bool is_list_of_labels(const char *text)
+{
+    while (next_label(&text, &(double){0}))
+        ;
+    return *text == '\0';
+}
+
+/* ---- Recognising ---- */
+
+typedef struct {
+    size_t features, clock_times; /* the second are features that could be times of day */
+    bool has_padding;             /* as 08:05 has, and no feature would */
+} evidence;
+
+/* Returns false for a line of some other format. */
+static bool weigh_line(char *at, evidence *found)
+{
+    const char *labels = take_labels(&at);
+    bool is_bare = *nn_skip_blanks(at) == '\0';
+    bool is_numeric = labels && is_list_of_labels(labels);
+    if (labels && (!is_numeric || (is_bare && found->features == 0)) && strpbrk(labels, ",;|"))
+        return found->features - found->clock_times >= 2;
+    for (const char *token; (token = next_token(&at));) {
+        size_t index;
+        double value;
+        const char *text = split_feature(token, &index);
+        if (text &&
+            (is_number(text, '.', &value) || (is_numeric && is_number(text, ',', &value)))) {
+            bool is_time = nn_is_clock_time(token, token + strcspn(token, ","));
+            found->features++;
+            found->clock_times += is_time;
+            found->has_padding |= is_time && (*text == '0' || (*token == '0' && token[1] != ':') ||
+                                              !is_numeric || strchr(text, ','));
+        } else if (!is_query(token) && found->features - found->clock_times < 2) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* Whether a line that is not LIBSVM may stand above such lines: a title, or the sizes of the data.
+ */
+static bool may_be_heading(const char *line)
+{
+    return !strpbrk(line, ",;|\t") &&
+           (nn_is_letter(*line) || line[strspn(line, "0123456789 ")] == '\0');
+}
+
 static arch_status libsvm_recognise(nn_lines *lines, bool *recognised)
 {
-    size_t features = 0, index;
-    for (int i = 0; i < SAMPLE_LINES && features < SAMPLE_LINES; i++) {
+    evidence found = {0};
+    bool headed = false;
+    for (int i = 0; i < SAMPLE_LINES && found.features < SAMPLE_LINES; i++) {
         ARCH_TRY(nn_lines_next_with_content(lines));
         if (!lines->text)
             break;
-        char *at = lines->text;
-        const char *token = next_token(&at);
-        if (token && strpbrk(token, ",;|"))
+        bool may_head = i == 0 && may_be_heading(lines->text);
+        if (weigh_line(lines->text, &found))
+            continue;
+        if (!may_head)
             return ARCH_OK;
-        while ((token = next_token(&at))) {
-            const char *text = split_feature(token, &index);
-            double value;
-            const char *end = text ? nn_number_scan(text, '.', &value) : NULL;
-            if (end && *end == '\0')
-                features++;
-            else if (!is_query(token) && features < 2)
-                return ARCH_OK;
-        }
+        headed = true;
     }
-    *recognised = features > 0;
+    *recognised = found.features > found.clock_times + headed ||
+                  (found.features > 0 && !found.has_padding && !headed);
     return ARCH_OK;
 }
 
-static arch_status fail_token(const nn_reader *reader, const char *token, const char *fault)
+/* ---- Opening ---- */
+
+static arch_status fail_token(const nn_reader *reader, nn_remedy remedy, const char *token,
+                              const char *fault)
 {
-    return ARCH_FAIL(ARCH_EFORMAT, "%s, line %zu: '%s' %s", nn_reader_file(reader, 0),
-                     reader->lines.number, nn_excerpt_of(token).text, fault);
+    return NN_FAIL(ARCH_EFORMAT, remedy, "%s, line %zu: '%s' %s", nn_reader_file(reader, 0),
+                   reader->lines.number, nn_excerpt_of(token).text, fault);
 }
 
-/* Finds the range of the indices, which takes a pass over the whole file. */
-static arch_status measure(nn_reader *reader, size_t *highest)
+static void sight(sighting *seen, const nn_lines *lines, const char *text, size_t length)
 {
-    for (;; reader->known_rows++) {
+    if (seen->count++ > 0)
+        return;
+    char start[sizeof seen->text.text + 8];
+    snprintf(start, sizeof start, "%.*s", (int)length, text);
+    *seen = (sighting){1, lines->number, nn_excerpt_of(start)};
+}
+
+/* The column of an index, or SIZE_MAX if it has none or training never saw it. */
+static size_t column_of(const libsvm *self, size_t index)
+{
+    size_t column = index - !self->base.counts_from_zero;
+    bool counts = column < self->inputs && !(self->base.unseen && self->base.unseen[column]);
+    return counts ? column : SIZE_MAX;
+}
+
+static arch_status measure_line(libsvm *self, extent *found)
+{
+    const nn_lines *lines = &self->base.lines;
+    char *at = lines->text;
+    const char *labels = take_labels(&at);
+    self->labelled |= labels != NULL;
+    found->has_lists |= labels && self->point != ',' && strchr(labels, ',');
+    for (const char *token; (token = next_token(&at));) {
+        size_t index;
+        const char *text = split_feature(token, &index);
+        if (!text)
+            continue;
+        if (index == 0 && !found->zero_line)
+            found->zero_line = lines->number;
+        if (index > found->highest) {
+            found->highest = index;
+            found->highest_line = lines->number;
+        }
+        if (!found->used) {
+            if (column_of(self, index) == SIZE_MAX && !is_zero(text))
+                sight(&found->ignored, lines, token, (size_t)(text - 1 - token));
+        } else if (index >= NN_MAX_COLUMNS) {
+            return ARCH_FAIL(ARCH_EFORMAT, "%s, line %zu: '%s' is past the limit of %d columns",
+                             nn_source_name(lines->source), lines->number,
+                             nn_excerpt_of(token).text, NN_MAX_COLUMNS);
+        } else if (!found->used[index]) {
+            found->used[index] = !is_zero(text);
+        }
+    }
+    return ARCH_OK;
+}
+
+static arch_status measure(libsvm *self, extent *found)
+{
+    for (nn_reader *reader = &self->base;; reader->known_rows++) {
         ARCH_TRY(nn_lines_next_with_content(&reader->lines));
         if (!reader->lines.text)
             return ARCH_OK;
-        char *at = reader->lines.text;
-        for (const char *token; (token = next_token(&at));) {
-            size_t index;
-            if (!split_feature(token, &index))
-                continue;
-            if (index >= NN_MAX_COLUMNS)
-                return ARCH_FAIL(ARCH_EFORMAT, "%s, line %zu: '%s' is past the limit of %d columns",
-                                 nn_reader_file(reader, 0), reader->lines.number,
-                                 nn_excerpt_of(token).text, NN_MAX_COLUMNS);
-            reader->counts_from_zero |= index == 0;
-            *highest = index > *highest ? index : *highest;
+        ARCH_TRY(measure_line(self, found));
+    }
+}
+
+/* The place of a label among the sorted ones, or where it belongs. */
+static size_t place_of(const libsvm *self, double value, bool *is_there)
+{
+    size_t low = 0, high = self->label_count;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (self->labels[middle].value < value)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    *is_there = low < self->label_count && self->labels[low].value == value;
+    return low;
+}
+
+static arch_status add_label(libsvm *self, double value)
+{
+    bool is_there;
+    size_t place = place_of(self, value, &is_there), count = self->label_count;
+    if (is_there)
+        return ARCH_OK;
+    if (count == NN_MAX_CATEGORIES)
+        return ARCH_FAIL(ARCH_EFORMAT, "%s has more labels than the limit of %d",
+                         nn_reader_file(&self->base, 0), NN_MAX_CATEGORIES);
+    if (!self->labels && !(self->labels = calloc(NN_MAX_CATEGORIES, sizeof *self->labels)))
+        return NN_OUT_OF_MEMORY();
+    memmove(self->labels + place + 1, self->labels + place, (count - place) * sizeof *self->labels);
+    self->labels[place] = (label){value, self->label_count++};
+    return ARCH_OK;
+}
+
+/* Reads the file again for its labels. Adds them, or else counts those that are not there yet. */
+static arch_status gather_labels(libsvm *self, sighting *unknown)
+{
+    nn_lines *lines = &self->base.lines;
+    ARCH_TRY(nn_lines_rewind(lines));
+    for (;;) {
+        ARCH_TRY(nn_lines_next_with_content(lines));
+        if (!lines->text)
+            return ARCH_OK;
+        const char *at = take_labels(&(char *){lines->text});
+        double value;
+        for (const char *start = at; at && next_label(&at, &value); start = at) {
+            bool is_there;
+            place_of(self, value, &is_there);
+            if (!is_there && unknown)
+                sight(unknown, lines, start, strcspn(start, ","));
+            else if (!is_there)
+                ARCH_TRY(add_label(self, value));
         }
     }
+}
+
+static arch_status find_own_labels(libsvm *self)
+{
+    ARCH_TRY(gather_labels(self, NULL));
+    for (size_t i = 0; i < self->label_count; i++)
+        self->labels[i].target = i;
+    return ARCH_OK;
+}
+
+/* The targets of a model that was trained on lists of labels are named after them. Such a model may
+ * have kept only one, and then its training file had further columns. */
+static bool expects_lists(const nn_expectation *expected, const extent *found)
+{
+    if (!expected->only_targets_named ||
+        !(found->has_lists || expected->columns > expected->inputs + 1))
+        return false;
+    for (size_t i = 0; i < expected->name_count; i++)
+        if (!is_number(expected->names[i], '.', &(double){0}))
+            return false;
+    return true;
+}
+
+static void warn_of_unseen(nn_reader *reader, const sighting *seen, const char *what,
+                           const char *unit)
+{
+    if (seen->count > 0)
+        nn_remarks_add(&reader->remarks, NN_WARNING, NN_NO_REMEDY,
+                       "%s, line %zu: %s %s was unseen in training, so it is ignored "
+                       "(%zu such %s%s in all)",
+                       nn_reader_file(reader, 0), seen->line, what, seen->text.text, seen->count,
+                       unit, nn_plural(seen->count));
+}
+
+static arch_status take_model_labels(libsvm *self, const nn_expectation *expected)
+{
+    for (size_t i = 0; i < expected->name_count; i++) {
+        double value = 0;
+        is_number(expected->names[i], '.', &value);
+        ARCH_TRY(add_label(self, value));
+    }
+    sighting unknown = {0};
+    ARCH_TRY(gather_labels(self, &unknown));
+    warn_of_unseen(&self->base, &unknown, "the label", "label");
+    return ARCH_OK;
+}
+
+/* An index keeps the meaning that it had in training. But a file that overhangs the training's
+ * indices by one at one end, and leaves the other end unused, may just count differently. */
+static arch_status check_origin(const libsvm *self, const extent *found)
+{
+    bool from_zero = self->base.counts_from_zero;
+    size_t first = !from_zero, last = first + self->inputs - 1;
+    if (from_zero ? found->zero_line || found->highest != last + 1
+                  : !found->zero_line || found->highest >= last)
+        return ARCH_OK;
+    return NN_FAIL(ARCH_EFORMAT, (nn_remedy){NN_REMEDY_FIRST_INDEX, first},
+                   "%s, line %zu has index %zu, but the model's indices are %zu to %zu: either "
+                   "training never saw it, or this file counts from %d",
+                   nn_reader_file(&self->base, 0),
+                   from_zero ? found->highest_line : found->zero_line,
+                   from_zero ? found->highest : 0, first, last, from_zero);
+}
+
+static arch_status follow_model(libsvm *self, nn_first_index first, const nn_expectation *expected)
+{
+    nn_reader *reader = &self->base;
+    extent found = {0};
+    self->inputs = expected->columns - expected->targets;
+    reader->counts_from_zero = first ? first == NN_FIRST_INDEX_ZERO : expected->counts_from_zero;
+    if (expected->unseen) {
+        reader->unseen = malloc(expected->columns * sizeof *reader->unseen);
+        if (!reader->unseen)
+            return NN_OUT_OF_MEMORY();
+        memcpy(reader->unseen, expected->unseen, expected->columns * sizeof *reader->unseen);
+    }
+    ARCH_TRY(measure(self, &found));
+    if (!first)
+        ARCH_TRY(check_origin(self, &found));
+    warn_of_unseen(reader, &found.ignored, "index", "value");
+    if (expects_lists(expected, &found))
+        return take_model_labels(self, expected);
+    return found.has_lists ? find_own_labels(self) : ARCH_OK;
+}
+
+/* The weights of an input that is always 0 stay as they were drawn, so a model must not use it. */
+static arch_status mark_unseen(libsvm *self, const bool *used)
+{
+    nn_reader *reader = &self->base;
+    for (size_t j = 0; j < self->inputs; j++) {
+        if (used[j + !reader->counts_from_zero])
+            continue;
+        if (!reader->unseen)
+            reader->unseen = calloc(self->inputs + self->label_count + 1, sizeof *reader->unseen);
+        if (!reader->unseen)
+            return NN_OUT_OF_MEMORY();
+        reader->unseen[j] = true;
+    }
+    return ARCH_OK;
+}
+
+static arch_status follow_file(libsvm *self, nn_first_index first, extent *found)
+{
+    nn_reader *reader = &self->base;
+    ARCH_TRY(measure(self, found));
+    if (found->zero_line && first == NN_FIRST_INDEX_ONE)
+        return ARCH_FAIL(ARCH_EFORMAT, "%s, line %zu has index 0, so it does not count from 1",
+                         nn_reader_file(reader, 0), found->zero_line);
+    reader->counts_from_zero = found->zero_line || first == NN_FIRST_INDEX_ZERO;
+    self->inputs = found->highest + reader->counts_from_zero;
+    if (found->has_lists)
+        ARCH_TRY(find_own_labels(self));
+    return mark_unseen(self, found->used);
+}
+
+static arch_status shape(libsvm *self)
+{
+    nn_reader *reader = &self->base;
+    reader->several_labels = self->label_count > 0;
+    reader->targets = reader->several_labels ? self->label_count : 1;
+    nn_buffer_add(&reader->about, "LIBSVM%s%s", reader->counts_from_zero ? ", indices from 0" : "",
+                  reader->several_labels ? ", several labels to a row" : "");
+    ARCH_TRY(nn_reader_shape(reader, self->inputs + reader->targets));
+    for (size_t i = 0; i < self->label_count; i++)
+        ARCH_TRY(nn_reader_set_name(reader, self->inputs + self->labels[i].target,
+                                    nn_text_exact(self->labels[i].value, false).text));
+    reader->record.words = self->words = calloc(reader->columns, sizeof *self->words);
+    reader->record.texts = self->texts = calloc(reader->columns, sizeof *self->texts);
+    return self->words && self->texts ? ARCH_OK : NN_OUT_OF_MEMORY();
 }
 
 static arch_status libsvm_open(nn_reader *reader, const nn_reader_options *options,
                                const nn_expectation *expected)
 {
-    (void)options;
     libsvm *self = (libsvm *)reader;
-    size_t highest = 0;
-    reader->counts_from_zero = expected->counts_from_zero;
-    ARCH_TRY(measure(reader, &highest));
-    if (expected->columns > 0 && reader->counts_from_zero && !expected->counts_from_zero)
-        return ARCH_FAIL(ARCH_EFORMAT, "%s has an index 0, but the model's data counted from 1",
-                         nn_reader_file(reader, 0));
-    size_t columns = highest + reader->counts_from_zero + 1;
-    columns = columns > expected->columns ? columns : expected->columns;
-
-    nn_buffer_add(&reader->about, "LIBSVM%s", reader->counts_from_zero ? ", indices from 0" : "");
-    reader->targets = 1;
-    reader->record.words = self->words = calloc(columns, sizeof *self->words);
-    reader->record.texts = self->texts = calloc(columns, sizeof *self->texts);
-    return self->words && self->texts ? nn_reader_shape(reader, columns) : NN_OUT_OF_MEMORY();
+    self->point = options->decimal == ',' ? ',' : '.';
+    if (expected->columns > 0) {
+        ARCH_TRY(follow_model(self, options->first_index, expected));
+        return shape(self);
+    }
+    extent found = {.used = calloc(NN_MAX_COLUMNS, sizeof *found.used)};
+    arch_status status =
+        found.used ? follow_file(self, options->first_index, &found) : NN_OUT_OF_MEMORY();
+    free(found.used);
+    return status == ARCH_OK ? shape(self) : status;
 }
+
+/* ---- Rows ---- */
 
 static arch_status libsvm_start(nn_reader *reader)
 {
     return nn_lines_rewind(&reader->lines);
 }
 
-static arch_status store(libsvm *self, size_t column, const char *text, const char *token)
+/* A first row that makes no sense may be a title. */
+static arch_status fail_form(const nn_reader *reader, const char *token, const char *fault)
 {
-    nn_reader *reader = &self->base;
-    self->texts[column] = text;
-    const char *end = nn_number_scan(text, '.', &reader->numbers[column]);
-    if (end && *end == '\0')
+    nn_remedy skip = {NN_REMEDY_SKIP, reader->lines.number};
+    bool may_be_title = reader->row == 1 && !strchr(token, ':');
+    return fail_token(reader, may_be_title ? skip : NN_NO_REMEDY, token, fault);
+}
+
+static arch_status read_value(const libsvm *self, const char *text, const char *token,
+                              double *value)
+{
+    const nn_reader *reader = &self->base;
+    if (is_number(text, '.', value))
         return ARCH_OK;
-    reader->numbers[column] = NAN;
+    if (is_number(text, ',', value))
+        return self->point == ',' ? ARCH_OK
+                                  : fail_token(reader, NN_REMEDY(NN_REMEDY_DECIMAL), token,
+                                               "has a comma in its number");
+    *value = NAN;
     if (*text && !nn_cell_of_word(&reader->notation, text).word)
         return ARCH_OK;
-    return fail_token(reader, token, "does not hold a number");
+    return fail_form(reader, token, "does not hold a number");
+}
+
+/* Among rows with lists, one without a label has none of them, and one with ? is unknown. */
+static arch_status store_list(libsvm *self, const char *list)
+{
+    double *numbers = self->base.numbers + self->inputs, value;
+    const char **texts = self->texts + self->inputs, *at = list ? list : "";
+    bool is_known =
+        list ? nn_cell_of_word(&self->base.notation, list).word != NULL : self->labelled;
+    for (size_t i = 0; i < self->label_count; i++) {
+        numbers[i] = is_known ? 0 : NAN;
+        texts[i] = is_known ? "0" : "";
+    }
+    while (is_known && next_label(&at, &value)) {
+        bool is_there;
+        size_t place = place_of(self, value, &is_there);
+        if (is_there) {
+            numbers[self->labels[place].target] = 1;
+            texts[self->labels[place].target] = "1";
+        }
+    }
+    return is_known && *at ? fail_form(&self->base, list, "is not a list of labels") : ARCH_OK;
+}
+
+static arch_status store_label(libsvm *self, const char *text)
+{
+    double *number = &self->base.numbers[self->inputs];
+    *number = NAN;
+    self->texts[self->inputs] = text ? text : "";
+    return text ? read_value(self, text, text, number) : ARCH_OK;
 }
 
 static arch_status libsvm_next(nn_reader *reader, bool *found)
@@ -138,28 +501,29 @@ static arch_status libsvm_next(nn_reader *reader, bool *found)
     if (!reader->lines.text)
         return ARCH_OK;
     static const char omitted[] = "0";
-    size_t label = reader->columns - 1;
-    for (size_t i = 0; i < label; i++) {
+    for (size_t i = 0, inputs = self->inputs; i < inputs; i++) {
         reader->numbers[i] = 0;
         self->texts[i] = omitted;
     }
-    reader->numbers[label] = NAN;
-    self->texts[label] = "";
-
     char *at = reader->lines.text;
-    const char *token = next_token(&at);
-    if (token && !strchr(token, ':')) {
-        ARCH_TRY(store(self, label, token, token));
-        token = next_token(&at);
-    }
-    for (; token; token = next_token(&at)) {
+    const char *labels = take_labels(&at);
+    ARCH_TRY(reader->several_labels ? store_list(self, labels) : store_label(self, labels));
+    for (const char *token; (token = next_token(&at));) {
         size_t index;
         const char *text = split_feature(token, &index);
-        size_t column = index - !reader->counts_from_zero;
-        if (text && column < label && self->texts[column] == omitted)
-            ARCH_TRY(store(self, column, text, token));
-        else if (!is_query(token))
-            return fail_token(reader, token, text ? "repeats an index" : "is not index:value");
+        if (!text && is_query(token))
+            continue;
+        if (!text)
+            return fail_form(reader, token, "is not index:value");
+        size_t column = column_of(self, index);
+        double value;
+        ARCH_TRY(read_value(self, text, token, &value));
+        if (column == SIZE_MAX)
+            continue;
+        if (self->texts[column] != omitted)
+            return fail_form(reader, token, "repeats an index");
+        reader->numbers[column] = value;
+        self->texts[column] = text;
     }
     *found = true;
     return ARCH_OK;
@@ -170,6 +534,7 @@ static void libsvm_release(nn_reader *reader)
     libsvm *self = (libsvm *)reader;
     free(self->words);
     free(self->texts);
+    free(self->labels);
 }
 
 const nn_reader_ops nn_libsvm_reader = {
