@@ -52,6 +52,14 @@ const char *nn_tensor_file_metadata(const nn_tensor_file *file, const char *key)
 /* The file's version, or 0 if it does not claim to be of that format. */
 int nn_version_of(const nn_tensor_file *file, nn_format format);
 
+/* Whether there is such a tensor. Unlike finding it, this takes no longer in a large file. */
+bool nn_tensor_file_has(const nn_tensor_file *file, const char *name);
+
+/* Calls visit for each text of the metadata, and stops at its first failure. */
+typedef arch_status nn_metadata_visitor(const char *key, const char *value, void *arg);
+arch_status nn_tensor_file_visit_metadata(const nn_tensor_file *file, nn_metadata_visitor *visit,
+                                          void *arg);
+
 /* Reads count elements of tensor from element first on, as they lie. */
 arch_status nn_tensor_file_read_raw(nn_tensor_file *file, const nn_tensor *tensor, size_t first,
                                     size_t count, void *values);

@@ -225,9 +225,26 @@ const nn_tensor *nn_tensor_file_find(const nn_tensor_file *file, const char *nam
     return NULL;
 }
 
+bool nn_tensor_file_has(const nn_tensor_file *file, const char *name)
+{
+    return json_object_get(file->header, name) && strcmp(name, "__metadata__") != 0;
+}
+
 const char *nn_tensor_file_metadata(const nn_tensor_file *file, const char *key)
 {
     return json_string_value(json_object_get(json_object_get(file->header, "__metadata__"), key));
+}
+
+arch_status nn_tensor_file_visit_metadata(const nn_tensor_file *file, nn_metadata_visitor *visit,
+                                          void *arg)
+{
+    json_t *metadata = json_object_get(file->header, "__metadata__");
+    for (void *at = json_object_iter(metadata); at; at = json_object_iter_next(metadata, at)) {
+        const char *value = json_string_value(json_object_iter_value(at));
+        if (value)
+            ARCH_TRY(visit(json_object_iter_key(at), value, arg));
+    }
+    return ARCH_OK;
 }
 
 static double from_half(unsigned bits)

@@ -41,7 +41,7 @@ static arch_status answer_grid(arch_node *node, void *arg)
     const nn_train_options *training = &question->job->options.training;
     int rows = arch_grid_rows(node), columns = arch_grid_columns(node);
     nn_start_file *resumed;
-    ARCH_TRY(nn_start_file_open(training->resume, &question->job->start_file, &resumed));
+    ARCH_TRY(nn_start_file_open(training->resume, NULL, &question->job->start_file, &resumed));
     if (resumed && resumed->rows) {
         rows = resumed->rows;
         columns = resumed->columns;
@@ -115,8 +115,10 @@ void nn_fit_report_release(nn_fit_report *report)
 static arch_status run_job(nn_job *job)
 {
     nn_fit_options *options = &job->options;
-    if (options->training.resume)
+    if (options->training.resume) {
         options->net.init = options->training.resume;
+        options->net.layer_order = NULL;
+    }
     if (options->training.scheme && !options->net.layout)
         options->net.layout = NN_LAYOUT_REPLICATED;
     ARCH_TRY(choose_grid(job));

@@ -48,7 +48,8 @@ static arch_status read_start_schema(node_job *self)
 static arch_status open_start_file(node_job *self)
 {
     const nn_fit_options *options = &self->job->options;
-    ARCH_TRY(nn_start_file_open(options->net.init, &self->job->start_file, &self->start));
+    ARCH_TRY(nn_start_file_open(options->net.init, options->net.layer_order, &self->job->start_file,
+                                &self->start));
     if (!self->start)
         return ARCH_OK;
     if (!self->reading.type && !options->convert)

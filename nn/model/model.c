@@ -140,7 +140,7 @@ arch_status nn_model_load(const char *path, const nn_model_options *options, nn_
 {
     *out = NULL;
     nn_model_file *file;
-    ARCH_TRY(nn_model_file_open(path, &file));
+    ARCH_TRY(nn_model_file_open(path, options ? options->layer_order : NULL, &file));
     arch_status status = load(file, options ? options : &(nn_model_options){0}, out);
     nn_model_file_close(file);
     if (status != ARCH_OK) {
@@ -152,9 +152,15 @@ arch_status nn_model_load(const char *path, const nn_model_options *options, nn_
 
 arch_status nn_model_describe(const char *path, nn_model_info *info)
 {
+    return nn_model_describe_with(path, NULL, info);
+}
+
+arch_status nn_model_describe_with(const char *path, const nn_model_options *options,
+                                   nn_model_info *info)
+{
     *info = (nn_model_info){0};
     nn_model_file *file;
-    ARCH_TRY(nn_model_file_open(path, &file));
+    ARCH_TRY(nn_model_file_open(path, options ? options->layer_order : NULL, &file));
     *info = info_of(file);
     arch_status status = file->schema ? nn_model_read_schema(file, &info->schema) : ARCH_OK;
     nn_model_file_close(file);

@@ -16,6 +16,9 @@ typedef struct nn_model nn_model;
 typedef struct {
     nn_activation activation;        /* required if there is a hidden layer */
     nn_activation output_activation; /* default: linear; softmax makes a classifier */
+    /* Its layers from the inputs on, as in "encoder,decoder". Required if neither numbers in their
+     * names nor their shapes settle the order. A layer that is named twice runs twice. */
+    const char *layer_order;
 } nn_model_options;
 
 /* Reads a model or a checkpoint. Fails with ARCH_EIO, ARCH_EFORMAT, ARCH_ENOMEM,
@@ -42,6 +45,10 @@ typedef struct {
 /* Reads no weights, so it also serves a model beyond this machine's memory. Fails as nn_model_load
  * does, and then leaves nothing to destroy. */
 arch_status nn_model_describe(const char *path, nn_model_info *info);
+
+/* The same for a file that needs the option layer_order. */
+arch_status nn_model_describe_with(const char *path, const nn_model_options *options,
+                                   nn_model_info *info);
 
 /* Frees the model. Accepts NULL. */
 void nn_model_destroy(nn_model *model);

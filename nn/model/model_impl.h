@@ -30,12 +30,19 @@ typedef struct {
     const char *checkpoint; /* JSON, or NULL for a finished model */
     /* weights[l] is units x inputs; biases[l] is NULL for a layer that was saved without. */
     const nn_tensor *weights[NN_MAX_LAYERS], *biases[NN_MAX_LAYERS];
+    /* The further names that the metadata gives to tensors, for layers that are tied. */
+    nn_tensor aliases[2 * NN_MAX_LAYERS];
+    size_t alias_count;
 } nn_model_file;
 
-/* Opens path and checks that its tensors form a net and that the file holds them all.
- * Fails with ARCH_EIO, ARCH_EFORMAT, ARCH_ENOMEM, or ARCH_EUNSUPPORTED for a newer format; the
- * message names path. */
-arch_status nn_model_file_open(const char *path, nn_model_file **out);
+/* Opens path and checks that its tensors form a net and that the file holds them all. layer_order
+ * is as in nn_model_options. Fails with ARCH_EIO, ARCH_EFORMAT, ARCH_ENOMEM, ARCH_EUNSUPPORTED for
+ * a newer format, or ARCH_EINVAL for an order that is lacking or wrong; the message names path. */
+arch_status nn_model_file_open(const char *path, const char *layer_order, nn_model_file **out);
+
+/* A step of that: puts the weights in the order in which they run, and fails in the same ways.
+ * Layers that chain in no way are left in the order of their names. */
+arch_status nn_model_file_order(nn_model_file *file, const char *layer_order);
 
 /* Reads a part of a design with the file's widths, in that design's type. Fails with ARCH_EIO, or
  * with ARCH_EFORMAT for a value that is not finite. */

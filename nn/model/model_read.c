@@ -58,20 +58,6 @@ static ptrdiff_t stem(const char *name, const char *ending)
     return length >= 0 && strcmp(name + length, ending) == 0 ? length : -1;
 }
 
-/* Orders by name, with runs of digits as numbers, so that layer 10 follows layer 8. */
-static int compare_names(const void *left, const void *right)
-{
-    const char *a = (*(const nn_tensor *const *)left)->name;
-    const char *b = (*(const nn_tensor *const *)right)->name;
-    for (;; a++, b++) {
-        size_t m = strspn(a, "0123456789"), n = strspn(b, "0123456789");
-        if (m && n && m != n)
-            return m < n ? -1 : 1;
-        if (*a != *b || !*a)
-            return (unsigned char)*a - (unsigned char)*b;
-    }
-}
-
 static bool is_training_state(const nn_model_file *file, const nn_tensor *tensor)
 {
     return file->checkpoint &&
@@ -83,36 +69,59 @@ static bool is_weights(const nn_tensor *tensor)
     return tensor->rank == 2 && tensor->dtype != NN_I16 && stem(tensor->name, "weight") >= 0;
 }
 
+/* Returns whether some layer has these biases. A layer that runs twice has them twice. */
 static bool attach_biases(nn_model_file *file, const nn_tensor *tensor)
 {
     ptrdiff_t length = stem(tensor->name, "bias");
+    bool attached = false;
     for (size_t l = 0; length >= 0 && tensor->rank == 1 && l < file->design.layers; l++) {
         const char *name = file->weights[l]->name;
         if (stem(name, "weight") == length && memcmp(name, tensor->name, (size_t)length) == 0) {
             file->biases[l] = tensor;
-            return true;
+            attached = true;
         }
     }
-    return false;
+    return attached;
 }
 
-static arch_status find_layers(nn_model_file *file)
+static arch_status fail_layers(const nn_model_file *file)
 {
-    size_t count, *layers = &file->design.layers;
-    const nn_tensor *tensors = nn_tensor_file_list(file->tensors, &count);
+    return ARCH_FAIL(ARCH_EFORMAT, "%s has more than %d layers", path_of(file), NN_MAX_LAYERS);
+}
+
+/* safetensors.torch.save_model stores a shared tensor once, and has the metadata map each of its
+ * other names to the stored one. */
+static arch_status add_alias(const char *key, const char *value, void *arg)
+{
+    nn_model_file *file = arg;
+    const char *ending = stem(key, "weight") >= 0 ? "weight" : "bias";
+    if (stem(key, ending) < 0 || stem(value, ending) < 0 || nn_tensor_file_has(file->tensors, key))
+        return ARCH_OK;
+    const nn_tensor *tensor = nn_tensor_file_find(file->tensors, value);
+    if (!tensor)
+        return ARCH_FAIL(ARCH_EFORMAT, "%s ties %s to %s, which it does not hold", path_of(file),
+                         nn_excerpt_of(key).text, nn_excerpt_of(value).text);
+    if (file->alias_count == sizeof file->aliases / sizeof *file->aliases)
+        return fail_layers(file);
+    file->aliases[file->alias_count] = *tensor;
+    file->aliases[file->alias_count++].name = key;
+    return ARCH_OK;
+}
+
+static arch_status add_weights(nn_model_file *file, const nn_tensor *tensors, size_t count)
+{
     for (const nn_tensor *t = tensors; t < tensors + count; t++) {
         if (is_training_state(file, t) || !is_weights(t))
             continue;
-        if (*layers == NN_MAX_LAYERS)
-            return ARCH_FAIL(ARCH_EFORMAT, "%s has more than %d layers", path_of(file),
-                             NN_MAX_LAYERS);
-        file->weights[(*layers)++] = t;
+        if (file->design.layers == NN_MAX_LAYERS)
+            return fail_layers(file);
+        file->weights[file->design.layers++] = t;
     }
-    if (*layers == 0)
-        return ARCH_FAIL(ARCH_EFORMAT, "%s is not a model: it has no matrix such as 0.weight",
-                         path_of(file));
-    qsort(file->weights, *layers, sizeof file->weights[0], compare_names);
+    return ARCH_OK;
+}
 
+static arch_status add_biases(nn_model_file *file, const nn_tensor *tensors, size_t count)
+{
     for (const nn_tensor *t = tensors; t < tensors + count; t++)
         if (!is_training_state(file, t) && !is_weights(t) && !attach_biases(file, t))
             return ARCH_FAIL(ARCH_EFORMAT, "%s: tensor %s is not part of a Linear layer",
@@ -120,10 +129,31 @@ static arch_status find_layers(nn_model_file *file)
     return ARCH_OK;
 }
 
+static arch_status find_layers(nn_model_file *file, const char *order)
+{
+    size_t count;
+    const nn_tensor *tensors = nn_tensor_file_list(file->tensors, &count);
+    ARCH_TRY(add_weights(file, tensors, count));
+    if (file->design.layers == 0)
+        return ARCH_FAIL(ARCH_EFORMAT, "%s is not a model: it has no matrix such as 0.weight",
+                         path_of(file));
+    /* A file that is no dense net is refused for that, before anything is asked of its order. */
+    if (!file->version) {
+        ARCH_TRY(nn_tensor_file_visit_metadata(file->tensors, add_alias, file));
+        ARCH_TRY(add_weights(file, file->aliases, file->alias_count));
+        ARCH_TRY(add_biases(file, tensors, count));
+        memset(file->biases, 0, sizeof file->biases);
+    }
+    ARCH_TRY(nn_model_file_order(file, order));
+    ARCH_TRY(add_biases(file, tensors, count));
+    return add_biases(file, file->aliases, file->alias_count);
+}
+
 static arch_status measure_layers(nn_model_file *file)
 {
     nn_design *design = &file->design;
     design->type = nn_precision_for_dtype(file->weights[0]->dtype)->type;
+    nn_remedy if_unchained = NN_REMEDY(file->version ? NN_REMEDY_NONE : NN_REMEDY_LAYER_ORDER);
     design->widths[0] = file->weights[0]->shape[1];
     for (size_t l = 0; l < design->layers; l++) {
         const nn_tensor *weights = file->weights[l], *biases = file->biases[l];
@@ -131,9 +161,10 @@ static arch_status measure_layers(nn_model_file *file)
         if (nn_tensor_elements(weights) == 0)
             return ARCH_FAIL(ARCH_EFORMAT, "%s: tensor %s is empty", path_of(file), weights->name);
         if (weights->shape[1] != design->widths[l])
-            return ARCH_FAIL(ARCH_EFORMAT, "%s: %s takes %zu inputs, but %s before it gives %zu",
-                             path_of(file), weights->name, weights->shape[1],
-                             file->weights[l - 1]->name, design->widths[l]);
+            return NN_FAIL(ARCH_EFORMAT, if_unchained,
+                           "%s: %s takes %zu inputs, but %s before it gives %zu", path_of(file),
+                           weights->name, weights->shape[1], file->weights[l - 1]->name,
+                           design->widths[l]);
         if (biases && biases->shape[0] != units)
             return ARCH_FAIL(ARCH_EFORMAT, "%s: %s has %zu elements for %zu units", path_of(file),
                              biases->name, biases->shape[0], units);
@@ -142,17 +173,17 @@ static arch_status measure_layers(nn_model_file *file)
     return ARCH_OK;
 }
 
-static arch_status understand(nn_model_file *file)
+static arch_status understand(nn_model_file *file, const char *layer_order)
 {
     file->version = nn_version_of(file->tensors, NN_FORMAT_MODEL);
     if (file->version)
         file->checkpoint = nn_tensor_file_metadata(file->tensors, NN_KEY_CHECKPOINT);
-    ARCH_TRY(find_layers(file));
+    ARCH_TRY(find_layers(file, layer_order));
     ARCH_TRY(measure_layers(file));
     return file->version ? read_metadata(file) : ARCH_OK;
 }
 
-arch_status nn_model_file_open(const char *path, nn_model_file **out)
+arch_status nn_model_file_open(const char *path, const char *layer_order, nn_model_file **out)
 {
     *out = NULL;
     if (!path)
@@ -162,7 +193,7 @@ arch_status nn_model_file_open(const char *path, nn_model_file **out)
         return ARCH_FAIL(ARCH_ENOMEM, "no memory to open %s", path);
     arch_status status = nn_tensor_file_open(path, &file->tensors);
     if (status == ARCH_OK)
-        status = understand(file);
+        status = understand(file, layer_order);
     if (status == ARCH_OK)
         *out = file;
     else

@@ -63,7 +63,7 @@ arch_status(nn_net_create)(const nn_dataset *data, const nn_net_options *options
     options = options ? options : &defaults;
     *out = NULL;
     nn_start_file *start;
-    ARCH_TRY(nn_start_file_open(options->init, NULL, &start));
+    ARCH_TRY(nn_start_file_open(options->init, options->layer_order, NULL, &start));
     nn_demand least = {.patterns = nn_dataset_rows(data), .states = 1};
     arch_status status = nn_net_create_from(data, options, start, &least, out);
     arch_free(start);

@@ -25,6 +25,7 @@ typedef struct {
     /* A safetensors file to start from, with or without our metadata. It supplies the widths,
      * and whichever of the activations and the loss are left at their defaults. */
     const char *init;
+    const char *layer_order; /* of that file, as in nn_model_options */
 } nn_net_options;
 
 /* Makes a net that fits data, in its precision, with Glorot-uniform weights and zero biases.

@@ -88,7 +88,8 @@ typedef struct {
 
 /* Gives NULL for a NULL path; arch_free closes it. Unless kept is NULL, the file that node 0 opens
  * is left there for the caller to close, and a later run finds it there. */
-arch_status nn_start_file_open(const char *path, nn_model_file **kept, nn_start_file **out);
+arch_status nn_start_file_open(const char *path, const char *layer_order, nn_model_file **kept,
+                               nn_start_file **out);
 
 /* The net, or the planes, must have the file's widths. */
 arch_status nn_start_file_read_weights(const nn_start_file *start, nn_net *net);

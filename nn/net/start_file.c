@@ -7,10 +7,10 @@ static void close_file(void *start)
 }
 
 /* On node 0. */
-static arch_status open_file(nn_start_file *start, nn_model_file **place)
+static arch_status open_file(nn_start_file *start, const char *layer_order, nn_model_file **place)
 {
     if (!*place)
-        ARCH_TRY(nn_model_file_open(start->path, place));
+        ARCH_TRY(nn_model_file_open(start->path, layer_order, place));
     nn_model_file *file = start->file = *place;
     start->design = file->design;
     start->layout = file->layout;
@@ -20,7 +20,8 @@ static arch_status open_file(nn_start_file *start, nn_model_file **place)
     return ARCH_OK;
 }
 
-arch_status nn_start_file_open(const char *path, nn_model_file **kept, nn_start_file **out)
+arch_status nn_start_file_open(const char *path, const char *layer_order, nn_model_file **kept,
+                               nn_start_file **out)
 {
     *out = NULL;
     if (!path)
@@ -30,7 +31,7 @@ arch_status nn_start_file_open(const char *path, nn_model_file **kept, nn_start_
         return ARCH_ENOMEM;
     arch_on_free(start, close_file);
     start->path = path;
-    arch_status status = NN_ON_ROOT(open_file(start, kept ? kept : &start->owned));
+    arch_status status = NN_ON_ROOT(open_file(start, layer_order, kept ? kept : &start->owned));
     if (status != ARCH_OK) {
         arch_free(start);
         return status;

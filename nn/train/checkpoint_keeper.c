@@ -25,7 +25,7 @@ static arch_status check_replaceable(const char *path, const struct stat *own)
     if (stat(path, &now) != 0 || !S_ISREG(now.st_mode) || is_unchanged(&now, own))
         return ARCH_OK;
     nn_model_file *file;
-    arch_status status = nn_model_file_open(path, &file);
+    arch_status status = nn_model_file_open(path, NULL, &file);
     bool checkpoint = status == ARCH_OK && file->checkpoint;
     nn_model_file_close(file);
     if (checkpoint)

@@ -122,7 +122,7 @@ arch_status(nn_net_train)(nn_net *net, const nn_dataset *data, const nn_train_op
     static const nn_train_options defaults;
     options = options ? options : &defaults;
     nn_start_file *resumed;
-    ARCH_TRY(nn_start_file_open(options->resume, NULL, &resumed));
+    ARCH_TRY(nn_start_file_open(options->resume, NULL, NULL, &resumed));
     nn_training training = {0};
     arch_status status = train(&training, net, data, options, resumed);
     nn_training_release(&training);

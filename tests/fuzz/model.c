@@ -37,7 +37,8 @@ static arch_status predict(fuzz_input *input)
 {
     nn_model_options options = {
         .activation = (nn_activation)fuzz_number(input, "activation", NN_SOFTMAX + 1),
-        .output_activation = (nn_activation)fuzz_number(input, "output", NN_SOFTMAX + 1)};
+        .output_activation = (nn_activation)fuzz_number(input, "output", NN_SOFTMAX + 1),
+        .layer_order = fuzz_text(input, "order")};
     nn_model *model;
     arch_status status = nn_model_load(fuzz_tensor_file(input), &options, &model);
     if (status == ARCH_OK)

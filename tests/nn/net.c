@@ -151,7 +151,7 @@ TEST_OVER(a_saved_net_starts_another_in_the_other_layout, 2)
 
     nn_model_file *file;
     size_t count;
-    ASSERT_OK(nn_model_file_open(test_path("model"), &file));
+    ASSERT_OK(nn_model_file_open(test_path("model"), NULL, &file));
     const nn_tensor *tensors = nn_tensor_file_list(file->tensors, &count);
     static const char *const names[] = {"0.weight", "0.bias", "2.weight", "2.bias"};
     ck_assert_uint_eq(count, COUNT_OF(names));

@@ -171,9 +171,14 @@ extern const cli_flag cli_reader_flags[];
 /* Fills options from those flags. Returns 0, or CLI_USAGE after a message. */
 int cli_reader_options(nn_reader_options *options);
 
-/* The activations of a model file that names none. */
+/* What a model file from elsewhere leaves open: its activations, and the order of its layers. */
 extern const cli_flag cli_model_flags[];
 #define CLI_MODEL_TITLE "For a model that PyTorch saved"
+#define CLI_LAYER_ORDER_FLAG(place)                                                              \
+    {                                                                                            \
+        "--layer-order", "LIST",                                                                 \
+            "its layers from the inputs on, where names and shapes do not tell", .text = (place) \
+    }
 
 /* Loads a model under those flags. */
 arch_status cli_model_load(const char *path, nn_model **model);

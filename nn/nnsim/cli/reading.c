@@ -4,13 +4,14 @@
 #include <string.h>
 
 static const char *const decimals[] = {".", ",", NULL};
+static const char *const first_indices[] = {"auto", "0", "1", NULL};
 
 static struct {
     bool header, no_header;
     size_t skip;
     cli_texts missing;
     const char *separator, *encoding;
-    int decimal, format;
+    int decimal, format, first_index;
 } reader;
 
 const cli_flag cli_reader_flags[] = {
@@ -26,6 +27,8 @@ const cli_flag cli_reader_flags[] = {
      .text = &reader.encoding},
     {"--format", NULL, "the file's format (default: by its content)", .choice = &reader.format,
      .words = nn_reader_formats},
+    {"--first-index", NULL, "that a LIBSVM file has for the first input",
+     .choice = &reader.first_index, .words = first_indices, .first = NN_FIRST_INDEX_ZERO},
     {0},
 };
 
@@ -43,6 +46,7 @@ int cli_reader_options(nn_reader_options *options)
     *options = (nn_reader_options){
         .format = reader.format ? nn_reader_formats[reader.format] : NULL,
         .header = reader.header ? NN_HEADER_YES : NN_HEADER_AUTO,
+        .first_index = (nn_first_index)reader.first_index,
         .skip = reader.skip,
         .separator = reader.separator ? separator_named(reader.separator) : '\0',
         .decimal = cli_given("--decimal") ? *decimals[reader.decimal] : '\0',
@@ -60,18 +64,21 @@ int cli_reader_options(nn_reader_options *options)
 }
 
 static int activation, output_activation;
+static const char *layer_order;
 
 const cli_flag cli_model_flags[] = {
     {"--activation", NULL, "of the hidden layers", .choice = &activation,
      .words = nn_activation_names, .first = NN_TANH, .last = NN_LINEAR},
     {"--output-activation", NULL, "default: linear; softmax makes a classifier",
      .choice = &output_activation, .words = nn_activation_names, .first = NN_TANH},
+    CLI_LAYER_ORDER_FLAG(&layer_order),
     {0},
 };
 
 arch_status cli_model_load(const char *path, nn_model **model)
 {
     nn_model_options options = {.activation = (nn_activation)activation,
-                                .output_activation = (nn_activation)output_activation};
+                                .output_activation = (nn_activation)output_activation,
+                                .layer_order = layer_order};
     return nn_model_load(path, &options, model);
 }

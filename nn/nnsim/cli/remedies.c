@@ -3,6 +3,9 @@
 
 static const char *const wordings[NN_REMEDY_KINDS] = {
     [NN_REMEDY_FORMAT_TABLE] = "if it is a plain table, use --format table",
+    [NN_REMEDY_FORMAT] = "name its format with --format",
+    [NN_REMEDY_FIRST_INDEX] =
+        "use --first-index # if it is numbered as in training, and else the other of 0 and 1",
     [NN_REMEDY_HEADER] = "use --header or --no-header",
     [NN_REMEDY_SKIP] = "if it is a title, use --skip #",
     [NN_REMEDY_ENCODING] =
@@ -25,6 +28,7 @@ static const char *const wordings[NN_REMEDY_KINDS] = {
     [NN_REMEDY_SCALE] = "see --scale",
     [NN_REMEDY_KEEP] = "see --keep",
     [NN_REMEDY_ACTIVATION] = "give --activation",
+    [NN_REMEDY_LAYER_ORDER] = "name the layers with --layer-order, from the inputs on",
     [NN_REMEDY_INIT] = "--init starts a new training from it",
     [NN_REMEDY_RESUME] = "should it be cut off, give that file to --resume",
     [NN_REMEDY_RESUME_OR_RENAME] = "continue it with --resume, remove it, or choose another name",

@@ -13,12 +13,15 @@ enum { MOST_COLUMNS_SHOWN = 40, MOST_CATEGORIES_SHOWN = 8 };
 static struct {
     const char *model;
     bool all;
+    nn_model_options options;
 } args;
 
 static const cli_flag flags[] = {
     {"--all", NULL, "list every column, however many there are", .on = &args.all},
     {0},
 };
+
+static const cli_flag model_flags[] = {CLI_LAYER_ORDER_FLAG(&args.options.layer_order), {0}};
 
 typedef const nn_column *column_getter(const nn_schema *schema, size_t index);
 
@@ -164,7 +167,7 @@ static arch_status print_json(const nn_model_info *file)
 static int run(void)
 {
     nn_model_info file;
-    arch_status status = nn_model_describe(args.model, &file);
+    arch_status status = nn_model_describe_with(args.model, &args.options, &file);
     if (status == ARCH_OK)
         status = cli_json ? print_json(&file) : print_text(&file);
     nn_schema_destroy(file.schema);
@@ -176,6 +179,6 @@ const cli_command cli_info = {
     .summary = "Describe a model: its layers, columns, labels and scaling",
     .examples = "nnsim info model\n",
     .operands = {{"MODEL", .text = &args.model}},
-    .groups = {{"Output", flags}, {NULL, cli_common_flags}},
+    .groups = {{"Output", flags}, {NULL, cli_common_flags}, {CLI_MODEL_TITLE, model_flags}},
     .run = run,
 };

@@ -55,6 +55,7 @@ static const cli_flag net_flags[] = {
      .choice = &request.options.net.loss, .words = nn_loss_names, .first = NN_MSE},
     {"--init", "MODEL", "start from this model, or from a safetensors file of PyTorch's",
      .text = &request.options.net.init, .reads = true, .replaced_by = {"-o"}},
+    CLI_LAYER_ORDER_FLAG(&request.options.net.layer_order),
     {"--weights-only", NULL, "take columns, labels and scaling from DATA, not from --init",
      .on = &request.options.weights_only},
     {"--seed", "N", "of the weights, the split, the batches and dropout",
@@ -129,6 +130,7 @@ static int check_combinations(void)
     static const char *const dependent[][2] = {
         {"--test-targets", "--test"},
         {"--weights-only", "--init"},
+        {"--layer-order", "--init"},
     };
     for (size_t i = 0; i < sizeof exclusive / sizeof *exclusive; i++)
         if (cli_given(exclusive[i][0]) && cli_given(exclusive[i][1]))
@@ -209,8 +211,8 @@ const cli_command cli_train = {
     .name = "train",
     .summary = "Train a network on a data file",
     .description =
-        "DATA is a table (CSV and the like) or a FANN, LIBSVM, .npy or IDX file, plain or "
-        "packed; - is standard input. COLUMNS are names, numbers from 1 and ranges, as in "
+        "DATA is a table (CSV and the like) or an ARFF, FANN, LIBSVM, Proben1, .npy or IDX file, "
+        "plain or packed; - is standard input. COLUMNS are names, numbers from 1 and ranges, as in "
         "id,3-5.",
     .examples = "nnsim train penguins.csv --target species -o model\n"
                 "nnsim train images.gz --targets labels.gz --hidden 256,128 --batch 128 -o model\n"
