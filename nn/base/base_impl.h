@@ -150,8 +150,10 @@ typedef struct nn_store nn_store;
 /* Yields the next size bytes, or fewer at the end. */
 typedef arch_status nn_feed(void *self, void *bytes, size_t size, size_t *got);
 
-/* A NULL path is standard input. */
+/* A NULL path is standard input. A short pipe is read at once, so that its size is known, except by
+ * the second of these. */
 arch_status nn_store_open(const char *path, nn_store **store);
+arch_status nn_store_open_unread(const char *path, nn_store **store);
 arch_status nn_store_open_memory(const void *bytes, size_t size, nn_store **store);
 /* Keeps the first in_memory bytes in memory, and the others in a nameless file in TMPDIR. */
 arch_status nn_store_open_feed(const char *name, nn_feed *feed, void *self, size_t in_memory,
@@ -166,6 +168,10 @@ uint64_t nn_store_size(const nn_store *store);
 
 /* Reads size bytes, or fewer at the end. */
 arch_status nn_store_read(nn_store *store, uint64_t offset, void *bytes, size_t size, size_t *got);
+
+/* How many bytes can be read at an offset without waiting for a pipe's writer; SIZE_MAX if no read
+ * will wait. Waits so long for the first, or if the time is negative for as long as it takes. */
+size_t nn_store_ready(const nn_store *store, uint64_t offset, int milliseconds);
 
 /* Has a feed yield its first size bytes now, so that nn_store_size tells if there are fewer. */
 arch_status nn_store_reach(nn_store *store, uint64_t size);

@@ -13,6 +13,9 @@ static const char *const c_wordings[NN_REMEDY_KINDS] = {
     [NN_REMEDY_ENCODING] =
         "if it is text in another encoding, set .encoding, as to \"windows-1252\"",
     [NN_REMEDY_SEPARATOR] = "see .separator",
+    [NN_REMEDY_QUOTES] = "set .quotes = NN_QUOTES_YES for one row, or NN_QUOTES_NO for several",
+    [NN_REMEDY_NO_QUOTES] = "if quotes are part of the text, set .quotes = NN_QUOTES_NO",
+    [NN_REMEDY_TOTALS] = "set .totals = NN_TOTALS_DROP or NN_TOTALS_KEEP",
     [NN_REMEDY_DECIMAL] = "set .decimal = ',' or '.'",
     [NN_REMEDY_MISSING] = "if it marks a missing value, list it in .missing",
     [NN_REMEDY_MISSING_OR_COLUMN] =
@@ -25,6 +28,7 @@ static const char *const c_wordings[NN_REMEDY_KINDS] = {
     [NN_REMEDY_TARGET_OR_IGNORE] = "see .target and .ignore",
     [NN_REMEDY_IGNORE] = "see .ignore",
     [NN_REMEDY_IGNORE_COLUMN] = "to leave it out, set .ignore = \"#\"",
+    [NN_REMEDY_IGNORE_OTHERS] = "list the columns that are no inputs in .ignore",
     [NN_REMEDY_CATEGORICAL] = "see .categorical",
     [NN_REMEDY_TASK] = "see .task",
     [NN_REMEDY_SCALE] = "see .scale",

@@ -20,6 +20,9 @@ typedef enum {
     NN_REMEDY_SKIP, /* the value is the number of lines */
     NN_REMEDY_ENCODING,
     NN_REMEDY_SEPARATOR,
+    NN_REMEDY_QUOTES,
+    NN_REMEDY_NO_QUOTES, /* take quotes as they stand */
+    NN_REMEDY_TOTALS,
     NN_REMEDY_DECIMAL,
     NN_REMEDY_MISSING,
     NN_REMEDY_MISSING_OR_COLUMN, /* or make the column with that value categorical, or ignore it */
@@ -31,6 +34,7 @@ typedef enum {
     NN_REMEDY_TARGET_OR_IGNORE,
     NN_REMEDY_IGNORE,
     NN_REMEDY_IGNORE_COLUMN, /* the value is its number, from 1 */
+    NN_REMEDY_IGNORE_OTHERS, /* ignore the columns that are no inputs */
     NN_REMEDY_CATEGORICAL,
     NN_REMEDY_TASK,
     NN_REMEDY_SCALE,

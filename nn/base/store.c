@@ -5,6 +5,8 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <poll.h>
+#include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -142,6 +144,23 @@ arch_status nn_store_read(nn_store *store, uint64_t offset, void *bytes, size_t 
     return ARCH_OK;
 }
 
+size_t nn_store_ready(const nn_store *store, uint64_t offset, int milliseconds)
+{
+    if (store->pipe < 0 || !has_more_to_feed(store))
+        return SIZE_MAX;
+    if (offset < store->kept)
+        return least(store->kept - offset, SIZE_MAX);
+    struct pollfd pipe = {.fd = store->pipe, .events = POLLIN};
+    int events, count = 0;
+    do
+        events = poll(&pipe, 1, milliseconds);
+    while (events < 0 && errno == EINTR);
+    if (events == 0)
+        return 0;
+    /* An event without bytes is the end, or an error that the read will report. */
+    return ioctl(store->pipe, FIONREAD, &count) == 0 && count > 0 ? (size_t)count : SIZE_MAX;
+}
+
 static arch_status create(const char *name, nn_store **out)
 {
     size_t size = strlen(name) + 1;
@@ -178,8 +197,7 @@ static arch_status read_pipe(void *self, void *bytes, size_t size, size_t *got)
     return read_fully(store, store->pipe, -1, bytes, size, got);
 }
 
-/* A file that tells no size, such as one in /proc, is read as a pipe. A short pipe is read at once,
- * so that its size is known. */
+/* A file that tells no size, such as one in /proc, is read as a pipe. */
 static arch_status attach_file(nn_store *store, const char *path)
 {
     store->file = path ? open(path, O_RDONLY | O_CLOEXEC) : fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
@@ -194,14 +212,19 @@ static arch_status attach_file(nn_store *store, const char *path)
     }
     store->pipe = store->file;
     store->file = -1;
-    ARCH_TRY(attach_feed(store, read_pipe, store, PIPE_HEAD));
-    return nn_store_reach(store, PIPE_HEAD);
+    return attach_feed(store, read_pipe, store, PIPE_HEAD);
+}
+
+arch_status nn_store_open_unread(const char *path, nn_store **store)
+{
+    ARCH_TRY(create(path ? path : "standard input", store));
+    return close_on_failure(attach_file(*store, path), store);
 }
 
 arch_status nn_store_open(const char *path, nn_store **store)
 {
-    ARCH_TRY(create(path ? path : "standard input", store));
-    return close_on_failure(attach_file(*store, path), store);
+    ARCH_TRY(nn_store_open_unread(path, store));
+    return close_on_failure(nn_store_reach(*store, PIPE_HEAD), store);
 }
 
 arch_status nn_store_open_memory(const void *bytes, size_t size, nn_store **store)

@@ -1,16 +1,12 @@
 /* Matches the columns of a file with those of a stored schema. */
 #include "nn/data/data_impl.h"
 
-enum { ROWS_WEIGHED = 64 };
-
-/* The oddness of a value that a column cannot hold: as of a number 20,000 deviations out. */
-static const double IMPOSSIBLE = 10;
-
 typedef struct {
     const nn_schema *schema;
     nn_reader *reader;
     size_t width; /* the reader's columns before those that it calls targets */
     size_t *sources;
+    const nn_selection *ignored;
 } matcher;
 
 static bool any_named(const nn_column *columns, size_t count)
@@ -78,107 +74,6 @@ static arch_status match_names(const matcher *m, size_t from, size_t end, size_t
     return status;
 }
 
-/* Numbers the columns of the training file anew, without those that this file lacks. */
-static arch_status match_without(const matcher *m, bool lacks_targets, bool lacks_ignored)
-{
-    const nn_schema *schema = m->schema;
-    size_t *owners = calloc(schema->file_columns, sizeof *owners); /* 1 + index; 0 if ignored */
-    if (!owners)
-        return NN_OUT_OF_MEMORY();
-    for (size_t i = 0; i < schema->input_count + schema->target_count; i++)
-        owners[schema->columns[i].position] = i + 1;
-    for (size_t position = 0, source = 0; position < schema->file_columns; position++) {
-        size_t owner = owners[position];
-        if (owner == 0)
-            source += !lacks_ignored;
-        else if (owner <= schema->input_count || !lacks_targets)
-            m->sources[owner - 1] = source++;
-    }
-    free(owners);
-    return ARCH_OK;
-}
-
-/* How unlike the training data a field is, as a column of the schema. */
-static double oddness(const matcher *m, const nn_record *record, size_t index)
-{
-    const nn_column *column = &m->schema->columns[index];
-    nn_cell cell = nn_record_cell(record, m->sources[index]);
-    double value;
-    if (nn_cell_is_missing_number(cell))
-        return 0;
-    if (nn_cell_value(m->schema, index, cell, &value) == NN_CELL_UNKNOWN)
-        return IMPOSSIBLE;
-    return column->categories ? 0 : log1p(fabs(value - column->fill) / column->scale);
-}
-
-/* Matches a file that lacks either the targets or the ignored columns, and finds the mean oddness
- * of its first rows. */
-static arch_status try_without(const matcher *m, bool lacks_targets, double *mean)
-{
-    const nn_schema *schema = m->schema;
-    bool has_labels = !lacks_targets && schema->columns[schema->input_count].categories;
-    ARCH_TRY(match_without(m, lacks_targets, !lacks_targets));
-    double sum = 0;
-    while (m->reader->row < ROWS_WEIGHED) {
-        const nn_record *record;
-        ARCH_TRY(nn_reader_next(m->reader, &record));
-        if (!record)
-            break;
-        for (size_t i = 0; i < schema->input_count + has_labels; i++)
-            sum += oddness(m, record, i);
-    }
-    *mean = sum / fmax((double)m->reader->row, 1);
-    return nn_reader_restart(m->reader);
-}
-
-/* With as many ignored columns as targets, only the values tell which of the two a file lacks.
- * The presumption in *lacks_targets stands unless they are clearly against it. */
-static arch_status find_lack(const matcher *m, bool *lacks_targets)
-{
-    double presumed, otherwise;
-    ARCH_TRY(try_without(m, *lacks_targets, &presumed));
-    ARCH_TRY(try_without(m, !*lacks_targets, &otherwise));
-    bool overturned = otherwise < presumed - 1;
-    *lacks_targets ^= overturned;
-    if (otherwise < presumed)
-        nn_remarks_add(&m->reader->remarks, overturned ? NN_NOTE : NN_WARNING, NN_NO_REMEDY,
-                       "%s has no names, and was taken to lack the %s of the training file; "
-                       "with all of its columns there is no doubt",
-                       nn_reader_file(m->reader, 0),
-                       *lacks_targets ? "targets" : "ignored columns");
-    return ARCH_OK;
-}
-
-static arch_status match_positions(const matcher *m, bool needs_targets)
-{
-    const nn_schema *schema = m->schema;
-    const char *file = nn_reader_file(m->reader, 0);
-    size_t inputs = schema->input_count, targets = schema->target_count;
-    size_t ignored = schema->file_columns - inputs - targets;
-    bool holds_targets = m->reader->targets == 0 && !m->reader->is_image;
-    bool lacks_targets = m->width == inputs + ignored || m->width == inputs;
-    if (holds_targets && ignored == targets && m->width == inputs + targets) {
-        lacks_targets = !needs_targets;
-        ARCH_TRY(find_lack(m, &lacks_targets));
-    }
-    if (lacks_targets) {
-        if (needs_targets)
-            return NN_FAIL(ARCH_EFORMAT, NN_REMEDY(NN_REMEDY_TARGETS),
-                           "%s has the model's %zu input columns, but no targets", file, m->width);
-        return match_without(m, true, m->width == inputs);
-    }
-    if (holds_targets && (m->width == inputs + targets || m->width == schema->file_columns))
-        return match_without(m, false, m->width == inputs + targets);
-    if (!holds_targets)
-        return ARCH_FAIL(ARCH_EFORMAT, "the model takes %zu input columns, but %s has %zu",
-                         inputs + ignored, file, m->width);
-    return ARCH_FAIL(ARCH_EFORMAT,
-                     "the model takes %zu input columns, or %zu with its target%s, "
-                     "but %s has %zu column%s (which would be %zu inputs)",
-                     inputs + ignored, schema->file_columns, nn_plural(targets), file, m->width,
-                     nn_plural(m->width), m->width > targets ? m->width - targets : 0);
-}
-
 static bool has_names(const nn_reader *reader, size_t first, size_t end)
 {
     while (first < end && !nn_reader_name(reader, first))
@@ -202,24 +97,57 @@ static arch_status match_own_targets(const matcher *m)
     return ARCH_OK;
 }
 
-static arch_status match_other(const matcher *m, bool with_targets)
+static arch_status match(const matcher *m, bool with_targets)
 {
     const nn_schema *schema = m->schema;
-    const nn_reader *reader = m->reader;
+    nn_reader *reader = m->reader;
+    bool by_name =
+        has_names(reader, 0, m->width) && any_named(schema->columns, schema->input_count);
+    if ((by_name || (reader->targets > 0 && m->ignored->count == 0)) && is_same_layout(m)) {
+        for (size_t i = 0; i < schema->input_count + schema->target_count; i++)
+            m->sources[i] = schema->columns[i].position;
+        return ARCH_OK;
+    }
     bool among_inputs = with_targets && reader->targets == 0;
     size_t wanted = schema->input_count + among_inputs * schema->target_count;
-    if (has_names(reader, 0, m->width) && any_named(schema->columns, schema->input_count))
-        ARCH_TRY(match_names(m, 0, m->width, 0, wanted));
-    else
-        ARCH_TRY(match_positions(m, among_inputs));
+    ARCH_TRY(
+        by_name ? match_names(m, 0, m->width, 0, wanted)
+                : nn_columns_match_positions(schema, reader, among_inputs, m->ignored, m->sources));
     return with_targets && !among_inputs ? match_own_targets(m) : ARCH_OK;
 }
 
-arch_status nn_columns_match(const nn_schema *schema, nn_reader *reader, bool with_targets,
-                             size_t *sources)
+/* Names outrank the list of columns to ignore, which must then agree with them. */
+static arch_status check_ignored(const matcher *m, bool with_targets)
 {
-    matcher m = {schema, reader, reader->columns - reader->targets, sources};
-    ARCH_TRY(is_same_layout(&m) ? match_without(&m, false, false) : match_other(&m, with_targets));
+    size_t used = m->schema->input_count + with_targets * m->schema->target_count;
+    bool *is_used = calloc(m->reader->columns, sizeof *is_used);
+    if (!is_used)
+        return NN_OUT_OF_MEMORY();
+    for (size_t i = 0; i < used; i++)
+        is_used[m->sources[i]] = true;
+    const size_t *column = m->ignored->columns, *end = column + m->ignored->count;
+    while (column < end && !is_used[*column])
+        column++;
+    free(is_used);
+    if (column == end)
+        return ARCH_OK;
+    return NN_FAIL(ARCH_EINVAL, NN_REMEDY(NN_REMEDY_IGNORE), "the model needs %s of %s",
+                   nn_column_title(*column, nn_reader_name(m->reader, *column)).text,
+                   nn_reader_file(m->reader, *column));
+}
+
+arch_status nn_columns_match(const nn_schema *schema, nn_reader *reader, bool with_targets,
+                             const char *ignore, size_t *sources)
+{
+    nn_selection ignored;
+    matcher m = {schema, reader, reader->columns - reader->targets, sources, &ignored};
+    arch_status status = nn_selection_parse(reader, 0, NN_REMEDY_IGNORE, ignore, &ignored);
+    if (status == ARCH_OK)
+        status = match(&m, with_targets);
+    if (status == ARCH_OK && ignored.count > 0)
+        status = check_ignored(&m, with_targets);
+    free(ignored.columns);
+    ARCH_TRY(status);
     if (!with_targets || schema->target_count == 1)
         return ARCH_OK;
     return nn_reader_count_truths(reader, sources + schema->input_count, schema->target_count);

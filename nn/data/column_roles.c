@@ -42,6 +42,14 @@ static arch_status choose_targets(nn_survey *survey, nn_selection *list)
     if (survey->target_count == 0)
         return NN_FAIL(ARCH_EINVAL, NN_REMEDY(NN_REMEDY_IGNORE),
                        "the ignored columns leave %s without a target", nn_reader_file(reader, 0));
+    /* Remarks beside a table make a last column that its header does not name. */
+    size_t last = survey->targets[0];
+    if (list->count == 0 && reader->targets == 0 && last > 0 && reader->names &&
+        !nn_reader_name(reader, last))
+        return NN_FAIL(ARCH_EFORMAT, NN_REMEDY(NN_REMEDY_TARGET_OR_IGNORE),
+                       "%s: the header gives column %zu no name, so it could be the target or "
+                       "remarks beside the table",
+                       nn_reader_file(reader, 0), last + 1);
     for (size_t i = 0; i < survey->target_count; i++)
         survey->profiles[survey->targets[i]].role = NN_ROLE_TARGET;
     /* pandas writes one-hot rows as True and False. */

@@ -137,6 +137,20 @@ static const char *fault_of_numbers(const nn_survey *survey, size_t column)
                : NULL;
 }
 
+/* pandas repeats the numbers of rows in frames that were joined, but a name may just be lacking. */
+static arch_status refuse_doubtful_index(const nn_survey *survey, size_t column)
+{
+    const nn_reader *reader = survey->reader;
+    if (survey->profiles[column].kind == NN_KIND_CATEGORIES ||
+        !nn_is_headed_as_index(reader, column, 0, reader->columns - reader->targets) ||
+        reader->columns < 3 || !nn_survey_sampled_numbers(survey, column).whole)
+        return ARCH_OK;
+    return NN_FAIL(ARCH_EFORMAT, (nn_remedy){NN_REMEDY_IGNORE_COLUMN, column + 1},
+                   "%s: column %zu has no name in the header, so it could number the rows or hold "
+                   "data; to use it, give it a name",
+                   file_of(survey), column + 1);
+}
+
 static arch_status leave_out_useless(nn_survey *survey)
 {
     size_t inputs = 0, left_out = 0;
@@ -150,6 +164,8 @@ static arch_status leave_out_useless(nn_survey *survey)
         const char *fault = profile->kind == NN_KIND_CATEGORIES
                                 ? fault_of_categories(survey, profile)
                                 : fault_of_numbers(survey, j);
+        if (!fault)
+            ARCH_TRY(refuse_doubtful_index(survey, j));
         inputs += !fault;
         if (!fault)
             continue;

@@ -157,9 +157,15 @@ arch_status nn_selection_parse(const nn_reader *reader, size_t first, nn_remedy_
                                const char *list, nn_selection *selection);
 
 /* Sets sources[i] to the reader's column for column i of the schema; for the targets only if they
- * are wanted. The reader is at its start, before and after. Fails as reading does. */
+ * are wanted. ignore is NULL, or lists columns that take no part. The reader is at its start,
+ * before and after. Fails as reading does. */
 arch_status nn_columns_match(const nn_schema *schema, nn_reader *reader, bool with_targets,
-                             size_t *sources);
+                             const char *ignore, size_t *sources);
+
+/* The same without names, among the columns before those that the reader calls targets. */
+arch_status nn_columns_match_positions(const nn_schema *schema, nn_reader *reader,
+                                       bool needs_targets, const nn_selection *ignored,
+                                       size_t *sources);
 
 /* Fails with ARCH_EINVAL if the options ask for other columns, another task or less scaling than
  * the schema has. sources are as nn_columns_match sets them, with the targets. */
@@ -184,13 +190,20 @@ struct nn_stream {
     nn_row row;     /* the last usable one */
     double *values; /* its inputs, then its targets */
     bool ended;
+    size_t gap; /* empty rows that have yet to be yielded */
+    bool holds; /* the reader's record, which comes after those */
+
+    /* Before it waits for a pipe, it calls both of these that are set. */
+    nn_wait_hook *catch_up;
+    void (*on_wait)(void *arg);
+    void *catch_up_arg, *on_wait_arg;
 
     nn_selection keep;
     struct nn_kept_column *kept;
     const char **kept_texts;
 
     /* What has been filled in or dropped, and the remarks on that once the stream has ended. */
-    size_t rows, without_target;
+    size_t rows, without_target, empty_rows;
     size_t *missing; /* for each input column */
     nn_incident unknown_categories, unknown_labels;
     nn_remarks remarks;

@@ -121,6 +121,10 @@ static arch_status conclude(nn_stream *stream)
     if (stream->without_target > 0)
         nn_remarks_add(remarks, NN_NOTE, NN_NO_REMEDY, "dropped %zu row%s without a target",
                        stream->without_target, nn_plural(stream->without_target));
+    if (stream->empty_rows > 0)
+        nn_remarks_add(remarks, NN_NOTE, NN_NO_REMEDY,
+                       "left %zu row%s empty; write NA in a row that is to get an answer",
+                       stream->empty_rows, nn_plural(stream->empty_rows));
     if (categories->count > 0)
         nn_remarks_add(remarks, NN_WARNING, NN_NO_REMEDY,
                        "%s: the category '%s' was unseen in training, so it counts as none "
@@ -137,13 +141,11 @@ static arch_status conclude(nn_stream *stream)
     return nn_buffer_status(&stream->remark_lines);
 }
 
-arch_status nn_stream_next(nn_stream *stream, const nn_row **row)
+/* Moves to the next record that is usable, or ends the stream. */
+static arch_status advance(nn_stream *stream)
 {
-    *row = NULL;
-    if (stream->ended)
-        return ARCH_OK;
-    const nn_record *record;
     for (bool usable = false; !usable;) {
+        const nn_record *record;
         ARCH_TRY(nn_reader_next(stream->reader, &record));
         stream->ended = !record;
         if (!record)
@@ -152,6 +154,34 @@ arch_status nn_stream_next(nn_stream *stream, const nn_row **row)
         if (stream->row.targets)
             ARCH_TRY(encode_targets(stream, &usable));
     }
+    stream->gap = stream->reader->keeps_gaps ? stream->reader->gap : 0;
+    return ARCH_OK;
+}
+
+static const nn_row *empty_row(nn_stream *stream)
+{
+    stream->gap--;
+    stream->empty_rows++;
+    for (size_t i = 0; i < stream->schema->inputs; i++)
+        stream->values[i] = NAN;
+    for (size_t i = 0; i < stream->keep.count; i++)
+        stream->kept_texts[i] = "";
+    return &stream->row;
+}
+
+arch_status nn_stream_next(nn_stream *stream, const nn_row **row)
+{
+    *row = NULL;
+    if (!stream->ended && !stream->holds)
+        ARCH_TRY(advance(stream));
+    if (stream->ended)
+        return ARCH_OK;
+    stream->holds = stream->row.empty = stream->gap > 0;
+    if (stream->holds) {
+        *row = empty_row(stream);
+        return ARCH_OK;
+    }
+    const nn_record *record = &stream->reader->record;
     stream->rows++;
     ARCH_TRY(encode_inputs(stream));
     for (size_t i = 0; i < stream->keep.count; i++)
@@ -163,8 +193,8 @@ arch_status nn_stream_next(nn_stream *stream, const nn_row **row)
 
 arch_status nn_stream_restart(nn_stream *stream)
 {
-    stream->ended = false;
-    stream->rows = stream->without_target = 0;
+    stream->ended = stream->holds = false;
+    stream->rows = stream->without_target = stream->empty_rows = 0;
     stream->unknown_categories.count = stream->unknown_labels.count = 0;
     memset(stream->missing, 0, stream->schema->input_count * sizeof *stream->missing);
     nn_remarks_release(&stream->remarks);
@@ -174,8 +204,10 @@ arch_status nn_stream_restart(nn_stream *stream)
 
 /* ---- Opening and closing ---- */
 
-arch_status nn_reader_open_for(const nn_schema *schema, const char *path, const char *targets,
-                               const nn_reader_options *options, nn_reader **reader)
+/* Reads a share of the source, or without one the files at the paths. */
+static arch_status open_for(const nn_schema *schema, nn_source *source, const char *path,
+                            const char *targets, const nn_reader_options *options,
+                            nn_reader **reader)
 {
     *reader = NULL;
     size_t columns = schema->input_count + schema->target_count, given = 0;
@@ -202,9 +234,17 @@ arch_status nn_reader_open_for(const nn_schema *schema, const char *path, const 
         marks[i] = i < given ? options->missing[i] : schema->notation.marks[i - given];
     nn_reader_options with_marks = *options;
     with_marks.missing = marks;
-    arch_status status = nn_reader_open_both(path, targets, &with_marks, &expected, reader);
+    arch_status status =
+        source ? nn_reader_open_source(nn_source_share(source), &with_marks, &expected, reader)
+               : nn_reader_open_both(path, targets, &with_marks, &expected, reader);
     free(names);
     return status;
+}
+
+arch_status nn_reader_open_for(const nn_schema *schema, const char *path, const char *targets,
+                               const nn_reader_options *options, nn_reader **reader)
+{
+    return open_for(schema, NULL, path, targets, options, reader);
 }
 
 arch_status nn_stream_bind(nn_stream *stream, const nn_schema *schema, bool with_targets)
@@ -237,15 +277,74 @@ static arch_status choose_kept(nn_stream *stream, const char *list)
     return ARCH_OK;
 }
 
+static arch_status match(nn_stream *stream, const nn_schema *schema,
+                         const nn_stream_options *options)
+{
+    bool with_targets = options->with_targets || options->targets;
+    stream->reader->keeps_gaps = !with_targets;
+    ARCH_TRY(nn_stream_bind(stream, schema, with_targets));
+    ARCH_TRY(
+        nn_columns_match(schema, stream->reader, with_targets, options->ignore, stream->sources));
+    return choose_kept(stream, options->keep);
+}
+
+/* Succeeds if what a source shows fits the schema. Up to a pause, that takes a row of data. */
+static arch_status try_source(nn_stream *stream, const nn_schema *schema, nn_source *source,
+                              const nn_stream_options *options)
+{
+    ARCH_TRY(open_for(schema, source, NULL, NULL, &options->reader, &stream->reader));
+    ARCH_TRY(match(stream, schema, options));
+    if (!nn_source_met_pause(source))
+        return ARCH_OK;
+    ARCH_TRY(advance(stream));
+    ARCH_TRY(encode_inputs(stream));
+    return nn_stream_restart(stream);
+}
+
+/* A refusal that more rows might have averted waits for them, so none depends on a pipe's pace. */
+static arch_status open_live(nn_stream *stream, const nn_schema *schema, nn_source *source,
+                             const nn_stream_options *options)
+{
+    for (;;) {
+        arch_status status = try_source(stream, schema, source, options);
+        if (status != ARCH_EFORMAT || !nn_source_met_pause(source))
+            return status;
+        nn_stream_release(stream);
+        *stream = (nn_stream){0};
+        ARCH_TRY(nn_source_await(source));
+    }
+}
+
+static arch_status before_waiting(void *arg)
+{
+    nn_stream *stream = arg;
+    if (stream->catch_up)
+        ARCH_TRY(stream->catch_up(stream->catch_up_arg));
+    if (stream->on_wait)
+        stream->on_wait(stream->on_wait_arg);
+    return ARCH_OK;
+}
+
 static arch_status prepare(nn_stream *stream, const nn_schema *schema, const char *path,
                            const nn_stream_options *options)
 {
-    bool with_targets = options->with_targets || options->targets;
-    ARCH_TRY(nn_reader_open_for(schema, path, options->targets, &options->reader, &stream->reader));
-    ARCH_TRY(nn_stream_bind(stream, schema, with_targets));
-    ARCH_TRY(nn_columns_match(schema, stream->reader, with_targets, stream->sources));
+    if (options->with_targets || options->targets || !path) {
+        ARCH_TRY(
+            nn_reader_open_for(schema, path, options->targets, &options->reader, &stream->reader));
+        ARCH_TRY(match(stream, schema, options));
+    } else {
+        nn_source *source;
+        ARCH_TRY(nn_source_open_live(path, &source));
+        arch_status status = open_live(stream, schema, source, options);
+        nn_source_close(source);
+        ARCH_TRY(status);
+        nn_source_follow(stream->reader->source,
+                         stream->reader->lines.source ? before_waiting : NULL, stream);
+        stream->on_wait = options->on_wait;
+        stream->on_wait_arg = options->on_wait_arg;
+    }
     nn_reader_read_once(stream->reader);
-    return choose_kept(stream, options->keep);
+    return ARCH_OK;
 }
 
 arch_status nn_stream_open(const nn_schema *schema, const char *path,

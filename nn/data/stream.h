@@ -3,7 +3,9 @@
  *
  * Columns are matched by name where both the schema and the file have names, and otherwise by
  * position: the file then has all the columns of the training file, or lacks its targets, its
- * ignored columns or both. */
+ * ignored columns or both. A file that fits in two ways is refused unless its values tell.
+ *
+ * Without targets, the rows of a pipe are yielded as they arrive. */
 #ifndef NN_DATA_STREAM_H
 #define NN_DATA_STREAM_H
 
@@ -17,6 +19,11 @@ typedef struct {
     bool with_targets;   /* require the targets, and pass over rows without one that is known */
     const char *targets; /* a file of its own that holds them */
     const char *keep;    /* columns to copy as text: names, numbers from 1, ranges ("id,3-5") */
+    const char *ignore;  /* columns that do not count in matching by position; such a list too */
+    /* Optional: called before the stream waits for a pipe, as the time to flush what was written.
+     */
+    void (*on_wait)(void *arg);
+    void *on_wait_arg;
 } nn_stream_options;
 
 /* One row, valid until the stream's next call. */
@@ -25,6 +32,9 @@ typedef struct {
     const double *targets;   /* nn_schema_outputs values, likewise; NULL unless with_targets */
     size_t label;            /* its class, with the targets of a classifier */
     const char *const *kept; /* the text of each copied column */
+    /* All of its cells are empty, and its inputs are NaN. Such a row only keeps its place, so there
+     * is none with targets or at the end of a file. */
+    bool empty;
 } nn_row;
 
 typedef struct nn_stream nn_stream;

@@ -86,6 +86,7 @@ typedef struct {
     const double *outputs;
     size_t index;            /* the likeliest class */
     const char *const *kept; /* the columns that the stream copies */
+    bool empty;              /* the row is, as in nn_row; the outputs are then NaN */
     /* Where the stream has targets: */
     const double *targets; /* in the units of outputs; otherwise NULL */
     size_t actual;         /* the row's class */
@@ -94,7 +95,8 @@ typedef struct {
 
 typedef arch_status nn_prediction_visitor(const nn_prediction *prediction, void *arg);
 
-/* Calls visit for each remaining row of a stream, in order. Stops at the first failure of either.
+/* Calls visit for each remaining row of a stream, in order, and for all that have come before the
+ * stream waits for a pipe. Stops at the first failure of either.
  * Fails with ARCH_EINVAL if the stream's schema encodes rows otherwise than the model's. */
 arch_status nn_model_predict_stream(const nn_model *model, nn_stream *stream,
                                     nn_prediction_visitor *visit, void *arg);

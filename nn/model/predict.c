@@ -2,6 +2,7 @@
 #include "nn/model/model_impl.h"
 
 #include "blas/element_impl.h"
+#include "nn/data/data_impl.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -166,24 +167,6 @@ static double loss_of(const batch *b, size_t row, const double *targets)
     return sum / nn_loss_divisor(&b->model->info.design, 1);
 }
 
-/* Reads until the batch is full or the stream ends, which leaves *last NULL. */
-static arch_status fill(batch *b, nn_stream *stream, const nn_row **last, bool *has_targets)
-{
-    while (b->rows < b->capacity) {
-        ARCH_TRY(nn_stream_next(stream, last));
-        if (!*last)
-            return ARCH_OK;
-        *has_targets = (*last)->targets != NULL;
-        if (*has_targets) {
-            memcpy(b->targets + b->rows * b->output_count, (*last)->targets,
-                   b->output_count * sizeof *b->targets);
-            b->classes[b->rows] = (*last)->label;
-        }
-        batch_add(b, (*last)->inputs);
-    }
-    return ARCH_OK;
-}
-
 static void add_targets(const batch *b, size_t row, nn_prediction *prediction)
 {
     double *targets = b->targets + row * b->output_count;
@@ -193,24 +176,72 @@ static void add_targets(const batch *b, size_t row, nn_prediction *prediction)
     prediction->actual = b->classes[row];
 }
 
+/* The rows of a stream on their way through a batch. */
+typedef struct {
+    batch *b;
+    nn_prediction_visitor *visit;
+    void *arg;
+    bool has_targets;
+    const char *const *kept;
+    bool empty[MOST_ROWS];
+} relay;
+
+static void take_row(relay *r, const nn_row *row)
+{
+    batch *b = r->b;
+    r->has_targets = row->targets != NULL;
+    r->kept = row->kept;
+    r->empty[b->rows] = row->empty;
+    if (r->has_targets) {
+        memcpy(b->targets + b->rows * b->output_count, row->targets,
+               b->output_count * sizeof *b->targets);
+        b->classes[b->rows] = row->label;
+    }
+    batch_add(b, row->inputs);
+}
+
+static arch_status answer_rows(void *arg)
+{
+    const relay *r = arg;
+    batch *b = r->b;
+    ARCH_TRY(batch_run(b));
+    for (size_t row = 0; row < b->rows; row++) {
+        nn_prediction prediction = {.outputs = b->outputs, .kept = r->kept, .empty = r->empty[row]};
+        for (size_t i = 0; prediction.empty && i < b->output_count; i++)
+            b->outputs[i] = NAN;
+        if (!prediction.empty)
+            ARCH_TRY(batch_answer(b, row, b->outputs, &prediction.index));
+        if (r->has_targets)
+            add_targets(b, row, &prediction);
+        ARCH_TRY(r->visit(&prediction, r->arg));
+    }
+    batch_clear(b);
+    return ARCH_OK;
+}
+
+static arch_status relay_rows(relay *r, nn_stream *stream)
+{
+    for (;;) {
+        const nn_row *row;
+        ARCH_TRY(nn_stream_next(stream, &row));
+        if (!row)
+            return answer_rows(r);
+        take_row(r, row);
+        if (r->b->rows == r->b->capacity)
+            ARCH_TRY(answer_rows(r));
+    }
+}
+
 static arch_status predict_stream(batch *b, nn_stream *stream, nn_prediction_visitor *visit,
                                   void *arg)
 {
-    for (bool more = true; more; batch_clear(b)) {
-        const nn_row *last = NULL;
-        bool has_targets = false;
-        ARCH_TRY(fill(b, stream, &last, &has_targets));
-        more = last != NULL;
-        ARCH_TRY(batch_run(b));
-        for (size_t row = 0; row < b->rows; row++) {
-            nn_prediction prediction = {.outputs = b->outputs, .kept = last ? last->kept : NULL};
-            ARCH_TRY(batch_answer(b, row, b->outputs, &prediction.index));
-            if (has_targets)
-                add_targets(b, row, &prediction);
-            ARCH_TRY(visit(&prediction, arg));
-        }
-    }
-    return ARCH_OK;
+    relay r = {.b = b, .visit = visit, .arg = arg};
+    stream->catch_up = answer_rows;
+    stream->catch_up_arg = &r;
+    arch_status status = relay_rows(&r, stream);
+    stream->catch_up = NULL;
+    stream->catch_up_arg = NULL;
+    return status;
 }
 
 arch_status nn_model_predict_stream(const nn_model *model, nn_stream *stream,

@@ -151,7 +151,8 @@ arch_status nn_decoder_read(nn_decoder *decoder, size_t line, char *text, size_t
     const char *file = nn_source_name(decoder->source);
     for (*size = 0; *size == 0 && !decoder->misfit && !decoder->ended;)
         ARCH_TRY((decoder->is_utf8 ? read_utf8 : read_other)(decoder, text, room, size));
-    if (*size > 0 || decoder->waiting == 0)
+    bool is_paused = !decoder->misfit && nn_source_met_pause(decoder->source);
+    if (*size > 0 || decoder->waiting == 0 || is_paused)
         return ARCH_OK;
     /* A byte-order mark outranks the option. */
     nn_remedy remedy = decoder->mark_size ? NN_NO_REMEDY : NN_REMEDY(NN_REMEDY_ENCODING);

@@ -31,8 +31,9 @@ static bool leaves_quote_open(const nn_fields *fields, const char *at, const cha
 
 static arch_status fail_quote(const nn_lines *lines)
 {
-    return ARCH_FAIL(ARCH_EFORMAT, "%s, line %zu: a quote opens here and does not close",
-                     nn_source_name(lines->source), lines->number);
+    return NN_FAIL(ARCH_EFORMAT, NN_REMEDY(NN_REMEDY_NO_QUOTES),
+                   "%s, line %zu: a quote opens here and does not close",
+                   nn_source_name(lines->source), lines->number);
 }
 
 static bool has_paired_quotes(const char *at, const char *end)
@@ -52,7 +53,8 @@ static bool has_paired_quotes(const char *at, const char *end)
 static arch_status complete_row(const nn_fields *fields, nn_lines *lines)
 {
     const char *quote = memchr(lines->text, '"', lines->size);
-    if (!quote || has_paired_quotes(quote, lines->text + lines->size))
+    if (!quote || fields->quotes == NN_QUOTES_NO ||
+        has_paired_quotes(quote, lines->text + lines->size))
         return ARCH_OK;
     for (size_t done = 0;
          leaves_quote_open(fields, lines->text + done, lines->text + lines->size, done > 0);) {
@@ -61,7 +63,8 @@ static arch_status complete_row(const nn_fields *fields, nn_lines *lines)
         if (!lines->text)
             return fail_quote(lines);
     }
-    return ARCH_OK;
+    bool may_be_stray = fields->quotes == NN_QUOTES_AUTO && lines->last_number > lines->number;
+    return may_be_stray && fields->numeric ? nn_refuse_stray_quotes(fields, lines) : ARCH_OK;
 }
 
 static arch_status grow(nn_fields *fields, const nn_lines *lines)
@@ -99,7 +102,7 @@ static char *unquote(const nn_fields *fields, char *text, const char *end, size_
 {
     char *from = text, *to = text;
     bool spans_lines = false;
-    if (*text == '"') {
+    if (*text == '"' && fields->quotes != NN_QUOTES_NO) {
         for (from++; from < end && (*from != '"' || *++from == '"'); from++) {
             spans_lines |= *from == '\n';
             *to++ = *from;
@@ -126,7 +129,7 @@ static void set_field(nn_fields *fields, size_t index, nn_cell cell)
  * with a letter. Returns where it stops, or NULL if the field is of another kind. */
 static char *take_plain(nn_fields *fields, size_t index, char *at, const char *end, char point)
 {
-    bool quoted = *at == '"';
+    bool quoted = *at == '"' && fields->quotes != NN_QUOTES_NO;
     char *text = at + quoted, *last = text, closer = quoted ? '"' : fields->separator;
     if (nn_is_letter(*text) || *text == closer)
         while ((unsigned char)(*last - ' ') <= '~' - ' ' && *last != closer)

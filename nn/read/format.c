@@ -114,6 +114,8 @@ arch_status nn_format_find(nn_source *source, const nn_reader_options *options, 
 
     if (!*ops)
         *ops = nn_format_by_magic(head, size);
+    if (*ops && (*ops)->has_magic)
+        nn_source_follow(source, NULL, NULL); /* only text is read up to a pause */
     if (!*ops)
         ARCH_TRY(refuse_foreign(file, head, size));
     else if ((*ops)->has_magic)

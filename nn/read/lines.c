@@ -60,6 +60,8 @@ static arch_status refill(nn_lines *lines, size_t keep)
     ARCH_TRY(nn_decoder_read(&lines->decoder, lines->last_number + 1, chunk, CHUNK, &size));
     lines->drained = size == 0;
     lines->filled += unify_line_ends(lines, chunk, size);
+    if (lines->drained && nn_source_met_pause(lines->source))
+        lines->filled = lines->next; /* the rest of this line has yet to come */
     if (lines->drained && lines->filled > lines->next &&
         lines->buffer[lines->filled - 1] == DOS_END)
         lines->filled--;
@@ -81,7 +83,7 @@ static arch_status take(nn_lines *lines, size_t start)
         if (lines->drained)
             return ARCH_OK;
         ARCH_TRY(refill(lines, start));
-        searched = left;
+        searched = lines->drained ? 0 : left;
         start = 0;
     }
     if (!end)

@@ -11,6 +11,9 @@ static arch_status check_options(const nn_reader_options *options)
                          options->decimal);
     if ((unsigned)options->first_index > NN_FIRST_INDEX_ONE)
         return ARCH_FAIL(ARCH_EINVAL, "there is no nn_first_index %d", (int)options->first_index);
+    if ((unsigned)options->quotes > NN_QUOTES_NO || (unsigned)options->totals > NN_TOTALS_KEEP)
+        return ARCH_FAIL(ARCH_EINVAL, "there is no choice %d of quotes, or none %d of totals",
+                         (int)options->quotes, (int)options->totals);
     char separator[] = {options->separator, '\0'};
     if (*separator && (strpbrk(separator, "\"\r\n.+-0123456789") || *separator & 0x80))
         return NN_FAIL(ARCH_EINVAL, NN_REMEDY(NN_REMEDY_SEPARATOR),
@@ -94,11 +97,13 @@ arch_status nn_reader_open_both(const char *path, const char *targets,
     if (path && strcmp(path, "-") == 0 && strcmp(targets, "-") == 0)
         return ARCH_FAIL(ARCH_EINVAL, "the data and its targets cannot both be standard input");
 
-    /* The options describe the first file. The second shares its encoding, its decimal mark and its
-     * marks of missing values, and takes the option `header` only where its own content leaves a
-     * doubt. */
-    nn_reader_options shared = {
-        .decimal = options->decimal, .missing = options->missing, .encoding = options->encoding};
+    /* The options describe the first file. The second shares those that say how it was saved, and
+     * takes the option `header` only where its own content leaves a doubt. */
+    nn_reader_options shared = {.decimal = options->decimal,
+                                .missing = options->missing,
+                                .encoding = options->encoding,
+                                .quotes = options->quotes,
+                                .totals = options->totals};
     nn_expectation of_targets = {.header = options->header};
     if (expected) {
         of_targets.names = expected->names;

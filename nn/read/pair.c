@@ -8,11 +8,13 @@ typedef struct {
     nn_reader base;
     nn_reader *parts[2];
     const char **words, **texts; /* NULL if both parts hold only numbers */
+    size_t gaps[2];              /* the empty rows of each so far */
 } pair;
 
 static arch_status pair_start(nn_reader *reader)
 {
     pair *self = (pair *)reader;
+    self->gaps[0] = self->gaps[1] = 0;
     ARCH_TRY(nn_reader_restart(self->parts[0]));
     return nn_reader_restart(self->parts[1]);
 }
@@ -28,6 +30,21 @@ static arch_status fail_lengths(pair *self, nn_reader *longer)
                      nn_reader_file(self->parts[1], 0), self->parts[1]->row);
 }
 
+/* Empty rows in one file alone either mean nothing or make the lengths differ. In both files they
+ * could cancel out, and pair the rows between them wrongly. */
+static arch_status check_gaps(pair *self)
+{
+    for (int i = 0; i < 2; i++)
+        self->gaps[i] += self->parts[i]->gap;
+    if (self->gaps[0] == 0 || self->gaps[1] == 0 || self->parts[0]->gap == self->parts[1]->gap)
+        return ARCH_OK;
+    return ARCH_FAIL(ARCH_EFORMAT,
+                     "%s and %s have empty rows in different places, by their lines %zu and %zu; "
+                     "write NA in a row that is to count",
+                     nn_reader_file(self->parts[0], 0), nn_reader_file(self->parts[1], 0),
+                     self->parts[0]->lines.number, self->parts[1]->lines.number);
+}
+
 static arch_status pair_next(nn_reader *reader, bool *found)
 {
     pair *self = (pair *)reader;
@@ -37,6 +54,8 @@ static arch_status pair_next(nn_reader *reader, bool *found)
     }
     if (!records[0] || !records[1])
         return records[0] == records[1] ? ARCH_OK : fail_lengths(self, self->parts[!records[0]]);
+    if (self->parts[0]->gap > 0 || self->parts[1]->gap > 0)
+        ARCH_TRY(check_gaps(self));
     for (size_t i = 0, at = 0; i < 2; at += self->parts[i++]->columns) {
         size_t count = self->parts[i]->columns;
         memcpy(reader->numbers + at, records[i]->numbers, count * sizeof *reader->numbers);

@@ -29,7 +29,7 @@ const char *nn_source_container(const nn_source *source);
 /* The most bytes that it can yield: exact for a plain file, UINT64_MAX for a long pipe. */
 uint64_t nn_source_bound(const nn_source *source);
 
-/* Reads size bytes, or fewer at the end. */
+/* Reads size bytes, or fewer at the end. A live source may yield fewer before that. */
 arch_status nn_source_read(nn_source *source, void *bytes, size_t size, size_t *got);
 
 /* Goes back to the start. For that a long pipe is copied to a temporary file, unless
@@ -41,6 +41,27 @@ void nn_source_read_once(nn_source *source);
  * are fetched now, which makes the bound exact if there are fewer and allows nn_source_seek. */
 arch_status nn_source_expect(nn_source *source, uint64_t size, bool any_order);
 void nn_source_seek(nn_source *source, uint64_t offset);
+
+/* A live source is a pipe whose writer may wait for an answer before it goes on. While a reader is
+ * opened on it, it seems to end where the writer has paused; afterwards, reads yield what has come.
+ * A file, a packed or binary source, or a pipe that does not pause is read as usual. */
+
+typedef arch_status nn_wait_hook(void *arg);
+
+arch_status nn_source_open_live(const char *path, nn_source **source);
+
+/* Adds a holder, who will close it too. */
+nn_source *nn_source_share(nn_source *source);
+
+/* Waits for more bytes than it has shown so far, and goes back to the start. */
+arch_status nn_source_await(nn_source *source);
+
+/* Whether the last reads have met a pause, and not the real end. */
+bool nn_source_met_pause(const nn_source *source);
+
+/* Lets reads go past the pause. With a hook, they yield what has come, and call it before they wait
+ * for more. Without one, the source is live no longer. */
+void nn_source_follow(nn_source *source, nn_wait_hook *hook, void *arg);
 
 /* ---- Unpacking ---- */
 
@@ -212,6 +233,11 @@ static inline nn_cell nn_record_cell(const nn_record *record, size_t column)
 typedef struct {
     char separator; /* ' ' stands for any run of blanks */
     const nn_notation *notation;
+    nn_quotes quotes;
+
+    /* Which of a table's columns hold numbers, to tell stray quotes by; NULL if that is unknown. */
+    const bool *numeric;
+    size_t width;
 
     /* The last row, as in nn_record. */
     size_t count;
@@ -227,6 +253,9 @@ typedef struct {
 /* Splits the current line, overwriting it, and takes in more lines while a quote is open. */
 arch_status nn_fields_split(nn_fields *fields, nn_lines *lines);
 void nn_fields_release(nn_fields *fields);
+
+/* For lines that a quote has joined: fails if they could as well be rows of their own. */
+arch_status nn_refuse_stray_quotes(const nn_fields *fields, const nn_lines *lines);
 
 /* The number of fields up to the last that is not empty. */
 size_t nn_fields_filled(const nn_fields *fields);
@@ -298,7 +327,9 @@ struct nn_reader {
 
     nn_record record;
     double *numbers;
-    size_t row; /* records so far */
+    size_t row;      /* records so far */
+    size_t gap;      /* the rows of empty cells just above the record */
+    bool keeps_gaps; /* the caller gives those their place, so that they need no remark */
 
     size_t *truths; /* the columns in which true and false are numbers */
     size_t truth_count;

@@ -22,6 +22,13 @@ enum {
 typedef enum { NN_HEADER_AUTO, NN_HEADER_YES, NN_HEADER_NO } nn_header;
 
 typedef enum { NN_FIRST_INDEX_AUTO, NN_FIRST_INDEX_ZERO, NN_FIRST_INDEX_ONE } nn_first_index;
+/* Whether a double quote at the start of a field quotes it. By default it does, but a file in which
+ * it could as well be a stray that takes in other rows is refused. */
+typedef enum { NN_QUOTES_AUTO, NN_QUOTES_YES, NN_QUOTES_NO } nn_quotes;
+
+/* What becomes of a table's rows of totals. By default one that is labelled so and holds the sums
+ * is dropped, and a last row that shows only one of these signs is refused. */
+typedef enum { NN_TOTALS_AUTO, NN_TOTALS_DROP, NN_TOTALS_KEEP } nn_totals;
 
 /* "auto", then the name of each format, such as "table", and NULL. */
 extern const char *const nn_reader_formats[];
@@ -36,6 +43,8 @@ typedef struct {
     const char *const *missing; /* further marks of a missing value; the list ends in NULL */
     const char *encoding; /* as iconv names it, of text without a byte-order mark; NULL is UTF-8 */
     nn_first_index first_index; /* that a LIBSVM file has for the first input */
+    nn_quotes quotes;
+    nn_totals totals;
 } nn_reader_options;
 
 /* One row, valid until the reader's next call. A field is a number, a word or missing:

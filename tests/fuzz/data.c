@@ -37,7 +37,8 @@ static arch_status read_stream(fuzz_input *input, const nn_schema *schema)
     nn_stream_options options = {.reader = fuzz_reader_options(input),
                                  .with_targets = !fuzz_text(input, "keep"),
                                  .targets = fuzz_file(input, "targets"),
-                                 .keep = fuzz_text(input, "keep")};
+                                 .keep = fuzz_text(input, "keep"),
+                                 .ignore = fuzz_text(input, "extra")};
     const char *path = fuzz_file(input, fuzz_text(input, "test") ? "test" : "");
     nn_stream *stream;
     arch_status status = nn_stream_open(schema, path, &options, &stream);

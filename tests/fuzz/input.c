@@ -139,6 +139,8 @@ nn_reader_options fuzz_reader_options(fuzz_input *input)
         .separator = first_letter(input, "separator"),
         .decimal = first_letter(input, "decimal"),
         .missing = input->marks,
+        .quotes = (nn_quotes)fuzz_number(input, "quotes", NN_QUOTES_NO + 1),
+        .totals = (nn_totals)fuzz_number(input, "totals", NN_TOTALS_KEEP + 1),
         .encoding = fuzz_text(input, "encoding"),
         .first_index = (nn_first_index)fuzz_number(input, "first", NN_FIRST_INDEX_ONE + 1),
     };

@@ -108,6 +108,35 @@ TEST(a_doubt_names_the_flag_that_settles_it)
         {"1,x,3\n4,5,6\n7,8,9\n", "NN_HEADER_NO", {.header = NN_HEADER_NO}, "1,x,3; 4,5,6; 7,8,9"},
         {"2,4\n1,2,3,4\n5,6,7,8\n", ".skip = 1", {.skip = 1}, "1,2,3,4; 5,6,7,8"},
         {"a,b\n1,2,3\n4,5,6\n", ".skip = 1", {.skip = 1}, "1,2,3; 4,5,6"},
+        {"\"elbow\t1\ntee\t2\npipe 12\"\t3\n",
+         "line 1: a quote opens here and closes in line 3",
+         {.quotes = NN_QUOTES_NO},
+         "\"elbow,1; tee,2; pipe 12\",3"},
+        {"0,z\n1,\"a\n2,b\"\n3,c\n",
+         "NN_QUOTES_YES",
+         {.quotes = NN_QUOTES_YES},
+         "0,z; 1,a\n2,b; 3,c"},
+        {"n,k\n0,z\n1,\"\n2,\"\n3,c\n",
+         "NN_QUOTES_NO",
+         {.quotes = NN_QUOTES_NO},
+         "[n,k] 0,z; 1,\"; 2,\"; 3,c"},
+        {"a,y\n\"b,n\na,y\nb\",n\na,y\n",
+         "NN_QUOTES_NO",
+         {.quotes = NN_QUOTES_NO},
+         "a,y; \"b,n; a,y; b\",n; a,y"},
+        {"1,a\n2,\"b\n3,c\n", "NN_QUOTES_NO", {.quotes = NN_QUOTES_NO}, "1,a; 2,\"b; 3,c"},
+        {"a,1\nb,2\nc,4\nTotal,9\n",
+         "line 4 could be a row of totals",
+         {.totals = NN_TOTALS_DROP},
+         "a,1; b,2; c,4"},
+        {"a,1\nb,2\nc,4\nTotal,9\n",
+         "NN_TOTALS_KEEP",
+         {.totals = NN_TOTALS_KEEP},
+         "a,1; b,2; c,4; Total,9"},
+        {"1,2,9\n1,1,8\n1,2,7\n1,1,6\n1,2,5\n,8,35\n",
+         "line 6 could be",
+         {.totals = NN_TOTALS_DROP},
+         "1,2,9; 1,1,8; 1,2,7; 1,1,6; 1,2,5"},
         {"4 2 1\n0 0 0\n0 1 1\n",
          ".format = \"table\"",
          {.format = "table"},
@@ -116,6 +145,49 @@ TEST(a_doubt_names_the_flag_that_settles_it)
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         ASSERT_HOLDS(read_text(cases[i].text, NULL), cases[i].flag);
         ck_assert_str_eq(read_text(cases[i].text, &cases[i].options), cases[i].settled);
+    }
+}
+
+TEST(a_row_that_is_labelled_as_totals_and_holds_them_is_no_data)
+{
+    static const char *const cases[][2] = {
+        {"k,x,y\na,1,5\nb,2.5,6\nTotal,3.5,11\n", "[k,x,y] a,1,5; b,2.5,6"},
+        {"1;1;a\n2;2;b\n3;4;a\nSumme:;7;\n", "1,1,a; 2,2,b; 3,4,a"},
+        {"a,1\nb,2\nSubtotal,3\nc,4\nd,5\nSubtotal,9\nGRAND TOTAL,12\n", "a,1; b,2; c,4; d,5"},
+        {"hdl,1\ntotal,5\nldl,2\ntotal,8\n", "hdl,1; total,5; ldl,2; total,8"},
+        {"a,1\nb,2\nc,3\n", "a,1; b,2; c,3"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        ck_assert_str_eq(read_text(cases[i][0], NULL), cases[i][1]);
+}
+
+TEST(lines_of_prose_in_quotes_are_one_field)
+{
+    ck_assert_str_eq(read_text("\"Well, yes\nand no\",1\nok,2\n", NULL),
+                     "Well, yes\nand no,1; ok,2");
+    ck_assert_str_eq(read_text("\"Well, yes\nand no\",a\nok,a\nok,a\n", NULL),
+                     "Well, yes\nand no,a; ok,a; ok,a");
+}
+
+/* Wherever two strays fall, all rows come back or the file is refused. */
+TEST_OVER(stray_quotes_never_swallow_rows, 4)
+{
+    test_random random = {(uint64_t)_i};
+    char separator = ",;\t "[_i];
+    for (int trial = 0; trial < 300; trial++) {
+        nn_buffer file = {0};
+        size_t opens = test_random_below(&random, 36), closes = test_random_below(&random, 36);
+        nn_buffer_add(&file, "part%cx%cy\n", separator, separator);
+        for (size_t cell = 0; cell < 36; cell++)
+            nn_buffer_add(&file, "%s%s%s%c", cell == opens ? "\"" : "", cell % 3 == 1 ? "7" : "tee",
+                          cell == closes ? "\"" : "", cell % 3 == 2 ? '\n' : separator);
+        const char *got = test_transcribe(file.text, file.size, NULL);
+        size_t rows = 1;
+        for (const char *at = got; (at = strstr(at, "; ")); at++)
+            rows++;
+        ck_assert_msg(rows == 12 || (strstr(got, "error: ") == got && strstr(got, "line ")),
+                      "%s gave %s", file.text, got);
+        nn_buffer_release(&file);
     }
 }
 
@@ -141,6 +213,7 @@ TEST(a_broken_table_names_its_line)
         {"1,2\n3,4\n5,6,7\n", "line 3 has 3 fields, but the table has 2"},
         {"1,x,3\n4,5,6\n", "line 1, column 2: 'x' could be a name"},
         {"1,a\"\n2,b\n3\",\"c\n", "line 3: a quote"},
+        {"\"part,x\na,1\nb,2\n12\",3\nc,4\n", "line 1: a quote opens here and closes in line 4"},
         {"1,2,3\n4\n", "line 2 has 1 field"},
         {"1,a\n2,b\n3,\"c\n4,d\n", "line 3: a quote"},
         {"1,a\n2,b\n3,\"c\n4,d\n5,\"e\"\n", "line 3: a quote"},

@@ -14,7 +14,8 @@ static const nn_dataset_options unscaled = {.scale = NN_SCALE_NONE};
 static void add_row(nn_buffer *log, const nn_schema *schema, const nn_stream *stream,
                     const nn_row *row)
 {
-    for (size_t i = 0; i < nn_schema_inputs(schema); i++)
+    nn_buffer_add(log, "%s", row->empty ? "-" : "");
+    for (size_t i = 0; !row->empty && i < nn_schema_inputs(schema); i++)
         nn_buffer_add(log, "%s%g", i ? "," : "", row->inputs[i]);
     if (row->targets)
         nn_buffer_add(log, ">%s",
@@ -105,7 +106,12 @@ TEST_ALONE(the_values_tell_whether_the_target_or_an_ignored_column_is_lacking)
     ASSERT_HOLDS(read_under(training, &options, "3,50,4\n", NULL), "1,-1; note: ");
     ck_assert_str_eq(read_under(training, &options, "3,50,4\n", &scored), "1,-1>4; ");
     ASSERT_HOLDS(read_under(training, &options, "903,3,4\n", &scored), "no targets");
-    ASSERT_HOLDS(read_under("901,1,3,2\n902,3,5,4\n", &options, "3,4,4\n", NULL), "2,0; warning: ");
+    static const char alike[] = "901,1,3,2\n902,3,5,4\n";
+    ASSERT_HOLDS(read_under(alike, &options, "3,4,4\n", NULL), "either column 1 or column 3");
+    ck_assert_str_eq(read_under(alike, &options, "3,4,4\n", &(nn_stream_options){.ignore = "1"}),
+                     "2,0; ");
+    ck_assert_str_eq(read_under(alike, &options, "3,4,4\n", &(nn_stream_options){.ignore = "3"}),
+                     "1,0; ");
     ck_assert_str_eq(read_under(named, &named_options, "cat,4,long\n", &scored), "4,1,0>cat; ");
 }
 
@@ -113,9 +119,79 @@ TEST_ALONE(lines_that_could_be_rows_are_not_passed_over_in_silence)
 {
     const char *got = read_under(named, &named_options,
                                  "age,coat\n####,long\n# remark\n,\n4,long\n\n# 5,long\n,\n", NULL);
-    ASSERT_HOLDS(got, "4,1,0; note: ");
+    ASSERT_HOLDS(got, "-; 4,1,0; note: ");
     ASSERT_HOLDS(got, "2 comments with the fields of a row, from line 2");
-    ASSERT_HOLDS(got, "1 empty row, from line 4");
+    ASSERT_HOLDS(got, "left 1 row empty");
+}
+
+TEST_ALONE(an_empty_row_keeps_its_place)
+{
+    static const char *const cases[][2] = {
+        {"age,coat\n,\n4,long\n\n,\n\"\", \n5,short\n,\n\n", "-; 4,1,0; -; -; 5,0,1; note"},
+        {",\n\n,\n4,long\n5,short\n", "-; -; 4,1,0; 5,0,1; note"},
+        {"age\tcoat\n4\tlong\n\t\n  \n5\tshort\n", "4,1,0; -; 5,0,1; note"},
+        {"Pets,\n,\nage,coat\n4,long\n,\nNA,long\n", "4,1,0; -; 3,1,0; note"},
+        {"# age,coat\n,\n4,long\n", "-; 4,1,0; note"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        const char *got = read_under(named, &named_options, cases[i][0], NULL);
+        ck_assert_msg(strstr(got, cases[i][1]) == got, "case %zu: %s", i, got);
+    }
+    ASSERT_HOLDS(read_under("x,y\n1,a\n2,b\n", &unscaled, "x\n1\n\"\"\n\n2\n\"\"\n", NULL),
+                 "1; -; 2; note");
+    ASSERT_HOLDS(read_under(named, &named_options, "age,coat,pet\n1,long,cat\n,,\n2,long,dog\n",
+                            &(nn_stream_options){.with_targets = true}),
+                 "1,1,0>cat; 2,1,0>dog; note");
+}
+
+TEST_ALONE(empty_rows_do_not_pair_inputs_with_other_targets)
+{
+    nn_stream_options options = {.targets = test_write_text("y", ",pet\n0,cat\n1,dog\n,\n2,dog\n")};
+    ASSERT_HOLDS(read_under(named, &named_options, "4,long\n,\n5,long\n6,long\n", &options),
+                 "empty rows in different places");
+    ASSERT_HOLDS(read_under(named, &named_options, "4,long\n5,long\n,\n6,long\n", &options),
+                 "5,1,0>dog; 6,1,0>dog; ");
+}
+
+/* Three inputs of some scale and a target, as reals or as whole numbers. The same rows with IDs in
+ * place of the target must come out right or be refused, and with the target never be refused. */
+TEST_ALONE_OVER(a_leading_id_is_never_read_as_an_input, 40)
+{
+    test_random random = {(uint64_t)_i};
+    double unit = _i % 2 ? 1 : 0.013, gap = _i / 2 % 2 ? 300 : 0;
+    nn_buffer training = {0}, with_ids = {0}, want = {0};
+    size_t first_id = _i / 4 % 2 ? 1 : 70001;
+    for (size_t row = 0; row < 30; row++) {
+        double x[3];
+        for (int j = 0; j < 3; j++)
+            x[j] = unit * (gap * j + (double)test_random_below(&random, 100));
+        size_t y = test_random_below(&random, _i / 8 % 2 ? 2 : 100);
+        nn_buffer_add(&training, "%g,%g,%g,%zu\n", x[0], x[1], x[2], y);
+        nn_buffer_add(&with_ids, "%zu,%g,%g,%g\n", first_id + row, x[0], x[1], x[2]);
+    }
+    nn_buffer_add(&want, "%s", read_under(training.text, NULL, training.text, NULL));
+    ck_assert_msg(!strstr(want.text, "names"), "%s", want.text);
+    const char *got = read_under(training.text, NULL, with_ids.text, NULL);
+    ck_assert_msg(strstr(got, want.text) == got ||
+                      (strstr(got, "line 1") && strstr(got, ".ignore")),
+                  "%s", got);
+    got = read_under(training.text, NULL, with_ids.text, &(nn_stream_options){.ignore = "1"});
+    ck_assert_str_eq(got, want.text);
+    nn_buffer_release(&training);
+    nn_buffer_release(&with_ids);
+    nn_buffer_release(&want);
+}
+
+TEST_ALONE(ids_that_no_input_could_hold_need_no_option)
+{
+    static const char training[] = "1,50,a\n3,70,b\n";
+    ASSERT_HOLDS(read_under(training, NULL, "k7,1,70\nk9,3,50\n", NULL), "-1,1; 1,-1; note: ");
+    ASSERT_HOLDS(
+        read_under(training, NULL, "k7,1,70\n", &(nn_stream_options){.with_targets = true}),
+        "no targets");
+    ASSERT_HOLDS(read_under(named, &named_options, "age,coat\n4,long\n",
+                            &(nn_stream_options){.ignore = "age"}),
+                 "the model needs column 1 (age)");
 }
 
 TEST_ALONE(the_index_in_a_file_of_targets_is_no_target)

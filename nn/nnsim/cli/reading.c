@@ -5,13 +5,15 @@
 
 static const char *const decimals[] = {".", ",", NULL};
 static const char *const first_indices[] = {"auto", "0", "1", NULL};
+static const char *const totals[] = {
+    [NN_TOTALS_AUTO] = "auto", [NN_TOTALS_DROP] = "drop", [NN_TOTALS_KEEP] = "keep", NULL};
 
 static struct {
-    bool header, no_header;
+    bool header, no_header, quotes, no_quotes;
     size_t skip;
     cli_texts missing;
     const char *separator, *encoding;
-    int decimal, format, first_index;
+    int decimal, format, first_index, totals;
 } reader;
 
 const cli_flag cli_reader_flags[] = {
@@ -22,6 +24,9 @@ const cli_flag cli_reader_flags[] = {
     {"--missing", "MARK", "a further mark of a missing value; may be repeated",
      .texts = &reader.missing},
     {"--separator", "C", "between fields: a character, tab or space", .text = &reader.separator},
+    {"--quotes", NULL, "a quoted field may hold lines that look like rows", .on = &reader.quotes},
+    {"--no-quotes", NULL, "quotes are part of the text", .on = &reader.no_quotes},
+    {"--totals", NULL, "what becomes of rows of totals", .choice = &reader.totals, .words = totals},
     {"--decimal", NULL, "the decimal mark", .choice = &reader.decimal, .words = decimals},
     {"--encoding", "NAME", "of text without a byte-order mark (default: UTF-8)",
      .text = &reader.encoding},
@@ -52,7 +57,13 @@ int cli_reader_options(nn_reader_options *options)
         .decimal = cli_given("--decimal") ? *decimals[reader.decimal] : '\0',
         .missing = reader.missing.count ? reader.missing.at : NULL,
         .encoding = reader.encoding,
+        .quotes = reader.quotes ? NN_QUOTES_YES : NN_QUOTES_AUTO,
+        .totals = (nn_totals)reader.totals,
     };
+    if (reader.no_quotes)
+        options->quotes = NN_QUOTES_NO;
+    if (reader.quotes && reader.no_quotes)
+        return cli_usage_error("--quotes and --no-quotes exclude each other");
     if (reader.no_header)
         options->header = NN_HEADER_NO;
     if (reader.header && reader.no_header)

@@ -11,6 +11,9 @@ static const char *const wordings[NN_REMEDY_KINDS] = {
     [NN_REMEDY_ENCODING] =
         "if it is text in another encoding, name that, as in --encoding windows-1252",
     [NN_REMEDY_SEPARATOR] = "see --separator",
+    [NN_REMEDY_QUOTES] = "use --quotes for one row, or --no-quotes for several",
+    [NN_REMEDY_NO_QUOTES] = "if quotes are part of the text, use --no-quotes",
+    [NN_REMEDY_TOTALS] = "use --totals drop or --totals keep",
     [NN_REMEDY_DECIMAL] = "use --decimal , or --decimal .",
     [NN_REMEDY_MISSING] = "if it marks a missing value, use --missing",
     [NN_REMEDY_MISSING_OR_COLUMN] =
@@ -23,6 +26,7 @@ static const char *const wordings[NN_REMEDY_KINDS] = {
     [NN_REMEDY_TARGET_OR_IGNORE] = "see --target and --ignore",
     [NN_REMEDY_IGNORE] = "see --ignore",
     [NN_REMEDY_IGNORE_COLUMN] = "to leave it out, use --ignore #",
+    [NN_REMEDY_IGNORE_OTHERS] = "list the columns that are no inputs with --ignore",
     [NN_REMEDY_CATEGORICAL] = "see --categorical",
     [NN_REMEDY_TASK] = "see --task",
     [NN_REMEDY_SCALE] = "see --scale",

@@ -18,6 +18,8 @@ static const cli_flag flags[] = {
     {"--probabilities", NULL, "add a column for each class", .on = &args.probabilities},
     {"--keep", "COLUMNS", "copy these from DATA: names, numbers from 1 and ranges",
      .text = &args.stream.keep},
+    {"--ignore", "COLUMNS", "of DATA without names: those that are no inputs, such as an ID",
+     .text = &args.stream.ignore},
     {"--verbatim", NULL, "put no apostrophe before text that a spreadsheet would run as a formula",
      .on = &args.verbatim},
     {0},
@@ -68,6 +70,13 @@ static arch_status write_file(writer *to)
     return cli_json_print(json_pack("{so}", "rows", cli_json_size(to->sink.rows)));
 }
 
+/* An error stays in the stream, where the next row finds it. */
+static void flush_answers(void *unused)
+{
+    (void)unused;
+    fflush(stdout);
+}
+
 static arch_status predict(const nn_model *model)
 {
     nn_activation unit = nn_model_design(model)->output_activation;
@@ -75,6 +84,7 @@ static arch_status predict(const nn_model *model)
         cli_warning("%s has %s outputs, which are scores rather than probabilities", args.model,
                     nn_activation_names[unit]);
     nn_stream *stream;
+    args.stream.on_wait = flush_answers;
     ARCH_TRY(nn_stream_open(nn_model_schema(model), args.data, &args.stream, &stream));
     writer to = {
         .ops = writes_npy() ? &cli_npy_sink : &cli_csv_sink,
@@ -117,7 +127,7 @@ const cli_command cli_predict = {
     .description =
         "Prints CSV with a header, in the labels and units of the training data. Columns "
         "are matched by name, or by position without a header; the target may be there "
-        "or not. DATA may be - for standard input.",
+        "or not. DATA may be - for standard input, whose rows are answered as they arrive.",
     .examples = "nnsim predict model new.csv --keep id --probabilities\n"
                 "nnsim predict model inputs.npy -o outputs.npy\n",
     .operands = {{"MODEL", .text = &args.model}, {"DATA", .text = &args.data}},

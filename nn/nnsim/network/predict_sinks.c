@@ -78,8 +78,21 @@ static int digits_of(const cli_sink *sink, size_t output)
     return offset < 10 ? digits : (int)fmin(digits + log10(offset), 17);
 }
 
+/* A lone empty field is quoted, since readers pass over a blank line. */
+static void csv_empty_row(const cli_sink *sink)
+{
+    size_t fields = nn_stream_kept(sink->stream) + classifies(sink) + shown_outputs(sink);
+    for (size_t i = 1; i < fields; i++)
+        putc(',', sink->out);
+    fputs(fields == 1 ? "\"\"\n" : "\n", sink->out);
+}
+
 static void csv_row(cli_sink *sink, const nn_prediction *prediction)
 {
+    if (prediction->empty) {
+        csv_empty_row(sink);
+        return;
+    }
     for (size_t i = 0; i < nn_stream_kept(sink->stream); i++) {
         nn_text_put_csv(sink->out, prediction->kept[i], sink->verbatim);
         putc(',', sink->out);
@@ -139,6 +152,7 @@ static void npy_row(cli_sink *sink, const nn_prediction *prediction)
     double value = sink->by_index
                        ? (double)prediction->index
                        : label_value(nn_schema_label(schema_of(sink), prediction->index));
+    value = prediction->empty ? NAN : value;
     fwrite(&value, sizeof value, 1, sink->out);
 }
 
@@ -164,10 +178,14 @@ static void json_row(cli_sink *sink, const nn_prediction *prediction)
     }
     if (classifies(sink))
         cli_json_set(&row, "label",
-                     json_string(nn_schema_label(schema_of(sink), prediction->index)));
+                     prediction->empty
+                         ? json_null()
+                         : json_string(nn_schema_label(schema_of(sink), prediction->index)));
     if (shown_outputs(sink))
         cli_json_set(&row, classifies(sink) ? "probabilities" : "values",
-                     cli_json_numbers(prediction->outputs, shown_outputs(sink)));
+                     prediction->empty
+                         ? json_null()
+                         : cli_json_numbers(prediction->outputs, shown_outputs(sink)));
     cli_json_append(&sink->json, row);
 }
 

@@ -84,7 +84,13 @@ static void fill_plan(const nn_table_view *v, size_t first, size_t header, nn_ta
             first++;
     }
     bool follows_header = header != NN_NO_ROW && first == header + 1;
-    plan->first_line = follows_header ? plan->header_line + 1 : row_at(v, first)->line;
+    /* Empty rows count from below the header. Without one, those below a title only set it off. */
+    if (follows_header)
+        plan->first_line = plan->header_line + 1;
+    else if (header != NN_NO_ROW || first == 0)
+        plan->first_line = row_at(v, first)->top_line;
+    else
+        plan->first_line = row_at(v, first)->line;
     for (size_t i = first; i-- > 0;) {
         if (i != header && !row_at(v, i)->marked) {
             plan->passed_over++;
@@ -93,7 +99,6 @@ static void fill_plan(const nn_table_view *v, size_t first, size_t header, nn_ta
     }
     plan->width = v->width;
     plan->decimal = find_decimal(v, first);
-    plan->starts_with_number = v->numeric[0];
 }
 
 arch_status nn_table_plan_make(const nn_sample *sample, const char *file, nn_header header,
@@ -107,7 +112,8 @@ arch_status nn_table_plan_make(const nn_sample *sample, const char *file, nn_hea
         return NN_OUT_OF_MEMORY();
     find_numeric_columns(&v);
     size_t first = first_below_titles(&v), header_row;
-    *plan = (nn_table_plan){.telling_column = tally_of(&v, row_at(&v, first)).last_word};
+    *plan = (nn_table_plan){.telling_column = tally_of(&v, row_at(&v, first)).last_word,
+                            .numeric = v.numeric};
     arch_status status =
         nn_table_find_header(&v, first, header, expected, &header_row, &plan->header_in_doubt);
     if (status == ARCH_OK)
@@ -120,6 +126,5 @@ arch_status nn_table_plan_make(const nn_sample *sample, const char *file, nn_hea
         plan->header_line = sample->comment_line;
         plan->header_in_comment = true;
     }
-    free(v.numeric);
     return status;
 }

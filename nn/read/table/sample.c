@@ -85,14 +85,20 @@ static arch_status add_line(nn_sample *sample, nn_fields *fields, nn_lines *line
     if (kind == NN_LINE_COMMENT) {
         if (sample->count == 0 && strchr("#%", *lines->text) && !strchr(lines->text, '"'))
             sample->comment_line = lines->number;
+        sample->empty_line = sample->count == 0 ? 0 : sample->empty_line;
         return ARCH_OK;
     }
     nn_sample_row row = {
         .line = lines->number, .marked = kind == NN_LINE_MARKED, .quoted = *lines->text == '"'};
     ARCH_TRY(nn_fields_split(fields, lines));
     row.filled = nn_fields_filled(fields);
-    if (row.filled == 0)
+    if (row.filled == 0) {
+        if ((fields->count > 1 || row.quoted) && sample->empty_line == 0)
+            sample->empty_line = row.line;
         return ARCH_OK;
+    }
+    row.top_line = sample->empty_line ? sample->empty_line : row.line;
+    sample->empty_line = 0;
     sample->rows[sample->count] = row;
     return describe_row(fields, &sample->rows[sample->count++]);
 }
@@ -152,13 +158,14 @@ static double weigh(nn_sample *sample)
            (1 + (values ? (double)numbers / (double)values : 1));
 }
 
-static arch_status take_with(nn_reader *reader, char separator, nn_sample **sample)
+static arch_status take_with(nn_reader *reader, char separator, nn_quotes quotes,
+                             nn_sample **sample)
 {
     *sample = calloc(1, sizeof **sample);
     if (!*sample)
         return NN_OUT_OF_MEMORY();
     (*sample)->separator = separator;
-    nn_fields fields = {.separator = separator, .notation = &reader->notation};
+    nn_fields fields = {.separator = separator, .notation = &reader->notation, .quotes = quotes};
     arch_status status = collect(*sample, &fields, &reader->lines);
     nn_fields_release(&fields);
     return status;
@@ -175,13 +182,14 @@ static bool is_split_number(const nn_sample *sample)
     return sample->separator == ',';
 }
 
-static arch_status choose_separator(nn_reader *reader, bool decimal_comma, char *separator)
+static arch_status choose_separator(nn_reader *reader, nn_quotes quotes, bool decimal_comma,
+                                    char *separator)
 {
     double best = 0;
     *separator = '\t'; /* for a single column */
     for (const char *candidate = separators; *candidate; candidate++) {
         nn_sample *sample;
-        arch_status status = take_with(reader, *candidate, &sample);
+        arch_status status = take_with(reader, *candidate, quotes, &sample);
         /* A stray quote may be the candidate's fault. If not, it comes again with the winner. */
         bool usable = status == ARCH_OK || (status == ARCH_EFORMAT && !sample->unreadable);
         double weight = usable ? weigh(sample) : -1;
@@ -207,9 +215,9 @@ arch_status nn_sample_take(nn_reader *reader, const nn_reader_options *options,
     if (!separator && reader->lines.text)
         separator = declared_separator(&reader->lines);
     if (!separator)
-        ARCH_TRY(choose_separator(reader, options->decimal == ',' || expected->decimal == ',',
-                                  &separator));
-    ARCH_TRY(take_with(reader, separator, sample));
+        ARCH_TRY(choose_separator(reader, options->quotes,
+                                  options->decimal == ',' || expected->decimal == ',', &separator));
+    ARCH_TRY(take_with(reader, separator, options->quotes, sample));
     weigh(*sample);
     return ARCH_OK;
 }

@@ -1,6 +1,7 @@
 /* Tables of text: CSV, TSV and their kin. */
 #include "nn/read/table/table_impl.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 /* Lines that were passed over, though they have the fields of a row. */
@@ -13,8 +14,10 @@ typedef struct {
     nn_fields fields;
     nn_table_plan plan;
     bool decimal_given;
-    size_t total_line; /* of the latest row, if that starts with a word like "Total" */
-    omission commented, empty;
+    nn_totals totals_wanted;
+    nn_totals_watch totals_watch;
+    size_t last_line; /* of the latest row of data */
+    omission commented, empty, totals;
     size_t empty_within; /* those of the empty rows that data follows */
     bool told_doubt, told_end;
 } table;
@@ -92,13 +95,18 @@ static arch_status table_open(nn_reader *reader, const nn_reader_options *option
     nn_sample *sample;
     arch_status status = nn_sample_take(reader, options, expected, &sample);
     if (status == ARCH_OK) {
-        self->fields = (nn_fields){.separator = sample->separator, .notation = &reader->notation};
+        self->fields = (nn_fields){.separator = sample->separator,
+                                   .notation = &reader->notation,
+                                   .quotes = options->quotes};
         status = nn_table_plan_make(sample, nn_reader_file(reader, 0), options->header, expected,
                                     &self->plan);
     }
     nn_sample_destroy(sample);
     ARCH_TRY(status);
     ARCH_TRY(nn_reader_shape(reader, self->plan.width));
+    self->fields.numeric = self->plan.numeric;
+    self->fields.width = self->plan.width;
+    self->totals_wanted = options->totals;
     if (self->plan.header_line > 0)
         ARCH_TRY(read_names(self));
     self->decimal_given = options->decimal != 0;
@@ -110,7 +118,8 @@ static arch_status table_open(nn_reader *reader, const nn_reader_options *option
 static arch_status table_start(nn_reader *reader)
 {
     table *self = (table *)reader;
-    self->commented = self->empty = (omission){0};
+    self->commented = self->empty = self->totals = (omission){0};
+    nn_totals_watch_init(&self->totals_watch, self->plan.numeric, reader->columns);
     self->empty_within = 0;
     return go_above_line(&reader->lines, self->plan.first_line);
 }
@@ -126,15 +135,6 @@ static bool repeats_header(const table *self)
             return false;
     }
     return reader->names != NULL && reader->columns > 1;
-}
-
-static bool is_total(const char *word)
-{
-    static const char *const labels[] = {"total", "total:", "totals", "grand total", "sum"};
-    for (size_t i = 0; word && i < sizeof labels / sizeof *labels; i++)
-        if ((*word | 0x20) == *labels[i] && nn_equal_ignoring_case(word, labels[i]))
-            return true;
-    return false;
 }
 
 static arch_status resolve_doubt(table *self)
@@ -163,22 +163,36 @@ static void remark_at_end(table *self)
     if (self->told_end)
         return;
     self->told_end = true;
-    if (self->total_line > 0)
-        nn_remarks_add(&reader->remarks, NN_WARNING, NN_NO_REMEDY,
-                       "%s, line %zu looks like a row of totals, but was read as data",
-                       nn_reader_file(reader, 0), self->total_line);
+    if (self->totals.count > 0)
+        nn_remarks_add(&reader->remarks, NN_NOTE, NN_NO_REMEDY,
+                       "%s: passed over %zu row%s of totals, from line %zu",
+                       nn_reader_file(reader, 0), self->totals.count, nn_plural(self->totals.count),
+                       self->totals.first_line);
     if (self->commented.count > 0)
         nn_remarks_add(&reader->remarks, NN_NOTE, NN_NO_REMEDY,
                        "%s: passed over %zu comment%s with the fields of a row, from line %zu; "
                        "quote the first field of a row that is data",
                        nn_reader_file(reader, 0), self->commented.count,
                        nn_plural(self->commented.count), self->commented.first_line);
-    if (self->empty_within > 0)
+    if (self->empty_within > 0 && !reader->keeps_gaps)
         nn_remarks_add(&reader->remarks, NN_NOTE, NN_NO_REMEDY,
                        "%s: passed over %zu empty row%s, from line %zu; "
                        "write NA in a row that is to count",
                        nn_reader_file(reader, 0), self->empty_within, nn_plural(self->empty_within),
                        self->empty.first_line);
+}
+
+static arch_status reach_end(table *self)
+{
+    nn_reader *reader = &self->base;
+    if (nn_source_met_pause(reader->source))
+        return ARCH_OK;
+    if (self->totals_wanted == NN_TOTALS_AUTO && nn_totals_watch_doubts(&self->totals_watch))
+        return NN_FAIL(ARCH_EFORMAT, NN_REMEDY(NN_REMEDY_TOTALS),
+                       "%s, line %zu could be a row of totals or of data",
+                       nn_reader_file(reader, 0), self->last_line);
+    remark_at_end(self);
+    return ARCH_OK;
 }
 
 static arch_status fail_width(const table *self, size_t count)
@@ -215,7 +229,7 @@ static arch_status take_line(table *self, bool *found)
 {
     nn_reader *reader = &self->base;
     nn_line_kind kind = nn_line_kind_of(&reader->lines);
-    if (kind == NN_LINE_COMMENT || (kind == NN_LINE_MARKED && self->plan.starts_with_number)) {
+    if (kind == NN_LINE_COMMENT || (kind == NN_LINE_MARKED && self->plan.numeric[0])) {
         if (comment_has_fields(self))
             omit(&self->commented, &reader->lines);
         return ARCH_OK;
@@ -224,37 +238,46 @@ static arch_status take_line(table *self, bool *found)
     bool lone_value = reader->columns == 1 && strcmp(reader->lines.text, "\"\"") == 0;
     ARCH_TRY(nn_fields_split(&self->fields, &reader->lines));
     size_t filled = nn_fields_filled(&self->fields);
-    if (filled == 0 && !lone_value) {
-        if (self->fields.count >= reader->columns)
+    if (filled == 0 && (!lone_value || reader->keeps_gaps)) {
+        if (self->fields.count > 1 || lone_value) {
             omit(&self->empty, &reader->lines);
+            reader->gap++;
+        }
         return ARCH_OK;
     }
     if (self->fields.count < reader->columns || filled > reader->columns)
         return kind == NN_LINE_MARKED ? ARCH_OK : fail_width(self, self->fields.count);
     *found = !repeats_header(self);
+    if (*found && nn_totals_watch_row(&self->totals_watch, self->totals_wanted, &self->fields)) {
+        omit(&self->totals, &reader->lines);
+        reader->gap++;
+        *found = false;
+        return ARCH_OK;
+    }
     return self->fields.doubtful ? resolve_doubt(self) : ARCH_OK;
 }
 
 static arch_status table_next(nn_reader *reader, bool *found)
 {
     table *self = (table *)reader;
+    reader->gap = 0;
     for (size_t used = reader->lines.last_number; !*found;) {
         ARCH_TRY(nn_lines_next_since(&reader->lines, used));
-        if (!reader->lines.text) {
-            remark_at_end(self);
-            return ARCH_OK;
-        }
+        if (!reader->lines.text)
+            return reach_end(self);
         ARCH_TRY(take_line(self, found));
     }
     self->empty_within = self->empty.count;
-    self->total_line = is_total(self->fields.words[0]) ? reader->lines.number : 0;
+    self->last_line = reader->lines.number;
     reader->record = (nn_record){self->fields.numbers, self->fields.words, self->fields.texts};
     return ARCH_OK;
 }
 
 static void table_release(nn_reader *reader)
 {
-    nn_fields_release(&((table *)reader)->fields);
+    table *self = (table *)reader;
+    nn_fields_release(&self->fields);
+    free(self->plan.numeric);
 }
 
 const nn_reader_ops nn_table_reader = {

@@ -24,6 +24,7 @@ typedef struct {
 
 typedef struct {
     size_t line;
+    size_t top_line;      /* the same, or that of the first of the empty rows just above it */
     size_t count, filled; /* its fields, and those up to the last that is not empty */
     size_t numbers, words, dashes;
     bool marked, quoted;       /* how it starts */
@@ -41,6 +42,7 @@ typedef struct {
     size_t width;        /* the most common count of fields */
     bool unreadable;     /* reading failed, as it would with any separator */
     size_t comment_line; /* of the last comment above them, or 0 */
+    size_t empty_line;   /* of the first empty row since the last of them, or 0 */
 } nn_sample;
 
 /* Takes the sample with the separator that the options name, or else with the one that suits best.
@@ -64,11 +66,31 @@ typedef struct {
     bool header_is_short;   /* it has no name for the first column, as R writes it */
     bool header_in_doubt;   /* it could be data; the user must say */
     size_t telling_column;  /* of a word that shows the doubt */
-    bool starts_with_number;
+    bool *numeric;          /* for each column; the caller frees it, also after a failure */
 } nn_table_plan;
 
 arch_status nn_table_plan_make(const nn_sample *sample, const char *file, nn_header header,
                                const nn_expectation *expected, nn_table_plan *plan);
+
+/* ---- Rows of totals ---- */
+
+enum { NN_TOTALS_COLUMNS = 3 };
+
+typedef struct {
+    size_t columns[NN_TOTALS_COLUMNS];
+    double sums[NN_TOTALS_COLUMNS], last[NN_TOTALS_COLUMNS];
+    double subtotalled[NN_TOTALS_COLUMNS]; /* the sums at the last row of totals */
+    size_t rows;
+    size_t labelled; /* the first row of data that starts like one of totals, from 1; or 0 */
+} nn_totals_watch;
+
+void nn_totals_watch_init(nn_totals_watch *watch, const bool *numeric, size_t width);
+
+/* Takes in the next row, and returns whether it is one of totals. */
+bool nn_totals_watch_row(nn_totals_watch *watch, nn_totals wanted, const nn_fields *fields);
+
+/* Whether the last row of data could be one of totals after all. */
+bool nn_totals_watch_doubts(const nn_totals_watch *watch);
 
 /* ---- The view: the sample, once its width and its columns of numbers are known ---- */
 
