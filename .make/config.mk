@@ -60,7 +60,7 @@ endif
 # Other people's libraries: those that a layer calls itself, and those that a program on it links.
 SYSTEM_LIBS := -lm -pthread
 NEEDS.arch := $(MPI_LIBS)
-NEEDS.nn := $(call query,--libs jansson libarchive zlib)
+NEEDS.nn := $(call query,--libs jansson libarchive libutf8proc zlib)
 LIBS.arch := $(NEEDS.arch) $(SYSTEM_LIBS)
 LIBS.blas := $(LIBS.arch)
 LIBS.nn := $(NEEDS.nn) $(LIBS.blas)
@@ -73,7 +73,8 @@ WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wstrict-prototypes -Wmissing-prot
 # Contraction is off because it would let the compiler choose which bits a sum has.
 BASE_FLAGS := -std=c11 -D_GNU_SOURCE -I. -pthread -fPIC -fvisibility=hidden \
               -fstack-clash-protection -ffp-contract=off -fno-math-errno $(WARNINGS) $(MPI_CFLAGS) \
-              $(call as_system,$(BLAS_CFLAGS) $(call query,--cflags jansson libarchive zlib check))
+              $(call as_system,$(BLAS_CFLAGS) \
+                $(call query,--cflags jansson libarchive libutf8proc zlib check))
 
 # One set of objects serves the static and the shared libraries. These keep the shared ones as fast:
 # a library's calls to itself are direct, and a thread-local is one load away.

@@ -17,6 +17,10 @@ static const char *const c_wordings[NN_REMEDY_KINDS] = {
     [NN_REMEDY_NO_QUOTES] = "if quotes are part of the text, set .quotes = NN_QUOTES_NO",
     [NN_REMEDY_TOTALS] = "set .totals = NN_TOTALS_DROP or NN_TOTALS_KEEP",
     [NN_REMEDY_DECIMAL] = "set .decimal = ',' or '.'",
+    [NN_REMEDY_DATES] = "set .dates = NN_DATES_DMY, NN_DATES_MDY or NN_DATES_YMD",
+    [NN_REMEDY_MISSING_OR_CATEGORICAL] = "list it in .missing, or set .categorical = \"#\"",
+    [NN_REMEDY_MISSING_OR_SCALE] = "if it marks a missing value, list it in .missing; to take it "
+                                   "as it is, set .scale = NN_SCALE_STANDARD",
     [NN_REMEDY_MISSING] = "if it marks a missing value, list it in .missing",
     [NN_REMEDY_MISSING_OR_COLUMN] =
         "correct it, add it to .missing, or set .categorical or .ignore = \"#\"",

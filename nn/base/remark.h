@@ -24,7 +24,10 @@ typedef enum {
     NN_REMEDY_NO_QUOTES, /* take quotes as they stand */
     NN_REMEDY_TOTALS,
     NN_REMEDY_DECIMAL,
+    NN_REMEDY_DATES,
     NN_REMEDY_MISSING,
+    NN_REMEDY_MISSING_OR_CATEGORICAL, /* the value is the column's number, from 1 */
+    NN_REMEDY_MISSING_OR_SCALE,       /* or ask for the standard scale, which keeps wild values */
     NN_REMEDY_MISSING_OR_COLUMN, /* or make the column with that value categorical, or ignore it */
     NN_REMEDY_TARGETS,           /* name a file of targets */
     NN_REMEDY_NO_TARGETS,        /* name none */

@@ -149,7 +149,7 @@ size_t nn_store_ready(const nn_store *store, uint64_t offset, int milliseconds)
     if (store->pipe < 0 || !has_more_to_feed(store))
         return SIZE_MAX;
     if (offset < store->kept)
-        return least(store->kept - offset, SIZE_MAX);
+        return nn_least(store->kept - offset, SIZE_MAX);
     struct pollfd pipe = {.fd = store->pipe, .events = POLLIN};
     int events, count = 0;
     do

@@ -5,27 +5,14 @@
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
+#include <utf8proc.h>
 
-enum { REPLACEMENT = 0xFFFD };
-
-/* Steps over one character and returns it, or REPLACEMENT if it is invalid or not printable. */
+/* Steps over one character and returns it, or the replacement if it is invalid or not printable. */
 static uint32_t next_printable(const char **text)
 {
-    static const uint32_t least[] = {0x20, 0xA0, 0x800, 0x10000};
-    uint32_t code = (unsigned char)*(*text)++;
-    if (code == 0x7F || (code >= 0x80 && code < 0xC0) || code >= 0xF8)
-        return REPLACEMENT;
-
-    int extra = (code >= 0xC0) + (code >= 0xE0) + (code >= 0xF0);
-    code &= 0x7FU >> extra;
-    for (int i = 0; i < extra; i++) {
-        if (((unsigned char)**text & 0xC0) != 0x80)
-            return REPLACEMENT;
-        code = code << 6 | ((unsigned char)*(*text)++ & 0x3F);
-    }
-    bool surrogate = code >= 0xD800 && code <= 0xDFFF;
-    bool unassignable = code == 0xFFFE || code == 0xFFFF || code > 0x10FFFF;
-    return code < least[extra] || surrogate || unassignable ? REPLACEMENT : code;
+    uint32_t code = nn_utf8_next(text, strnlen(*text, 4));
+    bool control = utf8proc_category((utf8proc_int32_t)code) == UTF8PROC_CATEGORY_CC;
+    return control || code == 0xFFFE || code == 0xFFFF ? NN_REPLACEMENT_CHARACTER : code;
 }
 
 /* Writes the printable form of text, with the ASCII characters in special as numeric entities. */
@@ -34,7 +21,7 @@ static void put_with_entities(FILE *out, const char *text, const char *special)
     while (*text) {
         const char *start = text;
         uint32_t code = next_printable(&text);
-        if (code == REPLACEMENT)
+        if (code == NN_REPLACEMENT_CHARACTER)
             fputs("\xEF\xBF\xBD", out);
         else if (code < 0x80 && strchr(special, (int)code))
             fprintf(out, "&#%d;", (int)code);
@@ -58,28 +45,11 @@ void nn_text_put_markdown(FILE *out, const char *text)
     put_with_entities(out, text, "<>&|\\`*_[]~$");
 }
 
-/* wcwidth would need the caller to have set a UTF-8 locale. */
-static size_t columns_of(uint32_t code)
-{
-    static const struct {
-        uint32_t first, last;
-        size_t columns;
-    } ranges[] = {
-        {0x0300, 0x036F, 0}, {0x1100, 0x115F, 2},   {0x200B, 0x200F, 0},   {0x2E80, 0xA4CF, 2},
-        {0xAC00, 0xD7A3, 2}, {0xF900, 0xFAFF, 2},   {0xFE00, 0xFE0F, 0},   {0xFF01, 0xFF60, 2},
-        {0xFFE0, 0xFFE6, 2}, {0x1F300, 0x1FAFF, 2}, {0x20000, 0x3FFFD, 2},
-    };
-    for (size_t i = 0; i < sizeof ranges / sizeof *ranges; i++)
-        if (code >= ranges[i].first && code <= ranges[i].last)
-            return ranges[i].columns;
-    return 1;
-}
-
 size_t nn_text_width(const char *text)
 {
     size_t width = 0;
     while (*text)
-        width += columns_of(next_printable(&text));
+        width += (size_t)utf8proc_charwidth((utf8proc_int32_t)next_printable(&text));
     return width;
 }
 

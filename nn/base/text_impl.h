@@ -89,16 +89,16 @@ nn_numeral nn_text_exact(double value, bool single);
 
 enum { NN_REPLACEMENT_CHARACTER = 0xFFFD };
 
-/* Writes at most 4 bytes and returns their number. */
-size_t nn_utf8_put(char *out, uint32_t code);
+/* Steps over one character of a text that has `left` bytes, at least 1, and returns it. A byte that
+ * is not UTF-8 gives the replacement character. */
+uint32_t nn_utf8_next(const char **text, size_t left);
 
 /* Writes the usual spelling of a field to out, which has room for 3 * size + 1 bytes, and returns
- * where it ends. The result is UTF-8 without blanks at its ends, NULs or invisible marks; wide and
- * no-break spaces and full-width forms become ASCII, and Latin letters join their accents.
- * Text that is not UTF-8 is taken for Windows-1252, which sets *legacy. */
-char *nn_unicode_tidy(const char *text, size_t size, char *out, bool *legacy);
+ * where it ends. The result is UTF-8 in normal form C, without blanks at its ends, NULs or
+ * invisible marks; wide and no-break spaces and full-width forms become ASCII. */
+char *nn_unicode_tidy(const char *text, size_t size, char *out);
 
-/* Whether two names differ at most in ASCII letter case, spacing and punctuation. The hash is equal
+/* Whether two names differ at most in letter case, spacing and punctuation. The hash is equal
  * for any two that do. */
 bool nn_names_alike(const char *a, const char *b);
 uint64_t nn_name_hash(const char *name);

@@ -1,122 +1,86 @@
+/* The usual spelling of a text, and comparing names. utf8proc knows the characters. */
 #include "nn/base/text_impl.h"
 
 #include <math.h>
 #include <string.h>
-#include <uchar.h>
+#include <utf8proc.h>
 
-/* The letters of Latin-1 and Latin Extended-A, by combining accent. */
-static const struct {
-    uint32_t accent;
-    const char *bare;
-    const char16_t *accented;
-} compositions[] = {
-    {0x300, "AEIOUaeiou", u"ÀÈÌÒÙàèìòù"},
-    {0x301, "ACEILNORSUYZaceilnorsuyz", u"ÁĆÉÍĹŃÓŔŚÚÝŹáćéíĺńóŕśúýź"},
-    {0x302, "ACEGHIJOSUWYaceghijosuwy", u"ÂĈÊĜĤÎĴÔŜÛŴŶâĉêĝĥîĵôŝûŵŷ"},
-    {0x303, "AINOUainou", u"ÃĨÑÕŨãĩñõũ"},
-    {0x304, "AEIOUaeiou", u"ĀĒĪŌŪāēīōū"},
-    {0x306, "AEGIOUaegiou", u"ĂĔĞĬŎŬăĕğĭŏŭ"},
-    {0x307, "CEGIZcegz", u"ĊĖĠİŻċėġż"},
-    {0x308, "AEIOUYaeiouy", u"ÄËÏÖÜŸäëïöüÿ"},
-    {0x30A, "AUau", u"ÅŮåů"},
-    {0x30B, "OUou", u"ŐŰőű"},
-    {0x30C, "CDELNRSTZcdelnrstz", u"ČĎĚĽŇŘŠŤŽčďěľňřšťž"},
-    {0x327, "CGKLNRSTcgklnrst", u"ÇĢĶĻŅŖŞŢçģķļņŗşţ"},
-    {0x328, "AEIUaeiu", u"ĄĘĮŲąęįų"},
-};
+/* Text is normalised in pieces, so that it needs no allocation. A piece of PIECE bytes ends where
+ * the next letter starts. Only a letter with dozens of accents is cut, at twice that size. */
+enum { PIECE = 128 };
 
-/* Where Windows-1252 departs from Latin-1: the bytes 0x80 to 0x9F. */
-static const char16_t windows_1252[] = u"€\uFFFD‚ƒ„…†‡ˆ‰Š‹Œ\uFFFDŽ\uFFFD\uFFFD‘’“”•–—˜™š›œ\uFFFDžŸ";
-
-size_t nn_utf8_put(char *out, uint32_t code)
+uint32_t nn_utf8_next(const char **text, size_t left)
 {
-    static const unsigned char lead[] = {0, 0x00, 0xC0, 0xE0, 0xF0};
-    size_t size = code < 0x80 ? 1 : code < 0x800 ? 2 : code < 0x10000 ? 3 : 4;
-    for (size_t i = size - 1; i > 0; i--, code >>= 6)
-        out[i] = (char)(0x80 | (code & 0x3F));
-    out[0] = (char)(lead[size] | code);
-    return size;
+    utf8proc_int32_t code;
+    utf8proc_ssize_t size =
+        utf8proc_iterate((const utf8proc_uint8_t *)*text, left < 4 ? (int)left : 4, &code);
+    *text += size > 0 ? size : 1;
+    return size > 0 ? (uint32_t)code : NN_REPLACEMENT_CHARACTER;
 }
 
-/* Returns the size of the character at text, or 0 if it is not UTF-8. */
-static size_t utf8_get(const unsigned char *text, size_t left, uint32_t *code)
+static size_t put(char *out, uint32_t code)
 {
-    static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
-    *code = text[0];
-    if (text[0] < 0x80)
-        return 1;
-    size_t size = text[0] < 0xE0 ? 2 : text[0] < 0xF0 ? 3 : 4;
-    if (text[0] < 0xC0 || text[0] > 0xF4 || size > left)
-        return 0;
-    *code &= 0x7FU >> size;
-    for (size_t i = 1; i < size; i++) {
-        if ((text[i] & 0xC0) != 0x80)
-            return 0;
-        *code = *code << 6 | (text[i] & 0x3FU);
-    }
-    bool surrogate = *code >= 0xD800 && *code < 0xE000;
-    return *code < least[size] || *code > 0x10FFFF || surrogate ? 0 : size;
-}
-
-static bool is_utf8(const unsigned char *text, size_t size)
-{
-    uint32_t code;
-    for (size_t at = 0, step; at < size; at += step) {
-        step = utf8_get(text + at, size - at, &code);
-        if (step == 0)
-            return false;
-    }
-    return true;
+    return (size_t)utf8proc_encode_char((utf8proc_int32_t)code, (utf8proc_uint8_t *)out);
 }
 
 /* The character that a reader of the text would see, or 0 for none. */
 static uint32_t simplify(uint32_t code)
 {
-    if (code == 0xA0 || code == 0x202F || code == 0x3000 || (code >= 0x2000 && code <= 0x200A))
-        return ' ';
     if (code == 0xFEFF || code == 0x200B || code == 0x200E || code == 0x200F)
         return 0;
     if (code > 0xFF00 && code < 0xFF5F)
         return code - 0xFF00 + ' ';
+    if (utf8proc_category((utf8proc_int32_t)code) == UTF8PROC_CATEGORY_ZS)
+        return ' ';
     return code == 0x2212 ? '-' : code;
 }
 
-static uint32_t compose(char letter, uint32_t accent)
+/* Appends valid UTF-8 in normal form C, and returns where it ends. */
+static char *compose(const char *piece, size_t size, char *out)
 {
-    for (size_t i = 0; i < sizeof compositions / sizeof *compositions; i++) {
-        if (compositions[i].accent != accent)
+    const utf8proc_option_t form = UTF8PROC_STABLE | UTF8PROC_COMPOSE;
+    utf8proc_int32_t codes[4 * PIECE]; /* two bytes decompose into at most three characters */
+    utf8proc_ssize_t count = utf8proc_decompose((const utf8proc_uint8_t *)piece,
+                                                (utf8proc_ssize_t)size, codes, 4 * PIECE, form);
+    size = (size_t)utf8proc_reencode(codes, count, form);
+    return (char *)memcpy(out, codes, size) + size;
+}
+
+static char *normalise(const char *text, const char *end, char *out)
+{
+    char piece[2 * PIECE + 4];
+    size_t size = 0;
+    for (uint32_t last = 0; text < end;) {
+        uint32_t code = simplify(nn_utf8_next(&text, (size_t)(end - text)));
+        if (code == 0)
             continue;
-        const char *found = strchr(compositions[i].bare, letter);
-        return found ? compositions[i].accented[found - compositions[i].bare] : 0;
-    }
-    return 0;
-}
-
-static bool is_space(uint32_t code)
-{
-    return code == ' ' || (code >= '\t' && code <= '\r');
-}
-
-char *nn_unicode_tidy(const char *text, size_t size, char *out, bool *legacy)
-{
-    const unsigned char *bytes = (const unsigned char *)text;
-    bool utf8 = is_utf8(bytes, size);
-    *legacy |= !utf8;
-    char *end = out;
-    for (size_t at = 0; at < size;) {
-        uint32_t code = bytes[at];
-        at += utf8 && code >= 0x80 ? utf8_get(bytes + at, size - at, &code) : 1;
-        if (code >= 0x80) {
-            code = simplify(!utf8 && code < 0xA0 ? windows_1252[code - 0x80] : code);
-            uint32_t joined = end > out ? compose(end[-1], code) : 0;
-            end -= joined != 0;
-            code = joined ? joined : code;
+        if (size >= 2 * PIECE || (size >= PIECE && utf8proc_grapheme_break((int)last, (int)code))) {
+            out = compose(piece, size, out);
+            size = 0;
         }
-        if (code != 0 && !(end == out && is_space(code)))
-            end += nn_utf8_put(end, code);
+        size += put(piece + size, code);
+        last = code;
     }
-    while (end > out && is_space((unsigned char)end[-1]))
+    return compose(piece, size, out);
+}
+
+static bool is_space(char c)
+{
+    return c == ' ' || (c >= '\t' && c <= '\r');
+}
+
+char *nn_unicode_tidy(const char *text, size_t size, char *out)
+{
+    size_t ascii = 0;
+    for (; ascii < size && (unsigned char)(text[ascii] - 1) < 0x7F; ascii++)
+        out[ascii] = text[ascii];
+    char *start = out, *end = ascii == size ? out + size : normalise(text, text + size, out);
+    while (end > start && is_space(end[-1]))
         end--;
+    while (start < end && is_space(*start))
+        start++;
+    if (start > out)
+        end = (char *)memmove(out, start, (size_t)(end - start)) + (end - start);
     *end = '\0';
     return end;
 }
@@ -127,16 +91,20 @@ static unsigned char lower(char c)
 }
 
 /* The next character that tells names apart, or 0 at the end. */
-static unsigned char next_significant(const char **name)
+static uint32_t next_significant(const char **name)
 {
     *name += strspn(*name, " \t\n_-.,:;'\"()[]#*");
-    return **name ? lower(*(*name)++) : 0;
+    if ((unsigned char)**name < 0x80)
+        return **name ? lower(*(*name)++) : 0;
+    /* By way of the capital, so that the two small sigmas are one. */
+    int code = (int)nn_utf8_next(name, strnlen(*name, 4));
+    return (uint32_t)utf8proc_tolower(utf8proc_toupper(code));
 }
 
 bool nn_names_alike(const char *a, const char *b)
 {
     for (;;) {
-        unsigned char c = next_significant(&a);
+        uint32_t c = next_significant(&a);
         if (c != next_significant(&b))
             return false;
         if (c == 0)
@@ -147,7 +115,7 @@ bool nn_names_alike(const char *a, const char *b)
 uint64_t nn_name_hash(const char *name)
 {
     uint64_t hash = 0xCBF29CE484222325; /* FNV-1a */
-    for (unsigned char c; (c = next_significant(&name)) != 0;)
+    for (uint32_t c; (c = next_significant(&name)) != 0;)
         hash = (hash ^ c) * 0x100000001B3;
     return hash;
 }
@@ -169,14 +137,12 @@ double nn_truth_value(const char *word)
 nn_excerpt nn_excerpt_of(const char *text)
 {
     nn_excerpt excerpt;
-    size_t left = strnlen(text, sizeof excerpt.text), size = 0;
-    while (left > 0 && size < sizeof excerpt.text - sizeof "four...") {
-        uint32_t code;
-        size_t step = utf8_get((const unsigned char *)text, left, &code);
-        bool shown = step > 0 && code >= ' ' && (code < 0x7F || code >= 0xA0);
-        size += nn_utf8_put(excerpt.text + size, shown ? code : '?');
-        text += step ? step : 1;
-        left -= step ? step : 1;
+    size_t size = 0;
+    while (*text && size < sizeof excerpt.text - sizeof "four...") {
+        uint32_t code = nn_utf8_next(&text, strnlen(text, 4));
+        bool shown =
+            code >= ' ' && (code < 0x7F || code >= 0xA0) && code != NN_REPLACEMENT_CHARACTER;
+        size += put(excerpt.text + size, shown ? code : '?');
     }
     memcpy(excerpt.text + size, *text ? "..." : "\0\0\0", sizeof "...");
     return excerpt;

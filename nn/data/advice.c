@@ -6,7 +6,6 @@
 enum {
     LEAST_ROWS = 20,   /* fewer show anything by chance */
     LEAST_REPEATS = 4, /* on average, of a value or a class, before it proves something */
-    MOST_WARNINGS = 8,
 };
 
 typedef struct {
@@ -23,7 +22,7 @@ typedef struct {
 static double value_at(const nn_survey *survey, size_t row, size_t column)
 {
     nn_sampled cell = nn_survey_sampled(survey, row, column);
-    if (survey->profiles[column].kind == NN_KIND_NUMBERS)
+    if (survey->profiles[column].kind != NN_KIND_CATEGORIES)
         return cell.number;
     return cell.level == NN_NOWHERE ? NAN : (double)cell.level;
 }
@@ -93,7 +92,7 @@ static bool gives_away_target(const adviser *a, size_t column)
         pairs[count] = (pair){value_at(a->survey, row, column), a->answers[row]};
         count += !isnan(pairs[count].value);
     }
-    bool numeric = a->survey->profiles[column].kind == NN_KIND_NUMBERS;
+    bool numeric = a->survey->profiles[column].kind != NN_KIND_CATEGORIES;
     if (count < LEAST_ROWS || a->classes < 2)
         return false;
     return determines(a, pairs, count, numeric) ||
@@ -148,6 +147,23 @@ static int compare_hashed(const void *left, const void *right)
     return a->hash != b->hash ? (a->hash > b->hash ? 1 : -1) : strcmp(a->text, b->text);
 }
 
+/* Counts the marks that change what a value means: those in -1, A-, 1.5, C# and A*. */
+static size_t telling_marks(const char *text)
+{
+    size_t count = 0;
+    for (char last = ' '; *text; last = *text++) {
+        bool inside = !strchr(" '\"([", last) && !strchr(" '\")]", text[1]);
+        count += *text == '#' || *text == '*' || (*text == '-' && !inside) ||
+                 (strchr("-.,:", *text) && nn_is_digit(last) && nn_is_digit(text[1]));
+    }
+    return count;
+}
+
+static bool are_twins(const char *a, const char *b)
+{
+    return nn_names_alike(a, b) && telling_marks(a) == telling_marks(b);
+}
+
 /* Single letters, such as 'a' and 'A', differ on purpose. */
 static arch_status advise_on_twins(const adviser *a, size_t column)
 {
@@ -158,10 +174,11 @@ static arch_status advise_on_twins(const adviser *a, size_t column)
     size_t count = 0;
     for (size_t i = 0; i < levels->count; i++)
         if (isnan(levels->numbers[i]) && strlen(levels->texts[i]) > 1)
-            list[count++] = (hashed){nn_name_hash(levels->texts[i]), levels->texts[i]};
+            list[count++] = (hashed){
+                nn_name_hash(levels->texts[i]) + telling_marks(levels->texts[i]), levels->texts[i]};
     qsort(list, count, sizeof *list, compare_hashed);
     size_t i = 1;
-    while (i < count && !nn_names_alike(list[i - 1].text, list[i].text))
+    while (i < count && !are_twins(list[i - 1].text, list[i].text))
         i++;
     if (i < count)
         nn_remarks_add(a->survey->remarks, NN_WARNING, NN_NO_REMEDY,
@@ -191,18 +208,29 @@ static void advise_on_equal_numbers(const adviser *a, size_t column)
     }
 }
 
-/* Numbers with units, dates and the like, whose order a network would never see. */
+static const char *unit_of(const char *text)
+{
+    return text + strspn(text, "+-.,0123456789 ");
+}
+
+/* Numbers with units and the like, whose order a network would never see. A few values are ordinary
+ * labels, as <=50K and 18-25 are, unless they are numbers with one and the same unit. */
 static void advise_on_near_numbers(const adviser *a, size_t column)
 {
     const nn_profile *profile = &a->survey->profiles[column];
     const char *example = NULL;
+    bool few = profile->levels.count <= NN_MOST_INTEGER_CLASSES;
     for (size_t i = 0; i < profile->levels.count; i++) {
         const char *text = profile->levels.texts[i];
-        if (!nn_is_digit(text[strspn(text, "<>=~+-. ")]))
+        if (!nn_is_digit(text[strspn(text, few ? "+-. " : "<>=~+-. ")]))
             return;
-        example = example || !isnan(profile->levels.numbers[i]) ? example : text;
+        if (!isnan(profile->levels.numbers[i]) || !text[strspn(text, "0123456789")])
+            continue;
+        example = example ? example : text;
+        if (few && (!*unit_of(text) || strcmp(unit_of(text), unit_of(example)) != 0))
+            return;
     }
-    if (example && !profile->listed)
+    if (example && !profile->listed && (profile->role != NN_ROLE_TARGET || !few))
         nn_remarks_add(a->survey->remarks, NN_WARNING, NN_NO_REMEDY,
                        "%s counts as text, since values like '%s' are not plain numbers",
                        nn_survey_title(a->survey, column).text, nn_excerpt_of(example).text);
@@ -229,7 +257,7 @@ arch_status nn_survey_advise(const nn_survey *survey)
     find_answers(&a);
     advise_on_target(&a);
     size_t warnings = 0;
-    for (size_t j = 0; j < survey->reader->columns && warnings < MOST_WARNINGS; j++) {
+    for (size_t j = 0; j < survey->reader->columns && warnings < NN_MOST_WARNINGS; j++) {
         const nn_profile *profile = &survey->profiles[j];
         size_t before = survey->remarks->count;
         bool is_text = profile->kind == NN_KIND_CATEGORIES;

@@ -154,15 +154,14 @@ static arch_status choose_item(parser *p, char *item)
 
 static arch_status choose_items(parser *p, const char *list, char *item)
 {
-    bool legacy = false;
     size_t column;
-    nn_unicode_tidy(list, strlen(list), item, &legacy);
+    nn_unicode_tidy(list, strlen(list), item);
     if (nn_name_index_find(&p->names, item, &column) > 0 &&
         strcmp(nn_reader_name(p->names.reader, column), item) == 0)
         return choose_item(p, item); /* one name, even if it holds a comma */
     for (;; list++) {
         size_t size = strcspn(list, ",");
-        nn_unicode_tidy(list, size, item, &legacy);
+        nn_unicode_tidy(list, size, item);
         ARCH_TRY(choose_item(p, item));
         list += size;
         if (*list == '\0')

@@ -2,8 +2,8 @@
 #include "nn/data/survey_impl.h"
 
 enum {
-    STRAY_SHARE = 20, /* words rarer than one to so many numbers are mistakes */
-    FEW_WORDS = 3,    /* different ones; beside many different numbers they stand for missing */
+    FEW_WORDS = 3,   /* different ones; beside many different numbers they stand for missing */
+    FEW_CLASSES = 3, /* need not repeat */
     LEAST_ID_ROWS = 10,
     NOTES_SHOWN = 8
 };
@@ -18,7 +18,7 @@ static bool has_stray_words(const nn_survey *survey, size_t column)
 {
     const nn_profile *profile = &survey->profiles[column];
     size_t numbers = nn_survey_numbers(survey, column), different_words = 0;
-    if (profile->words == 1 ? numbers > 1 : profile->words * STRAY_SHARE <= numbers)
+    if (profile->words == 1 ? numbers > 1 : profile->words * NN_STRAY_SHARE <= numbers)
         return true;
     for (size_t i = 0; i < profile->levels.count; i++)
         different_words += isnan(profile->levels.numbers[i]) != 0;
@@ -27,14 +27,30 @@ static bool has_stray_words(const nn_survey *survey, size_t column)
            (different_words <= FEW_WORDS && sampled.distinct > NN_MOST_INTEGER_CLASSES);
 }
 
-/* Sets *again if the file must be read once more: to count a column's numbers as categories, or to
- * drop the rows whose target turns out to be missing. */
+/* Long IDs that repeat name things, such as shops. Those that do not may be times or amounts. */
+static bool has_repeating_ids(const nn_survey *survey, size_t column)
+{
+    if (!survey->profiles[column].starts_with_id || survey->profiles[column].role != NN_ROLE_INPUT)
+        return false;
+    nn_sampled_numbers sampled = nn_survey_sampled_numbers(survey, column);
+    return 2 * sampled.distinct <= sampled.count;
+}
+
+/* Sets *again if the file must be read once more: to count a column's numbers as categories or its
+ * words as times, or to drop the rows whose target turns out to be missing. */
 static arch_status decide_kind(nn_survey *survey, size_t column, bool *again)
 {
     nn_profile *profile = &survey->profiles[column];
     size_t numbers = nn_survey_numbers(survey, column);
     if (profile->role == NN_ROLE_IGNORED || profile->kind != NN_KIND_UNDECIDED)
         return ARCH_OK;
+    ARCH_TRY(nn_survey_decide_times(survey, column));
+    if (profile->kind == NN_KIND_UNDECIDED && has_repeating_ids(survey, column))
+        profile->kind = NN_KIND_CATEGORIES;
+    if (profile->kind != NN_KIND_UNDECIDED) {
+        *again = true;
+        return ARCH_OK;
+    }
     if (numbers > 0 && profile->words == 0) {
         profile->kind = NN_KIND_NUMBERS;
         *again |= profile->role == NN_ROLE_TARGET && profile->soft_words > 0;
@@ -42,10 +58,44 @@ static arch_status decide_kind(nn_survey *survey, size_t column, bool *again)
     }
     if (numbers > 0 && has_stray_words(survey, column))
         return NN_FAIL(ARCH_EFORMAT, (nn_remedy){NN_REMEDY_MISSING_OR_COLUMN, column + 1},
-                       "%s is not a number, as %zu other values there are", profile->first_word,
-                       numbers);
+                       "%s is not a number, but %zu other values in that column are",
+                       profile->first_word, numbers);
     profile->kind = NN_KIND_CATEGORIES;
     *again |= numbers > 0;
+    return ARCH_OK;
+}
+
+/* Whether a column's words are codes among which NA would not stand out: EU, SA, APAC. */
+static bool has_codes_like_na(const nn_levels *levels)
+{
+    bool has_pair = false;
+    for (size_t i = 0; i < levels->count; i++) {
+        size_t capitals = strspn(levels->texts[i], "ABCDEFGHIJKLMNOPQRSTUVWXYZ");
+        if (levels->texts[i][capitals] != '\0' || capitals > 5 ||
+            strcmp(levels->texts[i], "YES") == 0)
+            return false;
+        has_pair |= capitals == 2;
+    }
+    return has_pair;
+}
+
+/* Missing values are a category of an input anyway, so there NA needs one of its own only beside
+ * other marks. For a target the question is whether its rows are learnt or dropped. */
+static arch_status decide_na(nn_survey *survey, size_t column, bool *again)
+{
+    nn_profile *profile = &survey->profiles[column];
+    if (profile->kind != NN_KIND_CATEGORIES || profile->nas == 0 || profile->words == 0 ||
+        profile->na_is_word || nn_reader_has_mark(survey->reader, "NA"))
+        return ARCH_OK;
+    bool meant = profile->quoted_na || profile->listed, like = has_codes_like_na(&profile->levels);
+    if (profile->role == NN_ROLE_TARGET && like && !meant)
+        return NN_FAIL(ARCH_EFORMAT, (nn_remedy){NN_REMEDY_MISSING_OR_CATEGORICAL, column + 1},
+                       "%s, line %zu, %s: 'NA' could be a missing value, or a class like '%s'",
+                       nn_reader_file(survey->reader, column), profile->first_na_line,
+                       nn_survey_title(survey, column).text, profile->levels.texts[0]);
+    profile->na_is_word =
+        like || (meant && (profile->role == NN_ROLE_TARGET || profile->missing > profile->nas));
+    *again |= profile->na_is_word;
     return ARCH_OK;
 }
 
@@ -60,8 +110,10 @@ static arch_status decide_kinds(nn_survey *survey)
                            nn_survey_title(survey, survey->targets[0]).text);
         if (survey->rows == 0)
             return ARCH_FAIL(ARCH_EFORMAT, "%s has no rows of data", file_of(survey));
-        for (size_t j = 0; j < survey->reader->columns; j++)
+        for (size_t j = 0; j < survey->reader->columns; j++) {
             ARCH_TRY(decide_kind(survey, j, &again));
+            ARCH_TRY(decide_na(survey, j, &again));
+        }
     }
     return ARCH_OK;
 }
@@ -81,6 +133,15 @@ static arch_status check_classes(const nn_survey *survey)
     return ARCH_OK;
 }
 
+/* For a few different integers. Classes repeat, or else are numbered through from 0 or 1. */
+static bool could_be_classes(const nn_survey *survey, const nn_profile *target)
+{
+    size_t count = target->levels.count;
+    bool numbered = (target->least == 0 || target->least == 1) &&
+                    target->most - target->least + 1 == (double)count;
+    return count <= FEW_CLASSES || 2 * count <= survey->rows || numbered || target->starts_with_id;
+}
+
 static arch_status decide_task(nn_survey *survey)
 {
     survey->task = survey->options->task;
@@ -98,7 +159,8 @@ static arch_status decide_task(nn_survey *survey)
                            survey->target_count > 1 ? "several targets must all be"
                                                     : "regression needs");
     nn_profile *target = &survey->profiles[survey->targets[0]];
-    if (takes_labels && !target->too_many && target->levels.count > 1)
+    if (takes_labels && !target->too_many && target->levels.count > 1 &&
+        could_be_classes(survey, target))
         target->kind = NN_KIND_CATEGORIES;
     if (survey->task == NN_TASK_AUTO)
         survey->task = target->kind == NN_KIND_CATEGORIES || survey->one_hot ? NN_TASK_CLASSIFY
@@ -128,7 +190,7 @@ static const char *fault_of_numbers(const nn_survey *survey, size_t column)
     const nn_reader *reader = survey->reader;
     if (nn_survey_numbers(survey, column) == 0) /* they were all in rows that were dropped later */
         return "it has no values";
-    if (reader->columns < 3 ||
+    if (reader->columns < 3 || survey->profiles[column].kind == NN_KIND_TIMES ||
         !nn_is_headed_as_index(reader, column, 0, reader->columns - reader->targets))
         return NULL;
     nn_sampled_numbers sampled = nn_survey_sampled_numbers(survey, column);

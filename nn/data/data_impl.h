@@ -9,9 +9,10 @@
 
 /* ---- Levels ---- */
 
-/* The different values of a column, each with an index. Numbers are the same if their values are,
- * so that +1, 1 and 1.0 are one label; the first spelling is kept. But fractions that end in
- * different numbers of zeros stay apart, since 3.1 and 3.10 are two versions or sections. */
+/* The different values of a column, each with an index. Two numerals are one value where nobody
+ * could mean two, as with +1, 1 and 1.0; the first spelling is kept. But 3.1 and 3.10 are two
+ * versions, 007 and 7 two codes, and $5 and €5 two prices. A whole number with more digits than a
+ * double holds is an ID, and counts as a word. */
 
 #define NN_NOWHERE SIZE_MAX
 
@@ -21,7 +22,11 @@ typedef struct {
     double *numbers; /* NaN for a word */
     size_t *uses;
     uint32_t *slots; /* a hash table of 1 + index, twice the capacity in size */
+    bool rounds_ids; /* as schemas of version 1 do, for which an ID is the nearest double */
 } nn_levels;
+
+/* Whether a number is such an ID. */
+bool nn_is_long_id(double number, const char *text);
 
 /* A value is a number, with its text if it has one, or NaN and a word. */
 
@@ -39,13 +44,16 @@ void nn_levels_release(nn_levels *levels);
 
 /* ---- Schemas ---- */
 
+enum { NN_SCHEMA_VERSION = 2 };
+
 struct nn_schema {
+    int version; /* of the rules by which it reads cells */
     nn_task task;
     size_t inputs, outputs;
     size_t file_columns;   /* of the training file, ignored ones included */
     bool counts_from_zero; /* its LIBSVM indices did */
     bool *unseen;          /* NULL, or for each of its columns whether no row had that index */
-    nn_notation notation;  /* its marks of missing values; the decimal mark is left open */
+    nn_notation notation;  /* its decimal mark, if it showed one, and its marks of missing values */
 
     size_t input_count, target_count;
     nn_column *columns; /* the inputs, then the targets */
@@ -58,7 +66,7 @@ struct nn_schema {
  * destroys the schema after any failure, and leaves NULL. */
 arch_status nn_schema_allocate(size_t input_count, size_t target_count, nn_schema **schema);
 arch_status nn_schema_set_name(nn_schema *schema, size_t index, const char *name);
-arch_status nn_schema_take_marks(nn_schema *schema, const nn_notation *from);
+arch_status nn_schema_take_notation(nn_schema *schema, const nn_notation *from);
 arch_status nn_schema_take_unseen(nn_schema *schema, const bool *from);
 arch_status nn_schema_finish(arch_status status, nn_schema **schema);
 
@@ -66,53 +74,76 @@ arch_status nn_schema_finish(arch_status status, nn_schema **schema);
  * user's. NULL past the last. */
 const char *nn_schema_missing_mark(const nn_schema *schema, size_t index);
 
+/* Times do not count, since they always are. */
 static inline bool nn_columns_scaled(const nn_column *columns, size_t count)
 {
     for (size_t i = 0; i < count; i++)
-        if (columns[i].mean != 0 || columns[i].scale != 1)
+        if (!columns[i].time && (columns[i].mean != 0 || columns[i].scale != 1))
             return true;
     return false;
 }
+
+/* ---- Times ---- */
+
+#define NN_YEAR_IN_DAYS 365.2425
+
+/* The units of a column with these parts. */
+size_t nn_time_units(unsigned parts);
+
+/* Sets those of them that follow the first. seconds is NaN for a missing time. */
+void nn_time_encode_cycles(unsigned parts, double seconds, double *units);
+
+/* Whether a word, which may be NULL, is a time of the kind that the column holds. */
+bool nn_time_of_word(const nn_column *column, const char *word, nn_date *date);
+
+/* The failure for a date that does not fit an order or, for NN_DATES_AUTO, that fits several.
+ * conflict says that no order fits all of its column. */
+arch_status nn_fail_date_order(nn_place place, nn_excerpt date, nn_date_order order, bool conflict);
 
 /* ---- The encoder ---- */
 
 typedef enum {
     NN_CELL_KNOWN,
     NN_CELL_MISSING,
-    NN_CELL_UNKNOWN /* a category that the column lacks, or a word among numbers */
+    NN_CELL_UNKNOWN /* a category that the column lacks, or a word among numbers or times */
 } nn_cell_match;
 
-/* Finds the value of a cell in a column of the schema: its number or the index of its category.
+/* Finds the value of a cell in a column of the schema: its number, its time or its category.
  * That is NaN if it is missing, and -1 for an unknown category. */
 nn_cell_match nn_cell_value(const nn_schema *schema, size_t index, nn_cell cell, double *value);
 
 /* Sets a column's units from such a value. */
-static inline void nn_column_encode(const nn_column *column, double value, double *units)
+void nn_column_encode(const nn_column *column, double value, double *units);
+
+/* The same inline, for a number among plain numbers, which most cells of a large file are. Returns
+ * false for any other. */
+static inline bool nn_column_encode_plain(const nn_column *column, double number, double *units)
 {
-    units += column->unit;
-    value = isnan(value) ? column->fill : value;
-    if (!column->categories) {
-        *units = (value - column->mean) / column->scale;
-        return;
-    }
-    memset(units, 0, column->category_count * sizeof *units);
-    if (value >= 0 && value < (double)column->category_count)
-        units[(size_t)value] = 1;
+    if (!column->plain || isnan(number))
+        return false;
+    units[column->unit] = (number - column->mean) / column->scale;
+    return true;
 }
 
-/* Both steps. They are inline for a number among numbers, which most cells of a large file are. */
+/* Both steps. */
 static inline nn_cell_match nn_cell_encode(const nn_schema *schema, size_t index, nn_cell cell,
                                            double *units)
 {
     const nn_column *column = &schema->columns[index];
-    if (!column->categories && !isnan(cell.number)) {
-        nn_column_encode(column, cell.number, units);
+    if (nn_column_encode_plain(column, cell.number, units))
         return NN_CELL_KNOWN;
-    }
     double value;
     nn_cell_match match = nn_cell_value(schema, index, cell, &value);
     nn_column_encode(column, value, units);
     return match;
+}
+
+/* What to say of a word that a column of numbers or times cannot take. */
+static inline const char *nn_column_refusal(const nn_column *column)
+{
+    return !column->time                 ? "is not a number"
+           : column->time & NN_TIME_DATE ? "is not a date"
+                                         : "is not a time of day";
 }
 
 /* The index of the largest value; the first of equals. */
@@ -181,11 +212,24 @@ typedef struct {
     nn_excerpt value;
 } nn_incident;
 
+/* What a stream knows of the dates in one of its columns. */
+typedef struct {
+    nn_order_clues clues;
+    bool settled;       /* further clues could not change the order */
+    nn_date_order used; /* for an earlier row, so that it cannot change now */
+} nn_dated_column;
+
+typedef struct {
+    nn_numeral number;
+    nn_place heading;
+} nn_kept_column;
+
 /* Starts as all zeros, and owns all that it points to except the schema. */
 struct nn_stream {
     nn_reader *reader;
     const nn_schema *schema;
-    size_t *sources; /* the reader's column for each of the schema's */
+    size_t *sources;        /* the reader's column for each of the schema's */
+    nn_dated_column *dated; /* for each input column; NULL if none holds times */
 
     nn_row row;     /* the last usable one */
     double *values; /* its inputs, then its targets */
@@ -199,7 +243,7 @@ struct nn_stream {
     void *catch_up_arg, *on_wait_arg;
 
     nn_selection keep;
-    struct nn_kept_column *kept;
+    nn_kept_column *kept;
     const char **kept_texts;
 
     /* What has been filled in or dropped, and the remarks on that once the stream has ended. */
@@ -218,6 +262,14 @@ arch_status nn_reader_open_for(const nn_schema *schema, const char *path, const 
 /* Gives a stream that has its reader a schema. The sources start as the columns of the training
  * file, which nn_columns_match corrects for any other. */
 arch_status nn_stream_bind(nn_stream *stream, const nn_schema *schema, bool with_targets);
+
+/* Reads ahead until the dates show their order, but not far into a pipe. The stream has its
+ * sources, and its reader is at the start before and after. */
+arch_status nn_stream_look_at_dates(nn_stream *stream);
+
+/* The current cell of a column of times, or NaN if it is no time. Fails with ARCH_EFORMAT if the
+ * order of its day and month is in doubt. */
+arch_status nn_stream_read_time(nn_stream *stream, size_t index, double *seconds);
 
 /* Goes back to the first row, and forgets what it has counted. */
 arch_status nn_stream_restart(nn_stream *stream);

@@ -1,20 +1,104 @@
 /* The one way from cells to a network's units, and back. Files, texts and numbers all take it. */
 #include "nn/data/data_impl.h"
 
-enum { LONGEST_TIDIED = 255 };
+enum { SHORT_CELL = 255 };
+
+/* C4.5's files, and so some of the best known test sets, end each row with a full stop. */
+static size_t find_without_stop(const nn_levels *levels, const char *word)
+{
+    char label[SHORT_CELL];
+    size_t size = strlen(word);
+    if (size < 2 || size > sizeof label || word[size - 1] != '.')
+        return NN_NOWHERE;
+    memcpy(label, word, size - 1);
+    label[size - 1] = '\0';
+    return nn_levels_find(levels, NAN, label);
+}
+
+static nn_cell_match category_of(const nn_schema *schema, size_t index, nn_cell cell, double *value)
+{
+    const nn_levels *levels = &schema->levels[index];
+    bool missing = nn_cell_is_missing(cell);
+    if (missing && !nn_cell_is_na(cell))
+        return NN_CELL_MISSING;
+    size_t category = nn_levels_find(levels, cell.number, cell.text);
+    if (category == NN_NOWHERE && missing)
+        return NN_CELL_MISSING;
+    if (category == NN_NOWHERE && cell.word && index >= schema->input_count)
+        category = find_without_stop(levels, cell.word);
+    *value = category == NN_NOWHERE ? -1 : (double)category;
+    return category == NN_NOWHERE ? NN_CELL_UNKNOWN : NN_CELL_KNOWN;
+}
 
 nn_cell_match nn_cell_value(const nn_schema *schema, size_t index, nn_cell cell, double *value)
 {
+    const nn_column *column = &schema->columns[index];
     *value = cell.number;
-    if (!schema->columns[index].categories)
-        return nn_cell_is_missing_number(cell) ? NN_CELL_MISSING
-               : cell.word                     ? NN_CELL_UNKNOWN
-                                               : NN_CELL_KNOWN;
-    if (nn_cell_is_missing(cell))
+    if (column->categories)
+        return category_of(schema, index, cell, value);
+    if (nn_cell_is_missing_number(cell))
         return NN_CELL_MISSING;
-    size_t category = nn_levels_find(&schema->levels[index], cell.number, cell.text);
-    *value = category == NN_NOWHERE ? -1 : (double)category;
-    return category == NN_NOWHERE ? NN_CELL_UNKNOWN : NN_CELL_KNOWN;
+    nn_date date;
+    if (column->time)
+        *value = nn_time_of_word(column, cell.word, &date)
+                     ? nn_date_seconds(&date, column->date_order)
+                     : NAN;
+    return isnan(*value) ? NN_CELL_UNKNOWN : NN_CELL_KNOWN;
+}
+
+void nn_column_encode(const nn_column *column, double value, double *units)
+{
+    units += column->unit;
+    if (column->time)
+        nn_time_encode_cycles(column->time, value, units + 1);
+    value = isnan(value) ? column->fill : value;
+    if (!column->categories) {
+        value = value < column->least ? column->least : value;
+        value = value > column->most ? column->most : value;
+        *units = (value - column->mean) / column->scale;
+        return;
+    }
+    memset(units, 0, column->category_count * sizeof *units);
+    if (value >= 0 && value < (double)column->category_count)
+        units[(size_t)value] = 1;
+}
+
+static arch_status fail_cell(const nn_schema *schema, size_t index, const char *text,
+                             const char *fault)
+{
+    return ARCH_FAIL(ARCH_EFORMAT, "input %s: '%s' %s",
+                     nn_column_title(index, schema->columns[index].name).text,
+                     nn_excerpt_of(text).text, fault);
+}
+
+/* Reads a tidy text as a file with that one cell would be read. */
+static arch_status encode_text(const nn_schema *schema, size_t index, const char *text,
+                               double *inputs, size_t *unknown)
+{
+    const nn_column *column = &schema->columns[index];
+    nn_notation notation = schema->notation;
+    bool doubtful = false;
+    nn_cell cell = nn_cell_read(&notation, text, &doubtful);
+    if (doubtful && !notation.decimal && schema->version > 1)
+        return fail_cell(schema, index, text,
+                         "has a comma that could mark decimals or thousands, and the training "
+                         "file did not show which");
+    if (isnan(cell.number) && notation.decimal) {
+        notation.decimal = 0;
+        cell = nn_cell_read(&notation, text, NULL);
+    }
+    nn_notation_blank_marks(&notation, &cell.number, 1);
+    if (nn_cell_encode(schema, index, cell, inputs) != NN_CELL_UNKNOWN)
+        return ARCH_OK;
+    nn_date date;
+    if (column->time && nn_time_of_word(column, text, &date))
+        return fail_cell(schema, index, text,
+                         "could be read in more than one order of day, month and year, and the "
+                         "training file did not show which");
+    if (!column->categories)
+        return fail_cell(schema, index, text, nn_column_refusal(column));
+    ++*unknown;
+    return ARCH_OK;
 }
 
 arch_status nn_schema_encode(const nn_schema *schema, const char *const *cells, double *inputs,
@@ -23,21 +107,15 @@ arch_status nn_schema_encode(const nn_schema *schema, const char *const *cells, 
     size_t unknown_count = 0;
     for (size_t i = 0; i < schema->input_count; i++) {
         const char *text = cells[i] ? cells[i] : "";
-        char tidy[3 * LONGEST_TIDIED + 1];
         size_t size = strlen(text);
-        if (size <= LONGEST_TIDIED) {
-            nn_unicode_tidy(text, size, tidy, &(bool){false});
-            text = tidy;
-        }
-        nn_cell cell = nn_cell_read(&schema->notation, text, NULL);
-        nn_notation_blank_marks(&schema->notation, &cell.number, 1);
-        if (nn_cell_encode(schema, i, cell, inputs) != NN_CELL_UNKNOWN)
-            continue;
-        if (!schema->columns[i].categories)
-            return ARCH_FAIL(ARCH_EFORMAT, "input %s: '%s' is not a number",
-                             nn_column_title(i, schema->columns[i].name).text,
-                             nn_excerpt_of(text).text);
-        unknown_count++;
+        char room[3 * SHORT_CELL + 1], *tidy = size <= SHORT_CELL ? room : malloc(3 * size + 1);
+        if (!tidy)
+            return NN_OUT_OF_MEMORY();
+        nn_unicode_tidy(text, size, tidy);
+        arch_status status = encode_text(schema, i, tidy, inputs, &unknown_count);
+        if (tidy != room)
+            free(tidy);
+        ARCH_TRY(status);
     }
     if (unknown)
         *unknown = unknown_count;
@@ -47,7 +125,8 @@ arch_status nn_schema_encode(const nn_schema *schema, const char *const *cells, 
 void nn_schema_encode_numbers(const nn_schema *schema, const double *values, double *inputs)
 {
     for (size_t i = 0; i < schema->input_count; i++)
-        nn_column_encode(&schema->columns[i], values[i], inputs);
+        if (!nn_column_encode_plain(&schema->columns[i], values[i], inputs))
+            nn_column_encode(&schema->columns[i], values[i], inputs);
 }
 
 size_t nn_largest(const double *values, size_t count)

@@ -11,16 +11,26 @@ enum { FEW = 6 }; /* levels, which are faster to compare than to hash */
 typedef struct {
     double number;
     const char *text; /* "" if there is none */
-    bool any_zeros;
+    bool any_style;
 } value;
 
+bool nn_is_long_id(double number, const char *text)
+{
+    if (!(fabs(number) >= 0x1p53) || !text)
+        return false;
+    text += *text == '-' || *text == '+';
+    return *text && text[strspn(text, "0123456789")] == '\0';
+}
+
 /* A stored level has only its text, so a text that reads as a number must count as that number. */
-static value value_of(double number, const char *text)
+static value value_of(const nn_levels *levels, double number, const char *text)
 {
     double read;
     text = text ? text : "";
-    bool is_numeral = isnan(number) && !nn_is_letter(*text) && nn_number_read(text, '.', &read);
-    return (value){.number = is_numeral ? read : number, .text = text};
+    if (isnan(number) && !nn_is_letter(*text) && nn_number_read(text, '.', &read))
+        number = read;
+    bool is_id = nn_is_long_id(number, text) && !levels->rounds_ids;
+    return (value){.number = is_id ? NAN : number, .text = text};
 }
 
 static uint64_t hash_of(double number, const char *text)
@@ -48,14 +58,33 @@ static size_t final_zeros(double number, const char *text)
     return (size_t)(end - zeros);
 }
 
+/* A hash of what could tell two numerals of one value apart: zeros at either end, and signs such as
+ * $, % and the E of 1E3. It is 0 for a plain number, also as programs write it: 1.0e+03. */
+static uint64_t style_of(double number, const char *text)
+{
+    if (nn_is_letter(*text))
+        return 0;
+    uint64_t style = final_zeros(number, text) << 32;
+    for (text += *text == '+' || *text == '-'; *text == '0' && nn_is_digit(text[1]); text++)
+        style++;
+    for (bool in_exponent = false; *text; text++) {
+        if (nn_is_exponent_mark(*text) && !nn_is_digit(text[1]))
+            break;
+        in_exponent |= nn_is_exponent_mark(*text);
+        if (in_exponent || !(nn_is_digit(*text) || strchr(".,' ", *text)))
+            style = (style ^ (unsigned char)*text) * 0x100000001B3;
+    }
+    return style;
+}
+
 static bool is_level(const nn_levels *levels, size_t index, value wanted)
 {
     const char *text = levels->texts[index];
     if (isnan(wanted.number))
         return *text == *wanted.text && strcmp(text, wanted.text) == 0;
     return levels->numbers[index] == wanted.number &&
-           (wanted.any_zeros ||
-            final_zeros(wanted.number, text) == final_zeros(wanted.number, wanted.text));
+           (wanted.any_style || strcmp(text, wanted.text) == 0 ||
+            style_of(wanted.number, text) == style_of(wanted.number, wanted.text));
 }
 
 /* The slot that holds a value, or the free one where it belongs. */
@@ -97,9 +126,9 @@ static size_t find_same(const nn_levels *levels, value wanted)
 
 size_t nn_levels_find(const nn_levels *levels, double number, const char *text)
 {
-    value wanted = value_of(number, text);
+    value wanted = value_of(levels, number, text);
     size_t index = find_same(levels, wanted);
-    wanted.any_zeros = true;
+    wanted.any_style = true;
     return index == NN_NOWHERE && !isnan(wanted.number) ? look_up(levels, wanted) : index;
 }
 
@@ -123,21 +152,23 @@ static arch_status grow(nn_levels *levels)
     return ARCH_OK;
 }
 
+/* A text that gives the number back, in the same style, with a decimal point. */
 static char *spell(double number, const char *text)
 {
-    if (isnan(number) || value_of(NAN, text).number == number)
+    double read;
+    if (isnan(number) || (nn_number_read(text, '.', &read) && read == number))
         return strdup(text);
-    if (final_zeros(number, text) == 0)
+    if (style_of(number, text) == 0)
         return strdup(nn_text_exact(number, false).text);
     char *spelling = strdup(text);
-    if (spelling)
-        spelling[strcspn(spelling, ".,")] = '.';
+    for (char *at = spelling; at && (at = strpbrk(at, ".,")); at++)
+        *at = *at == '.' ? ',' : '.';
     return spelling;
 }
 
 arch_status nn_levels_add(nn_levels *levels, double number, const char *text, size_t *index)
 {
-    value given = value_of(number, text);
+    value given = value_of(levels, number, text);
     size_t at = find_same(levels, given);
     if (at == NN_NOWHERE) {
         if (levels->count == levels->capacity)
@@ -169,7 +200,7 @@ static int compare_levels(const void *left, const void *right)
     if (isnan(a->number) && isnan(b->number))
         return strcmp(a->text, b->text);
     if (a->number == b->number)
-        return final_zeros(a->number, a->text) > final_zeros(b->number, b->text) ? 1 : -1;
+        return style_of(a->number, a->text) > style_of(b->number, b->text) ? 1 : -1;
     return isnan(a->number) || a->number > b->number ? 1 : -1;
 }
 

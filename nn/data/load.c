@@ -75,6 +75,7 @@ static arch_status follow_schema(nn_draft *draft, const nn_dataset_options *opti
     ARCH_TRY(nn_stream_bind(stream, draft->schema, true));
     ARCH_TRY(nn_columns_match(draft->schema, stream->reader, true, NULL, stream->sources));
     ARCH_TRY(nn_columns_check_options(draft->schema, stream->reader, stream->sources, options));
+    ARCH_TRY(nn_stream_look_at_dates(stream));
     for (const nn_row *row; !stream->ended;)
         ARCH_TRY(nn_stream_next(stream, &row));
     draft->rows = stream->rows;

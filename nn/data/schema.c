@@ -13,11 +13,13 @@ arch_status nn_schema_allocate(size_t input_count, size_t target_count, nn_schem
     made->levels = calloc(count, sizeof *made->levels);
     if (!made->columns || !made->levels)
         return NN_OUT_OF_MEMORY();
+    made->version = NN_SCHEMA_VERSION;
     made->input_count = input_count;
     made->target_count = target_count;
     made->file_columns = count;
     for (size_t i = 0; i < count; i++)
-        made->columns[i] = (nn_column){.position = i, .scale = 1};
+        made->columns[i] =
+            (nn_column){.position = i, .scale = 1, .least = -INFINITY, .most = INFINITY};
     return ARCH_OK;
 }
 
@@ -27,8 +29,9 @@ arch_status nn_schema_set_name(nn_schema *schema, size_t index, const char *name
     return name && !schema->columns[index].name ? NN_OUT_OF_MEMORY() : ARCH_OK;
 }
 
-arch_status nn_schema_take_marks(nn_schema *schema, const nn_notation *from)
+arch_status nn_schema_take_notation(nn_schema *schema, const nn_notation *from)
 {
+    schema->notation.decimal = from->decimal;
     for (size_t i = 0; i < from->mark_count; i++)
         ARCH_TRY(nn_notation_add_mark(&schema->notation, from->marks[i]));
     return ARCH_OK;
@@ -54,7 +57,8 @@ static size_t lay_out(nn_schema *schema, size_t first, size_t count)
         column->unit = units;
         column->category_count = schema->levels[i].count;
         column->categories = (const char *const *)schema->levels[i].texts;
-        units += column->category_count ? column->category_count : 1;
+        column->plain = !column->categories && !column->time && isinf(column->most);
+        units += column->categories ? column->category_count : nn_time_units(column->time);
     }
     return units;
 }
@@ -119,18 +123,20 @@ static arch_status build_copy(const nn_schema *from, nn_schema **copy)
 {
     ARCH_TRY(nn_schema_allocate(from->input_count, from->target_count, copy));
     nn_schema *to = *copy;
+    to->version = from->version;
     to->task = from->task;
     to->file_columns = from->file_columns;
     to->counts_from_zero = from->counts_from_zero;
     ARCH_TRY(nn_schema_take_unseen(to, from->unseen));
     for (size_t i = 0; i < from->input_count + from->target_count; i++) {
         const nn_levels *levels = &from->levels[i];
+        to->levels[i].rounds_ids = levels->rounds_ids;
         to->columns[i] = from->columns[i];
         ARCH_TRY(nn_schema_set_name(to, i, from->columns[i].name));
         for (size_t k = 0; k < levels->count; k++)
             ARCH_TRY(nn_levels_add(&to->levels[i], levels->numbers[k], levels->texts[k], NULL));
     }
-    return nn_schema_take_marks(to, &from->notation);
+    return nn_schema_take_notation(to, &from->notation);
 }
 
 arch_status nn_schema_copy(const nn_schema *schema, nn_schema **copy)
@@ -159,6 +165,11 @@ void nn_schema_destroy(nn_schema *schema)
 nn_task nn_schema_task(const nn_schema *schema)
 {
     return schema->task;
+}
+
+char nn_schema_decimal(const nn_schema *schema)
+{
+    return schema->notation.decimal;
 }
 
 size_t nn_schema_inputs(const nn_schema *schema)

@@ -4,7 +4,7 @@
 #ifndef NN_DATA_SCHEMA_H
 #define NN_DATA_SCHEMA_H
 
-#include "arch/arch.h"
+#include "nn/read/reader.h"
 
 #include <stddef.h>
 
@@ -12,16 +12,37 @@ ARCH_BEGIN_API
 
 typedef enum { NN_TASK_AUTO, NN_TASK_CLASSIFY, NN_TASK_REGRESS } nn_task;
 
-/* A column of numbers takes one unit of the network: (x - mean) / scale, with fill for a missing x.
- * A column of categories takes a unit for each, which is 1 for the row's category and otherwise 0;
- * a missing value counts as category number fill, and an unknown one sets no unit. */
+/* What a column of times gives the network, in the order of its units. It has one of the first two,
+ * which is scaled like a number. */
+typedef enum {
+    NN_TIME_DATE = 1,    /* the trend: seconds since 1970 */
+    NN_TIME_CLOCK = 2,   /* for times without a date: seconds since midnight */
+    NN_TIME_HOUR = 4,    /* the sine and the cosine of the time of day */
+    NN_TIME_WEEKDAY = 8, /* a unit for each day, from Monday */
+    NN_TIME_YEAR = 16    /* the sine and the cosine of the time of year */
+} nn_time_part;
+
+/* "date", "clock", "hour", "weekday", "year" and NULL: name i is that of the part 1 << i. */
+extern const char *const nn_time_part_names[];
+
+/* A column of numbers takes one unit of the network: (x - mean) / scale, with fill for a missing x,
+ * and with x held between least and most. A column of times takes that unit, and those of its
+ * cycles, which are 0 for a missing time.
+ *
+ * A column of categories takes a unit for each, which is 1 for the row's category and otherwise 0.
+ * A missing value counts as category number fill, whose text is "". It sets no unit if fill is -1,
+ * and neither does an unknown one. */
 typedef struct {
     const char *name; /* NULL if the training file gave none */
     size_t position;  /* in the training file, from 0 */
     size_t unit;      /* its first input or output of the network */
     size_t category_count;
-    const char *const *categories; /* NULL for numbers */
+    const char *const *categories; /* NULL for numbers and times */
     double fill, mean, scale;
+    double least, most;       /* infinite, unless the training file had wild values */
+    unsigned time;            /* a sum of nn_time_part; 0 unless it holds times */
+    nn_date_order date_order; /* of the training file, if that showed one */
+    bool plain;               /* it holds numbers, and has no bounds */
 } nn_column;
 
 typedef struct nn_schema nn_schema;
@@ -47,6 +68,9 @@ arch_status nn_schema_from_json(const char *json, nn_schema **schema);
 /* NN_TASK_CLASSIFY or NN_TASK_REGRESS. */
 nn_task nn_schema_task(const nn_schema *schema);
 
+/* The decimal mark of the training file: '.', ',', or 0 if it showed none. */
+char nn_schema_decimal(const nn_schema *schema);
+
 /* The widths of the network's first and last layer. A classifier has an output for each class. */
 size_t nn_schema_inputs(const nn_schema *schema);
 size_t nn_schema_outputs(const nn_schema *schema);
@@ -66,12 +90,15 @@ const char *nn_schema_label(const nn_schema *schema, size_t index);
 
 /* Encodes a row given as one text for each input column (NULL is missing too) into
  * nn_schema_inputs values. If unknown is not NULL, it gets the number of unknown categories.
- * Allocates nothing. Fails with ARCH_EFORMAT for a word where a number belongs. */
+ * A cell is read as in the training file, unless only another decimal mark or order of dates can
+ * read it. Fails with ARCH_EFORMAT for a word where a number or a time belongs, and for a cell such
+ * as 1,234 or 01/02/2024 if the training file did not show how to read it. Allocates only for a
+ * cell of over 255 bytes, and may then fail with ARCH_ENOMEM. */
 arch_status nn_schema_encode(const nn_schema *schema, const char *const *cells, double *inputs,
                              size_t *unknown);
 
-/* The same for a row given as one number for each input column. NaN is missing, and a category is
- * given by its index. */
+/* The same for a row given as one number for each input column. NaN is missing, a category is
+ * given by its index, and a time in seconds since 1970 or since midnight. */
 void nn_schema_encode_numbers(const nn_schema *schema, const double *values, double *inputs);
 
 /* Turns the network's outputs for one row, in place, into the units of the training file. Returns

@@ -1,8 +1,6 @@
-/* A schema as JSON; doc/data.md lists the keys. Jansson writes 17 digits, which give back a double.
- */
+/* A schema as JSON; doc/model-format.md lists the keys. Jansson writes 17 digits, which give back a
+ * double. */
 #include "nn/data/data_impl.h"
-
-enum { VERSION = 1 };
 
 /* Jansson's builders take over their arguments, and pass on the NULL of a failed allocation. */
 static json_t *append(json_t *list, json_t *item)
@@ -29,6 +27,15 @@ static json_t *pack_texts(char *const *texts, size_t count)
     return list;
 }
 
+static json_t *pack_time_parts(unsigned parts)
+{
+    json_t *list = json_array();
+    for (size_t i = 0; list && nn_time_part_names[i]; i++)
+        if (parts >> i & 1)
+            list = append(list, json_string(nn_time_part_names[i]));
+    return list;
+}
+
 static json_t *pack_column(const nn_column *column, const nn_levels *levels)
 {
     json_t *object = set(json_object(), "column", json_integer((json_int_t)column->position + 1));
@@ -37,6 +44,14 @@ static json_t *pack_column(const nn_column *column, const nn_levels *levels)
     if (column->categories) {
         object = set(object, "categories", pack_texts(levels->texts, levels->count));
         return set(object, "fill", json_integer((json_int_t)column->fill));
+    }
+    if (column->time)
+        object = set(object, "time", pack_time_parts(column->time));
+    if (column->date_order)
+        object = set(object, "dates", json_string(nn_date_order_names[column->date_order]));
+    if (isfinite(column->most)) {
+        object = set(object, "least", json_real(column->least));
+        object = set(object, "most", json_real(column->most));
     }
     object = set(object, "fill", json_real(column->fill));
     object = set(object, "mean", json_real(column->mean));
@@ -62,7 +77,7 @@ static json_t *pack_unseen(const nn_schema *schema)
 
 arch_status nn_schema_to_json(const nn_schema *schema, char **json)
 {
-    json_t *root = set(json_object(), "version", json_integer(VERSION));
+    json_t *root = set(json_object(), "version", json_integer(schema->version));
     root =
         set(root, "task", json_string(schema->task == NN_TASK_CLASSIFY ? "classify" : "regress"));
     root = set(root, "columns", json_integer((json_int_t)schema->file_columns));
@@ -71,6 +86,8 @@ arch_status nn_schema_to_json(const nn_schema *schema, char **json)
     if (schema->notation.mark_count > 0)
         root =
             set(root, "missing", pack_texts(schema->notation.marks, schema->notation.mark_count));
+    if (schema->notation.decimal)
+        root = set(root, "decimal", json_stringn(&schema->notation.decimal, 1));
     if (schema->counts_from_zero)
         root = set(root, "indices_from_zero", json_true());
     if (schema->unseen)
@@ -86,11 +103,49 @@ static arch_status fail_damaged(const char *what)
     return ARCH_FAIL(ARCH_EFORMAT, "the description of the data is damaged: %s", what);
 }
 
-static arch_status unpack_categories(const json_t *list, nn_column *column, nn_levels *levels)
+/* Returns text from malloc, or NULL if memory runs out. */
+static char *tidy_copy(const char *text)
 {
+    size_t size = strlen(text);
+    char *tidy = malloc(3 * size + 1);
+    if (tidy)
+        nn_unicode_tidy(text, size, tidy);
+    return tidy;
+}
+
+/* Version 1 joined only Latin letters with their accents, and cells now arrive with all joined. A
+ * category takes that spelling too, unless another has it. `known` holds all spellings so far. */
+static arch_status add_respelled(nn_levels *levels, nn_levels *known, const char *text)
+{
+    char *tidy = tidy_copy(text);
+    size_t before = known->count;
+    arch_status status = tidy ? nn_levels_add(known, NAN, tidy, NULL) : NN_OUT_OF_MEMORY();
+    if (status == ARCH_OK)
+        status = nn_levels_add(levels, NAN, known->count > before ? tidy : text, NULL);
+    free(tidy);
+    return status;
+}
+
+static arch_status respell(nn_levels *levels)
+{
+    nn_levels known = *levels;
+    *levels = (nn_levels){.rounds_ids = true};
+    arch_status status = ARCH_OK;
+    for (size_t i = 0, count = known.count; status == ARCH_OK && i < count; i++)
+        status = add_respelled(levels, &known, known.texts[i]);
+    nn_levels_release(&known);
+    return status;
+}
+
+/* The category for missing values comes on top of the limit. */
+static arch_status unpack_categories(const json_t *list, nn_schema *schema, size_t column)
+{
+    nn_levels *levels = &schema->levels[column];
     size_t count = json_array_size(list);
-    if (count > NN_MAX_CATEGORIES || !(column->fill >= 0 && column->fill < (double)count))
+    double fill = schema->columns[column].fill;
+    if (count == 0 || count > NN_MAX_CATEGORIES + 1 || !(fill >= -1 && fill < (double)count))
         return fail_damaged("a bad list of categories");
+    levels->rounds_ids = schema->version == 1;
     for (size_t i = 0; i < count; i++) {
         const char *text = json_string_value(json_array_get(list, i));
         size_t index = NN_NOWHERE;
@@ -99,7 +154,35 @@ static arch_status unpack_categories(const json_t *list, nn_column *column, nn_l
         if (index != i)
             return fail_damaged("a category that is repeated or is no text");
     }
+    return schema->version == 1 ? respell(levels) : ARCH_OK;
+}
+
+static int find_name(const char *const *names, const json_t *name)
+{
+    return json_is_string(name) ? nn_name_find(names, json_string_value(name)) : -1;
+}
+
+static arch_status unpack_time(const json_t *object, nn_column *column)
+{
+    const json_t *parts = json_object_get(object, "time"),
+                 *dates = json_object_get(object, "dates");
+    for (size_t i = 0; i < json_array_size(parts); i++) {
+        int part = find_name(nn_time_part_names, json_array_get(parts, i));
+        if (part < 0)
+            return fail_damaged("an unknown part of a time");
+        column->time |= 1U << part;
+    }
+    int order = dates ? find_name(nn_date_order_names, dates) : NN_DATES_AUTO;
+    if (order < 0 || (parts && !(column->time & NN_TIME_DATE) == !(column->time & NN_TIME_CLOCK)))
+        return fail_damaged("a bad column of times");
+    column->date_order = (nn_date_order)order;
     return ARCH_OK;
+}
+
+static arch_status unpack_name(const char *name, nn_schema *schema, size_t index)
+{
+    schema->columns[index].name = name ? tidy_copy(name) : NULL;
+    return name && !schema->columns[index].name ? NN_OUT_OF_MEMORY() : ARCH_OK;
 }
 
 static bool get_number(const json_t *object, const char *key, double *value)
@@ -122,8 +205,16 @@ static arch_status unpack_column(const json_t *object, nn_schema *schema, size_t
     if (!categories && (!get_number(object, "mean", &column->mean) ||
                         !get_number(object, "scale", &column->scale) || column->scale <= 0))
         return fail_damaged("a column with a bad mean or scale");
-    ARCH_TRY(nn_schema_set_name(schema, index, json_string_value(name)));
-    return categories ? unpack_categories(categories, column, &schema->levels[index]) : ARCH_OK;
+    ARCH_TRY(unpack_name(json_string_value(name), schema, index));
+    if (categories)
+        return unpack_categories(categories, schema, index);
+    if (index >= schema->input_count)
+        return ARCH_OK;
+    if (json_object_get(object, "most") &&
+        (!get_number(object, "least", &column->least) ||
+         !get_number(object, "most", &column->most) || column->least > column->most))
+        return fail_damaged("a column with bad bounds");
+    return unpack_time(object, column);
 }
 
 static arch_status unpack_columns(const json_t *inputs, const json_t *targets, nn_schema *schema,
@@ -168,19 +259,29 @@ static arch_status unpack_unseen(const json_t *list, nn_schema *schema)
     return ARCH_OK;
 }
 
+static arch_status unpack_decimal(const json_t *decimal, nn_schema *schema)
+{
+    if (!decimal)
+        return ARCH_OK;
+    if (find_name((const char *const[]){".", ",", NULL}, decimal) < 0)
+        return fail_damaged("a bad decimal mark");
+    schema->notation.decimal = *json_string_value(decimal);
+    return ARCH_OK;
+}
+
 static arch_status unpack(const json_t *root, nn_schema **schema)
 {
     json_int_t version = json_integer_value(json_object_get(root, "version"));
-    if (version > VERSION)
+    if (version > NN_SCHEMA_VERSION)
         return ARCH_FAIL(ARCH_EUNSUPPORTED,
                          "the description of the data has version %lld, newer than %d, the latest "
                          "that this program reads",
-                         (long long)version, VERSION);
+                         (long long)version, NN_SCHEMA_VERSION);
     const json_t *inputs = json_object_get(root, "inputs");
     const json_t *targets = json_object_get(root, "targets");
     const char *task = json_string_value(json_object_get(root, "task"));
     json_int_t columns = json_integer_value(json_object_get(root, "columns"));
-    if (version != VERSION || !task || (strcmp(task, "classify") && strcmp(task, "regress")))
+    if (version < 1 || !task || (strcmp(task, "classify") && strcmp(task, "regress")))
         return fail_damaged("a bad version or task");
     if (columns < 2 || columns > 2 * NN_MAX_COLUMNS || json_array_size(inputs) == 0 ||
         json_array_size(targets) == 0)
@@ -188,10 +289,12 @@ static arch_status unpack(const json_t *root, nn_schema **schema)
 
     ARCH_TRY(nn_schema_allocate(json_array_size(inputs), json_array_size(targets), schema));
     (*schema)->task = strcmp(task, "classify") == 0 ? NN_TASK_CLASSIFY : NN_TASK_REGRESS;
+    (*schema)->version = (int)version;
     (*schema)->file_columns = (size_t)columns;
     (*schema)->counts_from_zero = json_is_true(json_object_get(root, "indices_from_zero"));
     ARCH_TRY(unpack_unseen(json_object_get(root, "unseen_columns"), *schema));
     ARCH_TRY(unpack_marks(json_object_get(root, "missing"), *schema));
+    ARCH_TRY(unpack_decimal(json_object_get(root, "decimal"), *schema));
     bool *taken = calloc((size_t)columns, sizeof *taken);
     arch_status status =
         taken ? unpack_columns(inputs, targets, *schema, taken) : NN_OUT_OF_MEMORY();

@@ -19,12 +19,27 @@ static void add_name(nn_buffer *summary, const nn_column *column)
         nn_buffer_add(summary, "column %zu", column->position + 1);
 }
 
+static void describe_times(const nn_schema *schema, const char *opening, nn_buffer *summary)
+{
+    for (size_t i = 0, shown = 0; i < schema->input_count; i++) {
+        const nn_column *column = &schema->columns[i];
+        if (!column->time || !start_item(summary, shown++, opening))
+            continue;
+        add_name(summary, column);
+        nn_buffer_add(summary, " (trend%s%s%s)", column->time & NN_TIME_HOUR ? ", hour" : "",
+                      column->time & NN_TIME_WEEKDAY ? ", weekday" : "",
+                      column->time & NN_TIME_YEAR ? ", year" : "");
+    }
+}
+
 static void describe_inputs(const nn_schema *schema, nn_buffer *summary)
 {
-    size_t texts = 0;
-    for (size_t i = 0; i < schema->input_count; i++)
+    size_t texts = 0, times = 0;
+    for (size_t i = 0; i < schema->input_count; i++) {
         texts += schema->columns[i].categories != NULL;
-    size_t numbers = schema->input_count - texts;
+        times += schema->columns[i].time != 0;
+    }
+    size_t numbers = schema->input_count - texts - times;
     nn_buffer_add(summary, "%zu input%s: ", schema->inputs, nn_plural(schema->inputs));
     if (numbers > 0)
         nn_buffer_add(summary, "%zu numeric column%s, %s%s", numbers, nn_plural(numbers),
@@ -38,6 +53,7 @@ static void describe_inputs(const nn_schema *schema, nn_buffer *summary)
             nn_buffer_add(summary, " (%zu)", column->category_count);
         }
     }
+    describe_times(schema, numbers + texts > 0 ? "; times in " : "times in ", summary);
     nn_buffer_add(summary, "\n");
 }
 

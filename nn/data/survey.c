@@ -18,23 +18,59 @@ arch_status nn_survey_init(nn_survey *survey)
     return made ? ARCH_OK : NN_OUT_OF_MEMORY();
 }
 
+/* Keeps what has been decided. */
 static void forget(nn_profile *profile)
 {
     nn_levels_release(&profile->levels);
     free(profile->first_word);
-    *profile =
-        (nn_profile){.role = profile->role, .kind = profile->kind, .listed = profile->listed};
+    free(profile->dates);
+    nn_tail *tail = profile->tail;
+    if (tail)
+        *tail = (nn_tail){.median = tail->median, .reach = tail->reach, .fence = tail->fence};
+    *profile = (nn_profile){.role = profile->role,
+                            .kind = profile->kind,
+                            .listed = profile->listed,
+                            .na_is_word = profile->na_is_word,
+                            .is_clock = profile->is_clock,
+                            .date_order = profile->date_order,
+                            .tail = tail,
+                            .moments.origin = NAN};
 }
 
 void nn_survey_release(nn_survey *survey)
 {
-    for (size_t i = 0; survey->profiles && i < survey->reader->columns; i++)
+    for (size_t i = 0; survey->profiles && i < survey->reader->columns; i++) {
         forget(&survey->profiles[i]);
+        free(survey->profiles[i].tail);
+    }
     free(survey->profiles);
     free(survey->moments);
     free(survey->targets);
     free(survey->sample);
     free(survey->sample_rows);
+}
+
+/* A cell as what has been decided about its column makes it. A time becomes its seconds. */
+static nn_cell cell_of(const nn_survey *survey, const nn_record *record, size_t column)
+{
+    const nn_profile *profile = &survey->profiles[column];
+    nn_cell cell = nn_record_cell(record, column);
+    nn_date date;
+    if (profile->na_is_word && nn_cell_is_na(cell))
+        cell.word = cell.text;
+    if (profile->kind == NN_KIND_TIMES && cell.word && nn_date_read(cell.word, &date))
+        return (nn_cell){nn_date_seconds(&date, profile->date_order), NULL, cell.text};
+    return cell;
+}
+
+static void note_na(nn_survey *survey, size_t column, nn_cell cell)
+{
+    nn_profile *profile = &survey->profiles[column];
+    if (!nn_cell_is_na(cell))
+        return;
+    if (profile->nas++ == 0)
+        profile->first_na_line = nn_reader_line(survey->reader, column);
+    profile->quoted_na |= cell.text == nn_quoted_na;
 }
 
 static arch_status add_level(nn_profile *profile, nn_cell cell, size_t limit)
@@ -59,35 +95,63 @@ static arch_status add_word(nn_survey *survey, size_t column, nn_cell cell)
         profile->first_word = quote.text;
         ARCH_TRY(nn_buffer_status(&quote));
     }
+    if (!soft && profile->kind == NN_KIND_UNDECIDED && profile->role == NN_ROLE_INPUT)
+        ARCH_TRY(nn_survey_watch_dates(survey, column, cell.word));
     return add_level(profile, cell, NN_MAX_CATEGORIES);
+}
+
+/* For times, and for a column with a tail. */
+static void add_measured(nn_survey *survey, size_t column, nn_cell cell)
+{
+    nn_profile *profile = &survey->profiles[column];
+    nn_moments *moments = &profile->moments;
+    if (profile->tail && nn_survey_is_wild(survey, column, cell))
+        return;
+    if (isnan(moments->origin))
+        moments->origin = profile->least = profile->most = cell.number;
+    double distance = cell.number - moments->origin;
+    moments->sum += distance;
+    moments->squares += distance * distance;
+    profile->least = fmin(profile->least, cell.number);
+    profile->most = fmax(profile->most, cell.number);
 }
 
 /* For anything but a further number in a column of numbers. */
 static arch_status add_slowly(nn_survey *survey, const nn_record *record, size_t column)
 {
     nn_profile *profile = &survey->profiles[column];
-    nn_cell cell = nn_record_cell(record, column);
     if (profile->role == NN_ROLE_IGNORED)
         return ARCH_OK;
+    nn_cell cell = cell_of(survey, record, column);
     if (cell.word)
         return add_word(survey, column, cell);
-    if (isnan(cell.number))
+    if (isnan(cell.number)) {
         profile->missing++;
-    else if (profile->kind == NN_KIND_CATEGORIES)
+        note_na(survey, column, cell);
+    } else if (profile->kind == NN_KIND_CATEGORIES) {
         return add_level(profile, cell, NN_MAX_CATEGORIES);
-    else
+    } else if (profile->kind == NN_KIND_TIMES || profile->tail) {
+        add_measured(survey, column, cell);
+    } else {
         survey->moments[column].origin = cell.number;
+        profile->first_number_line = nn_reader_line(survey->reader, column);
+        profile->starts_with_id = nn_is_long_id(cell.number, cell.text);
+    }
     return ARCH_OK;
 }
 
-static bool has_targets(const nn_survey *survey, const nn_record *record)
+static bool has_targets(nn_survey *survey, const nn_record *record)
 {
     for (size_t i = 0; i < survey->target_count; i++) {
         size_t column = survey->targets[i];
-        nn_cell cell = nn_record_cell(record, column);
+        if (!isnan(record->numbers[column]))
+            continue;
+        nn_cell cell = cell_of(survey, record, column);
         bool is_numeric = survey->profiles[column].kind == NN_KIND_NUMBERS;
-        if (is_numeric ? nn_cell_is_missing_number(cell) : nn_cell_is_missing(cell))
+        if (is_numeric ? nn_cell_is_missing_number(cell) : nn_cell_is_missing(cell)) {
+            note_na(survey, column, cell);
             return false;
+        }
     }
     return true;
 }
@@ -122,7 +186,7 @@ static void draw(nn_survey *survey, const nn_record *record)
         return;
     survey->sample_rows[slot] = survey->rows;
     for (size_t j = 0; j < columns; j++) {
-        nn_cell cell = nn_record_cell(record, j);
+        nn_cell cell = cell_of(survey, record, j);
         size_t level = nn_cell_is_missing(cell)
                            ? NN_NOWHERE
                            : nn_levels_find(&survey->profiles[j].levels, cell.number, cell.text);
@@ -155,6 +219,13 @@ static arch_status add_row(nn_survey *survey, const nn_record *record)
     return ARCH_OK;
 }
 
+static void gather_moments(nn_survey *survey)
+{
+    for (size_t j = 0; j < survey->reader->columns; j++)
+        if (!isnan(survey->profiles[j].moments.origin))
+            survey->moments[j] = survey->profiles[j].moments;
+}
+
 arch_status nn_survey_run(nn_survey *survey)
 {
     for (size_t j = 0; j < survey->reader->columns; j++) {
@@ -167,12 +238,14 @@ arch_status nn_survey_run(nn_survey *survey)
     for (const nn_record *record;;) {
         ARCH_TRY(nn_reader_next(survey->reader, &record));
         if (!record)
-            return ARCH_OK;
+            break;
         if (has_targets(survey, record))
             ARCH_TRY(add_row(survey, record));
         else
             survey->without_target++;
     }
+    gather_moments(survey);
+    return ARCH_OK;
 }
 
 typedef struct {
@@ -186,16 +259,32 @@ static int compare_numbered(const void *left, const void *right)
     return (a->number > b->number) - (a->number < b->number);
 }
 
-nn_sampled_numbers nn_survey_sampled_numbers(const nn_survey *survey, size_t column)
+static size_t sort_sample(const nn_survey *survey, size_t column, numbered list[NN_MOST_SAMPLED])
 {
-    numbered list[NN_MOST_SAMPLED];
-    nn_sampled_numbers found = {.whole = true, .rising = true};
+    size_t count = 0;
     for (size_t i = 0; i < survey->sample_count; i++) {
         double number = nn_survey_sampled(survey, i, column).number;
         if (!isnan(number))
-            list[found.count++] = (numbered){number, survey->sample_rows[i]};
+            list[count++] = (numbered){number, survey->sample_rows[i]};
     }
-    qsort(list, found.count, sizeof *list, compare_numbered);
+    qsort(list, count, sizeof *list, compare_numbered);
+    return count;
+}
+
+size_t nn_survey_sorted_sample(const nn_survey *survey, size_t column,
+                               double numbers[NN_MOST_SAMPLED])
+{
+    numbered list[NN_MOST_SAMPLED];
+    size_t count = sort_sample(survey, column, list);
+    for (size_t i = 0; i < count; i++)
+        numbers[i] = list[i].number;
+    return count;
+}
+
+nn_sampled_numbers nn_survey_sampled_numbers(const nn_survey *survey, size_t column)
+{
+    numbered list[NN_MOST_SAMPLED];
+    nn_sampled_numbers found = {sort_sample(survey, column, list), .whole = true, .rising = true};
     for (size_t i = 0; i < found.count; i++) {
         bool is_new = i == 0 || list[i].number != list[i - 1].number;
         found.distinct += is_new;

@@ -5,10 +5,14 @@
 
 #include "nn/data/data_impl.h"
 
-enum { NN_MOST_INTEGER_CLASSES = 20 };
+enum {
+    NN_MOST_INTEGER_CLASSES = 20,
+    NN_STRAY_SHARE = 20, /* odd values rarer than one to so many others are mistakes */
+    NN_MOST_WARNINGS = 8
+};
 
 typedef enum { NN_ROLE_INPUT, NN_ROLE_TARGET, NN_ROLE_IGNORED } nn_role;
-typedef enum { NN_KIND_UNDECIDED, NN_KIND_NUMBERS, NN_KIND_CATEGORIES } nn_kind;
+typedef enum { NN_KIND_UNDECIDED, NN_KIND_NUMBERS, NN_KIND_CATEGORIES, NN_KIND_TIMES } nn_kind;
 
 /* Sums of the distances from a column's first number, which keeps a small spread about a large
  * mean. While the origin is NaN every distance is, which sends the value the slow way. */
@@ -16,18 +20,49 @@ typedef struct {
     double origin, sum, squares;
 } nn_moments;
 
-/* What a column holds, in the rows that have their targets. */
+/* The words of an undecided column that read as times. */
+typedef struct {
+    size_t dates, clocks;
+    nn_order_clues clues;
+    bool starts_with_stray;
+    nn_incident stray;  /* a later word that is no time */
+    nn_incident doubt;  /* a date that fits several orders */
+    nn_incident misfit; /* one that does not fit the order given, or that of the others */
+} nn_date_watch;
+
+enum { NN_TAIL_BINS = 64 };
+
+/* The distances from its median of the values of a column that may have wild ones. */
+typedef struct {
+    double median, reach;      /* the latter is the unit of distance */
+    double fence;              /* the distance beyond which a value is wild */
+    size_t bins[NN_TAIL_BINS]; /* the counts of those below 1, 2, 4 and so on */
+    nn_incident wild;
+} nn_tail;
+
+/* What has been decided about a column, and what it holds in the rows that have their targets. */
 typedef struct {
     nn_role role;
     nn_kind kind;
-    bool listed; /* by the option `categorical` */
+    bool listed;     /* by the option `categorical` */
+    bool na_is_word; /* and no mark of a missing value */
+    bool is_clock;   /* it holds times without dates */
+    nn_date_order date_order;
+    nn_tail *tail; /* or NULL */
 
-    double least, most; /* of a target's numbers */
+    double least, most; /* of a target's numbers, of times, and of a column with a tail */
+    nn_moments moments; /* of the last two, until the pass ends */
     size_t missing;
     size_t words, soft_words; /* the latter, such as "None", are missing among numbers */
     nn_levels levels;         /* its words; its numbers too if they may be categories */
     bool too_many;            /* for the levels */
     char *first_word;         /* its place and text, for a message */
+    size_t first_number_line;
+    bool starts_with_id; /* its first number is a long one */
+    size_t nas;          /* cells that say NA, in any row */
+    bool quoted_na;
+    size_t first_na_line;
+    nn_date_watch *dates; /* or NULL */
 } nn_profile;
 
 typedef struct {
@@ -74,6 +109,10 @@ arch_status nn_survey_assign_roles(nn_survey *survey);
 /* Reads the file, decides the other kinds and the task, and leaves out the useless inputs. */
 arch_status nn_survey_decide_types(nn_survey *survey);
 
+/* Finds wild values, and gathers their columns' moments without them. Warns of those among inputs,
+ * and fails with ARCH_EFORMAT for one among targets. */
+arch_status nn_survey_fence_wild(nn_survey *survey);
+
 /* Adds warnings about inputs that look like IDs or that give away the target, and about categories
  * that look like one another or like numbers. Fails with ARCH_ENOMEM. */
 arch_status nn_survey_advise(const nn_survey *survey);
@@ -87,10 +126,31 @@ bool nn_is_headed_as_index(const nn_reader *reader, size_t column, size_t first,
 /* Reads the whole file, forgetting any earlier pass. */
 arch_status nn_survey_run(nn_survey *survey);
 
+/* Notes whether a word of an undecided input is a time. Fails with ARCH_ENOMEM. */
+arch_status nn_survey_watch_dates(nn_survey *survey, size_t column, const char *word);
+
+/* Makes a column one of times, if it is. Fails with ARCH_EFORMAT if it has stray values, or leaves
+ * its order open. */
+arch_status nn_survey_decide_times(nn_survey *survey, size_t column);
+
+/* The nn_time_part that suit a column of times. */
+unsigned nn_survey_time_parts(const nn_survey *survey, size_t column);
+
+/* Counts a number of a column that has a tail, and says whether it is beyond the fence. */
+bool nn_survey_is_wild(nn_survey *survey, size_t column, nn_cell cell);
+
+static inline size_t nn_survey_wild(const nn_survey *survey, size_t column)
+{
+    const nn_tail *tail = survey->profiles[column].tail;
+    return tail ? tail->wild.count : 0;
+}
+
+/* The count of a column's numbers or times, without the wild ones. */
 static inline size_t nn_survey_numbers(const nn_survey *survey, size_t column)
 {
     const nn_profile *profile = &survey->profiles[column];
-    return survey->rows - profile->missing - profile->words - profile->soft_words;
+    return survey->rows - profile->missing - profile->words - profile->soft_words -
+           nn_survey_wild(survey, column);
 }
 
 static inline nn_place nn_survey_title(const nn_survey *survey, size_t column)
@@ -113,5 +173,9 @@ typedef struct {
 } nn_sampled_numbers;
 
 nn_sampled_numbers nn_survey_sampled_numbers(const nn_survey *survey, size_t column);
+
+/* Lists those numbers in rising order, and returns their count. */
+size_t nn_survey_sorted_sample(const nn_survey *survey, size_t column,
+                               double numbers[NN_MOST_SAMPLED]);
 
 #endif

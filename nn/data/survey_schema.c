@@ -22,6 +22,11 @@ static arch_status fill_numbers(const nn_survey *survey, size_t position, bool s
     column->scale = deviation > 4 * DBL_EPSILON * fabs(column->mean) ? deviation : 1;
 
     const nn_profile *profile = &survey->profiles[position];
+    if (nn_survey_wild(survey, position) > 0) {
+        double margin = (profile->most - profile->least) / 2;
+        column->least = profile->least - margin;
+        column->most = profile->most + margin;
+    }
     double low = survey->options->lowest_target, span = survey->options->highest_target - low;
     if (profile->role == NN_ROLE_TARGET && span > 0 && survey->options->scale == NN_SCALE_DEFAULT) {
         if (column->scale == deviation)
@@ -38,6 +43,11 @@ static arch_status fill_column(const nn_survey *survey, size_t position, nn_sche
     nn_column *column = &schema->columns[index];
     column->position = position;
     ARCH_TRY(nn_schema_set_name(schema, index, nn_reader_name(survey->reader, position)));
+    if (profile->kind == NN_KIND_TIMES) { /* unscaled, seconds since 1970 would be of no use */
+        column->time = nn_survey_time_parts(survey, position);
+        column->date_order = profile->date_order;
+        return fill_numbers(survey, position, true, column);
+    }
     if (profile->kind == NN_KIND_NUMBERS) {
         bool is_class = profile->role == NN_ROLE_TARGET && schema->task == NN_TASK_CLASSIFY;
         return fill_numbers(survey, position, survey->options->scale != NN_SCALE_NONE && !is_class,
@@ -45,11 +55,8 @@ static arch_status fill_column(const nn_survey *survey, size_t position, nn_sche
     }
     nn_levels *levels = &schema->levels[index];
     ARCH_TRY(nn_levels_sort(&profile->levels, levels));
-    size_t commonest = 0;
-    for (size_t i = 1; i < levels->count; i++)
-        commonest = levels->uses[i] > levels->uses[commonest] ? i : commonest;
-    column->fill = (double)commonest;
-    return ARCH_OK;
+    column->fill = profile->missing > 0 ? (double)levels->count : -1;
+    return profile->missing > 0 ? nn_levels_add(levels, NAN, "", NULL) : ARCH_OK;
 }
 
 static arch_status build_schema(const nn_survey *survey, nn_schema **out)
@@ -68,7 +75,7 @@ static arch_status build_schema(const nn_survey *survey, nn_schema **out)
             ARCH_TRY(fill_column(survey, j, schema, index++));
     for (size_t i = 0; i < survey->target_count; i++)
         ARCH_TRY(fill_column(survey, survey->targets[i], schema, inputs + i));
-    return nn_schema_take_marks(schema, nn_reader_notation(survey->reader));
+    return nn_schema_take_notation(schema, nn_reader_notation(survey->reader));
 }
 
 static arch_status take_steps(nn_survey *survey, nn_schema **schema)
@@ -76,6 +83,7 @@ static arch_status take_steps(nn_survey *survey, nn_schema **schema)
     ARCH_TRY(nn_survey_init(survey));
     ARCH_TRY(nn_survey_assign_roles(survey));
     ARCH_TRY(nn_survey_decide_types(survey));
+    ARCH_TRY(nn_survey_fence_wild(survey));
     ARCH_TRY(nn_survey_advise(survey));
     return build_schema(survey, schema);
 }

@@ -9,7 +9,7 @@ const char *const nn_dtype_names[] = {"F16", "BF16", "F32", "F64", "I16", NULL};
 const size_t nn_dtype_sizes[] = {2, 2, 4, 8, 2};
 
 const struct nn_version nn_versions[] = {
-    [NN_FORMAT_MODEL] = {"arch.version", 1},
+    [NN_FORMAT_MODEL] = {"arch.version", 2},
     [NN_FORMAT_MEMORY] = {"arch.memory.version", 1},
     [NN_FORMAT_RBF] = {"arch.rbf.version", 1},
 };

@@ -19,6 +19,9 @@ static uint64_t mix_text(uint64_t hash, const char *text)
 
 static uint64_t mix_column(uint64_t hash, const nn_column *column)
 {
+    if (!column->categories && !column->plain)
+        hash = mix_number(mix_number(spread_random_key(hash, column->time), column->least),
+                          column->most);
     if (!column->categories)
         return mix_number(mix_number(hash, column->mean), column->scale);
     for (size_t i = 0; i < column->category_count; i++)

@@ -1,4 +1,5 @@
-/* Writes a model as C: its tables here, between the fixed parts of export_source.c. */
+/* Writes a model as C: its tables here, between the fixed parts of export_source.c and
+ * export_cells.c. */
 #include "nn/model/model_impl.h"
 
 #include "blas/element_impl.h"
@@ -16,6 +17,10 @@ enum { LONGEST_PREFIX = 32, NUMBERS_IN_A_LINE = 5 };
 _Static_assert(NN_TANH == 1 && NN_LOGISTIC == 2 && NN_RELU == 3 && NN_LINEAR == 4 &&
                    NN_SOFTMAX == 5,
                "the exported code numbers activations alike");
+
+_Static_assert(NN_TIME_DATE == 1 && NN_TIME_HOUR == 4 && NN_TIME_WEEKDAY == 8 &&
+                   NN_TIME_YEAR == 16 && NN_DATES_DMY == 1 && NN_DATES_MDY == 2,
+               "and the parts and orders of dates");
 
 #define LOWER "abcdefghijklmnopqrstuvwxyz"
 #define UPPER "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
@@ -104,7 +109,13 @@ static void write_names(const source *to)
         put_text_entry(to, classifies(to) ? nn_schema_label(to->schema, i)
                                           : nn_schema_target_column(to->schema, i)->name);
 
-    put_code(to, "};\n\nstatic const char *const $_missing[] = {\n");
+    fputs("};\n\n", to->out);
+}
+
+static void write_notation(const source *to)
+{
+    const nn_notation *notation = &to->schema->notation;
+    put_code(to, "static const char *const $_missing[] = {\n");
     size_t marks = 0;
     while (nn_schema_missing_mark(to->schema, marks))
         put_text_entry(to, nn_schema_missing_mark(to->schema, marks++));
@@ -113,7 +124,22 @@ static void write_names(const source *to)
     size_t number_marks = 0;
     while (nn_number_marks[number_marks])
         put_text_entry(to, nn_number_marks[number_marks++]);
-    print_code(to, "};\n\nenum { @_MARKS = %zu, @_NUMBER_MARKS = %zu };\n\n", marks, number_marks);
+
+    put_code(to, "};\n\nstatic const double $_missing_values[] = {");
+    size_t value_marks = 0;
+    for (size_t i = 0; i < notation->mark_count; i++) {
+        if (isnan(notation->mark_numbers[i]))
+            continue;
+        put_real(to, notation->mark_numbers[i], ARCH_DOUBLE);
+        fputs(", ", to->out);
+        value_marks++;
+    }
+    print_code(to, "0 /* ends the list */};\n\nenum { @_MARKS = %zu, @_NUMBER_MARKS = %zu, ", marks,
+               number_marks);
+    print_code(to, "@_VALUE_MARKS = %zu, @_DECIMAL = %s };\n\n", value_marks,
+               !notation->decimal         ? "0"
+               : notation->decimal == ',' ? "','"
+                                          : "'.'");
 }
 
 static void write_categories(const source *to, size_t index, const nn_column *column)
@@ -124,13 +150,25 @@ static void write_categories(const source *to, size_t index, const nn_column *co
     fputs("};\n\n", to->out);
 }
 
+static size_t count_numerals(const nn_levels *levels)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < levels->count; i++)
+        count += !isnan(levels->numbers[i]);
+    return count;
+}
+
 static void write_column(const source *to, size_t index, const nn_column *column)
 {
     if (column->categories)
-        print_code(to, "    {%zu, $_categories%zu", column->category_count, index);
+        print_code(to, "    {%zu, %zu, $_categories%zu", column->category_count,
+                   count_numerals(&to->schema->levels[index]), index);
     else
-        fputs("    {0, 0", to->out);
-    const double numbers[] = {column->fill, column->mean, column->scale};
+        fputs("    {0, 0, 0", to->out);
+    bool bounded = isfinite(column->most);
+    fprintf(to->out, ", %u, %d, %d", column->time, (int)column->date_order, bounded);
+    const double numbers[] = {column->fill, column->mean, column->scale,
+                              bounded ? column->least : 0, bounded ? column->most : 0};
     for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++) {
         fputs(", ", to->out);
         put_real(to, numbers[i], ARCH_DOUBLE);
@@ -149,7 +187,7 @@ static void write_columns(const source *to)
     for (size_t i = 0; (column = nn_schema_input_column(to->schema, i)); i++)
         write_column(to, i, column);
 
-    static const nn_column probability = {.scale = 1};
+    static const nn_column probability = {.scale = 1, .least = -INFINITY, .most = INFINITY};
     put_code(to, "};\n\nstatic const struct $_column $_targets[@_OUTPUTS] = {\n");
     for (size_t i = 0; i < nn_schema_outputs(to->schema); i++)
         write_column(to, i, classifies(to) ? &probability : nn_schema_target_column(to->schema, i));
@@ -200,6 +238,7 @@ arch_status nn_model_export_c(const nn_model *model, const char *path, const cha
     write_interface(&to);
     write_types(&to);
     write_names(&to);
+    write_notation(&to);
     write_columns(&to);
     arch_status status = nn_model_drain(model, write_part, &to);
     if (status != ARCH_OK) {
@@ -208,6 +247,8 @@ arch_status nn_model_export_c(const nn_model *model, const char *path, const cha
     }
     write_layers(&to);
     put_code(&to, nn_export_network);
-    put_code(&to, nn_export_text);
+    put_code(&to, nn_export_encoder);
+    for (const char *const *part = nn_export_cells; *part; part++)
+        put_code(&to, *part);
     return spread_outfile_commit(&file);
 }

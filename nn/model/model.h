@@ -68,12 +68,13 @@ typedef struct {
 } nn_answer;
 
 /* Predicts a row given as one text for each input column, where NULL is missing. outputs and answer
- * may each be NULL. Fails with ARCH_EFORMAT for a word where a number belongs. */
+ * may each be NULL. Reads the cells, and fails, as nn_schema_encode does. */
 arch_status nn_model_predict(const nn_model *model, const char *const *cells, double *outputs,
                              nn_answer *answer);
 
-/* Predicts rows given as one number for each input column, unscaled. NaN is missing, and a category
- * is given by its index. outputs and classes, which gets one index a row, may each be NULL. */
+/* Predicts rows given as one number for each input column, unscaled. NaN is missing, a category is
+ * given by its index, and a time in seconds since 1970 or since midnight. outputs and classes,
+ * which gets one index a row, may each be NULL. */
 arch_status nn_model_predict_numbers(const nn_model *model, size_t rows, const double *values,
                                      double *outputs, size_t *classes);
 

@@ -110,7 +110,8 @@ extern const char nn_export_usage[], nn_export_declarations[];
 /* The types of the tables. */
 extern const char nn_export_types[];
 
-/* The code that follows the tables. */
-extern const char nn_export_network[], nn_export_text[];
+/* The code that follows the tables. The last is a list of parts, which ends in NULL. */
+extern const char nn_export_network[], nn_export_encoder[];
+extern const char *const nn_export_cells[];
 
 #endif

@@ -7,6 +7,8 @@ const char *const nn_usual_marks[] = {"",    "NA",   "?",    "N/A",  "n/a",  "Na
 const char *const nn_number_marks[] = {"none", "na", "n/a", "n.a.", "nan", "-nan", "null",
                                        "-",    "--", ".",   "–",    "—",   NULL};
 
+const char nn_quoted_na[] = "NA";
+
 /* A shortcut for the many words of a large table: in both lists, the only first letter is N. */
 static bool may_be_mark(const char *text)
 {
@@ -66,7 +68,7 @@ arch_status nn_notation_add_mark(nn_notation *notation, const char *mark)
     char *tidy = marks && numbers ? malloc(3 * size + 1) : NULL;
     if (!tidy)
         return NN_OUT_OF_MEMORY();
-    nn_unicode_tidy(mark, size, tidy, &(bool){false});
+    nn_unicode_tidy(mark, size, tidy);
     marks[count] = tidy;
     numbers[count] = nn_cell_read(&(nn_notation){0}, tidy, NULL).number;
     notation->mark_count++;

@@ -143,6 +143,8 @@ static char *take_plain(nn_fields *fields, size_t index, char *at, const char *e
         return NULL;
     *last = '\0';
     fields->texts[index] = text;
+    if (quoted && last == text + 2 && text[0] == 'N' && text[1] == 'A')
+        fields->texts[index] = nn_quoted_na;
     if (nn_is_letter(*text) || last == text)
         set_field(fields, index, nn_cell_of_word(fields->notation, text));
     return stop;
@@ -155,7 +157,7 @@ static char *take_field(nn_fields *fields, size_t index, char *at, const char *e
     char *stop = unquote(fields, at, end, &size), *text = *scratch;
     if (!stop)
         return NULL;
-    *scratch = nn_unicode_tidy(at, size, text, &(bool){false}) + 1;
+    *scratch = nn_unicode_tidy(at, size, text) + 1;
     fields->texts[index] = text;
     bool doubtful = false;
     set_field(fields, index, nn_cell_read(fields->notation, text, &doubtful));

@@ -14,6 +14,8 @@ static arch_status check_options(const nn_reader_options *options)
     if ((unsigned)options->quotes > NN_QUOTES_NO || (unsigned)options->totals > NN_TOTALS_KEEP)
         return ARCH_FAIL(ARCH_EINVAL, "there is no choice %d of quotes, or none %d of totals",
                          (int)options->quotes, (int)options->totals);
+    if ((unsigned)options->dates >= NN_DATE_ORDERS)
+        return ARCH_FAIL(ARCH_EINVAL, "there is no order of dates %d", (int)options->dates);
     char separator[] = {options->separator, '\0'};
     if (*separator && (strpbrk(separator, "\"\r\n.+-0123456789") || *separator & 0x80))
         return NN_FAIL(ARCH_EINVAL, NN_REMEDY(NN_REMEDY_SEPARATOR),
@@ -26,6 +28,7 @@ static arch_status prepare(nn_reader *reader, const nn_reader_options *options,
                            const nn_expectation *expected)
 {
     static const nn_expectation nothing;
+    reader->date_order = options->dates;
     ARCH_TRY(nn_notation_add_marks(&reader->notation, options->missing));
     ARCH_TRY(reader->ops->open(reader, options, expected ? expected : &nothing));
     if (reader->lines.source && !reader->lines.decoder.is_utf8)

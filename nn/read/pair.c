@@ -103,6 +103,7 @@ static arch_status shape(pair *self)
     reader->targets = targets->columns;
     reader->is_image = inputs->is_image;
     reader->known_rows = inputs->known_rows;
+    reader->date_order = inputs->date_order;
     ARCH_TRY(nn_reader_shape(reader, inputs->columns + targets->columns));
     for (size_t i = 0; i < reader->columns; i++) {
         size_t column = i;

@@ -29,6 +29,9 @@ const char *nn_source_container(const nn_source *source);
 /* The most bytes that it can yield: exact for a plain file, UINT64_MAX for a long pipe. */
 uint64_t nn_source_bound(const nn_source *source);
 
+/* Whether it is a file, or a pipe that has ended. */
+bool nn_source_is_finite(const nn_source *source);
+
 /* Reads size bytes, or fewer at the end. A live source may yield fewer before that. */
 arch_status nn_source_read(nn_source *source, void *bytes, size_t size, size_t *got);
 
@@ -210,6 +213,15 @@ nn_cell nn_cell_of_word(const nn_notation *notation, const char *text);
 extern const char *const nn_usual_marks[], *const nn_number_marks[];
 bool nn_is_missing_number(const char *word);
 
+/* NA is a usual mark, but also a region, a country and more. It reads as missing, and the survey of
+ * a column may find that it is a word there. Where it stood in quotes, its text is this array. */
+extern const char nn_quoted_na[];
+
+static inline bool nn_cell_is_na(nn_cell cell)
+{
+    return cell.text && strcmp(cell.text, "NA") == 0;
+}
+
 /* Whether a cell is missing in any column, and whether it is in a column of numbers. */
 static inline bool nn_cell_is_missing(nn_cell cell)
 {
@@ -227,6 +239,44 @@ static inline nn_cell nn_record_cell(const nn_record *record, size_t column)
                ? (nn_cell){record->numbers[column], record->words[column], record->texts[column]}
                : (nn_cell){.number = record->numbers[column]};
 }
+
+/* ---- Dates and times ---- */
+
+enum { NN_DAY = 86400, NN_DATE_ORDERS = NN_DATES_YMD + 1 };
+
+/* Seconds since 1970, for each order of day and month; NaN for an order that gives no date. That
+ * for NN_DATES_AUTO is NaN unless the spelling shows its order, as 2024-01-31 and 31 Jan 2024 do.
+ * A time with a zone becomes UTC. */
+typedef struct {
+    double seconds[NN_DATE_ORDERS];
+    bool is_clock;          /* it is only a time of day, and counts from midnight */
+    bool rarely_year_first; /* as in 01/02/03, but not in 01-02-03 */
+} nn_date;
+
+/* Whether a whole text is a date, a time of day or both. */
+bool nn_date_read(const char *text, nn_date *date);
+
+/* The seconds in that order or, if it gives none, in the only one that does. Otherwise NaN. */
+double nn_date_seconds(const nn_date *date, nn_date_order order);
+
+/* From 0 for Monday, for days since 1970. */
+static inline double nn_weekday(double days)
+{
+    return floor(days) + 3 - 7 * floor((floor(days) + 3) / 7);
+}
+
+/* What the dates of a column show of their order. Starts as all zeros. */
+typedef struct {
+    size_t count; /* of the dates that need an order */
+    bool ruled_out[NN_DATE_ORDERS];
+    bool day_and_month_differ, year_first_is_likely;
+} nn_order_clues;
+
+void nn_order_clues_add(nn_order_clues *clues, const nn_date *date);
+
+/* The order that they leave, or NN_DATES_AUTO if they leave several, or none: a conflict. */
+nn_date_order nn_order_clues_verdict(const nn_order_clues *clues);
+bool nn_order_clues_conflict(const nn_order_clues *clues);
 
 /* ---- Fields ---- */
 
@@ -324,6 +374,7 @@ struct nn_reader {
     bool counts_from_zero;
     bool *unseen; /* as in nn_expectation */
     nn_notation notation;
+    nn_date_order date_order; /* as the options give it */
 
     nn_record record;
     double *numbers;
@@ -376,13 +427,20 @@ void nn_reader_read_once(nn_reader *reader);
 
 nn_declared nn_reader_declared(const nn_reader *reader, size_t column);
 
+/* Whether all of its input is there, so that reading ahead waits for nobody. */
+bool nn_reader_is_finite(const nn_reader *reader);
+
 /* That of its first file. */
 const nn_notation *nn_reader_notation(const nn_reader *reader);
+
+/* Whether the user has named a text as a mark of a missing value. */
+bool nn_reader_has_mark(const nn_reader *reader, const char *text);
 
 /* The name of the file that a column comes from. */
 const char *nn_reader_file(const nn_reader *reader, size_t column);
 
-/* The place of a field in the current record. */
+/* The place of a field in the current record, and only its line, which is 0 in a binary file. */
+size_t nn_reader_line(const nn_reader *reader, size_t column);
 nn_place nn_reader_place(const nn_reader *reader, size_t column);
 
 /* "column 2 (age)". */

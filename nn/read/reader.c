@@ -156,6 +156,16 @@ void nn_reader_read_once(nn_reader *reader)
             nn_source_read_once(parts[i]->source);
 }
 
+bool nn_reader_is_finite(const nn_reader *reader)
+{
+    const nn_reader *parts[2];
+    find_parts(reader, parts);
+    for (int i = 0; i < 2 && parts[i]; i++)
+        if (parts[i]->source && !nn_source_is_finite(parts[i]->source))
+            return false;
+    return true;
+}
+
 void nn_reader_describe(const nn_reader *reader, nn_buffer *text)
 {
     const nn_reader *parts[2];
@@ -189,6 +199,15 @@ const nn_notation *nn_reader_notation(const nn_reader *reader)
     return &origin(reader, &column)->notation;
 }
 
+bool nn_reader_has_mark(const nn_reader *reader, const char *text)
+{
+    const nn_notation *notation = nn_reader_notation(reader);
+    for (size_t i = 0; i < notation->mark_count; i++)
+        if (strcmp(notation->marks[i], text) == 0)
+            return true;
+    return false;
+}
+
 const char *nn_reader_file(const nn_reader *reader, size_t column)
 {
     reader = origin(reader, &column);
@@ -204,6 +223,11 @@ nn_place nn_column_title(size_t column, const char *name)
     else
         snprintf(title.text, sizeof title.text, "column %zu", column + 1);
     return title;
+}
+
+size_t nn_reader_line(const nn_reader *reader, size_t column)
+{
+    return origin(reader, &column)->lines.number;
 }
 
 nn_place nn_reader_place(const nn_reader *reader, size_t column)

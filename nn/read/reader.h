@@ -29,6 +29,11 @@ typedef enum { NN_QUOTES_AUTO, NN_QUOTES_YES, NN_QUOTES_NO } nn_quotes;
 /* What becomes of a table's rows of totals. By default one that is labelled so and holds the sums
  * is dropped, and a last row that shows only one of these signs is refused. */
 typedef enum { NN_TOTALS_AUTO, NN_TOTALS_DROP, NN_TOTALS_KEEP } nn_totals;
+/* The order of day, month and year in a date such as 01/02/03. By default a column shows it. */
+typedef enum { NN_DATES_AUTO, NN_DATES_DMY, NN_DATES_MDY, NN_DATES_YMD } nn_date_order;
+
+/* "auto", "dmy", "mdy", "ymd" and NULL. */
+extern const char *const nn_date_order_names[];
 
 /* "auto", then the name of each format, such as "table", and NULL. */
 extern const char *const nn_reader_formats[];
@@ -45,6 +50,7 @@ typedef struct {
     nn_first_index first_index; /* that a LIBSVM file has for the first input */
     nn_quotes quotes;
     nn_totals totals;
+    nn_date_order dates; /* for the schema or the stream that the records go to */
 } nn_reader_options;
 
 /* One row, valid until the reader's next call. A field is a number, a word or missing:

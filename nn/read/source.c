@@ -162,6 +162,11 @@ uint64_t nn_source_bound(const nn_source *source)
     return store ? nn_store_size(store) : nn_unpacker_bound(source->unpacker);
 }
 
+bool nn_source_is_finite(const nn_source *source)
+{
+    return nn_store_size(source->stored) != UINT64_MAX;
+}
+
 static arch_status read_unpacking(nn_source *source, unsigned char *bytes, size_t size, size_t *got)
 {
     size_t again = (size_t)(source->yielded - source->offset), fresh;

@@ -167,7 +167,7 @@ class Packages(Installation):
     def test_the_debian_package_works_and_names_what_it_loads(self):
         package = ROOT / make("deb-file").splitlines()[-1]
         depends = self.run_here("dpkg-deb", "--field", package, "Depends")
-        for name in ["libc6", "libjansson4", "libarchive13", "zlib1g"]:
+        for name in ["libc6", "libjansson4", "libarchive13", "libutf8proc2", "zlib1g"]:
             self.assertIn(name, depends)
         self.assertEqual("mpi" in depends, support.built_with_mpi())
 

@@ -47,7 +47,7 @@ _Noreturn void fuzz_fail(const char *file, int line, const char *what);
 
 /* A target returns the verdict on its input. */
 typedef arch_status fuzz_target(fuzz_input *input);
-fuzz_target fuzz_data, fuzz_model, fuzz_memory, fuzz_matrix, fuzz_machine;
+fuzz_target fuzz_data, fuzz_date, fuzz_model, fuzz_memory, fuzz_matrix, fuzz_machine;
 
 /* Gives bytes to the target whose inputs are in the folder tests/fuzz/inputs/NAME. */
 arch_status fuzz_try(const char *name, const void *bytes, size_t size);

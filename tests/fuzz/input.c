@@ -138,6 +138,7 @@ nn_reader_options fuzz_reader_options(fuzz_input *input)
         .skip = fuzz_number(input, "skip", SIZE_MAX),
         .separator = first_letter(input, "separator"),
         .decimal = first_letter(input, "decimal"),
+        .dates = (nn_date_order)fuzz_number(input, "dates", NN_DATES_YMD + 1),
         .missing = input->marks,
         .quotes = (nn_quotes)fuzz_number(input, "quotes", NN_QUOTES_NO + 1),
         .totals = (nn_totals)fuzz_number(input, "totals", NN_TOTALS_KEEP + 1),
@@ -152,7 +153,8 @@ arch_status fuzz_try(const char *name, const void *bytes, size_t size)
         const char *name;
         fuzz_target *target;
     } targets[] = {{"table", fuzz_data},    {"records", fuzz_data},  {"model", fuzz_model},
-                   {"memory", fuzz_memory}, {"matrix", fuzz_matrix}, {"machine", fuzz_machine}};
+                   {"memory", fuzz_memory}, {"matrix", fuzz_matrix}, {"machine", fuzz_machine},
+                   {"date", fuzz_date}};
     size_t chosen = 0;
     while (strcmp(targets[chosen].name, name) != 0)
         FUZZ_CHECK(++chosen < sizeof targets / sizeof *targets);

@@ -8,7 +8,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const char *const targets[] = {"table", "records", "model", "memory", "matrix", "machine"};
+static const char *const targets[] = {"table",  "records", "date",   "model",
+                                      "memory", "matrix",  "machine"};
 
 TEST_ALONE_OVER(each_input_gets_its_verdict, COUNT_OF(targets))
 {

@@ -13,7 +13,7 @@ static struct {
     size_t skip;
     cli_texts missing;
     const char *separator, *encoding;
-    int decimal, format, first_index, totals;
+    int decimal, dates, format, first_index, totals;
 } reader;
 
 const cli_flag cli_reader_flags[] = {
@@ -30,6 +30,8 @@ const cli_flag cli_reader_flags[] = {
     {"--decimal", NULL, "the decimal mark", .choice = &reader.decimal, .words = decimals},
     {"--encoding", "NAME", "of text without a byte-order mark (default: UTF-8)",
      .text = &reader.encoding},
+    {"--dates", NULL, "the order of day, month and year", .choice = &reader.dates,
+     .words = nn_date_order_names},
     {"--format", NULL, "the file's format (default: by its content)", .choice = &reader.format,
      .words = nn_reader_formats},
     {"--first-index", NULL, "that a LIBSVM file has for the first input",
@@ -55,6 +57,7 @@ int cli_reader_options(nn_reader_options *options)
         .skip = reader.skip,
         .separator = reader.separator ? separator_named(reader.separator) : '\0',
         .decimal = cli_given("--decimal") ? *decimals[reader.decimal] : '\0',
+        .dates = (nn_date_order)reader.dates,
         .missing = reader.missing.count ? reader.missing.at : NULL,
         .encoding = reader.encoding,
         .quotes = reader.quotes ? NN_QUOTES_YES : NN_QUOTES_AUTO,

@@ -15,6 +15,10 @@ static const char *const wordings[NN_REMEDY_KINDS] = {
     [NN_REMEDY_NO_QUOTES] = "if quotes are part of the text, use --no-quotes",
     [NN_REMEDY_TOTALS] = "use --totals drop or --totals keep",
     [NN_REMEDY_DECIMAL] = "use --decimal , or --decimal .",
+    [NN_REMEDY_DATES] = "use --dates dmy, --dates mdy or --dates ymd",
+    [NN_REMEDY_MISSING_OR_CATEGORICAL] = "use --missing NA, or --categorical # for a class",
+    [NN_REMEDY_MISSING_OR_SCALE] =
+        "if it marks a missing value, use --missing; to take it as it is, use --scale standard",
     [NN_REMEDY_MISSING] = "if it marks a missing value, use --missing",
     [NN_REMEDY_MISSING_OR_COLUMN] =
         "correct it, or use --missing if it marks a missing value, --categorical # or --ignore #",

@@ -10,8 +10,8 @@ static struct {
 } args = {.stream.with_targets = true};
 
 static const cli_flag flags[] = {
-    {"--targets", "FILE", "take the targets from a file of their own",
-     .text = &args.stream.targets, .reads = true},
+    {"--targets", "FILE", "take the targets from a file of their own", .text = &args.stream.targets,
+     .reads = true},
     {"--ignore", "COLUMNS", "of DATA without names: those that are neither inputs nor targets",
      .text = &args.stream.ignore},
     {0},

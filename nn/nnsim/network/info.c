@@ -30,15 +30,37 @@ static const char *task_name(const nn_schema *schema)
     return nn_schema_task(schema) == NN_TASK_CLASSIFY ? "classify" : "regress";
 }
 
+/* What stands in place of the categories of a column that has none. */
+static void describe_reading(const nn_column *column, char *text, size_t size)
+{
+    size_t used = 0;
+    for (size_t i = 0; nn_time_part_names[i]; i++)
+        if (column->time >> i & 1)
+            used += (size_t)snprintf(text + used, size - used, "%s%s",
+                                     used ? ", " : "time: ", nn_time_part_names[i]);
+    if (column->date_order)
+        used += (size_t)snprintf(text + used, size - used, "; written %s",
+                                 nn_date_order_names[column->date_order]);
+    if (isfinite(column->most))
+        snprintf(text + used, size - used, "%sheld from %.5g to %.5g", used ? "; " : "",
+                 column->least, column->most);
+}
+
+static const char *shown(const char *category)
+{
+    return category && !*category ? "(missing)" : category;
+}
+
 static void add_categories(nn_table *table, const nn_column *column)
 {
     char list[512] = "";
+    describe_reading(column, list, sizeof list);
     size_t count = column->categories ? column->category_count : 0;
     for (size_t i = 0; i < count && i <= MOST_CATEGORIES_SHOWN; i++) {
         size_t used = strlen(list);
         if (i < MOST_CATEGORIES_SHOWN)
             snprintf(list + used, sizeof list - used, "%s%.48s", i ? ", " : "",
-                     column->categories[i]);
+                     shown(column->categories[i]));
         else
             snprintf(list + used, sizeof list - used, " and %zu more", count - i);
     }
@@ -58,7 +80,7 @@ static void add_column(nn_table *table, const nn_column *column, bool input)
     nn_table_add_number(table, column->categories ? NAN : column->mean, -5);
     nn_table_add_number(table, column->categories ? NAN : column->scale, -5);
     if (input && column->categories)
-        nn_table_add_text(table, fill_category(column));
+        nn_table_add_text(table, shown(fill_category(column)));
     else if (input)
         nn_table_add_number(table, column->fill, -5);
     add_categories(table, column);
@@ -71,12 +93,12 @@ static arch_status print_columns(const nn_schema *schema, column_getter *get)
     ARCH_TRY(nn_table_create_headed(input ? "column|input|mean|scale|if missing|categories"
                                           : "column|target|mean|scale|categories",
                                     &table));
-    size_t shown = 0;
-    while (get(schema, shown) && (args.all || shown < MOST_COLUMNS_SHOWN))
-        add_column(table, get(schema, shown++), input);
+    size_t listed = 0;
+    while (get(schema, listed) && (args.all || listed < MOST_COLUMNS_SHOWN))
+        add_column(table, get(schema, listed++), input);
     putchar('\n');
     arch_status status = cli_table_print(table, stdout, NN_TABLE_TEXT);
-    if (get(schema, shown))
+    if (get(schema, listed))
         puts("and more, which --all lists");
     return status;
 }
@@ -100,6 +122,8 @@ static arch_status print_text(const nn_model_info *file)
     printf("Format:     version %d%s\n", file->version, file->checkpoint ? ", a checkpoint" : "");
     if (!schema)
         return ARCH_OK;
+    if (nn_schema_decimal(schema))
+        printf("Decimals:   after a %s\n", nn_schema_decimal(schema) == ',' ? "comma" : "point");
     printf("Task:       %s", task_name(schema));
     for (size_t i = 0; nn_schema_label(schema, i); i++) {
         fputs(i ? ", " : " as ", stdout);
@@ -110,6 +134,23 @@ static arch_status print_text(const nn_model_info *file)
     return print_columns(schema, nn_schema_target_column);
 }
 
+static void add_reading(json_t **object, const nn_column *column)
+{
+    if (isfinite(column->most)) {
+        cli_json_set(object, "least", cli_json_number(column->least));
+        cli_json_set(object, "most", cli_json_number(column->most));
+    }
+    if (!column->time)
+        return;
+    json_t *parts = json_array();
+    for (size_t i = 0; nn_time_part_names[i]; i++)
+        if (column->time >> i & 1)
+            cli_json_append(&parts, json_string(nn_time_part_names[i]));
+    cli_json_set(object, "time", parts);
+    if (column->date_order)
+        cli_json_set(object, "dates", json_string(nn_date_order_names[column->date_order]));
+}
+
 static json_t *column_json(const nn_column *column)
 {
     json_t *object =
@@ -118,6 +159,7 @@ static json_t *column_json(const nn_column *column)
         cli_json_set(&object, "mean", cli_json_number(column->mean));
         cli_json_set(&object, "scale", cli_json_number(column->scale));
         cli_json_set(&object, "fill", cli_json_number(column->fill));
+        add_reading(&object, column);
         return object;
     }
     json_t *categories = json_array();
@@ -158,6 +200,8 @@ static arch_status print_json(const nn_model_info *file)
         cli_json_set(&object, "task", json_string(task_name(schema)));
         if (nn_schema_task(schema) == NN_TASK_CLASSIFY)
             cli_json_set(&object, "labels", cli_output_names(schema));
+        if (nn_schema_decimal(schema))
+            cli_json_set(&object, "decimal", json_sprintf("%c", nn_schema_decimal(schema)));
         cli_json_set(&object, "inputs", columns_json(schema, nn_schema_input_column));
         cli_json_set(&object, "targets", columns_json(schema, nn_schema_target_column));
     }

@@ -123,7 +123,7 @@ static arch_status take_token(arff *self, token *taken)
 static const char *tidy(arff *self, const char *text)
 {
     char *tidied = self->free_space;
-    self->free_space = nn_unicode_tidy(text, strlen(text), tidied, &(bool){false}) + 1;
+    self->free_space = nn_unicode_tidy(text, strlen(text), tidied) + 1;
     return tidied;
 }
 

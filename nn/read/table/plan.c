@@ -64,16 +64,6 @@ static bool is_annotation(const nn_table_view *v, const nn_sample_row *row)
     return row->numbers == 0 && found.words > 0 && (found.words > 1 || row->words == 1);
 }
 
-static char find_decimal(const nn_table_view *v, size_t first)
-{
-    bool point = false, comma = false;
-    for (size_t i = first; i < v->sample->count; i++) {
-        point |= row_at(v, i)->has_point && !row_at(v, i)->marked;
-        comma |= row_at(v, i)->has_comma && !row_at(v, i)->marked;
-    }
-    return point == comma ? 0 : point ? '.' : ',';
-}
-
 static void fill_plan(const nn_table_view *v, size_t first, size_t header, nn_table_plan *plan)
 {
     const nn_sample *sample = v->sample;
@@ -98,7 +88,6 @@ static void fill_plan(const nn_table_view *v, size_t first, size_t header, nn_ta
         }
     }
     plan->width = v->width;
-    plan->decimal = find_decimal(v, first);
 }
 
 arch_status nn_table_plan_make(const nn_sample *sample, const char *file, nn_header header,
@@ -118,8 +107,6 @@ arch_status nn_table_plan_make(const nn_sample *sample, const char *file, nn_hea
         nn_table_find_header(&v, first, header, expected, &header_row, &plan->header_in_doubt);
     if (status == ARCH_OK)
         fill_plan(&v, first, header_row, plan);
-    if (!plan->decimal && expected->decimal == ',')
-        plan->decimal = ',';
     /* NumPy writes a header as a comment. Between blanks, any remark could pass for one. */
     if (header_row == NN_NO_ROW && header == NN_HEADER_AUTO && sample->separator != ' ' &&
         v.width > 1) {

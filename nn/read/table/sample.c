@@ -45,16 +45,6 @@ uint32_t nn_sample_hash(const char *word)
     return (uint32_t)nn_name_hash(word) | 1;
 }
 
-static void note_decimal_mark(nn_sample_row *row, const char *text)
-{
-    if (!strpbrk(text, row->has_point ? "," : ".,"))
-        return;
-    double value;
-    bool point = nn_number_read(text, '.', &value), comma = nn_number_read(text, ',', &value);
-    row->has_point |= point && !comma;
-    row->has_comma |= comma && !point;
-}
-
 static arch_status describe_row(const nn_fields *fields, nn_sample_row *row)
 {
     row->count = fields->count;
@@ -66,7 +56,7 @@ static arch_status describe_row(const nn_fields *fields, nn_sample_row *row)
         row->cells[i].number = (float)fmax(-1e38, fmin(fields->numbers[i], 1e38));
         if (!isnan(fields->numbers[i])) {
             row->numbers++;
-            note_decimal_mark(row, fields->texts[i]);
+            nn_sample_note_number(row, i, fields->texts[i]);
             continue;
         }
         row->cells[i].number = NAN;
@@ -214,9 +204,10 @@ arch_status nn_sample_take(nn_reader *reader, const nn_reader_options *options,
     ARCH_TRY(nn_lines_next(&reader->lines));
     if (!separator && reader->lines.text)
         separator = declared_separator(&reader->lines);
+    bool decimal_comma =
+        options->decimal == ',' || (expected->decimal == ',' && expected->inputs <= 1);
     if (!separator)
-        ARCH_TRY(choose_separator(reader, options->quotes,
-                                  options->decimal == ',' || expected->decimal == ',', &separator));
+        ARCH_TRY(choose_separator(reader, options->quotes, decimal_comma, &separator));
     ARCH_TRY(take_with(reader, separator, options->quotes, sample));
     weigh(*sample);
     return ARCH_OK;

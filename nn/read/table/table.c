@@ -13,13 +13,13 @@ typedef struct {
     nn_reader base;
     nn_fields fields;
     nn_table_plan plan;
-    bool decimal_given;
+    nn_decimal_watch decimals;
     nn_totals totals_wanted;
     nn_totals_watch totals_watch;
     size_t last_line; /* of the latest row of data */
     omission commented, empty, totals;
     size_t empty_within; /* those of the empty rows that data follows */
-    bool told_doubt, told_end;
+    bool told_end;
 } table;
 
 static arch_status go_above_line(nn_lines *lines, size_t number)
@@ -101,6 +101,9 @@ static arch_status table_open(nn_reader *reader, const nn_reader_options *option
         status = nn_table_plan_make(sample, nn_reader_file(reader, 0), options->header, expected,
                                     &self->plan);
     }
+    if (status == ARCH_OK)
+        status = nn_decimal_choose(&self->decimals, reader, sample, &self->plan, options->decimal,
+                                   expected->decimal);
     nn_sample_destroy(sample);
     ARCH_TRY(status);
     ARCH_TRY(nn_reader_shape(reader, self->plan.width));
@@ -109,8 +112,6 @@ static arch_status table_open(nn_reader *reader, const nn_reader_options *option
     self->totals_wanted = options->totals;
     if (self->plan.header_line > 0)
         ARCH_TRY(read_names(self));
-    self->decimal_given = options->decimal != 0;
-    reader->notation.decimal = self->decimal_given ? options->decimal : self->plan.decimal;
     describe(self);
     return ARCH_OK;
 }
@@ -135,26 +136,6 @@ static bool repeats_header(const table *self)
             return false;
     }
     return reader->names != NULL && reader->columns > 1;
-}
-
-static arch_status resolve_doubt(table *self)
-{
-    nn_reader *reader = &self->base;
-    size_t column = self->fields.doubtful - 1;
-    if (self->decimal_given || self->told_doubt)
-        return ARCH_OK;
-    nn_place place = nn_reader_place(reader, column);
-    nn_excerpt text = nn_excerpt_of(self->fields.texts[column]);
-    if (reader->notation.decimal == 0)
-        return NN_FAIL(ARCH_EFORMAT, NN_REMEDY(NN_REMEDY_DECIMAL),
-                       "%s: the comma in '%s' could mark decimals or thousands", place.text,
-                       text.text);
-    self->told_doubt = true;
-    nn_remarks_add(
-        &reader->remarks, NN_NOTE, NN_REMEDY(NN_REMEDY_DECIMAL),
-        "%s: took '%s' and its like for thousands, since other numbers have a decimal %s",
-        place.text, text.text, reader->notation.decimal == ',' ? "comma" : "point");
-    return ARCH_OK;
 }
 
 static void remark_at_end(table *self)
@@ -236,6 +217,7 @@ static arch_status take_line(table *self, bool *found)
     }
     /* So that it differs from a blank line, a lone missing value is written "". */
     bool lone_value = reader->columns == 1 && strcmp(reader->lines.text, "\"\"") == 0;
+    bool has_point = self->decimals.count && memchr(reader->lines.text, '.', reader->lines.size);
     ARCH_TRY(nn_fields_split(&self->fields, &reader->lines));
     size_t filled = nn_fields_filled(&self->fields);
     if (filled == 0 && (!lone_value || reader->keeps_gaps)) {
@@ -254,7 +236,9 @@ static arch_status take_line(table *self, bool *found)
         *found = false;
         return ARCH_OK;
     }
-    return self->fields.doubtful ? resolve_doubt(self) : ARCH_OK;
+    if (!has_point && !self->fields.doubtful)
+        return ARCH_OK;
+    return nn_decimal_check(&self->decimals, reader, &self->fields, has_point);
 }
 
 static arch_status table_next(nn_reader *reader, bool *found)
@@ -278,6 +262,7 @@ static void table_release(nn_reader *reader)
     table *self = (table *)reader;
     nn_fields_release(&self->fields);
     free(self->plan.numeric);
+    free(self->decimals.columns);
 }
 
 const nn_reader_ops nn_table_reader = {

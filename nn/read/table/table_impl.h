@@ -19,7 +19,8 @@ nn_line_kind nn_line_kind_of(const nn_lines *lines);
 /* A cell is a number, a word, or missing (NaN and 0). */
 typedef struct {
     float number;
-    uint32_t word; /* its hash, which is never 0 */
+    uint32_t word;      /* its hash, which is never 0 */
+    bool bare_hundreds; /* a whole number of three digits */
 } nn_sample_cell;
 
 typedef struct {
@@ -57,7 +58,6 @@ uint32_t nn_sample_hash(const char *word);
 
 typedef struct {
     size_t width;
-    char decimal;       /* 0 if the sample does not tell */
     size_t header_line; /* 0 if there is none */
     size_t first_line;  /* of the data */
     size_t passed_over; /* rows above that, other than the header and comments */
@@ -91,6 +91,25 @@ bool nn_totals_watch_row(nn_totals_watch *watch, nn_totals wanted, const nn_fiel
 
 /* Whether the last row of data could be one of totals after all. */
 bool nn_totals_watch_doubts(const nn_totals_watch *watch);
+/* ---- The decimal mark ---- */
+
+/* Starts as all zeros. Its owner frees `columns`. */
+typedef struct {
+    size_t *columns; /* those in which 1.234 could be thousands, while nothing shows otherwise */
+    size_t count;
+    bool told; /* the user knows how 1,234 is read */
+} nn_decimal_watch;
+
+/* Notes what a number, whose cell is filled in, shows of the mark. */
+void nn_sample_note_number(nn_sample_row *row, size_t column, const char *text);
+
+/* Sets the reader's mark. given and expected are 0 if there is none. Fails with ARCH_ENOMEM. */
+arch_status nn_decimal_choose(nn_decimal_watch *watch, nn_reader *reader, const nn_sample *sample,
+                              const nn_table_plan *plan, char given, char expected);
+
+/* Fails for a row with a number in doubt. has_point says that its line has a point. */
+arch_status nn_decimal_check(nn_decimal_watch *watch, nn_reader *reader, const nn_fields *fields,
+                             bool has_point);
 
 /* ---- The view: the sample, once its width and its columns of numbers are known ---- */
 
