@@ -258,7 +258,7 @@ static arch_status conclude(node_job *self)
                          done->checkpoint ? "; the checkpoint is " : "",
                          done->checkpoint ? done->checkpoint : "");
     /* A caller who takes the model or the report is not to lose them to a checkpoint. */
-    if (done->checkpoint_failed && !self->job->wants_model && !self->job->wants_scores)
+    if (*done->checkpoint_failure && !self->job->wants_model && !self->job->wants_scores)
         return self->training.keeper.failure;
     ARCH_TRY(score(self));
     return self->job->wants_model ? nn_net_model(self->net, &self->job->model) : ARCH_OK;

@@ -93,7 +93,6 @@ static void update_report(const loop *self)
     if (t->keeper.written)
         strcpy(t->net->history->checkpoint.text, t->keeper.path.text);
     report->checkpoint = t->keeper.written ? t->net->history->checkpoint.text : NULL;
-    report->checkpoint_failed = t->keeper.failure != ARCH_OK && t->options->checkpoint;
 }
 
 static nn_progress report_progress(const loop *self)
@@ -218,10 +217,12 @@ static bool is_over(const loop *self, nn_ending *ending)
 static arch_status write_last_checkpoint(const loop *self)
 {
     nn_training *t = self->training;
-    if (report_of(t)->ending == NN_END_INTERRUPTED && t->keeper.enabled)
+    nn_train_report *report = report_of(t);
+    if (report->ending == NN_END_INTERRUPTED && t->keeper.enabled)
         return nn_keeper_save(t, elapsed(self), true);
-    if (t->options->checkpoint)
-        (void)nn_keeper_save(t, elapsed(self), false);
+    if (t->options->checkpoint && nn_keeper_save(t, elapsed(self), false) != ARCH_OK)
+        snprintf(report->checkpoint_failure, sizeof report->checkpoint_failure, "%s",
+                 arch_error_cause());
     return ARCH_OK;
 }
 

@@ -122,7 +122,7 @@ typedef struct {
     /* Where the latest checkpoint is, or NULL. That of an interrupted training goes elsewhere if
      * it cannot go to options.checkpoint. */
     const char *checkpoint;
-    bool checkpoint_failed; /* the latest for options.checkpoint was not written */
+    char checkpoint_failure[512]; /* why the last did not reach options.checkpoint, or "" */
 } nn_train_report;
 
 /* The name of the scheme or the optimizer in a report's settings. */

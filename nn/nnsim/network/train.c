@@ -64,9 +64,8 @@ static arch_status tell_results(const cli_train_request *request, const nn_fit_r
     arch_status printed = cli_training_print(request, report);
     ARCH_TRY(cli_later_failure(printed,
                                request->plot ? cli_training_plot(report, request->plot) : ARCH_OK));
-    if (report->training.checkpoint_failed)
-        return ARCH_FAIL(ARCH_EIO, "the last checkpoint did not reach %s",
-                         request->options.training.checkpoint);
+    if (*report->training.checkpoint_failure)
+        return ARCH_FAIL(ARCH_EIO, "no last checkpoint: %s", report->training.checkpoint_failure);
     return ARCH_OK;
 }
 
