@@ -12,9 +12,8 @@ typedef struct {
 } column;
 
 struct nn_table {
-    char **cells;
-    size_t count, capacity;
-    bool incomplete;
+    nn_buffer cells; /* their texts in order, each with its NUL */
+    size_t count;
     size_t column_count;
     column columns[];
 };
@@ -34,39 +33,21 @@ arch_status nn_table_create(size_t columns, nn_table **out)
 
 void nn_table_destroy(nn_table *table)
 {
-    if (!table)
-        return;
-    for (size_t i = 0; i < table->count; i++)
-        free(table->cells[i]);
-    free((void *)table->cells);
+    if (table)
+        nn_buffer_release(&table->cells);
     free(table);
-}
-
-static bool reserve_cell(nn_table *table)
-{
-    if (table->count < table->capacity)
-        return true;
-    size_t capacity = 2 * table->capacity + 16;
-    char **cells = (char **)realloc((void *)table->cells, capacity * sizeof *cells);
-    if (!cells)
-        return false;
-    table->cells = cells;
-    table->capacity = capacity;
-    return true;
 }
 
 static void add_cell(nn_table *table, const char *text, size_t length)
 {
-    char *copy = reserve_cell(table) ? strndup(text, length) : NULL;
-    if (!copy) {
-        table->incomplete = true;
+    size_t start = table->cells.size;
+    nn_buffer_add(&table->cells, "%.*s%c", (int)length, text, '\0');
+    if (table->cells.failed)
         return;
-    }
-    column *its = &table->columns[table->count % table->column_count];
-    size_t width = nn_text_width(copy);
+    column *its = &table->columns[table->count++ % table->column_count];
+    size_t width = nn_text_width(table->cells.text + start);
     if (width > its->width)
         its->width = width;
-    table->cells[table->count++] = copy;
 }
 
 arch_status nn_table_create_headed(const char *headings, nn_table **out)
@@ -94,17 +75,21 @@ void nn_table_add_number(nn_table *table, double value, int decimals)
     nn_table_add_text(table, isnan(value) ? "" : nn_text_number(value, decimals).text);
 }
 
-static const char *cell_at(const nn_table *table, size_t index)
+/* The cell at an offset in the buffer, which moves on to the next. Those after the last are blank.
+ */
+static const char *next_cell(const nn_table *table, size_t *offset)
 {
-    return index < table->count ? table->cells[index] : "";
+    const char *text = *offset < table->cells.size ? table->cells.text + *offset : "";
+    *offset += strlen(text) + 1;
+    return text;
 }
 
 /* Spaces are written only once a cell follows them, so that no line ends in any. */
-static void write_aligned_row(const nn_table *table, size_t first, FILE *out)
+static void write_aligned_row(const nn_table *table, size_t *offset, FILE *out)
 {
     size_t owed = 0;
     for (size_t i = 0; i < table->column_count; i++) {
-        const char *text = cell_at(table, first + i);
+        const char *text = next_cell(table, offset);
         size_t slack = table->columns[i].width - nn_text_width(text);
         size_t before = table->columns[i].numeric ? slack : 0;
         owed += before;
@@ -118,40 +103,41 @@ static void write_aligned_row(const nn_table *table, size_t first, FILE *out)
     putc('\n', out);
 }
 
-static void write_markdown_row(const nn_table *table, size_t first, FILE *out)
+static void write_markdown_row(const nn_table *table, size_t *offset, FILE *out)
 {
+    bool is_header = *offset == 0;
     for (size_t i = 0; i < table->column_count; i++) {
         fputs("| ", out);
-        nn_text_put_markdown(out, cell_at(table, first + i));
+        nn_text_put_markdown(out, next_cell(table, offset));
         putc(' ', out);
     }
     fputs("|\n", out);
-    if (first > 0)
+    if (!is_header)
         return;
     for (size_t i = 0; i < table->column_count; i++)
         fputs(table->columns[i].numeric ? "|--:" : "|---", out);
     fputs("|\n", out);
 }
 
-static void write_csv_row(const nn_table *table, size_t first, FILE *out)
+static void write_csv_row(const nn_table *table, size_t *offset, FILE *out)
 {
     for (size_t i = 0; i < table->column_count; i++) {
-        nn_text_put_csv(out, cell_at(table, first + i), false);
+        nn_text_put_csv(out, next_cell(table, offset), false);
         putc(i + 1 < table->column_count ? ',' : '\n', out);
     }
 }
 
 arch_status nn_table_write(const nn_table *table, FILE *out, nn_table_format format)
 {
-    if (table->incomplete)
+    if (table->cells.failed)
         return ARCH_FAIL(ARCH_ENOMEM, "no memory for a table of over %zu cells", table->count);
-    for (size_t first = 0; first < table->count; first += table->column_count) {
+    for (size_t offset = 0; offset < table->cells.size;) {
         if (format == NN_TABLE_CSV)
-            write_csv_row(table, first, out);
+            write_csv_row(table, &offset, out);
         else if (format == NN_TABLE_MARKDOWN)
-            write_markdown_row(table, first, out);
+            write_markdown_row(table, &offset, out);
         else
-            write_aligned_row(table, first, out);
+            write_aligned_row(table, &offset, out);
     }
     if (fflush(out) != 0 || ferror(out))
         return arch_error_of_write("the table", errno);
