@@ -10,7 +10,7 @@ typedef struct {
     size_t bits;
     uint64_t seed;
     const nn_recall_options *options;
-    uint64_t *pattern, *answer;
+    uint64_t *pattern, *answer; /* freed with the memory */
 } subject;
 
 static arch_status subject_create(arch_node *node, const nn_memory_design *design,
@@ -21,19 +21,12 @@ static arch_status subject_create(arch_node *node, const nn_memory_design *desig
     if (design->address_bits)
         return ARCH_FAIL(ARCH_EINVAL, "the experiments store each pattern under itself");
     ARCH_TRY(nn_memory_create(node, design, &s->memory));
-    s->pattern = nn_alloc_everywhere(2 * nn_bits_words(s->bits), sizeof *s->pattern);
-    if (!s->pattern) {
+    s->pattern = nn_memory_alloc(s->memory, nn_bits_words(s->bits), sizeof *s->pattern);
+    s->answer = nn_memory_alloc(s->memory, nn_bits_words(s->bits), sizeof *s->answer);
+    arch_status status = arch_agree(arch_world(node), s->answer ? ARCH_OK : ARCH_ENOMEM);
+    if (status != ARCH_OK)
         nn_memory_destroy(s->memory);
-        return ARCH_ENOMEM;
-    }
-    s->answer = s->pattern + nn_bits_words(s->bits);
-    return ARCH_OK;
-}
-
-static void subject_release(subject *s)
-{
-    arch_free(s->pattern);
-    nn_memory_destroy(s->memory);
+    return status;
 }
 
 static void store_next(subject *s)
@@ -101,7 +94,7 @@ arch_status(nn_capacity_measure)(arch_node *node, const nn_memory_design *design
     subject s;
     ARCH_TRY(subject_create(node, design, options, &s));
     arch_status status = fill_up(&s, result);
-    subject_release(&s);
+    nn_memory_destroy(s.memory);
     return status;
 }
 
@@ -136,6 +129,6 @@ arch_status(nn_noise_measure)(arch_node *node, const nn_memory_design *design, s
         store_next(&s);
     for (size_t i = 0; i < count; i++)
         exact[i] = share_restored(&s, (size_t)lround(levels[i] * (double)s.bits));
-    subject_release(&s);
+    nn_memory_destroy(s.memory);
     return ARCH_OK;
 }

@@ -68,7 +68,7 @@ extern const nn_memory_ops nn_hopfield_ops, nn_sdm_ops;
 /* Checks a design without communicating, and gives its number of rows. Fails with ARCH_EINVAL. */
 arch_status nn_memory_plan(const nn_memory_design *design, nn_memory_info *info, size_t *rows);
 
-/* Zeroed memory that is freed with the object. A failure gives NULL and fails the creation. */
+/* Zeroed memory that is freed with the object. Once one call has failed, all give NULL. */
 void *nn_memory_alloc(nn_memory *memory, size_t count, size_t size);
 
 /* The rows that a node holds. */

@@ -16,33 +16,21 @@ typedef struct {
     uint64_t *answer;    /* a pattern, and then that number */
 } sdm;
 
-/* The binomial distribution of the distance between random addresses, in logarithms because its
- * tails underflow. */
-typedef struct {
-    size_t bits, radius;
-    double log_at; /* of the locations expected at this distance */
-    double within; /* and their number up to it */
-} sphere;
-
-static sphere sphere_widened(sphere s)
+/* Settles the radius, and how many locations it selects on average. The distance between random
+ * addresses is binomial, and is followed in logarithms because its tails underflow. */
+static void choose_radius(nn_memory_info *info)
 {
-    s.log_at += log((double)(s.bits - s.radius) / (double)(s.radius + 1));
-    s.within += exp(s.log_at);
-    s.radius++;
-    return s;
-}
-
-static sphere sphere_of(size_t bits, size_t locations, size_t radius)
-{
-    double log_at = log((double)locations) - (double)bits * M_LN2;
-    sphere s = {bits, 0, log_at, exp(log_at)};
-    while (s.radius < (radius ? radius : bits)) {
-        sphere wider = sphere_widened(s);
-        if (!radius && wider.within >= MOST && s.within >= FEWEST)
+    size_t bits = info->cue_bits, given = info->design.radius, radius = 0;
+    double log_at_radius = log((double)info->design.locations) - (double)bits * M_LN2;
+    info->selection = exp(log_at_radius);
+    for (; radius < (given ? given : bits); radius++) {
+        log_at_radius += log((double)(bits - radius) / (double)(radius + 1));
+        double wider = info->selection + exp(log_at_radius);
+        if (!given && wider >= MOST && info->selection >= FEWEST)
             break;
-        s = wider;
+        info->selection = wider;
     }
-    return s;
+    info->design.radius = radius;
 }
 
 static arch_status plan(nn_memory_info *info, size_t *rows)
@@ -73,10 +61,7 @@ static void init(nn_memory *memory)
     for (size_t row = 0; row < memory->band.count; row++)
         nn_bits_random(self->addresses + row * words, info->cue_bits,
                        info->design.seed + ADDRESS_STREAM, memory->band.first + row);
-
-    sphere reach = sphere_of(info->cue_bits, memory->rows, info->design.radius);
-    info->design.radius = reach.radius;
-    info->selection = reach.within;
+    choose_radius(info);
 }
 
 static size_t select_locations(nn_memory *memory, const uint64_t *address)
