@@ -85,8 +85,8 @@ void cli_stream_remarks(const nn_stream *stream);
  * be written. Changes no file. Returns 0, or an exit status after a message. */
 int cli_files_check(const cli_command *command);
 
-/* Whether path ends in ending, in upper or lower case. */
-bool cli_path_ends(const char *path, const char *ending);
+/* Whether path has one of the endings, as in ".csv .npy", in upper or lower case. */
+bool cli_path_ends(const char *path, const char *endings);
 
 /* Whether path, which may be NULL, names standard output. */
 bool cli_path_is_stdout(const char *path);

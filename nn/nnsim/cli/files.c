@@ -1,7 +1,6 @@
 #include "nn/nnsim/cli/cli_impl.h"
 
 #include <limits.h>
-#include <strings.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -91,7 +90,7 @@ static const char FORMATS[] =
     ".ps .png .jpg .jpeg .gif .webp .bmp .tif .tiff .pbm .pgm .ppm .c .py .js .java .rs .go .wasm "
     ".o .so .gz .bz2 .xz .zst .lz4 .zip .tar .tgz .7z";
 
-static bool ends_in_one_of(const char *path, const char *endings)
+bool cli_path_ends(const char *path, const char *endings)
 {
     const char *ending = strrchr(path, '.');
     for (const char *at = endings; ending && (at = strcasestr(at, ending)); at++)
@@ -103,7 +102,7 @@ static bool ends_in_one_of(const char *path, const char *endings)
 static int refuse_misnaming(const cli_file *output)
 {
     const char *flag = output->role, *path = output->path, *writes = output->flag->writes;
-    if (!ends_in_one_of(path, FORMATS) || ends_in_one_of(path, writes))
+    if (!cli_path_ends(path, FORMATS) || cli_path_ends(path, writes))
         return 0;
     return cli_usage_error("%s does not write %s files, so %s would be misnamed; it writes %s",
                            flag, strrchr(path, '.'), path, writes);
@@ -134,10 +133,4 @@ int cli_files_check(const cli_command *command)
             return status;
     }
     return 0;
-}
-
-bool cli_path_ends(const char *path, const char *ending)
-{
-    size_t length = strlen(path);
-    return length >= strlen(ending) && strcasecmp(path + length - strlen(ending), ending) == 0;
 }

@@ -102,15 +102,15 @@ static int take_flag(const cli_command *command, int argc, char **argv, int *at)
         value = "";
     if (!value && *at + 1 < argc && !(strncmp(argv[*at + 1], "--", 2) == 0 && argv[*at + 1][2]))
         value = argv[++*at];
-    if (value && given_count < MAX_FLAGS) {
+    if (!value)
+        return cli_usage_error("%s needs %s", name, cli_value_describe(flag).text);
+    if (!cli_value_store(flag, value))
+        return cli_usage_error("%s needs %s, not '%s'", name, cli_value_describe(flag).text, value);
+    if (given_count < MAX_FLAGS) {
         given[given_count].flag = flag;
         given[given_count++].value = value;
     }
-    if (value && cli_value_store(flag, value))
-        return 0;
-    if (!value)
-        return cli_usage_error("%s needs %s", name, cli_value_describe(flag).text);
-    return cli_usage_error("%s needs %s, not '%s'", name, cli_value_describe(flag).text, value);
+    return 0;
 }
 
 int cli_parse(const cli_command *command, int argc, char **argv)

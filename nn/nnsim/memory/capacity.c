@@ -134,8 +134,6 @@ static arch_status experiment(arch_node *node, void *arg)
 
 static int run(void)
 {
-    if (!cli_given("--kind") && (cli_given("--locations") || cli_given("--radius")))
-        args.kind = NN_SDM;
     if (case_count() > CLI_MAX_CASES)
         return cli_usage_error(
             "--bits, --locations and --radius make %zu combinations, and the limit is %d",
@@ -144,7 +142,7 @@ static int run(void)
         if (design_of(i).radius > design_of(i).bits)
             return cli_usage_error("--radius %zu exceeds --bits %zu", design_of(i).radius,
                                    design_of(i).bits);
-    if (cli_memory_check_flags(args.kind))
+    if (cli_memory_choose_kind(&args.kind))
         return CLI_USAGE;
     arch_options options = cli_run_options();
     return cli_exit_status(arch_run(&options, experiment, NULL));

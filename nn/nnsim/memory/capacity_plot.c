@@ -21,7 +21,7 @@ static int varied_parameter(const cli_study *study)
 }
 
 typedef struct {
-    char names[CLI_MAX_CASES][80], sweep_names[CLI_MAX_CASES][80];
+    cli_phrase names[CLI_MAX_CASES], sweep_names[CLI_MAX_CASES];
     nn_series loads[2 * CLI_MAX_CASES], noises[CLI_MAX_CASES], sweeps[CLI_MAX_CASES];
     double x[CLI_MAX_CASES], y[CLI_MAX_CASES];
 } drawing;
@@ -29,12 +29,10 @@ typedef struct {
 static void draw_case(const cli_case *found, size_t i, drawing *art)
 {
     const nn_memory_design *design = cli_case_design(found);
-    char *name = art->names[i];
+    cli_phrase_add(&art->names[i], "m=%zu", design->bits);
     if (design->kind == NN_SDM)
-        snprintf(name, sizeof *art->names, "m=%zu p=%zu r=%zu", design->bits, design->locations,
-                 design->radius);
-    else
-        snprintf(name, sizeof *art->names, "m=%zu", design->bits);
+        cli_phrase_add(&art->names[i], " p=%zu r=%zu", design->locations, design->radius);
+    const char *name = art->names[i].text;
     size_t count = found->first.info.stored;
     unsigned color = (unsigned)i + 1;
     art->loads[2 * i] = (nn_series){name, count, .y = found->first.exact, .color = color};
@@ -45,18 +43,16 @@ static void draw_case(const cli_case *found, size_t i, drawing *art)
 }
 
 /* Names a line, which joins every stride-th case, by the later parameters that it keeps fixed. */
-static void name_line(const cli_study *study, int which, size_t line, size_t stride, drawing *art)
+static void name_line(const cli_study *study, int which, size_t line, size_t stride,
+                      cli_phrase *name)
 {
-    char *name = art->sweep_names[line];
     for (int other = which + 1; other < PARAMETERS; other++) {
         double value = parameter(&study->cases[line], other);
         bool fixed = value > 0;
         for (size_t i = line; i < study->count; i += stride)
             fixed &= parameter(&study->cases[i], other) == value;
-        size_t used = strlen(name);
         if (fixed)
-            snprintf(name + used, sizeof *art->sweep_names - used, "%s%c=%.0f", used ? " " : "",
-                     "mpr"[other], value);
+            cli_phrase_add(name, "%s%c=%.0f", *name->text ? " " : "", "mpr"[other], value);
     }
 }
 
@@ -83,9 +79,10 @@ static nn_plot draw_sweep(const cli_study *study, int which, drawing *art)
         size_t count = 0;
         for (size_t i = line; i < study->count; i += lines)
             insert_point(x, y, count++, parameter(&study->cases[i], which), study->cases[i].mean);
-        name_line(study, which, line, lines, art);
-        const char *name = *art->sweep_names[line] ? art->sweep_names[line] : NULL;
-        art->sweeps[line] = (nn_series){name, count, x, y, .marker = NN_MARKER_CIRCLE};
+        cli_phrase *name = &art->sweep_names[line];
+        name_line(study, which, line, lines, name);
+        art->sweeps[line] =
+            (nn_series){*name->text ? name->text : NULL, count, x, y, .marker = NN_MARKER_CIRCLE};
         x += count;
         y += count;
     }

@@ -16,7 +16,7 @@ nn_recall_options cli_recall_options(uint64_t seed)
     return options;
 }
 
-int cli_memory_check_flags(nn_memory_kind kind)
+int cli_memory_choose_kind(nn_memory_kind *kind)
 {
     static const struct {
         const char *flag;
@@ -25,8 +25,11 @@ int cli_memory_check_flags(nn_memory_kind kind)
         {"--diagonal", NN_HOPFIELD}, {"--asynchronous", NN_HOPFIELD}, {"--locations", NN_SDM},
         {"--radius", NN_SDM},        {"--addresses", NN_SDM},
     };
+    if (!cli_given("--kind") &&
+        (cli_given("--locations") || cli_given("--radius") || cli_given("--addresses")))
+        *kind = NN_SDM;
     for (size_t i = 0; i < sizeof owners / sizeof *owners; i++)
-        if (owners[i].kind != kind && cli_given(owners[i].flag))
+        if (owners[i].kind != *kind && cli_given(owners[i].flag))
             return cli_usage_error("%s needs --kind %s", owners[i].flag,
                                    nn_memory_names[owners[i].kind]);
     return 0;

@@ -10,8 +10,9 @@
 extern const cli_flag cli_recall_flags[];
 nn_recall_options cli_recall_options(uint64_t seed);
 
-/* Refuses the flags that belong to the other kind. Returns 0, or CLI_USAGE after a message. */
-int cli_memory_check_flags(nn_memory_kind kind);
+/* Without --kind, takes an SDM if a flag of its own was given. Refuses the flags that belong to the
+ * other kind. Returns 0, or CLI_USAGE after a message. */
+int cli_memory_choose_kind(nn_memory_kind *kind);
 
 /* Has node 0 read the files, and gives all nodes the patterns. Collective. */
 arch_status cli_patterns_share(arch_node *node, cli_list paths, const nn_reader_options *options,

@@ -194,9 +194,7 @@ static int run(void)
     if (args.init && cli_first_given(design_flags))
         return cli_usage_error("%s cannot change the memory of --init",
                                cli_first_given(design_flags));
-    if (!cli_given("--kind") && (args.addresses || args.design.locations || args.design.radius))
-        args.design.kind = NN_SDM;
-    if (cli_memory_check_flags(args.design.kind) || cli_reader_options(&args.reading))
+    if (cli_memory_choose_kind(&args.design.kind) || cli_reader_options(&args.reading))
         return CLI_USAGE;
     arch_options options = cli_run_options();
     return cli_exit_status(arch_run(&options, store, NULL));
