@@ -116,8 +116,7 @@ static inline nn_cell_match nn_cell_encode(const nn_schema *schema, size_t index
 /* The index of the largest value; the first of equals. */
 size_t nn_largest(const double *values, size_t count);
 
-/* ---- Finding the columns of a file: those that a user lists, and those that a schema needs ----
- */
+/* ---- Finding the columns that a user lists, and those that a schema needs ---- */
 
 typedef struct {
     uint64_t hash;

@@ -1,5 +1,6 @@
 /* Fills a dataset from a file or from arrays. Node 0 reads twice: first for the schema and the
- * number of rows, and then to send the encoded rows to their owners, a chunk at a time. */
+ * number of rows, and then to send the encoded rows to their owners, a chunk at a time. The first
+ * reading starts over if a column that was taken for numbers proves to hold categories. */
 #include "nn/data/survey_impl.h"
 
 #include "nn/design/design_impl.h"

@@ -111,7 +111,7 @@ static arch_status watch_targets(nn_survey *survey, const nn_record *record)
 }
 
 /* Reservoir sampling, with a fixed key so that the advice is the same each time. */
-static void draw(nn_survey *survey, const nn_record *record)
+static void sample_row(nn_survey *survey, const nn_record *record)
 {
     size_t slot = survey->rows, columns = survey->reader->columns;
     if (slot < survey->sample_capacity)
@@ -135,6 +135,7 @@ static arch_status add_row(nn_survey *survey, const nn_record *record)
     const double *numbers = record->numbers;
     nn_moments *moments = survey->moments;
     for (size_t j = 0, columns = survey->reader->columns; j < columns; j++) {
+        /* The origin is NaN until the column has had a number, and always for categories. */
         double distance = numbers[j] - moments[j].origin;
         if (!isnan(distance)) {
             moments[j].sum += distance;
@@ -150,7 +151,7 @@ static arch_status add_row(nn_survey *survey, const nn_record *record)
         target->most = survey->rows ? fmax(target->most, number) : number;
     }
     ARCH_TRY(watch_targets(survey, record));
-    draw(survey, record);
+    sample_row(survey, record);
     survey->rows++;
     return ARCH_OK;
 }

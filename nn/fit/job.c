@@ -18,16 +18,20 @@ typedef struct {
 /* ---- Files ---- */
 
 /* A path that cannot be written is found before the work, and not after it. */
-static arch_status check_files(node_job *self)
+static arch_status check_output(node_job *self)
+{
+    const nn_fit_options *options = &self->job->options;
+    if (nn_is_root())
+        self->job->hosts_root = true;
+    return NN_ON_ROOT(nn_output_check(options->save, options->net.init));
+}
+
+/* All nodes have met in check_output, so by now they see hosts_root. */
+static void choose_reporter(node_job *self)
 {
     nn_job *job = self->job;
-    const nn_fit_options *options = &job->options;
-    if (nn_is_root())
-        job->hosts_root = true;
-    ARCH_TRY(NN_ON_ROOT(nn_output_check(options->save, options->net.init)));
     if (nn_is_root() || (!job->hosts_root && !atomic_flag_test_and_set(&job->reporter_chosen)))
         self->report = &job->report;
-    return ARCH_OK;
 }
 
 /* Weights suit only the columns and the scaling that they were trained on. */
@@ -179,6 +183,7 @@ static void remark_on_start_file(const node_job *self)
                            start->columns);
 }
 
+/* A job's keep_on_learning runs on node 0 alone. The loop polls all nodes, so the rest get this. */
 static bool go_on(const nn_progress *progress, void *arg)
 {
     (void)progress, (void)arg;
@@ -272,7 +277,8 @@ arch_status nn_job_run(arch_node *node, void *job)
                      .hooks = &options->hooks,
                      .reading = options->data,
                      .options = options->training};
-    ARCH_TRY(check_files(&self));
+    ARCH_TRY(check_output(&self));
+    choose_reporter(&self);
     ARCH_TRY(open_start_file(&self));
     ARCH_TRY(load_data(&self));
     ARCH_TRY(load_test_data(&self));

@@ -1,7 +1,7 @@
 #include "nn/train/train_impl.h"
 
-/* A run is short enough for an interrupt to be noticed soon. Its length follows from the sizes
- * alone, because an epoch's error is added up run by run. */
+/* A run of batches is short enough for an interrupt to be noticed soon. Its length follows from the
+ * sizes alone, because an epoch's error is added up run by run. */
 enum { MAX_RUN_BATCHES = 2048, MAX_RUN_ROWS = 16384, MAX_RUN_UPDATES = 1 << 30 };
 
 static size_t rows_in_run(const nn_design *design, size_t batch)

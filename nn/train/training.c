@@ -107,6 +107,7 @@ static arch_status train(nn_training *training, nn_net *net, const nn_dataset *d
     ARCH_TRY(nn_net_match(net, data));
     ARCH_TRY(nn_training_plan(training, data, options, net->seed, resumed, NULL));
     nn_demand demand = nn_settings_demand(&training->state.settings, nn_dataset_rows(data));
+    /* The net has its layout, so this only checks that the training suits it and fits. */
     ARCH_TRY(nn_layout_choose(&net->design, &demand, &(nn_layout_kind){nn_net_layout(net)}));
     ARCH_TRY(nn_training_prepare(training, net));
     if (resumed)
