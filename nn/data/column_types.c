@@ -30,7 +30,9 @@ static bool has_stray_words(const nn_survey *survey, size_t column)
 /* Long IDs that repeat name things, such as shops. Those that do not may be times or amounts. */
 static bool has_repeating_ids(const nn_survey *survey, size_t column)
 {
-    if (!survey->profiles[column].starts_with_id || survey->profiles[column].role != NN_ROLE_INPUT)
+    const nn_profile *profile = &survey->profiles[column];
+    bool may_be_label = survey->target_count == 1 && survey->options->task != NN_TASK_REGRESS;
+    if (!profile->starts_with_id || (profile->role == NN_ROLE_TARGET && !may_be_label))
         return false;
     nn_sampled_numbers sampled = nn_survey_sampled_numbers(survey, column);
     return 2 * sampled.distinct <= sampled.count;

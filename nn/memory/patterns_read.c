@@ -140,8 +140,9 @@ static arch_status recognise(nn_source *source, const nn_reader_options *options
     *found = netpbm == '4' ? RAW_PBM : ARRAY;
     bool binary = netpbm == '4' || nn_format_by_magic((unsigned char *)head, size);
     /* The readers of data files know best what to say of other files that are not text. */
-    if (!binary && nn_lines_init(lines, source, options) == ARCH_OK)
-        ARCH_TRY(recognise_text(lines, found));
+    arch_status as_text = binary ? ARCH_EFORMAT : nn_lines_init(lines, source, options);
+    if (as_text != ARCH_EFORMAT)
+        ARCH_TRY(as_text == ARCH_OK ? recognise_text(lines, found) : as_text);
     if (*found != STRINGS && *found != PLAIN_PBM)
         nn_source_rewind(source);
     return ARCH_OK;

@@ -135,19 +135,28 @@ static const char *take_day(const char *at, part *day)
     return maybe(maybe(maybe(maybe(take_part(at, 1, 2, day), "st"), "nd"), "rd"), "th");
 }
 
-/* 31 Jan 2024, 31-Jan-24, 31JAN2024, January 31st, 2024 and Jan 2024. */
+/* 31 Jan 2024, 31-Jan-24, 31JAN2024, January 31st, 2024, Jan 2024 and Excel's Jan-24. */
 static const char *take_named_month(const char *at, nn_date *date)
 {
     static const char gap[] = " -/.,";
     part day = {1, 1}, year;
     int month = 0;
-    const char *next = skip(take_name(at, months, &month), gap);
+    const char *name_end = take_name(at, months, &month), *next = skip(name_end, gap);
     if (!next)
         next = skip(take_name(skip(take_day(at, &day), gap), months, &month), gap);
-    else if (strspn(next, "0123456789") != 4)
+    else if (strspn(next, "0123456789") != 4 && (*name_end != '-' || strlen(next) != 2))
         next = skip(take_day(next, &day), gap);
     next = take_part(next, 2, 4, &year);
     return settle(next, date, days_of(year, month, day.value));
+}
+
+/* 01/2024. */
+static const char *take_month_and_year(const char *at, nn_date *date)
+{
+    part month, year;
+    at = take_part(take(take_part(at, 2, 2, &month), "/"), 4, 4, &year);
+    return at && !*at && year.value >= 1900 ? settle(at, date, days_of(year, month.value, 1))
+                                            : NULL;
 }
 
 /* 31/01/2024, 1/31/24 and 31.01.24, in each order that gives a date. */
@@ -198,13 +207,15 @@ static const char *take_fraction(const char *at, double *seconds)
     return skip(at, "0123456789");
 }
 
-/* 9:30, 09:30:15.250 and 9:30 PM. After ISO's T the colons may be left out. */
+/* 9:30, 09:30:15.250 and 9:30 PM. After ISO's T the colons, or the minutes, may be left out. */
 static const char *take_clock(const char *at, bool after_t, double *seconds)
 {
     part hour, minute, second = {0};
     at = take_part(at, 1, 2, &hour);
     const char *colon = after_t && !take(at, ":") ? "" : ":", *next;
-    at = take_part(take(at, colon), 2, 2, &minute);
+    at = take_part(take(at, colon), *colon ? 2 : 0, 2, &minute);
+    if (minute.digits == 1)
+        return NULL;
     *seconds = 0;
     if ((next = take(at, colon)) && nn_is_digit(*next))
         at = take_fraction(take_part(next, 2, 2, &second), seconds);
@@ -231,7 +242,8 @@ bool nn_date_read(const char *text, nn_date *date)
         seconds = 0;
         at = skip(take_name(text, weekdays, &weekday), "., ");
         text = at ? at : text;
-        if (!(at = take_year_first(text, date)) && !(at = take_named_month(text, date)))
+        if (!(at = take_year_first(text, date)) && !(at = take_named_month(text, date)) &&
+            !(at = take_month_and_year(text, date)))
             at = take_three_numbers(text, date);
         if (take(at, "t"))
             at = take_zone(take_clock(at + 1, true, &seconds), &seconds);

@@ -4,13 +4,11 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <wchar.h>
+#include <utf8proc.h>
 
 enum {
     HEAD = 512, /* enough to tell a file that is no text */
-    RAW_CHUNK = 1 << 14,
-    CODES = 1 << 10,
-    LAST_CODE = 0x10FFFF
+    RAW_CHUNK = 1 << 14
 };
 
 static const char UTF_8[] = "UTF-8";
@@ -25,10 +23,10 @@ static const struct {
     {"\xEF\xBB\xBF", 3, UTF_8, UTF_8},
 };
 
-static arch_status open_converter(nn_decoder *decoder, const char *to, const char *from)
+static arch_status open_converter(nn_decoder *decoder, const char *from)
 {
     errno = 0;
-    decoder->converter = iconv_open(to, from);
+    decoder->converter = iconv_open(UTF_8, from);
     decoder->has_converter = decoder->converter != (iconv_t)-1; // NOLINT(performance-no-int-to-ptr)
     if (decoder->has_converter)
         return ARCH_OK;
@@ -38,7 +36,7 @@ static arch_status open_converter(nn_decoder *decoder, const char *to, const cha
                      nn_excerpt_of(from).text);
 }
 
-/* ---- UTF-8, which stays where it is and is only checked ---- */
+/* ---- UTF-8, which is only checked: iconv would take longer than all of the parsing ---- */
 
 static bool is_ascii(const char *bytes, size_t words)
 {
@@ -62,45 +60,27 @@ static char *skip_ascii(char *at, const char *end)
     return at;
 }
 
-/* Returns iconv's errno, or 0. The C library takes codes of up to 31 bits, which Unicode does not.
- */
-static int check_run(iconv_t converter, char **at, size_t size)
+/* Whether the last bytes that have come could be the start of a character. */
+static bool may_go_on(const char *at, const char *end)
 {
-    wchar_t codes[CODES];
-    char *start = *at, *out = (char *)codes;
-    size_t left = size, room = sizeof codes;
-    int error = iconv(converter, at, &left, &out, &room) == (size_t)-1 ? errno : 0;
-    for (size_t i = 0; i < CODES - room / sizeof *codes; i++) {
-        if (codes[i] > LAST_CODE) {
-            *at = start;
-            out = (char *)codes;
-            room = i * sizeof *codes;
-            iconv(converter, at, &size, &out, &room);
-            return EILSEQ;
-        }
-    }
-    return error;
+    if (end - at >= 4)
+        return false;
+    while (at < end && *at & 0x80)
+        at++;
+    return at == end;
 }
 
-/* ASCII is valid as it is, and iconv would take longer over it than all of the parsing. So it gets
- * only the runs from another byte up to the next eight of ASCII. Leaves *at at the first character
- * that is invalid or incomplete. */
-static arch_status check_utf8(nn_decoder *decoder, char **at, const char *end)
+/* Returns the first character that is invalid or incomplete, or the end. */
+static char *skip_utf8(char *at, const char *end)
 {
-    while (!decoder->misfit && (*at = skip_ascii(*at, end)) < end) {
-        if (!decoder->has_converter)
-            ARCH_TRY(open_converter(decoder, "WCHAR_T", UTF_8));
-        size_t size = 8, left = (size_t)(end - *at);
-        while (size + 8 <= left && size < CODES && !is_ascii(*at + size, 1))
-            size += 8;
-        bool is_last = size + 8 > left;
-        size = is_last ? left : size;
-        int error = check_run(decoder->converter, at, size);
-        decoder->misfit = error == EILSEQ;
-        if (error == EINVAL && is_last)
+    while ((at = skip_ascii(at, end)) < end) {
+        utf8proc_int32_t code;
+        utf8proc_ssize_t size = utf8proc_iterate((const utf8proc_uint8_t *)at, end - at, &code);
+        if (size < 0)
             break;
+        at += size;
     }
-    return ARCH_OK;
+    return at;
 }
 
 static arch_status read_utf8(nn_decoder *decoder, char *text, size_t room, size_t *size)
@@ -110,14 +90,10 @@ static arch_status read_utf8(nn_decoder *decoder, char *text, size_t room, size_
     ARCH_TRY(
         nn_source_read(decoder->source, text + decoder->waiting, room - decoder->waiting, &got));
     decoder->ended = got == 0;
-    size_t filled = decoder->waiting + got;
-    uint64_t known = decoder->checked - decoder->offset; /* from an earlier reading */
-    char *at = text + (known < filled ? known : filled);
-    ARCH_TRY(check_utf8(decoder, &at, text + filled));
+    const char *end = text + decoder->waiting + got, *at = skip_utf8(text, end);
     *size = (size_t)(at - text);
-    decoder->offset += *size;
-    decoder->checked = known < *size ? decoder->offset : decoder->checked;
-    decoder->waiting = decoder->misfit ? 1 : filled - *size;
+    decoder->misfit = !may_go_on(at, end);
+    decoder->waiting = decoder->misfit ? 1 : (size_t)(end - at);
     memcpy(decoder->raw, at, decoder->waiting);
     return ARCH_OK;
 }
@@ -166,7 +142,7 @@ arch_status nn_decoder_read(nn_decoder *decoder, size_t line, char *text, size_t
 
 arch_status nn_decoder_rewind(nn_decoder *decoder)
 {
-    decoder->offset = decoder->waiting = 0;
+    decoder->waiting = 0;
     decoder->misfit = decoder->ended = decoder->was_full = false;
     if (decoder->has_converter)
         iconv(decoder->converter, NULL, NULL, NULL, NULL);
@@ -215,7 +191,7 @@ arch_status nn_decoder_init(nn_decoder *decoder, nn_source *source, const char *
     decoder->name = nn_excerpt_of(name);
     decoder->is_utf8 = nn_equal_ignoring_case(name, UTF_8) || nn_equal_ignoring_case(name, "UTF8");
     if (!decoder->is_utf8)
-        return open_converter(decoder, UTF_8, iconv_name);
+        return open_converter(decoder, iconv_name);
     return decoder->mark_size ? ARCH_OK
                               : require_text(nn_source_name(source), (void *)decoder->raw, size);
 }

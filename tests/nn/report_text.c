@@ -37,7 +37,8 @@ static const struct {
     {nn_text_put_xml, "<b>&é", "&#60;b&#62;&#38;é"},
     {nn_text_put_markdown, "a|*b*", "a&#124;&#42;b&#42;"},
     {nn_text_put_plain, "\033[2J\xC2\x9B", BAD "[2J" BAD},
-    {nn_text_put_plain, "\xE9 \xC0\x80 \xED\xA0\x80 \xF0\x9F", BAD " " BAD " " BAD " " BAD},
+    {nn_text_put_plain, "\xE9 \xC0\x80 \xED\xA0\x80 \xF0\x9F",
+     BAD " " BAD BAD " " BAD BAD BAD " " BAD BAD},
     {nn_text_put_plain, "é鳥🐧", "é鳥🐧"},
     {nn_text_put_c, "*/\"é1?\\", "\"\\052/\\042\\303\\2511\\077\\134\""},
 };

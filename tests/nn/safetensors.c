@@ -233,8 +233,8 @@ TEST(a_header_beyond_the_limit_names_the_limit)
 TEST(a_newer_format_is_refused_by_its_version)
 {
     nn_model_file *file;
-    const char *path = write_file("{" LAYER "," METADATA("2", "new", "4x8") "}", NULL, 8, 0);
-    ASSERT_STATUS(nn_model_file_open(path, NULL, &file), ARCH_EUNSUPPORTED, "format version 2");
+    const char *path = write_file("{" LAYER "," METADATA("99", "new", "4x8") "}", NULL, 8, 0);
+    ASSERT_STATUS(nn_model_file_open(path, NULL, &file), ARCH_EUNSUPPORTED, "format version 99");
 }
 
 TEST_ALONE(a_file_cut_off_anywhere_says_so)

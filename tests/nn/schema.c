@@ -179,7 +179,7 @@ TEST(rows_are_standardised_filled_in_and_one_hot)
     nn_schema *schema;
     ASSERT_OK(test_infer(pets, NULL, &schema, NULL));
     assert_encodes(schema, (const char *[]){"5", " long", "40"}, (double[]){sqrt(1.5), 1, 0, 2}, 0);
-    assert_encodes(schema, (const char *[]){NULL, "?", "None"}, (double[]){0, 0, 1, 0}, 0);
+    assert_encodes(schema, (const char *[]){NULL, "?", "None"}, (double[]){0, 0, 0, 0}, 0);
     assert_encodes(schema, (const char *[]){"3", "bald", "15,0"}, (double[]){0, 0, 0, -0.5}, 1);
     double got[4];
     ASSERT_STATUS(nn_schema_encode(schema, (const char *[]){"old", "", ""}, got, NULL),
@@ -222,7 +222,7 @@ TEST_ALONE(json_is_exact_in_any_locale)
     ck_assert(a->mean == b->mean && a->scale == b->scale && a->fill == b->fill);
     ck_assert_str_eq(b->name, "é\"\\");
     ck_assert_str_eq(nn_schema_label(loaded, 2), "=1+1");
-    assert_encodes(loaded, (const char *[]){"x", "x"}, (double[]){0, 1, 0}, 0);
+    assert_encodes(loaded, (const char *[]){"x", "x"}, (double[]){0, 0, 0, 1}, 0);
     free(json);
     free(json_again);
     nn_schema_destroy(schema);
@@ -255,7 +255,8 @@ TEST(damaged_and_newer_json_is_refused)
         ASSERT_STATUS(nn_schema_from_json(damaged[i], &schema), ARCH_EFORMAT, "damaged");
         ck_assert_ptr_null(schema);
     }
-    ASSERT_STATUS(nn_schema_from_json("{\"version\":2}", &schema), ARCH_EUNSUPPORTED, "version 2");
+    ASSERT_STATUS(nn_schema_from_json("{\"version\":99}", &schema), ARCH_EUNSUPPORTED,
+                  "version 99");
     ASSERT_OK(
         nn_schema_from_json(SCHEMA("classify", NUMBERS(1, 1), LABELS("\"a\",\"b\"", 1)), &schema));
     ck_assert_uint_eq(nn_schema_outputs(schema), 2);

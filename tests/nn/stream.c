@@ -55,7 +55,7 @@ TEST_ALONE(a_cell_is_encoded_alike_from_a_file_and_from_a_text)
     };
     static const double wanted[][5] = {
         {70, 0, 0, 1, 0}, {0.1, 0, 1, 0, 0}, {-3, 0, 0, 0, 1},   {3, 0, 0, 0, 0},
-        {3, 0, 1, 0, 0},  {3, 0, 1, 0, 0},   {1234, 1, 0, 0, 0}, {5, 0, 1, 0, 0},
+        {3, 0, 0, 0, 0},  {3, 0, 0, 0, 0},   {1234, 1, 0, 0, 0}, {5, 0, 0, 0, 0},
     };
     nn_dataset_options options = {.scale = NN_SCALE_NONE, .categorical = "place"};
     options.reader.missing = (const char *const[]){"-999", "gap", NULL};
@@ -232,7 +232,7 @@ TEST_ALONE(every_row_comes_out_and_oddities_are_counted)
 {
     const char *got = read_under(named, &named_options, "id,age,coat\n007,,bald\n\"a,b\",2,\n",
                                  &(nn_stream_options){.keep = "id,2"});
-    ASSERT_HOLDS(got, "3,0,0 id=007 age=; 2,0,1 id=a,b age=2; note: filled in 2 missing values");
+    ASSERT_HOLDS(got, "3,0,0 id=007 age=; 2,0,0 id=a,b age=2; note: filled in 2 missing values");
     ASSERT_HOLDS(got, "line 2, column 3 (coat): the category 'bald' was unseen");
 }
 

@@ -26,16 +26,6 @@ bool nn_is_clock_time(const char *start, const char *end);
  * none. If the user has described a table, only what can never be one is refused. */
 arch_status nn_refuse_foreign_text(nn_lines *lines, bool is_described);
 
-/* ---- Dates ---- */
-
-typedef struct {
-    char text[40];
-} nn_iso_date;
-
-/* Respells a date that has a pattern such as dd/MM/yyyy HH:mm. Returns false if the text does not
- * follow the pattern, or if that has no year or has more than numbers, such as names or zones. */
-bool nn_date_by_pattern(const char *text, const char *pattern, nn_iso_date *date);
-
 /* ---- Counted patterns ---- */
 
 /* The base class of FANN and Proben1: a header gives the sizes, and the numbers follow it between

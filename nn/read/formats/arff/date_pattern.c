@@ -1,8 +1,6 @@
 /* Dates in a pattern of Java's SimpleDateFormat, which ARFF declares. They are respelled as ISO
  * 8601, so that nothing has to be asked that the pattern has told. */
-#include "nn/read/formats/formats_impl.h"
-
-#include <string.h>
+#include "nn/read/formats/arff/arff_impl.h"
 
 enum { YEAR, MONTH, DAY, HOUR, MINUTE, SECOND, MILLISECOND, FIELDS };
 

@@ -1,28 +1,5 @@
-/* The sparse format of LIBSVM and SVMlight: "label index:value index:value ... # comment". A record
- * holds the features in the order of their indices, and then the label. Where rows have lists of
- * labels, such as 1,3, it ends with a 0 or 1 for each label. */
-#include "nn/read/formats/formats_impl.h"
-
-#include <math.h>
-#include <stdlib.h>
-#include <string.h>
-
-enum { SAMPLE_LINES = 50 };
-
-typedef struct {
-    double value;
-    size_t target; /* from 0 */
-} label;
-
-typedef struct {
-    nn_reader base;
-    const char **words, **texts;
-    size_t inputs;
-    char point;    /* the decimal mark */
-    bool labelled; /* some row is */
-    label *labels; /* by value, if rows may have several */
-    size_t label_count;
-} libsvm;
+/* Finds the indices and the labels of a LIBSVM file, or holds them to those of a model. */
+#include "nn/read/formats/libsvm/libsvm_impl.h"
 
 /* How often something occurs, and the first time. */
 typedef struct {
@@ -38,142 +15,11 @@ typedef struct {
     sighting ignored; /* with a model: such values at indices that its training never saw */
 } extent;
 
-/* ---- Tokens ---- */
-
-/* Ends the token at *at with a NUL and moves on. Returns NULL at the end of the line. */
-static char *next_token(char **at)
-{
-    char *token = nn_skip_blanks(*at), *end = token;
-    if (*token == '\0' || *token == '#')
-        return NULL;
-    while (*end > '#' || (*end && *end != '#' && !nn_is_blank(*end)))
-        end++;
-    *at = end + nn_is_blank(*end);
-    *end = '\0';
-    return token;
-}
-
-/* The same for the label or labels that start a line. Returns NULL if it starts with a feature. */
-static char *take_labels(char **at)
-{
-    const char *end = nn_skip_blanks(*at);
-    while (*end && *end != ':' && *end != '#' && !nn_is_blank(*end))
-        end++;
-    return *end == ':' ? NULL : next_token(at);
-}
-
-/* Returns the value's text, or NULL if the token is not index:value. */
-static const char *split_feature(const char *token, size_t *index)
-{
-    const char *at = token;
-    for (*index = 0; nn_is_digit(*at); at++)
-        *index = *index > NN_MAX_COLUMNS ? *index : *index * 10 + (size_t)(*at - '0');
-    return at > token && *at == ':' ? at + 1 : NULL;
-}
-
-static bool is_query(const char *token)
-{
-    return strncmp(token, "qid:", 4) == 0;
-}
-
-static bool is_number(const char *text, char point, double *value)
-{
-    const char *end = nn_number_scan(text, point, value);
-    return end && *end == '\0';
-}
-
 static bool is_zero(const char *text)
 {
     while (*text == '0' || *text == '.')
         text++;
     return *text == '\0';
-}
-
-/* Reads a label of a list and moves on. Returns false at the end, or at what is no label. */
-static bool next_label(const char **at, double *value)
-{
-    const char *end = nn_number_scan(*at, '.', value);
-    if (!end || (*end != ',' && *end != '\0'))
-        return false;
-    *at = end + (*end == ',');
-    return true;
-}
-
-static bool is_list_of_labels(const char *text)
-{
-    while (next_label(&text, &(double){0}))
-        ;
-    return *text == '\0';
-}
-
-/* ---- Recognising ---- */
-
-typedef struct {
-    size_t features, clock_times; /* the second are features that could be times of day */
-    bool has_padding;             /* as 08:05 has, and no feature would */
-} evidence;
-
-/* Returns false for a line of some other format. */
-static bool weigh_line(char *at, evidence *found)
-{
-    const char *labels = take_labels(&at);
-    bool is_bare = *nn_skip_blanks(at) == '\0';
-    bool is_numeric = labels && is_list_of_labels(labels);
-    if (labels && (!is_numeric || (is_bare && found->features == 0)) && strpbrk(labels, ",;|"))
-        return found->features - found->clock_times >= 2;
-    for (const char *token; (token = next_token(&at));) {
-        size_t index;
-        double value;
-        const char *text = split_feature(token, &index);
-        if (text &&
-            (is_number(text, '.', &value) || (is_numeric && is_number(text, ',', &value)))) {
-            bool is_time = nn_is_clock_time(token, token + strcspn(token, ","));
-            found->features++;
-            found->clock_times += is_time;
-            found->has_padding |= is_time && (*text == '0' || (*token == '0' && token[1] != ':') ||
-                                              !is_numeric || strchr(text, ','));
-        } else if (!is_query(token) && found->features - found->clock_times < 2) {
-            return false;
-        }
-    }
-    return true;
-}
-
-/* Whether a line that is not LIBSVM may stand above such lines: a title, or the sizes of the data.
- */
-static bool may_be_heading(const char *line)
-{
-    return !strpbrk(line, ",;|\t") &&
-           (nn_is_letter(*line) || line[strspn(line, "0123456789 ")] == '\0');
-}
-
-static arch_status libsvm_recognise(nn_lines *lines, bool *recognised)
-{
-    evidence found = {0};
-    bool headed = false;
-    for (int i = 0; i < SAMPLE_LINES && found.features < SAMPLE_LINES; i++) {
-        ARCH_TRY(nn_lines_next_with_content(lines));
-        if (!lines->text)
-            break;
-        bool may_head = i == 0 && may_be_heading(lines->text);
-        if (weigh_line(lines->text, &found))
-            continue;
-        if (!may_head)
-            return ARCH_OK;
-        headed = true;
-    }
-    *recognised = found.features > found.clock_times + headed ||
-                  (found.features > 0 && !found.has_padding && !headed);
-    return ARCH_OK;
-}
-
-/* ---- Opening ---- */
-
-static arch_status fail_token(const nn_reader *reader, nn_remedy remedy, const char *token,
-                              const char *fault)
-{
-    return NN_FAIL(ARCH_EFORMAT, remedy, "%s, line %zu: '%s' %s", nn_reader_file(reader, 0),
-                   reader->lines.number, nn_excerpt_of(token).text, fault);
 }
 
 static void sight(sighting *seen, const nn_lines *lines, const char *text, size_t length)
@@ -183,14 +29,6 @@ static void sight(sighting *seen, const nn_lines *lines, const char *text, size_
     char start[sizeof seen->text.text + 8];
     snprintf(start, sizeof start, "%.*s", (int)length, text);
     *seen = (sighting){1, lines->number, nn_excerpt_of(start)};
-}
-
-/* The column of an index, or SIZE_MAX if it has none or training never saw it. */
-static size_t column_of(const libsvm *self, size_t index)
-{
-    size_t column = index - !self->base.counts_from_zero;
-    bool counts = column < self->inputs && !(self->base.unseen && self->base.unseen[column]);
-    return counts ? column : SIZE_MAX;
 }
 
 static arch_status measure_line(libsvm *self, extent *found)
@@ -233,21 +71,6 @@ static arch_status measure(libsvm *self, extent *found)
             return ARCH_OK;
         ARCH_TRY(measure_line(self, found));
     }
-}
-
-/* The place of a label among the sorted ones, or where it belongs. */
-static size_t place_of(const libsvm *self, double value, bool *is_there)
-{
-    size_t low = 0, high = self->label_count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (self->labels[middle].value < value)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    *is_there = low < self->label_count && self->labels[low].value == value;
-    return low;
 }
 
 static arch_status add_label(libsvm *self, double value)
@@ -417,8 +240,8 @@ static arch_status shape(libsvm *self)
     return self->words && self->texts ? ARCH_OK : NN_OUT_OF_MEMORY();
 }
 
-static arch_status libsvm_open(nn_reader *reader, const nn_reader_options *options,
-                               const nn_expectation *expected)
+arch_status nn_libsvm_open(nn_reader *reader, const nn_reader_options *options,
+                           const nn_expectation *expected)
 {
     libsvm *self = (libsvm *)reader;
     self->point = options->decimal == ',' ? ',' : '.';
@@ -432,116 +255,3 @@ static arch_status libsvm_open(nn_reader *reader, const nn_reader_options *optio
     free(found.used);
     return status == ARCH_OK ? shape(self) : status;
 }
-
-/* ---- Rows ---- */
-
-static arch_status libsvm_start(nn_reader *reader)
-{
-    return nn_lines_rewind(&reader->lines);
-}
-
-/* A first row that makes no sense may be a title. */
-static arch_status fail_form(const nn_reader *reader, const char *token, const char *fault)
-{
-    nn_remedy skip = {NN_REMEDY_SKIP, reader->lines.number};
-    bool may_be_title = reader->row == 1 && !strchr(token, ':');
-    return fail_token(reader, may_be_title ? skip : NN_NO_REMEDY, token, fault);
-}
-
-static arch_status read_value(const libsvm *self, const char *text, const char *token,
-                              double *value)
-{
-    const nn_reader *reader = &self->base;
-    if (is_number(text, '.', value))
-        return ARCH_OK;
-    if (is_number(text, ',', value))
-        return self->point == ',' ? ARCH_OK
-                                  : fail_token(reader, NN_REMEDY(NN_REMEDY_DECIMAL), token,
-                                               "has a comma in its number");
-    *value = NAN;
-    if (*text && !nn_cell_of_word(&reader->notation, text).word)
-        return ARCH_OK;
-    return fail_form(reader, token, "does not hold a number");
-}
-
-/* Among rows with lists, one without a label has none of them, and one with ? is unknown. */
-static arch_status store_list(libsvm *self, const char *list)
-{
-    double *numbers = self->base.numbers + self->inputs, value;
-    const char **texts = self->texts + self->inputs, *at = list ? list : "";
-    bool is_known =
-        list ? nn_cell_of_word(&self->base.notation, list).word != NULL : self->labelled;
-    for (size_t i = 0; i < self->label_count; i++) {
-        numbers[i] = is_known ? 0 : NAN;
-        texts[i] = is_known ? "0" : "";
-    }
-    while (is_known && next_label(&at, &value)) {
-        bool is_there;
-        size_t place = place_of(self, value, &is_there);
-        if (is_there) {
-            numbers[self->labels[place].target] = 1;
-            texts[self->labels[place].target] = "1";
-        }
-    }
-    return is_known && *at ? fail_form(&self->base, list, "is not a list of labels") : ARCH_OK;
-}
-
-static arch_status store_label(libsvm *self, const char *text)
-{
-    double *number = &self->base.numbers[self->inputs];
-    *number = NAN;
-    self->texts[self->inputs] = text ? text : "";
-    return text ? read_value(self, text, text, number) : ARCH_OK;
-}
-
-static arch_status libsvm_next(nn_reader *reader, bool *found)
-{
-    libsvm *self = (libsvm *)reader;
-    ARCH_TRY(nn_lines_next_with_content(&reader->lines));
-    if (!reader->lines.text)
-        return ARCH_OK;
-    static const char omitted[] = "0";
-    for (size_t i = 0, inputs = self->inputs; i < inputs; i++) {
-        reader->numbers[i] = 0;
-        self->texts[i] = omitted;
-    }
-    char *at = reader->lines.text;
-    const char *labels = take_labels(&at);
-    ARCH_TRY(reader->several_labels ? store_list(self, labels) : store_label(self, labels));
-    for (const char *token; (token = next_token(&at));) {
-        size_t index;
-        const char *text = split_feature(token, &index);
-        if (!text && is_query(token))
-            continue;
-        if (!text)
-            return fail_form(reader, token, "is not index:value");
-        size_t column = column_of(self, index);
-        double value;
-        ARCH_TRY(read_value(self, text, token, &value));
-        if (column == SIZE_MAX)
-            continue;
-        if (self->texts[column] != omitted)
-            return fail_form(reader, token, "repeats an index");
-        reader->numbers[column] = value;
-        self->texts[column] = text;
-    }
-    *found = true;
-    return ARCH_OK;
-}
-
-static void libsvm_release(nn_reader *reader)
-{
-    libsvm *self = (libsvm *)reader;
-    free(self->words);
-    free(self->texts);
-    free(self->labels);
-}
-
-const nn_reader_ops nn_libsvm_reader = {
-    .size = sizeof(libsvm),
-    .recognise = libsvm_recognise,
-    .open = libsvm_open,
-    .start = libsvm_start,
-    .next = libsvm_next,
-    .release = libsvm_release,
-};
