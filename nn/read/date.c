@@ -214,7 +214,7 @@ static const char *take_clock(const char *at, bool after_t, double *seconds)
     at = take_part(at, 1, 2, &hour);
     const char *colon = after_t && !take(at, ":") ? "" : ":", *next;
     at = take_part(take(at, colon), *colon ? 2 : 0, 2, &minute);
-    if (minute.digits == 1)
+    if (minute.digits < 2 && (minute.digits == 1 || hour.digits < 2))
         return NULL;
     *seconds = 0;
     if ((next = take(at, colon)) && nn_is_digit(*next))

@@ -47,6 +47,28 @@ def tensors_of(data):
     return tensors
 
 
+def schema_of(data):
+    size, = struct.unpack_from("<Q", data)
+    return json.loads(json.loads(data[8:8 + size])["__metadata__"]["arch.schema"])
+
+
+def encode_value(column, value):
+    """A column's inputs by the rules in doc/model-format.md. None is missing."""
+    if "categories" in column:
+        chosen = column["fill"] if value is None else None
+        return [float(text == value or i == chosen) for i, text in enumerate(column["categories"])]
+    held = column["fill"] if value is None else value
+    held = min(max(held, column.get("least", -math.inf)), column.get("most", math.inf))
+    inputs = [(held - column["mean"]) / column["scale"]]
+    for part in column.get("time", [])[1:]:
+        days = (value or 0) / 86400
+        angle = 2 * math.pi * (days if part == "hour" else days / 365.2425)
+        cycle = ([float((math.floor(days) + 3) % 7 == day) for day in range(7)]
+                 if part == "weekday" else [math.sin(angle), math.cos(angle)])
+        inputs += [unit * (value is not None) for unit in cycle]
+    return inputs
+
+
 def bare_model(widths, seed=1):
     """The bytes of a random model as PyTorch would save it, without metadata."""
     draw = random.Random(seed)

@@ -5,7 +5,7 @@ import re
 import struct
 import sys
 
-from nnsim_support import NnsimTest, forward, parse_csv, tensors_of
+from nnsim_support import NnsimTest, encode_value, forward, parse_csv, tensors_of
 from support import BUILD, ROOT, output_of
 
 FORMATS = ROOT / "tests/formats"
@@ -31,15 +31,10 @@ def join(header, body):
 
 
 def encode(columns, row):
-    """A row's inputs, by the rules in doc/data.md."""
     for column in columns:
         cell = row[column["column"] - 1]
-        if "categories" in column:
-            cell = cell or column["categories"][column["fill"]]
-            yield from (float(cell == category) for category in column["categories"])
-        else:
-            value = column["fill"] if cell == "unknown" else float(cell)
-            yield (value - column["mean"]) / column["scale"]
+        value = None if cell in ("", "unknown") else cell if "categories" in column else float(cell)
+        yield from encode_value(column, value)
 
 
 def outline(path):

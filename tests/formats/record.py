@@ -1,6 +1,6 @@
 """Writes a small file of every saved format, and what this build makes of each.
 
-    python3 tests/formats/record.py build tests/formats/1.1
+    python3 tests/formats/record.py build tests/formats/2.1
 
 Run it for a release that raises a format's version, and never change a folder afterwards:
 tests/cli/test_formats.py holds later releases to them all.

@@ -263,6 +263,32 @@ TEST(damaged_and_newer_json_is_refused)
     nn_schema_destroy(schema);
 }
 
+/* Version 1 kept these letters apart from their accents, and knew an ID by its nearest double. */
+TEST(categories_of_version_1_still_match)
+{
+    static const char json[] =
+        SCHEMA("regress",
+               "{\"column\":1,\"fill\":2,\"categories\":[\"1234567890123456789\",\"\u03b7\u0301\","
+               "\"\u1109\u1165\",\"x\"]}",
+               NUMBERS(2, 1));
+    static const struct {
+        const char *cell;
+        double units[4];
+    } cases[] = {
+        {"1234567890123456790", {1, 0, 0, 0}},
+        {"\u03b7\u0301", {0, 1, 0, 0}},
+        {"\u03ae", {0, 1, 0, 0}},
+        {"\u1109\u1165", {0, 0, 1, 0}},
+        {"\uc11c", {0, 0, 1, 0}},
+        {"NA", {0, 0, 1, 0}},
+    };
+    nn_schema *schema;
+    ASSERT_OK(nn_schema_from_json(json, &schema));
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        assert_encodes(schema, &cases[i].cell, cases[i].units, 0);
+    nn_schema_destroy(schema);
+}
+
 TEST(a_plain_schema_changes_nothing)
 {
     nn_schema *schema;
