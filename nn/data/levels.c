@@ -23,11 +23,13 @@ bool nn_is_long_id(double number, const char *text)
 }
 
 /* A stored level has only its text, so a text that reads as a number must count as that number. */
-static value value_of(const nn_levels *levels, double number, const char *text)
+static inline value value_of(const nn_levels *levels, double number, const char *text)
 {
     double read;
     text = text ? text : "";
-    if (isnan(number) && !nn_is_letter(*text) && nn_number_read(text, '.', &read))
+    if (isnan(number) && nn_is_letter(*text))
+        return (value){.number = NAN, .text = text};
+    if (isnan(number) && nn_number_read(text, '.', &read))
         number = read;
     bool is_id = nn_is_long_id(number, text) && !levels->rounds_ids;
     return (value){.number = is_id ? NAN : number, .text = text};
@@ -77,7 +79,7 @@ static uint64_t style_of(double number, const char *text)
     return style;
 }
 
-static bool is_level(const nn_levels *levels, size_t index, value wanted)
+static inline bool is_level(const nn_levels *levels, size_t index, value wanted)
 {
     const char *text = levels->texts[index];
     if (isnan(wanted.number))
@@ -97,7 +99,7 @@ static uint32_t *slot_of(const nn_levels *levels, value wanted)
     }
 }
 
-static size_t look_up(const nn_levels *levels, value wanted)
+static inline size_t look_up(const nn_levels *levels, value wanted)
 {
     if (levels->count > FEW)
         return (size_t)*slot_of(levels, wanted) - 1;
@@ -110,7 +112,7 @@ static size_t look_up(const nn_levels *levels, value wanted)
 /* Python writes True, spreadsheets and R write TRUE, and databases true. */
 static size_t find_truth(const nn_levels *levels, const char *text)
 {
-    if (isnan(nn_truth_value(text)))
+    if (((*text | 0x20) != 't' && (*text | 0x20) != 'f') || isnan(nn_truth_value(text)))
         return NN_NOWHERE;
     for (size_t i = 0; i < levels->count; i++)
         if (nn_equal_ignoring_case(levels->texts[i], text))
@@ -118,7 +120,7 @@ static size_t find_truth(const nn_levels *levels, const char *text)
     return NN_NOWHERE;
 }
 
-static size_t find_same(const nn_levels *levels, value wanted)
+static inline size_t find_same(const nn_levels *levels, value wanted)
 {
     size_t index = look_up(levels, wanted);
     return index == NN_NOWHERE && isnan(wanted.number) ? find_truth(levels, wanted.text) : index;

@@ -107,6 +107,7 @@ static arch_status plan(nn_draft *draft, const void *arg)
 static bool store(const double *values, size_t count, arch_type type, void *array, size_t row)
 {
     double largest = nn_precision_of(type)->largest;
+#pragma GCC unroll 4
     for (size_t i = 0; i < count; i++) {
         if (fabs(values[i]) > largest)
             return false;

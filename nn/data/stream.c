@@ -4,7 +4,7 @@
 enum { COLUMNS_NAMED = 5 };
 
 /* The current cell for a column of the schema. */
-static nn_cell cell_for(const nn_stream *stream, size_t index)
+static inline nn_cell cell_for(const nn_stream *stream, size_t index)
 {
     return nn_record_cell(&stream->reader->record, stream->sources[index]);
 }

@@ -51,7 +51,7 @@ void nn_survey_release(nn_survey *survey)
 }
 
 /* A cell as what has been decided about its column makes it. A time becomes its seconds. */
-static nn_cell cell_of(const nn_survey *survey, const nn_record *record, size_t column)
+static inline nn_cell cell_of(const nn_survey *survey, const nn_record *record, size_t column)
 {
     const nn_profile *profile = &survey->profiles[column];
     nn_cell cell = nn_record_cell(record, column);
@@ -85,7 +85,7 @@ static arch_status add_level(nn_profile *profile, nn_cell cell, size_t limit)
 static arch_status add_word(nn_survey *survey, size_t column, nn_cell cell)
 {
     nn_profile *profile = &survey->profiles[column];
-    bool soft = nn_is_missing_number(cell.word);
+    bool soft = nn_cell_is_missing_number(cell);
     profile->soft_words += soft;
     profile->words += !soft;
     if (!soft && !profile->first_word) {
@@ -95,7 +95,9 @@ static arch_status add_word(nn_survey *survey, size_t column, nn_cell cell)
         profile->first_word = quote.text;
         ARCH_TRY(nn_buffer_status(&quote));
     }
-    if (!soft && profile->kind == NN_KIND_UNDECIDED && profile->role == NN_ROLE_INPUT)
+    bool may_hold_times = profile->dates || profile->words <= NN_DATE_PATIENCE;
+    if (may_hold_times && !soft && profile->kind == NN_KIND_UNDECIDED &&
+        profile->role == NN_ROLE_INPUT)
         ARCH_TRY(nn_survey_watch_dates(survey, column, cell.word));
     return add_level(profile, cell, NN_MAX_CATEGORIES);
 }

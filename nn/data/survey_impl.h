@@ -7,7 +7,8 @@
 
 enum {
     NN_MOST_INTEGER_CLASSES = 20,
-    NN_STRAY_SHARE = 20, /* odd values rarer than one to so many others are mistakes */
+    NN_STRAY_SHARE = 20,   /* odd values rarer than one to so many others are mistakes */
+    NN_DATE_PATIENCE = 50, /* so many more other words than dates end the search in a column */
     NN_MOST_WARNINGS = 8
 };
 

@@ -2,8 +2,6 @@
  */
 #include "nn/data/survey_impl.h"
 
-enum { PATIENCE = 50 }; /* so many more other words than dates end the search in a column */
-
 static void quote(const nn_survey *survey, size_t column, const char *word, nn_incident *incident)
 {
     if (incident->count++ == 0)
@@ -16,7 +14,7 @@ arch_status nn_survey_watch_dates(nn_survey *survey, size_t column, const char *
     nn_date_watch *watch = profile->dates;
     size_t times = watch ? watch->dates + watch->clocks : 0;
     nn_date date;
-    if (profile->words > 2 * times + PATIENCE)
+    if (profile->words > 2 * times + NN_DATE_PATIENCE)
         return ARCH_OK;
     if (!nn_date_read(word, &date)) {
         if (watch)

@@ -9,15 +9,9 @@ const char *const nn_number_marks[] = {"none", "na", "n/a", "n.a.", "nan", "-nan
 
 const char nn_quoted_na[] = "NA";
 
-/* A shortcut for the many words of a large table: in both lists, the only first letter is N. */
-static bool may_be_mark(const char *text)
-{
-    return !nn_is_letter(*text) || (*text | 0x20) == 'n';
-}
-
 bool nn_is_missing_number(const char *word)
 {
-    for (const char *const *mark = nn_number_marks; may_be_mark(word) && *mark; mark++)
+    for (const char *const *mark = nn_number_marks; nn_may_be_mark(word) && *mark; mark++)
         if (nn_equal_ignoring_case(word, *mark))
             return true;
     return false;
@@ -26,7 +20,8 @@ bool nn_is_missing_number(const char *word)
 nn_cell nn_cell_of_word(const nn_notation *notation, const char *text)
 {
     bool missing = false;
-    for (const char *const *mark = nn_usual_marks; may_be_mark(text) && *mark && !missing; mark++)
+    for (const char *const *mark = nn_usual_marks; nn_may_be_mark(text) && *mark && !missing;
+         mark++)
         missing = **mark == *text && strcmp(*mark, text) == 0;
     for (size_t i = 0; i < notation->mark_count && !missing; i++)
         missing = strcmp(notation->marks[i], text) == 0;

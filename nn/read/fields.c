@@ -145,7 +145,9 @@ static char *take_plain(nn_fields *fields, size_t index, char *at, const char *e
     fields->texts[index] = text;
     if (quoted && last == text + 2 && text[0] == 'N' && text[1] == 'A')
         fields->texts[index] = nn_quoted_na;
-    if (nn_is_letter(*text) || last == text)
+    if (!nn_may_be_mark(text) && fields->notation->mark_count == 0)
+        set_field(fields, index, (nn_cell){NAN, text, text});
+    else if (nn_is_letter(*text) || last == text)
         set_field(fields, index, nn_cell_of_word(fields->notation, text));
     return stop;
 }

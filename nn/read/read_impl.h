@@ -44,13 +44,19 @@ nn_cell nn_cell_of_word(const nn_notation *notation, const char *text);
 extern const char *const nn_usual_marks[], *const nn_number_marks[];
 bool nn_is_missing_number(const char *word);
 
+/* A shortcut for the many words of a large table: in both lists, the only first letter is N. */
+static inline bool nn_may_be_mark(const char *text)
+{
+    return !nn_is_letter(*text) || (*text | 0x20) == 'n';
+}
+
 /* NA is a usual mark, but also a region, a country and more. It reads as missing, and the survey of
  * a column may find that it is a word there. Where it stood in quotes, its text is this array. */
 extern const char nn_quoted_na[];
 
 static inline bool nn_cell_is_na(nn_cell cell)
 {
-    return cell.text && strcmp(cell.text, "NA") == 0;
+    return cell.text && cell.text[0] == 'N' && cell.text[1] == 'A' && cell.text[2] == '\0';
 }
 
 /* Whether a cell is missing in any column, and whether it is in a column of numbers. */
@@ -61,7 +67,8 @@ static inline bool nn_cell_is_missing(nn_cell cell)
 
 static inline bool nn_cell_is_missing_number(nn_cell cell)
 {
-    return cell.word ? nn_is_missing_number(cell.word) : isnan(cell.number);
+    return cell.word ? nn_may_be_mark(cell.word) && nn_is_missing_number(cell.word)
+                     : isnan(cell.number);
 }
 
 static inline nn_cell nn_record_cell(const nn_record *record, size_t column)
