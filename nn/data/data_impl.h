@@ -44,7 +44,7 @@ void nn_levels_release(nn_levels *levels);
 
 /* ---- Schemas ---- */
 
-enum { NN_SCHEMA_VERSION = 2 };
+enum { NN_SCHEMA_VERSION = 2, NN_MAX_BINS = 64 };
 
 struct nn_schema {
     int version; /* of the rules by which it reads cells */
@@ -66,6 +66,7 @@ struct nn_schema {
  * destroys the schema after any failure, and leaves NULL. */
 arch_status nn_schema_allocate(size_t input_count, size_t target_count, nn_schema **schema);
 arch_status nn_schema_set_name(nn_schema *schema, size_t index, const char *name);
+arch_status nn_schema_set_edges(nn_schema *schema, size_t index, const double *edges, size_t bins);
 arch_status nn_schema_take_notation(nn_schema *schema, const nn_notation *from);
 arch_status nn_schema_take_unseen(nn_schema *schema, const bool *from);
 arch_status nn_schema_finish(arch_status status, nn_schema **schema);
@@ -115,8 +116,15 @@ nn_cell_match nn_cell_value(const nn_schema *schema, size_t index, nn_cell cell,
 /* Sets a column's units from such a value. */
 void nn_column_encode(const nn_column *column, double value, double *units);
 
-/* The same inline, for a number among plain numbers, which most cells of a large file are. Returns
- * false for any other. */
+/* Which of a column's own units such a value of a category sets, or NN_NOWHERE. */
+static inline size_t nn_category_unit(const nn_column *column, double value)
+{
+    value = isnan(value) ? column->fill : value;
+    return value >= 0 && value < (double)column->units ? (size_t)value : NN_NOWHERE;
+}
+
+/* nn_column_encode inline, for a number among plain numbers, which most cells of a large file are.
+ * Returns false for any other. */
 static inline bool nn_column_encode_plain(const nn_column *column, double number, double *units)
 {
     if (!column->plain || isnan(number))
@@ -145,6 +153,9 @@ static inline const char *nn_column_refusal(const nn_column *column)
            : column->time & NN_TIME_DATE ? "is not a date"
                                          : "is not a time of day";
 }
+
+/* As nn_schema_decode, for targets: they are not held to the bounds of predictions. */
+size_t nn_schema_decode_targets(const nn_schema *schema, double *targets);
 
 /* The index of the largest value; the first of equals. */
 size_t nn_largest(const double *values, size_t count);

@@ -46,21 +46,42 @@ nn_cell_match nn_cell_value(const nn_schema *schema, size_t index, nn_cell cell,
     return isnan(*value) ? NN_CELL_UNKNOWN : NN_CELL_KNOWN;
 }
 
+static inline double clamp(double value, double least, double most)
+{
+    value = value < least ? least : value;
+    return value > most ? most : value;
+}
+
+static void encode_number(const nn_column *column, double value, double *units)
+{
+    if (column->marks_missing)
+        units[column->units - 1] = isnan(value) != 0;
+    value = clamp(isnan(value) ? column->fill : value, column->least, column->most);
+    double mean = column->mean, z = (value - mean) / column->scale;
+    if (column->squashed) {
+        z = clamp(z, -1e9, 1e9); /* or its square could overflow */
+        z /= sqrt(1 + z * z / 9);
+    }
+    *units++ = z;
+    for (size_t b = 0; b < column->bins; b++) {
+        double low = column->edges[b], high = column->edges[b + 1];
+        units[b] = (clamp(value, low, high) - clamp(mean, low, high)) / (high - low);
+    }
+}
+
 void nn_column_encode(const nn_column *column, double value, double *units)
 {
     units += column->unit;
     if (column->time)
         nn_time_encode_cycles(column->time, value, units + 1);
-    value = isnan(value) ? column->fill : value;
     if (!column->categories) {
-        value = value < column->least ? column->least : value;
-        value = value > column->most ? column->most : value;
-        *units = (value - column->mean) / column->scale;
+        encode_number(column, value, units);
         return;
     }
-    memset(units, 0, column->category_count * sizeof *units);
-    if (value >= 0 && value < (double)column->category_count)
-        units[(size_t)value] = 1;
+    memset(units, 0, column->units * sizeof *units);
+    size_t unit = nn_category_unit(column, value);
+    if (unit != NN_NOWHERE)
+        units[unit] = 1;
 }
 
 static arch_status fail_cell(const nn_schema *schema, size_t index, const char *text,
@@ -137,12 +158,21 @@ size_t nn_largest(const double *values, size_t count)
     return best;
 }
 
-size_t nn_schema_decode(const nn_schema *schema, double *outputs)
+size_t nn_schema_decode_targets(const nn_schema *schema, double *targets)
 {
     if (schema->task == NN_TASK_CLASSIFY)
-        return nn_largest(outputs, schema->outputs);
-    const nn_column *targets = schema->columns + schema->input_count;
+        return nn_largest(targets, schema->outputs);
+    const nn_column *columns = schema->columns + schema->input_count;
     for (size_t i = 0; i < schema->outputs; i++)
-        outputs[i] = outputs[i] * targets[i].scale + targets[i].mean;
+        targets[i] = targets[i] * columns[i].scale + columns[i].mean;
     return 0;
+}
+
+size_t nn_schema_decode(const nn_schema *schema, double *outputs)
+{
+    size_t index = nn_schema_decode_targets(schema, outputs);
+    const nn_column *columns = schema->columns + schema->input_count;
+    for (size_t i = 0; schema->task == NN_TASK_REGRESS && i < schema->outputs; i++)
+        outputs[i] = clamp(outputs[i], columns[i].least, columns[i].most);
+    return index;
 }

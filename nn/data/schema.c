@@ -29,6 +29,16 @@ arch_status nn_schema_set_name(nn_schema *schema, size_t index, const char *name
     return name && !schema->columns[index].name ? NN_OUT_OF_MEMORY() : ARCH_OK;
 }
 
+arch_status nn_schema_set_edges(nn_schema *schema, size_t index, const double *edges, size_t bins)
+{
+    double *copy = bins ? malloc((bins + 1) * sizeof *copy) : NULL;
+    if (bins && !copy)
+        return NN_OUT_OF_MEMORY();
+    schema->columns[index].edges = copy ? memcpy(copy, edges, (bins + 1) * sizeof *copy) : NULL;
+    schema->columns[index].bins = bins;
+    return ARCH_OK;
+}
+
 arch_status nn_schema_take_notation(nn_schema *schema, const nn_notation *from)
 {
     schema->notation.decimal = from->decimal;
@@ -57,8 +67,13 @@ static size_t lay_out(nn_schema *schema, size_t first, size_t count)
         column->unit = units;
         column->category_count = schema->levels[i].count;
         column->categories = (const char *const *)schema->levels[i].texts;
-        column->plain = !column->categories && !column->time && isinf(column->most);
-        units += column->categories ? column->category_count : nn_time_units(column->time);
+        column->units = column->categories
+                            ? column->category_count - column->rare
+                            : nn_time_units(column->time) + column->bins + column->marks_missing;
+        bool bounded = first == 0 && (isfinite(column->least) || isfinite(column->most));
+        column->plain = !column->categories && !column->time && column->units == 1 &&
+                        !column->squashed && !bounded;
+        units += column->units;
     }
     return units;
 }
@@ -84,7 +99,8 @@ static arch_status lay_out_all(nn_schema *schema)
     if (schema->inputs > NN_MAX_COLUMNS)
         return ARCH_FAIL(ARCH_EFORMAT, "the columns encode to %zu inputs, over the limit of %d",
                          schema->inputs, NN_MAX_COLUMNS);
-    bool one_hot = schema->task == NN_TASK_CLASSIFY && schema->target_count > 1;
+    bool one_hot =
+        schema->task == NN_TASK_CLASSIFY && schema->target_count > 1 && !schema->one_hot_labels;
     return one_hot ? name_one_hot_classes(schema) : ARCH_OK;
 }
 
@@ -132,7 +148,9 @@ static arch_status build_copy(const nn_schema *from, nn_schema **copy)
         const nn_levels *levels = &from->levels[i];
         to->levels[i].rounds_ids = levels->rounds_ids;
         to->columns[i] = from->columns[i];
+        to->columns[i].edges = NULL;
         ARCH_TRY(nn_schema_set_name(to, i, from->columns[i].name));
+        ARCH_TRY(nn_schema_set_edges(to, i, from->columns[i].edges, from->columns[i].bins));
         for (size_t k = 0; k < levels->count; k++)
             ARCH_TRY(nn_levels_add(&to->levels[i], levels->numbers[k], levels->texts[k], NULL));
     }
@@ -150,6 +168,7 @@ void nn_schema_destroy(nn_schema *schema)
         return;
     for (size_t i = 0; i < schema->input_count + schema->target_count; i++) {
         free((char *)schema->columns[i].name);
+        free((double *)schema->columns[i].edges);
         nn_levels_release(&schema->levels[i]);
     }
     for (size_t i = 0; schema->one_hot_labels && i < schema->target_count; i++)

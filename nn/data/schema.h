@@ -29,9 +29,13 @@ extern const char *const nn_time_part_names[];
  * and with x held between least and most. A column of times takes that unit, and those of its
  * cycles, which are 0 for a missing time.
  *
+ * The default model describes a number more fully. Its unit z is squashed to z / sqrt(1 + z^2 / 9).
+ * A unit for each bin follows: the share of the bin that lies between mean and x, negative below
+ * the mean. A last unit may be 1 where x is missing.
+ *
  * A column of categories takes a unit for each, which is 1 for the row's category and otherwise 0.
  * A missing value counts as category number fill, whose text is "". It sets no unit if fill is -1,
- * and neither does an unknown one. */
+ * and neither does an unknown one, nor one of the rare ones, which end the list. */
 typedef struct {
     const char *name; /* NULL if the training file gave none */
     size_t position;  /* in the training file, from 0 */
@@ -39,10 +43,15 @@ typedef struct {
     size_t category_count;
     const char *const *categories; /* NULL for numbers and times */
     double fill, mean, scale;
-    double least, most;       /* infinite, unless the training file had wild values */
-    unsigned time;            /* a sum of nn_time_part; 0 unless it holds times */
+    double least, most; /* infinite, unless they bound wild inputs or a target's predictions */
+    unsigned time;      /* a sum of nn_time_part; 0 unless it holds times */
     nn_date_order date_order; /* of the training file, if that showed one */
-    bool plain;               /* it holds numbers, and has no bounds */
+    bool plain;               /* its one unit is (x - mean) / scale for every number x */
+    size_t units;             /* how many it takes */
+    size_t rare;              /* of its categories */
+    bool squashed, marks_missing;
+    size_t bins;
+    const double *edges; /* bins + 1 rising numbers, or NULL */
 } nn_column;
 
 typedef struct nn_schema nn_schema;

@@ -27,6 +27,14 @@ static json_t *pack_texts(char *const *texts, size_t count)
     return list;
 }
 
+static json_t *pack_edges(const nn_column *column)
+{
+    json_t *list = json_array();
+    for (size_t i = 0; list && i <= column->bins; i++)
+        list = append(list, json_real(column->edges[i]));
+    return list;
+}
+
 static json_t *pack_time_parts(unsigned parts)
 {
     json_t *list = json_array();
@@ -43,16 +51,24 @@ static json_t *pack_column(const nn_column *column, const nn_levels *levels)
         object = set(object, "name", json_string(column->name));
     if (column->categories) {
         object = set(object, "categories", pack_texts(levels->texts, levels->count));
+        if (column->rare)
+            object = set(object, "rare", json_integer((json_int_t)column->rare));
         return set(object, "fill", json_integer((json_int_t)column->fill));
     }
     if (column->time)
         object = set(object, "time", pack_time_parts(column->time));
     if (column->date_order)
         object = set(object, "dates", json_string(nn_date_order_names[column->date_order]));
-    if (isfinite(column->most)) {
+    if (isfinite(column->least))
         object = set(object, "least", json_real(column->least));
+    if (isfinite(column->most))
         object = set(object, "most", json_real(column->most));
-    }
+    if (column->squashed)
+        object = set(object, "squashed", json_true());
+    if (column->bins)
+        object = set(object, "edges", pack_edges(column));
+    if (column->marks_missing)
+        object = set(object, "marks_missing", json_true());
     object = set(object, "fill", json_real(column->fill));
     object = set(object, "mean", json_real(column->mean));
     return set(object, "scale", json_real(column->scale));
@@ -192,6 +208,45 @@ static bool get_number(const json_t *object, const char *key, double *value)
     return json_is_number(number);
 }
 
+static arch_status unpack_bounds(const json_t *object, nn_column *column)
+{
+    if ((json_object_get(object, "least") && !get_number(object, "least", &column->least)) ||
+        (json_object_get(object, "most") && !get_number(object, "most", &column->most)) ||
+        column->least > column->most)
+        return fail_damaged("a column with bad bounds");
+    return ARCH_OK;
+}
+
+static arch_status unpack_edges(const json_t *list, nn_schema *schema, size_t index)
+{
+    double edges[NN_MAX_BINS + 1];
+    size_t count = json_array_size(list);
+    if (count < 2 || count > NN_MAX_BINS + 1 || schema->columns[index].time)
+        return fail_damaged("a bad number of bins");
+    for (size_t i = 0; i < count; i++) {
+        edges[i] = json_number_value(json_array_get(list, i));
+        if (i > 0 && !(edges[i] > edges[i - 1] && isfinite(edges[i] - edges[i - 1])))
+            return fail_damaged("edges of bins that do not rise");
+    }
+    return nn_schema_set_edges(schema, index, edges, count - 1);
+}
+
+static arch_status unpack_input(const json_t *object, nn_schema *schema, size_t index)
+{
+    nn_column *column = &schema->columns[index];
+    size_t categories = schema->levels[index].count;
+    column->rare = (size_t)json_integer_value(json_object_get(object, "rare"));
+    if (column->rare > categories)
+        return fail_damaged("a bad number of rare categories");
+    if (categories)
+        return ARCH_OK;
+    column->squashed = json_is_true(json_object_get(object, "squashed"));
+    column->marks_missing = json_is_true(json_object_get(object, "marks_missing"));
+    ARCH_TRY(unpack_time(object, column));
+    const json_t *edges = json_object_get(object, "edges");
+    return edges ? unpack_edges(edges, schema, index) : ARCH_OK;
+}
+
 static arch_status unpack_column(const json_t *object, nn_schema *schema, size_t index, bool *taken)
 {
     nn_column *column = &schema->columns[index];
@@ -206,15 +261,9 @@ static arch_status unpack_column(const json_t *object, nn_schema *schema, size_t
                         !get_number(object, "scale", &column->scale) || column->scale <= 0))
         return fail_damaged("a column with a bad mean or scale");
     ARCH_TRY(unpack_name(json_string_value(name), schema, index));
-    if (categories)
-        return unpack_categories(categories, schema, index);
-    if (index >= schema->input_count)
-        return ARCH_OK;
-    if (json_object_get(object, "most") &&
-        (!get_number(object, "least", &column->least) ||
-         !get_number(object, "most", &column->most) || column->least > column->most))
-        return fail_damaged("a column with bad bounds");
-    return unpack_time(object, column);
+    ARCH_TRY(categories ? unpack_categories(categories, schema, index)
+                        : unpack_bounds(object, column));
+    return index < schema->input_count ? unpack_input(object, schema, index) : ARCH_OK;
 }
 
 static arch_status unpack_columns(const json_t *inputs, const json_t *targets, nn_schema *schema,

@@ -12,7 +12,7 @@ size_t nn_design_weights(const nn_design *design)
     size_t count = 0;
     for (size_t l = 0; l < design->layers; l++)
         count += design->widths[l] * design->widths[l + 1];
-    return count;
+    return count * nn_design_nets(design);
 }
 
 size_t nn_design_parameters(const nn_design *design)
@@ -74,6 +74,9 @@ static arch_status check_widths(const nn_design *design)
     if (design->layers < 1 || design->layers > NN_MAX_LAYERS)
         return ARCH_FAIL(ARCH_EINVAL, "a net has 1 to %d layers of weights, not %zu", NN_MAX_LAYERS,
                          design->layers);
+    if (design->members == 1 || design->members > NN_MAX_MEMBERS)
+        return ARCH_FAIL(ARCH_EINVAL, "an ensemble has 2 to %d members, not %zu", NN_MAX_MEMBERS,
+                         design->members);
     double weights = 0;
     for (size_t l = 0; l <= design->layers; l++) {
         if (design->widths[l] == 0)

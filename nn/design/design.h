@@ -34,9 +34,10 @@ extern const char *const nn_activation_names[];
 extern const char *const nn_loss_names[];
 extern const char *const nn_layout_names[];
 
-enum { NN_MAX_LAYERS = 256 };
+enum { NN_MAX_LAYERS = 256, NN_MAX_MEMBERS = 100 };
 
-/* Layer l has widths[l] inputs and widths[l + 1] units. */
+/* Layer l has widths[l] inputs and widths[l + 1] units. An ensemble has several such nets, its
+ * members, and applies the output units once, to the mean of their last sums. */
 typedef struct {
     size_t layers; /* layers of weights: one more than the hidden layers */
     size_t widths[NN_MAX_LAYERS + 1];
@@ -44,13 +45,14 @@ typedef struct {
     nn_activation activation; /* of every hidden layer */
     nn_activation output_activation;
     nn_loss loss;
+    size_t members; /* of an ensemble, which has two or more; 0 for a plain net */
 } nn_design;
 
-/* The number of weights, biases not counted. */
+/* The number of weights, biases not counted. Like the next, it counts all members. */
 size_t nn_design_weights(const nn_design *design);
 
 /* The number of weights and biases. An array of parameters holds, layer after layer, the
- * weights by rows (units x inputs) and then the biases. */
+ * weights by rows (units x inputs) and then the biases; and so member after member. */
 size_t nn_design_parameters(const nn_design *design);
 
 /* The decimal digits that tell any two values of the design's type apart. */

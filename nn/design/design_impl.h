@@ -15,7 +15,13 @@ static inline size_t nn_design_outputs(const nn_design *design)
     return design->widths[design->layers];
 }
 
-/* The number of units, inputs not counted. */
+/* How many nets it has. */
+static inline size_t nn_design_nets(const nn_design *design)
+{
+    return design->members ? design->members : 1;
+}
+
+/* The number of units in one net, inputs not counted. */
 size_t nn_design_units(const nn_design *design);
 
 /* The activation of layer l, and the kernels' name for it. */
@@ -50,7 +56,8 @@ typedef struct nn_part nn_part;
  * the tensors in the order of the list. */
 typedef struct {
     size_t index; /* in the list */
-    size_t layer;
+    size_t member, layer;
+    bool in_ensemble;
     const char *kind; /* the end of its name */
     arch_type type;
     size_t rank;           /* 2, or 1 for a vector, which has one column */
@@ -61,16 +68,17 @@ typedef struct {
     void (*initialise)(const nn_part *part, uint64_t key, void *values);
 } nn_design_tensor;
 
-enum { NN_MAX_TENSORS = 2 * NN_MAX_LAYERS };
+enum { NN_MAX_TENSORS = 2 * NN_MAX_LAYERS }; /* of one net */
 
 /* Moves on to the next tensor, or to the first from a zeroed one. Returns false after the last. */
 bool nn_design_next_tensor(const nn_design *design, nn_design_tensor *tensor);
 
 typedef struct {
-    char text[64];
+    char text[96];
 } nn_tensor_name;
 
-/* The prefix, and then PyTorch's name for the tensor, such as "0.weight". */
+/* The prefix, and then PyTorch's name for the tensor, such as "0.weight" or "members.3.0.weight".
+ */
 nn_tensor_name nn_design_tensor_name(const nn_design_tensor *tensor, const char *prefix);
 
 /* The rows of some units in a tensor. A part is at most NN_PART_BYTES, or one row. */

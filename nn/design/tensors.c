@@ -1,4 +1,5 @@
-/* The list of a net's parameter tensors: the weights and then the biases of each layer. */
+/* The list of a design's parameter tensors: for each member, the weights and then the biases of
+ * each layer. */
 #include "nn/design/design_impl.h"
 
 static void glorot_uniform(const nn_part *part, uint64_t key, void *values)
@@ -17,8 +18,9 @@ static void zeros(const nn_part *part, uint64_t key, void *values)
 
 bool nn_design_next_tensor(const nn_design *design, nn_design_tensor *tensor)
 {
-    size_t index = tensor->kind ? tensor->index + 1 : 0, layer = index / 2;
-    if (layer == design->layers)
+    size_t index = tensor->kind ? tensor->index + 1 : 0;
+    size_t member = index / 2 / design->layers, layer = index / 2 % design->layers;
+    if (member == nn_design_nets(design))
         return false;
     size_t inputs = design->widths[layer];
     const nn_design_tensor of_layer[] = {
@@ -27,7 +29,9 @@ bool nn_design_next_tensor(const nn_design *design, nn_design_tensor *tensor)
     };
     nn_design_tensor next = of_layer[index % 2];
     next.index = index;
+    next.member = member;
     next.layer = layer;
+    next.in_ensemble = design->members > 0;
     next.type = design->type;
     next.units = design->widths[layer + 1];
     next.offset = tensor->offset + tensor->count;
@@ -40,7 +44,11 @@ bool nn_design_next_tensor(const nn_design *design, nn_design_tensor *tensor)
 nn_tensor_name nn_design_tensor_name(const nn_design_tensor *tensor, const char *prefix)
 {
     nn_tensor_name name;
-    snprintf(name.text, sizeof name.text, "%s%zu.%s", prefix, 2 * tensor->layer, tensor->kind);
+    char member[32] = "";
+    if (tensor->in_ensemble)
+        snprintf(member, sizeof member, "members.%zu.", tensor->member);
+    snprintf(name.text, sizeof name.text, "%s%s%zu.%s", prefix, member, 2 * tensor->layer,
+             tensor->kind);
     return name;
 }
 

@@ -9,7 +9,8 @@
 
 /* A plane holds the layers one after another. A layer is a matrix with a row for each input, a
  * last row of biases and a column for each unit, in packed panels; the padding is zero. Weights,
- * gradients and an optimizer's state all have this order, so an update needs no repacking. */
+ * gradients and an optimizer's state all have this order, so an update needs no repacking. An
+ * ensemble has a plane for each member, one after another. */
 
 /* All in elements. */
 typedef struct {
@@ -25,7 +26,7 @@ typedef struct {
     const nn_design *design; /* outlives the packing */
     const spread_kernels *kernels;
     const nn_precision *precision;
-    size_t count;  /* elements in a plane */
+    size_t count;  /* elements in one net's plane */
     size_t widest; /* the largest stride */
     size_t layers;
     nn_packed_layer layer[NN_MAX_LAYERS];
@@ -41,7 +42,7 @@ typedef struct {
 arch_status nn_packing_init(nn_packing *packing, const nn_design *design,
                             const spread_kernels *kernels);
 
-/* The elements that a plane would have, however many that is. */
+/* The elements that the planes of all members would have, however many that is. */
 double nn_packing_elements(const nn_design *design, const spread_kernels *kernels);
 
 /* A stride for rows of width elements: whole panels, and such that the elements of a column do not
@@ -139,9 +140,16 @@ void nn_tile_drop(const nn_packing *packing, const nn_tile *tile, size_t l, void
 void nn_activate_outputs(const nn_packing *packing, spread_unit unit, size_t count,
                          const void *sums, nn_rows outputs);
 
-/* Takes any number of dense rows forward, with `unit` as the output unit. It works on the stack
- * unless a layer has thousands of units or the rows are many; then it may fail with ARCH_ENOMEM. */
-arch_status nn_forward_rows(const nn_packing *packing, const void *weights, spread_unit unit,
+/* The planes of some members, of which there is one at least. */
+typedef struct {
+    const void *planes[NN_MAX_MEMBERS];
+    size_t count;
+} nn_nets;
+
+/* Takes any number of dense rows through some nets, and applies `unit` to the mean of their last
+ * sums. It works on the stack unless a layer has thousands of units or the rows are many; then it
+ * may fail with ARCH_ENOMEM. */
+arch_status nn_forward_rows(const nn_packing *packing, const nn_nets *nets, spread_unit unit,
                             size_t count, const void *inputs, void *outputs);
 
 #endif

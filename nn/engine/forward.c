@@ -57,14 +57,33 @@ void nn_activate_outputs(const nn_packing *packing, spread_unit unit, size_t cou
                                    nn_packing_at(packing, outputs.data, i * outputs.stride));
 }
 
-arch_status nn_forward_rows(const nn_packing *packing, const void *weights, spread_unit unit,
+/* Leaves the mean of the nets' last sums where the last layer's outputs go. */
+static void forward_nets(const nn_packing *packing, const nn_nets *nets, const nn_tile *tile,
+                         void *const *outputs, void *total)
+{
+    const nn_packed_layer *last = &packing->layer[packing->layers - 1];
+    size_t count = (tile->count - 1) * last->stride + last->units;
+    double share = 1 / (double)nets->count;
+    void *sums = outputs[packing->layers - 1];
+    for (size_t k = 0; k < nets->count; k++) {
+        nn_forward(packing, nets->planes[k], tile, SPREAD_UNIT_LINEAR, outputs);
+        if (k > 0)
+            packing->kernels->combine(count, 1, total, share, sums,
+                                      k + 1 < nets->count ? total : sums);
+        else if (nets->count > 1)
+            packing->kernels->affine(count, share, sums, 0, total);
+    }
+}
+
+arch_status nn_forward_rows(const nn_packing *packing, const nn_nets *nets, spread_unit unit,
                             size_t count, const void *inputs, void *outputs)
 {
     alignas(64) union {
         float floats[STACK_BYTES / sizeof(float)];
         double doubles[STACK_BYTES / sizeof(double)];
     } stack;
-    size_t row_bytes = 2 * packing->widest * packing->kernels->element_size;
+    size_t spare = nets->count > 1 ? packing->layer[packing->layers - 1].stride : 0;
+    size_t row_bytes = (2 * packing->widest + spare) * packing->kernels->element_size;
     size_t rows = nn_least(count, STACK_BYTES / row_bytes);
     void *heap = NULL;
     if (rows < count && rows < LEAST_TILE) {
@@ -73,18 +92,18 @@ arch_status nn_forward_rows(const nn_packing *packing, const void *weights, spre
             return ARCH_ENOMEM;
     }
 
-    /* The layers write to the two halves of the workspace in turn. */
-    void *halves[NN_MAX_LAYERS], *sums = NULL;
+    /* The layers write to two parts of the workspace in turn, and the nets add up in a third. */
+    void *workspace = heap ? heap : &stack, *parts[NN_MAX_LAYERS], *sums = NULL;
     for (size_t l = 0; l < packing->layers; l++)
-        sums = halves[l] =
-            nn_packing_at(packing, heap ? heap : &stack, l % 2 * rows * packing->widest);
+        sums = parts[l] = nn_packing_at(packing, workspace, l % 2 * rows * packing->widest);
+    void *total = nn_packing_at(packing, workspace, 2 * rows * packing->widest);
 
     static const nn_batch undropped = {0};
     size_t in = packing->layer[0].inputs, out = nn_design_outputs(packing->design);
     for (size_t i = 0; i < count; i += rows) {
         nn_tile tile = {&undropped, .count = nn_least(count - i, rows),
                         .inputs = {nn_packing_at(packing, inputs, i * in), in}};
-        nn_forward(packing, weights, &tile, SPREAD_UNIT_LINEAR, halves);
+        forward_nets(packing, nets, &tile, parts, total);
         nn_activate_outputs(packing, unit, tile.count, sums,
                             (nn_rows){nn_packing_at(packing, outputs, i * out), out});
     }

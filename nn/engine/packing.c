@@ -62,7 +62,8 @@ bool nn_packing_next_strip(const nn_packing *packing, const nn_part *part, nn_st
         .units = nn_least(end - unit, panel - unit % panel),
         .columns = tensor->columns,
         .offset = (unit - part->first) * tensor->columns,
-        .first = layer->offset + unit / panel * layer->panel_size + tensor->first_input * panel,
+        .first = tensor->member * packing->count + layer->offset +
+                 unit / panel * layer->panel_size + tensor->first_input * panel,
         .count = tensor->columns * panel,
     };
     return unit < end;

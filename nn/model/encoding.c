@@ -22,6 +22,10 @@ static uint64_t mix_column(uint64_t hash, const nn_column *column)
     if (!column->categories && !column->plain)
         hash = mix_number(mix_number(spread_random_key(hash, column->time), column->least),
                           column->most);
+    for (size_t i = 0; column->edges && i <= column->bins; i++)
+        hash = mix_number(hash, column->edges[i]);
+    if (column->squashed || column->rare)
+        hash = spread_random_key(hash, column->units);
     if (!column->categories)
         return mix_number(mix_number(hash, column->mean), column->scale);
     for (size_t i = 0; i < column->category_count; i++)

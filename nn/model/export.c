@@ -78,7 +78,10 @@ static bool classifies(const source *to)
 
 static void write_interface(const source *to)
 {
-    fputs("/* A neural network of ", to->out);
+    if (to->design->members)
+        fprintf(to->out, "/* An ensemble of %zu neural networks of ", to->design->members);
+    else
+        fputs("/* A neural network of ", to->out);
     for (size_t i = 0; i <= to->design->layers; i++)
         fprintf(to->out, "%s%zu", i ? "-" : "", to->design->widths[i]);
     fputs(" units, exported by nnsim.\n", to->out);
@@ -91,10 +94,11 @@ static void write_interface(const source *to)
 static void write_types(const source *to)
 {
     size_t widest = 0;
-    for (size_t i = 0; i <= to->design->layers; i++)
+    for (size_t i = 1; i <= to->design->layers; i++)
         widest = to->design->widths[i] > widest ? to->design->widths[i] : widest;
-    print_code(to, "typedef %s $_real;\n\nenum { @_LAYERS = %zu, @_WIDEST = %zu };\n",
-               arch_type_name(to->design->type), to->design->layers, widest);
+    print_code(to, "typedef %s $_real;\n\n", arch_type_name(to->design->type));
+    print_code(to, "enum { @_MEMBERS = %zu, @_LAYERS = %zu, @_INPUTS = %zu, @_WIDEST = %zu };\n",
+               nn_design_nets(to->design), to->design->layers, to->design->widths[0], widest);
     put_code(to, nn_export_types);
 }
 
@@ -150,6 +154,17 @@ static void write_categories(const source *to, size_t index, const nn_column *co
     fputs("};\n\n", to->out);
 }
 
+static void write_edges(const source *to, size_t index, const nn_column *column)
+{
+    print_code(to, "static const double $_edges%zu[] = {", index);
+    for (size_t i = 0; i <= column->bins; i++) {
+        fputs(i % NUMBERS_IN_A_LINE ? " " : "\n    ", to->out);
+        put_real(to, column->edges[i], ARCH_DOUBLE);
+        putc(',', to->out);
+    }
+    fputs("\n};\n\n", to->out);
+}
+
 static size_t count_numerals(const nn_levels *levels)
 {
     size_t count = 0;
@@ -165,10 +180,11 @@ static void write_column(const source *to, size_t index, const nn_column *column
                    count_numerals(&to->schema->levels[index]), index);
     else
         fputs("    {0, 0, 0", to->out);
-    bool bounded = isfinite(column->most);
-    fprintf(to->out, ", %u, %d, %d", column->time, (int)column->date_order, bounded);
+    fprintf(to->out, ", %zu, %u, %d, %d, %d, %zu", column->rare, column->time,
+            (int)column->date_order, column->squashed, column->marks_missing, column->bins);
+    print_code(to, column->bins ? ", $_edges%zu" : ", 0", index);
     const double numbers[] = {column->fill, column->mean, column->scale,
-                              bounded ? column->least : 0, bounded ? column->most : 0};
+                              fmax(column->least, -DBL_MAX), fmin(column->most, DBL_MAX)};
     for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++) {
         fputs(", ", to->out);
         put_real(to, numbers[i], ARCH_DOUBLE);
@@ -182,6 +198,8 @@ static void write_columns(const source *to)
     for (size_t i = 0; (column = nn_schema_input_column(to->schema, i)); i++)
         if (column->categories)
             write_categories(to, i, column);
+        else if (column->bins)
+            write_edges(to, i, column);
 
     put_code(to, "static const struct $_column $_columns[@_COLUMNS] = {\n");
     for (size_t i = 0; (column = nn_schema_input_column(to->schema, i)); i++)
@@ -200,7 +218,7 @@ static arch_status write_part(const nn_part *part, void *values, void *arg)
     const source *to = arg;
     const nn_design_tensor *tensor = &part->tensor;
     if (part->offset == 0)
-        print_code(to, "static const $_real $_%s%zu[%zu] = {", tensor->kind, tensor->layer,
+        print_code(to, "static const $_real $_%s%zu[%zu] = {", tensor->kind, tensor->index / 2,
                    tensor->count);
     for (size_t i = 0; i < part->count; i++) {
         fputs((part->offset + i) % NUMBERS_IN_A_LINE ? " " : "\n    ", to->out);
@@ -215,11 +233,12 @@ static arch_status write_part(const nn_part *part, void *values, void *arg)
 static void write_layers(const source *to)
 {
     const nn_design *design = to->design;
-    put_code(to, "static const struct $_layer $_layers[@_LAYERS] = {\n");
-    for (size_t l = 0; l < design->layers; l++) {
+    put_code(to, "static const struct $_layer $_layers[@_MEMBERS * @_LAYERS] = {\n");
+    for (size_t i = 0; i < nn_design_nets(design) * design->layers; i++) {
+        size_t l = i % design->layers;
         nn_activation units = nn_design_activation(design, l);
         print_code(to, "    {%zu, %zu, %d /* %s */, $_weight%zu, $_bias%zu},\n", design->widths[l],
-                   design->widths[l + 1], (int)units, nn_activation_names[units], l, l);
+                   design->widths[l + 1], (int)units, nn_activation_names[units], i, i);
     }
     fputs("};\n", to->out);
 }

@@ -27,7 +27,11 @@ static arch_status make_plane(nn_model *model)
     ARCH_TRY(spread_kernels_for(NULL, design->type, &kernels));
     ARCH_TRY(spread_kernels_for(NULL, ARCH_DOUBLE, &model->double_kernels));
     ARCH_TRY(nn_packing_init(&model->packing, design, kernels));
-    model->weights = arch_alloc(NULL, model->packing.count, kernels->element_size);
+    size_t count = model->packing.count;
+    model->nets.count = nn_design_nets(design);
+    model->weights = arch_alloc(NULL, model->nets.count * count, kernels->element_size);
+    for (size_t k = 0; model->weights && k < model->nets.count; k++)
+        model->nets.planes[k] = nn_packing_at(&model->packing, model->weights, k * count);
     return model->weights ? ARCH_OK : ARCH_ENOMEM;
 }
 

@@ -16,6 +16,7 @@
 #define NN_KEY_LOSS "arch.loss"
 #define NN_KEY_LAYOUT "arch.layout"
 #define NN_KEY_GRID "arch.grid"
+#define NN_KEY_MEMBERS "arch.members"
 #define NN_KEY_SCHEMA "arch.schema"
 #define NN_KEY_CHECKPOINT "arch.checkpoint"
 #define NN_CHECKPOINT_PREFIX "training."
@@ -28,7 +29,8 @@ typedef struct {
     int grid_rows, grid_columns;
     const char *schema;     /* JSON, or NULL */
     const char *checkpoint; /* JSON, or NULL for a finished model */
-    /* weights[l] is units x inputs; biases[l] is NULL for a layer that was saved without. */
+    /* weights[l] is units x inputs; biases[l] is NULL for a layer that was saved without. In an
+     * ensemble they are the first member's. */
     const nn_tensor *weights[NN_MAX_LAYERS], *biases[NN_MAX_LAYERS];
     /* The further names that the metadata gives to tensors, for layers that are tied. */
     nn_tensor aliases[2 * NN_MAX_LAYERS];
@@ -71,7 +73,8 @@ nn_part_handler nn_model_write_part;
 struct nn_model {
     nn_model_info info;
     nn_packing packing;
-    void *weights; /* a plane */
+    void *weights; /* a plane for each of the nets */
+    nn_nets nets;
     const spread_kernels *double_kernels;
 };
 

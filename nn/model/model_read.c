@@ -58,10 +58,17 @@ static ptrdiff_t stem(const char *name, const char *ending)
     return length >= 0 && strcmp(name + length, ending) == 0 ? length : -1;
 }
 
-static bool is_training_state(const nn_model_file *file, const nn_tensor *tensor)
+static bool starts_with(const char *name, const char *prefix)
 {
-    return file->checkpoint &&
-           strncmp(tensor->name, NN_CHECKPOINT_PREFIX, strlen(NN_CHECKPOINT_PREFIX)) == 0;
+    return strncmp(name, prefix, strlen(prefix)) == 0;
+}
+
+/* Whether a tensor is a checkpoint's own, or belongs to a member after the first. */
+static bool is_beside_net(const nn_model_file *file, const nn_tensor *tensor)
+{
+    return (file->checkpoint && starts_with(tensor->name, NN_CHECKPOINT_PREFIX)) ||
+           (file->design.members && starts_with(tensor->name, "members.") &&
+            !starts_with(tensor->name, "members.0."));
 }
 
 static bool is_weights(const nn_tensor *tensor)
@@ -111,7 +118,7 @@ static arch_status add_alias(const char *key, const char *value, void *arg)
 static arch_status add_weights(nn_model_file *file, const nn_tensor *tensors, size_t count)
 {
     for (const nn_tensor *t = tensors; t < tensors + count; t++) {
-        if (is_training_state(file, t) || !is_weights(t))
+        if (is_beside_net(file, t) || !is_weights(t))
             continue;
         if (file->design.layers == NN_MAX_LAYERS)
             return fail_layers(file);
@@ -123,7 +130,7 @@ static arch_status add_weights(nn_model_file *file, const nn_tensor *tensors, si
 static arch_status add_biases(nn_model_file *file, const nn_tensor *tensors, size_t count)
 {
     for (const nn_tensor *t = tensors; t < tensors + count; t++)
-        if (!is_training_state(file, t) && !is_weights(t) && !attach_biases(file, t))
+        if (!is_beside_net(file, t) && !is_weights(t) && !attach_biases(file, t))
             return ARCH_FAIL(ARCH_EFORMAT, "%s: tensor %s is not part of a Linear layer",
                              path_of(file), t->name);
     return ARCH_OK;
@@ -173,14 +180,47 @@ static arch_status measure_layers(nn_model_file *file)
     return ARCH_OK;
 }
 
+static arch_status count_members(nn_model_file *file)
+{
+    const char *text = nn_tensor_file_metadata(file->tensors, NN_KEY_MEMBERS);
+    char *end;
+    if (text && (!(file->design.members = strtoul(text, &end, 10)) || *end))
+        return ARCH_FAIL(ARCH_EFORMAT, "%s has a damaged %s", path_of(file), NN_KEY_MEMBERS);
+    return ARCH_OK;
+}
+
+/* An ensemble must hold just the members that it declares, all of the first one's shape. */
+static arch_status check_members(const nn_model_file *file)
+{
+    size_t count, left = 0;
+    const nn_tensor *tensors = nn_tensor_file_list(file->tensors, &count);
+    for (size_t i = 0; i < count; i++)
+        left += starts_with(tensors[i].name, "members.");
+    for (nn_design_tensor t = {0}; nn_design_next_tensor(&file->design, &t); left--) {
+        nn_tensor_name name = nn_design_tensor_name(&t, "");
+        const nn_tensor *found = nn_tensor_file_find(file->tensors, name.text);
+        if (!found || found->shape[0] != t.units || found->shape[1] != t.columns)
+            return ARCH_FAIL(ARCH_EFORMAT, "%s is damaged: it has no tensor %s of %zu by %zu",
+                             path_of(file), name.text, t.units, t.columns);
+    }
+    if (left > 0)
+        return ARCH_FAIL(ARCH_EFORMAT, "%s is damaged: it has more than its %zu members",
+                         path_of(file), file->design.members);
+    return ARCH_OK;
+}
+
 static arch_status understand(nn_model_file *file, const char *layer_order)
 {
     file->version = nn_version_of(file->tensors, NN_FORMAT_MODEL);
-    if (file->version)
+    if (file->version) {
         file->checkpoint = nn_tensor_file_metadata(file->tensors, NN_KEY_CHECKPOINT);
+        ARCH_TRY(count_members(file));
+    }
     ARCH_TRY(find_layers(file, layer_order));
     ARCH_TRY(measure_layers(file));
-    return file->version ? read_metadata(file) : ARCH_OK;
+    if (file->version)
+        ARCH_TRY(read_metadata(file));
+    return file->design.members ? check_members(file) : ARCH_OK;
 }
 
 arch_status nn_model_file_open(const char *path, const char *layer_order, nn_model_file **out)
@@ -212,7 +252,9 @@ arch_status nn_model_file_read(nn_model_file *file, const nn_part *part, void *v
 {
     arch_type type = part->tensor.type;
     const nn_tensor *tensor =
-        (part->tensor.rank == 1 ? file->biases : file->weights)[part->tensor.layer];
+        part->tensor.member > 0
+            ? nn_tensor_file_find(file->tensors, nn_design_tensor_name(&part->tensor, "").text)
+            : (part->tensor.rank == 1 ? file->biases : file->weights)[part->tensor.layer];
     if (!tensor) {
         memset(values, 0, part->count * arch_type_size(type));
         return ARCH_OK;

@@ -18,6 +18,9 @@ nn_tensor_header *nn_model_header_create(const nn_model_info *info, const char *
     nn_tensor_header *header = nn_tensor_header_create(NN_FORMAT_MODEL);
     for (size_t i = 0; i < sizeof entries / sizeof entries[0]; i++)
         nn_tensor_header_add_metadata(header, entries[i][0], entries[i][1]);
+    if (design->members)
+        nn_tensor_header_add_metadata(header, NN_KEY_MEMBERS,
+                                      nn_text_number((double)design->members, 0).text);
     return header;
 }
 

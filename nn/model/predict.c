@@ -67,7 +67,7 @@ static void batch_add(batch *b, const double *encoded)
 
 static arch_status batch_run(batch *b)
 {
-    return nn_forward_rows(&b->model->packing, b->model->weights, SPREAD_UNIT_LINEAR, b->rows,
+    return nn_forward_rows(&b->model->packing, &b->model->nets, SPREAD_UNIT_LINEAR, b->rows,
                            b->inputs, b->sums);
 }
 
@@ -100,7 +100,7 @@ static arch_status batch_answer(const batch *b, size_t row, double *outputs, siz
 arch_status nn_model_forward(const nn_model *model, size_t rows, const void *inputs, void *outputs)
 {
     const nn_packing *packing = &model->packing;
-    return nn_forward_rows(packing, model->weights, packing->layer[packing->layers - 1].unit, rows,
+    return nn_forward_rows(packing, &model->nets, packing->layer[packing->layers - 1].unit, rows,
                            inputs, outputs);
 }
 
@@ -171,7 +171,7 @@ static void add_targets(const batch *b, size_t row, nn_prediction *prediction)
 {
     double *targets = b->targets + row * b->output_count;
     prediction->loss = loss_of(b, row, targets);
-    nn_schema_decode(b->model->info.schema, targets);
+    nn_schema_decode_targets(b->model->info.schema, targets);
     prediction->targets = targets;
     prediction->actual = b->classes[row];
 }

@@ -1,6 +1,8 @@
 /* A net's outputs and score over a dataset. */
 #include "nn/net/net_impl.h"
 
+#include "nn/data/data_impl.h"
+
 arch_status nn_net_match(const nn_net *net, const nn_dataset *data)
 {
     ARCH_TRY(nn_design_match(&net->design, NULL, data));
@@ -59,10 +61,11 @@ static arch_status score_rows(const nn_dataset *data, const spread_matrix *outpu
             row[j] = spread_load(type, y.data, i * y.stride + j);
             row[count + j] = spread_load(type, t.data, i * t.stride + j);
         }
-        nn_scorer_add(scorer, &(nn_prediction){.outputs = row,
-                                               .index = nn_schema_decode(schema, row),
-                                               .targets = row + count,
-                                               .actual = nn_schema_decode(schema, row + count)});
+        nn_scorer_add(scorer,
+                      &(nn_prediction){.outputs = row,
+                                       .index = nn_schema_decode(schema, row),
+                                       .targets = row + count,
+                                       .actual = nn_schema_decode_targets(schema, row + count)});
     }
     arch_free(row);
     return ARCH_OK;

@@ -300,8 +300,8 @@ static void *predict_row_by_row(void *arg)
     prediction *p = arg;
     size_t inputs = p->net->design.widths[0], outputs = p->net->design.widths[LAYERS];
     for (size_t i = 0; i < p->rows; i++)
-        if (nn_forward_rows(p->packing, p->plane, SPREAD_UNIT_TANH, 1, p->net->inputs + i * inputs,
-                            p->outputs + i * outputs) != ARCH_OK)
+        if (nn_forward_rows(p->packing, &(nn_nets){{p->plane}, 1}, SPREAD_UNIT_TANH, 1,
+                            p->net->inputs + i * inputs, p->outputs + i * outputs) != ARCH_OK)
             return NULL;
     return p;
 }
@@ -326,7 +326,8 @@ TEST_ALONE_OVER(a_row_gets_the_same_bits_alone_and_on_any_thread, COUNT_OF(scena
         jobs[i] = (prediction){&packing, plane, &net, s->patterns, results + (i + 1) * count};
         ck_assert_int_eq(pthread_create(&threads[i], NULL, predict_row_by_row, &jobs[i]), 0);
     }
-    ASSERT_OK(nn_forward_rows(&packing, plane, SPREAD_UNIT_TANH, s->patterns, net.inputs, results));
+    ASSERT_OK(nn_forward_rows(&packing, &(nn_nets){{plane}, 1}, SPREAD_UNIT_TANH, s->patterns,
+                              net.inputs, results));
     for (size_t i = 0; i < THREADS; i++) {
         pthread_join(threads[i], NULL);
         ck_assert_mem_eq(jobs[i].outputs, results, count * sizeof *results);
