@@ -54,6 +54,7 @@ typedef struct {
     double rate, momentum, momentum2, epsilon;
     double decay;  /* g += decay * w, before the rule */
     double shrink; /* w -= rate * shrink * w, beside it, as in AdamW */
+    double lasso;  /* with Adam only: w then moves rate * lasso towards zero, and not past it */
     uint64_t step; /* of this update, from 1 */
 } spread_update;
 

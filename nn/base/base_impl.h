@@ -18,6 +18,22 @@ static inline size_t nn_least(size_t a, size_t b)
     return a < b ? a : b;
 }
 
+/* NaN stays NaN. */
+static inline double nn_clamp(double value, double least, double most)
+{
+    value = value < least ? least : value;
+    return value > most ? most : value;
+}
+
+/* Mixes a text, with its end, into a hash. */
+static inline uint64_t nn_hash_text(uint64_t hash, const char *text)
+{
+    do
+        hash = spread_random_key(hash, (unsigned char)*text);
+    while (*text++);
+    return hash;
+}
+
 /* How many pieces of this size hold count. */
 static inline size_t nn_pieces(size_t count, size_t size)
 {
@@ -50,6 +66,21 @@ static inline void *nn_alloc_everywhere(size_t count, size_t size)
     arch_free(memory);
     return NULL;
 }
+
+/* Memory with one copy for each group of nodes that share an address space. The first node of a
+ * group holds its copy. */
+typedef struct {
+    arch_segment *segment;
+    void *data; /* this node's copy */
+    int holder; /* of that copy */
+    int count;  /* of copies */
+} nn_copies;
+
+/* Makes copies of zeros. Collective; fails on every node with ARCH_ENOMEM. */
+arch_status nn_copies_create(nn_copies *copies, size_t bytes);
+
+/* Sends some bytes of this node's copy to the others, which have them after the next barrier. */
+void nn_copies_publish(const nn_copies *copies, const void *first, size_t bytes);
 
 /* ---- Shuffling ---- */
 

@@ -99,35 +99,10 @@ static bool gives_away_target(const adviser *a, size_t column)
            (numeric && a->survey->task == NN_TASK_REGRESS && correlates(pairs, count));
 }
 
-static bool is_named_like_id(const char *name)
-{
-    static const char *const names[] = {"id", "index", "no", "number", "row", "key", "unnamed 0"};
-    for (size_t i = 0; i < sizeof names / sizeof *names; i++)
-        if (nn_names_alike(name, names[i]))
-            return true;
-    size_t size = strlen(name);
-    if (size < 3)
-        return false;
-    const char *end = name + size - 2; /* user_id and PassengerId, but not acid */
-    return nn_equal_ignoring_case(end, "id") && (*end == 'I' || strchr("_- .", end[-1]));
-}
-
-static bool looks_like_id(const adviser *a, size_t column)
-{
-    double first = nn_survey_sampled(a->survey, 0, column).number;
-    if (first > floor(first))
-        return false;
-    nn_sampled_numbers sampled = nn_survey_sampled_numbers(a->survey, column);
-    if (!sampled.whole || sampled.count < LEAST_ROWS || 10 * sampled.distinct < 9 * sampled.count)
-        return false;
-    const char *name = nn_reader_name(a->survey->reader, column);
-    return sampled.rising || (name ? is_named_like_id(name) : column == 0);
-}
-
 static void advise_on_input(const adviser *a, size_t column)
 {
     nn_remedy ignore = {NN_REMEDY_IGNORE_COLUMN, column + 1};
-    if (a->survey->profiles[column].kind == NN_KIND_NUMBERS && looks_like_id(a, column))
+    if (nn_survey_judge_id(a->survey, column) != NN_NO_ID)
         nn_remarks_add(a->survey->remarks, NN_WARNING, ignore, "%s looks like an ID",
                        nn_survey_title(a->survey, column).text);
     else if (gives_away_target(a, column))

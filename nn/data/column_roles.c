@@ -1,6 +1,8 @@
 /* Which columns are inputs, targets or ignored, by the options and the names alone. */
 #include "nn/data/survey_impl.h"
 
+#include "nn/data/dataset_impl.h"
+
 #include <stdlib.h>
 
 bool nn_is_headed_as_index(const nn_reader *reader, size_t column, size_t first, size_t end)
@@ -84,9 +86,12 @@ static arch_status follow_declarations(nn_survey *survey)
 }
 
 static arch_status assign(nn_survey *survey, nn_selection *ignored, nn_selection *categorical,
-                          nn_selection *targets)
+                          nn_selection *kept, nn_selection *targets)
 {
     const nn_dataset_options *options = survey->options;
+    ARCH_TRY(nn_selection_parse(survey->reader, 0, NN_REMEDY_KEEP, options->keep, kept));
+    for (size_t i = 0; i < kept->count; i++)
+        survey->profiles[kept->columns[i]].kept = true;
     ARCH_TRY(nn_selection_parse(survey->reader, 0, NN_REMEDY_IGNORE, options->ignore, ignored));
     ARCH_TRY(nn_selection_parse(survey->reader, 0, NN_REMEDY_CATEGORICAL, options->categorical,
                                 categorical));
@@ -96,6 +101,11 @@ static arch_status assign(nn_survey *survey, nn_selection *ignored, nn_selection
         survey->profiles[categorical->columns[i]].kind = NN_KIND_CATEGORIES;
         survey->profiles[categorical->columns[i]].listed = true;
     }
+    nn_side_columns side;
+    ARCH_TRY(nn_side_columns_find(survey->reader, options, &side));
+    for (size_t j = 0; j < survey->reader->columns; j++)
+        if (j == side.group || j == side.weight)
+            survey->profiles[j].role = NN_ROLE_IGNORED;
     ARCH_TRY(choose_targets(survey, targets));
     if (survey->target_count == 1 && options->task == NN_TASK_CLASSIFY)
         survey->profiles[survey->targets[0]].kind = NN_KIND_CATEGORIES;
@@ -104,8 +114,9 @@ static arch_status assign(nn_survey *survey, nn_selection *ignored, nn_selection
 
 arch_status nn_survey_assign_roles(nn_survey *survey)
 {
-    nn_selection ignored = {0}, categorical = {0}, targets = {0};
-    arch_status status = assign(survey, &ignored, &categorical, &targets);
+    nn_selection ignored = {0}, categorical = {0}, kept = {0}, targets = {0};
+    arch_status status = assign(survey, &ignored, &categorical, &kept, &targets);
+    free(kept.columns);
     free(ignored.columns);
     free(categorical.columns);
     free(targets.columns);

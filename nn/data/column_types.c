@@ -217,7 +217,9 @@ static arch_status refuse_doubtful_index(const nn_survey *survey, size_t column)
 
 static arch_status leave_out_useless(nn_survey *survey)
 {
-    size_t inputs = 0, left_out = 0;
+    size_t inputs = 0, left_out = 0, last = 0; /* an ID stays if it is the only input */
+    for (size_t j = 0; j < survey->reader->columns; j++)
+        last = survey->profiles[j].role == NN_ROLE_INPUT ? j : last;
     for (size_t j = 0; j < survey->reader->columns; j++) {
         nn_profile *profile = &survey->profiles[j];
         if (profile->role != NN_ROLE_INPUT)
@@ -230,6 +232,9 @@ static arch_status leave_out_useless(nn_survey *survey)
                                 : fault_of_numbers(survey, j);
         if (!fault)
             ARCH_TRY(refuse_doubtful_index(survey, j));
+        bool is_id = !fault && survey->options->detailed && (inputs > 0 || j < last) &&
+                     nn_survey_judge_id(survey, j) == NN_SURELY_ID;
+        fault = is_id ? "it looks like an ID or the number of the row" : fault;
         inputs += !fault;
         if (!fault)
             continue;
@@ -238,7 +243,9 @@ static arch_status leave_out_useless(nn_survey *survey)
             profile->kind == NN_KIND_CATEGORIES && profile->levels.count > 0 && !profile->too_many;
         if (left_out++ < NOTES_SHOWN)
             nn_remarks_add(survey->remarks, NN_NOTE,
-                           NN_REMEDY(can_be_listed ? NN_REMEDY_CATEGORICAL : NN_REMEDY_NONE),
+                           NN_REMEDY(is_id           ? NN_REMEDY_KEEP
+                                     : can_be_listed ? NN_REMEDY_CATEGORICAL
+                                                     : NN_REMEDY_NONE),
                            "left out %s: %s", nn_survey_title(survey, j).text, fault);
     }
     if (left_out > NOTES_SHOWN)

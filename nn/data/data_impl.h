@@ -1,4 +1,4 @@
-/* Inside schemas, streams and datasets. A reader's cells are encoded by a schema (encoder.c), a
+/* Inside schemas and streams. A reader's cells are encoded by a schema (encoder.c), a
  * stream does that for each row of a file, and a dataset holds a stream's rows on all nodes. */
 #ifndef NN_DATA_DATA_IMPL_H
 #define NN_DATA_DATA_IMPL_H
@@ -67,9 +67,13 @@ struct nn_schema {
 arch_status nn_schema_allocate(size_t input_count, size_t target_count, nn_schema **schema);
 arch_status nn_schema_set_name(nn_schema *schema, size_t index, const char *name);
 arch_status nn_schema_set_edges(nn_schema *schema, size_t index, const double *edges, size_t bins);
+arch_status nn_schema_set_rare(nn_schema *schema, size_t index, size_t category);
 arch_status nn_schema_take_notation(nn_schema *schema, const nn_notation *from);
 arch_status nn_schema_take_unseen(nn_schema *schema, const bool *from);
 arch_status nn_schema_finish(arch_status status, nn_schema **schema);
+
+/* Gives the columns their units, as finishing does, after some have changed. */
+arch_status nn_schema_lay_out(nn_schema *schema);
 
 /* The texts that mean "missing" in any column: the usual ones, the empty text among them, then the
  * user's. NULL past the last. */
@@ -113,14 +117,21 @@ typedef enum {
  * That is NaN if it is missing, and -1 for an unknown category. */
 nn_cell_match nn_cell_value(const nn_schema *schema, size_t index, nn_cell cell, double *value);
 
-/* Sets a column's units from such a value. */
-void nn_column_encode(const nn_column *column, double value, double *units);
+/* Sets a column's units from such a value: in an array of its own, or among those of a row. */
+void nn_column_units(const nn_column *column, double value, double *units);
+
+static inline void nn_column_encode(const nn_column *column, double value, double *units)
+{
+    nn_column_units(column, value, units + column->unit);
+}
 
 /* Which of a column's own units such a value of a category sets, or NN_NOWHERE. */
 static inline size_t nn_category_unit(const nn_column *column, double value)
 {
     value = isnan(value) ? column->fill : value;
-    return value >= 0 && value < (double)column->units ? (size_t)value : NN_NOWHERE;
+    if (!(value >= 0 && value < (double)column->category_count))
+        return NN_NOWHERE;
+    return column->category_units ? column->category_units[(size_t)value] : (size_t)value;
 }
 
 /* nn_column_encode inline, for a number among plain numbers, which most cells of a large file are.
@@ -243,6 +254,7 @@ struct nn_stream {
 
     nn_row row;     /* the last usable one */
     double *values; /* its inputs, then its targets */
+    double *cells;  /* unless NULL, this gets each input column's value, which is not encoded */
     bool ended;
     size_t gap; /* empty rows that have yet to be yielded */
     bool holds; /* the reader's record, which comes after those */
@@ -281,58 +293,11 @@ arch_status nn_stream_look_at_dates(nn_stream *stream);
  * order of its day and month is in doubt. */
 arch_status nn_stream_read_time(nn_stream *stream, size_t index, double *seconds);
 
+/* Has a stream that is bound give cells, or stop that, also after its schema has changed. */
+arch_status nn_stream_give_cells(nn_stream *stream, bool cells);
+
 /* Goes back to the first row, and forgets what it has counted. */
 arch_status nn_stream_restart(nn_stream *stream);
 void nn_stream_release(nn_stream *stream);
-
-/* ---- Datasets ---- */
-
-struct nn_dataset {
-    arch_node *node;
-    size_t rows;
-    spread_matrix *inputs, *targets;
-    uint32_t *classes;
-    size_t *class_counts;
-
-    /* The nodes of one address space share a schema, which the first of them owns. */
-    const nn_schema *schema;
-    nn_schema *owned_schema;
-
-    char *summary, *account; /* the account is the summary, then the remarks as lines */
-    nn_remark *remarks;
-    size_t remark_count, unknown_labels;
-};
-
-/* What node 0 knows of a dataset in the making. */
-typedef struct {
-    const nn_schema *schema;
-    size_t rows;
-    bool targets_apart; /* from the inputs, so that a column's number would mean nothing */
-    nn_buffer origin;   /* where the rows came from */
-    nn_remarks remarks;
-
-    /* These are freed with it, also when the run ends first. */
-    nn_schema *own_schema;
-    nn_stream stream;
-    unsigned char *chunk;
-} nn_draft;
-
-/* Where the rows of a dataset come from. Neither step may wait for other nodes. */
-typedef struct {
-    /* On node 0: finds the schema and the number of rows. */
-    arch_status (*plan)(nn_draft *draft, const void *arg);
-    /* On every node, once the matrices are there. Only node 0 has a draft. */
-    arch_status (*fill)(nn_dataset *dataset, nn_draft *draft, const void *arg);
-} nn_dataset_source;
-
-/* Collective, and fails alike on all nodes. */
-arch_status nn_dataset_make(arch_node *node, arch_type type, const nn_dataset_source *source,
-                            const void *arg, nn_dataset **dataset);
-
-/* ARCH_EINVAL unless the type is float or double. */
-arch_status nn_dataset_check_type(arch_type type);
-
-/* Appends the lines that say what a dataset is. */
-void nn_dataset_describe(const nn_dataset *dataset, const nn_draft *draft, nn_buffer *summary);
 
 #endif

@@ -1,5 +1,5 @@
 /* Making a dataset on all nodes from what node 0 has drafted, and asking about it. */
-#include "nn/data/data_impl.h"
+#include "nn/data/dataset_impl.h"
 
 #include "nn/design/design_impl.h"
 
@@ -63,19 +63,48 @@ static arch_status share_schema(nn_dataset *dataset, const nn_draft *draft)
     return arch_agree(arch_world(node), status);
 }
 
-static arch_status create_matrices(nn_dataset *dataset, arch_type type)
+static arch_status create_matrix(nn_dataset *dataset, arch_type type, size_t columns,
+                                 spread_matrix **matrix)
 {
-    spread_options by_rows = {.distribution = SPREAD_ROWS};
-    size_t inputs = nn_schema_inputs(dataset->schema), outputs = nn_schema_outputs(dataset->schema);
-    arch_status status = spread_matrix_create(dataset->node, type, dataset->rows, inputs, &by_rows,
-                                              &dataset->inputs);
-    if (status == ARCH_OK)
-        status = spread_matrix_create(dataset->node, type, dataset->rows, outputs, &by_rows,
-                                      &dataset->targets);
+    arch_status status =
+        spread_matrix_create(dataset->node, type, dataset->rows, columns,
+                             &(spread_options){.distribution = SPREAD_ROWS}, matrix);
     if (status != ARCH_ENOMEM)
         return status;
     return ARCH_FAIL(ARCH_ENOMEM, "out of memory for %zu rows of %zu inputs and %zu targets: %s",
-                     dataset->rows, inputs, outputs, arch_error_cause());
+                     dataset->rows, dataset->schema->inputs, dataset->schema->outputs,
+                     arch_error_cause());
+}
+
+static arch_status make_room(nn_dataset *dataset, arch_type type,
+                             const struct nn_dataset_shape *shape)
+{
+    const nn_schema *schema = dataset->schema;
+    ARCH_TRY(
+        shape->compact_values
+            ? nn_compact_init(&dataset->compact, schema, type, shape->rows, shape->compact_values)
+            : create_matrix(dataset, type, schema->inputs, &dataset->inputs));
+    ARCH_TRY(create_matrix(dataset, type, schema->outputs, &dataset->targets));
+    if (shape->weighted)
+        ARCH_TRY(create_matrix(dataset, type, 1, &dataset->weights));
+    dataset->grouped = shape->grouped;
+    dataset->timed = shape->timed;
+    if ((shape->grouped || shape->timed) && nn_is_root())
+        dataset->keys = arch_alloc(dataset->node, shape->rows, sizeof *dataset->keys);
+    bool lacking = (shape->grouped || shape->timed) && nn_is_root() && !dataset->keys;
+    return arch_agree(nn_world(), lacking ? ARCH_ENOMEM : ARCH_OK);
+}
+
+/* Node 0 has added them up, in the order of the rows. */
+static arch_status scale_weights(nn_dataset *dataset, double total)
+{
+    arch_broadcast(nn_world(), &total, sizeof total, 0);
+    if (!(total > 1e-30))
+        return NN_FAIL(ARCH_EFORMAT, NN_REMEDY(NN_REMEDY_ROW_WEIGHTS),
+                       "every row has the weight 0");
+    dataset->compact.weight_scale = (double)dataset->rows / total;
+    spread_scale(dataset->weights, dataset->compact.weight_scale, dataset->weights);
+    return ARCH_OK;
 }
 
 static void release_schema(void *dataset)
@@ -155,12 +184,17 @@ static arch_status build(nn_dataset *dataset, arch_type type, const nn_dataset_s
     arch_team *world = arch_world(dataset->node);
     ARCH_TRY(arch_agree(world, nn_dataset_check_type(type)));
     ARCH_TRY(arch_agree(world, nn_is_root() ? make_draft(source, arg, draft) : ARCH_OK));
-    dataset->rows = *draft ? (*draft)->rows : 0;
-    arch_broadcast(world, &dataset->rows, sizeof dataset->rows, 0);
+    struct nn_dataset_shape shape = *draft ? (*draft)->shape : (struct nn_dataset_shape){0};
+    arch_broadcast(world, &shape, sizeof shape, 0);
+    dataset->rows = shape.rows;
     ARCH_TRY(share_schema(dataset, *draft));
-    ARCH_TRY(create_matrices(dataset, type));
-    arch_barrier(world); /* node 0 may now write into every block */
-    ARCH_TRY(arch_agree(world, source->fill(dataset, *draft, arg)));
+    ARCH_TRY(make_room(dataset, type, &shape)); /* node 0 may now write into every block */
+    arch_status filled = source->fill(dataset, *draft, arg);
+    if (filled == ARCH_OK && shape.compact_values && *draft)
+        nn_compact_publish(&dataset->compact, shape.rows);
+    ARCH_TRY(arch_agree(world, filled));
+    if (shape.weighted)
+        ARCH_TRY(scale_weights(dataset, *draft ? (*draft)->total_weight : 0));
     if (nn_schema_task(dataset->schema) == NN_TASK_CLASSIFY)
         ARCH_TRY(find_classes(dataset));
     return share_account(dataset, *draft);
@@ -189,6 +223,9 @@ void(nn_dataset_destroy)(nn_dataset *dataset)
     if (!dataset)
         return;
     arch_barrier(arch_local_team(dataset->node)); /* nobody reads the schema any more */
+    nn_compact_release(&dataset->compact);
+    arch_free(dataset->keys);
+    spread_matrix_destroy(dataset->weights);
     spread_matrix_destroy(dataset->targets);
     spread_matrix_destroy(dataset->inputs);
     arch_free(dataset->classes);
@@ -226,9 +263,9 @@ spread_matrix *nn_dataset_targets(const nn_dataset *dataset)
 size_t nn_dataset_local_rows(const nn_dataset *dataset, size_t *first)
 {
     ARCH_REQUIRE(dataset);
-    size_t rows = spread_matrix_local(dataset->inputs).rows;
+    size_t rows = spread_matrix_local(dataset->targets).rows;
     if (first)
-        *first = rows > 0 ? spread_matrix_global_row(dataset->inputs, 0) : dataset->rows;
+        *first = rows > 0 ? spread_matrix_global_row(dataset->targets, 0) : dataset->rows;
     return rows;
 }
 

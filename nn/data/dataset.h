@@ -36,6 +36,15 @@ typedef struct {
     /* With the default scale, numeric targets span this range instead of being standardised, for
      * output units that cannot reach every number. Both zero: there is no such range. */
     double lowest_target, highest_target;
+    /* Describe the columns as the default model does: see doc/recipe.md. That leaves out those that
+     * look like IDs, unless they are in the list `keep`. */
+    bool detailed;
+    const char *keep;
+
+    /* Each of these names one column. The first and the last are then no inputs. */
+    const char *group;       /* rows with the same value there are held out together */
+    const char *split_by;    /* the rows with its largest numbers or latest dates are held out */
+    const char *row_weights; /* it multiplies each row's loss, once it is scaled to the mean 1 */
 } nn_dataset_options;
 
 /* Patterns in memory, stored by rows. NaN is missing. As in a file, one-hot targets or one column
@@ -88,7 +97,8 @@ size_t nn_dataset_rows(const nn_dataset *dataset);
 const nn_schema *nn_dataset_schema(const nn_dataset *dataset);
 
 /* rows x nn_schema_inputs and rows x nn_schema_outputs. Both are SPREAD_ROWS with one block a node.
- * Classes are one-hot rows of 0 and 1. */
+ * Classes are one-hot rows of 0 and 1. The data that a job shows to its hooks has no matrix of
+ * inputs if it is for an ensemble. */
 spread_matrix *nn_dataset_inputs(const nn_dataset *dataset);
 spread_matrix *nn_dataset_targets(const nn_dataset *dataset);
 

@@ -46,32 +46,25 @@ nn_cell_match nn_cell_value(const nn_schema *schema, size_t index, nn_cell cell,
     return isnan(*value) ? NN_CELL_UNKNOWN : NN_CELL_KNOWN;
 }
 
-static inline double clamp(double value, double least, double most)
-{
-    value = value < least ? least : value;
-    return value > most ? most : value;
-}
-
 static void encode_number(const nn_column *column, double value, double *units)
 {
     if (column->marks_missing)
         units[column->units - 1] = isnan(value) != 0;
-    value = clamp(isnan(value) ? column->fill : value, column->least, column->most);
+    value = nn_clamp(isnan(value) ? column->fill : value, column->least, column->most);
     double mean = column->mean, z = (value - mean) / column->scale;
     if (column->squashed) {
-        z = clamp(z, -1e9, 1e9); /* or its square could overflow */
+        z = nn_clamp(z, -1e9, 1e9); /* or its square could overflow */
         z /= sqrt(1 + z * z / 9);
     }
     *units++ = z;
     for (size_t b = 0; b < column->bins; b++) {
         double low = column->edges[b], high = column->edges[b + 1];
-        units[b] = (clamp(value, low, high) - clamp(mean, low, high)) / (high - low);
+        units[b] = (nn_clamp(value, low, high) - nn_clamp(mean, low, high)) / (high - low);
     }
 }
 
-void nn_column_encode(const nn_column *column, double value, double *units)
+void nn_column_units(const nn_column *column, double value, double *units)
 {
-    units += column->unit;
     if (column->time)
         nn_time_encode_cycles(column->time, value, units + 1);
     if (!column->categories) {
@@ -173,6 +166,6 @@ size_t nn_schema_decode(const nn_schema *schema, double *outputs)
     size_t index = nn_schema_decode_targets(schema, outputs);
     const nn_column *columns = schema->columns + schema->input_count;
     for (size_t i = 0; schema->task == NN_TASK_REGRESS && i < schema->outputs; i++)
-        outputs[i] = clamp(outputs[i], columns[i].least, columns[i].most);
+        outputs[i] = nn_clamp(outputs[i], columns[i].least, columns[i].most);
     return index;
 }

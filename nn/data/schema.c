@@ -39,6 +39,17 @@ arch_status nn_schema_set_edges(nn_schema *schema, size_t index, const double *e
     return ARCH_OK;
 }
 
+arch_status nn_schema_set_rare(nn_schema *schema, size_t index, size_t category)
+{
+    nn_column *column = &schema->columns[index];
+    size_t *units = (size_t *)column->category_units;
+    if (!units &&
+        !(column->category_units = units = calloc(schema->levels[index].count, sizeof *units)))
+        return NN_OUT_OF_MEMORY();
+    units[category] = NN_NOWHERE;
+    return ARCH_OK;
+}
+
 arch_status nn_schema_take_notation(nn_schema *schema, const nn_notation *from)
 {
     schema->notation.decimal = from->decimal;
@@ -58,6 +69,16 @@ arch_status nn_schema_take_unseen(nn_schema *schema, const bool *from)
     return ARCH_OK;
 }
 
+static void number_categories(nn_column *column)
+{
+    size_t *units = (size_t *)column->category_units;
+    column->rare = 0;
+    for (size_t k = 0; units && k < column->category_count; k++) {
+        column->rare += units[k] == NN_NOWHERE;
+        units[k] = units[k] == NN_NOWHERE ? NN_NOWHERE : k - column->rare;
+    }
+}
+
 /* Gives the columns from first on their units, and returns how many those are. */
 static size_t lay_out(nn_schema *schema, size_t first, size_t count)
 {
@@ -67,6 +88,7 @@ static size_t lay_out(nn_schema *schema, size_t first, size_t count)
         column->unit = units;
         column->category_count = schema->levels[i].count;
         column->categories = (const char *const *)schema->levels[i].texts;
+        number_categories(column);
         column->units = column->categories
                             ? column->category_count - column->rare
                             : nn_time_units(column->time) + column->bins + column->marks_missing;
@@ -92,7 +114,7 @@ static arch_status name_one_hot_classes(nn_schema *schema)
     return schema->one_hot_labels ? ARCH_OK : NN_OUT_OF_MEMORY();
 }
 
-static arch_status lay_out_all(nn_schema *schema)
+arch_status nn_schema_lay_out(nn_schema *schema)
 {
     schema->inputs = lay_out(schema, 0, schema->input_count);
     schema->outputs = lay_out(schema, schema->input_count, schema->target_count);
@@ -107,7 +129,7 @@ static arch_status lay_out_all(nn_schema *schema)
 arch_status nn_schema_finish(arch_status status, nn_schema **schema)
 {
     if (status == ARCH_OK)
-        status = lay_out_all(*schema);
+        status = nn_schema_lay_out(*schema);
     if (status != ARCH_OK) {
         nn_schema_destroy(*schema);
         *schema = NULL;
@@ -149,10 +171,14 @@ static arch_status build_copy(const nn_schema *from, nn_schema **copy)
         to->levels[i].rounds_ids = levels->rounds_ids;
         to->columns[i] = from->columns[i];
         to->columns[i].edges = NULL;
+        to->columns[i].category_units = NULL;
         ARCH_TRY(nn_schema_set_name(to, i, from->columns[i].name));
         ARCH_TRY(nn_schema_set_edges(to, i, from->columns[i].edges, from->columns[i].bins));
         for (size_t k = 0; k < levels->count; k++)
             ARCH_TRY(nn_levels_add(&to->levels[i], levels->numbers[k], levels->texts[k], NULL));
+        for (size_t k = 0; from->columns[i].rare && k < levels->count; k++)
+            if (from->columns[i].category_units[k] == NN_NOWHERE)
+                ARCH_TRY(nn_schema_set_rare(to, i, k));
     }
     return nn_schema_take_notation(to, &from->notation);
 }
@@ -169,6 +195,7 @@ void nn_schema_destroy(nn_schema *schema)
     for (size_t i = 0; i < schema->input_count + schema->target_count; i++) {
         free((char *)schema->columns[i].name);
         free((double *)schema->columns[i].edges);
+        free((size_t *)schema->columns[i].category_units);
         nn_levels_release(&schema->levels[i]);
     }
     for (size_t i = 0; schema->one_hot_labels && i < schema->target_count; i++)

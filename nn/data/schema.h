@@ -35,7 +35,7 @@ extern const char *const nn_time_part_names[];
  *
  * A column of categories takes a unit for each, which is 1 for the row's category and otherwise 0.
  * A missing value counts as category number fill, whose text is "". It sets no unit if fill is -1,
- * and neither does an unknown one, nor one of the rare ones, which end the list. */
+ * and neither does an unknown one, nor a rare one, which has no unit. */
 typedef struct {
     const char *name; /* NULL if the training file gave none */
     size_t position;  /* in the training file, from 0 */
@@ -45,10 +45,11 @@ typedef struct {
     double fill, mean, scale;
     double least, most; /* infinite, unless they bound wild inputs or a target's predictions */
     unsigned time;      /* a sum of nn_time_part; 0 unless it holds times */
-    nn_date_order date_order; /* of the training file, if that showed one */
-    bool plain;               /* its one unit is (x - mean) / scale for every number x */
-    size_t units;             /* how many it takes */
-    size_t rare;              /* of its categories */
+    nn_date_order date_order;     /* of the training file, if that showed one */
+    bool plain;                   /* its one unit is (x - mean) / scale for every number x */
+    size_t units;                 /* how many it takes */
+    size_t rare;                  /* of its categories */
+    const size_t *category_units; /* if any is rare: each one's among the units, or SIZE_MAX */
     bool squashed, marks_missing;
     size_t bins;
     const double *edges; /* bins + 1 rising numbers, or NULL */

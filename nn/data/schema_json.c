@@ -35,6 +35,15 @@ static json_t *pack_edges(const nn_column *column)
     return list;
 }
 
+static json_t *pack_rare(const nn_column *column)
+{
+    json_t *list = json_array();
+    for (size_t k = 0; list && k < column->category_count; k++)
+        if (column->category_units[k] == NN_NOWHERE)
+            list = append(list, json_integer((json_int_t)k));
+    return list;
+}
+
 static json_t *pack_time_parts(unsigned parts)
 {
     json_t *list = json_array();
@@ -52,7 +61,7 @@ static json_t *pack_column(const nn_column *column, const nn_levels *levels)
     if (column->categories) {
         object = set(object, "categories", pack_texts(levels->texts, levels->count));
         if (column->rare)
-            object = set(object, "rare", json_integer((json_int_t)column->rare));
+            object = set(object, "rare", pack_rare(column));
         return set(object, "fill", json_integer((json_int_t)column->fill));
     }
     if (column->time)
@@ -235,9 +244,13 @@ static arch_status unpack_input(const json_t *object, nn_schema *schema, size_t 
 {
     nn_column *column = &schema->columns[index];
     size_t categories = schema->levels[index].count;
-    column->rare = (size_t)json_integer_value(json_object_get(object, "rare"));
-    if (column->rare > categories)
-        return fail_damaged("a bad number of rare categories");
+    const json_t *rare = json_object_get(object, "rare");
+    for (size_t i = 0; i < json_array_size(rare); i++) {
+        size_t category = (size_t)json_integer_value(json_array_get(rare, i));
+        if (category >= categories)
+            return fail_damaged("a bad list of rare categories");
+        ARCH_TRY(nn_schema_set_rare(schema, index, category));
+    }
     if (categories)
         return ARCH_OK;
     column->squashed = json_is_true(json_object_get(object, "squashed"));

@@ -47,7 +47,7 @@ static arch_status meet_unknown(nn_stream *stream, size_t index, nn_incident *in
 }
 
 /* For any cell but a number among plain numbers. */
-static arch_status encode_input(nn_stream *stream, size_t index)
+static arch_status read_input(nn_stream *stream, size_t index)
 {
     const nn_column *column = &stream->schema->columns[index];
     double value = NAN;
@@ -56,14 +56,30 @@ static arch_status encode_input(nn_stream *stream, size_t index)
     nn_cell_match match =
         isnan(value) ? nn_cell_value(stream->schema, index, cell_for(stream, index), &value)
                      : NN_CELL_KNOWN;
-    nn_column_encode(column, value, stream->values);
+    if (stream->cells)
+        stream->cells[index] = value;
+    else
+        nn_column_encode(column, value, stream->values);
     stream->missing[index] += match == NN_CELL_MISSING;
     return match == NN_CELL_UNKNOWN ? meet_unknown(stream, index, &stream->unknown_categories)
                                     : ARCH_OK;
 }
 
+static arch_status read_cells(nn_stream *stream)
+{
+    const nn_column *columns = stream->schema->columns;
+    for (size_t i = 0; i < stream->schema->input_count; i++) {
+        stream->cells[i] = stream->reader->record.numbers[stream->sources[i]];
+        if (columns[i].categories || isnan(stream->cells[i]) || columns[i].time)
+            ARCH_TRY(read_input(stream, i));
+    }
+    return ARCH_OK;
+}
+
 static arch_status encode_inputs(nn_stream *stream)
 {
+    if (stream->cells)
+        return read_cells(stream);
     /* Local copies let the compiler keep these in registers while it stores the units. */
     const nn_column *columns = stream->schema->columns;
     const double *numbers = stream->reader->record.numbers;
@@ -71,7 +87,7 @@ static arch_status encode_inputs(nn_stream *stream)
     double *units = stream->values;
     for (size_t i = 0; i < count; i++) {
         if (!nn_column_encode_plain(&columns[i], numbers[sources[i]], units))
-            ARCH_TRY(encode_input(stream, i));
+            ARCH_TRY(read_input(stream, i));
     }
     return ARCH_OK;
 }
@@ -217,6 +233,19 @@ arch_status nn_stream_next(nn_stream *stream, const nn_row **row)
         stream->kept_texts[i] =
             text_of(nn_record_cell(record, stream->keep.columns[i]), &stream->kept[i].number);
     *row = &stream->row;
+    return ARCH_OK;
+}
+
+arch_status nn_stream_give_cells(nn_stream *stream, bool cells)
+{
+    const nn_schema *schema = stream->schema;
+    size_t units = schema->inputs + schema->outputs;
+    free(stream->values);
+    stream->row.inputs = stream->values = calloc(units + schema->input_count, sizeof(double));
+    if (!stream->values)
+        return NN_OUT_OF_MEMORY();
+    stream->row.targets = stream->values + schema->inputs;
+    stream->cells = cells ? stream->values + units : NULL;
     return ARCH_OK;
 }
 

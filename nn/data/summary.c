@@ -1,5 +1,5 @@
 /* The few lines that tell the user what a dataset was understood to be. */
-#include "nn/data/data_impl.h"
+#include "nn/data/dataset_impl.h"
 
 enum { LISTED = 8 };
 
@@ -34,23 +34,29 @@ static void describe_times(const nn_schema *schema, const char *opening, nn_buff
 
 static void describe_inputs(const nn_schema *schema, nn_buffer *summary)
 {
-    size_t texts = 0, times = 0;
+    size_t texts = 0, times = 0, bins = 0;
+    bool squashed = false;
     for (size_t i = 0; i < schema->input_count; i++) {
+        squashed |= schema->columns[i].squashed;
+        bins = schema->columns[i].bins > bins ? schema->columns[i].bins : bins;
         texts += schema->columns[i].categories != NULL;
         times += schema->columns[i].time != 0;
     }
     size_t numbers = schema->input_count - texts - times;
     nn_buffer_add(summary, "%zu input%s: ", schema->inputs, nn_plural(schema->inputs));
     if (numbers > 0)
-        nn_buffer_add(summary, "%zu numeric column%s, %s%s", numbers, nn_plural(numbers),
-                      nn_columns_scaled(schema->columns, schema->input_count) ? "standardised"
-                                                                              : "unscaled",
-                      texts > 0 ? "; " : "");
+        nn_buffer_add(summary, "%zu numeric column%s, %s", numbers, nn_plural(numbers),
+                      squashed ? "centred on the median"
+                      : nn_columns_scaled(schema->columns, schema->input_count) ? "standardised"
+                                                                                : "unscaled");
+    if (bins > 0)
+        nn_buffer_add(summary, ", with up to %zu bins", bins);
+    nn_buffer_add(summary, "%s", numbers > 0 && texts > 0 ? "; " : "");
     for (size_t i = 0, shown = 0; i < schema->input_count; i++) {
         const nn_column *column = &schema->columns[i];
         if (column->categories && start_item(summary, shown++, "one-hot categories of ")) {
             add_name(summary, column);
-            nn_buffer_add(summary, " (%zu)", column->category_count);
+            nn_buffer_add(summary, " (%zu)", column->units);
         }
     }
     describe_times(schema, numbers + texts > 0 ? "; times in " : "times in ", summary);

@@ -30,6 +30,7 @@ static void forget(nn_profile *profile)
     *profile = (nn_profile){.role = profile->role,
                             .kind = profile->kind,
                             .listed = profile->listed,
+                            .kept = profile->kept,
                             .na_is_word = profile->na_is_word,
                             .is_clock = profile->is_clock,
                             .date_order = profile->date_order,

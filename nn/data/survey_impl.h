@@ -46,6 +46,7 @@ typedef struct {
     nn_role role;
     nn_kind kind;
     bool listed;     /* by the option `categorical` */
+    bool kept;       /* by the option `keep` */
     bool na_is_word; /* and no mark of a missing value */
     bool is_clock;   /* it holds times without dates */
     nn_date_order date_order;
@@ -123,6 +124,10 @@ arch_status nn_survey_advise(const nn_survey *survey);
 /* Whether a column is headed as pandas and R head the labels of rows: with nothing, at the start of
  * a file of the columns from first to end, or with what pandas calls that on reading it back. */
 bool nn_is_headed_as_index(const nn_reader *reader, size_t column, size_t first, size_t end);
+
+/* How much a column of numbers looks like an ID. */
+typedef enum { NN_NO_ID, NN_MAYBE_ID, NN_SURELY_ID } nn_id_verdict;
+nn_id_verdict nn_survey_judge_id(const nn_survey *survey, size_t column);
 
 /* Reads the whole file, forgetting any earlier pass. */
 arch_status nn_survey_run(nn_survey *survey);

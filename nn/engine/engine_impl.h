@@ -3,6 +3,7 @@
 #ifndef NN_ENGINE_ENGINE_IMPL_H
 #define NN_ENGINE_ENGINE_IMPL_H
 
+#include "nn/data/dataset_impl.h"
 #include "nn/design/design_impl.h"
 
 /* ---- Packing ---- */
@@ -31,12 +32,6 @@ typedef struct {
     size_t layers;
     nn_packed_layer layer[NN_MAX_LAYERS];
 } nn_packing;
-
-/* Rows of values, `stride` elements apart. */
-typedef struct {
-    void *data;
-    size_t stride;
-} nn_rows;
 
 /* Fails with ARCH_ENOMEM if a plane would not fit the address space. */
 arch_status nn_packing_init(nn_packing *packing, const nn_design *design,
@@ -91,13 +86,31 @@ void nn_unpack_strip(const nn_packing *packing, const nn_strip *strip, const voi
 
 /* ---- Batches ---- */
 
+/* The rows that an ensemble's members hold out. Member m holds out fold m % count, which is the
+ * rows from order[starts[f]] up to order[starts[f + 1]]. No member holds out those that follow. */
+typedef struct {
+    size_t rows, count;
+    const size_t *order;
+    size_t starts[NN_MAX_MEMBERS + 1];
+} nn_folds;
+
 /* Encoded patterns in the net's precision: whole rows, in blocks over the nodes. They do not
  * change while a layout or a pass knows them. */
 typedef struct {
     const spread_matrix *inputs;
     const spread_matrix *targets; /* may be NULL for a forward pass */
     size_t count;
+    const spread_matrix *weights; /* NULL, or a column that multiplies each pattern's loss */
+
+    /* For an ensemble, whose passes read no matrix. */
+    const nn_compact *compact;
+    const nn_folds
+        *folds;       /* or NULL: training leaves these out, and a forward pass takes just them */
+    double smoothing; /* the share of a label that is dealt evenly to all */
 } nn_patterns;
+
+/* Below this share of nonzero inputs, skipping the zeros pays. */
+#define NN_SPARSE_DENSITY 0.15
 
 typedef struct {
     const size_t *rows; /* count row numbers, or NULL for every pattern in order */
@@ -123,7 +136,8 @@ typedef struct {
     size_t first, count; /* positions in the batch */
     uint64_t step;
     nn_rows inputs, targets;
-    bool begun; /* the first layer's sums are already where its outputs go */
+    const void *weights; /* of its patterns, or NULL */
+    bool begun;          /* the first layer's sums are already where its outputs go */
 } nn_tile;
 
 /* ---- The forward pass. It gives a row the same bits alone or among others. ---- */
@@ -145,6 +159,11 @@ typedef struct {
     const void *planes[NN_MAX_MEMBERS];
     size_t count;
 } nn_nets;
+
+/* Leaves the mean of the nets' last sums where the last layer's outputs go. With several nets,
+ * spare has as much room as those. */
+void nn_forward_nets(const nn_packing *packing, const nn_nets *nets, const nn_tile *tile,
+                     void *const *outputs, void *spare);
 
 /* Takes any number of dense rows through some nets, and applies `unit` to the mean of their last
  * sums. It works on the stack unless a layer has thousands of units or the rows are many; then it

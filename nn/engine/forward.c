@@ -57,9 +57,8 @@ void nn_activate_outputs(const nn_packing *packing, spread_unit unit, size_t cou
                                    nn_packing_at(packing, outputs.data, i * outputs.stride));
 }
 
-/* Leaves the mean of the nets' last sums where the last layer's outputs go. */
-static void forward_nets(const nn_packing *packing, const nn_nets *nets, const nn_tile *tile,
-                         void *const *outputs, void *total)
+void nn_forward_nets(const nn_packing *packing, const nn_nets *nets, const nn_tile *tile,
+                     void *const *outputs, void *total)
 {
     const nn_packed_layer *last = &packing->layer[packing->layers - 1];
     size_t count = (tile->count - 1) * last->stride + last->units;
@@ -103,7 +102,7 @@ arch_status nn_forward_rows(const nn_packing *packing, const nn_nets *nets, spre
     for (size_t i = 0; i < count; i += rows) {
         nn_tile tile = {&undropped, .count = nn_least(count - i, rows),
                         .inputs = {nn_packing_at(packing, inputs, i * in), in}};
-        forward_nets(packing, nets, &tile, parts, total);
+        nn_forward_nets(packing, nets, &tile, parts, total);
         nn_activate_outputs(packing, unit, tile.count, sums,
                             (nn_rows){nn_packing_at(packing, outputs, i * out), out});
     }

@@ -47,6 +47,7 @@ double nn_pass_learn(nn_pass *pass, const nn_batch *run, size_t first, size_t co
             for (size_t l = pass->packing->layers; l-- > 0;)
                 learn_layer(pass, &t, l, &now, velocity, l == 0 && t.begun ? next_x : NULL);
             t.inputs.data = next_x;
+            t.weights = t.weights ? nn_packing_at(pass->packing, t.weights, 1) : NULL;
             t.targets.data = nn_packing_at(pass->packing, t.targets.data, t.targets.stride);
         }
     }

@@ -40,6 +40,7 @@ static size_t lay_out(nn_pass *pass, void *block)
     take(&from, 1, sizeof *pass);
     pass->inputs.data = take(&from, rows * pass->inputs.stride, size);
     pass->targets.data = take(&from, rows * pass->targets.stride, size);
+    pass->pattern_weights = take(&from, rows, size);
     pass->row_weights = take(&from, rows, size);
     for (size_t l = 0; l < packing->layers && !pass->plan.borrows; l++) {
         bool hidden = l + 1 < packing->layers;
@@ -116,24 +117,49 @@ static nn_rows fetch(const nn_pass *pass, const spread_matrix *matrix, const nn_
     return buffer;
 }
 
+static void load_compact(const nn_pass *pass, nn_tile *t)
+{
+    const nn_patterns *patterns = &pass->plan.patterns;
+    void *weights = patterns->weights ? pass->pattern_weights : NULL;
+    t->inputs = pass->inputs;
+    t->targets = pass->targets;
+    t->weights = weights;
+    nn_compact_fetch(patterns->compact, t->batch->rows + t->first, t->count, t->inputs, t->targets,
+                     weights);
+    /* A softmax chooses among all outputs, and any other unit between yes and no. */
+    size_t outputs = t->targets.stride;
+    double choices = pass->packing->design->output_activation == NN_SOFTMAX ? (double)outputs : 2;
+    if (patterns->smoothing > 0)
+        pass->kernels->affine(t->count * outputs, 1 - patterns->smoothing, t->targets.data,
+                              patterns->smoothing / choices, t->targets.data);
+}
+
 nn_tile nn_pass_load(const nn_pass *pass, const nn_batch *batch, size_t first, size_t end)
 {
+    const nn_patterns *patterns = &pass->plan.patterns;
     nn_tile t = {batch, first, nn_least(pass->capacity, end - first), .step = batch->step};
-    t.inputs = fetch(pass, pass->plan.patterns.inputs, &t, pass->inputs);
-    if (pass->plan.patterns.targets)
-        t.targets = fetch(pass, pass->plan.patterns.targets, &t, pass->targets);
+    if (patterns->compact) {
+        load_compact(pass, &t);
+        return t;
+    }
+    t.inputs = fetch(pass, patterns->inputs, &t, pass->inputs);
+    if (patterns->targets)
+        t.targets = fetch(pass, patterns->targets, &t, pass->targets);
+    if (patterns->weights)
+        t.weights = fetch(pass, patterns->weights, &t, (nn_rows){pass->pattern_weights, 1}).data;
     return t;
 }
 
 static const void *weigh_rows(const nn_pass *pass, const nn_tile *t, size_t classes)
 {
     if (!t->batch->class_weights)
-        return NULL;
+        return t->weights;
     arch_type type = pass->packing->precision->type;
     spread_block targets = {t->targets.data, t->count, classes, t->targets.stride};
     for (size_t i = 0; i < t->count; i++)
         spread_store(type, pass->row_weights, i,
-                     t->batch->class_weights[nn_block_class(type, targets, i)]);
+                     t->batch->class_weights[nn_block_class(type, targets, i)] *
+                         (t->weights ? spread_load(type, t->weights, i) : 1));
     return pass->row_weights;
 }
 
@@ -165,6 +191,15 @@ double nn_pass_loss(const nn_pass *pass, const nn_tile *tile, double scale)
     return find_deltas(pass, tile, pass->last_unit != SPREAD_UNIT_LINEAR, scale);
 }
 
+double nn_pass_score(const nn_pass *pass, const nn_tile *tile, nn_rows outputs)
+{
+    size_t last = pass->packing->layers - 1;
+    if (outputs.data)
+        nn_activate_outputs(pass->packing, pass->packing->layer[last].unit, tile->count,
+                            pass->outputs[last], outputs);
+    return pass->plan.patterns.targets ? find_deltas(pass, tile, false, 1) : 0;
+}
+
 void nn_pass_charge(const nn_pass *pass, size_t count, bool backward)
 {
     arch_work work = {0};
@@ -183,20 +218,15 @@ double nn_pass_forward(nn_pass *pass, const double *class_weights, nn_rows outpu
     const nn_packing *packing = pass->packing;
     const spread_matrix *inputs = pass->plan.patterns.inputs;
     const nn_batch all = {.class_weights = class_weights};
-    size_t last = packing->layers - 1, count = spread_matrix_local(inputs).rows;
+    size_t count = spread_matrix_local(inputs).rows;
     size_t start = count ? spread_matrix_global_row(inputs, 0) : 0;
     double loss = 0;
     for (size_t done = 0; done < count; done += pass->capacity) {
         nn_tile t = nn_pass_load(pass, &all, start + done, start + count);
         nn_forward(packing, pass->plan.weights, &t, SPREAD_UNIT_LINEAR, pass->outputs);
-        if (outputs.data) {
-            nn_rows to = {nn_packing_at(packing, outputs.data, done * outputs.stride),
-                          outputs.stride};
-            nn_activate_outputs(packing, packing->layer[last].unit, t.count, pass->outputs[last],
-                                to);
-        }
-        if (pass->plan.patterns.targets)
-            loss += find_deltas(pass, &t, false, 1);
+        void *to =
+            outputs.data ? nn_packing_at(packing, outputs.data, done * outputs.stride) : NULL;
+        loss += nn_pass_score(pass, &t, (nn_rows){to, outputs.stride});
     }
     nn_pass_charge(pass, count, false);
     return loss;

@@ -23,8 +23,8 @@ typedef struct {
     spread_loss_kernel *loss;
     spread_unit last_unit; /* what the last product applies; linear leaves the rest to the loss */
 
-    nn_rows inputs, targets; /* for patterns that cannot be read where they are */
-    void *row_weights;
+    nn_rows inputs, targets;             /* for patterns that cannot be read where they are */
+    void *pattern_weights, *row_weights; /* the latter are those times the weights of the classes */
     void *outputs[NN_MAX_LAYERS]; /* the last layer's are its deltas: the loss works in place */
     void *deltas[NN_MAX_LAYERS];
 
@@ -70,6 +70,10 @@ nn_tile nn_pass_load(const nn_pass *pass, const nn_batch *batch, size_t first, s
 
 /* Takes it forward, and leaves the last layer's deltas. Returns the sum of its losses. */
 double nn_pass_loss(const nn_pass *pass, const nn_tile *tile, double scale);
+
+/* In place of that, for a tile that has gone forward as far as the last sums: fills outputs unless
+ * its data is NULL, and returns the sum of the losses if there are targets. */
+double nn_pass_score(const nn_pass *pass, const nn_tile *tile, nn_rows outputs);
 
 /* Finds the deltas of the other layers. Unless it is NULL, the plane `gradient` gets the gradient
  * of all layers but the first: the first tile of a step sets it, and the others add to it. */

@@ -42,7 +42,7 @@ static arch_status answer_grid(arch_node *node, void *arg)
     int rows = arch_grid_rows(node), columns = arch_grid_columns(node);
     nn_start_file *resumed;
     ARCH_TRY(nn_start_file_open(training->resume, NULL, &question->job->start_file, &resumed));
-    if (resumed && resumed->rows) {
+    if (resumed && resumed->rows && !resumed->design.members) {
         rows = resumed->rows;
         columns = resumed->columns;
     } else if (nn_scheme_nodes(training->scheme, rows * columns) != rows * columns) {

@@ -31,8 +31,9 @@ typedef struct {
     const nn_synthetic *synthetic; /* a fifth as many more are made to test on */
     const char *path;
 
-    const char *test;         /* a file to score the result on, or NULL */
-    const char *test_targets; /* a file of its own that holds its targets */
+    const char *test;                            /* a file to score the result on, or NULL */
+    const char *test_targets;                    /* a file of its own that holds its targets */
+    const char *validation, *validation_targets; /* likewise, for training.validation_data */
 } nn_fit_data;
 
 /* What a job has settled and done. */
@@ -44,12 +45,15 @@ typedef struct {
     nn_train_report training;
     size_t rows, test_rows; /* of the data, and of the test data if there is any */
     nn_score score, test_score;
+    /* On the validation patterns, if there are any: of the nets that did not train on them, and of
+     * always answering the mean target of the training patterns. */
+    nn_score held_out_score, guess_score;
 } nn_fit_report;
 
 /* Calls from a job to its caller. Each may be NULL, and gets training.arg. A status other than
  * ARCH_OK ends the job. */
 typedef struct {
-    /* On node 0, when the data or the test data has been read. */
+    /* On node 0, when the data has been read, or with `test` the test or validation data. */
     void (*loaded)(const nn_dataset *data, bool test, void *arg);
     /* On node 0: fills in a weight for each class, in place of training.class_weights. */
     arch_status (*weigh_classes)(const nn_schema *schema, double *weights, void *arg);
@@ -57,10 +61,14 @@ typedef struct {
     arch_status (*begin)(const nn_fit_report *report, void *arg);
 } nn_fit_hooks;
 
+/* A job trains the default model of doc/recipe.md, an ensemble, and each option changes one thing
+ * about that. But an optimizer, a scheme, the spread layout or a machine model asks for one plain
+ * net, unless members or folds are given too. A start file says which of the two it holds. */
 typedef struct {
     nn_dataset_options data;
     nn_net_options net;
     nn_train_options training; /* here every callback is called by one node alone */
+    size_t members;            /* of an ensemble; default: as many as the folds, or 5 */
 
     /* A model file to write, or NULL. Unless training names a checkpoint, one is kept in
      * SAVE.autosave after a few seconds or when interrupted, and removed once the model is saved.

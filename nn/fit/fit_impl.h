@@ -25,6 +25,26 @@ typedef struct {
     nn_fit_report report;
 } nn_job;
 
+/* How much of the default model a job takes. */
+typedef struct {
+    bool ensemble;
+    bool whole; /* also its description of the columns, its layers and its settings */
+} nn_recipe_use;
+
+/* start may be NULL. Local. */
+nn_recipe_use nn_recipe_use_of(const nn_fit_options *options, const nn_start_file *start);
+
+/* Chooses the design, and fills in the options of the training where the job has other defaults
+ * than a net. Collective; fails on every node as nn_design_choose does, or with ARCH_ENOMEM. */
+arch_status nn_recipe_choose(const nn_dataset *data, const nn_fit_options *options,
+                             const nn_start_file *start, nn_train_options *training,
+                             nn_design *design);
+
+/* Scores a training that has run, and test, which may be NULL, into a report, which may be too.
+ * Collective; fails on every node with ARCH_ENOMEM. */
+arch_status nn_fit_score(const nn_training *training, const nn_dataset *test,
+                         nn_fit_report *report);
+
 /* The body of the job's run. */
 arch_status nn_job_run(arch_node *node, void *job);
 

@@ -10,7 +10,8 @@ typedef struct {
     nn_dataset_options reading;
     nn_train_options options;
     nn_start_file *start;
-    nn_dataset *data, *test;
+    nn_recipe_use use;
+    nn_dataset *data, *test, *validation;
     nn_net *net;
     nn_training training;
 } node_job;
@@ -66,17 +67,17 @@ static arch_status open_start_file(node_job *self)
 static void tell_loaded(const node_job *self, const nn_dataset *data)
 {
     if (self->hooks->loaded && nn_is_root())
-        self->hooks->loaded(data, data == self->test, self->options.arg);
+        self->hooks->loaded(data, data != self->data, self->options.arg);
 }
 
 static arch_status generate_data(node_job *self)
 {
     nn_synthetic task = *self->job->data->synthetic;
     task.type = self->reading.type;
-    ARCH_TRY(nn_dataset_generate(arch_self(), &task, &self->data));
+    ARCH_TRY(nn_dataset_synthesise(&task, self->use.ensemble, &self->data));
     task.first_row += task.rows;
     task.rows = (task.rows + 4) / 5;
-    return nn_dataset_generate(arch_self(), &task, &self->test);
+    return nn_dataset_synthesise(&task, self->use.ensemble, &self->test);
 }
 
 /* Standardised targets would exceed the range of some output units, so they are mapped into it,
@@ -102,28 +103,41 @@ static arch_status load_data(node_job *self)
 {
     const nn_fit_data *from = self->job->data;
     suit_targets_to_outputs(self);
-    if (from->arrays)
-        ARCH_TRY(nn_dataset_create(arch_self(), from->arrays, &self->reading, &self->data));
-    else if (from->synthetic)
-        ARCH_TRY(generate_data(self));
-    else
-        ARCH_TRY(nn_dataset_load(arch_self(), from->path, &self->reading, &self->data));
+    self->use = nn_recipe_use_of(&self->job->options, self->start);
+    self->reading.detailed |= self->use.whole && !self->start;
+    nn_load_request request = {from->arrays, from->path, !from->arrays, self->use.ensemble,
+                               self->reading};
+    ARCH_TRY(from->synthetic && !from->arrays ? generate_data(self)
+                                              : nn_dataset_read(&request, &self->data));
     tell_loaded(self, self->data);
     return ARCH_OK;
 }
 
-static arch_status load_test_data(node_job *self)
+/* Reads a further file, if there is one, as the data was read. */
+static arch_status load_like_data(node_job *self, const char *path, const char *targets,
+                                  nn_dataset **data)
+{
+    if (!path || *data)
+        return ARCH_OK;
+    nn_load_request request = {NULL,
+                               path,
+                               true,
+                               self->use.ensemble,
+                               {.type = self->reading.type,
+                                .schema = self->data->schema,
+                                .reader = self->reading.reader,
+                                .targets = targets}};
+    ARCH_TRY(nn_dataset_read(&request, data));
+    tell_loaded(self, *data);
+    return ARCH_OK;
+}
+
+static arch_status load_other_data(node_job *self)
 {
     const nn_fit_data *from = self->job->data;
-    if (!from->test || self->test)
-        return ARCH_OK;
-    nn_dataset_options options = {.type = self->reading.type,
-                                  .schema = nn_dataset_schema(self->data),
-                                  .reader = self->reading.reader,
-                                  .targets = from->test_targets};
-    ARCH_TRY(nn_dataset_load(arch_self(), from->test, &options, &self->test));
-    tell_loaded(self, self->test);
-    return ARCH_OK;
+    ARCH_TRY(load_like_data(self, from->validation, from->validation_targets, &self->validation));
+    self->options.validation_data = self->validation;
+    return load_like_data(self, from->test, from->test_targets, &self->test);
 }
 
 static arch_status weigh_classes(node_job *self)
@@ -145,11 +159,14 @@ static arch_status weigh_classes(node_job *self)
 static arch_status create_net(node_job *self)
 {
     const nn_fit_options *options = &self->job->options;
+    nn_design design;
+    ARCH_TRY(nn_recipe_choose(self->data, options, self->start, &self->options, &design));
     ARCH_TRY(nn_training_plan(&self->training, self->data, &self->options, options->net.seed,
                               self->options.resume ? self->start : NULL, options->save));
     nn_demand demand =
         nn_settings_demand(&self->training.state.settings, nn_dataset_rows(self->data));
-    return nn_net_create_from(self->data, &options->net, self->start, &demand, &self->net);
+    demand.weighted = self->data->weights != NULL;
+    return nn_net_create_from(self->data, &design, &options->net, self->start, &demand, &self->net);
 }
 
 static arch_status begin_report(node_job *self)
@@ -174,7 +191,11 @@ static void remark_on_start_file(const node_job *self)
         nn_training_remark(&self->options, NN_WARNING, NN_REMEDY(NN_REMEDY_ACTIVATION),
                            "%s does not name its hidden units, so taking %s", start->path,
                            nn_activation_names[design->activation]);
-    if (self->options.resume &&
+    if (!self->options.resume && design->members && self->training.split.validation.count)
+        nn_training_remark(&self->options, NN_NOTE, NN_NO_REMEDY,
+                           "the held-out score is too good if %s was trained on some of these rows",
+                           start->path);
+    if (self->options.resume && !design->members &&
         (start->layout != nn_net_layout(self->net) || start->rows != arch_grid_rows(arch_self()) ||
          start->columns != arch_grid_columns(arch_self())))
         nn_training_remark(&self->options, NN_WARNING, NN_NO_REMEDY,
@@ -200,7 +221,7 @@ static arch_status train(node_job *self)
     if (self->start)
         remark_on_start_file(self);
     ARCH_TRY(nn_training_run(&self->training));
-    nn_training_release(&self->training);
+    nn_stepper_release(&self->training.stepper);
     return ARCH_OK;
 }
 
@@ -231,25 +252,6 @@ static arch_status save_model(node_job *self)
     return ARCH_FAIL(status, "%s; the model is kept in %s", cause, spare.text);
 }
 
-static arch_status score(node_job *self)
-{
-    nn_score on_data, on_test = {0};
-    if (!self->job->wants_scores)
-        return ARCH_OK;
-    ARCH_TRY(nn_net_evaluate(self->net, self->data, &on_data));
-    if (self->test)
-        ARCH_TRY(nn_net_evaluate(self->net, self->test, &on_test));
-    if (self->report) {
-        self->report->score = on_data;
-        /* A test row whose label the net does not know counts as wrong. */
-        if (self->test)
-            on_test.accuracy *=
-                (double)nn_dataset_rows(self->test) / (double)self->report->test_rows;
-        self->report->test_score = on_test;
-    }
-    return ARCH_OK;
-}
-
 /* The model is saved first, so that no later failure can cost it. */
 static arch_status conclude(node_job *self)
 {
@@ -266,7 +268,8 @@ static arch_status conclude(node_job *self)
     /* A caller who takes the model or the report is not to lose them to a checkpoint. */
     if (*done->checkpoint_failure && !self->job->wants_model && !self->job->wants_scores)
         return self->training.keeper.failure;
-    ARCH_TRY(score(self));
+    if (self->job->wants_scores)
+        ARCH_TRY(nn_fit_score(&self->training, self->test, self->report));
     return self->job->wants_model ? nn_net_model(self->net, &self->job->model) : ARCH_OK;
 }
 
@@ -282,7 +285,7 @@ arch_status nn_job_run(arch_node *node, void *job)
     choose_reporter(&self);
     ARCH_TRY(open_start_file(&self));
     ARCH_TRY(load_data(&self));
-    ARCH_TRY(load_test_data(&self));
+    ARCH_TRY(load_other_data(&self));
     ARCH_TRY(weigh_classes(&self));
     ARCH_TRY(create_net(&self));
     ARCH_TRY(train(&self));

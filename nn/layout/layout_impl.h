@@ -120,6 +120,19 @@ nn_plane nn_layout_plane(nn_layout *layout, int plane);
 arch_status nn_plane_fill(nn_plane plane, nn_part_handler *make, void *arg);
 arch_status nn_plane_drain(nn_plane plane, nn_part_handler *take, void *arg);
 
+/* Packed planes, of which every address space has the weights, and the states lie with owners. */
+typedef struct {
+    const nn_layout *layout;
+    const nn_packing *packing;
+    const nn_copies *weights;
+    /* Finds an element of a state, and returns how many lie there in a row. */
+    size_t (*locate)(const nn_layout *layout, size_t state, size_t index, arch_address *address);
+} nn_packed_planes;
+
+/* The transfer method for those. */
+arch_status nn_packed_transfer(const nn_packed_planes *planes, int plane, const nn_part *part,
+                               void *values, bool writing);
+
 /* ---- The table of layouts ---- */
 
 /* What a training will ask of a layout and of memory. */
@@ -128,6 +141,7 @@ typedef struct {
     size_t copied_patterns; /* those that are held a second time, as a split's are */
     size_t batch;           /* the most rows in one of the layout's steps; 0 counts as 1 */
     size_t states;          /* state planes */
+    bool weighted;          /* the patterns have weights */
     /* A method that trains copies of the net keeps, on every node, so many packed planes and so
      * many arrays of parameters. Messages call it by this name. */
     size_t node_planes, node_vectors;
@@ -135,6 +149,8 @@ typedef struct {
 } nn_demand;
 
 typedef struct {
+    bool ensembles; /* it holds those, with compact patterns, and no plain nets */
+
     /* Fails with ARCH_EINVAL, and says why, if the layout cannot train so. Optional; local. */
     arch_status (*supports)(const nn_design *design, const nn_demand *demand);
 

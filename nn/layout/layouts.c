@@ -1,7 +1,7 @@
 /* The table of layouts, the choice among them, and the check of memory. */
 #include "nn/layout/layout_impl.h"
 
-extern const nn_layout_class nn_replicated_layout, nn_spread_layout;
+extern const nn_layout_class nn_replicated_layout, nn_ensemble_layout, nn_spread_layout;
 
 /* NN_LAYOUT_AUTO takes the first that supports the demand and is preferred, or else the last that
  * supports it. */
@@ -10,15 +10,21 @@ static const struct {
     const nn_layout_class *class;
 } layouts[] = {
     {NN_LAYOUT_REPLICATED, &nn_replicated_layout},
+    {NN_LAYOUT_REPLICATED, &nn_ensemble_layout},
     {NN_LAYOUT_SPREAD, &nn_spread_layout},
 };
 
 enum { LAYOUTS = sizeof layouts / sizeof *layouts };
 
-static const nn_layout_class *class_of(nn_layout_kind kind)
+static bool holds(const nn_layout_class *class, const nn_design *design)
+{
+    return class->ensembles == (design->members > 0);
+}
+
+static const nn_layout_class *class_of(nn_layout_kind kind, const nn_design *design)
 {
     for (size_t i = 0; i < LAYOUTS; i++)
-        if (layouts[i].kind == kind)
+        if (layouts[i].kind == kind && holds(layouts[i].class, design))
             return layouts[i].class;
     return NULL;
 }
@@ -31,7 +37,8 @@ static nn_layout_kind automatic(const nn_design *design, const spread_kernels *k
     nn_layout_kind kind = layouts[0].kind;
     for (size_t i = 0; i < LAYOUTS; i++) {
         const nn_layout_class *class = layouts[i].class;
-        if (class->supports && class->supports(design, demand) != ARCH_OK)
+        if (!holds(class, design) ||
+            (class->supports && class->supports(design, demand) != ARCH_OK))
             continue;
         kind = layouts[i].kind;
         if (class->preferred && class->preferred(design, kernels, demand->patterns, memory))
@@ -43,10 +50,10 @@ static nn_layout_kind automatic(const nn_design *design, const spread_kernels *k
 static arch_status check_memory(const nn_design *design, const spread_kernels *kernels,
                                 const nn_demand *demand, nn_layout_kind kind)
 {
-    double net = class_of(kind)->bytes(design, kernels, demand, arch_rank_count());
+    double net = class_of(kind, design)->bytes(design, kernels, demand, arch_rank_count());
+    size_t inputs = design->members ? 0 : design->widths[0]; /* compact ones have been checked */
     double data = ((double)demand->patterns + (double)demand->copied_patterns) *
-                  (double)(design->widths[0] + nn_design_outputs(design)) *
-                  (double)kernels->element_size;
+                  (double)(inputs + nn_design_outputs(design)) * (double)kernels->element_size;
     double needed = (net + data) / arch_rank_count(), limit = (double)arch_memory_share();
     if (needed <= limit)
         return ARCH_OK;
@@ -70,7 +77,9 @@ static arch_status choose(const nn_design *design, const nn_demand *demand, nn_l
     ARCH_TRY(arch_agree(nn_world(), spread_kernels_for(name, design->type, kernels)));
     if (*kind == NN_LAYOUT_AUTO)
         *kind = automatic(design, *kernels, demand);
-    const nn_layout_class *class = class_of(*kind);
+    const nn_layout_class *class = class_of(*kind, design);
+    if (!class && design->members)
+        return ARCH_FAIL(ARCH_EINVAL, "an ensemble needs the replicated layout");
     if (!class)
         return ARCH_FAIL(ARCH_EINVAL, "there is no layout %d", (int)*kind);
     if (class->supports)
@@ -90,7 +99,7 @@ arch_status nn_layout_create(const nn_design *design, const nn_demand *demand, n
     const spread_kernels *kernels;
     *out = NULL;
     ARCH_TRY(choose(design, demand, &kind, &kernels));
-    ARCH_TRY(class_of(kind)->create(design, kernels, out));
+    ARCH_TRY(class_of(kind, design)->create(design, kernels, out));
     (*out)->kind = kind;
     return ARCH_OK;
 }

@@ -9,14 +9,6 @@ static uint64_t mix_number(uint64_t hash, double value)
     return spread_random_key(hash, bits);
 }
 
-static uint64_t mix_text(uint64_t hash, const char *text)
-{
-    do
-        hash = spread_random_key(hash, (unsigned char)*text);
-    while (*text++);
-    return hash;
-}
-
 static uint64_t mix_column(uint64_t hash, const nn_column *column)
 {
     if (!column->categories && !column->plain)
@@ -24,12 +16,13 @@ static uint64_t mix_column(uint64_t hash, const nn_column *column)
                           column->most);
     for (size_t i = 0; column->edges && i <= column->bins; i++)
         hash = mix_number(hash, column->edges[i]);
-    if (column->squashed || column->rare)
-        hash = spread_random_key(hash, column->units);
+    for (size_t i = 0; column->category_units && i < column->category_count; i++)
+        hash = spread_random_key(hash, column->category_units[i]);
+    hash = spread_random_key(hash, column->squashed);
     if (!column->categories)
         return mix_number(mix_number(hash, column->mean), column->scale);
     for (size_t i = 0; i < column->category_count; i++)
-        hash = mix_text(hash, column->categories[i]);
+        hash = nn_hash_text(hash, column->categories[i]);
     return hash;
 }
 
@@ -40,7 +33,8 @@ uint64_t nn_encoding_hash(const nn_schema *schema)
         hash = mix_column(hash, nn_schema_input_column(schema, i));
     for (size_t i = 0; i < nn_schema_outputs(schema); i++) {
         const char *label = nn_schema_label(schema, i);
-        hash = label ? mix_text(hash, label) : mix_column(hash, nn_schema_target_column(schema, i));
+        hash = label ? nn_hash_text(hash, label)
+                     : mix_column(hash, nn_schema_target_column(schema, i));
     }
     return hash;
 }

@@ -12,7 +12,7 @@
 #include <stdarg.h>
 #include <string.h>
 
-enum { LONGEST_PREFIX = 32, NUMBERS_IN_A_LINE = 5 };
+enum { LONGEST_PREFIX = 32, NUMBERS_IN_A_LINE = 5, FLAGS_IN_A_LINE = 25 };
 
 _Static_assert(NN_TANH == 1 && NN_LOGISTIC == 2 && NN_RELU == 3 && NN_LINEAR == 4 &&
                    NN_SOFTMAX == 5,
@@ -152,6 +152,13 @@ static void write_categories(const source *to, size_t index, const nn_column *co
     for (size_t i = 0; i < column->category_count; i++)
         put_text_entry(to, column->categories[i]);
     fputs("};\n\n", to->out);
+    if (!column->rare)
+        return;
+    print_code(to, "static const char $_rare%zu[] = {", index);
+    for (size_t i = 0; i < column->category_count; i++)
+        fprintf(to->out, "%s%d,", i % FLAGS_IN_A_LINE ? " " : "\n    ",
+                column->category_units[i] == NN_NOWHERE);
+    fputs("\n};\n\n", to->out);
 }
 
 static void write_edges(const source *to, size_t index, const nn_column *column)
@@ -180,8 +187,9 @@ static void write_column(const source *to, size_t index, const nn_column *column
                    count_numerals(&to->schema->levels[index]), index);
     else
         fputs("    {0, 0, 0", to->out);
-    fprintf(to->out, ", %zu, %u, %d, %d, %d, %zu", column->rare, column->time,
-            (int)column->date_order, column->squashed, column->marks_missing, column->bins);
+    print_code(to, column->rare ? ", $_rare%zu" : ", 0", index);
+    fprintf(to->out, ", %u, %d, %d, %d, %zu", column->time, (int)column->date_order,
+            column->squashed, column->marks_missing, column->bins);
     print_code(to, column->bins ? ", $_edges%zu" : ", 0", index);
     const double numbers[] = {column->fill, column->mean, column->scale,
                               fmax(column->least, -DBL_MAX), fmin(column->most, DBL_MAX)};

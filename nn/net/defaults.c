@@ -5,7 +5,7 @@ arch_status nn_design_match(const nn_design *design, const char *path, const nn_
 {
     const nn_schema *schema = nn_dataset_schema(data);
     size_t inputs = design->widths[0], outputs = nn_design_outputs(design);
-    arch_type type = spread_matrix_type(nn_dataset_inputs(data));
+    arch_type type = spread_matrix_type(data->targets);
     const char *name = path ? path : "the net";
     arch_status misfit = path ? ARCH_EFORMAT : ARCH_EINVAL;
     if (inputs != nn_schema_inputs(schema))
@@ -80,7 +80,7 @@ arch_status nn_design_choose(nn_design *design, const nn_dataset *data,
                              const nn_net_options *options)
 {
     const nn_schema *schema = nn_dataset_schema(data);
-    design->type = spread_matrix_type(nn_dataset_inputs(data));
+    design->type = spread_matrix_type(data->targets);
     if (options->init)
         ARCH_TRY(nn_design_match(design, options->init, data));
     else

@@ -44,16 +44,25 @@ arch_status nn_net_build(const nn_design *design, nn_layout_kind layout, const n
     return status;
 }
 
-arch_status nn_net_create_from(const nn_dataset *data, const nn_net_options *options,
-                               const nn_start_file *start, const nn_demand *demand, nn_net **out)
+arch_status nn_net_create_from(const nn_dataset *data, const nn_design *design,
+                               const nn_net_options *options, const nn_start_file *start,
+                               const nn_demand *demand, nn_net **out)
 {
-    *out = NULL;
-    nn_design design = start ? start->design : (nn_design){0};
-    ARCH_TRY(nn_design_choose(&design, data, options));
     nn_layout_kind layout =
         !options->layout && start && start->checkpoint ? start->layout : options->layout;
-    return nn_net_build(&design, layout, demand, options->seed, start, nn_dataset_schema(data),
-                        out);
+    return nn_net_build(design, layout, demand, options->seed, start, data->schema, out);
+}
+
+static arch_status create_plain(const nn_dataset *data, const nn_net_options *options,
+                                const nn_start_file *start, nn_net **out)
+{
+    nn_design design = start ? start->design : (nn_design){0};
+    if (design.members)
+        return ARCH_FAIL(ARCH_EFORMAT, "%s is an ensemble, which only nn_fit and its kin train",
+                         start->path);
+    ARCH_TRY(nn_design_choose(&design, data, options));
+    nn_demand least = {.patterns = data->rows, .states = 1, .weighted = data->weights != NULL};
+    return nn_net_create_from(data, &design, options, start, &least, out);
 }
 
 arch_status(nn_net_create)(const nn_dataset *data, const nn_net_options *options, nn_net **out)
@@ -64,8 +73,7 @@ arch_status(nn_net_create)(const nn_dataset *data, const nn_net_options *options
     *out = NULL;
     nn_start_file *start;
     ARCH_TRY(nn_start_file_open(options->init, options->layer_order, NULL, &start));
-    nn_demand least = {.patterns = nn_dataset_rows(data), .states = 1};
-    arch_status status = nn_net_create_from(data, options, start, &least, out);
+    arch_status status = create_plain(data, options, start, out);
     arch_free(start);
     return status;
 }

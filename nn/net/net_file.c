@@ -1,12 +1,13 @@
 /* From a net to its file, or to a model in memory. */
 #include "nn/net/net_impl.h"
 
-/* What the net's file says of it, but for the schema. */
+/* What the net's file says of it, but for the schema. Each member of an ensemble had one node. */
 static nn_model_info info_of(const nn_net *net)
 {
     return (nn_model_info){net->design, .layout = nn_net_layout(net),
-                           .grid_rows = arch_grid_rows(arch_self()),
-                           .grid_columns = arch_grid_columns(arch_self())};
+                           .grid_rows = net->design.members ? 1 : arch_grid_rows(arch_self()),
+                           .grid_columns =
+                               net->design.members ? 1 : arch_grid_columns(arch_self())};
 }
 
 /* Writes all that precedes the planes. The vectors come first, where they are aligned. */

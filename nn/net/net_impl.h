@@ -44,8 +44,18 @@ arch_status nn_design_choose(nn_design *design, const nn_dataset *data,
 
 static inline nn_patterns nn_patterns_of(const nn_dataset *data)
 {
-    return (nn_patterns){nn_dataset_inputs(data), nn_dataset_targets(data), nn_dataset_rows(data)};
+    return (nn_patterns){data->inputs, data->targets, data->rows, data->weights,
+                         .compact = data->inputs ? NULL : &data->compact};
 }
+
+/* Scores a net on patterns with this schema, without weights or smoothing. Collective; fails on
+ * every node with ARCH_ENOMEM. */
+arch_status nn_net_score(nn_net *net, const nn_schema *schema, nn_patterns patterns,
+                         nn_score *score);
+
+/* The same for always answering `guess`, a row of encoded outputs, in place of the net. */
+arch_status nn_guess_score(const nn_net *net, const nn_schema *schema, const double *guess,
+                           const spread_matrix *targets, nn_score *score);
 
 /* ---- Files. Only node 0 touches them. These are collective, and fail alike on every node. ---- */
 
@@ -101,10 +111,11 @@ arch_status nn_net_build(const nn_design *design, nn_layout_kind layout, const n
                          uint64_t seed, const nn_start_file *start, const nn_schema *schema,
                          nn_net **out);
 
-/* As nn_net_create, from a start file that is open, or NULL. It refuses at once a net that cannot
- * meet the demand. */
-arch_status nn_net_create_from(const nn_dataset *data, const nn_net_options *options,
-                               const nn_start_file *start, const nn_demand *demand, nn_net **out);
+/* As nn_net_create, for a design that has been chosen, and from a start file that is open, or NULL.
+ * It refuses at once a net that cannot meet the demand. */
+arch_status nn_net_create_from(const nn_dataset *data, const nn_design *design,
+                               const nn_net_options *options, const nn_start_file *start,
+                               const nn_demand *demand, nn_net **out);
 
 typedef struct {
     char text[PATH_MAX];

@@ -44,30 +44,11 @@ static nn_extras *list_extras(const nn_training *t)
     return self;
 }
 
-/* This node's share of a sum over the rows, each hashed with its number. */
-static uint64_t hash_rows(const spread_matrix *a)
+static uint64_t fingerprint(const nn_training *t)
 {
-    arch_type type = spread_matrix_type(a);
-    spread_block block = spread_matrix_local(a);
-    size_t words = block.columns * arch_type_size(type) / sizeof(uint32_t);
-    uint64_t sum = 0;
-    for (size_t i = 0; i < block.rows; i++) {
-        uint64_t key = spread_random_key(spread_matrix_global_row(a, i), 0);
-        const char *row = nn_block_row(type, block, i);
-        for (size_t j = 0; j < words; j++) {
-            uint32_t word;
-            memcpy(&word, row + j * sizeof word, sizeof word);
-            sum += spread_random_bits(key + word, j);
-        }
-    }
-    return sum;
-}
-
-static uint64_t fingerprint(const nn_dataset *data)
-{
-    uint64_t sum = hash_rows(nn_dataset_inputs(data)) + 3 * hash_rows(nn_dataset_targets(data));
-    arch_allreduce(nn_world(), &sum, &sum, 1, arch_sum(ARCH_UINT64));
-    return sum;
+    const nn_dataset *validation = t->options->validation_data;
+    uint64_t sum = nn_dataset_fingerprint(t->data);
+    return validation ? spread_random_key(sum, nn_dataset_fingerprint(validation)) : sum;
 }
 
 arch_status nn_checkpoint_write(nn_training *training, const char *path)
@@ -75,7 +56,7 @@ arch_status nn_checkpoint_write(nn_training *training, const char *path)
     nn_snapshot *state = &training->state;
     const nn_method *method = training->stepper.method;
     if (!state->fingerprint)
-        state->fingerprint = fingerprint(training->data);
+        state->fingerprint = fingerprint(training);
     state->position = training->stepper.position;
     state->rate = method->rate;
     memcpy(state->memory, method->memory, sizeof state->memory);
@@ -119,8 +100,12 @@ static arch_status match_training(const nn_training *t, const nn_snapshot *kept)
     if (kept->patterns != asked->patterns)
         return ARCH_FAIL(ARCH_EFORMAT, "%s was trained on %zu patterns, but the data has %zu", path,
                          kept->patterns, asked->patterns);
-    if (kept->fingerprint != fingerprint(t->data))
-        return ARCH_FAIL(ARCH_EFORMAT, "%s was trained on other data, or with other scaling", path);
+    if (kept->fingerprint != fingerprint(t) ||
+        (kept->settings.validation == 1) != (t->options->validation_data != NULL))
+        return ARCH_FAIL(ARCH_EFORMAT,
+                         "%s was trained on other data, or with other scaling, "
+                         "groups, times, row weights or validation data",
+                         path);
     if (asked->seed && asked->seed != kept->seed)
         return ARCH_FAIL(ARCH_EINVAL, "%s was trained with seed %llu, and cannot go on with %llu",
                          path, (unsigned long long)kept->seed, (unsigned long long)asked->seed);
@@ -160,7 +145,7 @@ static arch_status match_design(const nn_design *kept, const nn_design *design, 
         if (pairs[i][0] != pairs[i][1])
             return ARCH_FAIL(ARCH_EINVAL, "%s was trained with %s, and cannot go on with %s", path,
                              pairs[i][0], pairs[i][1]);
-    if (kept->layers != design->layers ||
+    if (kept->layers != design->layers || kept->members != design->members ||
         memcmp(kept->widths, design->widths, (kept->layers + 1) * sizeof kept->widths[0]) != 0)
         return ARCH_FAIL(ARCH_EINVAL, "%s has other hidden layers than the net", path);
     return ARCH_OK;

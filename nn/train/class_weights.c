@@ -28,13 +28,15 @@ arch_status nn_class_weights_check(const nn_training *t)
 static void balance(const nn_training *t, size_t classes)
 {
     const size_t *members = nn_dataset_class_counts(t->data);
-    double present = 0;
-    for (size_t c = 0; c < classes; c++)
-        present += members[c] > 0;
+    double share = nn_settings_held_share(&t->state.settings), present = 0, all = 0;
     for (size_t c = 0; c < classes; c++) {
-        size_t trained = members[c] - nn_split_quota(members[c], t->state.settings.validation);
+        present += members[c] > 0;
+        all += (double)(members[c] - nn_split_quota(members[c], share));
+    }
+    for (size_t c = 0; c < classes; c++) {
+        size_t trained = members[c] - nn_split_quota(members[c], share);
         if (trained)
-            t->class_weights[c] = (double)t->split.training.count / (present * (double)trained);
+            t->class_weights[c] = all / (present * (double)trained);
     }
 }
 

@@ -256,5 +256,6 @@ arch_status nn_training_run(nn_training *training)
     ARCH_TRY(check_last_step(training));
     ARCH_TRY(write_last_checkpoint(&self));
     conclude(&self);
-    return ARCH_OK;
+    return report_of(training)->ending == NN_END_INTERRUPTED ? ARCH_OK
+                                                             : nn_training_calibrate(training);
 }

@@ -41,9 +41,11 @@ static void choose_guards(const nn_train_options *o, size_t patterns, bool numbe
                           nn_train_options *s)
 {
     bool named = o->optimizer || o->scheme;
-    bool adds_split = !named && o->validation == 0 && numbers && patterns >= MIN_SPLIT_PATTERNS &&
-                      patterns <= MAX_SPLIT_PATTERNS;
-    s->validation = or_default(o->validation, adds_split ? DEFAULT_VALIDATION : 0);
+    bool adds_split = !named && o->validation == 0 && !o->folds && !o->validation_data && numbers &&
+                      patterns >= MIN_SPLIT_PATTERNS && patterns <= MAX_SPLIT_PATTERNS;
+    s->validation = o->validation_data ? 1
+                    : o->folds         ? 1 / (double)o->folds
+                               : or_default(o->validation, adds_split ? DEFAULT_VALIDATION : 0);
 
     bool adds_decay = !named && !(numbers && s->validation > 0);
     double decay = fmin(PRIOR / (double)patterns, MAX_DEFAULT_DECAY);
@@ -55,7 +57,8 @@ static void choose_guards(const nn_train_options *o, size_t patterns, bool numbe
 
     /* A split that was not asked for does not cut short epochs that were. */
     bool stops_early = adds_split ? !o->epochs : s->validation > 0;
-    s->patience = o->patience || !stops_early
+    s->patience = o->patience == NN_PATIENCE_ALL ? 0
+                  : o->patience || !stops_early
                       ? o->patience
                       : epochs_for(PATIENT_STEPS, patterns, batch, PATIENT_STEPS);
 }
@@ -79,6 +82,11 @@ static arch_status complete_optimizer(const nn_train_options *o, nn_train_option
 arch_status nn_settings_choose(const nn_train_options *o, size_t patterns, nn_task task,
                                nn_train_options *settings)
 {
+    if ((o->validation != 0) + (o->folds > 0) + (o->validation_data != NULL) > 1)
+        return ARCH_FAIL(ARCH_EINVAL, "a share, folds and validation data exclude one another");
+    if (o->validation >= 1)
+        return ARCH_FAIL(ARCH_EINVAL, "validation must be at least 0 and below 1, not %g",
+                         o->validation);
     *settings = (nn_train_options){
         .optimizer = o->optimizer,
         .batch = o->batch,
@@ -86,6 +94,9 @@ arch_status nn_settings_choose(const nn_train_options *o, size_t patterns, nn_ta
         .momentum = or_default(o->momentum, 0),
         .schedule = o->schedule ? o->schedule : NN_SCHEDULE_CONSTANT,
         .dropout = or_default(o->dropout, 0),
+        .lasso = or_default(o->lasso, 0),
+        .label_smoothing = or_default(o->label_smoothing, 0),
+        .folds = o->folds,
         .balance_classes = o->balance_classes,
         .scheme = o->scheme,
         .combine = o->combine,
@@ -102,8 +113,10 @@ static arch_status check_ranges(const nn_train_options *s)
     const struct {
         const char *name;
         double value;
-    } shares[] = {
-        {"momentum", s->momentum}, {"dropout", s->dropout}, {"validation", s->validation}};
+    } shares[] = {{"momentum", s->momentum},
+                  {"dropout", s->dropout},
+                  {"validation", s->validation == 1 ? 0 : s->validation},
+                  {"label smoothing", s->label_smoothing}};
     for (size_t i = 0; i < sizeof shares / sizeof shares[0]; i++)
         if (!(shares[i].value >= 0 && shares[i].value < 1))
             return ARCH_FAIL(ARCH_EINVAL, "%s must be at least 0 and below 1, not %g",
@@ -113,6 +126,10 @@ static arch_status check_ranges(const nn_train_options *s)
     if (!(s->weight_decay >= 0 && isfinite(s->weight_decay)))
         return ARCH_FAIL(ARCH_EINVAL, "weight decay must be a number from 0, not %g",
                          s->weight_decay);
+    if (!(s->lasso >= 0 && isfinite(s->lasso)))
+        return ARCH_FAIL(ARCH_EINVAL, "the lasso must be a number from 0, not %g", s->lasso);
+    if (s->folds == 1 || s->folds > NN_MAX_MEMBERS)
+        return ARCH_FAIL(ARCH_EINVAL, "there are 2 to %d folds, not %zu", NN_MAX_MEMBERS, s->folds);
     if (s->schedule < NN_SCHEDULE_CONSTANT || s->schedule > NN_SCHEDULE_STEP)
         return ARCH_FAIL(ARCH_EINVAL, "there is no schedule %d", (int)s->schedule);
     if (s->epochs == 0 || s->batch == 0)
@@ -137,6 +154,8 @@ arch_status nn_settings_check(const nn_train_options *s, size_t patterns)
         return ARCH_FAIL(ARCH_EINVAL, "%s adapts its own rate, and takes no schedule", name);
     if (!ops->has_momentum && s->momentum > 0)
         return ARCH_FAIL(ARCH_EINVAL, "%s has no momentum", name);
+    if (s->lasso > 0 && ops != &nn_adam_ops)
+        return ARCH_FAIL(ARCH_EINVAL, "%s has no lasso; use adam or adamw", name);
     if (s->patience && s->validation == 0)
         return ARCH_FAIL(ARCH_EINVAL, "patience needs a validation split");
     return ARCH_OK;

@@ -43,6 +43,11 @@ static const field fields[] = {
     {"memory1", REAL, AT(memory[1]), NULL},
     {"memory2", REAL, AT(memory[2]), NULL},
     {"memory3", REAL, AT(memory[3]), NULL},
+    /* Version 1 lacks the rest, which are then zero. */
+    {"joins_repeats", FLAG, AT(joins_repeats), NULL},
+    {"folds", SIZE, AT(settings.folds), NULL},
+    {"lasso", REAL, AT(settings.lasso), NULL},
+    {"label_smoothing", REAL, AT(settings.label_smoothing), NULL},
 };
 static const field *const fields_end = fields + sizeof fields / sizeof fields[0];
 
@@ -117,6 +122,8 @@ arch_status nn_snapshot_from_json(const char *json, const char *path, nn_snapsho
     *snapshot = (nn_snapshot){0};
     for (const field *f = fields; f < fields_end && status == ARCH_OK; f++) {
         const char *text = json_string_value(json_object_get(object, f->key));
+        if (!text && f->offset == AT(joins_repeats))
+            break;
         if (!text || !parse(snapshot, f, text))
             status = ARCH_FAIL(ARCH_EFORMAT, "%s is damaged: its %s is missing or unreadable", path,
                                f->key);

@@ -1,126 +1,123 @@
+/* The patterns to train on, and those that are held out. */
 #include "nn/train/train_impl.h"
 
-enum { TRAINING, VALIDATION };
-enum { STAGE_BYTES = 1 << 16 };
-
-size_t nn_split_quota(size_t members, double share)
+/* On node 0: lists the rows fold by fold, each in its own order, and the others last. */
+static void list_rows(const unsigned char *of_row, size_t *order, nn_folds *folds)
 {
-    if (members < 2 || share == 0)
-        return 0;
-    size_t quota = (size_t)(share * (double)members + 0.5);
-    return quota < 1 ? 1 : quota < members ? quota : members - 1;
+    size_t next[NN_MAX_MEMBERS + 1] = {0};
+    for (size_t row = 0; row < folds->rows; row++)
+        if (of_row[row] != NN_NEVER_HELD)
+            folds->starts[of_row[row] + 1]++;
+    for (size_t f = 1; f <= folds->count; f++)
+        next[f] = folds->starts[f] += folds->starts[f - 1];
+    for (size_t row = 0; row < folds->rows; row++)
+        order[next[nn_least(of_row[row], folds->count)]++] = row;
 }
 
-/* Replaces counts by their sums over the nodes before this one. */
-static void count_earlier(uint64_t *counts, size_t n)
+static arch_status share_folds(nn_split *split, const unsigned char *of_row)
 {
-    arch_scan_exclusive(nn_world(), counts, counts, n, arch_sum(ARCH_UINT64));
-    if (nn_is_root())
-        memset(counts, 0, n * sizeof *counts);
-}
-
-/* Says for each of this node's rows which part it goes to. Numbers are all one class. */
-static arch_status assign_rows(const nn_dataset *data, size_t rows, double share, uint64_t key,
-                               unsigned char *parts)
-{
-    size_t patterns = nn_dataset_rows(data);
-    const size_t *members = nn_dataset_class_counts(data);
-    const uint32_t *classes = members ? nn_dataset_classes(data) : NULL;
-    size_t class_count = members ? nn_schema_outputs(nn_dataset_schema(data)) : 1;
-    if (!members)
-        members = &patterns;
-
-    uint64_t *place = nn_alloc_everywhere(class_count, sizeof *place); /* within each class */
-    if (!place)
-        return ARCH_ENOMEM;
-    for (size_t i = 0; i < rows; i++)
-        place[classes ? classes[i] : 0]++;
-    count_earlier(place, class_count);
-    for (size_t i = 0; i < rows; i++) {
-        size_t c = classes ? classes[i] : 0;
-        size_t lot = nn_shuffle(spread_random_key(key, c), members[c], place[c]++);
-        parts[i] = lot < nn_split_quota(members[c], share) ? VALIDATION : TRAINING;
-    }
-    arch_free(place);
-    return ARCH_OK;
-}
-
-/* Makes a matrix of count rows, where this node's rows of one part lie from row next on. */
-static arch_status copy_part(const spread_matrix *from, const unsigned char *parts, int part,
-                             size_t count, size_t next, spread_matrix **to)
-{
-    arch_type type = spread_matrix_type(from);
-    size_t columns = spread_matrix_columns(from), row_bytes = columns * arch_type_size(type);
-    size_t room = STAGE_BYTES / row_bytes + 1, staged = 0;
-    ARCH_TRY(spread_matrix_create(arch_self(), type, count, columns,
-                                  &(spread_options){.distribution = SPREAD_ROWS}, to));
-    char *stage = nn_alloc_everywhere(room, row_bytes);
-    if (!stage)
-        return ARCH_ENOMEM;
-
-    spread_block block = spread_matrix_local(from);
-    for (size_t i = 0; i < block.rows; i++) {
-        if (parts[i] == part)
-            memcpy(stage + staged++ * row_bytes, nn_block_row(type, block, i), row_bytes);
-        if (staged == room || (staged && i + 1 == block.rows)) {
-            spread_matrix_put_patch(*to, next, 0, staged, columns, stage, columns);
-            next += staged;
-            staged = 0;
-        }
+    nn_folds *folds = &split->folds;
+    size_t bytes = folds->rows * sizeof *folds->order;
+    ARCH_TRY(nn_copies_create(&split->order, bytes));
+    folds->order = split->order.data;
+    if (nn_is_root()) {
+        list_rows(of_row, split->order.data, folds);
+        nn_copies_publish(&split->order, split->order.data, bytes);
     }
     arch_barrier(nn_world());
-    arch_free(stage);
+    arch_broadcast(nn_world(), folds->starts, sizeof folds->starts, 0);
     return ARCH_OK;
 }
 
-static arch_status copy_parts(nn_split *split, const nn_patterns *all, const unsigned char *parts,
-                              size_t rows)
+static arch_status find_folds(nn_split *split, const nn_training *t, const nn_dataset *source)
 {
-    uint64_t first[2] = {0}, counts[2];
-    for (size_t i = 0; i < rows; i++)
-        first[parts[i]]++;
-    arch_allreduce(nn_world(), first, counts, 2, arch_sum(ARCH_UINT64));
-    count_earlier(first, 2);
-    if (counts[VALIDATION] == 0)
-        return ARCH_FAIL(ARCH_EINVAL,
-                         "none of the %zu patterns can be spared for validation: that takes two "
-                         "of a kind",
-                         all->count);
+    unsigned char *of_row = NULL;
+    size_t count = t->state.settings.folds;
+    split->folds = (nn_folds){.rows = source->rows, .count = count ? count : 1};
+    arch_status status = t->options->validation_data
+                             ? nn_folds_of_new_rows(t->data, source, &of_row)
+                             : nn_folds_deal(source, &t->state, &of_row);
+    if (status == ARCH_OK)
+        status = share_folds(split, of_row);
+    arch_free(of_row);
+    return status;
+}
 
-    for (int part = TRAINING; part <= VALIDATION; part++) {
-        spread_matrix **copy = split->copies[part];
-        ARCH_TRY(copy_part(all->inputs, parts, part, counts[part], first[part], &copy[0]));
-        ARCH_TRY(copy_part(all->targets, parts, part, counts[part], first[part], &copy[1]));
-        *(part == TRAINING ? &split->training : &split->validation) =
-            (nn_patterns){copy[0], copy[1], counts[part]};
+/* Copies the listed rows of whatever matrices the patterns have. */
+static arch_status select_rows(nn_patterns *patterns, const size_t *rows, size_t count,
+                               spread_matrix *copies[NN_PATTERN_MATRICES])
+{
+    const spread_matrix **matrices[] = {&patterns->inputs, &patterns->targets, &patterns->weights};
+    patterns->count = count;
+    for (size_t i = 0; i < NN_PATTERN_MATRICES; i++) {
+        const spread_matrix *from = *matrices[i];
+        if (!from)
+            continue;
+        ARCH_TRY(spread_matrix_create(arch_self(), spread_matrix_type(from), count,
+                                      spread_matrix_columns(from),
+                                      &(spread_options){.distribution = SPREAD_ROWS}, &copies[i]));
+        spread_select_rows(copies[i], from, rows);
+        *matrices[i] = copies[i];
     }
     return ARCH_OK;
 }
 
-arch_status nn_split_init(nn_split *split, const nn_dataset *data, double share, uint64_t seed)
+/* Compact rows stay where they are. A plain net's layouts need matrices of just its own. */
+static arch_status narrow_training(nn_split *split)
 {
-    nn_patterns all = nn_patterns_of(data);
-    *split = (nn_split){.training = all};
-    if (share == 0)
+    const nn_folds *folds = &split->folds;
+    size_t held = folds->starts[folds->count];
+    if (!split->training.compact)
+        return select_rows(&split->training, folds->order + held, folds->rows - held,
+                           split->copies[0]);
+    for (size_t f = 0; f < folds->count; f++)
+        held = nn_least(held, folds->starts[f + 1] - folds->starts[f]);
+    split->training.folds = folds;
+    split->training.count = folds->rows - held;
+    return ARCH_OK;
+}
+
+static arch_status fail_none_held(const nn_training *t)
+{
+    if (t->options->validation_data)
+        return ARCH_FAIL(ARCH_EINVAL, "every row of the validation data is in the training data");
+    return ARCH_FAIL(ARCH_EINVAL,
+                     "none of the %zu patterns can be spared for validation: that "
+                     "takes %s",
+                     t->data->rows,
+                     t->data->timed     ? "two different times"
+                     : t->data->grouped ? "two groups of a class"
+                                        : "two different ones of a kind");
+}
+
+arch_status nn_split_init(nn_split *split, const nn_training *t)
+{
+    const nn_dataset *apart = t->options->validation_data, *source = apart ? apart : t->data;
+    *split = (nn_split){.training = nn_patterns_of(t->data)};
+    split->training.smoothing = t->state.settings.label_smoothing;
+    if (t->state.settings.validation == 0)
         return ARCH_OK;
 
-    size_t rows = spread_matrix_local(all.inputs).rows;
-    unsigned char *parts = nn_alloc_everywhere(rows, 1);
-    if (!parts)
-        return ARCH_ENOMEM;
-    arch_status status =
-        assign_rows(data, rows, share, spread_random_key(seed, NN_STREAM_SPLIT), parts);
-    if (status == ARCH_OK)
-        status = copy_parts(split, &all, parts, rows);
-    arch_free(parts);
-    return status;
+    ARCH_TRY(find_folds(split, t, source));
+    size_t held = split->folds.starts[split->folds.count];
+    if (held == 0)
+        return fail_none_held(t);
+    if (apart && held < apart->rows)
+        nn_training_remark(t->options, NN_WARNING, NN_NO_REMEDY,
+                           "%zu of the %zu rows of the validation data are in the training data "
+                           "too, so they do not count",
+                           apart->rows - held, apart->rows);
+    split->validation = nn_patterns_of(source);
+    split->validation.folds = split->validation.compact ? &split->folds : NULL;
+    split->validation.smoothing = split->training.smoothing;
+    ARCH_TRY(select_rows(&split->validation, split->folds.order, held, split->copies[1]));
+    return apart ? ARCH_OK : narrow_training(split);
 }
 
 void nn_split_release(nn_split *split)
 {
-    for (int part = TRAINING; part <= VALIDATION; part++) {
-        spread_matrix_destroy(split->copies[part][0]);
-        spread_matrix_destroy(split->copies[part][1]);
-    }
+    for (size_t i = 0; i < 2 * NN_PATTERN_MATRICES; i++)
+        spread_matrix_destroy(split->copies[i / NN_PATTERN_MATRICES][i % NN_PATTERN_MATRICES]);
+    arch_segment_destroy(split->order.segment);
     *split = (nn_split){0};
 }

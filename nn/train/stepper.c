@@ -14,9 +14,9 @@ nn_demand nn_settings_demand(const nn_train_options *settings, size_t patterns)
 {
     const nn_method_ops *ops = nn_method_class(settings);
     bool split = settings->validation > 0;
-    size_t trained = (size_t)((double)patterns * (1 - settings->validation));
+    size_t trained = (size_t)((double)patterns * (1 - nn_settings_held_share(settings)));
     nn_demand demand = {.patterns = patterns,
-                        .copied_patterns = split ? patterns : 0,
+                        .copied_patterns = nn_settings_held_share(settings) > 0 ? patterns : 0,
                         .batch = ops->whole_epochs ? 0 : nn_least(settings->batch, trained),
                         .states = ops->states + split};
     if (ops->add_demand)

@@ -44,11 +44,14 @@ extern const char *const nn_optimizer_names[];
 extern const char *const nn_schedule_names[];
 extern const char *const nn_ending_names[];
 
-/* For momentum, weight_decay, dropout and validation, where 0 asks for the default: really none. */
+/* For the settings that are real numbers, where 0 asks for the default: really none. */
 #define NN_NONE (-1.0)
 
 /* For batch: every pattern in every step. */
 #define NN_BATCH_ALL SIZE_MAX
+
+/* For patience: no epoch is left out. */
+#define NN_PATIENCE_ALL SIZE_MAX
 
 /* Where training stands. */
 typedef struct {
@@ -73,11 +76,19 @@ typedef struct {
     double weight_decay; /* adds decay * w to every gradient; decoupled for AdamW */
     double dropout;      /* the share of hidden units dropped in each step */
 
+    /* These two are for an ensemble, and so for a job alone. */
+    double lasso; /* of Adam and AdamW: each step moves the first layer rate * lasso to 0 */
+    double label_smoothing; /* of cross-entropy; held-out rows then sharpen the outputs again */
+
     const double *class_weights; /* one for each output, or NULL */
     bool balance_classes;        /* weigh each class by the inverse of its frequency instead */
 
-    double validation; /* the share of patterns held out, class by class, to find the best epoch */
-    size_t patience;   /* epochs without a better validation error before training stops */
+    /* One of the next three holds patterns out, to find the best epoch. Repeats of a pattern, and
+     * those of one group or time, are held out together. */
+    double validation; /* their share, class by class; in a report, 1 stands for validation_data */
+    size_t folds;      /* for an ensemble: each member holds out one of so many parts */
+    const nn_dataset *validation_data; /* its patterns that are not also trained on */
+    size_t patience; /* epochs without a better validation error before training stops */
 
     /* A scheme takes the place of optimizer and batch, and needs the replicated layout. It adds
      * nothing unasked, not even momentum; doc/schemes.md gives its default rate. */

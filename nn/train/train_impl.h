@@ -24,21 +24,39 @@ double nn_settings_rate(const nn_train_options *settings, size_t epoch);
 /* What training on so many patterns asks of a layout and of memory. */
 nn_demand nn_settings_demand(const nn_train_options *settings, size_t patterns);
 
+/* The share of the data's own patterns that a net does not train on. */
+static inline double nn_settings_held_share(const nn_train_options *settings)
+{
+    return settings->validation < 1 ? settings->validation : 0;
+}
+
 /* ---- The validation split ---- */
 
+typedef struct nn_snapshot nn_snapshot;
+typedef struct nn_training nn_training;
+
+enum { NN_PATTERN_MATRICES = 3, NN_NEVER_HELD = UCHAR_MAX };
+
 typedef struct {
-    nn_patterns training, validation;
-    spread_matrix *copies[2][2]; /* behind those two: inputs and targets */
+    nn_patterns training, validation; /* the latter's matrices have its rows alone, fold by fold */
+    nn_folds folds;
+    nn_copies order;
+    spread_matrix *copies[2][NN_PATTERN_MATRICES];
 } nn_split;
 
 /* How many of a class's members are held out: the nearest to their share that leaves some in both
  * parts. A class of one is trained on. Local. */
 size_t nn_split_quota(size_t members, double share);
 
-/* Copies data into two parts, in its own order. Which rows are held out depends on the seed and
- * the classes alone. With a share of 0 nothing is copied. Fails with ARCH_EINVAL or ARCH_ENOMEM.
- * Release must follow, even after a failure. */
-arch_status nn_split_init(nn_split *split, const nn_dataset *data, double share, uint64_t seed);
+/* Give node 0 each row's fold, or NN_NEVER_HELD, in memory from arch_alloc. The first goes by the
+ * settings, the seed and the rows alone. The second holds out the rows of `validation` that data
+ * lacks. Both fail with ARCH_EINVAL or ARCH_ENOMEM. */
+arch_status nn_folds_deal(const nn_dataset *data, const nn_snapshot *state, unsigned char **folds);
+arch_status nn_folds_of_new_rows(const nn_dataset *data, const nn_dataset *validation,
+                                 unsigned char **folds);
+
+/* Fails in the same ways. Release must follow, even after a failure. */
+arch_status nn_split_init(nn_split *split, const nn_training *training);
 void nn_split_release(nn_split *split);
 
 /* ---- The stepper takes a method through the epochs, a run of batches at a time. Training and
@@ -79,8 +97,9 @@ nn_stride nn_stepper_advance(nn_stepper *stepper);
 
 /* ---- The scalars of a checkpoint, and their form in its metadata. All local. ---- */
 
-typedef struct {
+struct nn_snapshot {
     nn_train_options settings;
+    bool joins_repeats; /* in its split; a checkpoint of version 1 did not */
     bool class_weights; /* whether there are any, given or derived */
     uint64_t seed;
     size_t patterns;
@@ -92,7 +111,7 @@ typedef struct {
     /* These are current only when a checkpoint is written or read. */
     nn_position position;
     double rate, memory[NN_METHOD_MEMORY];
-} nn_snapshot;
+};
 
 /* A JSON object of strings, exact and the same in every locale. The caller frees it with free.
  * Fails with ARCH_ENOMEM. */
@@ -121,7 +140,7 @@ typedef struct {
     double tried_at, write_time; /* in seconds */
 } nn_checkpoint_keeper;
 
-typedef struct {
+struct nn_training {
     const nn_train_options *options;
     const nn_dataset *data;
     const nn_start_file *resumed; /* or NULL */
@@ -132,7 +151,7 @@ typedef struct {
     nn_split split;
     nn_stepper stepper;
     double *class_weights;
-} nn_training;
+};
 
 /* What a net keeps of its last training. */
 struct nn_history {
@@ -154,6 +173,9 @@ arch_status nn_training_plan(nn_training *training, const nn_dataset *data,
 arch_status nn_training_prepare(nn_training *t, nn_net *net);
 arch_status nn_training_run(nn_training *training);
 void nn_training_release(nn_training *training);
+
+/* After smoothed labels, scales the last layer to suit the held-out patterns. */
+arch_status nn_training_calibrate(nn_training *training);
 
 /* Makes room in the net's history for so many epochs. */
 arch_status nn_training_reserve(nn_training *training, size_t epochs);

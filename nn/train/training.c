@@ -25,6 +25,7 @@ arch_status nn_training_plan(nn_training *training, const nn_dataset *data,
         .data = data,
         .resumed = resumed,
         .state = {.class_weights = options->class_weights || options->balance_classes,
+                  .joins_repeats = true,
                   .seed = seed,
                   .patterns = nn_dataset_rows(data),
                   .nodes = options->scheme ? (size_t)arch_node_count(arch_self()) : 0},
@@ -79,13 +80,35 @@ static arch_status start_history(nn_training *t)
     return ARCH_OK;
 }
 
+static arch_status check_for_design(const nn_training *t, const nn_design *design)
+{
+    const nn_train_options *s = &t->state.settings;
+    if (!design->members && (s->folds || s->lasso > 0 || s->label_smoothing > 0))
+        return ARCH_FAIL(ARCH_EINVAL, "%s an ensemble, and this is one plain net",
+                         s->folds       ? "folds need"
+                         : s->lasso > 0 ? "a lasso needs"
+                                        : "label smoothing needs");
+    if (s->folds > design->members)
+        return ARCH_FAIL(ARCH_EINVAL, "%zu folds need as many members, but there are %zu", s->folds,
+                         design->members);
+    if (s->label_smoothing > 0 && design->loss != NN_CROSS_ENTROPY)
+        return ARCH_FAIL(ARCH_EINVAL, "label smoothing needs cross-entropy, not %s",
+                         nn_loss_names[design->loss]);
+    if (s->scheme && t->data->weights)
+        return ARCH_FAIL(ARCH_EINVAL, "%s takes no row weights", nn_method_name(s));
+    return ARCH_OK;
+}
+
 arch_status nn_training_prepare(nn_training *t, nn_net *net)
 {
     const nn_train_options *settings = &t->state.settings;
     t->net = net;
+    ARCH_TRY(check_for_design(t, &net->design));
+    if (t->options->validation_data)
+        ARCH_TRY(nn_net_match(net, t->options->validation_data));
     ARCH_TRY(arch_agree(nn_world(),
                         nn_loss_check_targets(net->design.loss, nn_dataset_targets(t->data))));
-    ARCH_TRY(nn_split_init(&t->split, t->data, settings->validation, t->state.seed));
+    ARCH_TRY(nn_split_init(&t->split, t));
     ARCH_TRY(
         nn_stepper_init(&t->stepper, net->layout, &t->split.training, settings, t->state.seed));
     ARCH_TRY(nn_class_weights_make(t));
@@ -107,6 +130,7 @@ static arch_status train(nn_training *training, nn_net *net, const nn_dataset *d
     ARCH_TRY(nn_net_match(net, data));
     ARCH_TRY(nn_training_plan(training, data, options, net->seed, resumed, NULL));
     nn_demand demand = nn_settings_demand(&training->state.settings, nn_dataset_rows(data));
+    demand.weighted = data->weights != NULL;
     /* The net has its layout, so this only checks that the training suits it and fits. */
     ARCH_TRY(nn_layout_choose(&net->design, &demand, &(nn_layout_kind){nn_net_layout(net)}));
     ARCH_TRY(nn_training_prepare(training, net));

@@ -2,7 +2,7 @@
 
 /* An update's constants, in every lane. */
 typedef struct {
-    vec rate, momentum, momentum2, fresh, fresh2, epsilon, decay, keep;
+    vec rate, momentum, momentum2, fresh, fresh2, epsilon, decay, keep, pull;
 } rule_constants;
 
 static rule_constants constants_of(const spread_update *update)
@@ -24,12 +24,16 @@ static rule_constants constants_of(const spread_update *update)
         .epsilon = vec_set((real)epsilon),
         .decay = vec_set((real)update->decay),
         .keep = vec_set((real)(1 - update->rate * update->shrink)),
+        .pull = vec_set((real)(update->rate * update->lasso)),
     };
 }
 
-SPECIALISED void change_weights(const rule_constants *c, size_t left, real *w, vec change)
+SPECIALISED void change_weights(const rule_constants *c, bool pulled, size_t left, real *w,
+                                vec change)
 {
     vec changed = vec_fma(c->keep, vec_get(w, left), change);
+    if (pulled)
+        changed -= vec_min(c->pull, vec_max(-c->pull, changed));
     vec_put(w, left, vec_flush(changed, NEGLIGIBLE * NEGLIGIBLE));
 }
 
@@ -70,7 +74,7 @@ SPECIALISED void update_as(spread_rule rule, const rule_constants *c, size_t n, 
             vec_put(s1 + i, left, second);
         }
         vec_put(s0 + i, left, first);
-        change_weights(c, left, w + i, change);
+        change_weights(c, false, left, w + i, change);
     }
 }
 
@@ -87,15 +91,15 @@ SPECIALISED void adam_average(const rule_constants *c, size_t left, const real *
 
 /* The steps follow some way behind the averages. In one chain, too few vectors would be under way
  * to keep the divider busy. */
-SPECIALISED void adam(const rule_constants *c, size_t n, const real *g, real *w, real *means,
-                      real *squares)
+SPECIALISED void adam(const rule_constants *c, bool pulled, size_t n, const real *g, real *w,
+                      real *means, real *squares)
 {
     enum { LAG = 8 * LANES };
     for (size_t ahead = 0; ahead < n + LAG; ahead += LANES) {
         if (ahead >= LAG) {
             size_t i = ahead - LAG, left = n - i;
             vec root = vec_sqrt(vec_get(squares + i, left)) + c->epsilon;
-            change_weights(c, left, w + i, -c->rate * vec_get(means + i, left) / root);
+            change_weights(c, pulled, left, w + i, -c->rate * vec_get(means + i, left) / root);
         }
         if (ahead < n)
             adam_average(c, n - ahead, g + ahead, w + ahead, means + ahead, squares + ahead);
@@ -107,8 +111,10 @@ static void update(const spread_update *job, size_t n, const void *g, void *w, v
     rule_constants c = constants_of(job);
     if (job->rule == SPREAD_RULE_MOMENTUM)
         update_as(SPREAD_RULE_MOMENTUM, &c, n, g, w, s0, s1);
+    else if (job->rule == SPREAD_RULE_ADAM && job->lasso > 0)
+        adam(&c, true, n, g, w, s0, s1);
     else if (job->rule == SPREAD_RULE_ADAM)
-        adam(&c, n, g, w, s0, s1);
+        adam(&c, false, n, g, w, s0, s1);
     else
         update_as(SPREAD_RULE_RPROP, &c, n, g, w, s0, s1);
 }

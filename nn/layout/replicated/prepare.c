@@ -15,9 +15,6 @@ enum {
     SAMPLE_ROWS = 256,
 };
 
-/* Below this share of nonzero inputs, skipping the zeros pays. */
-static const double SPARSE_DENSITY = 0.15;
-
 /* Looks at a sample of each node's rows. A wrong answer costs only time. */
 static bool mostly_zero(const spread_matrix *inputs)
 {
@@ -27,7 +24,7 @@ static bool mostly_zero(const spread_matrix *inputs)
     for (size_t i = 0; i < own.rows; i += own.rows / SAMPLE_ROWS + 1) {
         for (size_t j = 0; j < own.columns; j++)
             surplus += spread_load(type, own.data, i * own.stride + j) != 0;
-        surplus -= SPARSE_DENSITY * (double)own.columns;
+        surplus -= NN_SPARSE_DENSITY * (double)own.columns;
     }
     arch_allreduce(nn_world(), &surplus, &surplus, 1, arch_sum(ARCH_DOUBLE));
     return surplus < 0;

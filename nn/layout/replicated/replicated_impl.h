@@ -9,21 +9,6 @@
 #include "nn/engine/pass_impl.h"
 #include "nn/layout/layout_impl.h"
 
-/* Memory with one copy for each group of nodes that share an address space. The first node of a
- * group holds its copy. */
-typedef struct {
-    arch_segment *segment;
-    void *data; /* this node's copy */
-    int holder; /* of that copy */
-    int count;  /* of copies */
-} nn_copies;
-
-/* Makes copies of zeros. Collective; fails on every node with ARCH_ENOMEM. */
-arch_status nn_copies_create(nn_copies *copies, size_t bytes);
-
-/* Sends some bytes of this node's copy to the others, which have them after the next barrier. */
-void nn_copies_publish(const nn_copies *copies, const void *first, size_t bytes);
-
 typedef struct nn_step_strategy nn_step_strategy;
 
 /* What lasts from prepare to finish. */

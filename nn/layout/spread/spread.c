@@ -117,7 +117,7 @@ static arch_status forward_rows(spread_layout *self, nn_spread_pass *pass,
     spread_matrix **views[] = {&x, &t, &y};
     arch_status status = arch_agree(nn_world(), view_rows(whole, first, rows, views));
     if (status == ARCH_OK) {
-        nn_spread_pass_load(pass, &(nn_patterns){x, t, rows});
+        nn_spread_pass_load(pass, &(nn_patterns){x, t, .count = rows});
         nn_spread_pass_forward(pass, &self->planes[NN_PLANE_WEIGHTS], &(nn_batch){.count = rows});
         if (y)
             spread_copy(y, pass->units[self->base.design->layers]);
@@ -232,6 +232,8 @@ static arch_status create(const nn_design *design, const spread_kernels *kernels
 static arch_status supports(const nn_design *design, const nn_demand *demand)
 {
     (void)design;
+    if (demand->weighted)
+        return ARCH_FAIL(ARCH_EINVAL, "row weights need the replicated layout, not spread");
     if (!demand->node_planes)
         return ARCH_OK;
     return ARCH_FAIL(ARCH_EINVAL,

@@ -4,7 +4,7 @@
 
 #include "nn/nn.h"
 
-enum { CLI_MAX_SIZES = 64, CLI_MAX_TEXTS = 16, CLI_MAX_GROUPS = 12, CLI_MAX_OPERANDS = 4 };
+enum { CLI_MAX_SIZES = 64, CLI_MAX_TEXTS = 16, CLI_MAX_GROUPS = 16, CLI_MAX_OPERANDS = 4 };
 enum { CLI_MAX_WIDTHS = NN_MAX_LAYERS + 1 };
 enum { CLI_MAX_REPEATS = 1000000 }; /* of a measurement */
 

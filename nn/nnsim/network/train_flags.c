@@ -35,17 +35,23 @@ static const cli_flag column_flags[] = {
     {"--ignore", "COLUMNS", "leave these out", .text = &request.options.data.ignore},
     {"--categorical", "COLUMNS", "these are categories, whatever they hold",
      .text = &request.options.data.categorical},
+    {"--keep", "COLUMNS", "use these, though they look like IDs",
+     .text = &request.options.data.keep},
+    {"--row-weights", "COLUMN", "multiply each row's loss by this",
+     .text = &request.options.data.row_weights},
     {"--task", NULL, "default: by the targets", .choice = &request.options.data.task,
      .words = tasks},
-    {"--scale", NULL, "give numbers mean 0 and deviation 1, or leave them",
+    {"--scale", NULL, "just give numbers mean 0 and deviation 1, or leave them",
      .choice = &request.options.data.scale, .words = scales, .first = NN_SCALE_STANDARD},
     {0},
 };
 
 static const cli_flag net_flags[] = {
-    {"--hidden", "N,N,...", "the hidden layers (default: one that suits the data)",
-     .sizes = &args.hidden, .zero = "none", .longest = NN_MAX_LAYERS - 1},
-    {"--activation", NULL, "of the hidden layers (default: tanh)",
+    {"--hidden", "N,N,...", "the hidden layers (default: by the data)", .sizes = &args.hidden,
+     .zero = "none", .longest = NN_MAX_LAYERS - 1},
+    {"--members", "N", "the nets in the ensemble (default: as many as the folds)",
+     .count = &request.options.members},
+    {"--activation", NULL, "of the hidden layers (default: relu; tanh in a plain net)",
      .choice = &request.options.net.activation, .words = nn_activation_names, .first = NN_TANH,
      .last = NN_LINEAR},
     {"--output-activation", NULL, "default: softmax for classes, linear for numbers",
@@ -64,7 +70,7 @@ static const cli_flag net_flags[] = {
 };
 
 static const cli_flag training_flags[] = {
-    {"--optimizer", NULL, "default: vogl; adam with --batch, --dropout or --schedule",
+    {"--optimizer", NULL, "train one plain net with this, in place of the default ensemble",
      .choice = &request.options.training.optimizer, .words = nn_optimizer_names, .first = NN_VOGL},
     {"--epochs", "N", "the most passes over the data", .count = &request.options.training.epochs},
     {"--batch", "N", "patterns in a step; 1 is on-line training",
@@ -75,14 +81,32 @@ static const cli_flag training_flags[] = {
      .first = NN_SCHEDULE_CONSTANT},
     {"--momentum", "X", "default: 0.9; none under a scheme",
      .real = &request.options.training.momentum, .range = CLI_FRACTION},
-    {"--weight-decay", "X", "add X times each weight to its gradient",
+    {"--weight-decay", "X", "add X times each weight to its gradient, or beside it for adamw",
      .real = &request.options.training.weight_decay, .range = CLI_NOT_NEGATIVE},
     {"--dropout", "X", "the share of hidden units to drop in each step",
      .real = &request.options.training.dropout, .range = CLI_FRACTION},
+    {"--lasso", "X", "of an ensemble: pull the weights of its inputs towards zero",
+     .real = &request.options.training.lasso, .range = CLI_NOT_NEGATIVE},
+    {"--label-smoothing", "X", "of an ensemble: deal this share of each label to all classes",
+     .real = &request.options.training.label_smoothing, .range = CLI_FRACTION},
     {"--class-weights", "LIST", "balanced, a number for each class, or LABEL=X,...",
      .text = &request.class_weights},
-    {"--validation", "X", "hold out this share of each class, and keep the best epoch",
+    {0},
+};
+
+static const cli_flag validation_flags[] = {
+    {"--folds", "K", "each member holds out one of K parts (default: 5)",
+     .count = &request.options.training.folds},
+    {"--validation", "X", "instead, hold out this share of each class",
      .real = &request.options.training.validation, .range = CLI_FRACTION},
+    {"--validation-data", "FILE", "instead, use the rows of this file",
+     .text = &request.data.validation, .reads = true},
+    {"--validation-targets", "FILE", "the targets of that file",
+     .text = &request.data.validation_targets, .reads = true},
+    {"--group", "COLUMN", "rows with the same value here stay together",
+     .text = &request.options.data.group},
+    {"--split-by", "COLUMN", "hold out the rows with the latest dates or largest numbers here",
+     .text = &request.options.data.split_by},
     {"--patience", "N", "stop after N epochs without a better validation error",
      .count = &request.options.training.patience},
     {0},
@@ -124,11 +148,25 @@ static const cli_flag saving_flags[] = {
 static int check_combinations(void)
 {
     static const char *const exclusive[][2] = {
-        {"--target", "--targets"},   {"--init", "--resume"},   {"--scheme", "--optimizer"},
-        {"--generate", "--targets"}, {"--generate", "--test"},
+        {"--target", "--targets"},
+        {"--init", "--resume"},
+        {"--scheme", "--optimizer"},
+        {"--generate", "--targets"},
+        {"--generate", "--test"},
+        {"--generate", "--group"},
+        {"--generate", "--split-by"},
+        {"--generate", "--validation-data"},
+        {"--folds", "--validation"},
+        {"--folds", "--validation-data"},
+        {"--folds", "--split-by"},
+        {"--validation", "--validation-data"},
+        {"--group", "--split-by"},
+        {"--group", "--validation-data"},
+        {"--split-by", "--validation-data"},
     };
     static const char *const dependent[][2] = {
         {"--test-targets", "--test"},
+        {"--validation-targets", "--validation-data"},
         {"--weights-only", "--init"},
         {"--layer-order", "--init"},
     };
@@ -141,6 +179,8 @@ static int check_combinations(void)
             return cli_usage_error("%s needs %s", dependent[i][0], dependent[i][1]);
     if (options->data.targets && request.data.test && !request.data.test_targets)
         return cli_usage_error("with --targets, --test needs --test-targets");
+    if (options->data.targets && request.data.validation && !request.data.validation_targets)
+        return cli_usage_error("with --targets, --validation-data needs --validation-targets");
     if (cli_given("--checkpoint-every") && !options->training.checkpoint && !options->save)
         return cli_usage_error("--checkpoint-every needs --checkpoint or -o");
     if (cli_path_is_stdout(options->training.checkpoint))
@@ -192,6 +232,8 @@ static void complete_request(void)
     keep_zero("--momentum", &request.options.training.momentum);
     keep_zero("--weight-decay", &request.options.training.weight_decay);
     keep_zero("--dropout", &request.options.training.dropout);
+    keep_zero("--lasso", &request.options.training.lasso);
+    keep_zero("--label-smoothing", &request.options.training.label_smoothing);
     keep_zero("--validation", &request.options.training.validation);
     if (request.class_weights && strcmp(request.class_weights, "balanced") == 0) {
         options->training.balance_classes = true;
@@ -225,6 +267,7 @@ const cli_command cli_train = {
                {CLI_READER_TITLE, cli_reader_flags},
                {"The network", net_flags},
                {"Training", training_flags},
+               {"Holding rows out, for the best epoch and an honest score", validation_flags},
                {"Hypercube schemes, in place of an optimizer", scheme_flags},
                {"The machine", cli_machine_flags},
                {NULL, cli_grid_flags},

@@ -19,16 +19,25 @@ void cli_training_announce(const nn_fit_report *job)
     const nn_design *design = &job->design;
     const nn_train_report *report = &job->training;
     const nn_train_options *settings = &report->settings;
-    cli_note("Network: %s, %s%s%s outputs, %s", cli_widths_phrase(design).text,
+    cli_phrase members = {""};
+    if (design->members)
+        cli_phrase_add(&members, "%zu members of ", design->members);
+    cli_note("Network: %s%s, %s%s%s outputs, %s", members.text, cli_widths_phrase(design).text,
              design->layers > 1 ? nn_activation_names[design->activation] : "",
              design->layers > 1 ? " units, " : "", nn_activation_names[design->output_activation],
              nn_loss_names[design->loss]);
 
     cli_phrase extras = {""};
     add_setting(&extras, "rate", settings->rate);
+    if (settings->schedule != NN_SCHEDULE_CONSTANT)
+        cli_phrase_add(&extras, ", %s schedule", nn_schedule_names[settings->schedule]);
     add_setting(&extras, "weight decay", settings->weight_decay);
     add_setting(&extras, "dropout", settings->dropout);
-    add_setting(&extras, "validation rows", (double)report->validation_patterns);
+    add_setting(&extras, "lasso", settings->lasso);
+    add_setting(&extras, "label smoothing", settings->label_smoothing);
+    add_setting(&extras, "folds", (double)settings->folds);
+    if (!settings->folds && report->validation_patterns)
+        cli_phrase_add(&extras, ", validation rows %zu", report->validation_patterns);
     add_setting(&extras, "pipelining factor", (double)settings->pipelining);
     if (settings->scheme)
         cli_note("Training: %s, up to %zu epochs, the %s of the nodes' changes%s",
@@ -84,6 +93,8 @@ static arch_status print_json(const nn_fit_report *job)
     const nn_train_report *report = &job->training;
     json_t *object = cli_machine_json(&job->machine, job->layout, design->type);
     cli_json_set(&object, "layers", cli_json_sizes(design->widths, design->layers + 1));
+    if (design->members)
+        cli_json_set(&object, "members", cli_json_size(design->members));
     add_method(&object, &report->settings);
     cli_json_set(&object, "patterns", cli_json_size(report->training_patterns));
     cli_json_set(&object, "batch", cli_json_size(step_patterns(report)));
@@ -101,6 +112,10 @@ static arch_status print_json(const nn_fit_report *job)
         add_score(&object, "test", &job->test_score);
     cli_json_set(&object, "history", cli_json_numbers(report->history, report->epochs));
     if (report->validation_history) {
+        add_score(&object, "held_out", &job->held_out_score);
+        add_score(&object, "baseline", &job->guess_score);
+        if (report->settings.folds)
+            cli_json_set(&object, "folds", cli_json_size(report->settings.folds));
         cli_json_set(&object, "validation_patterns", cli_json_size(report->validation_patterns));
         cli_json_set(&object, "best_epoch", cli_json_size(report->best_epoch));
         cli_json_set(&object, "validation_history",
@@ -115,7 +130,8 @@ static void print_score(FILE *out, const char *part, size_t rows, const nn_score
         fprintf(out, "%s RMSE: %.5g", part, score->rmse);
     else
         fprintf(out, "%s accuracy: %.2f%%", part, 100 * score->accuracy);
-    fprintf(out, " on %zu rows, loss %.5g\n", rows, score->loss);
+    fprintf(out, " on %zu rows, loss %.5g%s\n", rows, score->loss,
+            strcmp(part, "Baseline") == 0 ? ", from always guessing the same" : "");
 }
 
 static void print_text(FILE *out, const nn_fit_report *job)
@@ -140,8 +156,12 @@ static void print_text(FILE *out, const nn_fit_report *job)
     if (report->best_epoch)
         fprintf(out, "Kept epoch %zu, whose validation error of %.5g was the lowest\n",
                 report->best_epoch, report->validation_history[report->best_epoch - 1]);
-    print_score(out, report->best_epoch ? "Training and validation" : "Training", job->rows,
-                &job->score);
+    bool mixed = report->best_epoch && !report->settings.folds && report->settings.validation < 1;
+    print_score(out, mixed ? "Training and validation" : "Training", job->rows, &job->score);
+    if (report->validation_patterns) {
+        print_score(out, "Held-out", report->validation_patterns, &job->held_out_score);
+        print_score(out, "Baseline", report->validation_patterns, &job->guess_score);
+    }
     if (job->test_rows)
         print_score(out, "Test", job->test_rows, &job->test_score);
 }

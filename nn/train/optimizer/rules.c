@@ -21,6 +21,7 @@ static nn_outcome sgd_train(nn_method *self, const nn_batch *run, size_t size)
 static nn_outcome adam_train(nn_method *self, const nn_batch *run, size_t size)
 {
     spread_update rule = {.rule = SPREAD_RULE_ADAM, .momentum2 = 0.999, .epsilon = 1e-8};
+    rule.lasso = self->settings->lasso;
     if (self->settings->optimizer == NN_ADAMW)
         rule.shrink = self->decay;
     else
