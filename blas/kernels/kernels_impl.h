@@ -81,6 +81,10 @@ typedef struct {
     const void *outputs;     /* of units of kind `slope`, laid out like C */
 } spread_product;
 
+typedef struct {
+    const void *low, *high, *base, *slope;
+} spread_ramps;
+
 /* The nonzero elements of some rows: those of row i are at starts[i] up to starts[i + 1]. */
 typedef struct {
     size_t rows;
@@ -149,6 +153,8 @@ typedef struct {
     void (*combine)(size_t n, double alpha, const void *x, double beta, const void *y, void *z);
     /* z = alpha x y */
     void (*multiply)(size_t n, double alpha, const void *x, const void *y, void *z);
+    /* y = (x held between low and high - base) slope, for one number x */
+    void (*ramps)(size_t n, double x, const spread_ramps *ramps, void *y);
     /* Dropout: x[i] becomes zero with probability `rate`, and is otherwise
      * divided by 1 - rate. The draw depends on key and first + i alone. */
     void (*drop)(uint64_t key, double rate, size_t first, size_t n, void *x);

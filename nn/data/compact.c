@@ -2,9 +2,7 @@
  * each column or, if that is much shorter, the number and the value of each that is not zero. */
 #include "nn/data/dataset_impl.h"
 
-#include "nn/design/design_impl.h"
-
-enum { SPARSE_SHARE = 4, MOST_NUMBER_UNITS = NN_MAX_BINS + 16 };
+enum { SPARSE_SHARE = 4, MOST_UNBINNED_UNITS = 16 };
 
 static size_t head_length(const nn_schema *schema)
 {
@@ -32,8 +30,21 @@ static double stored_value(const nn_column *column, double value)
     if (is_one_unit(column))
         nn_column_units(column, value, &value);
     else if (!column->categories && !column->time && !isnan(value))
-        value = fmax(-1e30, fmin((value - column->mean) / column->scale, 1e30));
+        value =
+            nn_clamp((nn_clamp(value, column->least, column->most) - column->mean) / column->scale,
+                     -1e30, 1e30);
     return value;
+}
+
+/* As nn_column_units, which takes a quarter of a training's time over the bins. */
+static void expand_bins(const nn_compact *self, const nn_column *column, double z, void *units)
+{
+    if (column->marks_missing)
+        spread_store(self->type, units, column->unit + column->units - 1, isnan(z) != 0);
+    z = isnan(z) ? stored_value(column, column->fill) : z;
+    spread_store(self->type, units, column->unit, column->squashed ? nn_squash(z) : z);
+    self->kernels->ramps(column->bins, z, &self->ramps[column - self->schema->columns],
+                         (char *)units + (column->unit + 1) * self->kernels->element_size);
 }
 
 /* For a column of categories, units already holds zeros. */
@@ -45,8 +56,10 @@ static void expand(const nn_compact *self, const nn_column *column, double value
         size_t unit = nn_category_unit(column, value);
         if (unit != NN_NOWHERE)
             spread_store(self->type, units, column->unit + unit, 1);
+    } else if (column->bins) {
+        expand_bins(self, column, value, units);
     } else {
-        double own[MOST_NUMBER_UNITS];
+        double own[MOST_UNBINNED_UNITS];
         nn_column_units(column, column->time ? value : column->mean + value * column->scale, own);
         for (size_t i = 0; i < column->units; i++)
             spread_store(self->type, units, column->unit + i, own[i]);
@@ -65,6 +78,44 @@ static arch_status check_memory(size_t rows, double bytes)
                      rows, bytes / 1e6, (double)arch_memory_share() / 1e6);
 }
 
+/* Returns where the values of the next column's ramps go. */
+static char *make_ramps(const nn_compact *self, const nn_column *column, char *values,
+                        spread_ramps *ramps)
+{
+    size_t bins = column->bins, bytes = bins * self->kernels->element_size;
+    *ramps = (spread_ramps){values, values + bytes, values + 2 * bytes, values + 3 * bytes};
+    for (size_t b = 0; b < bins; b++) {
+        spread_store(self->type, values, b, stored_value(column, column->edges[b]));
+        spread_store(self->type, values, bins + b, stored_value(column, column->edges[b + 1]));
+        double low = spread_load(self->type, ramps->low, b);
+        double high = spread_load(self->type, ramps->high, b);
+        spread_store(self->type, values, 2 * bins + b, nn_clamp(0, low, high));
+        spread_store(self->type, values, 3 * bins + b, 1 / fmax(high - low, 1e-30));
+    }
+    return values + 4 * bytes;
+}
+
+static arch_status make_tables(nn_compact *self)
+{
+    const nn_schema *schema = self->schema;
+    size_t bins = 0, size = arch_type_size(self->type);
+    for (size_t i = 0; i < schema->input_count; i++)
+        bins += schema->columns[i].bins;
+    ARCH_TRY(spread_kernels_for(NULL, self->type, &self->kernels));
+    self->zeros = arch_alloc(arch_self(), schema->inputs, size);
+    self->ramps = arch_alloc(arch_self(), bins ? schema->input_count : 0, sizeof *self->ramps);
+    char *next = self->ramp_values = arch_alloc(arch_self(), 4 * bins, size);
+    if (!self->zeros || !self->ramps || !next)
+        return ARCH_ENOMEM;
+    for (size_t i = 0; i < schema->input_count; i++) {
+        const nn_column *column = &schema->columns[i];
+        if (column->bins)
+            next = make_ramps(self, column, next, &self->ramps[i]);
+        expand(self, column, stored_value(column, 0), self->zeros);
+    }
+    return ARCH_OK;
+}
+
 arch_status nn_compact_init(nn_compact *self, const nn_schema *schema, arch_type type, size_t rows,
                             size_t values)
 {
@@ -79,18 +130,15 @@ arch_status nn_compact_init(nn_compact *self, const nn_schema *schema, arch_type
     ARCH_TRY(nn_copies_create(&self->memory, starts + values * size));
     self->starts = self->memory.data;
     self->values = self->starts + rows + 1;
-    self->zeros = nn_alloc_everywhere(schema->inputs, arch_type_size(type));
-    if (!self->zeros)
-        return ARCH_ENOMEM;
-    for (const nn_column *c = schema->columns; c < schema->columns + schema->input_count; c++)
-        expand(self, c, stored_value(c, 0), self->zeros);
-    return ARCH_OK;
+    return arch_agree(nn_world(), make_tables(self));
 }
 
 void nn_compact_release(nn_compact *self)
 {
     arch_segment_destroy(self->memory.segment);
     arch_free(self->zeros);
+    arch_free(self->ramps);
+    arch_free(self->ramp_values);
 }
 
 bool nn_compact_add(nn_compact *self, size_t row, const double *cells, const double *targets,
@@ -130,7 +178,7 @@ void nn_compact_publish(const nn_compact *self, size_t rows)
 
 const void *nn_compact_inputs(const nn_compact *self, size_t row, size_t *bytes)
 {
-    size_t size = arch_type_size(self->stored);
+    size_t size = self->stored == self->type ? self->kernels->element_size : sizeof(double);
     size_t first = self->starts[row] + head_length(self->schema);
     *bytes = (self->starts[row + 1] - first) * size;
     return (const char *)self->values + first * size;
@@ -175,8 +223,13 @@ static void fetch_targets(const nn_compact *self, size_t row, void *units)
 void nn_compact_fetch(const nn_compact *self, const size_t *rows, size_t count, nn_rows inputs,
                       nn_rows targets, void *weights)
 {
-    size_t size = arch_type_size(self->type);
+    size_t size = self->kernels->element_size;
+    for (size_t i = 0; i < count; i++)
+        __builtin_prefetch(&self->starts[rows[i]]);
     for (size_t i = 0; i < count; i++) {
+        size_t bytes;
+        if (i + 2 < count) /* shuffled rows come from far apart */
+            __builtin_prefetch(nn_compact_inputs(self, rows[i + 2], &bytes));
         fetch_inputs(self, rows[i], (char *)inputs.data + i * inputs.stride * size);
         fetch_targets(self, rows[i], (char *)targets.data + i * targets.stride * size);
         if (weights)

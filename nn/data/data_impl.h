@@ -117,6 +117,13 @@ typedef enum {
  * That is NaN if it is missing, and -1 for an unknown category. */
 nn_cell_match nn_cell_value(const nn_schema *schema, size_t index, nn_cell cell, double *value);
 
+/* Keeps a standardised number between -3 and 3, and hardly changes a small one. */
+static inline double nn_squash(double z)
+{
+    z = nn_clamp(z, -1e9, 1e9); /* or its square could overflow */
+    return z / sqrt(1 + z * z * (1.0 / 9));
+}
+
 /* Sets a column's units from such a value: in an array of its own, or among those of a row. */
 void nn_column_units(const nn_column *column, double value, double *units);
 

@@ -3,6 +3,7 @@
 #define NN_DATA_DATASET_IMPL_H
 
 #include "nn/data/data_impl.h"
+#include "nn/design/design_impl.h"
 
 /* Rows of values, `stride` elements apart. */
 typedef struct {
@@ -22,7 +23,10 @@ typedef struct {
     nn_copies memory;
     size_t *starts; /* there: of each row's values, and their end */
     void *values;
-    void *zeros; /* the units of a row of zeros */
+    const spread_kernels *kernels;
+    void *zeros;         /* the units of a row of zeros */
+    spread_ramps *ramps; /* for each column: its bins, in terms of its stored value */
+    void *ramp_values;
     double weight_scale;
 } nn_compact;
 

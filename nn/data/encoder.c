@@ -52,11 +52,7 @@ static void encode_number(const nn_column *column, double value, double *units)
         units[column->units - 1] = isnan(value) != 0;
     value = nn_clamp(isnan(value) ? column->fill : value, column->least, column->most);
     double mean = column->mean, z = (value - mean) / column->scale;
-    if (column->squashed) {
-        z = nn_clamp(z, -1e9, 1e9); /* or its square could overflow */
-        z /= sqrt(1 + z * z / 9);
-    }
-    *units++ = z;
+    *units++ = column->squashed ? nn_squash(z) : z;
     for (size_t b = 0; b < column->bins; b++) {
         double low = column->edges[b], high = column->edges[b + 1];
         units[b] = (nn_clamp(value, low, high) - nn_clamp(mean, low, high)) / (high - low);

@@ -157,6 +157,17 @@ static inline uint32_t draw(uint64_t key, uint32_t counter)
     return h ^ (h >> 16);
 }
 
+static void ramps(size_t n, double x, const spread_ramps *r, void *y)
+{
+    const real *low = r->low, *high = r->high, *base = r->base, *slope = r->slope;
+    for (size_t i = 0; i < n; i += LANES) {
+        vec held = vec_max(vec_get(low + i, n - i), vec_set((real)x));
+        held = vec_min(vec_get(high + i, n - i), held);
+        vec_put((real *)y + i, n - i,
+                (held - vec_get(base + i, n - i)) * vec_get(slope + i, n - i));
+    }
+}
+
 static void drop(uint64_t key, double rate, size_t first, size_t n, void *x)
 {
     /* Spread the key's bits, so that neighbouring keys give unrelated draws. */

@@ -34,6 +34,7 @@ const spread_kernels KERNEL_TABLE = {
     .affine = affine,
     .combine = combine,
     .multiply = multiply,
+    .ramps = ramps,
     .drop = drop,
     .update = update,
     .dot = dot,
