@@ -71,13 +71,14 @@ static void arrange(const matcher *m, arrangement a, size_t *sources)
 typedef struct {
     nn_place place; /* of its first cell */
     size_t rows;
-    bool could_be_id; /* it holds only words and whole numbers */
+    bool could_be_id; /* it holds only words and whole numbers, and is no column of bits */
     bool distinct, counts_up;
 } first_column;
 
 static arch_status look_at_first_column(const matcher *m, first_column *found)
 {
     double keys[ROWS_WEIGHED];
+    bool only_bits = true;
     *found = (first_column){.could_be_id = true, .distinct = true, .counts_up = true};
     for (; found->could_be_id && found->rows < ROWS_WEIGHED; found->rows++) {
         const nn_record *record;
@@ -90,10 +91,12 @@ static arch_status look_at_first_column(const matcher *m, first_column *found)
             found->place = nn_reader_place(m->reader, m->places[0]);
         keys[row] = cell.word ? (double)(nn_name_hash(cell.word) >> 11) : cell.number;
         found->could_be_id = keys[row] == floor(keys[row]);
+        only_bits &= keys[row] == 0 || keys[row] == 1;
         found->counts_up &= row == 0 || keys[row] == keys[row - 1] + 1;
         for (size_t earlier = 0; earlier < row; earlier++)
             found->distinct &= keys[earlier] != keys[row];
     }
+    found->could_be_id &= !only_bits || found->rows < ROWS_WEIGHED;
     found->counts_up &= found->could_be_id && found->rows >= LEAST_ROWS;
     return nn_reader_restart(m->reader);
 }

@@ -64,7 +64,7 @@ static size_t final_zeros(double number, const char *text)
  * $, % and the E of 1E3. It is 0 for a plain number, also as programs write it: 1.0e+03. */
 static uint64_t style_of(double number, const char *text)
 {
-    if (nn_is_letter(*text))
+    if (nn_is_letter(*text) || !text[0] || !text[1])
         return 0;
     uint64_t style = final_zeros(number, text) << 32;
     for (text += *text == '+' || *text == '-'; *text == '0' && nn_is_digit(text[1]); text++)

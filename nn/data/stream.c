@@ -79,10 +79,11 @@ static arch_status encode_inputs(nn_stream *stream)
 static arch_status encode_targets(nn_stream *stream, bool *usable)
 {
     const nn_schema *schema = stream->schema;
-    double *targets = stream->values + schema->inputs;
+    double *targets = stream->values + schema->inputs, value = 0;
     for (size_t i = schema->input_count; i < schema->input_count + schema->target_count; i++) {
         nn_cell cell = cell_for(stream, i);
-        *usable = nn_cell_encode(schema, i, cell, targets) == NN_CELL_KNOWN;
+        *usable = nn_cell_value(schema, i, cell, &value) == NN_CELL_KNOWN;
+        nn_column_encode(&schema->columns[i], value, targets);
         if (*usable)
             continue;
         if (!nn_cell_is_missing_number(cell))
@@ -92,7 +93,8 @@ static arch_status encode_targets(nn_stream *stream, bool *usable)
     }
     /* Classes that came as several columns need not be exactly 0 and 1. */
     if (schema->task == NN_TASK_CLASSIFY)
-        stream->row.label = nn_largest(targets, schema->outputs);
+        stream->row.label =
+            schema->one_hot_labels ? nn_largest(targets, schema->outputs) : (size_t)value;
     for (size_t i = 0; schema->one_hot_labels && i < schema->outputs; i++)
         targets[i] = i == stream->row.label;
     return ARCH_OK;

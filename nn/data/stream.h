@@ -20,8 +20,7 @@ typedef struct {
     const char *targets; /* a file of its own that holds them */
     const char *keep;    /* columns to copy as text: names, numbers from 1, ranges ("id,3-5") */
     const char *ignore;  /* columns that do not count in matching by position; such a list too */
-    /* Optional: called before the stream waits for a pipe, as the time to flush what was written.
-     */
+    /* Optional: called before the stream waits for a pipe, which is the time to flush. */
     void (*on_wait)(void *arg);
     void *on_wait_arg;
 } nn_stream_options;

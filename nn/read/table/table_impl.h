@@ -91,6 +91,7 @@ bool nn_totals_watch_row(nn_totals_watch *watch, nn_totals wanted, const nn_fiel
 
 /* Whether the last row of data could be one of totals after all. */
 bool nn_totals_watch_doubts(const nn_totals_watch *watch);
+
 /* ---- The decimal mark ---- */
 
 /* Starts as all zeros. Its owner frees `columns`. */
