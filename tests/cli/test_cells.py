@@ -40,9 +40,9 @@ def seconds(*parts):
 
 
 POINTS = [
-    ("1,200", 1200), ("1.200", 1.2), ("1,234,567.5", 1234567.5), ("$70", 70), ("-$1,000.25", -1000.25),
-    ("10%", 0.1), (" +.5e2 ", 50), ("7.", 7), ("007", 7), ("", MISSING), ("NA", MISSING),
-    ("None", MISSING), ("-", MISSING), ("-999", MISSING), ("-999.00", MISSING),
+    ("1,200", 1200), ("1.200", 1.2), ("1,234,567.5", 1234567.5), ("$70", 70), ("10%", 0.1),
+    ("-$1,000.25", -1000.25), (" +.5e2 ", 50), ("7.", 7), ("007", 7), ("", MISSING),
+    ("NA", MISSING), ("None", MISSING), ("-", MISSING), ("-999", MISSING), ("-999.00", MISSING),
     ("1,5", 1.5, RARE), ("(3)", -3, RARE), ("3-", -3, RARE), ("1 234", 1234, RARE),
     ("\u22124", -4, RARE), ("１２", 12, RARE), ("€5", 5, RARE), ("\u00a08", 8, RARE),
     ("inf", REFUSED), ("1e999", REFUSED), ("0x10", REFUSED), ("4 kg", REFUSED), ("1,2,3", REFUSED),
@@ -112,7 +112,8 @@ class Cells(NnsimTest):
         return [REFUSED if line == "error" else float(line) for line in lines]
 
     def by_library(self, cells):
-        return self.by_program([BUILD / "tests/programs/predict_cells", self.folder / "model"], cells)
+        program = BUILD / "tests/programs/predict_cells"
+        return self.by_program([program, self.folder / "model"], cells)
 
     def by_export(self, cells):
         return self.by_program([self.folder / "exported"], cells)

@@ -78,7 +78,7 @@ class Install(Installation):
         self.assertIn(f"{self.libdir}/{soname} ", self.check_programs())
         for library in self.libdir.glob("*.so*"):
             library.unlink()
-        self.assertNotIn("libarch", self.check_programs("--static"))
+        self.assertNotRegex(self.check_programs("--static"), r"libarch(?!ive)")
 
     def test_a_cxx_program_links_and_another_language_loads_the_libraries(self):
         make("install", PREFIX=self.prefix)

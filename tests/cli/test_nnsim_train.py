@@ -1,7 +1,6 @@
 """nnsim train and nnsim bench."""
 
 import math
-import signal
 import xml.etree.ElementTree as ElementTree
 
 from nnsim_support import NnsimTest, bare_model, birds, forward, plane, tensors_of
