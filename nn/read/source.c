@@ -200,9 +200,9 @@ arch_status nn_source_read(nn_source *source, void *bytes, size_t size, size_t *
     *got = 0;
     if (size > 0 && (source->pause > 0 || source->hook))
         ARCH_TRY(limit_to_arrived(source, &size));
-    nn_store *store = plain_store(source);
-    arch_status status = store ? nn_store_read(store, source->offset, bytes, size, got)
-                               : read_unpacking(source, bytes, size, got);
+    arch_status status = source->start && !source->unpacked
+                             ? read_unpacking(source, bytes, size, got)
+                             : nn_store_read(plain_store(source), source->offset, bytes, size, got);
     source->offset += *got;
     return status;
 }

@@ -102,3 +102,12 @@ class LivePipes(NnsimTest):
     def test_libsvm_too(self):
         self.call("train", self.write("data", "1 1:2 2:1\n-1 2:3\n"), "-o", "model", "--epochs", 1)
         self.check([(b"1 1:3\n", 2), (b"-1 2:1\n", 1)])
+
+    def test_a_late_libsvm_index_is_judged_like_an_early_one(self):
+        self.call("train", self.write("data", "1 1:2 2:1\n-1 2:3\n"), "-o", "model", "--epochs", 1)
+        for row, status, words in ("1 3:1\n", 0, "index 3 was unseen"), ("1 0:1\n", 1, "--first"):
+            process = self.start("predict", "model", "-", stdin=subprocess.PIPE)
+            print("1 1:3", file=process.stdin, flush=True)
+            self.assertTrue(process.stdout.readline() and process.stdout.readline())
+            self.assertRegex(process.communicate(row, timeout=TIMEOUT)[1], f"line 2.*{words}")
+            self.assertEqual(process.returncode, status)

@@ -19,11 +19,17 @@ typedef struct {
     bool labelled; /* some row is */
     label *labels; /* by value, if rows may have several */
     size_t label_count;
+    bool origin_is_open; /* nothing has shown that the file counts as the model does */
+    bool warned;         /* of an index that training never saw */
 } libsvm;
 
 arch_status nn_libsvm_recognise(nn_lines *lines, bool *recognised);
 arch_status nn_libsvm_open(nn_reader *reader, const nn_reader_options *options,
                            const nn_expectation *expected);
+
+/* For a value at an index without a column, in a row that a live pipe has brought since opening.
+ * Warns of it, or fails if the file may count from the other origin. */
+arch_status nn_libsvm_meet_late_index(libsvm *self, size_t index);
 
 /* The column of an index, or SIZE_MAX if it has none or training never saw it. */
 static inline size_t column_of(const libsvm *self, size_t index)

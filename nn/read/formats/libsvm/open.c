@@ -156,21 +156,41 @@ static arch_status take_model_labels(libsvm *self, const nn_expectation *expecte
     return ARCH_OK;
 }
 
-/* An index keeps the meaning that it had in training. But a file that overhangs the training's
- * indices by one at one end, and leaves the other end unused, may just count differently. */
-static arch_status check_origin(const libsvm *self, const extent *found)
+static arch_status fail_origin(const libsvm *self, size_t line, size_t index)
 {
-    bool from_zero = self->base.counts_from_zero;
-    size_t first = !from_zero, last = first + self->inputs - 1;
-    if (from_zero ? found->zero_line || found->highest != last + 1
-                  : !found->zero_line || found->highest >= last)
-        return ARCH_OK;
+    size_t first = !self->base.counts_from_zero;
     return NN_FAIL(ARCH_EFORMAT, (nn_remedy){NN_REMEDY_FIRST_INDEX, first},
                    "%s, line %zu has index %zu, but the model's indices are %zu to %zu: either "
-                   "training never saw it, or this file counts from %d",
-                   nn_reader_file(&self->base, 0),
-                   from_zero ? found->highest_line : found->zero_line,
-                   from_zero ? found->highest : 0, first, last, from_zero);
+                   "training never saw it, or this file counts from %zu",
+                   nn_reader_file(&self->base, 0), line, index, first, first + self->inputs - 1,
+                   1 - first);
+}
+
+/* An index keeps the meaning that it had in training. But a file that overhangs the training's
+ * indices by one at one end, and leaves the other end unused, may just count differently. */
+static arch_status check_origin(libsvm *self, const extent *found)
+{
+    if (self->base.counts_from_zero) {
+        self->origin_is_open = !found->zero_line && found->highest <= self->inputs;
+        bool overhangs = self->origin_is_open && found->highest == self->inputs;
+        return overhangs ? fail_origin(self, found->highest_line, found->highest) : ARCH_OK;
+    }
+    self->origin_is_open = found->highest < self->inputs;
+    return self->origin_is_open && found->zero_line ? fail_origin(self, found->zero_line, 0)
+                                                    : ARCH_OK;
+}
+
+arch_status nn_libsvm_meet_late_index(libsvm *self, size_t index)
+{
+    nn_reader *reader = &self->base;
+    if (self->origin_is_open && index == (reader->counts_from_zero ? self->inputs : 0))
+        return fail_origin(self, reader->lines.number, index);
+    if (!self->warned)
+        nn_remarks_add(&reader->remarks, NN_WARNING, NN_NO_REMEDY,
+                       "%s, line %zu: index %zu was unseen in training, so it is ignored",
+                       nn_reader_file(reader, 0), reader->lines.number, index);
+    self->warned = true;
+    return ARCH_OK;
 }
 
 static arch_status follow_model(libsvm *self, nn_first_index first, const nn_expectation *expected)
@@ -189,6 +209,7 @@ static arch_status follow_model(libsvm *self, nn_first_index first, const nn_exp
     if (!first)
         ARCH_TRY(check_origin(self, &found));
     warn_of_unseen(reader, &found.ignored, "index", "value");
+    self->warned = found.ignored.count > 0;
     if (expects_lists(expected, &found))
         return take_model_labels(self, expected);
     return found.has_lists ? find_own_labels(self) : ARCH_OK;

@@ -91,6 +91,8 @@ static arch_status libsvm_next(nn_reader *reader, bool *found)
         size_t column = column_of(self, index);
         double value;
         ARCH_TRY(read_value(self, text, token, &value));
+        if (column == SIZE_MAX && value != 0 && reader->row > reader->known_rows)
+            ARCH_TRY(nn_libsvm_meet_late_index(self, index));
         if (column == SIZE_MAX)
             continue;
         if (self->texts[column] != omitted)
