@@ -15,8 +15,12 @@ typedef enum {
     SPREAD_UNIT_TANH,
     SPREAD_UNIT_LOGISTIC,
     SPREAD_UNIT_RELU,
-    SPREAD_UNIT_SOFTMAX
+    SPREAD_UNIT_SOFTMAX,
+    SPREAD_UNIT_EXPONENTIAL /* only `activate` takes it */
 } spread_unit;
+
+/* An exponential unit takes a larger sum for this one, so that even its square fits a float. */
+enum { SPREAD_LARGEST_EXPONENT = 30 };
 
 /* An output layer and its targets, for a loss kernel. Softmax needs whole rows. */
 typedef struct {
@@ -29,7 +33,9 @@ typedef struct {
     size_t targets_stride;
     const void *weights; /* one for each row; NULL for all ones */
     double scale;
-    bool activated; /* sums holds y already; for squared error only */
+    bool activated;       /* sums holds y already; for squared error only */
+    const double *levels; /* of quantiles, which the columns take in turn */
+    size_t level_count;
 } spread_loss;
 
 /* Returns the weighted sum of the rows' losses, without `scale`. */

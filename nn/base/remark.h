@@ -40,6 +40,8 @@ typedef enum {
     NN_REMEDY_IGNORE_OTHERS, /* ignore the columns that are no inputs */
     NN_REMEDY_CATEGORICAL,
     NN_REMEDY_TASK,
+    NN_REMEDY_MULTILABEL, /* train with that task */
+    NN_REMEDY_QUANTILES,
     NN_REMEDY_SCALE,
     NN_REMEDY_KEEP,
     NN_REMEDY_ACTIVATION,

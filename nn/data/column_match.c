@@ -148,7 +148,7 @@ arch_status nn_columns_match(const nn_schema *schema, nn_reader *reader, bool wi
         status = check_ignored(&m, with_targets);
     free(ignored.columns);
     ARCH_TRY(status);
-    if (!with_targets || schema->target_count == 1)
+    if (!with_targets || (schema->target_count == 1 && schema->task != NN_TASK_MULTILABEL))
         return ARCH_OK;
     return nn_reader_count_truths(reader, sources + schema->input_count, schema->target_count);
 }
@@ -204,7 +204,7 @@ static arch_status check_list(const pairing *p, size_t first, nn_remedy_kind opt
 /* Scaling centres a column on its mean, which is also what fills its gaps. */
 static bool lacks_scaling(const nn_schema *schema)
 {
-    size_t targets = schema->task == NN_TASK_REGRESS ? schema->target_count : 0;
+    size_t targets = schema->task == NN_TASK_REGRESS && !schema->counts ? schema->target_count : 0;
     for (size_t i = 0; i < schema->input_count + targets; i++)
         if (!schema->columns[i].categories && schema->columns[i].mean != schema->columns[i].fill)
             return true;
@@ -224,7 +224,7 @@ static arch_status check_lists(const pairing *p, const nn_dataset_options *optio
 arch_status nn_columns_check_options(const nn_schema *schema, const nn_reader *reader,
                                      const size_t *sources, const nn_dataset_options *options)
 {
-    if (options->task != NN_TASK_AUTO && options->task != schema->task)
+    if (nn_task_asked(options) != NN_TASK_AUTO && nn_task_asked(options) != schema->task)
         return contradiction("task", NN_REMEDY_TASK);
     if ((options->scale == NN_SCALE_NONE &&
          nn_columns_scaled(schema->columns, schema->input_count + schema->target_count)) ||

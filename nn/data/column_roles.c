@@ -52,8 +52,8 @@ static arch_status choose_targets(nn_survey *survey, nn_selection *list)
                        nn_reader_file(reader, 0), last + 1);
     for (size_t i = 0; i < survey->target_count; i++)
         survey->profiles[survey->targets[i]].role = NN_ROLE_TARGET;
-    /* pandas writes one-hot rows as True and False. */
-    return survey->target_count > 1
+    /* pandas writes one-hot rows and labels as True and False. */
+    return survey->target_count > 1 || options->task == NN_TASK_MULTILABEL
                ? nn_reader_count_truths(survey->reader, survey->targets, survey->target_count)
                : ARCH_OK;
 }
@@ -64,15 +64,15 @@ static arch_status follow_declarations(nn_survey *survey)
     const nn_reader *reader = survey->reader;
     if (reader->several_labels && survey->target_count > 1 &&
         survey->options->task == NN_TASK_CLASSIFY)
-        return NN_FAIL(ARCH_EINVAL, NN_REMEDY(NN_REMEDY_TARGET_OR_TASK),
+        return NN_FAIL(ARCH_EINVAL, NN_REMEDY(NN_REMEDY_MULTILABEL),
                        "a row of %s may have several labels, so they are not classes",
                        nn_reader_file(reader, 0));
     for (size_t j = 0; j < reader->columns; j++) {
         nn_profile *profile = &survey->profiles[j];
         nn_declared type = nn_reader_declared(reader, j);
         /* Numerals that a file calls categories still serve a regression, or as several targets. */
-        bool needs_numbers = profile->role == NN_ROLE_TARGET &&
-                             (survey->target_count > 1 || survey->options->task == NN_TASK_REGRESS);
+        bool needs_numbers =
+            profile->role == NN_ROLE_TARGET && !nn_survey_may_have_class_column(survey);
         if (profile->kind != NN_KIND_UNDECIDED)
             continue;
         if (type == NN_DECLARED_NUMBERS)

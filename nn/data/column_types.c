@@ -31,7 +31,7 @@ static bool has_stray_words(const nn_survey *survey, size_t column)
 static bool has_repeating_ids(const nn_survey *survey, size_t column)
 {
     const nn_profile *profile = &survey->profiles[column];
-    bool may_be_label = survey->target_count == 1 && survey->options->task != NN_TASK_REGRESS;
+    bool may_be_label = nn_survey_may_have_class_column(survey);
     if (!profile->starts_with_id || (profile->role == NN_ROLE_TARGET && !may_be_label))
         return false;
     nn_sampled_numbers sampled = nn_survey_sampled_numbers(survey, column);
@@ -144,29 +144,39 @@ static bool could_be_classes(const nn_survey *survey, const nn_profile *target)
     return count <= FEW_CLASSES || 2 * count <= survey->rows || numbered || target->starts_with_id;
 }
 
+static nn_task task_by_values(const nn_survey *survey)
+{
+    if (survey->profiles[survey->targets[0]].kind == NN_KIND_CATEGORIES || survey->one_hot)
+        return NN_TASK_CLASSIFY;
+    return survey->binary && survey->target_count > 1 ? NN_TASK_MULTILABEL : NN_TASK_REGRESS;
+}
+
 static arch_status decide_task(nn_survey *survey)
 {
-    survey->task = survey->options->task;
+    survey->task = nn_task_asked(survey->options);
+    if (survey->task == NN_TASK_AUTO && survey->reader->several_labels && survey->binary &&
+        survey->target_count > 1)
+        survey->task = NN_TASK_MULTILABEL; /* even if no row here has two */
     if (survey->task == NN_TASK_AUTO &&
         survey->profiles[survey->targets[0]].kind == NN_KIND_NUMBERS &&
         nn_reader_declared(survey->reader, survey->targets[0]) == NN_DECLARED_NUMBERS)
         survey->task = NN_TASK_REGRESS;
-    bool takes_labels = survey->target_count == 1 && survey->task != NN_TASK_REGRESS;
+    bool takes_labels = nn_survey_may_have_class_column(survey) && survey->task != NN_TASK_REGRESS;
     for (size_t i = 0; !takes_labels && i < survey->target_count; i++)
         if (survey->profiles[survey->targets[i]].kind == NN_KIND_CATEGORIES)
             return NN_FAIL(ARCH_EFORMAT,
                            NN_REMEDY(survey->target_count > 1 ? NN_REMEDY_TARGET : NN_REMEDY_TASK),
                            "%s: the target %s holds categories, but %s numbers", file_of(survey),
                            nn_survey_title(survey, survey->targets[i]).text,
-                           survey->target_count > 1 ? "several targets must all be"
-                                                    : "regression needs");
+                           survey->target_count > 1          ? "several targets must all be"
+                           : survey->task == NN_TASK_REGRESS ? "regression needs"
+                                                             : "a label needs");
     nn_profile *target = &survey->profiles[survey->targets[0]];
     if (takes_labels && !target->too_many && target->levels.count > 1 &&
         could_be_classes(survey, target))
         target->kind = NN_KIND_CATEGORIES;
     if (survey->task == NN_TASK_AUTO)
-        survey->task = target->kind == NN_KIND_CATEGORIES || survey->one_hot ? NN_TASK_CLASSIFY
-                                                                             : NN_TASK_REGRESS;
+        survey->task = task_by_values(survey);
     return target->kind == NN_KIND_CATEGORIES ? check_classes(survey) : ARCH_OK;
 }
 

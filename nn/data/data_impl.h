@@ -49,6 +49,8 @@ enum { NN_SCHEMA_VERSION = 2, NN_MAX_BINS = 64 };
 struct nn_schema {
     int version; /* of the rules by which it reads cells */
     nn_task task;
+    bool counts; /* as in nn_dataset_options, like the next */
+    nn_quantiles quantiles;
     size_t inputs, outputs;
     size_t file_columns;   /* of the training file, ignored ones included */
     bool counts_from_zero; /* its LIBSVM indices did */
@@ -82,6 +84,15 @@ static inline bool nn_columns_scaled(const nn_column *columns, size_t count)
         if (!columns[i].time && (columns[i].mean != 0 || columns[i].scale != 1))
             return true;
     return false;
+}
+
+/* Fails with ARCH_EINVAL if the options for targets make no sense, or contradict their schema. */
+arch_status nn_target_options_check(const nn_dataset_options *options);
+
+/* The task that the options ask for, by name or by what only a regression can have. */
+static inline nn_task nn_task_asked(const nn_dataset_options *options)
+{
+    return options->counts || options->quantiles.count ? NN_TASK_REGRESS : options->task;
 }
 
 /* ---- Times ---- */
@@ -280,6 +291,10 @@ arch_status nn_stream_look_at_dates(nn_stream *stream);
 /* The current cell of a column of times, or NaN if it is no time. Fails with ARCH_EFORMAT if the
  * order of its day and month is in doubt. */
 arch_status nn_stream_read_time(nn_stream *stream, size_t index, double *seconds);
+
+/* Completes the current row's targets, once each column is encoded, and finds its class. Fails with
+ * ARCH_EFORMAT for targets that the task cannot have. */
+arch_status nn_stream_settle_targets(nn_stream *stream);
 
 /* Goes back to the first row, and forgets what it has counted. */
 arch_status nn_stream_restart(nn_stream *stream);

@@ -36,6 +36,9 @@ typedef struct {
     /* With the default scale, numeric targets span this range instead of being standardised, for
      * output units that cannot reach every number. Both zero: there is no such range. */
     double lowest_target, highest_target;
+    /* Either of these makes the task a regression. A job sets them as its loss needs. */
+    bool counts;            /* no target is negative, and each is scaled by its mean alone */
+    nn_quantiles quantiles; /* each target is repeated for each level */
 } nn_dataset_options;
 
 /* Patterns in memory, stored by rows. NaN is missing. As in a file, one-hot targets or one column

@@ -162,17 +162,31 @@ size_t nn_schema_decode_targets(const nn_schema *schema, double *targets)
 {
     if (schema->task == NN_TASK_CLASSIFY)
         return nn_largest(targets, schema->outputs);
-    const nn_column *columns = schema->columns + schema->input_count;
-    for (size_t i = 0; i < schema->outputs; i++)
-        targets[i] = targets[i] * columns[i].scale + columns[i].mean;
+    for (size_t i = 0; i < schema->target_count; i++) {
+        const nn_column *column = &schema->columns[schema->input_count + i];
+        for (size_t k = column->unit; k < column->unit + column->units; k++)
+            targets[k] = targets[k] * column->scale + column->mean;
+    }
     return 0;
+}
+
+/* Sorting quantiles that cross never raises their pinball loss. */
+static void bound_and_sort(const nn_column *column, double *units)
+{
+    for (size_t i = 0; i < column->units; i++) {
+        double value = clamp(units[i], column->least, column->most);
+        size_t place = i;
+        for (; place > 0 && units[place - 1] > value; place--)
+            units[place] = units[place - 1];
+        units[place] = value;
+    }
 }
 
 size_t nn_schema_decode(const nn_schema *schema, double *outputs)
 {
     size_t index = nn_schema_decode_targets(schema, outputs);
     const nn_column *columns = schema->columns + schema->input_count;
-    for (size_t i = 0; schema->task == NN_TASK_REGRESS && i < schema->outputs; i++)
-        outputs[i] = clamp(outputs[i], columns[i].least, columns[i].most);
+    for (size_t i = 0; schema->task == NN_TASK_REGRESS && i < schema->target_count; i++)
+        bound_and_sort(&columns[i], outputs + columns[i].unit);
     return index;
 }

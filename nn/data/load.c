@@ -87,9 +87,10 @@ static arch_status plan(nn_draft *draft, const void *arg)
 {
     const request *wanted = arg;
     const nn_dataset_options *options = &wanted->options;
-    if ((unsigned)options->task > NN_TASK_REGRESS || (unsigned)options->scale > NN_SCALE_NONE)
+    if ((unsigned)options->task > NN_TASK_MULTILABEL || (unsigned)options->scale > NN_SCALE_NONE)
         return ARCH_FAIL(ARCH_EINVAL, "a dataset has no task %d or no scale %d", (int)options->task,
                          (int)options->scale);
+    ARCH_TRY(nn_target_options_check(options));
     ARCH_TRY(open_reader(wanted, &draft->stream.reader));
     nn_reader *reader = draft->stream.reader;
     ARCH_TRY(check_memory(reader, options));

@@ -73,6 +73,8 @@ static size_t lay_out(nn_schema *schema, size_t first, size_t count)
         bool bounded = first == 0 && (isfinite(column->least) || isfinite(column->most));
         column->plain = !column->categories && !column->time && column->units == 1 &&
                         !column->squashed && !bounded;
+        if (first > 0 && schema->quantiles.count)
+            column->units = schema->quantiles.count;
         units += column->units;
     }
     return units;
@@ -115,15 +117,16 @@ arch_status nn_schema_finish(arch_status status, nn_schema **schema)
     return status;
 }
 
-static arch_status build_plain(size_t inputs, size_t outputs, bool classes, nn_schema **schema)
+static arch_status build_plain(size_t inputs, size_t outputs, nn_task task, nn_schema **schema)
 {
+    bool classes = task == NN_TASK_CLASSIFY;
     size_t least = classes ? 2 : 1, most = classes ? NN_MAX_CATEGORIES : NN_MAX_COLUMNS;
     if (inputs < 1 || inputs > NN_MAX_COLUMNS || outputs < least || outputs > most)
         return ARCH_FAIL(
             ARCH_EINVAL, "a %s takes 1 to %d inputs and %zu to %zu outputs, not %zu and %zu",
             classes ? "classifier" : "regression", NN_MAX_COLUMNS, least, most, inputs, outputs);
     ARCH_TRY(nn_schema_allocate(inputs, classes ? 1 : outputs, schema));
-    (*schema)->task = classes ? NN_TASK_CLASSIFY : NN_TASK_REGRESS;
+    (*schema)->task = classes || task == NN_TASK_MULTILABEL ? task : NN_TASK_REGRESS;
     for (size_t i = 0; classes && i < outputs; i++)
         ARCH_TRY(nn_levels_add(&(*schema)->levels[inputs], (double)i, NULL, NULL));
     return ARCH_OK;
@@ -132,7 +135,7 @@ static arch_status build_plain(size_t inputs, size_t outputs, bool classes, nn_s
 arch_status nn_schema_create(size_t inputs, size_t outputs, nn_task task, nn_schema **schema)
 {
     *schema = NULL;
-    return nn_schema_finish(build_plain(inputs, outputs, task == NN_TASK_CLASSIFY, schema), schema);
+    return nn_schema_finish(build_plain(inputs, outputs, task, schema), schema);
 }
 
 static arch_status build_copy(const nn_schema *from, nn_schema **copy)
@@ -141,6 +144,8 @@ static arch_status build_copy(const nn_schema *from, nn_schema **copy)
     nn_schema *to = *copy;
     to->version = from->version;
     to->task = from->task;
+    to->counts = from->counts;
+    to->quantiles = from->quantiles;
     to->file_columns = from->file_columns;
     to->counts_from_zero = from->counts_from_zero;
     ARCH_TRY(nn_schema_take_unseen(to, from->unseen));
@@ -186,6 +191,11 @@ nn_task nn_schema_task(const nn_schema *schema)
     return schema->task;
 }
 
+const nn_quantiles *nn_schema_quantiles(const nn_schema *schema)
+{
+    return &schema->quantiles;
+}
+
 char nn_schema_decimal(const nn_schema *schema)
 {
     return schema->notation.decimal;
@@ -219,6 +229,11 @@ size_t nn_schema_target_columns(const nn_schema *schema)
 const nn_column *nn_schema_target_column(const nn_schema *schema, size_t index)
 {
     return index < schema->target_count ? &schema->columns[schema->input_count + index] : NULL;
+}
+
+const nn_column *nn_schema_output_column(const nn_schema *schema, size_t output)
+{
+    return nn_schema_target_column(schema, output / schema->columns[schema->input_count].units);
 }
 
 const char *nn_schema_label(const nn_schema *schema, size_t index)

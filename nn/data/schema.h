@@ -4,13 +4,25 @@
 #ifndef NN_DATA_SCHEMA_H
 #define NN_DATA_SCHEMA_H
 
+#include "nn/design/design.h"
 #include "nn/read/reader.h"
 
 #include <stddef.h>
 
 ARCH_BEGIN_API
 
-typedef enum { NN_TASK_AUTO, NN_TASK_CLASSIFY, NN_TASK_REGRESS } nn_task;
+typedef enum {
+    NN_TASK_AUTO,
+    NN_TASK_CLASSIFY,
+    NN_TASK_REGRESS,
+    NN_TASK_MULTILABEL /* each target is a label that a row has, 1, or lacks, 0 */
+} nn_task;
+
+/* The spellings of files and flags, indexed by those values and ended by NULL. */
+extern const char *const nn_task_names[];
+
+/* A row is predicted to have each label whose output is above this. */
+#define NN_LABEL_THRESHOLD 0.5
 
 /* What a column of times gives the network, in the order of its units. It has one of the first two,
  * which is scaled like a number. */
@@ -74,8 +86,12 @@ arch_status nn_schema_to_json(const nn_schema *schema, char **json);
 /* The inverse. Fails with ARCH_EFORMAT, ARCH_ENOMEM, or ARCH_EUNSUPPORTED for a newer format. */
 arch_status nn_schema_from_json(const char *json, nn_schema **schema);
 
-/* NN_TASK_CLASSIFY or NN_TASK_REGRESS. */
+/* Never NN_TASK_AUTO. */
 nn_task nn_schema_task(const nn_schema *schema);
+
+/* The quantiles that are predicted; most schemas have a count of 0. Each target column then takes
+ * an output for each level. */
+const nn_quantiles *nn_schema_quantiles(const nn_schema *schema);
 
 /* The decimal mark of the training file: '.', ',', or 0 if it showed none. */
 char nn_schema_decimal(const nn_schema *schema);
@@ -89,12 +105,16 @@ size_t nn_schema_input_columns(const nn_schema *schema);
 const nn_column *nn_schema_input_column(const nn_schema *schema, size_t index);
 
 /* The target columns: one whose categories are the labels, or one of numbers for each output
- * (regression, and classes that came as one-hot rows). NULL past the last. */
+ * (regression, labels, and classes that came as one-hot rows) or set of quantiles. NULL past the
+ * last. */
 size_t nn_schema_target_columns(const nn_schema *schema);
 const nn_column *nn_schema_target_column(const nn_schema *schema, size_t index);
 
+/* The one of them that an output belongs to. NULL past the last output. */
+const nn_column *nn_schema_output_column(const nn_schema *schema, size_t output);
+
 /* The label of a class, as the training file spelled it. One-hot columns give their names, or
- * their numbers from 0. NULL past the last class, and for regression. */
+ * their numbers from 0. NULL past the last class, and for other tasks. */
 const char *nn_schema_label(const nn_schema *schema, size_t index);
 
 /* Encodes a row given as one text for each input column (NULL is missing too) into
@@ -111,7 +131,8 @@ arch_status nn_schema_encode(const nn_schema *schema, const char *const *cells, 
 void nn_schema_encode_numbers(const nn_schema *schema, const double *values, double *inputs);
 
 /* Turns the network's outputs for one row, in place, into the units of the training file. Returns
- * the class with the largest output (the first of equals), or 0 for regression. */
+ * the class with the largest output (the first of equals), or 0 for other tasks. A target's
+ * quantiles are sorted, so that they never cross. */
 size_t nn_schema_decode(const nn_schema *schema, double *outputs);
 
 ARCH_END_API

@@ -2,6 +2,8 @@
  * double. */
 #include "nn/data/data_impl.h"
 
+#include "nn/design/design_impl.h"
+
 /* Jansson's builders take over their arguments, and pass on the NULL of a failed allocation. */
 static json_t *append(json_t *list, json_t *item)
 {
@@ -27,11 +29,11 @@ static json_t *pack_texts(char *const *texts, size_t count)
     return list;
 }
 
-static json_t *pack_edges(const nn_column *column)
+static json_t *pack_numbers(const double *numbers, size_t count)
 {
     json_t *list = json_array();
-    for (size_t i = 0; list && i <= column->bins; i++)
-        list = append(list, json_real(column->edges[i]));
+    for (size_t i = 0; list && i < count; i++)
+        list = append(list, json_real(numbers[i]));
     return list;
 }
 
@@ -66,7 +68,7 @@ static json_t *pack_column(const nn_column *column, const nn_levels *levels)
     if (column->squashed)
         object = set(object, "squashed", json_true());
     if (column->bins)
-        object = set(object, "edges", pack_edges(column));
+        object = set(object, "edges", pack_numbers(column->edges, column->bins + 1));
     if (column->marks_missing)
         object = set(object, "marks_missing", json_true());
     object = set(object, "fill", json_real(column->fill));
@@ -94,8 +96,12 @@ static json_t *pack_unseen(const nn_schema *schema)
 arch_status nn_schema_to_json(const nn_schema *schema, char **json)
 {
     json_t *root = set(json_object(), "version", json_integer(schema->version));
-    root =
-        set(root, "task", json_string(schema->task == NN_TASK_CLASSIFY ? "classify" : "regress"));
+    root = set(root, "task", json_string(nn_task_names[schema->task]));
+    if (schema->counts)
+        root = set(root, "counts", json_true());
+    if (schema->quantiles.count)
+        root =
+            set(root, "quantiles", pack_numbers(schema->quantiles.levels, schema->quantiles.count));
     root = set(root, "columns", json_integer((json_int_t)schema->file_columns));
     root = set(root, "inputs", pack_columns(schema, 0, schema->input_count));
     root = set(root, "targets", pack_columns(schema, schema->input_count, schema->target_count));
@@ -318,6 +324,19 @@ static arch_status unpack_decimal(const json_t *decimal, nn_schema *schema)
     return ARCH_OK;
 }
 
+static arch_status unpack_regression(const json_t *root, nn_schema *schema)
+{
+    const json_t *levels = json_object_get(root, "quantiles");
+    nn_quantiles *quantiles = &schema->quantiles;
+    schema->counts = json_is_true(json_object_get(root, "counts"));
+    quantiles->count = json_array_size(levels);
+    for (size_t i = 0; i < quantiles->count && i < NN_MAX_QUANTILES; i++)
+        quantiles->levels[i] = json_number_value(json_array_get(levels, i));
+    if ((levels && !quantiles->count) || nn_quantiles_check(quantiles) != ARCH_OK)
+        return fail_damaged("a bad list of quantiles");
+    return ARCH_OK;
+}
+
 static arch_status unpack(const json_t *root, nn_schema **schema)
 {
     json_int_t version = json_integer_value(json_object_get(root, "version"));
@@ -328,16 +347,18 @@ static arch_status unpack(const json_t *root, nn_schema **schema)
                          (long long)version, NN_SCHEMA_VERSION);
     const json_t *inputs = json_object_get(root, "inputs");
     const json_t *targets = json_object_get(root, "targets");
-    const char *task = json_string_value(json_object_get(root, "task"));
+    int task = find_name(nn_task_names, json_object_get(root, "task"));
     json_int_t columns = json_integer_value(json_object_get(root, "columns"));
-    if (version < 1 || !task || (strcmp(task, "classify") && strcmp(task, "regress")))
+    if (version < 1 || task <= NN_TASK_AUTO)
         return fail_damaged("a bad version or task");
     if (columns < 2 || columns > 2 * NN_MAX_COLUMNS || json_array_size(inputs) == 0 ||
         json_array_size(targets) == 0)
         return fail_damaged("no inputs, no targets or a bad number of columns");
 
     ARCH_TRY(nn_schema_allocate(json_array_size(inputs), json_array_size(targets), schema));
-    (*schema)->task = strcmp(task, "classify") == 0 ? NN_TASK_CLASSIFY : NN_TASK_REGRESS;
+    (*schema)->task = (nn_task)task;
+    if (task == NN_TASK_REGRESS)
+        ARCH_TRY(unpack_regression(root, *schema));
     (*schema)->version = (int)version;
     (*schema)->file_columns = (size_t)columns;
     (*schema)->counts_from_zero = json_is_true(json_object_get(root, "indices_from_zero"));

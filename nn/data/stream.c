@@ -90,12 +90,7 @@ static arch_status encode_targets(nn_stream *stream, bool *usable)
         stream->without_target++;
         return ARCH_OK;
     }
-    /* Classes that came as several columns need not be exactly 0 and 1. */
-    if (schema->task == NN_TASK_CLASSIFY)
-        stream->row.label = nn_largest(targets, schema->outputs);
-    for (size_t i = 0; schema->one_hot_labels && i < schema->outputs; i++)
-        targets[i] = i == stream->row.label;
-    return ARCH_OK;
+    return nn_stream_settle_targets(stream);
 }
 
 static void remark_on_missing(nn_stream *stream)

@@ -57,17 +57,30 @@ static void describe_inputs(const nn_schema *schema, nn_buffer *summary)
     nn_buffer_add(summary, "\n");
 }
 
+static void describe_numeric_targets(const nn_schema *schema, nn_buffer *summary)
+{
+    const nn_column *targets = schema->columns + schema->input_count;
+    size_t count = schema->target_count, levels = schema->quantiles.count;
+    if (schema->task == NN_TASK_MULTILABEL) {
+        nn_buffer_add(summary, "%zu label%s, of which a row may have any", count, nn_plural(count));
+        return;
+    }
+    nn_buffer_add(summary, "%zu %s target%s for regression", count,
+                  !nn_columns_scaled(targets, count) ? "unscaled"
+                  : targets->mean == targets->fill   ? "standardised"
+                                                     : "scaled",
+                  nn_plural(count));
+    if (levels)
+        nn_buffer_add(summary, " on %zu quantile%s", levels, nn_plural(levels));
+}
+
 static void describe_targets(const nn_dataset *dataset, bool apart, nn_buffer *summary)
 {
     const nn_schema *schema = dataset->schema;
     const nn_column *targets = schema->columns + schema->input_count;
     bool named = targets->name || !apart;
-    if (schema->task == NN_TASK_REGRESS) {
-        nn_buffer_add(summary, "%zu %s target%s for regression", schema->outputs,
-                      !nn_columns_scaled(targets, schema->target_count) ? "unscaled"
-                      : targets->mean == targets->fill                  ? "standardised"
-                                                                        : "scaled",
-                      nn_plural(schema->outputs));
+    if (schema->task != NN_TASK_CLASSIFY) {
+        describe_numeric_targets(schema, summary);
         for (size_t i = 0; named && i < schema->target_count && start_item(summary, i, ": "); i++)
             add_name(summary, &targets[i]);
     } else {

@@ -162,11 +162,12 @@ static bool has_targets(nn_survey *survey, const nn_record *record)
 static arch_status watch_targets(nn_survey *survey, const nn_record *record)
 {
     size_t ones = 0, zeros = 0, first = survey->targets[0];
-    for (size_t i = 0; survey->one_hot && i < survey->target_count; i++) {
+    for (size_t i = 0; survey->binary && i < survey->target_count; i++) {
         ones += record->numbers[survey->targets[i]] == 1;
         zeros += record->numbers[survey->targets[i]] == 0;
     }
-    survey->one_hot = ones == 1 && zeros + 1 == survey->target_count && zeros > 0;
+    survey->binary &= ones + zeros == survey->target_count;
+    survey->one_hot &= survey->binary && ones == 1 && zeros > 0;
 
     nn_profile *profile = &survey->profiles[first];
     double number = record->numbers[first];
@@ -236,7 +237,7 @@ arch_status nn_survey_run(nn_survey *survey)
         survey->moments[j] = (nn_moments){.origin = NAN};
     }
     survey->rows = survey->without_target = survey->sample_count = 0;
-    survey->one_hot = true;
+    survey->one_hot = survey->binary = true;
     ARCH_TRY(nn_reader_restart(survey->reader));
     for (const nn_record *record;;) {
         ARCH_TRY(nn_reader_next(survey->reader, &record));

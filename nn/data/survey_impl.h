@@ -83,7 +83,7 @@ typedef struct {
     size_t target_count;
 
     size_t rows, without_target;
-    bool one_hot; /* the targets of every row are */
+    bool one_hot, binary; /* the targets of every row are; the latter means 0 or 1 */
 
     /* Rows drawn evenly from the whole file, to judge columns by. */
     nn_sampled *sample;
@@ -119,6 +119,13 @@ arch_status nn_survey_fence_wild(nn_survey *survey);
 arch_status nn_survey_advise(const nn_survey *survey);
 
 /* ---- What the steps share ---- */
+
+/* Whether the target is one column, and the options let it hold classes. */
+static inline bool nn_survey_may_have_class_column(const nn_survey *survey)
+{
+    nn_task task = nn_task_asked(survey->options);
+    return survey->target_count == 1 && (task == NN_TASK_AUTO || task == NN_TASK_CLASSIFY);
+}
 
 /* Whether a column is headed as pandas and R head the labels of rows: with nothing, at the start of
  * a file of the columns from first to end, or with what pandas calls that on reading it back. */

@@ -28,7 +28,11 @@ static arch_status fill_numbers(const nn_survey *survey, size_t position, bool s
         column->most = profile->most + margin;
     }
     double low = survey->options->lowest_target, span = survey->options->highest_target - low;
-    if (profile->role == NN_ROLE_TARGET && span > 0 && survey->options->scale == NN_SCALE_DEFAULT) {
+    if (profile->role == NN_ROLE_TARGET && survey->options->counts) {
+        column->scale = column->fill > 0 ? column->fill : 1;
+        column->mean = 0;
+    } else if (profile->role == NN_ROLE_TARGET && span > 0 &&
+               survey->options->scale == NN_SCALE_DEFAULT) {
         if (column->scale == deviation)
             column->scale = (profile->most - profile->least) / span;
         column->mean = profile->least - low * column->scale;
@@ -49,7 +53,7 @@ static arch_status fill_column(const nn_survey *survey, size_t position, nn_sche
         return fill_numbers(survey, position, true, column);
     }
     if (profile->kind == NN_KIND_NUMBERS) {
-        bool is_class = profile->role == NN_ROLE_TARGET && schema->task == NN_TASK_CLASSIFY;
+        bool is_class = profile->role == NN_ROLE_TARGET && schema->task != NN_TASK_REGRESS;
         return fill_numbers(survey, position, survey->options->scale != NN_SCALE_NONE && !is_class,
                             column);
     }
@@ -67,6 +71,8 @@ static arch_status build_schema(const nn_survey *survey, nn_schema **out)
     ARCH_TRY(nn_schema_allocate(inputs, survey->target_count, out));
     nn_schema *schema = *out;
     schema->task = survey->task;
+    schema->counts = survey->options->counts;
+    schema->quantiles = survey->options->quantiles;
     schema->file_columns = survey->reader->columns;
     schema->counts_from_zero = survey->reader->counts_from_zero;
     ARCH_TRY(nn_schema_take_unseen(schema, survey->reader->unseen));

@@ -1,7 +1,7 @@
 #include "nn/design/design_impl.h"
 
-const char *const nn_activation_names[] = {"default", "tanh",    "logistic", "relu",
-                                           "linear",  "softmax", NULL};
+const char *const nn_activation_names[] = {"default", "tanh",    "logistic",    "relu",
+                                           "linear",  "softmax", "exponential", NULL};
 const char *const nn_layout_names[] = {"auto", "spread", "replicated", NULL};
 
 /* Far above any machine, and low enough that no count of bytes overflows. */
@@ -47,7 +47,7 @@ spread_unit nn_design_unit(const nn_design *design, size_t l)
     static const spread_unit units[] = {
         [NN_TANH] = SPREAD_UNIT_TANH,       [NN_LOGISTIC] = SPREAD_UNIT_LOGISTIC,
         [NN_RELU] = SPREAD_UNIT_RELU,       [NN_LINEAR] = SPREAD_UNIT_LINEAR,
-        [NN_SOFTMAX] = SPREAD_UNIT_SOFTMAX,
+        [NN_SOFTMAX] = SPREAD_UNIT_SOFTMAX, [NN_EXPONENTIAL] = SPREAD_UNIT_EXPONENTIAL,
     };
     return units[nn_design_activation(design, l)];
 }
@@ -59,7 +59,7 @@ static arch_status check_loss(nn_loss loss, nn_activation output)
     if (nn_loss_allows(loss, output))
         return ARCH_OK;
     char allowed[128] = "";
-    for (nn_activation other = NN_SOFTMAX; other >= NN_TANH; other--) {
+    for (nn_activation other = NN_EXPONENTIAL; other >= NN_TANH; other--) {
         size_t used = strlen(allowed);
         if (nn_loss_allows(loss, other))
             snprintf(allowed + used, sizeof allowed - used, "%s%s", used ? " or " : "",
@@ -96,7 +96,7 @@ arch_status nn_design_check(const nn_design *design)
         return ARCH_FAIL(ARCH_EINVAL, "a net's precision is float or double");
     if (hidden < NN_TANH || hidden > NN_LINEAR)
         return ARCH_FAIL(ARCH_EINVAL, "hidden units are tanh, logistic, relu or linear");
-    if (output < NN_TANH || output > NN_SOFTMAX)
+    if (output < NN_TANH || output > NN_EXPONENTIAL)
         return ARCH_FAIL(ARCH_EINVAL, "there is no output activation %d", (int)output);
     ARCH_TRY(check_loss(design->loss, output));
     ARCH_TRY(check_widths(design));

@@ -14,14 +14,25 @@ typedef enum {
     NN_LOGISTIC,
     NN_RELU,
     NN_LINEAR,
-    NN_SOFTMAX /* outputs only */
+    NN_SOFTMAX, /* outputs only, like the next */
+    NN_EXPONENTIAL
 } nn_activation;
 
 typedef enum {
     NN_LOSS_DEFAULT,
-    NN_MSE,          /* the mean of (t - y)^2 over patterns and outputs */
-    NN_CROSS_ENTROPY /* summed over softmax or logistic outputs, averaged over patterns */
+    NN_MSE,           /* the mean of (t - y)^2 over patterns and outputs */
+    NN_CROSS_ENTROPY, /* summed over softmax or logistic outputs, averaged over patterns */
+    NN_POISSON,       /* for counts: the mean of y - t - t log(y / t), with exponential outputs */
+    NN_QUANTILE /* the mean of q (t - y) where t > y, and else of (1 - q) (y - t), at level q */
 } nn_loss;
+
+enum { NN_MAX_QUANTILES = 32 };
+
+/* The quantiles to predict of each target. The levels rise, and lie between 0 and 1. */
+typedef struct {
+    size_t count;
+    double levels[NN_MAX_QUANTILES];
+} nn_quantiles;
 
 typedef enum {
     NN_LAYOUT_AUTO,
@@ -45,7 +56,8 @@ typedef struct {
     nn_activation activation; /* of every hidden layer */
     nn_activation output_activation;
     nn_loss loss;
-    size_t members; /* of an ensemble, which has two or more; 0 for a plain net */
+    size_t members;         /* of an ensemble, which has two or more; 0 for a plain net */
+    nn_quantiles quantiles; /* with NN_QUANTILE: those of its schema */
 } nn_design;
 
 /* The number of weights, biases not counted. Like the next, it counts all members. */

@@ -2,6 +2,7 @@
 #ifndef NN_DESIGN_DESIGN_IMPL_H
 #define NN_DESIGN_DESIGN_IMPL_H
 
+#include "blas/element_impl.h"
 #include "blas/kernels/kernels_impl.h"
 #include "nn/design/design.h"
 #include "nn/file/file_impl.h"
@@ -121,6 +122,9 @@ typedef struct {
 
     const char *targets; /* NULL if any will do; otherwise words for this range: */
     double least_target, greatest_target;
+
+    bool counts;         /* the targets are numbers that may be scaled, but not centred */
+    nn_quantiles levels; /* if it has an output for each of some quantiles: the default ones */
 } nn_loss_class;
 
 /* NULL for the default, and for a loss that does not exist. */
@@ -131,6 +135,35 @@ bool nn_loss_allows(nn_loss loss, nn_activation output);
 /* The output units for a loss, which may be the default, and the loss for some output units. */
 nn_activation nn_loss_default_output(nn_loss loss, bool classes);
 nn_loss nn_loss_for_output(nn_activation output, bool classes);
+
+/* The loss of one output, and its slope, at a sum. */
+typedef struct {
+    double loss, slope;
+} nn_loss_term;
+
+typedef nn_loss_term nn_term_function(const spread_loss *job, size_t column, double sum,
+                                      double target);
+
+/* The kernel of a loss that adds up a term for each output. */
+static inline double nn_loss_add_terms(const spread_loss *job, nn_term_function *term_of)
+{
+    double total = 0;
+    for (size_t i = 0; i < job->rows; i++) {
+        double weight = job->weights ? spread_load(job->type, job->weights, i) : 1;
+        for (size_t j = 0; j < job->columns; j++) {
+            size_t at = i * job->sums_stride + j;
+            nn_loss_term term =
+                term_of(job, j, spread_load(job->type, job->sums, at),
+                        spread_load(job->type, job->targets, i * job->targets_stride + j));
+            total += weight * term.loss;
+            spread_store(job->type, job->sums, at, job->scale * weight * term.slope);
+        }
+    }
+    return total;
+}
+
+/* Fails with ARCH_EINVAL unless there are none, or they are as nn_quantiles says. */
+arch_status nn_quantiles_check(const nn_quantiles *quantiles);
 
 /* What the kernel's sum over so many patterns is divided by to give E. */
 double nn_loss_divisor(const nn_design *design, size_t patterns);

@@ -156,6 +156,8 @@ static double find_deltas(const nn_pass *pass, const nn_tile *t, bool activated,
         .weights = weigh_rows(pass, t, last->units),
         .scale = scale,
         .activated = activated,
+        .levels = pass->packing->design->quantiles.levels,
+        .level_count = pass->packing->design->quantiles.count,
     });
 }
 

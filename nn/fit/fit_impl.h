@@ -31,4 +31,8 @@ arch_status nn_job_run(arch_node *node, void *job);
 /* Copies a training's report into the job's. Fails with ARCH_ENOMEM. Local. */
 arch_status nn_fit_report_take(nn_fit_report *report, const nn_train_report *training);
 
+/* Has the data read as the net's loss needs it. start is the design of a start file, or NULL. */
+void nn_reading_suit_loss(nn_dataset_options *reading, const nn_net_options *net,
+                          const nn_design *start);
+
 #endif

@@ -102,6 +102,8 @@ static arch_status load_data(node_job *self)
 {
     const nn_fit_data *from = self->job->data;
     suit_targets_to_outputs(self);
+    nn_reading_suit_loss(&self->reading, &self->job->options.net,
+                         self->start ? &self->start->design : NULL);
     if (from->arrays)
         ARCH_TRY(nn_dataset_create(arch_self(), from->arrays, &self->reading, &self->data));
     else if (from->synthetic)

@@ -15,7 +15,7 @@
 enum { LONGEST_PREFIX = 32, NUMBERS_IN_A_LINE = 5 };
 
 _Static_assert(NN_TANH == 1 && NN_LOGISTIC == 2 && NN_RELU == 3 && NN_LINEAR == 4 &&
-                   NN_SOFTMAX == 5,
+                   NN_SOFTMAX == 5 && NN_EXPONENTIAL == 6,
                "the exported code numbers activations alike");
 
 _Static_assert(NN_TIME_DATE == 1 && NN_TIME_HOUR == 4 && NN_TIME_WEEKDAY == 8 &&
@@ -99,7 +99,24 @@ static void write_types(const source *to)
     print_code(to, "typedef %s $_real;\n\n", arch_type_name(to->design->type));
     print_code(to, "enum { @_MEMBERS = %zu, @_LAYERS = %zu, @_INPUTS = %zu, @_WIDEST = %zu };\n",
                nn_design_nets(to->design), to->design->layers, to->design->widths[0], widest);
+    print_code(to, "enum { @_QUANTILES = %zu, @_LARGEST_EXPONENT = %d };\n",
+               to->design->quantiles.count, SPREAD_LARGEST_EXPONENT);
     put_code(to, nn_export_types);
+}
+
+static void put_output_name(const source *to, size_t output)
+{
+    const nn_quantiles *quantiles = &to->design->quantiles;
+    const char *name = classifies(to) ? nn_schema_label(to->schema, output)
+                                      : nn_schema_output_column(to->schema, output)->name;
+    if (!quantiles->count) {
+        put_text_entry(to, name);
+        return;
+    }
+    fprintf(to->out, "    \"q%s(\" ",
+            nn_text_exact(quantiles->levels[output % quantiles->count], false).text);
+    nn_text_put_c(to->out, name ? name : "");
+    fputs(" \")\",\n", to->out);
 }
 
 static void write_names(const source *to)
@@ -110,8 +127,7 @@ static void write_names(const source *to)
 
     put_code(to, "};\n\nconst char *const $_output_names[@_OUTPUTS] = {\n");
     for (size_t i = 0; i < nn_schema_outputs(to->schema); i++)
-        put_text_entry(to, classifies(to) ? nn_schema_label(to->schema, i)
-                                          : nn_schema_target_column(to->schema, i)->name);
+        put_output_name(to, i);
 
     fputs("};\n\n", to->out);
 }
@@ -208,7 +224,7 @@ static void write_columns(const source *to)
     static const nn_column probability = {.scale = 1, .least = -INFINITY, .most = INFINITY};
     put_code(to, "};\n\nstatic const struct $_column $_targets[@_OUTPUTS] = {\n");
     for (size_t i = 0; i < nn_schema_outputs(to->schema); i++)
-        write_column(to, i, classifies(to) ? &probability : nn_schema_target_column(to->schema, i));
+        write_column(to, i, classifies(to) ? &probability : nn_schema_output_column(to->schema, i));
     fputs("};\n\n", to->out);
 }
 

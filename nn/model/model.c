@@ -77,7 +77,7 @@ arch_status nn_model_drain(const nn_model *model, nn_part_handler *take, void *a
 static arch_status take_activation(nn_activation *stored, nn_activation given, const char *path,
                                    const char *units)
 {
-    if (given < NN_ACTIVATION_DEFAULT || given > NN_SOFTMAX)
+    if (given < NN_ACTIVATION_DEFAULT || given > NN_EXPONENTIAL)
         return ARCH_FAIL(ARCH_EINVAL, "there is no activation number %d", (int)given);
     if (*stored && given && *stored != given)
         return ARCH_FAIL(ARCH_EINVAL, "%s has %s %s, not %s", path, nn_activation_names[*stored],
@@ -95,8 +95,9 @@ static arch_status complete_design(nn_design *design, const nn_model_options *op
     ARCH_TRY(take_activation(&design->activation, options->activation, path, "hidden units"));
     ARCH_TRY(
         take_activation(&design->output_activation, options->output_activation, path, "outputs"));
-    if (design->activation == NN_SOFTMAX)
-        return ARCH_FAIL(ARCH_EINVAL, "hidden units cannot be softmax");
+    if (design->activation > NN_LINEAR)
+        return ARCH_FAIL(ARCH_EINVAL, "hidden units cannot be %s",
+                         nn_activation_names[design->activation]);
     if (!design->activation && design->layers > 1)
         return NN_FAIL(ARCH_EINVAL, NN_REMEDY(NN_REMEDY_ACTIVATION),
                        "%s does not name its hidden units", path);
@@ -113,6 +114,17 @@ static arch_status plain_schema(const nn_design *design, nn_schema **schema)
 {
     nn_task task = design->output_activation == NN_SOFTMAX ? NN_TASK_CLASSIFY : NN_TASK_REGRESS;
     return nn_schema_create(design->widths[0], nn_design_outputs(design), task, schema);
+}
+
+/* Gives a design of ours what only its schema tells. Leaves no schema after a failure. */
+static arch_status follow_schema(const nn_model_file *file, nn_model_info *info)
+{
+    if (!info->schema || nn_design_follow_targets(&info->design, info->schema) == ARCH_OK)
+        return ARCH_OK;
+    nn_schema_destroy(info->schema);
+    info->schema = NULL;
+    return ARCH_FAIL(ARCH_EFORMAT, "%s is damaged: its loss and outputs do not suit its targets",
+                     nn_tensor_file_path(file->tensors));
 }
 
 static nn_model_info info_of(const nn_model_file *file)
@@ -136,6 +148,7 @@ static arch_status load(nn_model_file *file, const nn_model_options *options, nn
     ARCH_TRY(complete_design(&info.design, options, nn_tensor_file_path(file->tensors)));
     ARCH_TRY(file->schema ? nn_model_read_schema(file, &info.schema)
                           : plain_schema(&info.design, &info.schema));
+    ARCH_TRY(follow_schema(file, &info));
     ARCH_TRY(nn_model_create(&info, out));
     return transfer(*out, true, read_part, file);
 }
@@ -167,6 +180,8 @@ arch_status nn_model_describe_with(const char *path, const nn_model_options *opt
     ARCH_TRY(nn_model_file_open(path, options ? options->layer_order : NULL, &file));
     *info = info_of(file);
     arch_status status = file->schema ? nn_model_read_schema(file, &info->schema) : ARCH_OK;
+    if (status == ARCH_OK)
+        status = follow_schema(file, info);
     nn_model_file_close(file);
     return status;
 }

@@ -57,9 +57,10 @@ void nn_model_destroy(nn_model *model);
 const nn_design *nn_model_design(const nn_model *model);
 const nn_schema *nn_model_schema(const nn_model *model);
 
-/* ---- Predicting. A row has nn_schema_outputs outputs: a probability for each class, or the
- * targets in the units of the training data. All of these can fail with ARCH_ENOMEM, and all but
- * nn_model_forward with ARCH_ENUMERIC for inputs so large that the network overflows. ---- */
+/* ---- Predicting. A row has nn_schema_outputs outputs: a probability for each class or label,
+ * or the targets or their quantiles in the units of the training data. All of these can fail with
+ * ARCH_ENOMEM, and all but nn_model_forward with ARCH_ENUMERIC for inputs so large that the network
+ * overflows. ---- */
 
 typedef struct {
     const char *label; /* the likeliest class, as the training data spelled it; NULL for numbers */
@@ -102,11 +103,21 @@ typedef arch_status nn_prediction_visitor(const nn_prediction *prediction, void 
 arch_status nn_model_predict_stream(const nn_model *model, nn_stream *stream,
                                     nn_prediction_visitor *visit, void *arg);
 
+/* An exact AUC takes 8 bytes for each output of each row. Beyond so many there is none. */
+enum { NN_MAX_RANKED = 1 << 27 };
+
+/* What the task does not have is NULL or NaN. */
 typedef struct {
     size_t rows;
     double loss;             /* E, as in training */
-    nn_confusion *confusion; /* for classes; otherwise NULL */
-    nn_residuals *residuals; /* for numbers, one for each output; otherwise NULL */
+    nn_confusion *confusion; /* for classes */
+    nn_residuals *residuals; /* for each column of numbers; of its quantile nearest the median */
+    nn_quantile_score *quantiles; /* for each output */
+
+    nn_label_score *labels; /* for each class or label */
+    double accuracy;        /* the share of rows with their class, or every label, right */
+    double log_loss; /* for softmax and logistic outputs: the mean over rows, and over labels */
+    double auc;      /* the mean over the classes or labels that have one */
 } nn_evaluation;
 
 /* Scores the remaining rows of a stream that has targets. On success the caller releases the
@@ -115,6 +126,35 @@ arch_status nn_model_evaluate(const nn_model *model, nn_stream *stream, nn_evalu
 
 /* Frees what an evaluation holds, and zeroes it. */
 void nn_evaluation_release(nn_evaluation *evaluation);
+
+/* ---- Permutation importance: how far the loss rises when one column is shuffled ---- */
+
+typedef struct {
+    size_t rows;    /* the most to sample; default: 100 to 5,000, fewer for a larger model */
+    size_t repeats; /* the shuffles of each column; default: 1 to 5, likewise */
+    uint64_t seed;
+} nn_importance_options;
+
+typedef struct {
+    size_t column;    /* its index among the schema's input columns */
+    double rise;      /* of the loss: the mean over the shuffles */
+    double deviation; /* between the shuffles; NaN if there is one */
+} nn_column_importance;
+
+typedef struct {
+    size_t rows, repeats;          /* that were used */
+    double loss;                   /* E of those rows as they are */
+    nn_column_importance *columns; /* for each input column, from the most important down */
+} nn_importance;
+
+/* As nn_model_evaluate, and also shuffles the columns within a sample of the rows. The stream is
+ * read once. options and evaluation may be NULL. On success the caller releases both results. */
+arch_status nn_model_importance(const nn_model *model, nn_stream *stream,
+                                const nn_importance_options *options, nn_importance *importance,
+                                nn_evaluation *evaluation);
+
+/* Frees what it holds, and zeroes it. */
+void nn_importance_release(nn_importance *importance);
 
 /* Writes the model as one C99 file that needs no library, and whose names all start with prefix.
  * Fails with ARCH_EINVAL if that is not a C identifier, ARCH_EIO or ARCH_ENOMEM. */

@@ -4,6 +4,7 @@
 
 #include "nn/engine/engine_impl.h"
 #include "nn/model/model.h"
+#include "nn/report/report_impl.h"
 
 /* ---- Model files ---- */
 
@@ -90,12 +91,34 @@ arch_status nn_model_drain(const nn_model *model, nn_part_handler *take, void *a
  * and labels count, but not their columns' names and places, nor what fills a gap. */
 uint64_t nn_encoding_hash(const nn_schema *schema);
 
+/* Gives a design the quantiles of its schema. Fails with ARCH_EINVAL unless its loss and its
+ * outputs suit the schema's targets. */
+arch_status nn_design_follow_targets(nn_design *design, const nn_schema *schema);
+
+/* Sees each encoded row of a stream before it is predicted. */
+typedef struct {
+    arch_status (*see)(const nn_row *row, void *arg);
+    void *arg;
+} nn_row_watch;
+
+/* nn_model_predict_stream and nn_model_evaluate with a watch, which may be NULL. */
+arch_status nn_model_predict_watched(const nn_model *model, nn_stream *stream,
+                                     const nn_row_watch *watch, nn_prediction_visitor *visit,
+                                     void *arg);
+arch_status nn_model_evaluate_watched(const nn_model *model, nn_stream *stream,
+                                      const nn_row_watch *watch, nn_evaluation *evaluation);
+
+/* A row's term of E, from its encoded targets and the last layer's sums, which it overwrites. */
+double nn_model_row_loss(const nn_model *model, double *sums, const double *targets);
+
 /* ---- Scoring, for models and nets alike ---- */
 
 typedef struct {
-    nn_evaluation sums; /* its loss is a sum too; it has a confusion matrix only if given one */
-    size_t numbers;     /* numeric targets, or 0 for classes */
-    size_t correct;     /* rows whose class was predicted */
+    const nn_schema *schema;
+    nn_evaluation sums; /* its means are still sums; it has a confusion matrix only if given one */
+    size_t numbers;     /* numeric target columns, or 0 for classes and labels */
+    size_t correct;     /* rows whose class, or every label, was predicted */
+    nn_label_tally *tallies; /* for each class or label, only if given them; it keeps the counts */
 } nn_scorer;
 
 /* owner is as for arch_alloc. Fails with ARCH_ENOMEM. nn_evaluation_release frees the sums. */

@@ -14,7 +14,6 @@ typedef struct {
     const nn_model *model;
     size_t input_count, output_count;
     spread_unit unit; /* of the outputs */
-    spread_loss_kernel *loss;
     size_t capacity, rows;
     size_t rows_before; /* in earlier batches */
     double *encoded;    /* one row of inputs; the start of the one allocation */
@@ -35,7 +34,6 @@ static arch_status batch_create(const nn_model *model, size_t rows, batch *b)
     rows = nn_least(rows, nn_least(MOST_ROWS, fitting));
     *b = (batch){.model = model, .input_count = inputs, .output_count = outputs, .capacity = rows};
     b->unit = nn_design_unit(design, design->layers - 1);
-    b->loss = nn_loss_class_of(design->loss)->kernel(model->double_kernels);
 
     _Static_assert(sizeof(size_t) <= sizeof(double), "a class fits where a double does");
     size_t bytes = (rows + (rows + 1) * (inputs + 2 * outputs)) * sizeof(double);
@@ -153,24 +151,28 @@ arch_status nn_model_predict_numbers(const nn_model *model, size_t rows, const d
     return batch_finish(&b, predict_numbers(&b, rows, values, outputs, classes));
 }
 
-static double loss_of(const batch *b, size_t row, const double *targets)
+double nn_model_row_loss(const nn_model *model, double *sums, const double *targets)
 {
-    get_sums(b, row, b->spare);
-    double sum = b->loss(&(spread_loss){
-        .unit = b->unit,
-        .type = ARCH_DOUBLE,
-        .rows = 1,
-        .columns = b->output_count,
-        .sums = b->spare,
-        .targets = targets,
-    });
-    return sum / nn_loss_divisor(&b->model->info.design, 1);
+    const nn_design *design = &model->info.design;
+    double sum = nn_loss_class_of(design->loss)
+                     ->kernel(model->double_kernels)(&(spread_loss){
+                         .unit = nn_design_unit(design, design->layers - 1),
+                         .type = ARCH_DOUBLE,
+                         .rows = 1,
+                         .columns = nn_design_outputs(design),
+                         .sums = sums,
+                         .targets = targets,
+                         .levels = design->quantiles.levels,
+                         .level_count = design->quantiles.count,
+                     });
+    return sum / nn_loss_divisor(design, 1);
 }
 
 static void add_targets(const batch *b, size_t row, nn_prediction *prediction)
 {
     double *targets = b->targets + row * b->output_count;
-    prediction->loss = loss_of(b, row, targets);
+    get_sums(b, row, b->spare);
+    prediction->loss = nn_model_row_loss(b->model, b->spare, targets);
     nn_schema_decode_targets(b->model->info.schema, targets);
     prediction->targets = targets;
     prediction->actual = b->classes[row];
@@ -179,6 +181,7 @@ static void add_targets(const batch *b, size_t row, nn_prediction *prediction)
 /* The rows of a stream on their way through a batch. */
 typedef struct {
     batch *b;
+    const nn_row_watch *watch;
     nn_prediction_visitor *visit;
     void *arg;
     bool has_targets;
@@ -226,26 +229,27 @@ static arch_status relay_rows(relay *r, nn_stream *stream)
         ARCH_TRY(nn_stream_next(stream, &row));
         if (!row)
             return answer_rows(r);
+        if (r->watch)
+            ARCH_TRY(r->watch->see(row, r->watch->arg));
         take_row(r, row);
         if (r->b->rows == r->b->capacity)
             ARCH_TRY(answer_rows(r));
     }
 }
 
-static arch_status predict_stream(batch *b, nn_stream *stream, nn_prediction_visitor *visit,
-                                  void *arg)
+static arch_status predict_stream(relay *r, nn_stream *stream)
 {
-    relay r = {.b = b, .visit = visit, .arg = arg};
     stream->catch_up = answer_rows;
-    stream->catch_up_arg = &r;
-    arch_status status = relay_rows(&r, stream);
+    stream->catch_up_arg = r;
+    arch_status status = relay_rows(r, stream);
     stream->catch_up = NULL;
     stream->catch_up_arg = NULL;
     return status;
 }
 
-arch_status nn_model_predict_stream(const nn_model *model, nn_stream *stream,
-                                    nn_prediction_visitor *visit, void *arg)
+arch_status nn_model_predict_watched(const nn_model *model, nn_stream *stream,
+                                     const nn_row_watch *watch, nn_prediction_visitor *visit,
+                                     void *arg)
 {
     const nn_schema *own = model->info.schema, *given = nn_stream_schema(stream);
     if (given != own && nn_encoding_hash(given) != nn_encoding_hash(own))
@@ -254,5 +258,12 @@ arch_status nn_model_predict_stream(const nn_model *model, nn_stream *stream,
     /* Copied text lasts only until the next row is read. */
     batch b;
     ARCH_TRY(batch_create(model, nn_stream_kept(stream) ? 1 : MOST_ROWS, &b));
-    return batch_finish(&b, predict_stream(&b, stream, visit, arg));
+    relay r = {.b = &b, .watch = watch, .visit = visit, .arg = arg};
+    return batch_finish(&b, predict_stream(&r, stream));
+}
+
+arch_status nn_model_predict_stream(const nn_model *model, nn_stream *stream,
+                                    nn_prediction_visitor *visit, void *arg)
+{
+    return nn_model_predict_watched(model, stream, NULL, visit, arg);
 }

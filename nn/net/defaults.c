@@ -58,7 +58,7 @@ static arch_status match_hidden(const nn_design *design, const nn_net_options *o
     return ARCH_OK;
 }
 
-static void choose_units(nn_design *design, bool classes, const nn_net_options *options)
+static void choose_units(nn_design *design, const nn_schema *schema, const nn_net_options *options)
 {
     nn_activation *output = &design->output_activation;
     if (options->activation || !design->activation)
@@ -70,10 +70,15 @@ static void choose_units(nn_design *design, bool classes, const nn_net_options *
         *output = options->output_activation;
         design->loss = options->loss;
     }
+    nn_task task = nn_schema_task(schema);
+    if (!design->loss && nn_schema_quantiles(schema)->count)
+        design->loss = NN_QUANTILE;
+    if (!*output && task == NN_TASK_MULTILABEL)
+        *output = NN_LOGISTIC;
     if (!*output)
-        *output = nn_loss_default_output(design->loss, classes);
+        *output = nn_loss_default_output(design->loss, task == NN_TASK_CLASSIFY);
     if (!design->loss)
-        design->loss = nn_loss_for_output(*output, classes);
+        design->loss = nn_loss_for_output(*output, task != NN_TASK_REGRESS);
 }
 
 arch_status nn_design_choose(nn_design *design, const nn_dataset *data,
@@ -88,11 +93,12 @@ arch_status nn_design_choose(nn_design *design, const nn_dataset *data,
             choose_widths(design, nn_schema_inputs(schema), nn_schema_outputs(schema), options));
     if (options->init && options->hidden)
         ARCH_TRY(match_hidden(design, options));
-    choose_units(design, nn_schema_task(schema) == NN_TASK_CLASSIFY, options);
+    choose_units(design, schema, options);
     const nn_column *target = nn_schema_target_column(schema, 0);
     if (design->output_activation == NN_SOFTMAX && nn_design_outputs(design) > 1 &&
         (target->mean != 0 || target->scale != 1))
         return NN_FAIL(ARCH_EINVAL, NN_REMEDY(NN_REMEDY_SCALE),
                        "softmax outputs cannot reach standardised targets");
-    return nn_design_check(design);
+    ARCH_TRY(nn_design_check(design));
+    return nn_design_follow_targets(design, schema);
 }

@@ -1,4 +1,6 @@
-#include "nn/report/metrics.h"
+#include "nn/report/report_impl.h"
+
+#include "nn/base/base_impl.h"
 
 #include <assert.h>
 #include <math.h>
@@ -59,6 +61,16 @@ double nn_confusion_accuracy(const nn_confusion *confusion)
     return ratio((double)right, all);
 }
 
+static nn_class_score score_class(size_t rows, size_t predictions, size_t right)
+{
+    return (nn_class_score){
+        .rows = rows,
+        .precision = ratio((double)right, predictions),
+        .recall = ratio((double)right, rows),
+        .f1 = ratio(2 * (double)right, rows + predictions),
+    };
+}
+
 nn_class_score nn_confusion_score(const nn_confusion *confusion, size_t actual)
 {
     size_t rows = 0;
@@ -67,13 +79,7 @@ nn_class_score nn_confusion_score(const nn_confusion *confusion, size_t actual)
         rows += nn_confusion_count(confusion, actual, other);
         predictions += nn_confusion_count(confusion, other, actual);
     }
-    double right = (double)nn_confusion_count(confusion, actual, actual);
-    return (nn_class_score){
-        .rows = rows,
-        .precision = ratio(right, predictions),
-        .recall = ratio(right, rows),
-        .f1 = ratio(2 * right, rows + predictions),
-    };
+    return score_class(rows, predictions, nn_confusion_count(confusion, actual, actual));
 }
 
 void nn_residuals_add(nn_residuals *residuals, double actual, double predicted)
@@ -120,4 +126,54 @@ double nn_median(double *values, size_t count)
 {
     qsort(values, count, sizeof *values, ascending);
     return count ? (values[(count - 1) / 2] + values[count / 2]) / 2 : NAN;
+}
+
+arch_status nn_label_tally_rank(nn_label_tally *tally, bool actual, double score)
+{
+    nn_score_list *list = &tally->scores[actual];
+    if (list->count == list->capacity) {
+        size_t capacity = list->capacity + list->capacity / 2 + 16;
+        double *values = realloc(list->values, capacity * sizeof *values);
+        if (!values)
+            return ARCH_FAIL(ARCH_ENOMEM, "no memory to rank %zu rows for the AUC", capacity);
+        *list = (nn_score_list){list->count, capacity, values};
+    }
+    list->values[list->count++] = score;
+    return ARCH_OK;
+}
+
+void nn_label_tally_release(nn_label_tally *tally)
+{
+    free(tally->scores[false].values);
+    free(tally->scores[true].values);
+    memset(tally->scores, 0, sizeof tally->scores);
+}
+
+/* Mann and Whitney's count of the pairs that are in order, by a walk along both sorted lists. */
+static double area_under_curve(nn_score_list *without, nn_score_list *with)
+{
+    if (without->count == 0 || with->count == 0)
+        return NAN;
+    qsort(without->values, without->count, sizeof(double), ascending);
+    qsort(with->values, with->count, sizeof(double), ascending);
+    uint64_t half_pairs = 0;
+    for (size_t i = 0, below = 0, not_above = 0; i < with->count; i++) {
+        while (below < without->count && without->values[below] < with->values[i])
+            below++;
+        while (not_above < without->count && without->values[not_above] <= with->values[i])
+            not_above++;
+        half_pairs += below + not_above;
+    }
+    return (double)half_pairs / (2 * (double)without->count * (double)with->count);
+}
+
+nn_label_score nn_label_tally_score(nn_label_tally *tally)
+{
+    const size_t *without = tally->counts[false], *with = tally->counts[true];
+    size_t rows = with[false] + with[true], others = without[false] + without[true];
+    return (nn_label_score){
+        .found = score_class(rows, with[true] + without[true], with[true]),
+        .accuracy = ratio((double)(with[true] + without[false]), rows + others),
+        .auc = area_under_curve(&tally->scores[false], &tally->scores[true]),
+    };
 }

@@ -35,6 +35,19 @@ double nn_confusion_accuracy(const nn_confusion *confusion);
 /* The figures of one class. */
 nn_class_score nn_confusion_score(const nn_confusion *confusion, size_t actual);
 
+/* The figures of one label, or of one class against the rest. */
+typedef struct {
+    nn_class_score found;
+    double accuracy; /* the share of all rows that were rightly given or denied it */
+    double auc;      /* the chance that a row with it scores above one without; a tie counts half */
+} nn_label_score;
+
+/* The figures of one predicted quantile. */
+typedef struct {
+    double pinball;  /* the mean loss, in the target's units */
+    double coverage; /* the share of targets at or below it, which should be near its level */
+} nn_quantile_score;
+
 /* Running sums for one numeric target. Starts as all zeros. */
 typedef struct {
     size_t rows;

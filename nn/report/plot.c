@@ -32,19 +32,15 @@ static const char *const markers[] = {
 };
 
 typedef struct {
-    double x, y;
-} point;
-
-typedef struct {
     FILE *out;
     const nn_plot *plot;
     nn_ruler x, y;
 } canvas;
 
 /* Fetches point i of a series, and says whether it can be drawn. */
-static bool point_at(const nn_plot *plot, const nn_series *series, size_t i, point *p)
+static bool point_at(const nn_plot *plot, const nn_series *series, size_t i, nn_point *p)
 {
-    *p = (point){series->x ? series->x[i] : (double)i + 1, series->y[i]};
+    *p = (nn_point){series->x ? series->x[i] : (double)i + 1, series->y[i]};
     return nn_axis_holds(&plot->x, p->x) && nn_axis_holds(&plot->y, p->y);
 }
 
@@ -54,7 +50,7 @@ static canvas fit_canvas(FILE *out, const nn_plot *plot)
     nn_extent y = {0};
     for (size_t s = 0; s < plot->series_count; s++) {
         for (size_t i = 0; i < plot->series[s].count; i++) {
-            point p;
+            nn_point p;
             if (point_at(plot, &plot->series[s], i, &p)) {
                 nn_extent_add(&x, p.x);
                 nn_extent_add(&y, p.y);
@@ -80,52 +76,30 @@ static double pixel_y(const canvas *c, double y)
     return TOP + HEIGHT * (1 - place(&c->y, y));
 }
 
-static void put_step(FILE *out, char command, point p)
-{
-    fprintf(out, "%c%s %s", command, nn_text_number(p.x, 1).text, nn_text_number(p.y, 1).text);
-}
-
-static void draw_text(FILE *out, point p, const char *attributes, const char *text)
-{
-    if (!text)
-        return;
-    fprintf(out, "<text x=\"%ld\" y=\"%ld\" %s>", lround(p.x), lround(p.y), attributes);
-    nn_text_put_xml(out, text);
-    fputs("</text>\n", out);
-}
-
-static void draw_rule(FILE *out, point from, point to)
-{
-    fputs("<path stroke=\"#ddd\" d=\"", out);
-    put_step(out, 'M', from);
-    put_step(out, 'L', to);
-    fputs("\"/>\n", out);
-}
-
 static void draw_axes(const canvas *c)
 {
     for (size_t i = 0; i < c->x.tick_count; i++) {
         double x = pixel_x(c, c->x.ticks[i]);
-        draw_rule(c->out, (point){x, TOP}, (point){x, TOP + HEIGHT});
-        draw_text(c->out, (point){x, TOP + HEIGHT + 18}, "text-anchor=\"middle\"",
-                  nn_text_number(c->x.ticks[i], -c->x.digits).text);
+        nn_svg_line(c->out, "#ddd", (nn_point){x, TOP}, (nn_point){x, TOP + HEIGHT});
+        nn_svg_text(c->out, (nn_point){x, TOP + HEIGHT + 18}, "text-anchor=\"middle\"",
+                    nn_text_number(c->x.ticks[i], -c->x.digits).text);
     }
     for (size_t i = 0; i < c->y.tick_count; i++) {
         double y = pixel_y(c, c->y.ticks[i]);
-        draw_rule(c->out, (point){LEFT, y}, (point){LEFT + WIDTH, y});
-        draw_text(c->out, (point){LEFT - 6, y + 4}, "text-anchor=\"end\"",
-                  nn_text_number(c->y.ticks[i], -c->y.digits).text);
+        nn_svg_line(c->out, "#ddd", (nn_point){LEFT, y}, (nn_point){LEFT + WIDTH, y});
+        nn_svg_text(c->out, (nn_point){LEFT - 6, y + 4}, "text-anchor=\"end\"",
+                    nn_text_number(c->y.ticks[i], -c->y.digits).text);
     }
     fprintf(c->out, "<path fill=\"none\" stroke=\"#444\" d=\"M%d %dh%dv%dh%dz\"/>\n", LEFT, TOP,
             WIDTH, HEIGHT, -WIDTH);
 
-    point middle = {LEFT + WIDTH / 2.0, TOP + HEIGHT / 2.0};
-    draw_text(c->out, (point){middle.x, TOP - 14}, "text-anchor=\"middle\" font-size=\"15\"",
-              c->plot->title);
-    draw_text(c->out, (point){middle.x, TOP + HEIGHT + 40}, "text-anchor=\"middle\"",
-              c->plot->x.label);
-    draw_text(c->out, (point){-middle.y, 18}, "text-anchor=\"middle\" transform=\"rotate(-90)\"",
-              c->plot->y.label);
+    nn_point middle = {LEFT + WIDTH / 2.0, TOP + HEIGHT / 2.0};
+    nn_svg_text(c->out, (nn_point){middle.x, TOP - 14}, "text-anchor=\"middle\" font-size=\"15\"",
+                c->plot->title);
+    nn_svg_text(c->out, (nn_point){middle.x, TOP + HEIGHT + 40}, "text-anchor=\"middle\"",
+                c->plot->x.label);
+    nn_svg_text(c->out, (nn_point){-middle.y, 18},
+                "text-anchor=\"middle\" transform=\"rotate(-90)\"", c->plot->y.label);
 }
 
 static const char *color_of(const nn_plot *plot, const nn_series *series)
@@ -144,17 +118,17 @@ static void draw_line(const canvas *c, const nn_series *series)
 {
     begin_line(c, series);
     bool pen_down = false;
-    point last = {0};
+    nn_point last = {0};
     for (size_t i = 0; i < series->count; i++) {
-        point p;
+        nn_point p;
         if (!point_at(c->plot, series, i, &p)) {
             pen_down = false;
             continue;
         }
-        p = (point){pixel_x(c, p.x), pixel_y(c, p.y)};
+        p = (nn_point){pixel_x(c, p.x), pixel_y(c, p.y)};
         if (pen_down && hypot(p.x - last.x, p.y - last.y) < 0.25)
             continue; /* an invisible step would only swell the file */
-        put_step(c->out, pen_down ? 'L' : 'M', p);
+        nn_svg_step(c->out, pen_down ? 'L' : 'M', p);
         fputs(pen_down ? "\n" : "h0\n", c->out); /* h0 makes a lone point a dot */
         pen_down = true;
         last = p;
@@ -162,10 +136,10 @@ static void draw_line(const canvas *c, const nn_series *series)
     fputs("\"/>\n", c->out);
 }
 
-static void draw_marker(const canvas *c, const nn_series *series, point p)
+static void draw_marker(const canvas *c, const nn_series *series, nn_point p)
 {
     fprintf(c->out, "<path fill=\"%s\" d=\"", color_of(c->plot, series));
-    put_step(c->out, 'M', p);
+    nn_svg_step(c->out, 'M', p);
     fprintf(c->out, "%s\"/>\n", markers[series->marker]);
 }
 
@@ -174,9 +148,9 @@ static void draw_series(const canvas *c, const nn_series *series)
     if (series->line != NN_LINE_NONE)
         draw_line(c, series);
     for (size_t i = 0; series->marker && i < series->count; i++) {
-        point p;
+        nn_point p;
         if (point_at(c->plot, series, i, &p))
-            draw_marker(c, series, (point){pixel_x(c, p.x), pixel_y(c, p.y)});
+            draw_marker(c, series, (nn_point){pixel_x(c, p.x), pixel_y(c, p.y)});
     }
 }
 
@@ -189,21 +163,21 @@ static void draw_legend(const canvas *c)
             continue;
         if (series->line != NN_LINE_NONE) {
             begin_line(c, series);
-            put_step(c->out, 'M', (point){LEGEND, y});
+            nn_svg_step(c->out, 'M', (nn_point){LEGEND, y});
             fprintf(c->out, "h%d\"/>\n", SAMPLE);
         }
         if (series->marker)
-            draw_marker(c, series, (point){LEGEND + SAMPLE / 2.0, y});
-        draw_text(c->out, (point){LEGEND + SAMPLE + 6, y + 4}, "text-anchor=\"start\"",
-                  series->name);
+            draw_marker(c, series, (nn_point){LEGEND + SAMPLE / 2.0, y});
+        nn_svg_text(c->out, (nn_point){LEGEND + SAMPLE + 6, y + 4}, "text-anchor=\"start\"",
+                    series->name);
         y += LEGEND_LINE;
     }
 }
 
 /* The room that a plot takes with its legend. */
-static point size_of(const nn_plot *plot)
+static nn_point size_of(const nn_plot *plot)
 {
-    point size = {LEGEND + LETTER, TOP};
+    nn_point size = {LEGEND + LETTER, TOP};
     for (size_t s = 0; s < plot->series_count; s++) {
         const char *name = plot->series[s].name;
         if (name) {
@@ -232,20 +206,16 @@ static void draw_plot(FILE *out, const nn_plot *plot, double top)
 
 static void draw_document(FILE *out, const nn_plot *plots, size_t count)
 {
-    point size = {0};
+    nn_point size = {0};
     for (size_t i = 0; i < count; i++) {
-        point part = size_of(&plots[i]);
-        size = (point){fmax(size.x, part.x), size.y + part.y};
+        nn_point part = size_of(&plots[i]);
+        size = (nn_point){fmax(size.x, part.x), size.y + part.y};
     }
-    long width = lround(size.x);
-    long height = lround(size.y);
+    nn_svg_begin(out, size);
     fprintf(
         out,
-        "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%ld\" height=\"%ld\" "
-        "viewBox=\"0 0 %ld %ld\" font-family=\"sans-serif\" font-size=\"13\">\n"
-        "<clipPath id=\"frame\"><rect x=\"%d\" y=\"%d\" width=\"%d\" height=\"%d\"/></clipPath>\n"
-        "<rect width=\"100%%\" height=\"100%%\" fill=\"white\"/>\n",
-        width, height, width, height, LEFT - 5, TOP - 5, WIDTH + 10, HEIGHT + 10);
+        "<clipPath id=\"frame\"><rect x=\"%d\" y=\"%d\" width=\"%d\" height=\"%d\"/></clipPath>\n",
+        LEFT - 5, TOP - 5, WIDTH + 10, HEIGHT + 10);
     double top = 0;
     for (size_t i = 0; i < count; i++) {
         draw_plot(out, &plots[i], top);

@@ -1,4 +1,4 @@
-/* Line plots as SVG files. Needs no run. */
+/* Line plots and bar charts as SVG files. Needs no run. */
 #ifndef NN_REPORT_PLOT_H
 #define NN_REPORT_PLOT_H
 
@@ -44,6 +44,21 @@ typedef struct {
  * Texts are UTF-8, may be NULL and are never taken for markup. The locale has no effect.
  * Fails with ARCH_EINVAL, ARCH_EIO or ARCH_ENOMEM. */
 arch_status nn_plot_save(const nn_plot *plots, size_t count, const char *path);
+
+typedef struct {
+    const char *name;
+    double value;  /* there is no bar unless it is finite */
+    double spread; /* if positive, a whisker reaches so far to either side */
+} nn_bar;
+
+typedef struct {
+    const char *title, *label; /* the latter is that of the values' axis */
+    const nn_bar *bars;
+    size_t count;
+} nn_bar_chart;
+
+/* Draws horizontal bars, from the top down. Treats texts and the file, and fails, likewise. */
+arch_status nn_bar_chart_save(const nn_bar_chart *chart, const char *path);
 
 ARCH_END_API
 

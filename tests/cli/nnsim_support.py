@@ -6,10 +6,12 @@ import io
 import json
 import math
 import random
+import shlex
 import struct
+import subprocess
 from pathlib import Path
 
-from support import ProgramTest
+from support import CC, ProgramTest
 
 
 def birds(count=90, seed=1):
@@ -102,6 +104,26 @@ def forward(tensors, values, activation, output_activation):
     return values
 
 
+CALLER = r"""
+#define BIRD_DECLARATIONS_ONLY
+#include "bird.c"
+#include <stdio.h>
+
+int main(int argc, char **argv)
+{
+    for (int at = 1; at < argc; at += BIRD_COLUMNS) {
+        double outputs[BIRD_OUTPUTS];
+        int best = bird_predict((const char *const *)argv + at, outputs);
+        printf("%s", best < 0 ? "error" : bird_output_names[best]);
+        for (int i = 0; best >= 0 && i < BIRD_OUTPUTS; i++)
+            printf("\t%.17g", outputs[i]);
+        printf("\n");
+    }
+    return 0;
+}
+"""
+
+
 class NnsimTest(ProgramTest):
     def train(self, rows, *flags, model="model", **options):
         """Trains on these rows, as data.csv, and returns the results."""
@@ -110,6 +132,17 @@ class NnsimTest(ProgramTest):
     def predict(self, data, *flags, model="model"):
         """The rows that predict prints, header first."""
         return parse_csv(self.call("predict", model, data, *flags).stdout)
+
+    def exported(self, rows, *flags):
+        """What the exported model says of these rows, built strictly and without libm."""
+        self.call("export", "model", "--prefix", "bird", "-o", "bird.c", *flags)
+        strictly = "-std=c99 -pedantic -Wall -Wextra -Wconversion -Wshadow -Werror"
+        self.write("main.c", CALLER)
+        subprocess.run(CC + shlex.split(f"{strictly} bird.c main.c -o bird"),
+                       cwd=self.folder, check=True)
+        printed = subprocess.check_output(["./bird", *(str(cell) for row in rows for cell in row)],
+                                          cwd=self.folder, encoding="utf-8")
+        return [line.split("\t") for line in printed.splitlines()]
 
     def assertClose(self, got, want, tolerance=1e-5):
         self.assertEqual(len(got), len(want))

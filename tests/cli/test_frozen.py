@@ -74,13 +74,16 @@ class Frozen(NnsimTest):
     def test_keys_of_json(self):
         self.write("classes", birds())
         self.write("numbers", plane())
+        self.write("labels", [[i, i % 2, i // 2 % 2] for i in range(8)])
         self.write("bits", "01101001\n")
         runs = {
             "train": ["classes --epochs 1 --test classes -o c", "numbers --epochs 1 --test numbers "
-                      "-o n", "classes --epochs 1 --scheme ppsd --grid 1x2 --model ipsc2"],
+                      "-o n", "classes --epochs 1 --scheme ppsd --grid 1x2 --model ipsc2",
+                      "numbers --epochs 1 --loss quantile -o q",
+                      "labels --epochs 1 --target 2- -o l"],
             "predict": ["c classes --probabilities --keep 1", "n numbers"],
-            "eval": ["c classes", "n numbers"],
-            "info": ["c", "n"],
+            "eval": ["c classes --importance", "n numbers", "q numbers", "l labels"],
+            "info": ["c", "n", "q"],
             "export": ["c -o c.c"],
             "bench": ["--layers 2,2 --patterns 8 --repetitions 1", "--layers 2,2 --model cm5"],
             "tables": ["--model-only --table 1,3 --widths 256", "--fit",

@@ -2,7 +2,6 @@
 
 import itertools
 import math
-import shlex
 import signal
 import struct
 import subprocess
@@ -144,38 +143,7 @@ class Info(NnsimTest):
             self.fails(*line.format(model).split(), saying=model)
 
 
-CALLER = r"""
-#define BIRD_DECLARATIONS_ONLY
-#include "bird.c"
-#include <stdio.h>
-
-int main(int argc, char **argv)
-{
-    for (int at = 1; at < argc; at += BIRD_COLUMNS) {
-        double outputs[BIRD_OUTPUTS];
-        int best = bird_predict((const char *const *)argv + at, outputs);
-        printf("%s", best < 0 ? "error" : bird_output_names[best]);
-        for (int i = 0; best >= 0 && i < BIRD_OUTPUTS; i++)
-            printf("\t%.17g", outputs[i]);
-        printf("\n");
-    }
-    return 0;
-}
-"""
-
-
 class Export(NnsimTest):
-    def exported(self, rows, *flags):
-        """What the exported model says of these rows, built strictly and without libm."""
-        self.call("export", "model", "--prefix", "bird", "-o", "bird.c", *flags)
-        strictly = "-std=c99 -pedantic -Wall -Wextra -Wconversion -Wshadow -Werror"
-        self.write("main.c", CALLER)
-        subprocess.run(CC + shlex.split(f"{strictly} bird.c main.c -o bird"),
-                       cwd=self.folder, check=True)
-        printed = subprocess.check_output(["./bird", *(str(cell) for row in rows for cell in row)],
-                                          cwd=self.folder, encoding="utf-8")
-        return [line.split("\t") for line in printed.splitlines()]
-
     def test_raw_rows_agree_with_predict_and_labels_stay_text(self):
         labels = {"auk": '"*/"""', "gull": "??/\\", "tern": "$@%sé", "kind": "kind"}
         self.train([[*row[:3], labels[row[3]]] for row in birds()], "--missing=-9", "--epochs=20")

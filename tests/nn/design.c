@@ -45,7 +45,9 @@ static double loss_at(const nn_design *design, const double *sums, double *slope
                        targets,
                        OUTPUTS,
                        weights,
-                       .scale = 1};
+                       .scale = 1,
+                       .levels = (const double[]){0.1, 0.5, 0.8},
+                       .level_count = 3};
     return nn_loss_class_of(design->loss)->kernel(kernels)(&job);
 }
 

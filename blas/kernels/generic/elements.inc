@@ -112,6 +112,12 @@ static void activate_tanh(size_t n, const real *x, real *y)
         activate_as(SPREAD_UNIT_TANH, n - i, x + i, y + i);
 }
 
+static void activate_exponential(size_t n, const real *x, real *y)
+{
+    for (size_t i = 0; i < n; i++)
+        y[i] = (real)exp(x[i] > SPREAD_LARGEST_EXPONENT ? SPREAD_LARGEST_EXPONENT : (double)x[i]);
+}
+
 static void activate(spread_unit unit, size_t n, const void *x, void *y)
 {
     if (unit == SPREAD_UNIT_TANH)
@@ -122,6 +128,8 @@ static void activate(spread_unit unit, size_t n, const void *x, void *y)
         activate_as(SPREAD_UNIT_RELU, n, x, y);
     else if (unit == SPREAD_UNIT_SOFTMAX && n > 0)
         affine(n, 1 / exponentiate(n, x, largest(n, x), y), y, 0, y);
+    else if (unit == SPREAD_UNIT_EXPONENTIAL)
+        activate_exponential(n, x, y);
     else if (x != y)
         activate_as(SPREAD_UNIT_LINEAR, n, x, y);
 }

@@ -2,9 +2,11 @@
 #include "nn/design/design_impl.h"
 
 /* A row gives the value, its spelling in files and flags, and the class. */
-#define LOSSES(ROW)                      \
-    ROW(NN_MSE, "mse", nn_squared_error) \
-    ROW(NN_CROSS_ENTROPY, "cross-entropy", nn_cross_entropy)
+#define LOSSES(ROW)                                          \
+    ROW(NN_MSE, "mse", nn_squared_error)                     \
+    ROW(NN_CROSS_ENTROPY, "cross-entropy", nn_cross_entropy) \
+    ROW(NN_POISSON, "poisson", nn_poisson)                   \
+    ROW(NN_QUANTILE, "quantile", nn_pinball)
 
 #define DECLARATION(value, name, class) extern const nn_loss_class class;
 #define NAME(value, name, class) [value] = (name),
@@ -36,6 +38,8 @@ nn_activation nn_loss_default_output(nn_loss loss, bool classes)
 
 nn_loss nn_loss_for_output(nn_activation output, bool classes)
 {
+    if (output == NN_EXPONENTIAL)
+        return NN_POISSON;
     bool probabilities = output == NN_SOFTMAX || (classes && output == NN_LOGISTIC);
     return probabilities ? NN_CROSS_ENTROPY : NN_MSE;
 }

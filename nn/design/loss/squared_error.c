@@ -10,6 +10,6 @@ const nn_loss_class nn_squared_error = {
     .takes_outputs = true,
     .per_output = true,
     .halved = true,
-    .outputs = ~0U,
+    .outputs = ~NN_OUTPUT(NN_EXPONENTIAL),
     .default_output = NN_LINEAR,
 };

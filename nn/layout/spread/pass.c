@@ -152,6 +152,8 @@ double nn_spread_pass_loss(nn_spread_pass *pass, const double *class_weights)
         .targets_stride = targets.stride,
         .weights = class_weights ? &weights : NULL,
         .scale = 1 / terms,
+        .levels = design->quantiles.levels,
+        .level_count = design->quantiles.count,
     };
     double total = 0;
     for (size_t first = 0; first < sums.rows; first += RUN) {

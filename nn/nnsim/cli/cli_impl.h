@@ -120,7 +120,7 @@ typedef struct {
  * gave none, it is made up in spare. */
 const char *cli_target_name(const nn_schema *schema, size_t index, cli_name *spare);
 
-/* The label or the name of each output. */
+/* The label or the name of each output. That of a quantile is like q0.9(price). */
 json_t *cli_output_names(const nn_schema *schema);
 
 /* ---- SIGINT, SIGTERM and SIGHUP. One that was ignored when nnsim started stays ignored. ---- */

@@ -51,9 +51,10 @@ typedef struct {
     size_t *count;
     uint64_t *seed;
     double *real;
-    void *choice;     /* an int or an enum */
-    cli_sizes *sizes; /* 256,128 */
-    cli_grid *grid;   /* 4x8 */
+    void *choice;            /* an int or an enum */
+    cli_sizes *sizes;        /* 256,128 */
+    cli_grid *grid;          /* 4x8 */
+    nn_quantiles *quantiles; /* 0.1,0.5,0.9 */
 
     const char *alias;        /* "-o" */
     const char *zero;         /* a word for a count of 0, no sizes or no grid, such as "all" */

@@ -12,13 +12,21 @@ const char *cli_target_name(const nn_schema *schema, size_t index, cli_name *spa
     return spare->text;
 }
 
+static json_t *output_name(const nn_schema *schema, size_t output)
+{
+    const nn_quantiles *quantiles = nn_schema_quantiles(schema);
+    const char *label = nn_schema_label(schema, output);
+    cli_name spare;
+    if (quantiles->count)
+        return json_sprintf("q%.15g(%s)", quantiles->levels[output % quantiles->count],
+                            cli_target_name(schema, output / quantiles->count, &spare));
+    return json_string(label ? label : cli_target_name(schema, output, &spare));
+}
+
 json_t *cli_output_names(const nn_schema *schema)
 {
     json_t *names = json_array();
-    for (size_t i = 0; i < nn_schema_outputs(schema); i++) {
-        cli_name spare;
-        const char *label = nn_schema_label(schema, i);
-        cli_json_append(&names, json_string(label ? label : cli_target_name(schema, i, &spare)));
-    }
+    for (size_t i = 0; i < nn_schema_outputs(schema); i++)
+        cli_json_append(&names, output_name(schema, i));
     return names;
 }

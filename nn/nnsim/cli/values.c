@@ -101,6 +101,23 @@ static bool store_real(const cli_flag *flag, const char *text)
            !(flag->range == CLI_FRACTION && value >= 1) && !(flag->range == CLI_SHARE && value > 1);
 }
 
+static bool store_quantiles(const cli_flag *flag, const char *text)
+{
+    nn_quantiles *quantiles = flag->quantiles;
+    quantiles->count = 0;
+    for (double last = 0; quantiles->count < NN_MAX_QUANTILES;) {
+        char *end;
+        double level = strtod(text, &end);
+        if (!(level > last && level < 1))
+            return false;
+        last = quantiles->levels[quantiles->count++] = level;
+        if (*end != ',')
+            return !*end;
+        text = end + 1;
+    }
+    return false;
+}
+
 static bool offers(const cli_flag *flag, int value)
 {
     return flag->words[value] && (!flag->last || value <= flag->last);
@@ -133,6 +150,8 @@ bool cli_value_store(const cli_flag *flag, const char *text)
         return store_sizes(flag, text);
     if (flag->grid)
         return store_grid(flag, text);
+    if (flag->quantiles)
+        return store_quantiles(flag, text);
     if (flag->texts) {
         flag->texts->at[flag->texts->count++] = text;
         return true;
@@ -182,6 +201,9 @@ cli_phrase cli_value_describe(const cli_flag *flag)
                        longest_list(flag), least, limit);
     else if (flag->grid)
         cli_phrase_add(&wanted, "rows and columns of up to %d nodes, such as 4x8", ARCH_MAX_NODES);
+    else if (flag->quantiles)
+        cli_phrase_add(&wanted, "up to %d rising numbers between 0 and 1, such as 0.1,0.5,0.9",
+                       NN_MAX_QUANTILES);
     else if (flag->real || flag->seed)
         cli_phrase_add(&wanted, "%s",
                        flag->real ? reals[flag->range] : "a whole number from 0 to 2^64 - 1");

@@ -25,25 +25,33 @@ static const cli_flag model_flags[] = {CLI_LAYER_ORDER_FLAG(&args.options.layer_
 
 typedef const nn_column *column_getter(const nn_schema *schema, size_t index);
 
-static const char *task_name(const nn_schema *schema)
+/* Starts another clause of a description. */
+static cli_phrase *clause(cli_phrase *phrase)
 {
-    return nn_schema_task(schema) == NN_TASK_CLASSIFY ? "classify" : "regress";
+    cli_phrase_add(phrase, "%s", *phrase->text ? "; " : "");
+    return phrase;
 }
 
 /* What stands in place of the categories of a column that has none. */
-static void describe_reading(const nn_column *column, char *text, size_t size)
+static void describe_reading(const nn_column *column, cli_phrase *text)
 {
-    size_t used = 0;
     for (size_t i = 0; nn_time_part_names[i]; i++)
         if (column->time >> i & 1)
-            used += (size_t)snprintf(text + used, size - used, "%s%s",
-                                     used ? ", " : "time: ", nn_time_part_names[i]);
+            cli_phrase_add(text, "%s%s", *text->text ? ", " : "time: ", nn_time_part_names[i]);
     if (column->date_order)
-        used += (size_t)snprintf(text + used, size - used, "; written %s",
-                                 nn_date_order_names[column->date_order]);
-    if (isfinite(column->most))
-        snprintf(text + used, size - used, "%sheld from %.5g to %.5g", used ? "; " : "",
-                 column->least, column->most);
+        cli_phrase_add(clause(text), "written %s", nn_date_order_names[column->date_order]);
+    if (isfinite(column->least) && isfinite(column->most))
+        cli_phrase_add(clause(text), "held from %.5g to %.5g", column->least, column->most);
+    else if (isfinite(column->least))
+        cli_phrase_add(clause(text), "at least %.5g", column->least);
+    else if (isfinite(column->most))
+        cli_phrase_add(clause(text), "at most %.5g", column->most);
+    if (column->squashed)
+        cli_phrase_add(clause(text), "squashed");
+    if (column->bins)
+        cli_phrase_add(clause(text), "%zu bin%s", column->bins, column->bins == 1 ? "" : "s");
+    if (column->marks_missing)
+        cli_phrase_add(clause(text), "marked if missing");
 }
 
 static const char *shown(const char *category)
@@ -53,18 +61,16 @@ static const char *shown(const char *category)
 
 static void add_categories(nn_table *table, const nn_column *column)
 {
-    char list[512] = "";
-    describe_reading(column, list, sizeof list);
+    cli_phrase list = {""};
+    describe_reading(column, &list);
     size_t count = column->categories ? column->category_count : 0;
-    for (size_t i = 0; i < count && i <= MOST_CATEGORIES_SHOWN; i++) {
-        size_t used = strlen(list);
-        if (i < MOST_CATEGORIES_SHOWN)
-            snprintf(list + used, sizeof list - used, "%s%.48s", i ? ", " : "",
-                     shown(column->categories[i]));
-        else
-            snprintf(list + used, sizeof list - used, " and %zu more", count - i);
-    }
-    nn_table_add_text(table, list);
+    for (size_t i = 0; i < count && i < MOST_CATEGORIES_SHOWN; i++)
+        cli_phrase_add(&list, "%s%.48s", i ? ", " : "", shown(column->categories[i]));
+    if (count > MOST_CATEGORIES_SHOWN)
+        cli_phrase_add(&list, " and %zu more", count - MOST_CATEGORIES_SHOWN);
+    if (column->rare)
+        cli_phrase_add(clause(&list), "the last %zu too rare for an input", column->rare);
+    nn_table_add_text(table, list.text);
 }
 
 static const char *fill_category(const nn_column *column)
@@ -103,6 +109,19 @@ static arch_status print_columns(const nn_schema *schema, column_getter *get)
     return status;
 }
 
+static void print_task(const nn_schema *schema)
+{
+    const nn_quantiles *quantiles = nn_schema_quantiles(schema);
+    printf("Task:       %s", nn_task_names[nn_schema_task(schema)]);
+    for (size_t i = 0; nn_schema_label(schema, i); i++) {
+        fputs(i ? ", " : " as ", stdout);
+        nn_text_put_plain(stdout, nn_schema_label(schema, i));
+    }
+    for (size_t i = 0; i < quantiles->count; i++)
+        printf("%s%.15g", i ? ", " : " on the quantiles ", quantiles->levels[i]);
+    putchar('\n');
+}
+
 static arch_status print_text(const nn_model_info *file)
 {
     const nn_schema *schema = file->schema;
@@ -113,6 +132,9 @@ static arch_status print_text(const nn_model_info *file)
         puts("The file has no metadata, so predict and eval need --activation.");
         return ARCH_OK;
     }
+    if (design->members)
+        printf("Members:    %zu nets with these layers, of %zu parameters each\n", design->members,
+               nn_design_parameters(design) / design->members);
     if (design->layers > 1)
         printf("Hidden:     %s\n", nn_activation_names[design->activation]);
     printf("Outputs:    %s, trained on %s\n", nn_activation_names[design->output_activation],
@@ -124,22 +146,23 @@ static arch_status print_text(const nn_model_info *file)
         return ARCH_OK;
     if (nn_schema_decimal(schema))
         printf("Decimals:   after a %s\n", nn_schema_decimal(schema) == ',' ? "comma" : "point");
-    printf("Task:       %s", task_name(schema));
-    for (size_t i = 0; nn_schema_label(schema, i); i++) {
-        fputs(i ? ", " : " as ", stdout);
-        nn_text_put_plain(stdout, nn_schema_label(schema, i));
-    }
-    putchar('\n');
+    print_task(schema);
     ARCH_TRY(print_columns(schema, nn_schema_input_column));
     return print_columns(schema, nn_schema_target_column);
 }
 
 static void add_reading(json_t **object, const nn_column *column)
 {
-    if (isfinite(column->most)) {
+    if (isfinite(column->least))
         cli_json_set(object, "least", cli_json_number(column->least));
+    if (isfinite(column->most))
         cli_json_set(object, "most", cli_json_number(column->most));
-    }
+    if (column->squashed)
+        cli_json_set(object, "squashed", json_true());
+    if (column->bins)
+        cli_json_set(object, "edges", cli_json_numbers(column->edges, column->bins + 1));
+    if (column->marks_missing)
+        cli_json_set(object, "marks_missing", json_true());
     if (!column->time)
         return;
     json_t *parts = json_array();
@@ -166,6 +189,8 @@ static json_t *column_json(const nn_column *column)
     for (size_t i = 0; i < column->category_count; i++)
         cli_json_append(&categories, json_string(column->categories[i]));
     cli_json_set(&object, "categories", categories);
+    if (column->rare)
+        cli_json_set(&object, "rare", cli_json_size(column->rare));
     cli_json_set(&object, "fill", json_pack("s?", fill_category(column)));
     return object;
 }
@@ -184,6 +209,7 @@ static arch_status print_json(const nn_model_info *file)
     const nn_design *design = &file->design;
     json_t *object = json_object();
     cli_json_set(&object, "layers", cli_json_sizes(design->widths, design->layers + 1));
+    cli_json_set(&object, "members", cli_json_size(design->members ? design->members : 1));
     cli_json_set(&object, "parameters", cli_json_size(nn_design_parameters(design)));
     cli_json_set(&object, "precision", json_string(arch_type_name(design->type)));
     if (file->version) {
@@ -197,9 +223,12 @@ static arch_status print_json(const nn_model_info *file)
         cli_json_set(&object, "grid", json_sprintf("%dx%d", file->grid_rows, file->grid_columns));
     }
     if (schema) {
-        cli_json_set(&object, "task", json_string(task_name(schema)));
+        cli_json_set(&object, "task", json_string(nn_task_names[nn_schema_task(schema)]));
         if (nn_schema_task(schema) == NN_TASK_CLASSIFY)
             cli_json_set(&object, "labels", cli_output_names(schema));
+        if (design->quantiles.count)
+            cli_json_set(&object, "quantiles",
+                         cli_json_numbers(design->quantiles.levels, design->quantiles.count));
         if (nn_schema_decimal(schema))
             cli_json_set(&object, "decimal", json_sprintf("%c", nn_schema_decimal(schema)));
         cli_json_set(&object, "inputs", columns_json(schema, nn_schema_input_column));

@@ -15,7 +15,7 @@ static struct {
 static const cli_flag flags[] = {
     {"--output", "FILE", "write CSV there, or doubles if the name ends in .npy",
      .text = &args.output, .alias = "-o", .writes = ".csv .npy"},
-    {"--probabilities", NULL, "add a column for each class", .on = &args.probabilities},
+    {"--probabilities", NULL, "add a column for each class or label", .on = &args.probabilities},
     {"--keep", "COLUMNS", "copy these from DATA: names, numbers from 1 and ranges",
      .text = &args.stream.keep},
     {"--ignore", "COLUMNS", "of DATA without names: those that are no inputs, such as an ID",
@@ -112,9 +112,9 @@ static int run(void)
     arch_status status = cli_model_load(args.model, &model);
     if (status != ARCH_OK)
         return cli_exit_status(status);
-    bool classifies = nn_schema_task(nn_model_schema(model)) == NN_TASK_CLASSIFY;
+    bool numbers = nn_schema_task(nn_model_schema(model)) == NN_TASK_REGRESS;
     int exit_status =
-        args.probabilities && !classifies
+        args.probabilities && numbers
             ? cli_usage_error("--probabilities needs classes, but %s predicts numbers", args.model)
             : cli_exit_status(predict(model));
     nn_model_destroy(model);

@@ -17,10 +17,26 @@ static bool classifies(const cli_sink *sink)
     return nn_schema_task(schema_of(sink)) == NN_TASK_CLASSIFY;
 }
 
-/* How many of the outputs a row shows. */
-static size_t shown_outputs(const cli_sink *sink)
+/* A row shows its class, or else a value for each output; then any probabilities. */
+static size_t value_count(const cli_sink *sink)
 {
-    return !classifies(sink) || sink->probabilities ? nn_schema_outputs(schema_of(sink)) : 0;
+    return classifies(sink) ? 0 : nn_schema_outputs(schema_of(sink));
+}
+
+static size_t probability_count(const cli_sink *sink)
+{
+    return sink->probabilities ? nn_schema_outputs(schema_of(sink)) : 0;
+}
+
+static bool has_labels(const cli_sink *sink)
+{
+    return nn_schema_task(schema_of(sink)) == NN_TASK_MULTILABEL;
+}
+
+static double value_of(const cli_sink *sink, const nn_prediction *prediction, size_t index)
+{
+    double output = prediction->outputs[index];
+    return has_labels(sink) && !prediction->empty ? output > NN_LABEL_THRESHOLD : output;
 }
 
 /* ---- CSV ---- */
@@ -49,22 +65,31 @@ static arch_status put_heading(const cli_sink *sink, const char *wrapper, const 
     return ARCH_OK;
 }
 
-static arch_status csv_begin(cli_sink *sink)
+static arch_status put_headings(const cli_sink *sink, const json_t *outputs)
 {
-    const nn_schema *schema = schema_of(sink);
-    size_t targets = classifies(sink) ? 1 : nn_schema_outputs(schema);
-    size_t probabilities = classifies(sink) ? shown_outputs(sink) : 0;
+    size_t answers = classifies(sink) + value_count(sink), probabilities = probability_count(sink);
     for (size_t i = 0; i < nn_stream_kept(sink->stream); i++)
         ARCH_TRY(put_heading(sink, NULL, nn_stream_kept_name(sink->stream, i), false));
-    for (size_t i = 0; i < targets; i++) {
+    for (size_t i = 0; i < answers; i++) {
         cli_name spare;
-        const char *name = cli_target_name(schema, i, &spare);
+        const char *name = classifies(sink) ? cli_target_name(schema_of(sink), 0, &spare)
+                                            : json_string_value(json_array_get(outputs, i));
         ARCH_TRY(put_heading(sink, is_kept(sink, name) ? "predicted" : NULL, name,
-                             i + 1 == targets && !probabilities));
+                             i + 1 == answers && !probabilities));
     }
     for (size_t i = 0; i < probabilities; i++)
-        ARCH_TRY(put_heading(sink, "p", nn_schema_label(schema, i), i + 1 == probabilities));
+        ARCH_TRY(put_heading(sink, "p", json_string_value(json_array_get(outputs, i)),
+                             i + 1 == probabilities));
     return ARCH_OK;
+}
+
+static arch_status csv_begin(cli_sink *sink)
+{
+    json_t *outputs = cli_output_names(schema_of(sink));
+    arch_status status = outputs ? put_headings(sink, outputs)
+                                 : ARCH_FAIL(ARCH_ENOMEM, "no memory for the headings");
+    json_decref(outputs);
+    return status;
 }
 
 /* The digits that carry what the network computed. A target with a small spread about a large mean
@@ -73,7 +98,7 @@ static int digits_of(const cli_sink *sink, size_t output)
 {
     int digits = nn_design_digits(nn_model_design(sink->model));
     const nn_column *column =
-        classifies(sink) ? NULL : nn_schema_target_column(schema_of(sink), output);
+        classifies(sink) ? NULL : nn_schema_output_column(schema_of(sink), output);
     double offset = column ? fabs(column->mean / column->scale) : 0;
     return offset < 10 ? digits : (int)fmin(digits + log10(offset), 17);
 }
@@ -81,7 +106,8 @@ static int digits_of(const cli_sink *sink, size_t output)
 /* A lone empty field is quoted, since readers pass over a blank line. */
 static void csv_empty_row(const cli_sink *sink)
 {
-    size_t fields = nn_stream_kept(sink->stream) + classifies(sink) + shown_outputs(sink);
+    size_t fields = nn_stream_kept(sink->stream) + classifies(sink) + value_count(sink) +
+                    probability_count(sink);
     for (size_t i = 1; i < fields; i++)
         putc(',', sink->out);
     fputs(fields == 1 ? "\"\"\n" : "\n", sink->out);
@@ -100,15 +126,23 @@ static void csv_row(cli_sink *sink, const nn_prediction *prediction)
     if (classifies(sink))
         nn_text_put_csv(sink->out, nn_schema_label(schema_of(sink), prediction->index),
                         sink->verbatim);
-    for (size_t i = 0; i < shown_outputs(sink); i++)
-        fprintf(sink->out, "%s%.*g", i > 0 || classifies(sink) ? "," : "", digits_of(sink, i),
-                prediction->outputs[i]);
+    for (size_t i = 0; i < value_count(sink); i++)
+        fprintf(sink->out, "%s%.*g", i > 0 ? "," : "", digits_of(sink, i),
+                value_of(sink, prediction, i));
+    for (size_t i = 0; i < probability_count(sink); i++)
+        fprintf(sink->out, ",%.*g", digits_of(sink, i), prediction->outputs[i]);
     putc('\n', sink->out);
 }
 
 const cli_sink_ops cli_csv_sink = {.begin = csv_begin, .row = csv_row};
 
 /* ---- .npy: doubles, as a matrix of outputs or a vector of labels ---- */
+
+/* 0 for a vector. */
+static size_t npy_columns(const cli_sink *sink)
+{
+    return sink->probabilities ? probability_count(sink) : value_count(sink);
+}
 
 static double label_value(const char *label)
 {
@@ -130,13 +164,13 @@ static arch_status npy_header(cli_sink *sink)
 {
     if (fseek(sink->out, 0, SEEK_SET) != 0)
         return arch_error_of_write("the .npy header", errno);
-    nn_npy_put_header(sink->out, sink->rows, shown_outputs(sink));
+    nn_npy_put_header(sink->out, sink->rows, npy_columns(sink));
     return ARCH_OK;
 }
 
 static arch_status npy_begin(cli_sink *sink)
 {
-    sink->by_index = !shown_outputs(sink) && !labels_are_numbers(schema_of(sink));
+    sink->by_index = !npy_columns(sink) && !labels_are_numbers(schema_of(sink));
     if (sink->by_index)
         cli_note("note: a .npy file holds numbers, so classes are counted from 0 in the order that "
                  "'nnsim info' lists");
@@ -145,10 +179,12 @@ static arch_status npy_begin(cli_sink *sink)
 
 static void npy_row(cli_sink *sink, const nn_prediction *prediction)
 {
-    if (shown_outputs(sink)) {
-        fwrite(prediction->outputs, sizeof(double), shown_outputs(sink), sink->out);
-        return;
+    for (size_t i = 0; i < npy_columns(sink); i++) {
+        double value = sink->probabilities ? prediction->outputs[i] : value_of(sink, prediction, i);
+        fwrite(&value, sizeof value, 1, sink->out);
     }
+    if (npy_columns(sink))
+        return;
     double value = sink->by_index
                        ? (double)prediction->index
                        : label_value(nn_schema_label(schema_of(sink), prediction->index));
@@ -166,6 +202,17 @@ static arch_status json_begin(cli_sink *sink)
     return ARCH_OK;
 }
 
+static json_t *json_values(const cli_sink *sink, const nn_prediction *prediction)
+{
+    json_t *values = json_array();
+    for (size_t i = 0; i < value_count(sink); i++) {
+        double value = value_of(sink, prediction, i);
+        cli_json_append(&values,
+                        has_labels(sink) ? json_integer(value > 0) : cli_json_number(value));
+    }
+    return values;
+}
+
 static void json_row(cli_sink *sink, const nn_prediction *prediction)
 {
     json_t *row = json_object();
@@ -181,11 +228,14 @@ static void json_row(cli_sink *sink, const nn_prediction *prediction)
                      prediction->empty
                          ? json_null()
                          : json_string(nn_schema_label(schema_of(sink), prediction->index)));
-    if (shown_outputs(sink))
-        cli_json_set(&row, classifies(sink) ? "probabilities" : "values",
+    if (value_count(sink))
+        cli_json_set(&row, "values",
+                     prediction->empty ? json_null() : json_values(sink, prediction));
+    if (probability_count(sink))
+        cli_json_set(&row, "probabilities",
                      prediction->empty
                          ? json_null()
-                         : cli_json_numbers(prediction->outputs, shown_outputs(sink)));
+                         : cli_json_numbers(prediction->outputs, probability_count(sink)));
     cli_json_append(&sink->json, row);
 }
 

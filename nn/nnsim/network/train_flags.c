@@ -1,8 +1,6 @@
 /* nnsim train: from its arguments to a request. */
 #include "nn/nnsim/network/train_impl.h"
 
-static const char *const tasks[] = {
-    [NN_TASK_AUTO] = "auto", [NN_TASK_CLASSIFY] = "classify", [NN_TASK_REGRESS] = "regress", NULL};
 static const char *const scales[] = {[NN_SCALE_DEFAULT] = "default",
                                      [NN_SCALE_STANDARD] = "standard",
                                      [NN_SCALE_NONE] = "none",
@@ -36,7 +34,9 @@ static const cli_flag column_flags[] = {
     {"--categorical", "COLUMNS", "these are categories, whatever they hold",
      .text = &request.options.data.categorical},
     {"--task", NULL, "default: by the targets", .choice = &request.options.data.task,
-     .words = tasks},
+     .words = nn_task_names},
+    {"--quantiles", "Q,Q,...", "predict these of each target (--loss quantile: 0.1,0.5,0.9)",
+     .quantiles = &request.options.data.quantiles},
     {"--scale", NULL, "give numbers mean 0 and deviation 1, or leave them",
      .choice = &request.options.data.scale, .words = scales, .first = NN_SCALE_STANDARD},
     {0},
