@@ -25,10 +25,10 @@ static const char *outline(const char *text, const nn_dataset_options *options)
     for (size_t i = 0; (column = nn_schema_input_column(schema, i)); i++)
         nn_buffer_add(&log, column->categories ? "%zu(%zu) " : "%zu ", column->position + 1,
                       column->category_count);
-    nn_buffer_add(&log, "->");
+    nn_buffer_add(&log, nn_schema_task(schema) == NN_TASK_MULTILABEL ? "-> any of" : "->");
     for (size_t i = 0; nn_schema_label(schema, i); i++)
         nn_buffer_add(&log, " '%s'", nn_schema_label(schema, i));
-    for (size_t i = 0; nn_schema_task(schema) == NN_TASK_REGRESS && i < nn_schema_outputs(schema);
+    for (size_t i = 0; nn_schema_task(schema) != NN_TASK_CLASSIFY && i < nn_schema_outputs(schema);
          i++)
         nn_buffer_add(&log, " %zu", nn_schema_target_column(schema, i)->position + 1);
     nn_schema_destroy(schema);
@@ -54,7 +54,10 @@ TEST(the_targets_decide_the_task)
         {"7,1\n8,-\n9,2\n", {0}, "1 -> '1' '2'"},
         {"x,a,b\n7,0,1\n8,1,0\n", {.target = "a,b"}, "1 -> 'a' 'b'"},
         {"2 1 2\n7\n0 1\n8\n1 0\n", {0}, "1 -> '0' '1'"},
-        {"2 1 2\n7\n0 1\n8\n1 1\n", {0}, "1 -> 2 3"},
+        {"2 1 2\n7\n0 1\n8\n1 1\n", {0}, "1 -> any of 2 3"},
+        {"2 1 2\n7\n0 1\n8\n1 1\n", {.task = NN_TASK_REGRESS}, "1 -> 2 3"},
+        {"2 1 2\n7\n0 2\n8\n1 1\n", {0}, "1 -> 2 3"},
+        {"7,1\n8,2\n", {.counts = true}, "1 -> 2"},
         {"2 1 2\n7\n.1 .9\n8\n.9 .1\n", {.task = NN_TASK_CLASSIFY}, "1 -> '0' '1'"},
         {"2,a\n4,b\n5more,a\n2,a\n5more,b\n", {0}, "1(3) -> 'a' 'b'"},
         {"2,a\n4,b\n6,a\n", {.categorical = "1"}, "1(3) -> 'a' 'b'"},

@@ -146,13 +146,15 @@ static arch_status score(const nn_model *model, const char *data, double *loss)
 {
     nn_stream *stream;
     nn_evaluation evaluation;
+    nn_importance importance;
     TRY(nn_stream_open(nn_model_schema(model), data,
                        &(nn_stream_options){.with_targets = true, .keep = "island"}, &stream));
-    arch_status status = nn_model_evaluate(model, stream, &evaluation);
+    arch_status status = nn_model_importance(model, stream, NULL, &importance, &evaluation);
     nn_stream_close(stream);
     TRY(status);
     *loss = evaluation.loss;
     nn_evaluation_release(&evaluation);
+    nn_importance_release(&importance);
     return ARCH_OK;
 }
 

@@ -314,7 +314,7 @@ TEST_ALONE(libsvm_labels_keep_the_targets_that_they_had_in_training)
     nn_dataset_options classes = {.task = NN_TASK_CLASSIFY};
     ASSERT_STATUS(test_infer(training, &classes, &schema, NULL), ARCH_EINVAL, "several labels");
     ASSERT_OK(test_infer(training, &unscaled, &schema, NULL));
-    ck_assert(nn_schema_task(schema) == NN_TASK_REGRESS && nn_schema_outputs(schema) == 3);
+    ck_assert(nn_schema_task(schema) == NN_TASK_MULTILABEL && nn_schema_outputs(schema) == 3);
 
     static const double wanted[][3] = {{0, 0, 1}, {0, 0, 0}, {0, 1, 0}};
     nn_stream *stream;
