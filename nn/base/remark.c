@@ -19,8 +19,8 @@ static const char *const c_wordings[NN_REMEDY_KINDS] = {
     [NN_REMEDY_DECIMAL] = "set .decimal = ',' or '.'",
     [NN_REMEDY_DATES] = "set .dates = NN_DATES_DMY, NN_DATES_MDY or NN_DATES_YMD",
     [NN_REMEDY_MISSING_OR_CATEGORICAL] = "list it in .missing, or set .categorical = \"#\"",
-    [NN_REMEDY_MISSING_OR_SCALE] = "if it marks a missing value, list it in .missing; to take it "
-                                   "as it is, set .scale = NN_SCALE_STANDARD",
+    [NN_REMEDY_MISSING_OR_SCALE] = ("if it marks a missing value, list it in .missing; to take it "
+                                    "as it is, set .scale = NN_SCALE_STANDARD"),
     [NN_REMEDY_MISSING] = "if it marks a missing value, list it in .missing",
     [NN_REMEDY_MISSING_OR_COLUMN] =
         "correct it, add it to .missing, or set .categorical or .ignore = \"#\"",
@@ -35,8 +35,7 @@ static const char *const c_wordings[NN_REMEDY_KINDS] = {
     [NN_REMEDY_IGNORE_OTHERS] = "list the columns that are no inputs in .ignore",
     [NN_REMEDY_CATEGORICAL] = "see .categorical",
     [NN_REMEDY_TASK] = "see .task",
-    [NN_REMEDY_MULTILABEL] =
-        "if a row may have any number of labels, train with .task = NN_TASK_MULTILABEL",
+    [NN_REMEDY_MULTILABEL] = "for several labels to a row, train with .task = NN_TASK_MULTILABEL",
     [NN_REMEDY_QUANTILES] = "see .quantiles",
     [NN_REMEDY_SCALE] = "see .scale",
     [NN_REMEDY_KEEP] = "see .keep",

@@ -138,7 +138,7 @@ static arch_status prepare(nn_scorer *scorer, const nn_schema *schema)
 static double score_labels(nn_scorer *scorer)
 {
     double sum = 0, count = 0;
-    for (size_t i = 0; scorer->tallies && i < nn_schema_outputs(scorer->schema); i++) {
+    for (size_t i = 0; scorer->sums.labels && i < nn_schema_outputs(scorer->schema); i++) {
         nn_label_score score = scorer->sums.labels[i] = nn_label_tally_score(&scorer->tallies[i]);
         if (!isnan(score.auc)) {
             sum += score.auc;

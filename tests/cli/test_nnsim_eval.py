@@ -37,7 +37,8 @@ class Probabilities(NnsimTest):
             areas = [area([k == i for _, k in rows], [p[i] for p in got]) for i in range(classes)]
             loss = -sum(math.log(p[k] / sum(p)) for p, (_, k) in zip(got, rows)) / len(rows)
             self.assertClose([row["auc"] for row in scores["classes"]], areas, 1e-12)
-            self.assertClose([scores["auc"], scores["log_loss"]], [sum(areas) / classes, loss], 1e-12)
+            self.assertClose([scores["auc"], scores["log_loss"]],
+                             [sum(areas) / classes, loss], 1e-12)
         self.assertIn(f"Log loss: {loss:.5g}\nAUC: {scores['auc']:.4f}\n",
                       self.call("eval", "model", "data.csv").stdout)
 
@@ -88,7 +89,8 @@ class Importance(NnsimTest):
                          [(5, "strong"), (4, NAME), (3, "weak"), (2, "idle")])
         self.assertClose([column["importance"] for column in columns],
                          [2 * variance / 14 for variance in (9, 4, 1, 0)], 0.07)
-        self.assertEqual((ranked.pop("importance_rows"), ranked.pop("importance_repeats")), (1500, 5))
+        self.assertEqual((ranked.pop("importance_rows"), ranked.pop("importance_repeats")),
+                         (1500, 5))
         self.assertEqual(ranked, self.json("eval", "model", "data.csv"))
 
     def test_the_seed_alone_decides_even_from_a_pipe(self):
@@ -159,8 +161,10 @@ class Ensembles(NnsimTest):
 
     def test_counts_are_the_geometric_mean_of_the_members(self):
         for seed in "12":
-            self.train(plane(), "--loss", "poisson", "--epochs", 1, "--seed", seed, *ADAM, model=seed)
-        self.write("model", ensemble_of([self.read("1"), self.read("2")], schema_of(self.read("1"))))
+            self.train(plane(), "--loss", "poisson", "--epochs", 1, "--seed", seed, *ADAM,
+                       model=seed)
+        members = [self.read("1"), self.read("2")]
+        self.write("model", ensemble_of(members, schema_of(members[0])))
         a, b, both = ([float(y) for y, in self.predict("data.csv", model=name)[1:]]
                       for name in ("1", "2", "model"))
         self.assertClose(both, [math.sqrt(x * y) for x, y in zip(a, b)])

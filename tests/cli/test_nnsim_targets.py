@@ -23,7 +23,7 @@ def labels(count=300, seed=1, kind=int):
 
 
 def counts(count=1000, seed=1):
-    """Poisson counts with the mean exp(2 x), and so few different ones that they pass for classes."""
+    """Poisson counts with the mean exp(2 x), and so few values that they pass for classes."""
     draw, rows = points(count, seed)
 
     def arrivals(mean):
@@ -104,13 +104,14 @@ class Labels(TargetTest):
             self.fails("train", "data.csv", "--test", "odd.csv", *flags, **refusal)
 
     def test_lists_of_libsvm_are_labels(self):
-        self.write("lists", "".join(f"{'1,7' if i % 2 else '7'} 1:{i % 2} 2:{i}\n" for i in range(40)))
+        self.write("lists", "".join(f"{'1,' * (i % 2)}7 1:{i % 2} 2:{i}\n" for i in range(40)))
         self.call("train", "lists", "-o", "model", "--epochs", 50, *ADAM)
         self.assertEqual(self.predict("lists")[:3], [["1", "7"], ["0", "1"], ["1", "1"]])
         self.fails("train", "lists", "--task", "classify", saying="--task multilabel", status=2)
 
     def test_one_label_may_be_asked_for(self):
-        self.train(labels(kind=bool), "--task", "multilabel", "--ignore", "a", "--epochs", 30, *ADAM)
+        self.train(labels(kind=bool), "--task", "multilabel", "--ignore", "a", "--epochs", 30,
+                   *ADAM)
         self.assertGreater(self.json("eval", "model", "data.csv")["auc"], 0.99)
 
     def test_other_values_and_softmax_are_refused(self):
@@ -177,12 +178,13 @@ class Quantiles(TargetTest):
                 self.assertClose([level["coverage"] for level in target["quantiles"]],
                                  [0.1, 0.5, 0.9], 0.04)
         narrow, wide = self.numbers(self.write("ends.csv", [["x", "y"], [-0.7, 0], [0.7, 0]]))
-        self.assertClose([narrow[2] - narrow[0], wide[2] - wide[0]], [2.563 * 0.5, 2.563 * 1.9], 0.3)
+        self.assertClose([narrow[2] - narrow[0], wide[2] - wide[0]],
+                         [2.563 * 0.5, 2.563 * 1.9], 0.3)
 
     def test_an_untrained_net_gives_sorted_quantiles_that_score_as_in_plain_loops(self):
         levels, rows = [0.05, 0.3, 0.6, 0.975], fan(60)
-        self.train(rows, "--target", "u,v", "--quantiles", ",".join(map(str, levels)), "--epochs", 1,
-                   *ADAM)
+        self.train(rows, "--target", "u,v", "--quantiles", ",".join(map(str, levels)),
+                   "--epochs", 1, *ADAM)
         self.assertEqual(self.predict("data.csv")[0],
                          [f"q{level}({name})" for name in "uv" for level in levels])
         self.assertEqual(self.json("info", "model")["quantiles"], levels)
