@@ -7,7 +7,6 @@ import struct
 import subprocess
 
 from nnsim_support import NnsimTest, bare_model, birds, forward, plane, tensors_of
-from support import CC
 
 ROWS = [[0.5, -1, 2], [30, 0.25, -40], [-1, 1, 0]]
 UNITS = [("tanh", "softmax"), ("relu", "linear"), ("logistic", "tanh"), ("linear", "logistic")]
