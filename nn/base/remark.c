@@ -35,6 +35,8 @@ static const char *const c_wordings[NN_REMEDY_KINDS] = {
     [NN_REMEDY_IGNORE_OTHERS] = "list the columns that are no inputs in .ignore",
     [NN_REMEDY_CATEGORICAL] = "see .categorical",
     [NN_REMEDY_TASK] = "see .task",
+    [NN_REMEDY_MULTILABEL] = "for several labels to a row, train with .task = NN_TASK_MULTILABEL",
+    [NN_REMEDY_QUANTILES] = "see .quantiles",
     [NN_REMEDY_SCALE] = "see .scale",
     [NN_REMEDY_KEEP] = "see .keep",
     [NN_REMEDY_GROUP] = "see .group",

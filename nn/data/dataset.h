@@ -45,6 +45,10 @@ typedef struct {
     const char *group;       /* rows with the same value there are held out together */
     const char *split_by;    /* the rows with its largest numbers or latest dates are held out */
     const char *row_weights; /* it multiplies each row's loss, once it is scaled to the mean 1 */
+
+    /* Either of these makes the task a regression. A job sets them as its loss needs. */
+    bool counts;            /* no target is negative, and each is scaled by its mean alone */
+    nn_quantiles quantiles; /* each target is repeated for each level */
 } nn_dataset_options;
 
 /* Patterns in memory, stored by rows. NaN is missing. As in a file, one-hot targets or one column

@@ -103,6 +103,8 @@ static arch_status load_data(node_job *self)
 {
     const nn_fit_data *from = self->job->data;
     suit_targets_to_outputs(self);
+    nn_reading_suit_loss(&self->reading, &self->job->options.net,
+                         self->start ? &self->start->design : NULL);
     self->use = nn_recipe_use_of(&self->job->options, self->start);
     self->reading.detailed |= self->use.whole && !self->start;
     nn_load_request request = {from->arrays, from->path, !from->arrays, self->use.ensemble,

@@ -130,6 +130,8 @@ static double guess_loss(const nn_net *net, const double *guess, const spread_ma
                         .type = design->type,
                         .rows = 1,
                         .columns = count,
+                        .levels = design->quantiles.levels,
+                        .level_count = design->quantiles.count,
                         .sums = (char *)sums + count * size};
     for (size_t j = 0; j < count; j++)
         spread_store(design->type, sums, j, sum_for(design->output_activation, guess[j]));

@@ -212,7 +212,8 @@ static arch_status sweep_like_the_plain_net(arch_node *node, void *arg)
     const spread_update rule = {SPREAD_RULE_MOMENTUM, 0.05, 0.8, .step = 1};
     plain_net net = plain_create(node, s);
     nn_patterns patterns = {spread_rows(net.inputs, s->patterns, s->widths[0]),
-                            spread_rows(net.targets, s->patterns, s->widths[LAYERS]), s->patterns};
+                            spread_rows(net.targets, s->patterns, s->widths[LAYERS]),
+                            .count = s->patterns};
     nn_layout *layout;
     EXPECT_OK(nn_layout_create(&net.design, &(nn_demand){0}, NN_LAYOUT_REPLICATED, &layout));
     move_plane(layout, NN_PLANE_WEIGHTS, net.weights, true);
@@ -264,7 +265,8 @@ static arch_status name_the_strategy(arch_node *node, void *arg)
     const scenario *s = arg;
     plain_net net = plain_create(node, s);
     nn_patterns patterns = {spread_rows(net.inputs, s->patterns, s->widths[0]),
-                            spread_rows(net.targets, s->patterns, s->widths[LAYERS]), s->patterns};
+                            spread_rows(net.targets, s->patterns, s->widths[LAYERS]),
+                            .count = s->patterns};
     nn_layout *layout;
     EXPECT_OK(nn_layout_create(&net.design, &(nn_demand){0}, NN_LAYOUT_REPLICATED, &layout));
     EXPECT_OK(layout->ops->prepare(layout, &(nn_plan){patterns, s->batch, .momentum_rule = true}));
