@@ -11,6 +11,7 @@ enum {
 
     /* A column gets fewer bins in a short or a wide table, and in the end none. */
     MOST_BINS = 24,
+    UNBINNED_ROWS = 200,
     ROWS_IN_A_BIN = 24,
     BINS_IN_ALL = 1024,
     LEAST_BINS = 4,
@@ -188,7 +189,8 @@ static size_t choose_bins(const census *self)
     size_t numbers = 0;
     for (size_t j = 0; j < self->schema->input_count; j++)
         numbers += self->tallies[j].least < self->tallies[j].most;
-    size_t bins = nn_least(self->rows / ROWS_IN_A_BIN, BINS_IN_ALL / (numbers + 1));
+    size_t spare_rows = self->rows - nn_least(self->rows, UNBINNED_ROWS);
+    size_t bins = nn_least(spare_rows / ROWS_IN_A_BIN, BINS_IN_ALL / (numbers + 1));
     return bins < LEAST_BINS ? 0 : nn_least(bins, MOST_BINS);
 }
 

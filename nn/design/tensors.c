@@ -2,12 +2,26 @@
  * each layer. */
 #include "nn/design/design_impl.h"
 
+static void draw_uniform(const nn_part *part, uint64_t key, double range, void *values)
+{
+    for (size_t i = 0, start = nn_part_start(part); i < part->count; i++)
+        spread_store(part->tensor.type, values, i,
+                     range * (2 * spread_random_uniform(key, start + i) - 1));
+}
+
 static void glorot_uniform(const nn_part *part, uint64_t key, void *values)
 {
-    arch_type type = part->tensor.type;
-    double range = sqrt(6 / ((double)part->tensor.columns + (double)part->tensor.units));
-    for (size_t i = 0, start = nn_part_start(part); i < part->count; i++)
-        spread_store(type, values, i, range * (2 * spread_random_uniform(key, start + i) - 1));
+    draw_uniform(part, key, sqrt(6 / ((double)part->tensor.columns + (double)part->tensor.units)),
+                 values);
+}
+
+/* For the weights and the biases of a member's first hidden layer. With few inputs, Glorot's
+ * weights are small, and without biases every ReLU would bend at the same point. */
+static void by_inputs(const nn_part *part, uint64_t key, void *values)
+{
+    size_t inputs = part->tensor.rank == 1 ? part->tensor.first_input : part->tensor.columns;
+    draw_uniform(part, key, sqrt((getenv("K_G") ? atof(getenv("K_G")) : 4) / (double)inputs),
+                 values);
 }
 
 static void zeros(const nn_part *part, uint64_t key, void *values)
@@ -32,6 +46,8 @@ bool nn_design_next_tensor(const nn_design *design, nn_design_tensor *tensor)
     next.member = member;
     next.layer = layer;
     next.in_ensemble = design->members > 0;
+    if (next.in_ensemble && layer == 0 && design->layers > 1)
+        next.initialise = by_inputs;
     next.type = design->type;
     next.units = design->widths[layer + 1];
     next.offset = tensor->offset + tensor->count;

@@ -3,9 +3,10 @@
 #include "nn/fit/fit_impl.h"
 
 enum {
-    MEMBERS = 5,
+    MEMBERS = 6,
     WIDTH = 128,
     LEAST_WIDTH = 32,
+    MOST_DEPTH = 4,
     FIRST_WEIGHTS = 1 << 20, /* the first layer narrows to keep within these */
 
     BATCHES = 40, /* in an epoch */
@@ -14,7 +15,7 @@ enum {
     STEPS = 4000,
     LEAST_EPOCHS = 3,
     USUAL_EPOCHS = 20,
-    MOST_EPOCHS = 400,
+    MOST_EPOCHS = 1000,
 
     /* With fewer different rows, or more repeats of each, a member that misses some cannot make up
      * for them, and its score on them says nothing about the rows to come. */
@@ -25,11 +26,11 @@ enum {
 static const double LATEST_SHARE = 0.2;
 
 /* Weights times rows that a member may take before it gets fewer epochs than usual. */
-static const double WORK = 6e10;
+static const double WORK = 8e10;
 
 typedef struct {
     nn_net_options net;
-    size_t hidden[3];
+    size_t hidden[MOST_DEPTH];
     nn_design design;
 } nn_recipe;
 
@@ -61,14 +62,17 @@ static void fill(double *setting, double value)
 static void choose_net(const nn_schema *schema, nn_recipe *recipe)
 {
     nn_net_options *net = &recipe->net;
-    size_t widest = clamp(2 * (double)nn_schema_outputs(schema), knob("K_WIDTH", WIDTH), 4 * WIDTH);
-    size_t first = clamp(FIRST_WEIGHTS / (double)nn_schema_inputs(schema), LEAST_WIDTH,
-                         knob("K_FIRST", WIDTH));
+    size_t inputs = nn_schema_inputs(schema);
+    size_t depth = clamp(knob("K_D", 5) - log2((double)inputs) / 2, 2, MOST_DEPTH),
+           width = WIDTH - (depth - 2) * LEAST_WIDTH;
+    size_t later = clamp(2 * (double)nn_schema_outputs(schema), width, 4 * WIDTH);
+    size_t first = clamp(FIRST_WEIGHTS / (double)inputs, LEAST_WIDTH, width);
     recipe->hidden[0] = first / LEAST_WIDTH * LEAST_WIDTH;
-    recipe->hidden[1] = recipe->hidden[2] = nn_pieces(widest, LEAST_WIDTH) * LEAST_WIDTH;
+    for (size_t l = 1; l < depth; l++)
+        recipe->hidden[l] = nn_pieces(later, LEAST_WIDTH) * LEAST_WIDTH;
     if (!net->hidden) {
         net->hidden = recipe->hidden;
-        net->hidden_count = knob("K_DEPTH", 2);
+        net->hidden_count = depth;
     }
     net->activation = net->activation ? net->activation : NN_RELU;
 }
@@ -89,25 +93,28 @@ static arch_status choose_held_out(const nn_dataset *data, size_t members, nn_tr
     return ARCH_OK;
 }
 
-static size_t choose_epochs(const nn_design *design, size_t rows, size_t batch)
+static size_t choose_epochs(const nn_design *design, size_t rows)
 {
     double pass = (double)nn_design_weights(design) / (double)design->members * (double)rows;
-    size_t least = clamp(knob("K_WORK", WORK) / pass, LEAST_EPOCHS, knob("K_USUAL", USUAL_EPOCHS));
-    return clamp(knob("K_STEPS", STEPS) / (double)nn_pieces(rows, nn_least(batch, rows)), least,
-                 knob("K_MOST", MOST_EPOCHS));
+    double wanted = fmax(knob("K_C", 6000) / sqrt((double)rows), USUAL_EPOCHS);
+    wanted = fmax(wanted, fmin(1000, 1.5e5 / rows) * 8 / (6 + design->widths[0]));
+    return clamp(fmin(wanted, knob("K_WORK", WORK) / pass), LEAST_EPOCHS, MOST_EPOCHS);
 }
 
 static void choose_settings(const nn_design *design, size_t rows, nn_train_options *o)
 {
     bool probabilities = design->loss == NN_CROSS_ENTROPY;
+    double share = (double)design->widths[0] / ((double)design->widths[0] + knob("K_HALF", 32));
     o->optimizer = NN_ADAMW;
     o->schedule = o->schedule ? o->schedule : NN_SCHEDULE_COSINE;
-    o->patience = o->patience ? o->patience : NN_PATIENCE_ALL; /* the falling rate gains late */
-    o->epochs = o->epochs ? o->epochs : choose_epochs(design, rows, o->batch);
-    fill(&o->rate, knob("K_RATE", 0.003));
+    size_t patience = o->epochs ? o->epochs : choose_epochs(design, rows) * knob("K_PAT", 0.6) + 1;
+    o->epochs = o->epochs ? o->epochs : choose_epochs(design, rows);
+    if (!o->patience && o->validation != NN_NONE)
+        o->patience = patience;
+    fill(&o->rate, knob("K_RATE", 0.003) * (1 + knob("K_RB", 6) / design->widths[0]));
     fill(&o->weight_decay, knob("K_DECAY", 0.1));
-    fill(&o->lasso, knob("K_LASSO", 0.1));
-    fill(&o->dropout, probabilities ? knob("K_DROP", 0.2) : knob("K_RDROP", 0.05));
+    fill(&o->lasso, share * fmin(knob("K_LMAX", 0.14), knob("K_LASSO", 7) / sqrt((double)rows)));
+    fill(&o->dropout, share * (probabilities ? knob("K_DROP", 0.2) : knob("K_RDROP", 0.05)));
     if (probabilities && o->validation != NN_NONE)
         fill(&o->label_smoothing, knob("K_SMOOTH", 0.02));
 }
@@ -146,6 +153,8 @@ arch_status nn_recipe_choose(const nn_dataset *data, const nn_fit_options *optio
     if (!training->batch && (use.whole || named == NN_SGD || named == NN_ADAM || named == NN_ADAMW))
         training->batch = clamp((double)data->rows / knob("K_BATCHES", BATCHES),
                                 knob("K_BMIN", LEAST_BATCH), knob("K_BMAX", MOST_BATCH));
+    if (use.whole && !options->training.batch)
+        training->batch = clamp(knob("K_TB", 32768) / data->rows, training->batch, MOST_BATCH);
     bool asked = training->folds || training->validation_data;
     if (!asked && (data->timed || (data->grouped && !use.whole)))
         fill(&training->validation, LATEST_SHARE);

@@ -57,8 +57,7 @@ static void choose_guards(const nn_train_options *o, size_t patterns, bool numbe
 
     /* A split that was not asked for does not cut short epochs that were. */
     bool stops_early = adds_split ? !o->epochs : s->validation > 0;
-    s->patience = o->patience == NN_PATIENCE_ALL ? 0
-                  : o->patience || !stops_early
+    s->patience = o->patience || !stops_early
                       ? o->patience
                       : epochs_for(PATIENT_STEPS, patterns, batch, PATIENT_STEPS);
 }

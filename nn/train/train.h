@@ -50,9 +50,6 @@ extern const char *const nn_ending_names[];
 /* For batch: every pattern in every step. */
 #define NN_BATCH_ALL SIZE_MAX
 
-/* For patience: no epoch is left out. */
-#define NN_PATIENCE_ALL SIZE_MAX
-
 /* Where training stands. */
 typedef struct {
     size_t epoch;            /* epochs done, those before a resumed checkpoint included */

@@ -117,6 +117,7 @@ static void plain_update(const spread_update *u, double g, parameter *p)
         double mean = p->s0 / (1 - pow(u->momentum, (double)u->step));
         double square = p->s1 / (1 - pow(u->momentum2, (double)u->step));
         p->w -= u->rate * mean / (sqrt(square) + u->epsilon);
+        p->w = copysign(fmax(fabs(p->w) - u->rate * u->lasso, 0), p->w);
     } else {
         double trend = g * p->s0;
         p->s1 = (u->step == 1 ? u->rate : p->s1) * (trend > 0 ? 1.2 : trend < 0 ? 0.5 : 1);
@@ -131,7 +132,7 @@ TEST_ALONE_OVER(rules_match_their_formulas, kernel_table_count())
     const spread_kernels *kernels = kernel_table(_i);
     test_random random = {3};
     for (spread_rule rule = SPREAD_RULE_MOMENTUM; rule <= SPREAD_RULE_RPROP; rule++) {
-        spread_update update = {rule, 0.05, 0.9, 0.99, 1e-3, 0.01, 0.1, 0};
+        spread_update update = {rule, 0.05, 0.9, 0.99, 1e-3, 0.01, 0.1, .lasso = _i % 2 * 0.3};
         kernel_array w = kernel_array_random(kernels, N, -1, 1, &random);
         kernel_array s0 = kernel_array_random(kernels, N, 0, 0, &random);
         kernel_array s1 = kernel_array_copy(&s0, &random);
@@ -162,7 +163,7 @@ TEST_ALONE_OVER(state_that_dies_away_never_becomes_denormal, kernel_table_count(
     double least = kernels->element_size == sizeof(float) ? FLT_MIN : DBL_MIN;
     test_random random = {4};
     for (spread_rule rule = SPREAD_RULE_MOMENTUM; rule <= SPREAD_RULE_ADAM; rule++) {
-        spread_update update = {rule, 0.1, 0.5, 0.5, 1e-8, 0, 0, 0};
+        spread_update update = {rule, 0.1, 0.5, 0.5, .epsilon = 1e-8};
         kernel_array g = kernel_array_random(kernels, 1, 0, 0, &random);
         kernel_array planes[3];
         for (size_t p = 0; p < 3; p++)

@@ -168,7 +168,8 @@ TEST_ALONE_OVER(a_fitted_or_loaded_model_saves_the_bytes_of_its_net, 2)
     nn_model_info info;
     ASSERT_OK(nn_model_describe(test_path("loaded"), &info));
     ck_assert(info.design.widths[2] == 401 && info.layout == options.net.layout);
-    ck_assert(info.grid_columns == 2 && !info.checkpoint);
+    ck_assert(info.grid_columns == (_i ? 1 : 2) && !info.checkpoint);
+    ck_assert((info.design.members > 0) == _i);
     ck_assert_str_eq(nn_schema_input_column(info.schema, 0)->name, "x");
     nn_schema_destroy(info.schema);
 }
