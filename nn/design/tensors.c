@@ -20,8 +20,7 @@ static void glorot_uniform(const nn_part *part, uint64_t key, void *values)
 static void by_inputs(const nn_part *part, uint64_t key, void *values)
 {
     size_t inputs = part->tensor.rank == 1 ? part->tensor.first_input : part->tensor.columns;
-    draw_uniform(part, key, sqrt((getenv("K_G") ? atof(getenv("K_G")) : 4) / (double)inputs),
-                 values);
+    draw_uniform(part, key, sqrt(4 / (double)inputs), values);
 }
 
 static void zeros(const nn_part *part, uint64_t key, void *values)

@@ -68,7 +68,7 @@ typedef struct {
     nn_dataset_options data;
     nn_net_options net;
     nn_train_options training; /* here every callback is called by one node alone */
-    size_t members;            /* of an ensemble; default: as many as the folds, or 5 */
+    size_t members;            /* of an ensemble; default: as many as the folds, or 6 */
 
     /* A model file to write, or NULL. Unless training names a checkpoint, one is kept in
      * SAVE.autosave after a few seconds or when interrupted, and removed once the model is saved.

@@ -95,7 +95,7 @@ static const cli_flag training_flags[] = {
 };
 
 static const cli_flag validation_flags[] = {
-    {"--folds", "K", "each member holds out one of K parts (default: 5)",
+    {"--folds", "K", "each member holds out one of K parts (default: 6)",
      .count = &request.options.training.folds},
     {"--validation", "X", "instead, hold out this share of each class",
      .real = &request.options.training.validation, .range = CLI_FRACTION},
