@@ -4,7 +4,7 @@
  * detailed schema need a census between the two. */
 #include "nn/data/dataset_impl.h"
 
-#include "nn/data/survey_impl.h"
+#include "nn/data/survey/survey_impl.h"
 #include "nn/design/design_impl.h"
 
 enum { CHUNK_BYTES = 1 << 18, LEAST_COMPACT_VALUES = 5 };
@@ -43,9 +43,9 @@ static arch_status open_reader(const nn_load_request *wanted, nn_reader **reader
 static size_t least_values(const nn_reader *reader, const nn_load_request *wanted)
 {
     const nn_dataset_options *options = &wanted->options;
-    if (wanted->compact)
-        return reader->known_rows && reader->is_image ? reader->columns / 2 : LEAST_COMPACT_VALUES;
-    if (options->schema)
+    if (wanted->compact && reader->is_sparse)
+        return LEAST_COMPACT_VALUES;
+    if (options->schema && !wanted->compact)
         return options->schema->inputs + options->schema->outputs;
     return options->ignore ? 2 : reader->columns;
 }

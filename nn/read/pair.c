@@ -102,6 +102,7 @@ static arch_status shape(pair *self)
                        nn_reader_file(inputs, 0));
     reader->targets = targets->columns;
     reader->is_image = inputs->is_image;
+    reader->is_sparse = inputs->is_sparse;
     reader->known_rows = inputs->known_rows;
     reader->date_order = inputs->date_order;
     ARCH_TRY(nn_reader_shape(reader, inputs->columns + targets->columns));

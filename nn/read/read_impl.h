@@ -206,6 +206,7 @@ struct nn_reader {
     size_t most_rows;      /* that fit in memory; 0 if they need not */
     size_t targets;        /* the last so many columns are targets, by the format's own account */
     char **names;          /* NULL, or one for each column, which may be NULL */
+    bool is_sparse;        /* it lists only the values that are not zero */
     bool is_image;         /* rows have several dimensions, so none of their elements is a target */
     nn_declared *declared; /* NULL, or one for each column */
     bool several_labels;   /* each target stands for a label, of which a row may have any number */

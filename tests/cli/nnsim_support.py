@@ -58,17 +58,22 @@ def encode_value(column, value):
     """A column's inputs by the rules in doc/model-format.md. None is missing."""
     if "categories" in column:
         chosen = column["fill"] if value is None else None
-        return [float(text == value or i == chosen) for i, text in enumerate(column["categories"])]
+        return [float(text == value or i == chosen) for i, text in enumerate(column["categories"])
+                if i not in column.get("rare", [])]
     held = column["fill"] if value is None else value
     held = min(max(held, column.get("least", -math.inf)), column.get("most", math.inf))
-    inputs = [(held - column["mean"]) / column["scale"]]
+    z = (held - column["mean"]) / column["scale"]
+    inputs = [z / math.hypot(1, z / 3) if column.get("squashed") else z]
+    edges = column.get("edges", [])
+    inputs += [(min(max(held, low), high) - min(max(column["mean"], low), high)) / (high - low)
+               for low, high in zip(edges, edges[1:])]
     for part in column.get("time", [])[1:]:
         days = (value or 0) / 86400
         angle = 2 * math.pi * (days if part == "hour" else days / 365.2425)
         cycle = ([float((math.floor(days) + 3) % 7 == day) for day in range(7)]
                  if part == "weekday" else [math.sin(angle), math.cos(angle)])
         inputs += [unit * (value is not None) for unit in cycle]
-    return inputs
+    return inputs + [float(value is None)] * column.get("marks_missing", 0)
 
 
 def bare_model(widths, seed=1):
@@ -95,6 +100,12 @@ def activate(name, sums):
 
 
 def forward(tensors, values, activation, output_activation):
+    members = {name.split(".")[1] for name in tensors if name.startswith("members.")}
+    if members:
+        sums = [forward({name.split(".", 2)[2]: tensor for name, tensor in tensors.items()
+                         if name.startswith(f"members.{member}.")}, values, activation, "linear")
+                for member in members]
+        return activate(output_activation, [sum(unit) / len(members) for unit in zip(*sums)])
     layers = len(tensors) // 2
     for layer in range(layers):
         (_, inputs), weights = tensors[f"{2 * layer}.weight"]

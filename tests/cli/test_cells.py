@@ -100,7 +100,7 @@ class Cells(NnsimTest):
 
     def prepare(self, cells, flags):
         """A linear model, in which each input shows however large it is, and its export."""
-        rows = [["cell", "other", "y"]] + [[cell, i % 3, i * i] for i, cell in enumerate(cells)]
+        rows = [["cell", "other", "y"]] + [[cell, i % 3, i * i - 1] for i, cell in enumerate(cells)]
         self.call("train", self.save("data.tsv", rows), "-o", "model", "--hidden", 2, "--epochs", 1,
                   "--activation", "linear", "--precision", "double", "--task", "regress", *flags)
         self.call("export", "model", "-o", "model.c")

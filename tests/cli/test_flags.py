@@ -8,7 +8,7 @@ from nnsim_support import NnsimTest, birds
 from support import ROOT
 
 OPERANDS = {"nettalk": ["data"], "vowels": ["data"], "archbench": ["echo"]}
-TEXTS = re.compile(r"FILE.*|DATA|MODEL|MEMORY|MACHINE|COLUMNS|LIST|MARK|NAME|C")
+TEXTS = re.compile(r"FILE.*|DATA|MODEL|MEMORY|MACHINE|COLUMNS?|LIST|MARK|NAME|C")
 WRONG = ["banana", "-1", "nan", "1e999", "3q", ",,", "9" * 400]
 WRONG_COUNTS = ["1.5", str(2 ** 64), " 1"]
 
@@ -78,13 +78,15 @@ class Flags(NnsimTest):
                     self.refuses(command, flag, value, naming=[flag, value[:20]])
 
     def test_values_that_only_the_work_can_judge_are_named(self):
-        self.train(birds(), "--epochs", 1)
+        self.train(birds(), "--epochs", 1, "--activation", "tanh")
         self.write("bits", "0110\n1010\n")
         cases = {
             "nnsim train data.csv": [
                 "--target owl", "--ignore 9", "--categorical 2-9", "--class-weights owl",
                 "--separator ab", "--model vax", "--grid 200x200", "--workers 99999",
-                "--plot a.png", "--combine sum", "--pipelining 2", "--patience 3"],
+                "--plot a.png", "--combine sum", "--pipelining 2", "--folds 101",
+                "--members 1", "--group owl", "--split-by 1-2", "--row-weights owl", "--keep owl"],
+            "nnsim train data.csv --optimizer vogl": ["--patience 3", "--lasso 0.1"],
             "nnsim train": ["--generate 9,2", "--generate 9,2,99999"],
             "nnsim train data.csv --init model": ["--task regress", "--scale none", "--target 1"],
             "nnsim predict model data.csv": ["--keep owl", "--activation relu"],

@@ -83,7 +83,8 @@ class Formats(NnsimTest):
                 want = forward(tensors_of(path.read_bytes()), list(encode(schema["inputs"], row)),
                                metadata["arch.activation"], metadata["arch.output_activation"])
                 if not classes:
-                    want = [y * t["scale"] + t["mean"] for y, t in zip(want, schema["targets"])]
+                    want = [min(max(y * t["scale"] + t["mean"], t.get("least", -1e99)),
+                                t.get("most", 1e99)) for y, t in zip(want, schema["targets"])]
                 self.assertClose(answer[classes:], want, 1e-4)
 
     def test_checkpoints_go_on_as_their_unbroken_runs_did(self):

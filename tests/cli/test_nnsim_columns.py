@@ -155,7 +155,9 @@ class WildValues(Columns):
 
     def test_a_long_tail_is_left_alone(self):
         cells = [round(math.exp(i / 10), 4) for i in range(100)]
-        self.assertAlmostEqual(self.column(cells)["mean"], sum(cells) / len(cells))
+        self.assertNotIn("most", self.column(cells))
+        self.assertAlmostEqual(self.column(cells, "--optimizer", "vogl")["mean"],
+                               sum(cells) / len(cells))
 
     def test_a_wild_target_is_refused(self):
         cells = [i / 8 for i in range(50)] + ["3e38"]

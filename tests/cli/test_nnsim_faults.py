@@ -57,13 +57,13 @@ class Faults(NnsimTest):
             self.assertRegex(result.stderr.splitlines()[-1], r"\b8\b.*\b21\b|\b21\b.*\b8\b")
 
     def test_a_sorted_table_has_every_class_in_both_parts(self):
-        # Constant inputs leave the net only the classes' shares to learn. Its error is then their
+        # Inputs near zero leave the net only the classes' shares to learn. Its error is then their
         # entropy, which both parts have only if both hold the classes in the same shares.
-        rows = [[1, label] for label in "a" * 35 + "b" * 10 + "c" * 5]
+        rows = [[(i + 1) * 1e-12, label] for i, label in enumerate("a" * 35 + "b" * 10 + "c" * 5)]
         entropy = -sum(share * math.log(share) for share in (0.7, 0.2, 0.1))
         for seed in range(3):
             result = self.train(rows, "--validation", 0.2, "--optimizer", "vogl", "--epochs", 100,
-                                "--patience", 100, "--seed", seed)
+                                "--patience", 100, "--seed", seed, "--scale", "none")
             self.assertEqual(result["validation_patterns"], 10)
             self.assertClose([min(result["history"]), min(result["validation_history"])],
                              [entropy, entropy], 1e-4)

@@ -22,7 +22,8 @@ class LayerOrder(NnsimTest):
             self.assertClose(row, forward(tensors_of(numbered), values, "tanh", "linear"))
 
     def test_an_order_cannot_rearrange_a_model_of_ours(self):
-        self.train([[i, i % 3, i / 7] for i in range(9)], "--hidden", "2,2", "--epochs", 1)
+        self.train([[i, i % 3, i / 7] for i in range(9)], "--hidden", "2,2", "--epochs", 1,
+                   "--optimizer", "vogl")
         self.fails("info", "model", "--layer-order", "2,0,4", saying="own order", status=2)
 
 

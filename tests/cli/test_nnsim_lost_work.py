@@ -134,7 +134,8 @@ class FailedWrites(LostWorkTest):
         self.call(*BRIEF, "-o", "plain")
         result = self.fails(*BRIEF, "-o", "model", "--checkpoint", "/dev/full",
                             "--checkpoint-every", 1e-9, saying="/dev/full")
-        self.assertEqual(result.stderr.count("No space left"), 1)
+        self.assertEqual(result.stderr.count("warning: no checkpoint"), 1)
+        self.assertIn("No space left", result.stderr.splitlines()[-1])
         self.assertEqual(self.read("model"), self.read("plain"))
 
     def test_an_interrupted_training_is_kept_although_its_folder_is_gone(self):

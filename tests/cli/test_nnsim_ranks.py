@@ -11,6 +11,7 @@ from support import FULL, OLD_CPU, TIMEOUT, full_only, needs_mpi, needs_old_cpu,
 
 # Open MPI would otherwise wait for two seconds after each failure.
 HURRY = {"OMPI_MCA_odls_base_sigkill_timeout": "0"}
+GENERATED = ["train", "--generate", "1000,20,10", "--epochs", 10, "--grid", "1x2"]
 
 
 def descendants(pid):
@@ -25,7 +26,7 @@ class Ranks(NnsimTest):
         cases = [("spread", 2, "tcp"), ("replicated", 3, "shm")]
         cases += [("spread", 3, "shm"), ("replicated", 2, "tcp")] * FULL
         for layout, ranks, transport in cases:
-            flags = ["--layout", layout, "--grid", "4x8", "--epochs", 5]
+            flags = ["--layout", layout, "--grid", "4x8", "--epochs", 5, "--optimizer", "vogl"]
             self.train(birds(), *flags, model="alone")
             result = self.call("train", "data.csv", *flags, "-o", "model", ranks=ranks,
                                transport=transport)
@@ -52,15 +53,16 @@ class Ranks(NnsimTest):
 
     def train_apart(self, *flags, first=(), second=(), before=(), **options):
         """Two ranks with the same flags and some of their own. `before` precedes the second."""
-        command = ["train", "--generate", "4000,20,10", "--epochs", 60, "--grid", "1x2", *flags]
+        command = [*GENERATED, *flags]
         return self.call(*command, *first, ":", "-n", 1, *before, program("nnsim"), *command,
                          *second, ranks=1, env=HURRY, **options)
 
     def assertTrainsWithPortableKernels(self, before):
-        self.call("train", "--generate", "4000,20,10", "--epochs", 60, "--grid", "1x2", "-o",
-                  "alone", env={"ARCH_KERNEL": "portable"})
-        self.assertIn("portable kernel", self.train_apart("-o", "model", before=before).stderr)
-        self.assertEqual(self.read("model"), self.read("alone"))
+        for flags in ["--optimizer", "vogl"], ["--hidden", 8, "--members", 2]:
+            self.call(*GENERATED, *flags, "-o", "alone", env={"ARCH_KERNEL": "portable"})
+            result = self.train_apart(*flags, "-o", "model", before=before)
+            self.assertIn("portable kernel", result.stderr)
+            self.assertEqual(self.read("model"), self.read("alone"))
 
     def test_the_kernels_that_one_rank_asks_for_serve_all(self):
         self.assertTrainsWithPortableKernels(["env", "ARCH_KERNEL=portable"])

@@ -76,7 +76,7 @@ class Predict(NnsimTest):
         self.assertClose(struct.unpack("80d", self.read("out.npy")[128:]), values, 1e-8)
 
     def test_a_failure_or_a_signal_leaves_the_earlier_output(self):
-        self.train(plane(), "--epochs", 1)
+        self.train(plane(), "--epochs", 1, "--scale", "standard")
         self.write("out.csv", "earlier")
         for cell, words in (("oops", ["data.csv", "501", "oops"]), (1e300, ["row 500"])):
             self.write("data.csv", [["x", "y"]] + [[1, 2]] * 499 + [[cell, cell]])
@@ -126,7 +126,8 @@ class Eval(NnsimTest):
 
 class Info(NnsimTest):
     def test_a_model_is_described(self):
-        self.train(birds(), "--hidden", 7, "--activation", "relu", "--epochs", 1)
+        self.train(birds(), "--hidden", 7, "--activation", "relu", "--epochs", 1, "--optimizer",
+                   "vogl")
         info = self.json("info", "model")
         self.assertEqual((info["layers"], info["parameters"]), ([5, 7, 3], 6 * 7 + 8 * 3))
         self.assertEqual(info["labels"], ["auk", "gull", "tern"])

@@ -102,7 +102,7 @@ class Training(NnsimTest):
     def test_doubtful_settings_draw_a_warning(self):
         def warning(*flags):
             return self.call("train", self.write("data.csv", plane()), "-q", "--epochs", 2,
-                             *flags).stderr
+                             "--optimizer", "vogl", *flags).stderr
         self.assertEqual(warning("--checkpoint", "state", "--grid", "1x3"), "")
         self.assertEqual(warning("--resume", "state"), "")
         self.assertIn("on a 1x3 grid", warning("--resume", "state", "--grid", "2x1"))
@@ -189,7 +189,7 @@ class Checkpoints(NnsimTest):
 
     def test_defaults_may_be_repeated_to_a_checkpoint(self):
         flags = ["--dropout", 0, "--schedule", "constant", "--seed", 0, "--scale", "standard"]
-        self.train(birds(), "--epochs", 2, "--checkpoint", "state")
+        self.train(birds(), "--optimizer", "vogl", "--epochs", 2, "--checkpoint", "state")
         result = self.train(birds(), *flags, "--epochs", 3, "--resume", "state")
         self.assertEqual((result["optimizer"], result["epochs"]), ("vogl", 3))
 

@@ -23,7 +23,7 @@ class Schemes(NnsimTest):
         flags = ["--epochs", 20, "--precision", "double"]
         self.train(plane(80), *flags, "--scheme", "pssd", "--grid", "4x8", "--rate", 0.001)
         self.train(plane(80), *flags, "--optimizer", "sgd", "--momentum", 0, "--grid", "1x1",
-                   "--rate", 0.001 * 80 / 2, model="plain")
+                   "--rate", 0.001 * 80 / 2, "--batch", "all", model="plain")
         want = tensors_of(self.read("plain"))
         for name, (_, values) in tensors_of(self.read("model")).items():
             self.assertClose(values, want[name][1], 1e-12)

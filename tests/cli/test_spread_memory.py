@@ -51,7 +51,8 @@ class SpreadMemory(ProgramTest):
 
     def test_a_wide_net_is_loaded_trained_and_saved_in_parts(self):
         self.write_patterns(100, 9)
-        self.call("train", "data.npy", "--hidden", "4096,4096", "--epochs", 1, "-o", "start")
+        self.call("train", "data.npy", "--hidden", "4096,4096", "--epochs", 1, "-o", "start",
+                  "--optimizer", "vogl")
         self.compare("--layout", "spread", "--init", "start")
 
     @full_only
@@ -59,4 +60,4 @@ class SpreadMemory(ProgramTest):
         self.write_patterns(400000, 201)
         for layout in "spread", "replicated":
             with self.subTest(layout):
-                self.compare("--layout", layout, "--hidden", "16")
+                self.compare("--layout", layout, "--hidden", "16", "--optimizer", "vogl")

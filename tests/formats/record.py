@@ -15,7 +15,9 @@ from pathlib import Path
 STOP, END = 4, 9  # a checkpoint's epochs, and those of the unbroken run
 NET = "--hidden 3 --seed 7 --precision double --grid 1x2"
 MODELS = {
-    "classes": "pets.csv --ignore id --missing unknown --hidden 4,3 --activation relu --grid 1x2",
+    "classes": "pets.csv --ignore id --missing unknown --hidden 4,3 --activation relu --grid 1x2 "
+               "--optimizer vogl",
+    "ensemble": "pets.csv --ignore id --missing unknown --hidden 4,3 --folds 2",
     "numbers": f"pets.csv --ignore id --missing unknown --target mass,age {NET} --layout spread",
 }
 CHECKPOINTS = {
@@ -24,6 +26,7 @@ CHECKPOINTS = {
     "adam": "--optimizer adam --batch 4 --dropout 0.25 --validation 0.25 --patience 99",
     "rprop": "--optimizer rprop --weight-decay 0.01",
     "cg": "--optimizer cg",
+    "ensemble": "--folds 3 --batch 5 --schedule constant --patience 99",
     "ppbp": "--scheme ppbp --pipelining 2 --momentum 0.5",
     "pasd": "--scheme pasd --combine mean --shuffle",
 }

@@ -2,7 +2,7 @@
  * in a run too, which is ten times slower. */
 #include "tests/fuzz/fuzz.h"
 
-#include "nn/data/survey_impl.h"
+#include "nn/data/survey/survey_impl.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 #include "tests/nn/data_support.h"
 
-#include "nn/data/survey_impl.h"
+#include "nn/data/survey/survey_impl.h"
 
 #include <stdlib.h>
 

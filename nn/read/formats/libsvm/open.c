@@ -65,6 +65,7 @@ static arch_status measure_line(libsvm *self, extent *found)
 
 static arch_status measure(libsvm *self, extent *found)
 {
+    self->base.is_sparse = true;
     for (nn_reader *reader = &self->base;; reader->known_rows++) {
         ARCH_TRY(nn_lines_next_with_content(&reader->lines));
         if (!reader->lines.text)

@@ -1,5 +1,5 @@
 /* A pass over a file that gathers what each column holds, and a sample of its rows. */
-#include "nn/data/survey_impl.h"
+#include "nn/data/survey/survey_impl.h"
 
 enum { SAMPLED_CELLS = 1 << 17 };
 

@@ -1,6 +1,6 @@
 /* Finds the columns that hold times, their order of day and month, and the cycles that they span.
  */
-#include "nn/data/survey_impl.h"
+#include "nn/data/survey/survey_impl.h"
 
 static void quote(const nn_survey *survey, size_t column, const char *word, nn_incident *incident)
 {

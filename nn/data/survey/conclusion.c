@@ -1,6 +1,6 @@
 /* The steps from a file to its schema, and the last of them: scaling, categories and the values to
  * fill in. */
-#include "nn/data/survey_impl.h"
+#include "nn/data/survey/survey_impl.h"
 
 #include <float.h>
 

@@ -1,5 +1,5 @@
 /* Which columns are inputs, targets or ignored, by the options and the names alone. */
-#include "nn/data/survey_impl.h"
+#include "nn/data/survey/survey_impl.h"
 
 #include "nn/data/dataset_impl.h"
 

@@ -1,5 +1,5 @@
 /* Warnings about data that trains without complaint, but not as its owner hopes. */
-#include "nn/data/survey_impl.h"
+#include "nn/data/survey/survey_impl.h"
 
 #include <stdlib.h>
 

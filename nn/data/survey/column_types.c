@@ -1,5 +1,5 @@
 /* Decides what each column of a file is, and what the task is. */
-#include "nn/data/survey_impl.h"
+#include "nn/data/survey/survey_impl.h"
 
 enum {
     FEW_WORDS = 3,   /* different ones; beside many different numbers they stand for missing */

@@ -1,6 +1,6 @@
 /* Whether a column of numbers only names its rows. In a sorted table it gives away the target, and
  * in any other it is noise. */
-#include "nn/data/survey_impl.h"
+#include "nn/data/survey/survey_impl.h"
 
 enum { LEAST_ROWS = 20 };
 

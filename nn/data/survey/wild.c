@@ -4,7 +4,7 @@
  * The sample names the suspect columns at no cost to the others. One more pass over the file counts
  * their values by distance, and if that shows a gap, another gathers their moments without those
  * beyond it. */
-#include "nn/data/survey_impl.h"
+#include "nn/data/survey/survey_impl.h"
 
 enum {
     LEAST_VALUES = 5, /* in the sample, apart from the median */
