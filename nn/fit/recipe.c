@@ -98,7 +98,7 @@ static size_t choose_epochs(double rows, double inputs)
 {
     double wanted = fmax(6000 / sqrt(rows), USUAL_EPOCHS);
     double tiny = fmin(MOST_EPOCHS, 1.5e5 / rows) * 8 / (6 + inputs);
-    double affordable = 6.4e8 / (rows * (fmin(inputs, 1000) + WIDTH));
+    double affordable = 7.4e8 / (rows * (fmin(inputs, 1000) + WIDTH));
     return count_within(fmin(fmax(wanted, tiny), affordable), LEAST_EPOCHS, MOST_EPOCHS);
 }
 

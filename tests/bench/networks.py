@@ -273,7 +273,7 @@ class Bench:
         def mcups(path: Path) -> float:
             report = self.train(path, wanted, "--hidden", 80, "--scale", "none", "--loss", "mse",
                                 "--output-activation", "tanh", "--optimizer", "sgd",
-                                "--epochs", 200)
+                                "--batch", "all", "--epochs", 200)
             return float(json.loads(report.output)["mcups"])
 
         skipping, dense = self.in_turn(lambda: mcups(zeros), lambda: mcups(filled))
@@ -307,8 +307,9 @@ class Bench:
                     spread(ratios(every, one)))
 
     def iris(self) -> None:
-        """nnsim train on iris, whole process"""
-        command = (self.nnsim, "train", public_data("csv/iris.data"), "-o", self.folder / "iris")
+        """One plain net on iris, whole process"""
+        command = (self.nnsim, "train", public_data("csv/iris.data"), "-o", self.folder / "iris",
+                   "--optimizer", "vogl")
         row("ms", spread(self.in_turn(lambda: 1000 * run(*command).seconds)[0]))
 
 

@@ -76,7 +76,8 @@ def cost(nnsim, folder, make, size):
     """Seconds and MB."""
     data, model = folder / "data", folder / "model"
     write(data, make, size)
-    train = ["train", data, "-o", model, "--hidden", "2", "--epochs", "1", "--optimizer", "sgd"]
+    train = ["train", data, "-o", model, "--hidden", "2", "--epochs", "1", "--optimizer", "sgd",
+             "--batch", "all"]
     seconds = peak = 0
     for command in train, ["eval", model, data]:
         with subprocess.Popen([nnsim, *command], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE,

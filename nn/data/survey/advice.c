@@ -205,7 +205,8 @@ static void advise_on_near_numbers(const adviser *a, size_t column)
         if (few && (!*unit_of(text) || strcmp(unit_of(text), unit_of(example)) != 0))
             return;
     }
-    if (example && !profile->listed && (profile->role != NN_ROLE_TARGET || !few))
+    if (example && profile->levels.count > 1 && !profile->listed &&
+        (profile->role != NN_ROLE_TARGET || !few))
         nn_remarks_add(a->survey->remarks, NN_WARNING, NN_NO_REMEDY,
                        "%s counts as text, since values like '%s' are not plain numbers",
                        nn_survey_title(a->survey, column).text, nn_excerpt_of(example).text);
