@@ -44,14 +44,16 @@ static void spread_to_islands(arch_team *team)
     } while (done < bytes);
     if (delegate_copies(team))
         for (int i = team->island->first; i < team->island->end; i++)
-            arch_copy(team->roster->calls[i]->out, data, bytes);
+            if (team->roster->calls[i]->out)
+                arch_copy(team->roster->calls[i]->out, data, bytes);
 }
 
 static void spread_within_island(arch_team *team)
 {
     if (delegate_copies(team))
         return;
-    arch_copy(team->call->out, first_copy(team), broadcast_bytes(team));
+    if (team->call->out)
+        arch_copy(team->call->out, first_copy(team), broadcast_bytes(team));
     arch_meet(team, NULL);
 }
 

@@ -38,7 +38,10 @@ arch_status(arch_team_split)(arch_team *parent, int color, int key, arch_team **
     ARCH_REQUIRE(parent);
     ARCH_REQUIRE(team);
     choice own = {color, key, parent->index};
-    choice *choices = arch_alloc_or_abort(parent->node, (size_t)parent->size, sizeof own);
+    /* A list for every node would grow as the square of the grid. */
+    choice *choices = NULL;
+    if (color >= 0 || parent->index == parent->island->first)
+        choices = arch_alloc_or_abort(parent->node, (size_t)parent->size, sizeof own);
     arch_allgather_as(__func__, parent, &own, choices, sizeof own);
     *team = color < 0 ? NULL : create_of_color(parent, choices, color);
     arch_free(choices);
