@@ -7,6 +7,8 @@
 #ifndef BLAS_KERNELS_KERNELS_IMPL_H
 #define BLAS_KERNELS_KERNELS_IMPL_H
 
+#include <math.h>
+
 #include "arch/arch.h"
 
 /* What a layer's units compute. Softmax takes its whole vector as one row. */
@@ -126,6 +128,39 @@ typedef struct {
 
 enum { SPREAD_SUBSTITUTE_WIDTH = 64 }; /* its scratch memory has n times so many elements */
 
+/* One pass over A, which gives ax = A x unless x is NULL, and adds u' A to ua unless u is NULL. */
+typedef struct {
+    size_t rows, columns;
+    const void *a;
+    size_t stride;
+    const void *x, *u;
+    void *ax, *ua;
+} spread_matvec;
+
+/* I - tau v v' turns a vector into (head, 0, 0 ...). v is 1, and then the vector's tail * scale. */
+typedef struct {
+    double head, tau, scale;
+} spread_reflector;
+
+/* For a vector with this first element, and this sum of the squares of the others. A sum below
+ * `negligible` may have underflowed, and counts as zero. */
+static inline spread_reflector spread_reflector_of(double negligible, double first, double squares)
+{
+    if (squares < negligible)
+        return (spread_reflector){first, 0, 0};
+    double head = -copysign(sqrt(first * first + squares), first);
+    return (spread_reflector){head, (head - first) / head, 1 / (first - head)};
+}
+
+/* The QR factors of A, which has at most a panel of columns, and no fewer rows. Its columns' norms
+ * are near 1, or were before other reflectors. A is replaced by the reflectors V, with their ones
+ * and zeros. R and T are square. T gets each tau on its diagonal, V'V above it and zeros below. */
+typedef struct {
+    size_t rows, columns;
+    void *a, *r, *t;
+    size_t a_stride, stride; /* the second is R's and T's */
+} spread_householder;
+
 typedef struct {
     const char *name;
     arch_type type;
@@ -178,11 +213,19 @@ typedef struct {
                    size_t a_stride);
     void (*product)(const spread_product *product);
     void (*gemm)(const spread_local_gemm *gemm, void *scratch);
+    /* The same, for long operands with short, adjacent rows. An element's bits do not depend on m
+     * or n, so a product may be cut into pieces in any way. */
+    void (*band_gemm)(const spread_local_gemm *gemm, void *scratch);
+    void (*matvec)(const spread_matvec *job);
     /* Applies the momentum rule, without shrink, to the gradient x' delta. */
     void (*learn)(const spread_online *layer, const spread_update *update);
 
     /* Linear systems. The last two take the first row of panels that are padded with 0. */
 
+    /* y = max(y, |x|), where a NaN in x changes nothing. */
+    void (*raise)(size_t n, const void *x, void *y);
+    /* The scratch memory has a panel's width for each row. */
+    void (*householder)(const spread_householder *job, void *scratch);
     void (*substitute)(const spread_substitution *job, void *scratch);
     /* Where the first NaN is, or failing that the first element of the largest magnitude. */
     size_t (*largest)(size_t n, const spread_panels *x);

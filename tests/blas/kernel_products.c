@@ -32,8 +32,8 @@ static double element(const kernel_array *a, size_t stride, bool transposed, siz
     return kernel_get(a, transposed ? j * stride + i : i * stride + j);
 }
 
-static void check_gemm(const spread_kernels *kernels, spread_local_gemm job, void *scratch,
-                       test_random *random)
+static void check_gemm(const spread_kernels *kernels, bool of_bands, spread_local_gemm job,
+                       void *scratch, test_random *random)
 {
     job.a_stride = (job.transpose_a ? job.m : job.k) + 1;
     job.b_stride = (job.transpose_b ? job.k : job.n) + 2;
@@ -48,7 +48,7 @@ static void check_gemm(const spread_kernels *kernels, spread_local_gemm job, voi
     job.a = a.data;
     job.b = b.data;
     job.c = c.data;
-    kernels->gemm(&job, scratch);
+    (of_bands ? kernels->band_gemm : kernels->gemm)(&job, scratch);
     for (size_t at = 0; at < c.count; at++) {
         size_t i = at / job.c_stride, j = at % job.c_stride;
         double sum = 0, want = kernel_get(&old, at);
@@ -64,7 +64,7 @@ static void check_gemm(const spread_kernels *kernels, spread_local_gemm job, voi
         kernel_array_free(all[i]);
 }
 
-TEST_ALONE_OVER(gemm_matches_plain_loops, kernel_table_count())
+TEST_ALONE_OVER(gemm_matches_plain_loops, 2 * kernel_table_count())
 {
     const double factors[] = {1, 0, -0.5};
     void *scratch = malloc(SPREAD_GEMM_SCRATCH);
@@ -80,7 +80,7 @@ TEST_ALONE_OVER(gemm_matches_plain_loops, kernel_table_count())
                                      size.k,
                                      .alpha = factors[(s + form) % 2 * 2],
                                      .beta = factors[(s + form) % 3]};
-            check_gemm(kernel_table(_i), job, scratch, &random);
+            check_gemm(kernel_table(_i / 2), _i % 2, job, scratch, &random);
         }
     }
     free(scratch);

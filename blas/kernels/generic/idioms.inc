@@ -22,6 +22,22 @@
 
 enum { PANEL = PANEL_VECTORS * LANES, LINE = 64 / sizeof(real) };
 
+/* A set with 32 registers has room for twice as much in band_gemm.inc and matvec.inc. */
+#ifndef BAND_PANELS
+#define BAND_PANELS 1
+#endif
+
+/* Starts to bring a line to the cache, in an innermost loop. The address may be invalid. */
+static inline void fetch_soon(uintptr_t address)
+{
+#ifdef __x86_64__
+    /* Around the built-in function, GCC 12 stores a tile's sums at every step. */
+    __asm__ volatile("prefetcht0 (%0)" : : "r"(address));
+#else
+    __builtin_prefetch((const void *)address);
+#endif
+}
+
 /* Values below this count as zero, so that even their squares stay normal. */
 #define NEGLIGIBLE BY_PRECISION(0x1p-56F, 0x1p-480)
 

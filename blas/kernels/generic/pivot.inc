@@ -1,4 +1,13 @@
-/* Finding a pivot in a row of panels, and dividing by it. */
+/* Finding large elements: those that set a matrix's scale, and pivots. Dividing by a pivot. */
+
+static void raise_to_magnitudes(size_t n, const void *x, void *y)
+{
+    for (size_t i = 0; i < n; i += LANES) {
+        vec size = vec_abs(vec_get((const real *)x + i, n - i));
+        vec most = vec_get((real *)y + i, n - i);
+        vec_put((real *)y + i, n - i, vec_if_less(most, size, size, most));
+    }
+}
 
 /* Most panels hold no new record, which one comparison of each vector shows. */
 static size_t find_largest(size_t n, const spread_panels *x)

@@ -263,9 +263,9 @@ static inline void aim_at_cold_rows(block now, strip *s)
     s->ahead_lines = pieces(TILE_ROWS * now.cold_stride, now.panels * LINE);
 }
 
-static void multiply_block(const spread_product *job, block now)
+/* `gathered` is NULL if the strips are used in place. */
+static void multiply_strips(const spread_product *job, block now, real *gathered)
 {
-    _Alignas(64) real gathered[GATHER_ROWS * BLOCK_DEPTH];
     bool resumed = job->accumulate || now.p > 0;
     bool finish = now.p + now.depth == job->k &&
                   (job->unit != SPREAD_UNIT_LINEAR || job->slope != SPREAD_UNIT_LINEAR);
@@ -305,7 +305,7 @@ static void multiply_block(const spread_product *job, block now)
         s.next_rows = smaller(pace, unfetched);
         unfetched -= s.next_rows;
         s.below_lines = job->m - i >= 2 * (size_t)TILE_ROWS ? now.far_lines : 0;
-        if (s.a_row == 1 && job->m - i >= GATHER_ROWS && now.panels >= GATHER_PANELS)
+        if (gathered && job->m - i >= GATHER_ROWS)
             gather_strip(&s, gathered);
         s.tanh_outputs = fusable && rows == TILE_ROWS ? outputs_at(job, s.c) : NULL;
         multiply_strip(rows, &s);
@@ -317,6 +317,21 @@ static void multiply_block(const spread_product *job, block now)
         s.c = (real *)job->c.data + now.j * s.c_panel;
         finish_strip(job, job->m, &s);
     }
+}
+
+/* Not inlined, so that thousands of nodes with small blocks touch less of their stacks. */
+__attribute__((noinline)) static void multiply_gathering(const spread_product *job, block now)
+{
+    _Alignas(64) real gathered[GATHER_ROWS * BLOCK_DEPTH];
+    multiply_strips(job, now, gathered);
+}
+
+static void multiply_block(const spread_product *job, block now)
+{
+    if (job->a_row_stride == 1 && now.panels >= GATHER_PANELS)
+        multiply_gathering(job, now);
+    else
+        multiply_strips(job, now, NULL);
 }
 
 static void product(const spread_product *job)

@@ -15,6 +15,9 @@
 #include "blas/kernels/generic/pack.inc"
 #include "blas/kernels/generic/product.inc"
 #include "blas/kernels/generic/gemm.inc"
+#include "blas/kernels/generic/band_gemm.inc"
+#include "blas/kernels/generic/matvec.inc"
+#include "blas/kernels/generic/householder.inc"
 #include "blas/kernels/generic/substitute.inc"
 #include "blas/kernels/generic/pivot.inc"
 #include "blas/kernels/generic/online.inc"
@@ -45,6 +48,10 @@ const spread_kernels KERNEL_TABLE = {
     .unpack = unpack,
     .product = product,
     .gemm = gemm,
+    .band_gemm = band_gemm,
+    .matvec = matvec,
+    .householder = householder,
+    .raise = raise_to_magnitudes,
     .substitute = substitute,
     .largest = find_largest,
     .divide = divide,

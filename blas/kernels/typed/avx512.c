@@ -5,6 +5,7 @@
 #include <immintrin.h>
 
 enum { PANEL_VECTORS = 2 };
+#define BAND_PANELS 2
 
 #define AVX(name) BY_PRECISION(_mm512_##name##_ps, _mm512_##name##_pd)
 

@@ -8,6 +8,7 @@
 #include <math.h>
 
 enum { PANEL_VECTORS = 2 };
+#define BAND_PANELS 2
 
 static vec vec_fma(vec a, vec b, vec c)
 {
