@@ -7,11 +7,13 @@
 #ifndef BLAS_SPREAD_H
 #define BLAS_SPREAD_H
 
+#include "blas/eigen/eigen.h"
 #include "blas/io/io.h"
 #include "blas/matrix/access.h"
 #include "blas/matrix/matrix.h"
 #include "blas/operators/operators.h"
 #include "blas/product/product.h"
+#include "blas/qr/qr.h"
 #include "blas/solve/solve.h"
 
 #endif

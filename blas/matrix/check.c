@@ -93,3 +93,10 @@ void spread_check_list(const char *call, const spread_matrix *a, const size_t *l
                         entry, list[entry], SPREAD_SHAPE(a));
     }
 }
+
+bool spread_is_second(const char *call, int value, const char *first, const char *second)
+{
+    if (value != 0 && value != 1)
+        ARCH_MISUSE("%s: %d is neither %s nor %s", call, value, first, second);
+    return value == 1;
+}

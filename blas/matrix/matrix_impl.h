@@ -134,6 +134,18 @@ void spread_check_list(const char *call, const spread_matrix *a, const size_t *l
 /* Returns the size. */
 size_t spread_check_vector(const char *call, const spread_vector *x);
 
+/* Whether a value of an enumeration of two, whose members are named, is the second. */
+bool spread_is_second(const char *call, int value, const char *first, const char *second);
+#define SPREAD_IS_SECOND(call, value, first, second) \
+    spread_is_second(call, (int)(value), #first, #second)
+
+/* ---- Leaders (leaders.c) ---- */
+
+/* The nodes that share a core and their memory can work as one, through the first of them. This is
+ * the team of those leaders, or NULL on any other node. Node 0 is its first member. Its size
+ * follows the workers and ranks, so no result may depend on that. Collective. */
+arch_team *spread_leaders(arch_node *node);
+
 /* ---- Transfers (transfer.c, rows.c) ---- */
 
 /* The patch where it is stored, if that is one block in this address space; otherwise no data. */

@@ -134,7 +134,8 @@ static void move_share(transfer t, share rows, share columns, void *stage)
         move_rectangle(staged, rows.cover, columns.cover, NULL);
 }
 
-static void move_by_owners(transfer t, spread_patch patch)
+/* Not inlined, so that other transfers touch less of each node's stack. */
+__attribute__((noinline)) static void move_by_owners(transfer t, spread_patch patch)
 {
     const spread_matrix *a = t.matrix;
     size_t height = patch.rows.axis ? TILE : spread_min(patch.rows.count, TILE);

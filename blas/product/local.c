@@ -14,22 +14,21 @@ typedef struct {
 /* A matrix product would spend longer packing A than this does on the whole sum. */
 static void multiply_vector(const spread_matrix *c, vector_product p, double alpha, double beta)
 {
-    size_t width = p.a.columns;
-    void *line = arch_scratch(c->node, width * c->element_size);
-    if (p.transposed) {
-        memset(line, 0, width * c->element_size);
-        for (size_t i = 0; i < p.a.rows; i++)
-            c->kernels->combine(width, spread_load(c->type, p.x, i * p.x_step),
-                                spread_block_at(c, p.a, i, 0), 1, line, line);
-    } else {
-        for (size_t j = 0; j < width; j++)
-            spread_store(c->type, line, j, spread_load(c->type, p.x, j * p.x_step));
-    }
-    for (size_t i = 0; i < (p.transposed ? width : p.a.rows); i++) {
-        double sum = p.transposed ? spread_load(c->type, line, i)
-                                  : c->kernels->dot(width, spread_block_at(c, p.a, i, 0), line);
+    size_t terms = p.transposed ? p.a.rows : p.a.columns;
+    size_t count = p.transposed ? p.a.columns : p.a.rows;
+    void *x = arch_scratch(c->node, (terms + count) * c->element_size);
+    void *sums = spread_at(c, x, terms);
+    spread_matvec job = {p.a.rows, p.a.columns, p.a.data, .stride = p.a.stride};
+    for (size_t i = 0; i < terms; i++)
+        spread_store(c->type, x, i, spread_load(c->type, p.x, i * p.x_step));
+    if (p.transposed)
+        job.u = x, job.ua = memset(sums, 0, count * c->element_size);
+    else
+        job.x = x, job.ax = sums;
+    c->kernels->matvec(&job);
+    for (size_t i = 0; i < count; i++) {
         double old = beta == 0 ? 0 : beta * spread_load(c->type, p.y, i * p.y_step);
-        spread_store(c->type, p.y, i * p.y_step, old + alpha * sum);
+        spread_store(c->type, p.y, i * p.y_step, old + alpha * spread_load(c->type, sums, i));
     }
 }
 

@@ -10,7 +10,9 @@ enum {
     /* A share of C with sides this long uses each element of a factor so often that a copy hardly
      * counts, and is best multiplied in larger cells. */
     WIDE_SHARE = 384,
-    MIN_WIDE_CELL = 256
+    MIN_WIDE_CELL = 256,
+    MANY_NODES = 32, /* see panel_size */
+    MIN_PANEL = 64
 };
 
 /* What an element costs, by where it lies. Ranks host runs of nodes, so other rows of the grid are
@@ -110,11 +112,20 @@ static void choose_split(spread_plan *plan)
     }
 }
 
+/* Whether an operand is the vector that a matrix multiplies. */
+static bool is_vector(const spread_plan *plan, int operand)
+{
+    size_t m = plan->split[SPREAD_M].extent, n = plan->split[SPREAD_N].extent;
+    return operand == SPREAD_A ? m == 1 && n > 1 : operand == SPREAD_B && n == 1 && m > 1;
+}
+
 /* The axis of an operand along a dimension, if cells end where its blocks do. */
 static const spread_axis *cutting_axis(const spread_plan *plan, int operand, int dimension)
 {
     if (operand == SPREAD_C && plan->split[SPREAD_K].parts > 1)
         return NULL; /* partial results never go straight to C */
+    if (is_vector(plan, operand))
+        return NULL; /* it costs little to copy, and would cut the matrix's rows short */
     const spread_axis *axis = axis_along(&plan->operands[operand], dimension);
     size_t least = plan->is_wide && operand != SPREAD_C ? MIN_WIDE_CELL : MIN_CELL;
     return axis && axis->parts > 1 && axis->block >= least ? axis : NULL;
@@ -172,6 +183,27 @@ static void deepen_rounds(spread_plan *plan)
         choose_round(plan, SPREAD_K, terms);
 }
 
+/* A matrix that stays where it is needs no panel, and a vector's is small. So the matrix's rows are
+ * read whole, which memory likes best. */
+static void widen_rounds(spread_plan *plan)
+{
+    if ((is_vector(plan, SPREAD_B) && stays(plan, SPREAD_A)) ||
+        (is_vector(plan, SPREAD_A) && stays(plan, SPREAD_B)))
+        choose_round(plan, SPREAD_K, LONG_SIDE);
+}
+
+/* On a large grid, panels of the usual size would together dwarf the operands. Each is kept to a
+ * third of a node's share of those. */
+static size_t panel_size(const spread_plan *plan)
+{
+    size_t nodes = (size_t)arch_node_count(plan->operands->matrix->node), share = 0;
+    if (nodes <= MANY_NODES || plan->in_step)
+        return SPREAD_PANEL;
+    for (const spread_operand *x = plan->operands; x < plan->operands + SPREAD_OPERANDS; x++)
+        share += spread_rows(x->matrix) * spread_columns(x->matrix) / nodes;
+    return spread_min(spread_max(share / 3, MIN_PANEL), SPREAD_PANEL);
+}
+
 void spread_plan_make(spread_plan *plan)
 {
     choose_split(plan);
@@ -182,7 +214,10 @@ void spread_plan_make(spread_plan *plan)
 
     /* Each round in step costs a barrier, and none is fetched ahead, so one takes the room of two.
      * Its tile needs no room if C stays. */
-    size_t panel = SPREAD_PANEL, side = MAX_SIDE;
+    size_t panel = panel_size(plan), side = MAX_SIDE;
+    bool is_cramped = panel < SPREAD_PANEL;
+    if (is_cramped)
+        side = (size_t)sqrt((double)panel);
     if (plan->in_step && plan->keeps_c) {
         panel *= 2;
         side = panel / spread_min(split[SPREAD_K].extent, MIN_WIDE_CELL);
@@ -190,9 +225,10 @@ void spread_plan_make(spread_plan *plan)
     choose_round(plan, SPREAD_M, side);
     choose_round(plan, SPREAD_N, side);
     choose_round(plan, SPREAD_K, panel / spread_max(plan->round[SPREAD_M], plan->round[SPREAD_N]));
-    if (!plan->in_step) {
+    if (!plan->in_step && !is_cramped) {
         lengthen_rounds(plan);
         deepen_rounds(plan);
+        widen_rounds(plan);
     }
 }
 

@@ -1,10 +1,9 @@
-/* Cholesky's factorisation, by bands of columns. One product subtracts all that lies to the left of
- * a band, which is then factored. Products reach above the diagonal within a leaf's square, but
+/* Cholesky's factorisation in place, by bands of columns. Two products subtract all that lies to
+ * the left of a band, which is then factored. They write above the diagonal of its square, but
  * nothing there is used, and it is cleared at the end. */
 #include <math.h>
 #include <string.h>
 
-#include "blas/product/local_impl.h"
 #include "blas/solve/solve_impl.h"
 
 static arch_status take_root(const spread_matrix *a, void *element, size_t column)
@@ -21,8 +20,7 @@ static arch_status take_root(const spread_matrix *a, void *element, size_t colum
     return ARCH_OK;
 }
 
-/* Factors a block by halves, within one node. Messages count the columns from `first`. */
-static arch_status factor_block(const spread_matrix *a, spread_block l, size_t first)
+arch_status spread_block_cholesky(const spread_matrix *a, spread_block l, size_t first)
 {
     if (l.rows == 1)
         return take_root(a, l.data, first);
@@ -30,21 +28,10 @@ static arch_status factor_block(const spread_matrix *a, spread_block l, size_t f
     spread_block top = spread_block_part(a, l, 0, 0, head, head);
     spread_block below = spread_block_part(a, l, head, 0, tail, head);
     spread_block rest = spread_block_part(a, l, head, head, tail, tail);
-    ARCH_TRY(factor_block(a, top, first));
+    ARCH_TRY(spread_block_cholesky(a, top, first));
     spread_local_solve(a, SPREAD_RIGHT, (spread_form){.transposed = true}, top, below);
-    spread_local_product(a, &(spread_local_gemm){.transpose_b = true,
-                                                 .m = tail,
-                                                 .n = tail,
-                                                 .k = head,
-                                                 .alpha = -1,
-                                                 .beta = 1,
-                                                 .a = below.data,
-                                                 .b = below.data,
-                                                 .c = rest.data,
-                                                 .a_stride = l.stride,
-                                                 .b_stride = l.stride,
-                                                 .c_stride = l.stride});
-    return factor_block(a, rest, first + head);
+    spread_block_syrk(a, rest, -1, below);
+    return spread_block_cholesky(a, rest, first + head);
 }
 
 /* The owner of a leaf's first element factors the square at its top. */
@@ -58,21 +45,23 @@ static arch_status factor_square(spread_matrix *square, size_t first)
         spread_patch all = {spread_range(0, n), spread_range(0, n)};
         void *stage = spread_workspace(square->node, spread_stage_bytes(square, n, n));
         spread_block l = spread_patch_borrow(square, all, stage);
-        status = factor_block(square, l, first);
+        status = spread_block_cholesky(square, l, first);
         spread_patch_return(square, all, l);
     }
     return arch_agree(world, status);
 }
 
-/* Subtracts from a band of `width` columns, in `rows`, the terms of L L' from `first` up to it. */
-static void subtract_terms(spread_matrix *a, size_t first, size_t band, size_t width,
-                           spread_span rows)
+/* Subtracts from a band of `width` columns the terms of L L' from `first` up to it. */
+static void subtract_terms(spread_matrix *a, size_t first, size_t band, size_t width)
 {
     if (band == first)
         return;
-    spread_matrix c = spread_matrix_part(a, rows.first, band, rows.count, width);
-    spread_matrix f = spread_matrix_part(a, rows.first, first, rows.count, band - first);
+    size_t next = band + width, below = spread_rows(a) - next;
+    spread_matrix square = spread_matrix_part(a, band, band, width, width);
+    spread_matrix c = spread_matrix_part(a, next, band, below, width);
+    spread_matrix f = spread_matrix_part(a, next, first, below, band - first);
     spread_matrix g = spread_matrix_part(a, band, first, width, band - first);
+    spread_syrk(&square, 1, &square, -1, SPREAD_PLAIN, &g);
     spread_gemm(&c, 1, &c, -1, SPREAD_PLAIN, &f, SPREAD_TRANSPOSED, &g);
 }
 
@@ -93,15 +82,13 @@ static arch_status factor_bands(spread_matrix *a, size_t first, size_t end, size
     size_t leaf = spread_grain_of(a->node)->leaf;
     for (size_t j = first; j < end; j += width) {
         size_t count = spread_min(width, end - j);
-        size_t step = count > leaf ? leaf : 0; /* rows that end within the band's first leaf */
-        subtract_terms(a, first, j, step, spread_range(j, step));
-        subtract_terms(a, first, j, count, spread_range(j + step, spread_rows(a) - j - step));
+        subtract_terms(a, first, j, count);
         ARCH_TRY(count > leaf ? factor_bands(a, j, j + count, leaf) : factor_leaf(a, j, count));
     }
     return ARCH_OK;
 }
 
-static void clear_above_diagonal(spread_matrix *a)
+void spread_clear_above_diagonal(spread_matrix *a)
 {
     spread_patch mine = spread_matrix_mine(a);
     size_t j = 0;
@@ -115,14 +102,14 @@ static void clear_above_diagonal(spread_matrix *a)
     }
 }
 
-/* Each band passes over the rows to its left. If those stay where they are, narrow bands waste
- * least above the diagonal. If they must move, wide bands move them least often. */
+/* Each band passes over the rows to its left. If those stay where they are, narrow bands keep
+ * the triangular solves small. If they must move, wide bands move them least often. */
 arch_status spread_cholesky(spread_matrix *a)
 {
     const spread_grain *grain = spread_grain_of(a->node);
     bool rows_stay =
         a->axis[SPREAD_COLUMN].parts == 1 && spread_is_well_mixed(&a->axis[SPREAD_ROW]);
     ARCH_TRY(factor_bands(a, 0, spread_rows(a), rows_stay ? grain->narrow_band : 2 * grain->leaf));
-    clear_above_diagonal(a);
+    spread_clear_above_diagonal(a);
     return ARCH_OK;
 }

@@ -133,3 +133,13 @@ arch_status spread_estimate_cholesky(double *condition, const spread_matrix *l)
     ARCH_TRY(estimate(&norm, l, cholesky_product, 1));
     return condition_of(condition, l, cholesky_inverse, norm);
 }
+
+static void upper_inverse(const spread_matrix *r, bool transposed, spread_vector *x)
+{
+    spread_substitute(SPREAD_LEFT, (spread_form){.upper = true, .transposed = transposed}, r, x);
+}
+
+arch_status spread_estimate_upper(double *condition, const spread_matrix *r)
+{
+    return condition_of(condition, r, upper_inverse, spread_norm(r, SPREAD_NORM_ONE));
+}

@@ -2,8 +2,14 @@
 
 spread_grain *spread_grain_of(arch_node *node)
 {
-    static const spread_grain usual = {
-        .leaf = 256, .narrow_band = 96, .solve_share = 128, .panel_share = 1024, .round = 1024};
+    static const spread_grain usual = {.leaf = 256,
+                                       .narrow_band = 96,
+                                       .solve_share = 128,
+                                       .panel_share = 1024,
+                                       .round = 1024,
+                                       .band = 128,
+                                       .banded_nodes = 64,
+                                       .chunk = 512};
     spread_grain *grain = arch_local(node, &usual, sizeof *grain);
     if (grain->leaf == 0)
         *grain = usual;

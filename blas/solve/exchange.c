@@ -4,10 +4,6 @@
 
 #include "blas/solve/solve_impl.h"
 
-typedef struct {
-    size_t from, to;
-} move;
-
 /* The rows of this node that leave their places, or those that are refilled. They are sorted by the
  * part at the other end, after those that move within the node. */
 typedef struct {
@@ -16,8 +12,7 @@ typedef struct {
     size_t *bytes; /* of one element of each row, for each other part */
 } traffic;
 
-/* Returns how many moves there are: at most twice `count`. */
-static size_t list_moves(arch_node *node, const size_t *list, size_t count, move *moves)
+size_t spread_list_moves(arch_node *node, const size_t *list, size_t count, spread_move *moves)
 {
     bool *listed = arch_scratch(node, count * sizeof *listed);
     memset(listed, 0, count * sizeof *listed);
@@ -27,27 +22,29 @@ static size_t list_moves(arch_node *node, const size_t *list, size_t count, move
     size_t total = 0, displaced = 0;
     for (size_t i = 0; i < count; i++) {
         if (list[i] != i)
-            moves[total++] = (move){list[i], i};
+            moves[total++] = (spread_move){list[i], i};
         if (list[i] >= count) {
             while (listed[displaced])
                 displaced++;
-            moves[total++] = (move){displaced++, list[i]};
+            moves[total++] = (spread_move){displaced++, list[i]};
         }
     }
     return total;
 }
 
-static void move_entries(arch_node *node, size_t *order, const move *moves, size_t count)
+void spread_raise_entries(arch_node *node, size_t *order, const size_t *list, size_t count)
 {
-    size_t *old = arch_scratch(node, count * sizeof *old);
-    for (size_t i = 0; i < count; i++)
-        old[i] = order[moves[i].from];
-    for (size_t i = 0; i < count; i++)
-        order[moves[i].to] = old[i];
+    spread_move *moves = spread_workspace(node, 2 * count * sizeof *moves);
+    size_t total = spread_list_moves(node, list, count, moves);
+    for (size_t i = 0; i < total; i++)
+        moves[i].from = order[moves[i].from];
+    for (size_t i = 0; i < total; i++)
+        order[moves[i].to] = moves[i].from;
 }
 
 /* Both ends of a move list it in the same order. */
-static traffic find_traffic(const spread_matrix *a, const move *moves, size_t count, bool leaving)
+static traffic find_traffic(const spread_matrix *a, const spread_move *moves, size_t count,
+                            bool leaving)
 {
     const spread_axis *axis = &a->axis[SPREAD_ROW];
     size_t parts = (size_t)axis->parts, top = spread_axis_local(axis, axis->mine, 0);
@@ -98,9 +95,9 @@ static void exchange_columns(spread_matrix *a, traffic out, traffic in, size_t f
 
 void spread_raise_rows(spread_matrix *a, size_t *order, const size_t *list, size_t count)
 {
-    move *moves = spread_alloc(a->node, 2 * count * sizeof *moves);
-    size_t total = list_moves(a->node, list, count, moves);
-    move_entries(a->node, order, moves, total);
+    spread_move *moves = spread_alloc(a->node, 2 * count * sizeof *moves);
+    size_t total = spread_list_moves(a->node, list, count, moves);
+    spread_raise_entries(a->node, order, list, count);
     traffic out = find_traffic(a, moves, total, true), in = find_traffic(a, moves, total, false);
     size_t columns = total ? spread_matrix_mine(a).columns.count : 0;
     size_t round = spread_grain_of(a->node)->round;

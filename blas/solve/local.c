@@ -1,12 +1,6 @@
 /* What one node does to its share of a leaf. */
 #include "blas/solve/solve_impl.h"
 
-size_t spread_stage_bytes(const spread_matrix *a, size_t rows, size_t columns)
-{
-    return spread_divide_up(rows * columns * a->element_size, SPREAD_CACHE_LINE) *
-           SPREAD_CACHE_LINE;
-}
-
 spread_block spread_patch_borrow(const spread_matrix *a, spread_patch patch, void *stage)
 {
     spread_block block = spread_patch_direct(a, patch);
@@ -44,4 +38,21 @@ void spread_local_solve(const spread_matrix *a, spread_side side, spread_form fo
     a->kernels->substitute(
         &job, arch_scratch(a->node, job.n * SPREAD_SUBSTITUTE_WIDTH * a->element_size));
     spread_charge(a, (double)(job.n * job.n * job.sides), job.sides);
+}
+
+void *spread_own_diagonal(const spread_matrix *a, size_t i)
+{
+    arch_address address = spread_element_address(a, i, i);
+    if (address.owner != arch_node_id(a->node))
+        return NULL;
+    return (char *)arch_segment_local(address.segment) + address.offset;
+}
+
+arch_status spread_temporary(const spread_matrix *like, size_t rows, size_t columns,
+                             spread_distribution distribution, spread_matrix **out)
+{
+    const spread_options options = {.distribution = distribution};
+    ARCH_TRY(spread_matrix_create(like->node, like->type, rows, columns, &options, out));
+    (*out)->storage->space = like->storage->space;
+    return ARCH_OK;
 }

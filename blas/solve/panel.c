@@ -20,7 +20,8 @@ typedef struct {
 typedef struct {
     const spread_matrix *leaf;
     size_t first;
-    arch_team *team;
+    arch_team *team; /* NULL if the node has all the rows */
+    int member;
     spread_span rows;
     spread_panels columns;
     spread_block top;
@@ -70,7 +71,7 @@ static void take_pivot(const panel *p, size_t j)
     } zero;
     spread_panels column = columns_from(p, j);
     candidate *best = p->best;
-    *best = (candidate){.magnitude = -1, .member = arch_team_index(p->team)};
+    *best = (candidate){.magnitude = -1, .member = p->member};
     if (p->rows.count > 0) {
         best->place = a->kernels->largest(p->rows.count, &column);
         best->row = spread_span_index(p->rows, best->place);
@@ -78,10 +79,11 @@ static void take_pivot(const panel *p, size_t j)
         double value = spread_load(a->type, best->elements, j);
         best->magnitude = isnan(value) ? INFINITY : fabs(value);
     }
-    arch_allreduce(p->team, best, best, 1, &p->choice);
+    if (p->team)
+        arch_allreduce(p->team, best, best, 1, &p->choice);
     memcpy(spread_block_at(a, p->top, j, 0), best->elements, p->top.columns * a->element_size);
     p->pivot_rows[j] = best->row;
-    p->places[j] = best->member == arch_team_index(p->team) ? best->place : SIZE_MAX;
+    p->places[j] = best->member == p->member ? best->place : SIZE_MAX;
     if (p->places[j] != SIZE_MAX)
         copy_row(p, &zero, 0, row_at(p, best->place), column.row_stride);
 }
@@ -135,47 +137,67 @@ static arch_status eliminate(const panel *p, size_t first, size_t count)
     return eliminate(p, first + head, tail);
 }
 
-arch_status spread_panel_factor(spread_matrix *leaf, size_t first, spread_crew crew,
-                                arch_team *team, size_t *pivot_rows)
+/* An odd stride keeps a column from crowding into a few sets of the cache. */
+static size_t panel_stride(const spread_matrix *a, size_t width)
 {
-    const spread_kernels *kernels = leaf->kernels;
-    size_t width = spread_columns(leaf);
-    panel p = {
-        .leaf = leaf,
-        .first = first,
-        .team = team,
-        .rows = spread_crew_span(crew, &leaf->axis[SPREAD_ROW]),
-        /* An odd stride keeps a column from crowding into a few sets of the cache. */
-        .columns = {NULL, kernels->panel, (width | 1) * kernels->panel},
-        .top = {NULL, width, width, width},
-        .choice = {.name = "the choice of a pivot",
-                   .size = sizeof(candidate) + spread_stage_bytes(leaf, 1, width),
-                   .combine = keep_better,
-                   .self = &p.choice},
-    };
-    p.pivot_rows = pivot_rows;
-    p.best = spread_alloc(leaf->node, p.choice.size);
-    p.places = spread_alloc(leaf->node, width * sizeof *p.places);
-    size_t for_top = spread_stage_bytes(leaf, width, width);
-    size_t for_columns = spread_stage_bytes(leaf, spread_divide_up(p.rows.count, kernels->panel),
-                                            p.columns.panel_stride);
-    char *memory = spread_workspace(leaf->node, for_top + 2 * for_columns);
-    p.top.data = memory;
-    p.columns.data = memory + for_top;
+    return (width | 1) * a->kernels->panel;
+}
 
-    spread_patch mine = {p.rows, spread_range(0, width)};
-    spread_block rows = spread_patch_borrow(leaf, mine, memory + for_top + for_columns);
-    kernels->pack(true, width, rows.rows, rows.data, rows.stride, &p.columns);
+static size_t working_bytes(const spread_matrix *a, size_t rows, size_t width)
+{
+    return spread_stage_bytes(a, width, width) +
+           spread_stage_bytes(a, spread_divide_up(rows, a->kernels->panel), panel_stride(a, width));
+}
+
+/* Completes a panel whose members up to `rows` are set, and factors those rows. */
+static arch_status factor_rows(panel p, spread_block rows, char *memory, size_t *pivot_rows)
+{
+    const spread_matrix *a = p.leaf;
+    size_t width = rows.columns;
+    p.top = spread_block_over(memory, width, width);
+    p.columns = (spread_panels){memory + spread_stage_bytes(a, width, width), a->kernels->panel,
+                                panel_stride(a, width)};
+    p.choice = (arch_op){.name = "the choice of a pivot",
+                         .size = sizeof(candidate) + spread_stage_bytes(a, 1, width),
+                         .combine = keep_better,
+                         .self = &p.choice};
+    p.pivot_rows = pivot_rows;
+    p.best = spread_alloc(a->node, p.choice.size);
+    p.places = spread_alloc(a->node, width * sizeof *p.places);
+
+    a->kernels->pack(true, width, rows.rows, rows.data, rows.stride, &p.columns);
     arch_status status = eliminate(&p, 0, width);
     if (status == ARCH_OK) {
-        kernels->unpack(true, width, rows.rows, &p.columns, rows.data, rows.stride);
+        a->kernels->unpack(true, width, rows.rows, &p.columns, rows.data, rows.stride);
         for (size_t j = 0; j < width; j++)
             if (p.places[j] != SIZE_MAX)
-                copy_row(&p, spread_block_at(leaf, p.top, j, 0), 1,
-                         spread_block_at(leaf, rows, p.places[j], 0), 1);
-        spread_patch_return(leaf, mine, rows);
+                copy_row(&p, spread_block_at(a, p.top, j, 0), 1,
+                         spread_block_at(a, rows, p.places[j], 0), 1);
     }
     arch_free(p.places);
     arch_free(p.best);
     return status;
+}
+
+arch_status spread_panel_factor(spread_matrix *leaf, size_t first, spread_crew crew,
+                                arch_team *team, size_t *pivot_rows)
+{
+    size_t width = spread_columns(leaf);
+    spread_patch mine = {spread_crew_span(crew, &leaf->axis[SPREAD_ROW]), spread_range(0, width)};
+    size_t bytes = working_bytes(leaf, mine.rows.count, width);
+    char *memory =
+        spread_workspace(leaf->node, bytes + spread_stage_bytes(leaf, mine.rows.count, width));
+    spread_block rows = spread_patch_borrow(leaf, mine, memory + bytes);
+    ARCH_TRY(factor_rows((panel){leaf, first, team, arch_team_index(team), .rows = mine.rows}, rows,
+                         memory, pivot_rows));
+    spread_patch_return(leaf, mine, rows);
+    return ARCH_OK;
+}
+
+arch_status spread_block_lu(const spread_matrix *like, spread_block block, size_t first,
+                            size_t *pivot_rows)
+{
+    char *memory = spread_workspace(like->node, working_bytes(like, block.rows, block.columns));
+    return factor_rows((panel){like, first, .rows = spread_range(0, block.rows)}, block, memory,
+                       pivot_rows);
 }

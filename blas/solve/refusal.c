@@ -15,6 +15,17 @@ arch_status spread_refuse_pivot(double pivot, size_t column)
                      column);
 }
 
+arch_status spread_refuse_elements(void)
+{
+    return ARCH_FAIL(ARCH_ENUMERIC, "the matrix holds a NaN or an infinity");
+}
+
+/* A finite sum of squares is the quicker proof. */
+bool spread_is_finite(const spread_matrix *a)
+{
+    return isfinite(spread_sum_squares(a)) || isfinite(spread_norm(a, SPREAD_NORM_MAX));
+}
+
 /* The lowest of the columns that the nodes have found, with its value. */
 static arch_located first_of_all(const spread_matrix *a, size_t column, double value)
 {
@@ -27,15 +38,12 @@ static arch_located first_of_all(const spread_matrix *a, size_t column, double v
 
 arch_status spread_accept_diagonal(const spread_matrix *t)
 {
-    const spread_axis *columns = &t->axis[SPREAD_COLUMN];
+    size_t n = spread_rows(t), bad = n;
     spread_span rows = spread_matrix_mine(t).rows;
-    size_t n = spread_rows(t), bad = n, left = spread_axis_local(columns, columns->mine, 0);
     double pivot = 1;
     for (size_t i = 0; i < rows.count && bad == n; i++) {
-        spread_run column = spread_axis_place(columns, spread_span_index(rows, i));
-        if (column.part != columns->mine)
-            continue;
-        pivot = spread_load(t->type, t->local.data, i * t->local.stride + column.local - left);
+        const void *element = spread_own_diagonal(t, spread_span_index(rows, i));
+        pivot = element ? spread_load(t->type, element, 0) : 1;
         if (pivot == 0 || !isfinite(pivot))
             bad = spread_span_index(rows, i);
     }

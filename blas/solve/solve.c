@@ -1,5 +1,5 @@
 /* The public calls: they check their operands, and put the input where the output is wanted. */
-#include "blas/solve/solve_impl.h"
+#include "blas/solve/bands_impl.h"
 
 static void check_square(const char *call, const spread_matrix *a)
 {
@@ -17,16 +17,6 @@ static void check_system(const char *call, spread_side side, const spread_matrix
         ARCH_MISUSE("%s: the matrix on the %s is %zu x %zu, but B is %zu x %zu", call,
                     side == SPREAD_LEFT ? "left" : "right", SPREAD_SHAPE(a), SPREAD_SHAPE(b));
 }
-
-/* Whether a value of an enumeration of two is the second. */
-static bool is_second(const char *call, int value, const char *first, const char *second)
-{
-    if (value != 0 && value != 1)
-        ARCH_MISUSE("%s: %d is neither %s nor %s", call, value, first, second);
-    return value == 1;
-}
-
-#define IS_SECOND(value, first, second) is_second(__func__, (int)(value), #first, #second)
 
 /* Nodes that shared one list, such as a global, would each exchange its entries. */
 static void check_own_order(const char *call, arch_node *node, size_t *order)
@@ -56,10 +46,11 @@ arch_status(spread_triangular_solve)(spread_matrix *x, spread_side side, spread_
                                      spread_diagonal diagonal, spread_op op, const spread_matrix *t,
                                      const spread_matrix *b)
 {
-    IS_SECOND(side, SPREAD_LEFT, SPREAD_RIGHT);
-    spread_form form = {IS_SECOND(triangle, SPREAD_LOWER, SPREAD_UPPER),
-                        IS_SECOND(diagonal, SPREAD_STORED_DIAGONAL, SPREAD_UNIT_DIAGONAL),
-                        IS_SECOND(op, SPREAD_PLAIN, SPREAD_TRANSPOSED)};
+    SPREAD_IS_SECOND(__func__, side, SPREAD_LEFT, SPREAD_RIGHT);
+    spread_form form = {
+        SPREAD_IS_SECOND(__func__, triangle, SPREAD_LOWER, SPREAD_UPPER),
+        SPREAD_IS_SECOND(__func__, diagonal, SPREAD_STORED_DIAGONAL, SPREAD_UNIT_DIAGONAL),
+        SPREAD_IS_SECOND(__func__, op, SPREAD_PLAIN, SPREAD_TRANSPOSED)};
     check_system(__func__, side, x, t, b);
     spread_check_same(__func__, (spread_arguments){{x, t, b}, {side, triangle, diagonal, op}});
     if (!form.unit)
@@ -76,6 +67,8 @@ arch_status(spread_cholesky_factor)(spread_matrix *l, const spread_matrix *a)
     spread_check_shapes(__func__, l, a);
     check_square(__func__, a);
     spread_check_same(__func__, (spread_arguments){.operands = {l, a}});
+    if (spread_prefers_bands(l))
+        return spread_band_cholesky(l, a);
     spread_copy(l, a);
     return spread_cholesky(l);
 }
@@ -103,6 +96,8 @@ arch_status(spread_lu_factor)(spread_matrix *lu, size_t *order, const spread_mat
     }
     for (size_t i = 0; i < spread_rows(a); i++)
         order[i] = i;
+    if (spread_prefers_bands(lu))
+        return spread_band_lu(lu, order, a);
     spread_copy(lu, a);
     return spread_lu(lu, order);
 }
@@ -110,7 +105,7 @@ arch_status(spread_lu_factor)(spread_matrix *lu, size_t *order, const spread_mat
 arch_status(spread_lu_solve)(spread_matrix *x, spread_op op, const spread_matrix *lu,
                              const size_t *order, const spread_matrix *b)
 {
-    bool transposed = IS_SECOND(op, SPREAD_PLAIN, SPREAD_TRANSPOSED);
+    bool transposed = SPREAD_IS_SECOND(__func__, op, SPREAD_PLAIN, SPREAD_TRANSPOSED);
     check_system(__func__, SPREAD_LEFT, x, lu, b);
     spread_check_same(__func__, (spread_arguments){{x, lu, b}, {op}});
     ARCH_TRY(spread_accept_diagonal(lu));
@@ -183,13 +178,14 @@ arch_status(spread_solve)(spread_matrix *x, const spread_matrix *a, const spread
     size_t n = spread_rows(a);
     if (n == 0)
         return ARCH_OK;
-    const spread_options well_mixed = {.block_rows = 64, .block_columns = 64};
+    size_t block = spread_grid_suits_bands(a->node, n) ? 0 : 64;
+    const spread_options options = {.block_rows = block, .block_columns = block};
     size_t *order = arch_alloc(a->node, n, sizeof *order);
     double *factors = arch_alloc(a->node, 2 * n, sizeof *factors);
     spread_matrix *lu = NULL;
     arch_status status = arch_agree(arch_world(a->node), order && factors ? ARCH_OK : ARCH_ENOMEM);
     if (status == ARCH_OK)
-        status = spread_matrix_create(a->node, a->type, n, n, &well_mixed, &lu);
+        status = spread_matrix_create(a->node, a->type, n, n, &options, &lu);
     if (status == ARCH_OK) {
         lu->storage->space = a->storage->space;
         spread_copy(lu, a);

@@ -2,6 +2,7 @@
  *
  * All are collective and need no barrier around them. The output comes first and may be, or
  * overlap, any input; a solution that overlaps its system's matrix costs a temporary copy of that.
+ * LU and Cholesky work on a temporary copy too, unless their result is block-cyclic.
  * The system's matrix is square. X and B have one shape, with any number of right-hand sides.
  *
  * Each call fails on every node with ARCH_ENUMERIC, and a message that names the column, if a pivot
@@ -31,7 +32,7 @@ arch_status spread_lu_solve(spread_matrix *x, spread_op op, const spread_matrix 
                             const size_t *order, const spread_matrix *b);
 
 /* Factors a symmetric A as L L'. What A holds above its diagonal is ignored, and L gets zeros
- * there. Also fails with ARCH_ENUMERIC if A is not positive definite. */
+ * there. Also fails with ARCH_ENUMERIC if A is not positive definite, and with ARCH_ENOMEM. */
 arch_status spread_cholesky_factor(spread_matrix *l, const spread_matrix *a);
 
 /* Solves L L' X = B. */

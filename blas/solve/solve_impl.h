@@ -9,6 +9,7 @@
 #define BLAS_SOLVE_SOLVE_IMPL_H
 
 #include "blas/operators/operators_impl.h"
+#include "blas/product/local_impl.h"
 #include "blas/solve/solve.h"
 
 /* Which triangular matrix a square one stands for. */
@@ -19,11 +20,14 @@ typedef struct {
 /* ---- Leaves and crews (crew.c) ---- */
 
 typedef struct {
-    size_t leaf;        /* the greatest width of one; at least 2 */
-    size_t narrow_band; /* of Cholesky, where that need not move the rows */
-    size_t solve_share; /* the fewest right-hand sides that are worth a node */
-    size_t panel_share; /* the fewest rows that are worth a node in a search for pivots */
-    size_t round;       /* the most lines across a leaf that a node stages at a time */
+    size_t leaf;         /* the greatest width of one; at least 2 */
+    size_t narrow_band;  /* of Cholesky, where that need not move the rows */
+    size_t solve_share;  /* the fewest right-hand sides that are worth a node */
+    size_t panel_share;  /* the fewest rows that are worth a node in a search for pivots */
+    size_t round;        /* the most lines across a leaf that a node stages at a time */
+    size_t band;         /* the greatest width of one; see bands_impl.h */
+    size_t banded_nodes; /* the most for which LU and Cholesky take bands, for each 32 of those */
+    size_t chunk;        /* the fewest rows that are a leaf of the tree in a tall QR */
 } spread_grain;
 
 /* The node's sizes. Tests shrink them, so that small matrices take every path. */
@@ -56,23 +60,21 @@ size_t spread_crew_most(spread_crew crew, const spread_axis *axis);
 
 /* ---- Within one node, on blocks of a's type (local.c) ---- */
 
-static inline spread_block spread_block_part(const spread_matrix *a, spread_block block, size_t row,
-                                             size_t column, size_t rows, size_t columns)
-{
-    return (spread_block){spread_block_at(a, block, row, column), rows, columns, block.stride};
-}
-
 /* A patch for this node to change: where it is stored if that is at hand, or else a copy in
  * `stage`. Returning it puts such a copy back. */
 spread_block spread_patch_borrow(const spread_matrix *a, spread_patch patch, void *stage);
 void spread_patch_return(spread_matrix *a, spread_patch patch, spread_block block);
 
-/* The bytes of the stage for such a patch, in whole cache lines. */
-size_t spread_stage_bytes(const spread_matrix *a, size_t rows, size_t columns);
-
 /* Replaces B by the solution of T X = B or X T = B. Uses the worker's scratch. */
 void spread_local_solve(const spread_matrix *a, spread_side side, spread_form form, spread_block t,
                         spread_block b);
+
+/* Element (i, i) if the calling node holds it, and otherwise NULL. */
+void *spread_own_diagonal(const spread_matrix *a, size_t i);
+
+/* Creates a matrix of zeros in blocks, with the type and the space of another. Collective. */
+arch_status spread_temporary(const spread_matrix *like, size_t rows, size_t columns,
+                             spread_distribution distribution, spread_matrix **out);
 
 /* ---- Collective, and in place ---- */
 
@@ -87,12 +89,17 @@ void spread_cholesky_substitute(const spread_matrix *l, spread_matrix *b);
 /* Multiplies each row or each column, by `dimension`, by its entry of `factors` (scaling.c). */
 void spread_scale_lines(spread_matrix *a, int dimension, const double *factors);
 
-/* Does so with the factors that bring the largest element of each near 1, and stores those. */
+/* The power of two that brings a magnitude near 1; and those for the largest of each line. */
+double spread_scale_for(arch_type type, double largest);
+void spread_find_scales(const spread_matrix *a, int dimension, double *factors);
+
+/* Finds those factors, and scales the lines by them. */
 void spread_equilibrate(spread_matrix *a, int dimension, double *factors);
 
 /* The public estimates, for factors that are not empty (condition.c). */
 arch_status spread_estimate_lu(double *condition, const spread_matrix *lu, double norm);
 arch_status spread_estimate_cholesky(double *condition, const spread_matrix *l);
+arch_status spread_estimate_upper(double *condition, const spread_matrix *r); /* zeros below */
 
 /* The factorisations (cholesky.c, lu.c). The entries of `order` move as the rows do. */
 arch_status spread_cholesky(spread_matrix *a);
@@ -103,13 +110,37 @@ arch_status spread_lu(spread_matrix *a, size_t *order);
 arch_status spread_panel_factor(spread_matrix *leaf, size_t first, spread_crew crew,
                                 arch_team *team, size_t *pivot_rows);
 
+/* The same within one node, which lends its workspace. */
+arch_status spread_block_lu(const spread_matrix *like, spread_block block, size_t first,
+                            size_t *pivot_rows);
+
+/* Factors a square within one node. Messages count the columns from `first` (cholesky.c). */
+arch_status spread_block_cholesky(const spread_matrix *a, spread_block l, size_t first);
+
+/* Each node clears its own elements. */
+void spread_clear_above_diagonal(spread_matrix *a);
+
 /* Brings the listed rows, which differ, to the top in that order; those that they displace take
  * their places. The entries of `order` move alike. Waits for no node that holds other columns
  * (exchange.c). */
 void spread_raise_rows(spread_matrix *a, size_t *order, const size_t *list, size_t count);
 
+/* The same for `order` alone. Uses the node's workspace. */
+void spread_raise_entries(arch_node *node, size_t *order, const size_t *list, size_t count);
+
+typedef struct {
+    size_t from, to;
+} spread_move;
+
+/* Lists the moves that these make, all at once, and returns their number: at most twice `count`. */
+size_t spread_list_moves(arch_node *node, const size_t *list, size_t count, spread_move *moves);
+
 /* Records why a column's pivot cannot be used, and returns ARCH_ENUMERIC (refusal.c). */
 arch_status spread_refuse_pivot(double pivot, size_t column);
+
+/* The same for a matrix that holds a NaN or an infinity; and whether one holds neither. */
+arch_status spread_refuse_elements(void);
+bool spread_is_finite(const spread_matrix *a);
 
 /* Fails if LU's factors are too inexact for any digit of a solution. A had these norms. */
 arch_status spread_accept_factors(const spread_matrix *lu, double one_norm, double largest);

@@ -22,6 +22,17 @@ static const char *const messages[][3] = {
     {"spread_fill", "view", "destroyed"},
     {"spread_gemm", "NULL", "misuse.c"},
     {"spread_gemv", "y is 3 x 1", "d is 4 x 1"},
+    {"spread_syrk", "4 x 4", "3 x 3"},
+    {"spread_least_squares", "A is 3 x 4", "B is 5 x 6"},
+    {"spread_qr_form_r", "3 x 3", "3 x 4"},
+    {"spread_qr_form_q", "3 x 4", "3 x 3"},
+    {"spread_qr_apply", "Q is 3 x 3", "5 x 6"},
+    {"spread_qr_apply", "factorisation", "NULL"},
+    {"spread_eigen_symmetric", "3 x 4", "not square"},
+    {"spread_eigen_symmetric", "3 eigenvalues", "4 x 1"},
+    {"spread_eigen_symmetric", "outputs overlap", "misuse.c"},
+    {"spread_svd", "3 singular values", "not 4"},
+    {"spread_svd", "V is 3 x 4", "6 x 4"},
     {"node 0", "7 x 2", "8 x 2"},
 };
 
@@ -33,6 +44,7 @@ static arch_status commit_mistake(arch_node *node, void *arg)
     spread_matrix *b = new_matrix(node, ARCH_FLOAT, 5, 6, plain);
     spread_matrix *c = new_matrix(node, ARCH_FLOAT, 3, 3, plain);
     spread_matrix *x = new_matrix(node, ARCH_FLOAT, 4, 1, plain), *view = NULL;
+    spread_qr *qr = NULL;
     float array[4];
     /* clang-format off */
     switch (*(const int *)arg) {
@@ -60,15 +72,29 @@ static arch_status commit_mistake(arch_node *node, void *arg)
         break;
     case 18: spread_gemm(c, 1, NULL, 1, n, a, t, a); break;
     case 19: spread_gemv(new_matrix(node, ARCH_FLOAT, 3, 1, plain), 1, x, 1, n, a, x); break;
+    case 20: spread_syrk(c, 0, NULL, 1, t, a); break;
+    case 21: return spread_least_squares(x, a, b);
+    case 22: EXPECT_OK(spread_qr_factor(&qr, a)); return spread_qr_form_r(c, qr);
+    case 23: EXPECT_OK(spread_qr_factor(&qr, a)); return spread_qr_form_q(a, qr);
+    case 24: EXPECT_OK(spread_qr_factor(&qr, a)); return spread_qr_apply(b, n, qr, b);
+    case 25: return spread_qr_apply(b, n, NULL, b);
+    case 26: return spread_eigen_symmetric(x, NULL, a);
+    case 27: return spread_eigen_symmetric(x, NULL, c);
+    case 28:
+        EXPECT_OK(spread_matrix_view(c, 0, 0, 3, 1, &view));
+        return spread_eigen_symmetric(view, c, c);
+    case 29: return spread_svd(x, NULL, NULL, a);
+    case 30: return spread_svd(x, NULL, a, b);
     default: new_matrix(node, ARCH_FLOAT, arch_node_id(node) ? 8 : 7, 2, plain);
     }
     /* clang-format on */
     return ARCH_OK;
 }
 
-static const char *const odd_calls[] = {"spread_add",   "spread_scale",    "spread_gemm",
-                                        "spread_fill",  "spread_norm",     "spread_select_rows",
-                                        "spread_solve", "spread_matrix_on"};
+static const char *const odd_calls[] = {"spread_add",      "spread_scale", "spread_gemm",
+                                        "spread_fill",     "spread_norm",  "spread_select_rows",
+                                        "spread_solve",    "spread_syrk",  "spread_least_squares",
+                                        "spread_matrix_on"};
 
 /* Only the last node passes something else. Some of these calls never communicate. */
 static arch_status pass_an_odd_operand(arch_node *node, void *arg)
@@ -90,6 +116,8 @@ static arch_status pass_an_odd_operand(arch_node *node, void *arg)
     case 4: spread_norm(m[odd], SPREAD_NORM_MAX); break;
     case 5: spread_select_rows(m[2], m[0], (const size_t[]){odd, 1, 2, 3}); break;
     case 6: return spread_solve(m[2], m[odd], m[2]);
+    case 7: spread_syrk(m[2], 0, NULL, 1, n, m[odd]); break;
+    case 8: return spread_least_squares(m[2], m[odd], m[2]);
     default: return spread_matrix_on(m[2], 3 + odd, 4);
     }
     /* clang-format on */

@@ -36,7 +36,7 @@ static arch_status check_plans(arch_node *node, void *arg)
         for (int d = 0; d < SPREAD_DIMENSIONS; d++)
             EXPECT_MSG(plan.split[d].parts == products[i].parts[d],
                        "product %zu has %d parts along %d", i, plan.split[d].parts, d);
-        EXPECT(plan.round[SPREAD_M] * plan.round[SPREAD_K] <= SPREAD_PANEL);
+        EXPECT(n == 1 || plan.round[SPREAD_M] * plan.round[SPREAD_K] <= SPREAD_PANEL);
         EXPECT(plan.round[SPREAD_K] * plan.round[SPREAD_N] <= SPREAD_PANEL);
         EXPECT(plan.round[SPREAD_M] * plan.round[SPREAD_N] <= 4 * SPREAD_PANEL);
     }
@@ -46,6 +46,30 @@ static arch_status check_plans(arch_node *node, void *arg)
 TEST(plans_keep_the_large_operand_in_place_and_bound_their_panels)
 {
     test_run_on(4, 8, check_plans, NULL);
+}
+
+static arch_status check_panels(arch_node *node, void *arg)
+{
+    (void)arg;
+    const size_t shapes[][3] = {{1024, 1024, 1024}, {1000, 1000, 20000}, {30000, 40, 700}};
+    for (size_t i = 0; i < COUNT_OF(shapes); i++) {
+        size_t m = shapes[i][0], n = shapes[i][1], k = shapes[i][2];
+        spread_matrix c = shape(node, m, n), a = shape(node, m, k), b = shape(node, k, n);
+        spread_plan plan = {.operands = {{&c, {SPREAD_M, SPREAD_N}},
+                                         {&a, {SPREAD_M, SPREAD_K}},
+                                         {&b, {SPREAD_K, SPREAD_N}}}};
+        spread_plan_make(&plan);
+        const size_t *round = plan.round;
+        size_t panels = round[SPREAD_M] * round[SPREAD_N] +
+                        (round[SPREAD_M] + round[SPREAD_N]) * round[SPREAD_K];
+        EXPECT(panels * (size_t)arch_node_count(node) <= m * n + (m + n) * k);
+    }
+    return ARCH_OK;
+}
+
+TEST(the_panels_of_a_large_grid_are_no_larger_than_the_operands)
+{
+    test_run_on(32, 32, check_panels, NULL);
 }
 
 static arch_status check_update(arch_node *node, void *arg)

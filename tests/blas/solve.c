@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "tests/blas/system.h"
+#include "tests/blas/hard.h"
 
 PROPERTY(triangular_solves_leave_small_residuals, 32)
 {
@@ -182,7 +182,7 @@ TEST_OVER(published_systems_leave_small_residuals, getenv("DATA") && *getenv("DA
 static arch_status digest_results(arch_node *node, void *digest)
 {
     uint64_t sum = 0;
-    for (int number = 0; number < 4; number++) {
+    for (int number = 0; number < 8; number++) {
         trial t = {node, {(uint64_t)number}, number, .type = number % 2 ? ARCH_FLOAT : ARCH_DOUBLE};
         draw_grain(&t);
         dense a = draw_definite(&t, 23);
@@ -193,29 +193,16 @@ static arch_status digest_results(arch_node *node, void *digest)
         EXPECT_OK(spread_cholesky_solve(x->matrix, l->matrix, x->matrix));
         EXPECT_OK(spread_solve(x->matrix, general->matrix, x->matrix));
         EXPECT_OK(spread_lu_factor(general->matrix, order, general->matrix));
-        for (size_t s = 0; s < t.count; s++) {
-            dense got = result_of(&t, &t.samples[s]);
-            for (size_t i = 0; i < got.rows * got.columns * sizeof(double); i++)
-                sum = sum * 1000003 + ((const unsigned char *)got.data)[i];
-        }
+        for (size_t s = 0; s < t.count; s++)
+            digest_sample(&t, &t.samples[s], &sum);
     }
     __atomic_store_n((uint64_t *)digest, sum, __ATOMIC_RELAXED);
     return ARCH_OK;
 }
 
-/* Under a launcher, the first run is each rank's own and the others are spread over the ranks. */
 TEST(results_have_the_same_bits_however_they_are_run)
 {
-    const arch_options ways[] = {{2, 3, .workers = 1, .mpi = ARCH_OFF},
-                                 {2, 3, .workers = 3},
-                                 {2, 3, .private_memory = ARCH_ON, .shuffle = 5},
-                                 {2, 3, .model = "cm5", .mpi = ARCH_OFF}};
-    uint64_t digests[COUNT_OF(ways)] = {0};
-    for (size_t i = 0; i < COUNT_OF(ways); i++) {
-        if (test_run(&ways[i], digest_results, &digests[i]))
-            ck_assert_uint_eq(digests[i], digests[0]);
-        ck_assert_uint_ne(digests[0], 0);
-    }
+    check_same_bits(digest_results);
 }
 
 static arch_status factor_under_model(arch_node *node, void *arg)

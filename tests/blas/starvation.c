@@ -1,4 +1,5 @@
 /* Each allocation fails in turn, from loading a matrix to saving what was made of it. */
+#include "blas/solve/solve_impl.h"
 #include "blas/spread.h"
 #include "tests/support/test.h"
 
@@ -70,4 +71,30 @@ TEST_ALONE(from_file_to_file)
                         .options = {.rows = 2, .columns = 2, .workers = 2}};
     job.options.private_memory = ARCH_ON;
     ck_assert_int_gt(test_starve(run, &job), 20);
+}
+
+static arch_status decompose(arch_node *node, void *result)
+{
+    spread_matrix *a = NULL, *square = NULL;
+    spread_vector *values = NULL;
+    spread_grain_of(node)->chunk = 1; /* so that the tree has a level */
+    TRY(spread_matrix_create(node, ARCH_FLOAT, 16, 2, NULL, &a));
+    TRY(spread_matrix_create(node, ARCH_FLOAT, 2, 2, NULL, &square));
+    TRY(spread_vector_create(node, ARCH_FLOAT, 2, &values));
+    spread_fill_random(a, 1, -1, 1);
+    TRY(spread_least_squares(square, a, a));
+    TRY(spread_svd(values, a, NULL, a));
+    spread_syrk(square, 1, square, 1, SPREAD_TRANSPOSED, a);
+    return spread_matrix_save(square, result, SPREAD_FORMAT_NPY);
+}
+
+static arch_status run_decompose(const char *result, void *options)
+{
+    return arch_run(options, decompose, (void *)result);
+}
+
+TEST_ALONE(through_least_squares_and_singular_values)
+{
+    arch_options options = {.rows = 2, .columns = 1, .workers = 1};
+    ck_assert_int_gt(test_starve(run_decompose, &options), 20);
 }

@@ -29,7 +29,7 @@ dense dense_transposed(trial *t, dense a)
     return b;
 }
 
-static dense rounded(const trial *t, dense a)
+dense dense_rounded(const trial *t, dense a)
 {
     for (size_t i = 0; i < a.rows * a.columns && t->type == ARCH_FLOAT; i++)
         a.data[i] = (float)a.data[i];
@@ -41,11 +41,10 @@ dense dense_random(trial *t, size_t rows, size_t columns)
     dense a = dense_new(t, rows, columns);
     for (size_t i = 0; i < rows * columns; i++)
         a.data[i] = test_random_uniform(&t->random, -1, 1);
-    return rounded(t, a);
+    return dense_rounded(t, a);
 }
 
-/* Returns (H A)', where H is the reflection along v. */
-static dense reflected(trial *t, dense a, dense v)
+dense dense_reflected(trial *t, dense a, dense v)
 {
     dense b = dense_transposed(t, a);
     for (size_t i = 0; i < b.rows; i++) {
@@ -68,13 +67,13 @@ static dense conditioned(trial *t, size_t n, double condition, bool symmetric)
         AT(a, i, i) = pow(condition, -(double)i / fmax((double)n - 1, 1));
     for (int pass = 0; pass < 2; pass++) {
         dense v = dense_random(t, n, 1);
-        a = reflected(t, a, v);
-        a = reflected(t, a, symmetric ? v : dense_random(t, n, 1));
+        a = dense_reflected(t, a, v);
+        a = dense_reflected(t, a, symmetric ? v : dense_random(t, n, 1));
     }
     for (size_t i = 0; i < n && symmetric; i++)
         for (size_t j = 0; j < i; j++)
             AT(a, j, i) = AT(a, i, j);
-    return rounded(t, a);
+    return dense_rounded(t, a);
 }
 
 /* A triangle of 0, 1 and -1 with its rows shuffled. */
@@ -165,6 +164,9 @@ void draw_grain(trial *t)
     grain->solve_share = shares[draw(t, COUNT_OF(shares))];
     grain->panel_share = shares[draw(t, COUNT_OF(shares))];
     grain->round = draw(t, 4) ? 64 : 7;
+    grain->band = leaves[draw(t, COUNT_OF(leaves))];
+    grain->banded_nodes = draw(t, 2) ? 64 : 0;
+    grain->chunk = shares[draw(t, COUNT_OF(shares))];
 }
 
 void set_elements(spread_matrix *matrix, dense a)

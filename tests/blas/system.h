@@ -14,6 +14,10 @@ typedef struct {
 
 dense dense_new(trial *t, size_t rows, size_t columns);
 dense dense_transposed(trial *t, dense a);
+/* Returns (H A)', where H is the reflection along v. */
+dense dense_reflected(trial *t, dense a, dense v);
+/* Rounds the elements to the trial's type, in place. */
+dense dense_rounded(const trial *t, dense a);
 
 /* These have elements that the trial's type holds exactly. */
 dense dense_random(trial *t, size_t rows, size_t columns);

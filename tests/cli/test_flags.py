@@ -108,5 +108,6 @@ class Flags(NnsimTest):
                            "memory": "memory store", "memory stoer": "'memory stoer'"}.items():
             self.refuses("nnsim", *line.split(), naming=[name])
         self.assertIn("memory store", self.invoke("nnsim memory", "--help").stdout)
-        for example in ["matmul", "conjugate_gradient", "fit_and_predict", "solve"]:
+        for example in ["matmul", "conjugate_gradient", "fit_and_predict", "solve", "regression",
+                        "components"]:
             self.refuses(example, "--frobnicate", naming=["--frobnicate"])

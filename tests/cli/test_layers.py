@@ -10,7 +10,7 @@ LAYERS = {
     "arch": ["base", "host", "core", "mpi", "process", "barrier", "collective", "remote", "array",
              "balance", "run", "arch.h", "archbench", "debug"],
     "blas": ["element_impl.h", "random_impl.h", "file", "kernels", "matrix", "operators", "product",
-             "solve", "io", "spread.h", "pblas"],
+             "solve", "qr", "eigen", "io", "spread.h", "pblas"],
     "nn": ["base", "report", "file", "read", "design", "data", "engine", "model", "layout", "net",
            "train", "fit", "control", "memory", "nn.h", "nnsim"],
 }
