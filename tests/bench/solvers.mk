@@ -1,11 +1,12 @@
-# LU and Cholesky beside ScaLAPACK's, on two ranks.
-# SOLVERS_ARGS="TURNS N TYPE" chooses the case, as in "9 2048 float".
+# The solvers on the default grid: beside threaded OpenBLAS and, on two ranks, beside ScaLAPACK.
+# SOLVERS_ARGS="TURNS WORK..." chooses the cases, as in "9 lu qr".
 
 $(BUILD)/bench/solvers_ranks: EXTRA_LIBS = $(SCALAPACK_LIBS)
 
-bench-solvers: $(if $(SCALAPACK_LIBS),$(BUILD)/bench/solvers_ranks)
+bench-solvers: $(BUILD)/bench/solvers $(if $(SCALAPACK_LIBS),$(BUILD)/bench/solvers_ranks)
+	$< $(SOLVERS_ARGS)
 ifneq ($(SCALAPACK_LIBS),)
-	MPIRUN=$(MPIRUN) tests/support/launch 2 shm $< $(SOLVERS_ARGS)
+	MPIRUN=$(MPIRUN) tests/support/launch 2 shm $(BUILD)/bench/solvers_ranks $(SOLVERS_ARGS)
 else
-	@echo "The solvers' benchmark needs MPI and ScaLAPACK (libscalapack-openmpi-dev)."
+	@echo "The comparison on two ranks needs MPI and ScaLAPACK (libscalapack-openmpi-dev)."
 endif

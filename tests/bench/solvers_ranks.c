@@ -1,64 +1,45 @@
-/* Times LU and Cholesky in turn with ScaLAPACK's, on the same matrices and the same ranks of one
- * thread each, and prints median ratios. Arguments: [TURNS [N [float|double]]] */
-#include <cblas.h>
-#include <math.h>
-#include <mpi.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
+/* The factorisations beside ScaLAPACK's, on the same ranks of one thread each. */
+#include "tests/bench/solvers.h"
 
-#include "blas/element_impl.h"
-#include "blas/random_impl.h"
-#include "blas/spread.h"
-#include "nn/report/metrics.h"
+#include <cblas.h>
+#include <mpi.h>
+
 #include "tests/pblas/blacs.h"
 
 /* ScaLAPACK installs no header. */
-typedef void getrf_function(const int *m, const int *n, void *a, const int *ia, const int *ja,
-                            const int *descriptor, int *pivots, int *info);
-typedef void potrf_function(const char *triangle, const int *n, void *a, const int *ia,
-                            const int *ja, const int *descriptor, int *info, size_t length);
-getrf_function psgetrf_, pdgetrf_;
-potrf_function pspotrf_, pdpotrf_;
+void pdgetrf_(const int *m, const int *n, double *a, const int *ia, const int *ja,
+              const int *descriptor, int *pivots, int *info);
+void pdpotrf_(const char *triangle, const int *n, double *a, const int *ia, const int *ja,
+              const int *descriptor, int *info, size_t length);
+void pdgeqrf_(const int *m, const int *n, double *a, const int *ia, const int *ja,
+              const int *descriptor, double *tau, double *space, const int *size, int *info);
+void pdgels_(const char *op, const int *m, const int *n, const int *sides, double *a, const int *ia,
+             const int *ja, const int *a_descriptor, double *b, const int *ib, const int *jb,
+             const int *b_descriptor, double *space, const int *size, int *info, size_t length);
+void pdsyevd_(const char *job, const char *triangle, const int *n, double *a, const int *ia,
+              const int *ja, const int *a_descriptor, double *values, double *z, const int *iz,
+              const int *jz, const int *z_descriptor, double *space, const int *size, int *integers,
+              const int *count, int *info, size_t job_length, size_t triangle_length);
 
-enum { MAX_TURNS = 99, FINALISTS = 3, MAX_LAYOUTS = 256 };
-
-typedef struct {
-    bool cholesky;
-    int n;
-    arch_type type;
-} problem;
-
-typedef struct {
-    int rows, columns;
-    int block;  /* zero for our default, one block for each node */
-    bool upper; /* ScaLAPACK's Cholesky may use either triangle */
-    double seconds;
-} layout;
-
-/* What one factorisation took, and the log of the determinant's magnitude that it gave. */
-typedef struct {
-    double seconds, log_determinant;
-} outcome;
-
-static int rank, ranks;
-
-/* Uniform from -1 to 1; for Cholesky, symmetric with a diagonal that makes it definite. */
-static double element(const problem *p, size_t i, size_t j)
-{
-    size_t n = (size_t)p->n, index = p->cholesky && j > i ? j * n + i : i * n + j;
-    double value = (double)(spread_random_bits(1, index) >> 40) / (1 << 23) - 1;
-    return p->cholesky && i == j ? value + 2 + 2 * sqrt(p->n) : value;
-}
-
-static outcome over_ranks(outcome got)
-{
-    MPI_Allreduce(MPI_IN_PLACE, &got.seconds, 1, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
-    MPI_Allreduce(MPI_IN_PLACE, &got.log_determinant, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
-    return got;
-}
+static const int one = 1;
 
 /* ---- ScaLAPACK ---- */
+
+typedef struct {
+    int descriptor[9];
+    int height, width;
+    double *data;
+} distributed;
+
+typedef struct {
+    const work *work;
+    setting setting;
+    int context, row, column;
+    distributed a, b, z;
+    double *values, *space;
+    int *integers;
+    int size, count; /* of the last two; a size of -1 asks for that of `space` */
+} arrays;
 
 static size_t global_index(int local, int block, int place, int parts)
 {
@@ -66,205 +47,265 @@ static size_t global_index(int local, int block, int place, int parts)
     return (size_t)index;
 }
 
-static int factor_theirs(const problem *p, layout l, void *a, const int *descriptor, int *pivots)
+static size_t row_of(const arrays *o, int i)
 {
-    bool single = p->type == ARCH_FLOAT;
-    int first = 1, info;
-    if (p->cholesky)
-        (single ? pspotrf_ : pdpotrf_)(l.upper ? "U" : "L", &p->n, a, &first, &first, descriptor,
-                                       &info, 1);
-    else
-        (single ? psgetrf_ : pdgetrf_)(&p->n, &p->n, a, &first, &first, descriptor, pivots, &info);
-    return info;
+    return global_index(i, o->setting.block, o->row, o->setting.rows);
 }
 
-static outcome run_theirs(const problem *p, layout l)
+static size_t column_of(const arrays *o, int j)
 {
-    int context, row, column, source = 0;
-    Cblacs_get(-1, 0, &context);
-    Cblacs_gridinit(&context, "Row", l.rows, l.columns);
-    Cblacs_gridinfo(context, &l.rows, &l.columns, &row, &column);
-    int height = numroc_(&p->n, &l.block, &row, &source, &l.rows);
-    int width = numroc_(&p->n, &l.block, &column, &source, &l.columns);
+    return global_index(j, o->setting.block, o->column, o->setting.columns);
+}
+
+static double *element_at(const distributed *a, int i, int j)
+{
+    return &a->data[(size_t)j * (size_t)a->descriptor[8] + (size_t)i];
+}
+
+static distributed distribute(const arrays *o, int columns, size_t shift)
+{
+    const setting *s = &o->setting;
+    int source = 0, height = numroc_(&o->work->m, &s->block, &o->row, &source, &s->rows);
+    int width = numroc_(&columns, &s->block, &o->column, &source, &s->columns);
     int stride = height + 8; /* a power of two would slow it down */
-    const int descriptor[] = {1, context, p->n, p->n, l.block, l.block, 0, 0, stride};
-    /* arch_alloc gives it the huge pages that our matrices have. */
-    void *a = arch_alloc(NULL, (size_t)stride * (size_t)width, arch_type_size(p->type));
-    int *pivots = arch_alloc(NULL, (size_t)height + (size_t)l.block, sizeof *pivots);
-    if (!a || !pivots)
-        arch_abort(ARCH_ENOMEM, "%s", arch_error_message());
+    distributed a = {{1, o->context, o->work->m, columns, s->block, s->block, 0, 0, stride},
+                     height,
+                     width,
+                     peer_array((size_t)stride * (size_t)width + 1, sizeof(double))};
     for (int j = 0; j < width; j++)
         for (int i = 0; i < height; i++)
-            spread_store(p->type, a, (size_t)j * (size_t)stride + (size_t)i,
-                         element(p, global_index(i, l.block, row, l.rows),
-                                 global_index(j, l.block, column, l.columns)));
+            *element_at(&a, i, j) = element(o->work, row_of(o, i), shift + column_of(o, j));
+    return a;
+}
+
+static double over_ranks(double value, MPI_Op op)
+{
+    MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_DOUBLE, op, MPI_COMM_WORLD);
+    return value;
+}
+
+/* Its workspace is made before the clock starts. */
+static outcome time_theirs(const work *w, setting s, int (*solve)(arrays *), bool has_space,
+                           double (*check)(const arrays *))
+{
+    double size = 0;
+    arrays o = {w, s, .space = &size, .size = -1, .count = 16 * w->n + s.block};
+    Cblacs_get(-1, 0, &o.context);
+    Cblacs_gridinit(&o.context, "Row", s.rows, s.columns);
+    Cblacs_gridinfo(o.context, &s.rows, &s.columns, &o.row, &o.column);
+    o.a = distribute(&o, w->n, 0);
+    o.b = distribute(&o, 1, (size_t)w->n);
+    o.z = distribute(&o, w->symmetric && has_space ? w->n : 1, 0);
+    o.values = peer_array((size_t)w->n, sizeof(double));
+    o.integers = peer_array((size_t)o.count, sizeof(int));
+    if (has_space)
+        solve(&o);
+    o.size = 2 * (int)size + 1; /* more than the least that it asks for */
+    o.space = peer_array((size_t)o.size, sizeof(double));
 
     MPI_Barrier(MPI_COMM_WORLD);
     double start = arch_time();
-    int info = factor_theirs(p, l, a, descriptor, pivots);
-    outcome got = {arch_time() - start, 0};
+    int info = solve(&o);
+    double seconds = over_ranks(arch_time() - start, MPI_MAX);
     if (info != 0)
         arch_abort(ARCH_ENUMERIC, "ScaLAPACK reports %d", info);
+    outcome got = {seconds, check(&o)};
+    void *owned[] = {o.a.data, o.b.data, o.z.data, o.values, o.integers, o.space};
+    for (size_t i = 0; i < sizeof owned / sizeof *owned; i++)
+        arch_free(owned[i]);
+    Cblacs_gridexit(o.context);
+    return got;
+}
 
-    for (int j = 0; j < width; j++) {
-        int index = (int)global_index(j, l.block, column, l.columns);
-        size_t i = (size_t)numroc_(&index, &l.block, &row, &source, &l.rows);
-        if (index / l.block % l.rows == row)
-            got.log_determinant +=
-                log(fabs(spread_load(p->type, a, (size_t)j * (size_t)stride + i)));
+/* ---- The checks: the log of a triangle's determinant, or the norm of a vector ---- */
+
+static double their_determinant(const arrays *o)
+{
+    double sum = 0;
+    for (int j = 0, i = 0; j < o->a.width; j++) {
+        while (i < o->a.height && row_of(o, i) < column_of(o, j))
+            i++;
+        if (i < o->a.height && row_of(o, i) == column_of(o, j))
+            sum += log(fabs(*element_at(&o->a, i, j)));
     }
-    arch_free(a);
-    arch_free(pivots);
-    Cblacs_gridexit(context);
-    return over_ranks(got);
+    return over_ranks(sum, MPI_SUM);
 }
 
-static int quicker(const void *a, const void *b)
+static double our_determinant(operands *o)
 {
-    double x = ((const layout *)a)->seconds, y = ((const layout *)b)->seconds;
-    return (x > y) - (x < y);
+    if (o->qr && spread_qr_form_r(o->a, o->qr) != ARCH_OK)
+        return NAN;
+    double sum = 0;
+    arch_barrier(arch_world(o->node));
+    for (size_t i = 0; i < spread_matrix_rows(o->a); i++)
+        if (spread_matrix_owner(o->a, i, i) == arch_node_id(o->node))
+            sum += log(fabs(spread_matrix_get(o->a, i, i)));
+    arch_allreduce(arch_world(o->node), &sum, &sum, 1, arch_sum(ARCH_DOUBLE));
+    return sum;
 }
 
-/* Tries every grid and triangle with several block sizes, and the best few twice more. */
-static layout tune_theirs(const problem *p)
+static double their_solution(const arrays *o)
 {
-    layout all[MAX_LAYOUTS];
+    double sum = 0;
+    for (int i = 0; o->b.width && i < o->b.height && row_of(o, i) < (size_t)o->work->n; i++)
+        sum += o->b.data[i] * o->b.data[i];
+    return sqrt(over_ranks(sum, MPI_SUM));
+}
+
+/* The width of the spectrum, and the size of the first row of the vectors. */
+static double their_spectrum(const arrays *o)
+{
+    double sum = 0;
+    for (int j = 0; o->row == 0 && j < o->z.width; j++)
+        sum += fabs(*element_at(&o->z, 0, j));
+    return o->values[o->work->n - 1] - o->values[0] + over_ranks(sum, MPI_SUM);
+}
+
+static double our_spectrum(operands *o)
+{
+    size_t n = spread_matrix_rows(o->x);
+    spread_matrix *row = NULL;
+    spread_matrix_view(o->square, 0, 0, 1, n, &row);
+    double sum = spread_norm(row, SPREAD_NORM_INFINITY);
+    return spread_matrix_get(o->x, n - 1, 0) - spread_matrix_get(o->x, 0, 0) + sum;
+}
+
+/* ---- The works ---- */
+
+static arch_status our_lu(operands *o)
+{
+    return spread_lu_factor(o->a, arch_alloc(o->node, spread_matrix_rows(o->a), sizeof(size_t)),
+                            o->a);
+}
+
+static int lu(arrays *o)
+{
+    int info;
+    pdgetrf_(&o->work->m, &o->work->n, o->a.data, &one, &one, o->a.descriptor, o->integers, &info);
+    return info;
+}
+
+static outcome their_lu(const work *w, setting s)
+{
+    return time_theirs(w, s, lu, false, their_determinant);
+}
+
+static arch_status our_cholesky(operands *o)
+{
+    return spread_cholesky_factor(o->a, o->a);
+}
+
+static int cholesky(arrays *o)
+{
+    int info;
+    pdpotrf_(o->setting.upper ? "U" : "L", &o->work->n, o->a.data, &one, &one, o->a.descriptor,
+             &info, 1);
+    return info;
+}
+
+static outcome their_cholesky(const work *w, setting s)
+{
+    return time_theirs(w, s, cholesky, false, their_determinant);
+}
+
+static arch_status our_least_squares(operands *o)
+{
+    return spread_least_squares(o->x, o->a, o->b);
+}
+
+static int least_squares(arrays *o)
+{
+    int info;
+    pdgels_("N", &o->work->m, &o->work->n, &one, o->a.data, &one, &one, o->a.descriptor, o->b.data,
+            &one, &one, o->b.descriptor, o->space, &o->size, &info, 1);
+    return info;
+}
+
+static outcome their_least_squares(const work *w, setting s)
+{
+    return time_theirs(w, s, least_squares, true, their_solution);
+}
+
+static arch_status our_qr(operands *o)
+{
+    return spread_qr_factor(&o->qr, o->a);
+}
+
+static int qr(arrays *o)
+{
+    int info;
+    pdgeqrf_(&o->work->m, &o->work->n, o->a.data, &one, &one, o->a.descriptor, o->values, o->space,
+             &o->size, &info);
+    return info;
+}
+
+static outcome their_qr(const work *w, setting s)
+{
+    return time_theirs(w, s, qr, true, their_determinant);
+}
+
+static arch_status our_eigen(operands *o)
+{
+    return spread_eigen_symmetric(o->x, o->square, o->a);
+}
+
+static int eigen(arrays *o)
+{
+    int info;
+    pdsyevd_("V", o->setting.upper ? "U" : "L", &o->work->n, o->a.data, &one, &one, o->a.descriptor,
+             o->values, o->z.data, &one, &one, o->z.descriptor, o->space, &o->size, o->integers,
+             &o->count, &info, 1, 1);
+    return info;
+}
+
+static outcome their_eigen(const work *w, setting s)
+{
+    return time_theirs(w, s, eigen, true, their_spectrum);
+}
+
+/* Every grid and triangle, with four sizes of block. */
+static size_t list_settings(const work *w, setting *settings)
+{
+    int ranks, least = w->m > w->n ? 8 : w->theirs == their_eigen ? 16 : 32;
     size_t count = 0;
+    MPI_Comm_size(MPI_COMM_WORLD, &ranks);
     for (int rows = 1; rows <= ranks; rows++)
-        for (int block = 32; ranks % rows == 0 && block <= 256; block *= 2)
-            for (int upper = 0; upper <= p->cholesky && count < MAX_LAYOUTS; upper++)
-                all[count++] = (layout){rows, ranks / rows, block, upper, INFINITY};
-    for (int pass = 0; pass < 3; pass++, count = FINALISTS) {
-        for (size_t i = 0; i < count; i++)
-            all[i].seconds = fmin(all[i].seconds, run_theirs(p, all[i]).seconds);
-        qsort(all, count, sizeof *all, quicker);
-    }
-    return all[0];
+        for (int block = least; ranks % rows == 0 && block <= 8 * least; block *= 2)
+            for (int upper = 0; upper <= w->symmetric && count < MAX_SETTINGS; upper++)
+                settings[count++] = (setting){rows, ranks / rows, block, .upper = upper};
+    return count;
 }
 
-/* ---- ARCH ---- */
-
-typedef struct {
-    const problem *problem;
-    size_t block;
-    outcome got;
-} job;
-
-static void fill_block(spread_block block, size_t row, size_t column, void *arg)
+static void describe(const work *w, setting s)
 {
-    const problem *p = ((const job *)arg)->problem;
-    for (size_t i = 0; i < block.rows; i++)
-        for (size_t j = 0; j < block.columns; j++)
-            spread_store(p->type, block.data, i * block.stride + j,
-                         element(p, row + i, column + j));
-}
-
-/* A rank has one worker, so its nodes can add to one total. */
-static void add_diagonal(spread_block block, size_t row, size_t column, void *arg)
-{
-    job *j = arg;
-    for (size_t i = 0; i < block.rows; i++)
-        if (row + i >= column && row + i < column + block.columns)
-            j->got.log_determinant += log(fabs(
-                spread_load(j->problem->type, block.data, i * block.stride + row + i - column)));
-}
-
-static arch_status factor_ours(arch_node *node, void *arg)
-{
-    job *j = arg;
-    size_t n = (size_t)j->problem->n, *order = arch_alloc(node, n, sizeof *order);
-    const spread_options options = {.block_rows = j->block, .block_columns = j->block};
-    spread_matrix *a;
-    spread_matrix_create(node, j->problem->type, n, n, &options, &a);
-    spread_apply(a, fill_block, j);
-
-    double start = arch_team_time(arch_world(node));
-    arch_status status =
-        j->problem->cholesky ? spread_cholesky_factor(a, a) : spread_lu_factor(a, order, a);
-    double seconds = arch_team_time(arch_world(node)) - start;
-    if (arch_node_id(node) == 0)
-        j->got.seconds = seconds;
-    arch_barrier(arch_world(node));
-    spread_apply(a, add_diagonal, j);
-    return status;
-}
-
-static outcome run_ours(const problem *p, layout l)
-{
-    MPI_Comm world = MPI_COMM_WORLD;
-    const arch_options options = {
-        .rows = l.rows, .columns = l.columns, .workers = 1, .communicator = &world};
-    job j = {.problem = p, .block = (size_t)l.block};
-    if (arch_run(&options, factor_ours, &j) != ARCH_OK)
-        arch_abort(arch_error_status(), "%s", arch_error_message());
-    return over_ranks(j.got);
-}
-
-/* ---- The comparison ---- */
-
-static void print_layout(const char *who, layout l, double rate)
-{
-    char name[64];
-    int length = snprintf(name, sizeof name, "%s, %dx%d, ", who, l.rows, l.columns);
-    snprintf(name + length, sizeof name - (size_t)length,
-             l.block ? "cyclic blocks of %d%s" : "blocks", l.block, l.upper ? ", upper" : "");
-    printf("  %-46s %7.1f", name, rate);
-}
-
-static void compare(const problem *p, int turns)
-{
-    const layout ours[] = {
-        {ranks, 1, .block = 32}, {ranks, .columns = 1}, {4, 8, .block = 64}, {4, .columns = 8}};
-    enum { OURS = sizeof ours / sizeof *ours };
-    layout best = tune_theirs(p);
-    double giga = 1e-9 * (p->cholesky ? 1 : 2) * pow(p->n, 3) / 3;
-    double theirs[MAX_TURNS], rates[OURS][MAX_TURNS], ratios[OURS][MAX_TURNS];
-    for (int turn = 0; turn < turns; turn++) {
-        outcome peer = run_theirs(p, best);
-        theirs[turn] = giga / peer.seconds;
-        for (int i = 0; i < OURS; i++) {
-            outcome got = run_ours(p, ours[i]);
-            if (!(fabs(got.log_determinant - peer.log_determinant) <
-                  (p->type == ARCH_FLOAT ? 0.5 : 1e-6)))
-                arch_abort(ARCH_ENUMERIC, "the determinants differ: their logs are %.9g and %.9g",
-                           got.log_determinant, peer.log_determinant);
-            rates[i][turn] = giga / got.seconds;
-            ratios[i][turn] = peer.seconds / got.seconds;
-        }
-    }
-    if (rank != 0)
-        return;
-    printf("%-48s GFLOP/s  ratio  range of %d turns\n", p->cholesky ? "Cholesky" : "LU", turns);
-    print_layout("ScaLAPACK", best, nn_median(theirs, (size_t)turns));
-    puts("");
-    for (int i = 0; i < OURS; i++) {
-        double ratio = nn_median(ratios[i], (size_t)turns);
-        print_layout("ARCH", ours[i], nn_median(rates[i], (size_t)turns));
-        printf(" %6.2f  %.2f-%.2f\n", ratio, ratios[i][0], ratios[i][turns - 1]);
-    }
-    fflush(stdout);
+    printf("%dx%d, blocks of %d%s\n", s.rows, s.columns, s.block,
+           s.upper        ? ", upper"
+           : w->symmetric ? ", lower"
+                          : "");
 }
 
 int main(int argc, char **argv)
 {
-    long turns = argc > 1 ? strtol(argv[1], NULL, 10) : 7;
-    long n = argc > 2 ? strtol(argv[2], NULL, 10) : 4096;
-    const char *type = argc > 3 ? argv[3] : "double";
-    bool single = strcmp(type, "float") == 0;
-    if (argc > 4 || turns < 1 || turns > MAX_TURNS || n < 1 || n > 1 << 15 ||
-        (!single && strcmp(type, "double") != 0)) {
-        fprintf(stderr, "usage: %s [TURNS [N [float|double]]]\n", argv[0]);
-        return 2;
-    }
-    int provided;
+    static const work works[] = {
+        {"lu", 4096, 4096, false, 0, our_lu, our_determinant, their_lu},
+        {"cholesky", 4096, 4096, true, 0, our_cholesky, our_determinant, their_cholesky},
+        {"least-squares", 200000, 200, false, 0, our_least_squares, norm_of_x, their_least_squares},
+        {"qr", 4096, 4096, false, 0, our_qr, our_determinant, their_qr},
+        {"eigen", 2048, 2048, true, 0, our_eigen, our_spectrum, their_eigen},
+        {0},
+    };
+    int provided, rank, ranks;
+    MPI_Comm world = MPI_COMM_WORLD;
     MPI_Init_thread(&argc, &argv, MPI_THREAD_SERIALIZED, &provided);
-    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-    MPI_Comm_size(MPI_COMM_WORLD, &ranks);
+    MPI_Comm_rank(world, &rank);
+    MPI_Comm_size(world, &ranks);
     openblas_set_num_threads(1);
     if (rank == 0)
-        printf("n = %ld in %s on %d ranks, %s\n", n, type, ranks, openblas_get_config());
-    for (int cholesky = 0; cholesky <= 1; cholesky++)
-        compare(&(problem){cholesky, (int)n, single ? ARCH_FLOAT : ARCH_DOUBLE}, (int)turns);
+        printf("%s, on %d ranks\n", openblas_get_config(), ranks);
+    const peer scalapack = {
+        "ScaLAPACK",   works,    {.rows = 4, .columns = 8, .workers = 1, .communicator = &world},
+        list_settings, describe, rank == 0};
+    int status = compare_all(&scalapack, argc, argv);
     MPI_Finalize();
-    return 0;
+    return status;
 }
