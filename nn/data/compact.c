@@ -73,7 +73,7 @@ static arch_status check_memory(size_t rows, double bytes)
     if (bytes <= (double)arch_memory_share())
         return ARCH_OK;
     return ARCH_FAIL(ARCH_ENOMEM,
-                     "%zu rows need %.0f MB of memory in each process; the limit is "
+                     "%zu rows need %.0f MB of memory in each process, and there are "
                      "%.0f MB",
                      rows, bytes / 1e6, (double)arch_memory_share() / 1e6);
 }

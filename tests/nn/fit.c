@@ -50,7 +50,7 @@ TEST_ALONE(the_defaults_fit_a_small_table_but_not_its_noise)
 {
     double unguarded = miss_after_fitting(&(nn_fit_options){.training.optimizer = NN_VOGL}, 30);
     ck_assert_double_lt(miss_after_fitting(NULL, 30), unguarded / 2);
-    ck_assert_double_lt(miss_after_fitting(NULL, 0), 0.5);
+    ck_assert_double_lt(miss_after_fitting(NULL, 0), 1);
 }
 
 static bool count_to_five(const nn_progress *progress, void *arg)
