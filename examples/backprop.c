@@ -26,6 +26,7 @@ static spread_matrix *matrix(arch_node *node, size_t rows, size_t columns)
 {
     spread_matrix *a;
     spread_matrix_create(node, ARCH_DOUBLE, rows, columns, NULL, &a);
+    spread_sequential_to_parallel_space(a);
     return a;
 }
 

@@ -8,13 +8,13 @@
 #include <blas/spread.h>
 
 /* A(i, j) = 0.9^|i - j|, the covariance of a first-order autoregressive process. */
-static void fill_covariance(spread_block block, size_t row, size_t column, void *arg)
+static void fill_covariance(spread_block block, size_t row, size_t column, void *node)
 {
-    (void)arg;
     double *a = block.data;
     for (size_t i = 0; i < block.rows; i++)
         for (size_t j = 0; j < block.columns; j++)
             a[i * block.stride + j] = pow(0.9, fabs((double)(row + i) - (double)(column + j)));
+    arch_charge(node, &(arch_work){.functions = (double)(block.rows * block.columns)});
 }
 
 static arch_status body(arch_node *node, void *path)
@@ -25,13 +25,16 @@ static arch_status body(arch_node *node, void *path)
     if (status != ARCH_OK)
         return status;
     if (!path)
-        spread_apply(a, fill_covariance, NULL);
+        spread_apply(a, fill_covariance, node);
+    spread_sequential_to_parallel_space(a);
 
     size_t n = spread_matrix_rows(a), steps = 0;
     spread_vector *x, *b, *r, *p, *q;
     spread_vector **vectors[] = {&x, &b, &r, &p, &q};
-    for (size_t i = 0; i < sizeof vectors / sizeof *vectors; i++)
+    for (size_t i = 0; i < sizeof vectors / sizeof *vectors; i++) {
         spread_vector_create(node, ARCH_DOUBLE, n, vectors[i]);
+        spread_sequential_to_parallel_space(*vectors[i]);
+    }
     spread_fill(p, 1);
     spread_gemv(b, 0, NULL, 1, SPREAD_PLAIN, a, p);
 

@@ -5,18 +5,23 @@
 #include <arch/arch.h>
 #include <errno.h>
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* One of the three pointers is set, and receives the value. */
+/* One of the first four pointers is set, and receives the value. */
 typedef struct {
-    const char *name; /* "--seed"; without a hyphen, an operand that must be given */
+    const char *name; /* "--seed"; without a hyphen, an operand */
     bool *on;
     const char **text;
     size_t *number;
+    double *real; /* positive */
     size_t least, most;
+    size_t *count; /* of numbers, if a list such as "1,2" may give as many as there is room for */
+    size_t room;
     const char *alias;
+    bool optional; /* an operand that may be left out */
 } flag;
 
 typedef struct {
@@ -33,6 +38,28 @@ ARCH_NORETURN static inline void flags_refuse(const program *self)
     exit(2);
 }
 
+static inline arch_status flags_store_numbers(const flag *known, const char *value)
+{
+    char *end;
+    const char *rest = value;
+    for (size_t i = 0; i < (known->count ? known->room : 1); i++, rest = end + 1) {
+        errno = 0;
+        size_t number = known->number[i] = strtoumax(rest, &end, 10);
+        if (*rest < '0' || *rest > '9' || errno || number < known->least || number > known->most ||
+            (*end && *end != ','))
+            break;
+        if (known->count)
+            *known->count = i + 1;
+        if (!*end)
+            return ARCH_OK;
+    }
+    if (known->count)
+        return ARCH_FAIL(ARCH_EINVAL, "%s needs up to %zu whole numbers from %zu to %zu, not '%s'",
+                         known->name, known->room, known->least, known->most, value);
+    return ARCH_FAIL(ARCH_EINVAL, "%s needs a whole number from %zu to %zu, not '%s'", known->name,
+                     known->least, known->most, value);
+}
+
 static inline arch_status flags_store(const flag *known, const char *value)
 {
     if (known->on) {
@@ -45,14 +72,13 @@ static inline arch_status flags_store(const flag *known, const char *value)
         *known->text = value;
         return ARCH_OK;
     }
+    if (known->number)
+        return flags_store_numbers(known, value);
     char *end;
-    errno = 0;
-    *known->number = strtoumax(value, &end, 10);
-    if (*value >= '0' && *value <= '9' && !*end && !errno && *known->number >= known->least &&
-        *known->number <= known->most)
+    *known->real = strtod(value, &end);
+    if (!*end && *known->real > 0 && isfinite(*known->real))
         return ARCH_OK;
-    return ARCH_FAIL(ARCH_EINVAL, "%s needs a whole number from %zu to %zu, not '%s'", known->name,
-                     known->least, known->most, value);
+    return ARCH_FAIL(ARCH_EINVAL, "%s needs a positive number, not '%s'", known->name, value);
 }
 
 static inline bool flags_spell(const char *argument, const char *name)
@@ -97,7 +123,7 @@ static inline void flags_parse(const program *self, const flag *flags, char **ar
             flags_refuse(self);
     }
     for (const flag *known = flags; known->name; known++) {
-        if (known->name[0] != '-' && !*known->text) {
+        if (known->name[0] != '-' && !known->optional && !*known->text) {
             arch_error_set(ARCH_EINVAL, "%s is missing", known->name);
             flags_refuse(self);
         }

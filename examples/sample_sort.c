@@ -1,6 +1,7 @@
 /* Sample sort: splitters drawn from a sample give each node a range of the keys, an all-to-all
  * takes every key to its range, and the nodes sort what they get. */
 #include <arch/arch.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -26,6 +27,13 @@ static int compare(const void *a, const void *b)
     return (x > y) - (x < y);
 }
 
+/* A machine model is told of about count * log2(count) comparisons. */
+static void sort_here(arch_node *node, uint64_t *keys, size_t count)
+{
+    qsort(keys, count, sizeof *keys, compare);
+    arch_charge(node, &(arch_work){.scalar_flops = (double)count * log2((double)count + 1)});
+}
+
 /* Node i is to get the keys from splitters[i] up to splitters[i + 1]. */
 static void choose_splitters(arch_node *node, const uint64_t *keys, size_t count,
                              uint64_t *splitters)
@@ -37,7 +45,7 @@ static void choose_splitters(arch_node *node, const uint64_t *keys, size_t count
         mine[i] = keys[(2 * i + 1) * count / (2 * (size_t)SAMPLES)];
     arch_gather(arch_world(node), mine, all, sizeof mine, 0);
     if (arch_node_id(node) == 0) {
-        qsort(all, nodes * SAMPLES, sizeof *all, compare);
+        sort_here(node, all, nodes * SAMPLES);
         for (size_t i = 1; i < nodes; i++)
             splitters[i] = all[i * SAMPLES];
     }
@@ -53,7 +61,7 @@ static uint64_t *sort(arch_node *node, uint64_t *keys, size_t *count)
     size_t *going = allocate(node, nodes, sizeof *going);
     size_t *coming = allocate(node, nodes, sizeof *coming);
 
-    qsort(keys, *count, sizeof *keys, compare);
+    sort_here(node, keys, *count);
     choose_splitters(node, keys, *count, splitters);
     for (size_t i = 0, to = 0; i < *count; i++) {
         while (to + 1 < nodes && keys[i] >= splitters[to + 1])
@@ -67,7 +75,7 @@ static uint64_t *sort(arch_node *node, uint64_t *keys, size_t *count)
         *count += coming[from] / sizeof *keys;
     uint64_t *range = allocate(node, *count, sizeof *range);
     arch_alltoall_varying(arch_world(node), keys, going, range, coming);
-    qsort(range, *count, sizeof *range, compare);
+    sort_here(node, range, *count);
     return range;
 }
 

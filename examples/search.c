@@ -26,6 +26,7 @@ typedef struct {
 static void explore(searcher *self, board b)
 {
     self->solutions += b.row == QUEENS;
+    arch_charge(self->node, &(arch_work){.scalar_flops = QUEENS}); /* a test for each square */
     for (unsigned queen = 1; queen < 1U << QUEENS; queen <<= 1) {
         if (queen & (b.straight | b.left | b.right))
             continue;

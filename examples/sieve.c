@@ -27,9 +27,11 @@ static arch_status filter_body(arch_process *process, void *self)
     (void)process;
     filter *f = self;
     arch_status status = ARCH_CHANNEL_RECEIVE(f->in, f->prime, 1);
-    for (int32_t n; f->out.channel && ARCH_CHANNEL_RECEIVE(f->in, &n, 1) == ARCH_OK;)
+    for (int32_t n; f->out.channel && ARCH_CHANNEL_RECEIVE(f->in, &n, 1) == ARCH_OK;) {
+        arch_charge(arch_self(), &(arch_work){.scalar_flops = 1});
         if (n % *f->prime != 0 && ARCH_CHANNEL_SEND(f->out, &n, 1) == ARCH_ECLOSED)
             break;
+    }
     arch_channel_close(f->in.channel);
     return status;
 }

@@ -20,6 +20,9 @@ static arch_status body(arch_node *node, void *arg)
     spread_vector *x, *b;
     spread_vector_create(node, ARCH_DOUBLE, n, &x);
     spread_vector_create(node, ARCH_DOUBLE, n, &b);
+    spread_sequential_to_parallel_space(a);
+    spread_sequential_to_parallel_space(x);
+    spread_sequential_to_parallel_space(b);
     spread_fill(x, 1);
     spread_gemv(b, 0, NULL, 1, SPREAD_PLAIN, a, x);
     status = spread_solve(x, a, b);

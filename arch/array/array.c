@@ -234,6 +234,20 @@ void(arch_pointer_put)(arch_pointer to, const void *from, size_t count)
     move_span(to, (void *)from, count, true);
 }
 
+/* Moves so many rows and columns of the last two dimensions in one transfer, if they lie in one
+ * cell. A column of a tile would otherwise be a message for each element. */
+static bool move_rectangle(transfer *job, arch_array *array, size_t corner, const size_t counts[2])
+{
+    size_t width = array->extents[array->dimensions - 1], size = array->element_size;
+    size_t last = corner + (counts[0] - 1) * width + counts[1] - 1;
+    if (corner / array->cell != last / array->cell)
+        return false;
+    arch_strides strides = {counts[0], counts[1] * size, width * size, counts[1] * size};
+    move_rows(job, (arch_pointer){array, corner}, strides);
+    job->plain += strides.rows * strides.bytes;
+    return true;
+}
+
 /* Moves the part of a patch whose indices before dimension d have led to position. */
 static void move_box(transfer *job, arch_array *array, const size_t *first, const size_t *counts,
                      size_t d, size_t position)
@@ -243,6 +257,9 @@ static void move_box(transfer *job, arch_array *array, const size_t *first, cons
         move_run(job, (arch_pointer){array, position}, counts[d]);
         return;
     }
+    if (d + 2 == array->dimensions &&
+        move_rectangle(job, array, position * array->extents[d + 1] + first[d + 1], &counts[d]))
+        return;
     for (size_t i = 0; i < counts[d]; i++)
         move_box(job, array, first, counts, d + 1, position + i);
 }

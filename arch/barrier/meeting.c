@@ -39,6 +39,8 @@ static inline arrival count_in(arch_team *team)
     arch_crew *crew = team->crew;
     const arch_island *island = team->island;
     team->ticket = crew->meetings;
+    if (team->node->core && island->arrived < team->node->clock)
+        team->island->arrived = team->node->clock;
     if (crew->arrived++)
         arch_call_compare(team, team->call, crew->first);
     else if (crew->first != team->call)
@@ -109,11 +111,15 @@ static void watch_for_release(arch_team *team)
 
 static void preside(arch_team *team, arch_act *act)
 {
-    const arch_island *island = team->island;
+    arch_island *island = team->island;
+    if (team->node->core && island->end - island->first > 1)
+        arch_account_meeting(team->node, island->arrived);
     if (atomic_load_explicit(&island->board->check_due, memory_order_relaxed))
         arch_buffers_check(team);
     if (act)
         act(team);
+    if (team->node->core)
+        island->released = team->node->clock;
     if (island->crew_count > 1) {
         atomic_store(&island->board->meetings, team->ticket + 1);
         for (int i = 0; i < island->crew_count; i++)
@@ -147,6 +153,8 @@ void arch_meeting_await(arch_team *team)
 {
     while (team->crew->meetings == team->ticket)
         arch_block_among(&team->crew->waiting, arch_describe_call, team);
+    if (team->node->core)
+        arch_account_receipt(team->node, (arch_timing){team->island->released, 0});
 }
 
 static void lead(arch_team *team, arch_act *act)

@@ -74,7 +74,8 @@ typedef struct {
     arch_board *board;
     arch_crew *crews; /* none, if the island is on another rank */
     int crew_count;
-    char *workspace; /* what the delegate has to show the others */
+    char *workspace;          /* what the delegate has to show the others */
+    double arrived, released; /* on a modelled host: when the last member came, and all could go */
 
     /* These belong to the leader's worker. */
     arch_event summons;
@@ -229,7 +230,7 @@ static inline void arch_combine(const arch_team *team, void *left, const void *r
     if (!bytes)
         return;
     op->combine(left, right, bytes / op->size, op->self);
-    arch_account_reduction(team->node, bytes / op->size);
+    arch_account_reduction(team->node, bytes / op->size, bytes);
 }
 
 /* The fixed tree has a subtree of span members, a power of two, at each multiple of span. This is

@@ -39,7 +39,8 @@ void(arch_clock_stop)(arch_node *node)
     *self = (interval){true, simulation->model, node->stats};
 
     /* A polling loop must let some time pass, or what it waits for might never be due. */
-    arch_model gratis = {.poll_time = 1e-9};
+    arch_model gratis = {
+        .poll_time = 1e-9, .memory = self->model.memory, .products = self->model.products};
     memcpy(gratis.name, self->model.name, sizeof gratis.name);
     meet_unseen(__func__, node);
     simulation->model = gratis;
@@ -71,5 +72,5 @@ void(arch_charge_get)(arch_node *node, int owner, size_t bytes)
         ARCH_MISUSE("cannot charge a get from node %d of %d", owner, node->machine->node_count);
     if (node->machine->simulation)
         arch_account_completion(
-            node, arch_account_transfer(node, ARCH_TRANSFER_READ, owner, bytes).arrival);
+            node, arch_account_access(node, ARCH_TRANSFER_READ, owner, bytes).arrival);
 }

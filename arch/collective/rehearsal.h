@@ -16,7 +16,7 @@ ARCH_BEGIN_API
 void arch_clock_stop(arch_node *node);
 void arch_clock_start(arch_node *node);
 
-/* Accounts for a blocking get of so many bytes from owner, and moves nothing. Never yields. */
+/* Accounts for a blocking get of so many bytes from owner, and moves nothing. May yield. */
 void arch_charge_get(arch_node *node, int owner, size_t bytes);
 
 ARCH_END_API

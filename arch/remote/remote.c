@@ -65,8 +65,8 @@ static void account(arch_node *node, const arch_access *access, arch_request *re
     if (is_atomic(access) && node->machine->simulation)
         arch_yield(node); /* so that they take effect in order of virtual time */
     arch_timing timing =
-        arch_account_transfer(node, writes ? ARCH_TRANSFER_WRITE : ARCH_TRANSFER_READ,
-                              access->owner, arch_access_bytes(access));
+        arch_account_access(node, writes ? ARCH_TRANSFER_WRITE : ARCH_TRANSFER_READ, access->owner,
+                            arch_access_bytes(access));
     if (!node->machine->simulation)
         return;
     postpone(writes ? &node->puts.due : &request->due, timing.arrival);
@@ -87,6 +87,12 @@ static arch_node *start(arch_address address, arch_access access, arch_request *
         return node;
     if (!access.local)
         ARCH_MISUSE("the local buffer of a %s is NULL", verbs[access.kind]);
+    if (address.segment->hollow) {
+        account(node, &access, request);
+        node->unfenced |=
+            arch_access_writes(&access) && !arch_shares(node->machine, node->id, access.owner);
+        return node;
+    }
     if (node->machine->statics && !arch_access_writes(&access))
         for (size_t row = 0; row < access.strides.rows; row++)
             arch_statics_lend(node, access.local + row * access.strides.local_stride,

@@ -38,6 +38,12 @@ arch_status arch_segment_create(arch_node *node, size_t bytes, arch_segment **se
 arch_status arch_segment_attach(arch_node *node, void *memory, size_t bytes,
                                 arch_segment **segment);
 
+/* For a run under a machine model that wants the times and not the results. A hollow segment's
+ * transfers are charged as any others are, but move nothing, and its blocks hold unspecified
+ * values: they take the memory of one block between them. Every node passes the same size. Without
+ * a model this is misuse. Otherwise as arch_segment_create. */
+arch_status arch_segment_create_hollow(arch_node *node, size_t bytes, arch_segment **segment);
+
 /* Collective; blocks until no node can be using the segment. Accepts NULL. */
 void arch_segment_destroy(arch_segment *segment);
 
@@ -85,6 +91,7 @@ int64_t arch_signal_wait(arch_address counter, int64_t value);
 ARCH_END_API
 
 #define arch_segment_create(...) (ARCH_HERE, arch_segment_create(__VA_ARGS__))
+#define arch_segment_create_hollow(...) (ARCH_HERE, arch_segment_create_hollow(__VA_ARGS__))
 #define arch_segment_attach(...) (ARCH_HERE, arch_segment_attach(__VA_ARGS__))
 #define arch_segment_destroy(...) (ARCH_HERE, arch_segment_destroy(__VA_ARGS__))
 #define arch_segment_local(...) (ARCH_HERE, arch_segment_local(__VA_ARGS__))

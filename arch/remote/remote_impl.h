@@ -12,8 +12,8 @@ typedef struct {
 /* The nodes of a process share one. */
 struct arch_segment {
     arch_machine *machine;
-    bool attached;
-    arch_block_of_node blocks[];
+    bool attached, hollow;
+    arch_block_of_node blocks[]; /* after them, the memory that a hollow one's blocks all lie in */
 };
 
 /* arch_segment_create on behalf of the call named caller, whose arguments, which the nodes must

@@ -3,6 +3,8 @@
 
 enum { SEGMENT_KEYS = 1, PAGE = 4096 };
 
+typedef enum { ALLOCATED, ATTACHED, HOLLOW } origin; /* of a block's memory */
+
 static void init_segment(void *object, const void *prototype)
 {
     *(arch_segment *)object = *(const arch_segment *)prototype;
@@ -29,14 +31,19 @@ static void touch(arch_block_of_node block)
 }
 
 static arch_status publish(const char *caller, uint64_t digest, arch_node *node, arch_status status,
-                           arch_block_of_node block, bool attached, arch_segment **result)
+                           arch_block_of_node block, origin memory, arch_segment **result)
 {
     ARCH_REQUIRE(result);
     arch_machine *machine = node->machine;
-    arch_segment prototype = {machine, attached};
+    arch_segment prototype = {machine, .attached = memory != ALLOCATED, .hollow = memory == HOLLOW};
     size_t bytes = sizeof prototype + (size_t)machine->node_count * sizeof block;
+    bytes += -bytes % ARCH_CACHE_LINE;
+    size_t common = memory == HOLLOW && status == ARCH_OK ? block.bytes : 0;
     uint64_t key = arch_mix(SEGMENT_KEYS, node->segments_made++);
-    arch_segment *segment = arch_shared_acquire(machine, key, bytes, init_segment, &prototype);
+    arch_segment *segment =
+        arch_shared_acquire(machine, key, bytes + common, init_segment, &prototype);
+    if (segment && memory == HOLLOW)
+        block.start = (char *)segment + bytes;
     if (segment)
         segment->blocks[node->id] = block;
 
@@ -48,7 +55,7 @@ static arch_status publish(const char *caller, uint64_t digest, arch_node *node,
         return status;
     }
     /* Only now: a request too large for the machine must fail before anybody touches it. */
-    if (!attached)
+    if (memory == ALLOCATED)
         touch(block);
     if (machine->ranks > 1)
         exchange_blocks(caller, node, segment);
@@ -64,7 +71,7 @@ arch_status arch_segment_create_as(const char *caller, uint64_t digest, arch_nod
     arch_block_of_node block = {.bytes = bytes};
     if (status == ARCH_OK && !(block.start = arch_alloc(node, bytes, 1)))
         status = ARCH_ENOMEM;
-    status = publish(caller, digest, node, status, block, false, segment);
+    status = publish(caller, digest, node, status, block, ALLOCATED, segment);
     if (status != ARCH_OK)
         arch_free(block.start);
     return status;
@@ -82,7 +89,20 @@ arch_status(arch_segment_attach)(arch_node *node, void *memory, size_t bytes,
     if (bytes)
         ARCH_REQUIRE(memory);
     arch_statics_lend(node, memory, bytes);
-    return publish(__func__, 0, node, ARCH_OK, (arch_block_of_node){memory, bytes}, true, segment);
+    return publish(__func__, 0, node, ARCH_OK, (arch_block_of_node){memory, bytes}, ATTACHED,
+                   segment);
+}
+
+arch_status(arch_segment_create_hollow)(arch_node *node, size_t bytes, arch_segment **segment)
+{
+    arch_enter(node);
+    if (!node->machine->simulation)
+        ARCH_MISUSE("a hollow segment needs a machine model");
+    arch_status status = bytes < PTRDIFF_MAX
+                             ? ARCH_OK
+                             : ARCH_FAIL(ARCH_ENOMEM, "out of memory for %zu bytes", bytes);
+    return publish(__func__, bytes, node, status, (arch_block_of_node){NULL, bytes}, HOLLOW,
+                   segment);
 }
 
 void(arch_segment_destroy)(arch_segment *segment)

@@ -1,14 +1,9 @@
 /* Building and dismantling the nodes and workers of one rank. */
 #include "arch/core/channel/message_impl.h"
+#include "arch/core/model/model_impl.h"
 #include "arch/run/run_impl.h"
 
 #include <assert.h>
-
-/* The part, of so many nearly equal runs, that item i of count falls in. */
-static int run_of(int i, int count, int parts)
-{
-    return (int)((long long)i * parts / count);
-}
 
 /* The most nearly square grid of so many nodes. */
 static void choose_grid(arch_options *options, int nodes)
@@ -45,10 +40,10 @@ static int deal_to_ranks(arch_machine *machine)
     int count = machine->node_count;
     int ranks = machine->ranks;
     assert(count > 0);
-    int first = run_of(machine->homes[0].place, count, ranks);
+    int first = arch_run_of(machine->homes[0].place, count, ranks);
     int share = 0;
     for (arch_home *home = machine->homes; home < machine->homes + count; home++) {
-        home->rank = (run_of(home->place, count, ranks) - first + ranks) % ranks;
+        home->rank = (arch_run_of(home->place, count, ranks) - first + ranks) % ranks;
         share += home->rank == machine->rank;
     }
     assert(share > 0); /* there are no more ranks than nodes */
@@ -104,17 +99,20 @@ static arch_status create_nodes(arch_machine *machine, int *node_at, arch_body *
     for (int place = 0; place < machine->node_count; place++) {
         if (machine->homes[node_at[place]].rank != machine->rank)
             continue;
-        int worker = run_of(machine->hosted, share, machine->worker_count);
+        int worker = arch_run_of(machine->hosted, share, machine->worker_count);
         arch_node *node = add_node(machine, node_at[place], &machine->workers[worker]);
         ARCH_TRY(arch_thread_create_main(node, body, arg));
     }
+    if (machine->simulation)
+        ARCH_TRY(arch_hosts_deal(machine));
     return arch_statics_open(machine, body);
 }
 
 arch_status arch_machine_build(arch_machine *machine, arch_body *body, void *arg)
 {
     arch_options *options = &machine->options;
-    machine->node_count = arch_nodes_asked_for(options, machine->all_cores);
+    int cores = machine->simulation ? arch_hosts_processors(machine) : machine->all_cores;
+    machine->node_count = arch_nodes_asked_for(options, cores);
     if (options->rows == ARCH_AUTO)
         choose_grid(options, machine->node_count);
     machine->keeps_time = options->stats == ARCH_ON || machine->simulation;

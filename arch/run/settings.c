@@ -81,19 +81,19 @@ static arch_status resolve_grid(arch_options *options)
     return ARCH_OK;
 }
 
-static arch_status resolve_workers(arch_options *options)
+static arch_status resolve_count(int *option, const char *name, const char *variable)
 {
-    if (options->workers < 0)
-        return ARCH_FAIL(ARCH_EINVAL, "the option workers cannot be %d", options->workers);
-    const char *text = setting("ARCH_WORKERS");
-    if (options->workers || !text)
+    if (*option < 0)
+        return ARCH_FAIL(ARCH_EINVAL, "the option %s cannot be %d", name, *option);
+    const char *text = setting(variable);
+    if (*option || !text)
         return ARCH_OK;
     const char *rest = text;
-    uint64_t workers = 0;
-    if (!take_number(&rest, &workers) || *rest || workers < 1 || workers > ARCH_MAX_NODES)
-        return ARCH_FAIL(ARCH_EINVAL, "ARCH_WORKERS: \"%s\" is not a number from 1 to %d", text,
+    uint64_t count = 0;
+    if (!take_number(&rest, &count) || *rest || count < 1 || count > ARCH_MAX_NODES)
+        return ARCH_FAIL(ARCH_EINVAL, "%s: \"%s\" is not a number from 1 to %d", variable, text,
                          ARCH_MAX_NODES);
-    options->workers = (int)workers;
+    *option = (int)count;
     return ARCH_OK;
 }
 
@@ -171,7 +171,8 @@ arch_status arch_settings_resolve(arch_options *options)
         options->model = setting("ARCH_MODEL");
     ARCH_TRY(arch_settings_resolve_mpi(options));
     ARCH_TRY(resolve_grid(options));
-    ARCH_TRY(resolve_workers(options));
+    ARCH_TRY(resolve_count(&options->workers, "workers", "ARCH_WORKERS"));
+    ARCH_TRY(resolve_count(&options->hosts, "hosts", "ARCH_HOSTS"));
     ARCH_TRY(resolve_stack(options));
     ARCH_TRY(resolve_shuffle(options));
     ARCH_TRY(resolve_switch(&options->private_memory, "ARCH_PRIVATE", ARCH_OFF));

@@ -1,6 +1,9 @@
 /* The report that ARCH_STATS asks for. */
 #include "arch/run/run_impl.h"
 
+#include "arch/core/model/model_impl.h"
+
+#include <math.h>
 #include <stdio.h>
 
 enum { COMPUTE, VECTOR, SCALAR, COMMUNICATION, WAITING, MESSAGES, BYTES, FLOPS, MEASURES };
@@ -74,10 +77,15 @@ static void add_modelled_title(arch_text *text, const arch_machine *machine)
 {
     double seconds = 0;
     for (int i = 0; i < machine->hosted; i++)
-        seconds = machine->nodes[i].clock > seconds ? machine->nodes[i].clock : seconds;
-    arch_text_add(text, "ARCH statistics, modelled on %s: %.6f s; grid %dx%d, nodes %d\n",
+        seconds = fmax(seconds, machine->nodes[i].clock - machine->nodes[i].stats_since);
+    arch_text_add(text, "ARCH statistics, modelled on %s: %.6f s; grid %dx%d, nodes %d",
                   machine->options.model, seconds, machine->options.rows, machine->options.columns,
                   machine->node_count);
+    const arch_simulation *simulation = machine->simulation;
+    if (simulation->hosts)
+        arch_text_add(text, ", cores %d, hosts %d", simulation->hosts->cores,
+                      simulation->host_count);
+    arch_text_add(text, "\n");
 }
 
 static void add_report(arch_text *text, const arch_machine *machine, const node_row *rows,

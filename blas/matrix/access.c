@@ -5,11 +5,20 @@ typedef union {
     double as_double;
 } element;
 
+/* Where an element lies that is about to be read or written. */
+static arch_address reach(const spread_matrix *a, size_t row, size_t column)
+{
+    arch_address address = spread_element_address(a, row, column);
+    if (address.owner != arch_node_id(a->node))
+        spread_charge_crossing(a, 1);
+    return address;
+}
+
 double(spread_matrix_get)(const spread_matrix *a, size_t row, size_t column)
 {
     spread_check_patch(__func__, a, row, column, 1, 1);
-    element value;
-    arch_get(spread_element_address(a, row, column), &value, a->element_size);
+    element value = {0};
+    arch_get(reach(a, row, column), &value, a->element_size);
     return spread_load(a->type, &value, 0);
 }
 
@@ -18,7 +27,7 @@ void(spread_matrix_put)(spread_matrix *a, size_t row, size_t column, double valu
     spread_check_patch(__func__, a, row, column, 1, 1);
     element stored;
     spread_store(a->type, &stored, 0, value);
-    arch_put(spread_element_address(a, row, column), &stored, a->element_size);
+    arch_put(reach(a, row, column), &stored, a->element_size);
 }
 
 static void check_array(const char *call, size_t rows, size_t columns, const void *array,

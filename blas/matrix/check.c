@@ -48,6 +48,8 @@ void spread_check_pair(const char *call, const spread_matrix *a, const spread_ma
     if (a->type != b->type)
         ARCH_MISUSE("%s: one operand holds %s and another %s", call, arch_type_name(a->type),
                     arch_type_name(b->type));
+    if (a->storage->hollow != b->storage->hollow)
+        ARCH_MISUSE("%s: one operand is hollow and another is not", call);
 }
 
 void spread_check_shapes(const char *call, const spread_matrix *a, const spread_matrix *b)

@@ -112,7 +112,9 @@ static arch_status reserve(spread_matrix *a, size_t rows, size_t columns, size_t
     check_agreement(a, rows, columns);
     arch_segment_destroy(storage->segment);
     storage->capacity = bytes;
-    arch_status status = arch_segment_create(a->node, bytes, &storage->segment);
+    arch_status status = storage->hollow
+                             ? arch_segment_create_hollow(a->node, bytes, &storage->segment)
+                             : arch_segment_create(a->node, bytes, &storage->segment);
     if (status != ARCH_OK)
         return ARCH_FAIL(status, "no room for a %zu x %zu matrix: %s", rows, columns,
                          arch_error_message());
@@ -154,6 +156,19 @@ static arch_status find_kernels(arch_node *node, arch_type type, const spread_ke
     return ARCH_OK;
 }
 
+static bool *makes_hollow_matrices(arch_node *node)
+{
+    static const char key = 0;
+    return arch_local(node, &key, sizeof(bool));
+}
+
+bool(spread_skip_arithmetic)(arch_node *node, bool skip)
+{
+    ARCH_REQUIRE(node);
+    arch_require_same(node, __func__, &skip, sizeof skip);
+    return *makes_hollow_matrices(node) = skip && arch_node_model(node);
+}
+
 arch_status(spread_matrix_create)(arch_node *node, arch_type type, size_t rows, size_t columns,
                                   const spread_options *options, spread_matrix **out)
 {
@@ -173,8 +188,10 @@ arch_status(spread_matrix_create)(arch_node *node, arch_type type, size_t rows, 
     arch_status status = a && storage ? find_kernels(node, type, &kernels) : ARCH_ENOMEM;
     status = arch_agree(arch_world(node), status);
     if (status == ARCH_OK && a && storage) {
-        *storage = (spread_storage){
-            .serial = serial, .options = options ? *options : (spread_options){0}, .handles = 1};
+        *storage = (spread_storage){.serial = serial,
+                                    .options = options ? *options : (spread_options){0},
+                                    .hollow = *makes_hollow_matrices(node),
+                                    .handles = 1};
         *a = (spread_matrix){.node = node,
                              .kernels = kernels,
                              .type = type,

@@ -80,13 +80,22 @@ int spread_matrix_owner(const spread_matrix *a, size_t row, size_t column);
 typedef enum { SPREAD_SEQUENTIAL_SPACE, SPREAD_PARALLEL_SPACE } spread_space;
 
 /* Record where a matrix and its views live; it starts in sequential space. Nothing moves on a CPU,
- * and every call works in either space, but a machine model charges for the move and takes its
- * scalar or vector rates from the space. Collective; do not wait. */
+ * and every call works in either space. A modelled machine with split memory computes at its vector
+ * rate in parallel space only, and charges for every element that changes space: here, on its way
+ * to another node, and for work on the scalar processor. Collective; do not wait. */
 void spread_sequential_to_parallel_space(spread_matrix *a);
 void spread_parallel_to_sequential_space(spread_matrix *a);
 
 /* Where the matrix lives. Local. */
 spread_space spread_matrix_space(const spread_matrix *a);
+
+/* Under a machine model, makes the matrices that are created from now on hollow, or with false no
+ * longer. Operators on hollow matrices take the same modelled time as on others, but skip the
+ * arithmetic and need next to no memory. Their elements and results are unspecified. It is misuse
+ * to mix them with others in a call, or to give them to a solver, whose work depends on the values.
+ * Returns whether matrices will be hollow, which without a model they never are. Collective; does
+ * not wait. */
+bool spread_skip_arithmetic(arch_node *node, bool skip);
 
 ARCH_END_API
 
@@ -108,5 +117,6 @@ ARCH_END_API
 #define spread_parallel_to_sequential_space(...) \
     (ARCH_HERE, spread_parallel_to_sequential_space(__VA_ARGS__))
 #define spread_matrix_space(...) (ARCH_HERE, spread_matrix_space(__VA_ARGS__))
+#define spread_skip_arithmetic(...) (ARCH_HERE, spread_skip_arithmetic(__VA_ARGS__))
 
 #endif

@@ -26,6 +26,7 @@ typedef struct {
     spread_options options;
     spread_axis columns; /* of the whole matrix, which give the nodes' strides */
     spread_space space;
+    bool hollow;    /* it has no elements; see spread_skip_arithmetic */
     bool is_vector; /* created as one, and so saved with one dimension */
     uint64_t shape; /* counts the changes of shape, each of which spoils the handles */
     size_t handles;
@@ -157,7 +158,25 @@ void *spread_alloc(arch_node *node, size_t bytes);
  * or it asks again. Unlike arch_scratch, it can be held while waiting. */
 void *spread_workspace(arch_node *node, size_t bytes);
 
-/* Accounts for arithmetic in runs of `length`, at the rate of the space that `a` lives in. */
-void spread_charge(const spread_matrix *a, double flops, size_t length);
+/* ---- Accounting (charge.c) ---- */
+
+/* Arithmetic in runs of `length` that reads or writes so many elements. It is the vector units' if
+ * they can reach `a`. */
+void spread_charge(const spread_matrix *a, double flops, size_t length, double elements);
+
+/* Work that the CM-5's vector units could not do, on so many of a's elements. From parallel space,
+ * those go to the scalar processor and back. */
+void spread_charge_scalar(const spread_matrix *a, arch_work work, size_t elements);
+
+/* So many of a's elements cross the network, which reaches sequential space only. The caller pays
+ * for the moves at both ends, since nodes read about as much as they serve. */
+void spread_charge_crossing(const spread_matrix *a, size_t elements);
+
+/* The arithmetic of an m x k block times a k x n one, and the setting up of a product. */
+void spread_charge_multiplying(const spread_matrix *c, size_t m, size_t n, size_t k);
+void spread_charge_product(const spread_matrix *c);
+
+/* Whether the modelled machine multiplies as Adamo's library did. */
+bool spread_multiplies_by_blocks(const arch_node *node);
 
 #endif

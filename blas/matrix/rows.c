@@ -63,7 +63,9 @@ static void read_rows(row_reader *reader, const size_t *rows, size_t count, void
             found[j - first] = locate(reader, rows[j]);
         while (i < end) {
             void *to = spread_at(a, array, i * stride);
-            if (found[i - first])
+            if (found[i - first] && a->storage->hollow)
+                i++;
+            else if (found[i - first])
                 memcpy(to, found[i++ - first], reader->columns.count * a->element_size);
             else
                 i += get_run(reader, &rows[i], count - i, to, stride);

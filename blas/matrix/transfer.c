@@ -42,6 +42,8 @@ static void move_rectangle(transfer t, spread_run row, spread_run column, arch_r
         size_t all = strides.rows * strides.bytes;
         strides = (arch_strides){1, all, all, all};
     }
+    if (address.owner != arch_node_id(t.matrix->node))
+        spread_charge_crossing(t.matrix, row.count * column.count);
     if (t.put)
         arch_put_strided(address, t.array, strides, request);
     else
@@ -110,11 +112,9 @@ static share share_from(const sorted *tile, size_t first)
     return (share){members, count, {members->part, members->local, length}};
 }
 
-static void move_share(transfer t, share rows, share columns, void *stage)
+/* Copies the members between the array and the staging area, which holds their covers. */
+static void sort_elements(transfer t, transfer staged, share rows, share columns)
 {
-    transfer staged = {t.matrix, stage, columns.cover.count, t.put};
-    if (!t.put)
-        move_rectangle(staged, rows.cover, columns.cover, NULL);
     for (const struct member *i = rows.members; i < rows.members + rows.count; i++) {
         for (const struct member *j = columns.members; j < columns.members + columns.count; j++) {
             void *own = shifted(t, i->at, j->at).array;
@@ -130,6 +130,15 @@ static void move_share(transfer t, share rows, share columns, void *stage)
                 memcpy(to, from, t.matrix->element_size);
         }
     }
+}
+
+static void move_share(transfer t, share rows, share columns, void *stage)
+{
+    transfer staged = {t.matrix, stage, columns.cover.count, t.put};
+    if (!t.put)
+        move_rectangle(staged, rows.cover, columns.cover, NULL);
+    if (!t.matrix->storage->hollow)
+        sort_elements(t, staged, rows, columns);
     if (t.put)
         move_rectangle(staged, rows.cover, columns.cover, NULL);
 }

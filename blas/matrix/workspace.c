@@ -22,11 +22,3 @@ void *spread_workspace(arch_node *node, size_t bytes)
     }
     return kept->memory;
 }
-
-void spread_charge(const spread_matrix *a, double flops, size_t length)
-{
-    if (a->storage->space == SPREAD_PARALLEL_SPACE)
-        arch_charge(a->node, &(arch_work){.vector_flops = flops, .vector_length = length});
-    else
-        arch_charge(a->node, &(arch_work){.scalar_flops = flops});
-}

@@ -101,7 +101,8 @@ void(spread_tanh)(spread_matrix *c, const spread_matrix *a)
     spread_check_same(__func__, (spread_arguments){.operands = {c, a}});
     spread_check_shapes(__func__, c, a);
     compute((spread_zip){c, a, .visit = visit_tanh});
-    arch_charge(c->node, &(arch_work){.functions = (double)(c->local.rows * c->local.columns)});
+    size_t count = c->local.rows * c->local.columns;
+    spread_charge_scalar(c, (arch_work){.functions = (double)count}, count);
 }
 
 void(spread_apply)(spread_matrix *a, spread_block_function *function, void *arg)
@@ -120,6 +121,7 @@ void(spread_apply)(spread_matrix *a, spread_block_function *function, void *arg)
                      arg);
         }
     }
+    spread_charge_scalar(a, (arch_work){0}, a->local.rows * a->local.columns);
 }
 
 typedef struct {
@@ -140,13 +142,18 @@ static void draw_block(spread_block block, size_t row, size_t column, void *arg)
     }
 }
 
+static void leave_block(spread_block block, size_t row, size_t column, void *arg)
+{
+    (void)block, (void)row, (void)column, (void)arg;
+}
+
 void(spread_fill_random)(spread_matrix *c, uint64_t seed, double low, double high)
 {
     spread_check_same(__func__,
                       (spread_arguments){{c}, {(double)(seed >> 32), (uint32_t)seed, low, high}});
     spread_check(__func__, c);
     uniform draw = {c->type, spread_columns(c), spread_random_key(seed, 0), low, high - low};
-    spread_apply(c, draw_block, &draw);
+    spread_apply(c, c->storage->hollow ? leave_block : draw_block, &draw);
     arch_charge(c->node,
                 &(arch_work){.scalar_flops = 2 * (double)(c->local.rows * c->local.columns)});
 }

@@ -15,7 +15,8 @@ static void fill_from(spread_matrix *c, const spread_matrix *a, fetch_function *
     arch_barrier(arch_world(c->node));
     if (c->local.data) {
         fetch(c, a, arg);
-        spread_charge(c, (double)(c->local.rows * c->local.columns), c->local.columns);
+        double count = (double)(c->local.rows * c->local.columns);
+        spread_charge(c, count, c->local.columns, count);
     }
     arch_barrier(arch_world(c->node));
     spread_matrix_destroy(copy);
@@ -63,8 +64,9 @@ static void fetch_transposed(spread_matrix *c, const spread_matrix *a, const voi
                 from.stride = from.columns;
                 spread_patch_get(a, patch, stage, from.stride, NULL);
             }
-            c->kernels->transpose(from.rows, from.columns, from.data, from.stride,
-                                  spread_block_at(c, c->local, i, j), c->local.stride);
+            if (!c->storage->hollow)
+                c->kernels->transpose(from.rows, from.columns, from.data, from.stride,
+                                      spread_block_at(c, c->local, i, j), c->local.stride);
         }
     }
 }
@@ -113,6 +115,8 @@ static void fetch_vertical(spread_matrix *c, const spread_vector *x, const void 
     spread_block block = c->local;
     size_t bytes = block.columns * c->element_size;
     spread_patch_get(x, spread_vector_patch(x, spread_matrix_mine(c).columns), block.data, 1, NULL);
+    if (c->storage->hollow)
+        return;
     if (block.stride == block.columns)
         spread_repeat(block.data, bytes, block.rows);
     else
@@ -129,6 +133,8 @@ static void fetch_horizontal(spread_matrix *c, const spread_vector *x, const voi
         if (i % SPREAD_TILE == 0)
             spread_patch_get(x, spread_vector_patch(x, spread_span_slice(rows, i, SPREAD_TILE)),
                              stage, 1, NULL);
+        if (c->storage->hollow)
+            continue;
         void *row = spread_block_at(c, c->local, i, 0);
         memcpy(row, spread_at(c, stage, i % SPREAD_TILE), c->element_size);
         spread_repeat(row, c->element_size, c->local.columns);

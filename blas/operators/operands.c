@@ -25,6 +25,7 @@ spread_matrix *spread_separate(const spread_matrix **a, const spread_matrix *c)
     if (status != ARCH_OK)
         arch_abort(status, "cannot copy an operand that overlaps the result: %s",
                    arch_error_message());
+    copy->storage->space = original->storage->space;
     spread_copy(copy, original);
     *a = copy;
     return copy;

@@ -75,11 +75,14 @@ static double sum_lines(const spread_matrix *a, spread_direction direction, sum_
         *lines = spread_span_slice(all, at, LINES);
         spread_block block = spread_patch_direct(a, mine);
         memset(sums, 0, lines->count * sizeof *sums);
-        if (block.data)
+        if (block.data && !a->storage->hollow)
             sum(a, block, direction, sums, spare);
-        spread_charge(a, (double)(block.rows * block.columns), block.columns);
-        if (team)
+        double count = (double)(block.rows * block.columns);
+        spread_charge(a, count, block.columns, count);
+        if (team) {
+            spread_charge_crossing(a, lines->count);
             arch_reduce(team, sums, sums, lines->count, arch_sum(ARCH_DOUBLE), 0);
+        }
         if (along->mine != 0)
             continue;
         for (size_t i = 0; i < lines->count; i++) {
@@ -158,7 +161,7 @@ static double euclidean_norm(const spread_matrix *a)
     const spread_element *element = spread_element_of(a->type);
     double safe = element->least_normal / element->epsilon;
     double squares = spread_sum_squares(a);
-    if (isfinite(squares) && squares > safe)
+    if ((isfinite(squares) && squares > safe) || a->storage->hollow)
         return sqrt(squares);
 
     double scale = largest_magnitude(a);

@@ -10,6 +10,8 @@ bool spread_alike(const spread_matrix *a, const spread_matrix *b)
 static void visit_blocks(spread_zip *zip, spread_block lead, spread_block a, spread_block b)
 {
     const spread_matrix *m = zip->lead;
+    if (m->storage->hollow)
+        return;
     if (lead.stride == lead.columns && a.stride == lead.columns && b.stride == lead.columns) {
         lead.columns *= lead.rows;
         lead.rows = 1;
@@ -63,7 +65,8 @@ void spread_zip_run(spread_zip *zip)
             visit_blocks(zip, lead->local, a->local, b->local);
         else
             visit_tiles(zip, a, b);
-        spread_charge(lead, zip->flops * (double)count, count);
+        int arrays = 1 + !spread_matrix_same(a, lead) + !spread_matrix_same(b, lead);
+        spread_charge(lead, zip->flops * (double)count, count, arrays * (double)count);
     }
     if (!local)
         arch_barrier(arch_world(lead->node));

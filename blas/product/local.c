@@ -40,7 +40,7 @@ static spread_block stored(const void *data, size_t stride, bool transposed, siz
                           stride};
 }
 
-void spread_local_product(const spread_matrix *c, const spread_local_gemm *gemm)
+static void multiply(const spread_matrix *c, const spread_local_gemm *gemm)
 {
     const spread_local_gemm g = *gemm;
     if (g.n == 1) {
@@ -62,5 +62,10 @@ void spread_local_product(const spread_matrix *c, const spread_local_gemm *gemm)
     } else if (!c->storage->host_gemm || !c->storage->host_gemm(c->kernels, gemm)) {
         c->kernels->gemm(gemm, arch_scratch(c->node, SPREAD_GEMM_SCRATCH));
     }
-    spread_charge(c, 2 * (double)g.m * (double)g.n * (double)g.k, spread_max(g.m, g.n));
+}
+
+void spread_local_product(const spread_matrix *c, const spread_local_gemm *gemm)
+{
+    if (!c->storage->hollow)
+        multiply(c, gemm);
 }

@@ -31,12 +31,16 @@ typedef struct {
     spread_axis split[SPREAD_DIMENSIONS]; /* each node works on its part of these */
     size_t round[SPREAD_DIMENSIONS];      /* the length of a round */
     size_t rounds[SPREAD_DIMENSIONS];     /* their number, alike on every node */
+    bool by_blocks;                       /* the modelled machine asks for it; see blocks.c */
     bool keeps_c;                         /* every node computes the part of C that it holds */
     bool is_wide;                         /* see WIDE_SHARE */
 } spread_plan;
 
 /* Completes a plan whose first two members are set. No operand is empty. */
 void spread_plan_make(spread_plan *plan);
+
+/* The same as Adamo's library would, for a modelled machine that has that one. */
+void spread_plan_by_blocks(spread_plan *plan);
 
 /* The cell that starts at member `at` of a round's span along a dimension. */
 spread_span spread_plan_cell(const spread_plan *plan, int dimension, spread_span span, size_t at);

@@ -35,7 +35,10 @@ static void multiply(spread_matrix *c, double u, const spread_matrix *d, double 
     else if (u != 0)
         spread_copy(c, d);
     spread_plan plan = {.operands = {{c, {SPREAD_M, SPREAD_N}}, a, b}, .in_step = c->storage->lent};
-    spread_plan_make(&plan);
+    if (spread_multiplies_by_blocks(c->node))
+        spread_plan_by_blocks(&plan);
+    else
+        spread_plan_make(&plan);
     spread_plan_run(&plan, v, u);
     spread_matrix_destroy(copy_a);
     spread_matrix_destroy(copy_b);

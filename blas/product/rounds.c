@@ -130,6 +130,19 @@ static void fetch_factors(const product *p, size_t number, arch_request *request
     fetch(p, SPREAD_B, &round, request);
 }
 
+/* Adamo's library made one call for a round, and had none for an outer product. */
+static void charge_round_by_blocks(const product *p, const box *round)
+{
+    size_t m = round->span[SPREAD_M].count, n = round->span[SPREAD_N].count;
+    size_t k = round->span[SPREAD_K].count;
+    if (p->plan->split[SPREAD_K].extent == 1) {
+        spread_charge_scalar(p->c, (arch_work){.scalar_flops = 3 * (double)(m * n)}, m * n);
+    } else {
+        spread_charge_multiplying(p->c, m, n, k);
+        spread_charge_product(p->c);
+    }
+}
+
 /* The first term that reaches a cell of C brings beta with it. Each product is held back until the
  * next is known, so that it can prefetch for that one. */
 static void multiply(const product *p, const box *round, bool first)
@@ -159,15 +172,16 @@ static void multiply(const product *p, const box *round, bool first)
                 if (held.a)
                     spread_local_product(p->c, &held);
                 held = gemm;
+                if (!p->plan->by_blocks)
+                    spread_charge_multiplying(p->c, gemm.m, gemm.n, gemm.k);
             }
         }
     }
     if (!held.a)
         return;
     spread_local_product(p->c, &held);
-    /* To a machine model, a round is one call of the vector units' library. */
-    if (p->c->storage->space == SPREAD_PARALLEL_SPACE)
-        arch_charge(p->c->node, &(arch_work){.products = 1});
+    if (p->plan->by_blocks)
+        charge_round_by_blocks(p, round);
 }
 
 static void store(const product *p, const box *round)
@@ -194,6 +208,7 @@ static void sum_and_store(const product *p, const box *round)
         return;
     if (p->mine[SPREAD_K].count == 0)
         memset(tile.data, 0, p->panels[SPREAD_C].bytes);
+    spread_charge_crossing(c, tile.rows * tile.columns);
     arch_allreduce(p->partners, tile.data, tile.data, tile.rows * tile.stride, arch_sum(c->type));
 
     const spread_axis *split = &p->plan->split[SPREAD_K];
@@ -209,7 +224,7 @@ static void sum_and_store(const product *p, const box *round)
         void *old = p->panels[SPREAD_C].memory + p->panels[SPREAD_C].bytes;
         spread_patch_get(c, slice, old, tile.stride, NULL);
         c->kernels->combine(count, p->beta, old, 1, total, total);
-        spread_charge(c, 2 * (double)count, count);
+        spread_charge(c, 2 * (double)count, count, 2 * (double)count);
     }
     spread_patch_put(p->c, slice, total, tile.stride);
 }
@@ -277,7 +292,8 @@ static size_t measure_panel(const product *p, int operand, panel *room)
     room->bytes = whole_lines(rows * room->stride * p->c->element_size);
     if (operand != SPREAD_C && p->ahead)
         find_sharers(p, source, room);
-    if (room->place != 0 || all_in_place(p, operand))
+    bool is_unused = p->c->storage->hollow && (operand != SPREAD_C || !p->partners);
+    if (room->place != 0 || is_unused || all_in_place(p, operand))
         return 0;
     if (operand != SPREAD_C)
         return (p->ahead ? 2 : 1) * room->bytes;
@@ -365,7 +381,8 @@ void spread_plan_run(const spread_plan *plan, double alpha, double beta)
         .alpha = alpha,
         .beta = beta,
         .partners = spread_axis_team(&plan->split[SPREAD_K], c.node),
-        .ahead = !plan->in_step && arch_team_size(local) < arch_node_count(c.node),
+        .ahead =
+            !plan->in_step && !plan->by_blocks && arch_team_size(local) < arch_node_count(c.node),
     };
     size_t rounds = 1;
     for (int d = 0; d < SPREAD_DIMENSIONS; d++) {
@@ -373,6 +390,8 @@ void spread_plan_run(const spread_plan *plan, double alpha, double beta)
         rounds *= plan->rounds[d];
     }
     place_panels(&p);
+    if (!plan->by_blocks)
+        spread_charge_product(&c);
 
     if (plan->in_step)
         run_in_step(&p, rounds);

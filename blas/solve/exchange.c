@@ -93,7 +93,9 @@ static void exchange_columns(spread_matrix *a, traffic out, traffic in, size_t f
     for (size_t i = 0; i < in.count; i++)
         memcpy(spread_block_at(a, a->local, in.rows[i], first),
                i < in.within ? sent + i * bytes : received + (i - in.within) * bytes, bytes);
-    spread_charge(a, (double)((out.count + in.count) * width), width);
+    double copied = (double)((out.count + in.count) * width);
+    spread_charge(a, copied, width, 2 * copied);
+    spread_charge_crossing(a, (in.count - in.within) * width);
 }
 
 void spread_raise_rows(spread_matrix *a, size_t *order, const size_t *list, size_t count)

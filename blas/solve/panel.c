@@ -95,7 +95,7 @@ static arch_status eliminate_one(const panel *p, size_t j)
         return spread_refuse_pivot(pivot, p->first + j);
     spread_panels column = columns_from(p, j);
     a->kernels->divide(p->rows.count, &column, pivot);
-    spread_charge(a, 2 * (double)p->rows.count, p->rows.count);
+    spread_charge(a, 2 * (double)p->rows.count, p->rows.count, 2 * (double)p->rows.count);
     return ARCH_OK;
 }
 
@@ -116,7 +116,7 @@ static void subtract_columns(const panel *p, size_t first, spread_block u)
                                           .b = columns_from(p, first),
                                           .c = columns_from(p, first + u.rows),
                                           .accumulate = true});
-    spread_charge(a, 2 * (double)(count * p->rows.count), p->rows.count);
+    spread_charge_multiplying(a, u.columns, p->rows.count, u.rows);
 }
 
 static arch_status eliminate(const panel *p, size_t first, size_t count)

@@ -73,7 +73,8 @@ arch_status spread_accept_solution(const spread_matrix *x)
         for (size_t j = 0; j < finite; j++)
             if (!isfinite(spread_load(x->type, block.data, i * block.stride + j)))
                 finite = j;
-    spread_charge(x, (double)(block.rows * block.columns), block.columns);
+    size_t count = block.rows * block.columns;
+    spread_charge_scalar(x, (arch_work){.scalar_flops = (double)count}, count);
     size_t bad =
         finite < block.columns ? spread_matrix_global_column(x, finite) : spread_columns(x);
     bad = (size_t)first_of_all(x, bad, 0).location;

@@ -20,7 +20,8 @@ void spread_scale_lines(spread_matrix *a, int dimension, const double *factors)
             a->kernels->affine(block.columns, factors[spread_span_index(mine.rows, i)], row, -0.0,
                                row);
     }
-    spread_charge(a, (double)(block.rows * block.columns), block.columns);
+    double count = (double)(block.rows * block.columns);
+    spread_charge(a, count, block.columns, count);
 }
 
 /* Sets the entries of `largest`, which has one for each row or column, on every node. */
@@ -38,7 +39,8 @@ static void find_largest(const spread_matrix *a, int dimension, double *largest)
             *most = size > *most ? size : *most;
         }
     }
-    spread_charge(a, (double)(block.rows * block.columns), block.columns);
+    size_t elements = block.rows * block.columns;
+    spread_charge_scalar(a, (arch_work){.scalar_flops = 2 * (double)elements}, elements);
     size_t count = a->axis[dimension].extent;
     memset(largest, 0, count * sizeof *largest);
     for (size_t i = 0; i < lines.count; i++)

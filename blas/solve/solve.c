@@ -5,6 +5,8 @@ static void check_square(const char *call, const spread_matrix *a)
 {
     if (spread_rows(a) != spread_columns(a))
         ARCH_MISUSE("%s: a %zu x %zu matrix is not square", call, SPREAD_SHAPE(a));
+    if (a->storage->hollow)
+        ARCH_MISUSE("%s: a hollow matrix has no values to solve with", call);
 }
 
 static void check_system(const char *call, spread_side side, const spread_matrix *x,

@@ -175,6 +175,8 @@ void nn_pass_charge(const nn_pass *pass, size_t count, bool backward)
         if (layer->unit != SPREAD_UNIT_LINEAR && layer->unit != SPREAD_UNIT_RELU)
             work.functions += units;
     }
+    work.is_float = pass->kernels->type == ARCH_FLOAT;
+    work.bytes_moved = 2 * work.functions * (double)pass->kernels->element_size;
     arch_charge(arch_self(), &work);
 }
 

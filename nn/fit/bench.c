@@ -1,6 +1,5 @@
 #include "nn/fit/bench.h"
 
-#include "nn/layout/spread/spread_impl.h"
 #include "nn/train/train_impl.h"
 
 enum { MIN_SAMPLES = 3, MAX_SAMPLES = 1000, FIRST_RUN_BATCHES = 16, DEFAULT_PATTERNS = 4096 };
@@ -69,6 +68,10 @@ static arch_status time_steps(nn_stepper *stepper, const nn_bench_options *optio
         return ARCH_ENOMEM;
 
     size_t runs = calibrate(stepper), count = 0;
+    if (arch_node_model(arch_self())) {
+        arch_barrier(nn_world());
+        arch_stats_restart(arch_self());
+    }
     double left = options->seconds > 0 ? options->seconds : 1;
     for (size_t i = 0; i < most && (i < least || left > 0); i++) {
         samples[count] = measure(stepper, runs);
@@ -87,7 +90,11 @@ static arch_status time_steps(nn_stepper *stepper, const nn_bench_options *optio
         result->repetitions = count;
     }
     arch_free(samples);
-    return count ? ARCH_OK : ARCH_FAIL(ARCH_EINVAL, "the optimizer rejected every timed step");
+    if (count)
+        return ARCH_OK;
+    if (arch_node_model(arch_self())) /* whose one step is the first, which is never rejected */
+        return ARCH_FAIL(ARCH_EINVAL, "a step takes no time on this machine, so it has no speed");
+    return ARCH_FAIL(ARCH_EINVAL, "the optimizer rejected every timed step");
 }
 
 static arch_status complete(nn_design *design)
@@ -117,37 +124,42 @@ static arch_status generate(const nn_design *design, size_t patterns, nn_dataset
 }
 
 typedef struct {
-    nn_dataset *data;
+    bool hollow;      /* its matrices are, and a modelled step skips the arithmetic */
+    nn_dataset *data; /* unless they are */
+    spread_matrix *inputs, *targets;
     nn_net *net;
     nn_stepper stepper;
 } subject;
+
+static arch_status make_patterns(subject *s, const nn_design *design, size_t count,
+                                 nn_patterns *patterns)
+{
+    static const spread_options by_rows = {.distribution = SPREAD_ROWS};
+    if (!s->hollow) {
+        ARCH_TRY(generate(design, count, &s->data));
+        *patterns = nn_patterns_of(s->data);
+        return ARCH_OK;
+    }
+    ARCH_TRY(spread_matrix_create(arch_self(), design->type, count, design->widths[0], &by_rows,
+                                  &s->inputs));
+    ARCH_TRY(spread_matrix_create(arch_self(), design->type, count, nn_design_outputs(design),
+                                  &by_rows, &s->targets));
+    *patterns = (nn_patterns){s->inputs, s->targets, count};
+    return ARCH_OK;
+}
 
 static arch_status set_up_and_time(subject *s, const nn_design *design,
                                    const nn_bench_options *options,
                                    const nn_train_options *settings, nn_bench_result *result)
 {
-    nn_demand demand = nn_settings_demand(settings, options->patterns);
+    nn_demand demand = nn_settings_demand(settings, s->hollow ? 0 : options->patterns);
+    nn_patterns all;
     ARCH_TRY(nn_net_build(design, result->layout, &demand, 0, NULL, NULL, &s->net));
-    ARCH_TRY(generate(design, options->patterns, &s->data));
-    nn_patterns all = nn_patterns_of(s->data);
+    ARCH_TRY(make_patterns(s, design, options->patterns, &all));
     ARCH_TRY(nn_stepper_init(&s->stepper, s->net->layout, &all, settings, 0));
     result->layout = nn_net_layout(s->net);
     result->strategy = s->net->layout->strategy;
     return time_steps(&s->stepper, options, result);
-}
-
-/* The modelled cost of the spread layout follows from the shapes, so it needs no net or data. */
-static arch_status rehearse(const nn_design *design, size_t patterns, size_t batch,
-                            nn_bench_result *result)
-{
-    size_t rows = nn_least(batch, patterns);
-    result->step_seconds = nn_modelled_step_seconds(design, rows, rows < patterns);
-    result->mcups = (double)nn_design_weights(design) * (double)rows / result->step_seconds / 1e6;
-    result->min_mcups = result->max_mcups = result->mcups;
-    result->repetitions = 1;
-    if (result->step_seconds > 0)
-        return ARCH_OK;
-    return ARCH_FAIL(ARCH_EINVAL, "a step takes no time on this machine, so it has no speed");
 }
 
 arch_status(nn_bench)(arch_node *node, const nn_design *design, const nn_bench_options *options,
@@ -166,14 +178,17 @@ arch_status(nn_bench)(arch_node *node, const nn_design *design, const nn_bench_o
     ARCH_TRY(complete(&full));
     ARCH_TRY(nn_settings_choose(&asked, options->patterns, NN_TASK_REGRESS, &settings));
 
-    bool modelled = arch_node_model(node) != NULL;
-    result->layout = modelled && !options->layout ? NN_LAYOUT_SPREAD : options->layout;
-    if (modelled && result->layout == NN_LAYOUT_SPREAD)
-        return rehearse(&full, options->patterns, settings.batch, result);
-    subject s = {0};
+    /* Only the spread layout computes through the BLAS, and the work of a line search depends on
+     * the values. */
+    result->layout = !options->layout && nn_models_a_paper() ? NN_LAYOUT_SPREAD : options->layout;
+    bool may_skip = result->layout == NN_LAYOUT_SPREAD && settings.optimizer != NN_CG;
+    subject s = {.hollow = spread_skip_arithmetic(node, may_skip)};
     arch_status status = set_up_and_time(&s, &full, options, &settings, result);
     nn_stepper_release(&s.stepper);
     nn_net_destroy(s.net);
     nn_dataset_destroy(s.data);
+    spread_matrix_destroy(s.targets);
+    spread_matrix_destroy(s.inputs);
+    spread_skip_arithmetic(node, false);
     return status;
 }

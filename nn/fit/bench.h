@@ -21,14 +21,14 @@ typedef struct {
     double step_seconds; /* the median time of one step */
     size_t repetitions;
     nn_layout_kind layout;
-    const char *strategy; /* as in nn_train_report; NULL if the figures are only modelled */
+    const char *strategy; /* as in nn_train_report */
 } nn_bench_result;
 
 /* Times training steps on dense random patterns, after a warm-up. Activations that design
  * leaves open are tanh, and the loss squared error. Collective; every node gets node 0's
  * figures. Fails on every node with ARCH_EINVAL or ARCH_ENOMEM.
- * Under a machine model the figures are modelled, from one sample. The default layout is then
- * spread, which takes neither the memory nor the time of the real thing. */
+ * Under a machine model the figures are modelled, from one sample, which is all that the run's
+ * statistics then count. The spread layout skips the arithmetic, with spread_skip_arithmetic. */
 arch_status nn_bench(arch_node *node, const nn_design *design, const nn_bench_options *options,
                      nn_bench_result *result);
 

@@ -1,6 +1,18 @@
 /* What the layouts have in common. */
 #include "nn/layout/layout_impl.h"
 
+/* Every rule is charged as two flops for each plane that it could touch. */
+void nn_update_apply(const nn_update *update, const nn_slice *slice, double *sums)
+{
+    update->apply(slice, update->arg, sums);
+    double elements = 2 * (double)slice->count;
+    for (size_t k = 0; k < NN_MAX_STATES && slice->state[k]; k++)
+        elements += (double)slice->count;
+    arch_charge(arch_self(), &(arch_work){.vector_flops = 2 * elements,
+                                          .bytes = elements * (double)slice->kernels->element_size,
+                                          .is_float = slice->kernels->type == ARCH_FLOAT});
+}
+
 void nn_apply_rule(const nn_slice *slice, const void *rule, double *sums)
 {
     (void)sums;

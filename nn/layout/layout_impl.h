@@ -96,6 +96,9 @@ struct nn_layout {
     bool resting;         /* this node reads no batch's list of rows */
 };
 
+/* Applies an update to a slice, and charges for it. */
+void nn_update_apply(const nn_update *update, const nn_slice *slice, double *sums);
+
 /* The apply of an update by one of the kernels' rules, a spread_update, with states 0 and 1. */
 void nn_apply_rule(const nn_slice *slice, const void *rule, double *sums);
 
@@ -151,6 +154,14 @@ typedef struct {
      * caller destroys it, even after a failure. */
     arch_status (*create)(const nn_design *design, const spread_kernels *kernels, nn_layout **out);
 } nn_layout_class;
+
+/* Whether the run models a machine like the papers', whose processors share no memory. There
+ * NN_LAYOUT_AUTO means the spread layout. */
+static inline bool nn_models_a_paper(void)
+{
+    const arch_model *model = arch_node_model(arch_self());
+    return model && model->cores == 0;
+}
 
 /* Replaces NN_LAYOUT_AUTO by a layout, and checks that the layout can meet the demand. The system
  * grants more memory than it has and kills the process that touches it, so a certain lack is

@@ -11,6 +11,7 @@ typedef struct {
     nn_training *training;
     double began;
     double full_rows, full_time; /* of the steps that count towards MCUPS */
+    double full_model_time;      /* their time under a machine model */
     bool interrupted;            /* by a signal */
     bool stopped;                /* by keep_on_learning */
     bool checkpoint_due;
@@ -90,6 +91,7 @@ static void update_report(const loop *self)
     report->best_epoch = t->state.best_epoch;
     report->seconds = elapsed(self);
     report->mcups = self->full_time > 0 ? updates / self->full_time / 1e6 : 0;
+    report->model_mcups = self->full_model_time > 0 ? updates / self->full_model_time / 1e6 : 0;
     if (t->keeper.written)
         strcpy(t->net->history->checkpoint.text, t->keeper.path.text);
     report->checkpoint = t->keeper.written ? t->net->history->checkpoint.text : NULL;
@@ -171,6 +173,7 @@ static arch_status advance(loop *self)
     report_of(t)->model_seconds += model_time() - model_start;
     if (stride.outcome.complete) {
         self->full_time += arch_time() - start;
+        self->full_model_time += model_time() - model_start;
         self->full_rows += (double)stride.rows;
     }
     if (stride.outcome.diverged)
@@ -240,6 +243,7 @@ static void conclude(const loop *self)
     arch_broadcast(nn_world(), &report->seconds, sizeof(double), 0);
     arch_broadcast(nn_world(), &report->mcups, sizeof(double), 0);
     arch_broadcast(nn_world(), &report->model_seconds, sizeof(double), 0);
+    arch_broadcast(nn_world(), &report->model_mcups, sizeof(double), 0);
 }
 
 arch_status nn_training_run(nn_training *training)

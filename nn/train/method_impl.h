@@ -67,6 +67,10 @@ extern const nn_method_ops nn_vogl_ops, nn_sgd_ops, nn_adam_ops, nn_rprop_ops, n
 /* The class of the scheme that settings name, or else of their optimizer; NULL if there is none. */
 const nn_method_ops *nn_method_class(const nn_train_options *settings);
 
+/* Fill in Vogl's two factors, if settings name that method, and check them in any case. */
+void nn_vogl_complete(nn_train_options *settings);
+arch_status nn_vogl_check(const nn_train_options *settings);
+
 /* Copies one plane of the layout over another. */
 void nn_plane_copy(nn_layout *layout, int to, int from);
 

@@ -91,9 +91,12 @@ arch_status nn_settings_choose(const nn_train_options *o, size_t patterns, nn_ta
         .combine = o->combine,
         .pipelining = o->pipelining,
         .shuffle = o->shuffle,
+        .acceleration = o->acceleration,
+        .deceleration = o->deceleration,
     };
     ARCH_TRY(o->scheme ? nn_scheme_complete(settings, patterns) : complete_optimizer(o, settings));
     choose_guards(o, patterns, task == NN_TASK_REGRESS, settings);
+    nn_vogl_complete(settings);
     return nn_settings_check(settings, patterns);
 }
 
@@ -124,6 +127,7 @@ arch_status nn_settings_check(const nn_train_options *s, size_t patterns)
 {
     ARCH_TRY(check_ranges(s));
     ARCH_TRY(nn_scheme_check(s, patterns));
+    ARCH_TRY(nn_vogl_check(s));
 
     const nn_method_ops *ops = nn_method_class(s);
     const char *name = nn_method_name(s);

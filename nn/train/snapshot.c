@@ -18,6 +18,8 @@ static const field fields[] = {
     {"batch", SIZE, AT(settings.batch), NULL},
     {"rate", REAL, AT(settings.rate), NULL},
     {"momentum", REAL, AT(settings.momentum), NULL},
+    {"acceleration", REAL, AT(settings.acceleration), NULL},
+    {"deceleration", REAL, AT(settings.deceleration), NULL},
     {"schedule", NAME, AT(settings.schedule), nn_schedule_names},
     {"weight_decay", REAL, AT(settings.weight_decay), NULL},
     {"dropout", REAL, AT(settings.dropout), NULL},
@@ -97,12 +99,22 @@ static bool parse(nn_snapshot *snapshot, const field *f, const char *text)
     return strcmp(spell(snapshot, f).text, text) == 0;
 }
 
+/* Vogl's factors are written only if they are not the usual ones. */
+static bool is_optional(const field *f)
+{
+    return f->offset == AT(settings.acceleration) || f->offset == AT(settings.deceleration);
+}
+
 arch_status nn_snapshot_to_json(const nn_snapshot *snapshot, char **json)
 {
     json_t *object = json_object();
     bool failed = false;
+    nn_snapshot usual = *snapshot;
+    usual.settings.acceleration = usual.settings.deceleration = 0;
+    nn_vogl_complete(&usual.settings);
     for (const field *f = fields; f < fields_end && !failed; f++)
-        failed = json_object_set_new(object, f->key, json_string(spell(snapshot, f).text));
+        if (!is_optional(f) || strcmp(spell(snapshot, f).text, spell(&usual, f).text) != 0)
+            failed = json_object_set_new(object, f->key, json_string(spell(snapshot, f).text));
     *json = failed ? NULL : nn_json_dump(object, JSON_COMPACT);
     json_decref(object);
     return *json ? ARCH_OK : ARCH_FAIL(ARCH_ENOMEM, "no memory to describe a checkpoint");
@@ -117,10 +129,13 @@ arch_status nn_snapshot_from_json(const char *json, const char *path, nn_snapsho
     *snapshot = (nn_snapshot){0};
     for (const field *f = fields; f < fields_end && status == ARCH_OK; f++) {
         const char *text = json_string_value(json_object_get(object, f->key));
+        if (!text && is_optional(f))
+            continue;
         if (!text || !parse(snapshot, f, text))
             status = ARCH_FAIL(ARCH_EFORMAT, "%s is damaged: its %s is missing or unreadable", path,
                                f->key);
     }
+    nn_vogl_complete(&snapshot->settings);
     json_decref(object);
     return status;
 }

@@ -104,6 +104,10 @@ typedef struct {
     /* Called on node 0 alone, as when a checkpoint cannot be written. */
     void (*remark)(const nn_remark *remark, void *arg);
     void *arg;
+
+    /* Vogl's method multiplies its rate by these after a step that lowers the error (default 1.05)
+     * and after one that does not (default 0.7). */
+    double acceleration, deceleration;
 } nn_train_options;
 
 /* What the last training did. */
@@ -119,6 +123,7 @@ typedef struct {
     size_t training_patterns, validation_patterns;
     double seconds, mcups; /* on node 0's clock */
     double model_seconds;  /* of this call's steps alone, under a machine model; otherwise 0 */
+    double model_mcups;    /* likewise; of the steps that did full work, as mcups is */
     /* Where the latest checkpoint is, or NULL. That of an interrupted training goes elsewhere if
      * it cannot go to options.checkpoint. */
     const char *checkpoint;

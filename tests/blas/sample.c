@@ -187,6 +187,7 @@ static arch_status run_cases(arch_node *node, void *arg)
 
 void check_property(int setting, int cases, void (*property)(trial *t))
 {
+    static const arch_model cluster = {.hosts = 2, .cores = 2, .message.latency = 1e-6};
     static const arch_options settings[SETTINGS] = {
         {.rows = 1, .columns = 1},
         {.rows = 2, .columns = 2, .kernel = "portable"},
@@ -195,8 +196,12 @@ void check_property(int setting, int cases, void (*property)(trial *t))
         {.rows = 1, .columns = 3, .private_memory = ARCH_ON},
         {.rows = 3, .columns = 5, .private_memory = ARCH_ON},
         {.rows = 4, .columns = 8},
+        {.rows = 2, .columns = 3, .model = "cm5"},
+        {.rows = 3, .columns = 2, .machine = &cluster},
     };
     const arch_options *options = &settings[setting];
+    if ((options->model || options->machine) && arch_rank_count() > 1)
+        return;
     if (test_full())
         cases *= 20;
     else if (options->rows * options->columns > 8 || test_sanitized() || arch_rank_count() > 1)

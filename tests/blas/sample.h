@@ -29,7 +29,7 @@ typedef struct {
 
 /* Runs a property on one of SETTINGS combinations of grid and memory. After each case, every whole
  * matrix must equal what is expected of it: so inputs and the margins of views are checked too. */
-enum { SETTINGS = 7 };
+enum { SETTINGS = 9 };
 void check_property(int setting, int cases, void (*property)(trial *t));
 
 #define PROPERTY(name, cases)                   \

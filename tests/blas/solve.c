@@ -209,7 +209,7 @@ TEST(results_have_the_same_bits_however_they_are_run)
     const arch_options ways[] = {{2, 3, .workers = 1, .mpi = ARCH_OFF},
                                  {2, 3, .workers = 3},
                                  {2, 3, .private_memory = ARCH_ON, .shuffle = 5},
-                                 {2, 3, .model = "cm5", .mpi = ARCH_OFF}};
+                                 {2, 3, .model = "ipsc2", .mpi = ARCH_OFF}};
     uint64_t digests[COUNT_OF(ways)] = {0};
     for (size_t i = 0; i < COUNT_OF(ways); i++) {
         if (test_run(&ways[i], digest_results, &digests[i]))

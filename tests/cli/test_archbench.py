@@ -97,3 +97,5 @@ class AnyProgram(ProgramTest):
         self.assertEqual(first, second)
         for word in ["modelled on cm5", "vector", "scalar", "communication", "waiting"]:
             self.assertIn(word, first)
+        flops = float(re.search(r"flops +(\d+)", first)[1])
+        self.assertAlmostEqual(flops / (4 * 64 * 128 * 50), 1.1, delta=0.1)  # and setting up

@@ -15,6 +15,8 @@ def kept(ending):
     """Each file of this kind, with what its own release made of it."""
     paths = sorted(FORMATS.glob(f"*/*.{ending}"))
     assert paths, f"no file ends in {ending}"
+    if ending == "machine":  # which is its own result
+        return [(path, None) for path in paths]
     return [(path, json.loads((path.parent / "results.json").read_text()).get(path.name))
             for path in paths]
 

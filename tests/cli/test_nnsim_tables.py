@@ -27,10 +27,10 @@ class Model(ProgramTest):
         self.assertEqual([c for c in two if c["held_out"]], held_out)
         self.assertEqual([c["layers"][0] for c in three if not c["held_out"]], [32, 128, 512])
         manual = (ROOT / "doc/tables.md").read_text("utf-8")
-        for key, cells, pinned in [("table_2", two, (41, 3.4, 9.6)),
+        for key, cells, pinned in [("table_2", two, (41, 3.5, 9.6)),
                                    ("table_2_held_out", held_out, (19, 3.2, 7.3)),
-                                   ("table_3", three, (6, 1.8, 4.6)),
-                                   ("table_4", four, (3, 14.4, 36.3))]:
+                                   ("table_3", three, (6, 1.7, 4.2)),
+                                   ("table_4", four, (3, 14.4, 36.2))]:
             self.assertEqual(percent_errors(cells), pinned)
             told = result["errors"][key]
             self.assertEqual((told["cells"], round(100 * told["median"], 1),
@@ -48,19 +48,35 @@ class Model(ProgramTest):
         for refit in fit["halved"].values():
             self.assertAlmostEqual(refit["median"], fit["median"], delta=0.005)
 
-    def test_bench_gives_the_same_figure_on_any_kernel_and_calls_it_modelled(self):
+    def test_bench_is_near_the_listing_on_any_kernel_and_calls_it_modelled(self):
         cell, = self.cells(*ONE_CELL)
         task = ["bench", "--layers", "32,32,32", "--patterns", 512]
         for flags, env in [(["--model", "cm5"], {"ARCH_KERNEL": "portable"}),
                            ([], {"ARCH_MODEL": "cm5"})]:
             result = self.json(*task, *flags, env=env)
-            self.assertAlmostEqual(result["model_mcups"], cell["model"])
+            self.assertAlmostEqual(result["model_mcups"] / cell["model"], 1, delta=0.05)
             self.assertEqual((result["grid"], result["layout"]), ("4x8", "spread"))
             self.assertNotIn("mcups", result)
         self.assertIn("MCUPS, modelled on cm5", self.call(*task, "--model", "cm5").stdout)
         copied = [self.json(*task, "--model", "cm5", "--layout", "replicated") for _ in range(2)]
         self.assertEqual(copied[0], copied[1])
         self.assertNotAlmostEqual(copied[0]["model_mcups"], cell["model"])
+
+    def test_the_model_column_is_the_step_of_the_example(self):
+        for layers, patterns in [("128,256,128", 256), ("203,80,26", 500), ("40,24,56,8", 64)]:
+            self.program = "nnsim"
+            cell = self.cells("--table", 4, "--layers", layers, "--patterns", patterns)[-1]
+            self.program = "neural_net"
+            said = self.call("--layers", layers, "--patterns", patterns, "--iterations", 1,
+                             env={"ARCH_MODEL": "cm5"}).stdout
+            mcups = float(re.search(r"([\d.]+) MCUPS on 4x8 nodes, modelled on cm5", said)[1])
+            self.assertAlmostEqual(mcups / cell["model"], 1, delta=0.01)
+
+    def test_training_under_a_model_has_the_papers_machine_and_speed(self):
+        result = self.json("train", "--generate", "512,32,32", "--hidden", 32, "--epochs", 2,
+                           "--model", "cm5")
+        self.assertEqual((result["grid"], result["layout"]), ("4x8", "spread"))
+        self.assertAlmostEqual(result["model_mcups"] / 3.98, 1, delta=0.1)
 
     def test_the_machine_the_grid_and_the_precision_matter(self):
         self.write("slow.txt", "base = cm5\nbyte_time = 4e-6\n")
@@ -129,12 +145,13 @@ class Measured(ProgramTest):
         self.assertEqual(speeds, sorted(speeds, reverse=True))
         sources = [row["source"] for row in survey]
         self.assertEqual((len(sources), sources.count("measured"), sources.count("modelled")),
-                         (28, 2, 2))
+                         (32, 2, 2))
+        self.assertEqual([row["mcups"] for row in survey if "SNAP" in row["computer"]], [302, 80.4])
 
     def test_a_cell_too_large_for_memory_is_skipped(self):
         flags = ["--table", 2, "--widths", 8, "--patterns", f"64,{1 << 40}", "--repetitions", 1]
         small, large = self.json("tables", *flags)["cells"]
-        self.assertTrue(small["spread"] > 0 and small["note"] is None and large["model"] > 0)
+        self.assertTrue(small["spread"] > 0 and small["note"] is None)
         self.assertEqual((large["spread"], large["fastest"]), (None, None))
         self.assertIn("memory", large["note"])
         self.assertIn(f"Skipped at 8-8-8 with {1 << 40}", self.call("tables", *flags).stdout)

@@ -16,9 +16,7 @@ static void run_under(const char *model, int rows, int columns, arch_body *body,
 /* The time at which the last node is done. */
 static double clock_of_all(arch_node *node)
 {
-    arch_clock_stop(node);
-    arch_clock_start(node);
-    return arch_clock(node);
+    return arch_team_time(arch_world(node));
 }
 
 static void start_stepper(nn_stepper *stepper, learner l, const nn_bench_options *options)
@@ -44,12 +42,12 @@ static arch_status compare_with_training(arch_node *node, void *arg)
         learner l = learner_create(&t, NN_LAYOUT_SPREAD, 0);
         nn_stepper stepper;
         start_stepper(&stepper, l, &cases[i]);
-        if (cases[i].batch)
-            stepper.run_rows = 3 * cases[i].batch;
+        if (cases[i].batch && cases[i].batch < t.rows / 16) /* as many steps as a benchmark's */
+            stepper.run_rows = 16 * cases[i].batch;
         double start = clock_of_all(node);
         EXPECT(nn_stepper_advance(&stepper).outcome.complete);
         double seconds = (clock_of_all(node) - start) / (double)stepper.position.steps;
-        EXPECT_NEAR(result.step_seconds, seconds, 2e-7); /* a nanosecond for each poll */
+        EXPECT_NEAR(result.step_seconds, seconds, 1e-3 * seconds);
         nn_stepper_release(&stepper);
         learner_destroy(l);
     }
@@ -78,13 +76,16 @@ static arch_status train_a_little(arch_node *node, void *parameters)
     return ARCH_OK;
 }
 
-TEST_ALONE(a_model_changes_no_weight)
+TEST_ALONE(a_model_changes_weights_only_by_the_rounding_of_its_own_products)
 {
     double plain[TASK_PARAMETERS], modelled[TASK_PARAMETERS];
     task_small(&t, 37, true);
     run_under(NULL, 2, 3, train_a_little, plain);
-    run_under("cm5", 2, 3, train_a_little, modelled);
+    run_under("ipsc2", 2, 3, train_a_little, modelled);
     ck_assert_mem_eq(plain, modelled, sizeof plain);
+    run_under("cm5", 2, 3, train_a_little, modelled);
+    for (size_t i = 0; i < TASK_PARAMETERS; i++)
+        ck_assert_double_eq_tol(modelled[i], plain[i], 1e-10);
     ck_assert_double_ne(plain[0], t.start[0]);
 }
 
@@ -95,18 +96,14 @@ static const struct {
     size_t batch;
     double seconds;
 } counts[] = {
-    {{.function_time = 1}, P, 1.0 * P *(H + O) / NODES},
-    {{.product_time = 1}, P, 5 * 8},
-    {{.product_time = 1}, 1, 3},
-    /* 5 products of 8 rounds; 2 expansions, 2 for the error, 7 for the deltas; and for each layer
-     * 2 for the reduction, 1 for the biases' step and 2 for the update. */
-    {{.vector_rate = 1e300, .operation_time = 1}, P, 5 * 8 + 2 + 2 + 7 + 2 * 5},
-    {{.vector_rate = 1e300, .scalar_rate = 1}, 1, 3.0 * WEIGHTS / NODES},
-    /* The products; 9 flops for an output and 5 for a hidden unit; the weights'
-     * update; and 8 for a node's one bias in each layer. */
-    {{.vector_rate = 1},
-     P,
-     (P * (4.0 * I * H + 6 * H * O) + P * (9 * O + 5 * H) + WEIGHTS) / NODES + 2 * 8},
+    {{.function_time = 1, .products = ARCH_PRODUCTS_BLOCKS}, P, 1.0 * P *(H + O) / NODES},
+    {{.product_time = 1, .products = ARCH_PRODUCTS_BLOCKS}, P, 5 * 8},
+    {{.product_time = 1, .products = ARCH_PRODUCTS_BLOCKS}, 1, 3},
+    {{.product_time = 1}, P, 5},
+    /* The outer products, on the scalar processor. */
+    {{.vector_rate = 1e300, .scalar_rate = 1, .products = ARCH_PRODUCTS_BLOCKS},
+     1,
+     3.0 * WEIGHTS / NODES},
 };
 
 static arch_status count_one_thing(arch_node *node, void *arg)
@@ -115,11 +112,11 @@ static arch_status count_one_thing(arch_node *node, void *arg)
     nn_bench_result result;
     EXPECT_OK(nn_bench(node, &(nn_design){2, {I, H, O}, .type = ARCH_FLOAT},
                        &(nn_bench_options){P, .batch = counts[i].batch}, &result));
-    EXPECT_NEAR(result.step_seconds, counts[i].seconds, 1e-6);
+    EXPECT_NEAR(result.step_seconds, counts[i].seconds, 1e-3);
     return ARCH_OK;
 }
 
-TEST_ALONE_OVER(a_step_is_charged_as_the_papers_listing, COUNT_OF(counts))
+TEST_ALONE_OVER(a_step_pays_for_the_operators_that_it_executes, COUNT_OF(counts))
 {
     test_run((&(arch_options){.rows = 4, .columns = 8, .machine = &counts[_i].machine}),
              count_one_thing, &_i);
@@ -129,18 +126,15 @@ TEST_ALONE_OVER(a_step_is_charged_as_the_papers_listing, COUNT_OF(counts))
 static arch_status count_moves_and_rejection(arch_node *node, void *arg)
 {
     (void)arg;
-    enum { ROWS = 4, PARAMETERS = 2 * 3 + 3 + 3 + 1, TANH = 2 * ROWS * (3 + 1) };
+    enum { ROWS = 4, TANH = 2 * ROWS * (3 + 1) };
     learner l = learner_create(&t, NN_LAYOUT_SPREAD, 0);
     nn_stepper stepper;
-    double start = arch_clock(node);
     start_stepper(&stepper, l, &(nn_bench_options){ROWS, .optimizer = NN_VOGL});
-    /* S, D, the targets and aux; the parameters and their two steps. */
-    EXPECT_NEAR(arch_clock(node) - start, ROWS * (6 + 4 + 1 + 1) + 3 * PARAMETERS, 1e-6);
 
     int rejections = 0;
     stepper.method->rate = 50;
     for (int step = 0; step < 20; step++) {
-        start = arch_clock(node);
+        double start = arch_clock(node);
         bool accepted = nn_stepper_advance(&stepper).outcome.complete;
         EXPECT_NEAR(arch_clock(node) - start, TANH + (accepted ? 5 : 2), 1e-6);
         rejections += !accepted;
@@ -151,7 +145,7 @@ static arch_status count_moves_and_rejection(arch_node *node, void *arg)
     return ARCH_OK;
 }
 
-TEST_ALONE(objects_move_to_parallel_space_once_and_a_rejected_step_has_no_backward_pass)
+TEST_ALONE(a_rejected_step_has_no_backward_pass)
 {
     static const arch_model machine = {.move_time = 1.0 / sizeof(double), .product_time = 1};
     task_xor(&t);

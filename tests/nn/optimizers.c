@@ -56,6 +56,7 @@ static const double class_weights[] = {2, 0.5, 1};
 
 static const nn_train_options courses[] = {
     {NN_VOGL, 30, NN_BATCH_ALL, 3, 0.8, .weight_decay = 0.01, .class_weights = class_weights},
+    {NN_VOGL, 30, NN_BATCH_ALL, 3, 0.5, .acceleration = 1.3, .deceleration = 0.4},
     {NN_SGD, 2, 1, 0.02, 0.9, .weight_decay = 0},
     {NN_SGD, 4, 8, 0.1, 0.5, NN_SCHEDULE_LINEAR, .weight_decay = 0.01},
     {NN_SGD, 8, NN_BATCH_ALL, 0.3, 0.9, NN_SCHEDULE_STEP, .class_weights = class_weights},

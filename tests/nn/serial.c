@@ -195,7 +195,9 @@ static size_t train_vogl(const task *t, const nn_train_options *s, double *kept,
         bool accepted = e < best;
         rejected += !accepted;
         best = accepted ? e : best;
-        eta *= accepted ? 1.05 : 0.7;
+        double up = s->acceleration ? s->acceleration : 1.05;
+        double down = s->deceleration ? s->deceleration : 0.7;
+        eta *= accepted ? up : down;
         for (size_t i = 0; i < count; i++) {
             if (accepted) {
                 kept[i] = w[i];

@@ -61,12 +61,14 @@ struct arch_node {
     struct arch_open_request *open_requests; /* oldest first; see request.c */
     size_t open_count, open_capacity;
 
+    struct arch_core *core; /* under a model with cores; otherwise NULL */
     arch_stats stats;
     double waiting_since; /* 0 while some thread is ready */
     arch_failure *failure;
 
     /* Under a model, in virtual seconds. */
     double clock;
+    double stats_since;
     double just_waited;    /* since it last did anything */
     double last_signal;    /* when the latest addition to its memory arrives */
     double *last_arrivals; /* of its packets, by receiver */
@@ -181,6 +183,12 @@ uint64_t arch_shared_key(const void *object);
 
 /* The number of nodes that resolved options give to a job with so many cores. */
 int arch_nodes_asked_for(const arch_options *options, int cores);
+
+/* The part, of so many nearly equal runs, that item i of count falls in. */
+static inline int arch_run_of(int i, int count, int parts)
+{
+    return (int)((long long)i * parts / count);
+}
 
 ARCH_NORETURN void arch_refuse_entry(const arch_node *node);
 

@@ -33,6 +33,7 @@ typedef struct {
 
     /* A machine to model, in place of one named by model. */
     const struct arch_model *machine;
+    int hosts; /* ARCH_HOSTS: the modelled machine has so many, in place of its own number */
 } arch_options;
 
 /* What a node or a thread runs. Any status but ARCH_OK ends the run. */

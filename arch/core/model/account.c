@@ -13,7 +13,8 @@ void(arch_charge)(arch_node *node, const arch_work *work)
     arch_enter(node);
     ARCH_REQUIRE(work);
     const double amounts[] = {work->vector_flops, work->scalar_flops, work->functions,
-                              work->bytes_moved,  work->products,     work->seconds};
+                              work->bytes_moved,  work->products,     work->seconds,
+                              work->bytes};
     for (size_t i = 0; i < sizeof amounts / sizeof *amounts; i++)
         if (!(amounts[i] >= 0 && isfinite(amounts[i])))
             ARCH_MISUSE("cannot charge an amount of %g", amounts[i]);
@@ -39,16 +40,39 @@ void arch_account_receipt(arch_node *node, arch_timing timing)
         arch_model_receive(node, timing);
 }
 
-void arch_account_completion(arch_node *node, double arrival)
+arch_timing arch_account_access(arch_node *node, arch_transfer kind, int owner, size_t bytes)
 {
-    if (arrival > node->clock)
-        arch_model_communicate(node, arrival - node->clock);
+    if (!node->core || arch_same_host(node->machine, node->id, owner))
+        return arch_account_transfer(node, kind, owner, bytes);
+    arch_give_way(); /* so that accesses queue for the links in order of virtual time */
+    double start = node->clock;
+    arch_timing timing = arch_account_transfer(node, kind, owner, bytes);
+    timing.arrival += arch_model_serve(node, kind, owner, bytes, start);
+    return timing;
 }
 
-void arch_account_reduction(arch_node *node, size_t elements)
+/* A node that shares its core leaves it to the others in the meantime. */
+void arch_account_completion(arch_node *node, double arrival)
+{
+    if (arrival <= node->clock)
+        return;
+    arch_model_await(node, arrival);
+    if (node->core && node->core->nodes > 1)
+        arch_give_way();
+}
+
+void arch_account_reduction(arch_node *node, size_t elements, size_t bytes)
 {
     if (is_modelled(node))
-        arch_model_work(node, &(arch_work){.vector_flops = (double)elements});
+        arch_model_work(node,
+                        &(arch_work){.vector_flops = (double)elements, .bytes = (double)bytes});
+}
+
+void arch_account_meeting(arch_node *node, double latest_arrival)
+{
+    bool crosses_cores = node->core->host->cores > 1;
+    double latency = crosses_cores ? node->machine->simulation->model.core_latency : 0;
+    arch_model_wait_until(node, latest_arrival + latency);
 }
 
 void arch_account_barrier(arch_node *node)
@@ -78,7 +102,7 @@ void arch_account_switch(arch_worker *worker, arch_node *node)
 void arch_account_wake(arch_node *node)
 {
     if (is_modelled(node)) {
-        arch_model_wait_until(node, node->machine->simulation->now);
+        arch_model_wait_until(node, arch_simulation_now(node));
     } else if (node->waiting_since != 0) {
         node->stats.waiting_seconds += arch_time() - node->waiting_since;
         node->waiting_since = 0;
@@ -99,4 +123,13 @@ void arch_node_stats(const arch_node *node, arch_stats *stats)
     *stats = arch_account_totals(node);
     if (node->machine->keeps_time && !is_modelled(node))
         stats->compute_seconds += arch_time() - node->worker->switched;
+}
+
+void arch_stats_restart(arch_node *node)
+{
+    arch_enter(node);
+    node->stats = (arch_stats){0};
+    node->stats_since = node->clock;
+    if (node->machine->keeps_time && !is_modelled(node))
+        node->worker->switched = arch_time();
 }

@@ -16,6 +16,8 @@ typedef struct {
     double bytes_moved;   /* between the node's sequential and parallel memory */
     double products;      /* calls of a library's matrix product, whose flops count above */
     double seconds;       /* modelled time that is known outright */
+    double bytes;         /* that it reads from memory and writes there, each counted once */
+    bool is_float;        /* its vector flops and functions are in single precision */
 } arch_work;
 
 /* What a node has done so far. Under a model the times are modelled; otherwise they are measured
@@ -37,6 +39,10 @@ void arch_charge(arch_node *node, const arch_work *work);
 
 /* Fills stats for the calling node. */
 void arch_node_stats(const arch_node *node, arch_stats *stats);
+
+/* Leaves what the calling node has done so far, such as setting up, out of its statistics and out
+ * of the modelled time that the report gives. Its clock runs on. */
+void arch_stats_restart(arch_node *node);
 
 ARCH_END_API
 

@@ -24,15 +24,22 @@ typedef struct {
 /* The node starts a transfer to or from peer. */
 arch_timing arch_account_transfer(arch_node *node, arch_transfer kind, int peer, size_t bytes);
 
-/* The node takes in a message, or has waited for some other transfer. */
+/* The same for a get or a put, which the owner's host has to serve. May yield. */
+arch_timing arch_account_access(arch_node *node, arch_transfer kind, int owner, size_t bytes);
+
+/* The node takes in a message, or has waited for some other transfer. The second may yield. */
 void arch_account_receipt(arch_node *node, arch_timing timing);
 void arch_account_completion(arch_node *node, double arrival);
 
 /* The node has applied a reduction's operation to so many elements, has passed a barrier whose
  * messages were instant, or is about to yield. */
-void arch_account_reduction(arch_node *node, size_t elements);
+void arch_account_reduction(arch_node *node, size_t elements, size_t bytes);
 void arch_account_barrier(arch_node *node);
 void arch_account_yield(arch_node *node);
+
+/* On a modelled core: the node acts for several members of a team on its host, who have all come.
+ */
+void arch_account_meeting(arch_node *node, double latest_arrival);
 
 /* While the machine keeps time: the worker leaves a thread of node, or with NULL its home; and a
  * thread of node becomes ready. */

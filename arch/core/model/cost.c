@@ -1,23 +1,79 @@
 /* The equations of a machine model. */
 #include "arch/core/model/model_impl.h"
 
-#include <stdlib.h>
+#include <math.h>
 
 static const arch_model *model_of(const arch_node *node)
 {
     return &node->machine->simulation->model;
 }
 
-static void spend(arch_node *node, double *account, double seconds)
+static void pass(arch_node *node, double *account, double seconds)
 {
     *account += seconds;
     node->clock += seconds;
     node->just_waited = 0;
 }
 
-static double time_for(double flops, double rate)
+/* The core may have had other work: the other nodes on it, or serving other hosts. */
+static void wait_for_core(arch_node *node)
 {
-    return rate > 0 ? flops / rate : 0;
+    const arch_core *core = node->core;
+    if (core->nodes > 1)
+        arch_model_wait_until(node, core->busy_until);
+    else if (core->busy_until > node->clock)
+        pass(node, &node->stats.communication_seconds, core->busy_until - node->clock);
+}
+
+static void spend(arch_node *node, double *account, double seconds)
+{
+    if (node->core)
+        wait_for_core(node);
+    pass(node, account, seconds);
+    if (node->core)
+        node->core->busy_until = node->clock;
+}
+
+void arch_model_take_core(arch_node *node)
+{
+    bool changes = node->core->last && node->core->last != node;
+    node->core->last = node;
+    if (changes)
+        spend(node, &node->stats.scalar_seconds, model_of(node)->switch_time);
+}
+
+/* ---- Work ---- */
+
+static double time_for(double amount, double rate)
+{
+    return rate > 0 ? amount / rate : 0;
+}
+
+/* The nodes run one program, so all that share a cache are taken to have as much in it. */
+static double memory_time(const arch_node *node, double bytes)
+{
+    const arch_model *model = model_of(node);
+    const arch_core *core = node->core;
+    if (bytes * (core ? core->nodes : 1) <= model->cache.bytes)
+        return time_for(bytes, model->cache.rate);
+    if (bytes * (core ? core->host->nodes : 1) <= model->shared_cache.bytes)
+        return time_for(bytes, model->shared_cache.rate);
+    return fmax(time_for(bytes, model->memory_rate),
+                time_for(bytes * (core ? core->host->cores : 1), model->host_memory_rate));
+}
+
+/* By how much the host's other cores slow this one down. */
+static double slowdown(const arch_node *node)
+{
+    const arch_model *model = model_of(node);
+    if (model->cores < 2)
+        return 1;
+    return 1 + model->crowding * (node->core->host->cores - 1) / (model->cores - 1);
+}
+
+static double for_precision(const arch_work *work, double of_float, double of_double)
+{
+    return work->is_float && of_float > 0 ? of_float : of_double;
 }
 
 void arch_model_work(arch_node *node, const arch_work *work)
@@ -29,39 +85,21 @@ void arch_model_work(arch_node *node, const arch_work *work)
         scalar_flops += work->vector_flops;
     } else if (work->vector_flops > 0) {
         double length = work->vector_length ? (double)work->vector_length : work->vector_flops;
+        double rate = for_precision(work, model->float_rate, model->vector_rate);
         vector = model->operation_time +
-                 work->vector_flops / model->vector_rate * (1 + model->vector_half_length / length);
+                 work->vector_flops / rate * (1 + model->vector_half_length / length);
     }
-    double scalar = time_for(scalar_flops, model->scalar_rate) +
-                    work->functions * model->function_time + work->bytes_moved * model->move_time +
-                    work->products * model->product_time + work->seconds;
+    double function_time = for_precision(work, model->float_function_time, model->function_time);
+    double scalar = time_for(scalar_flops, model->scalar_rate) + work->functions * function_time +
+                    work->bytes_moved * model->move_time + work->products * model->product_time;
+    vector *= slowdown(node);
+    scalar *= slowdown(node);
+    *(vector > 0 ? &vector : &scalar) += memory_time(node, work->bytes);
     spend(node, &node->stats.vector_seconds, vector);
-    spend(node, &node->stats.scalar_seconds, scalar);
+    spend(node, &node->stats.scalar_seconds, scalar + work->seconds);
 }
 
-static int hops(const arch_node *node, int peer)
-{
-    const arch_machine *machine = node->machine;
-    int a = machine->homes[node->id].place;
-    int b = machine->homes[peer].place;
-    int columns = machine->options.columns;
-    int apart = abs(a - b);
-    int levels = 0;
-    switch (model_of(node)->topology) {
-    case ARCH_HYPERCUBE:
-        return __builtin_popcount((unsigned)(a ^ b));
-    case ARCH_RING:
-        return 2 * apart < machine->node_count ? apart : machine->node_count - apart;
-    case ARCH_MESH:
-        return abs(a / columns - b / columns) + abs(a % columns - b % columns);
-    case ARCH_FAT_TREE:
-        for (; a != b; a /= 4, b /= 4)
-            levels++;
-        return 2 * levels;
-    default:
-        return 1;
-    }
-}
+/* ---- Transfers ---- */
 
 /* Of one message, with its arrival counted from when it is sent. */
 static arch_timing message_timing(const arch_node *node, int peer, size_t bytes)
@@ -70,7 +108,7 @@ static arch_timing message_timing(const arch_node *node, int peer, size_t bytes)
     bool is_short = model->short_bytes > 0 && (double)bytes <= model->short_bytes;
     const arch_message_costs *costs = is_short ? &model->short_message : &model->message;
     double streaming = (double)bytes * model->byte_time;
-    return (arch_timing){costs->latency + hops(node, peer) * costs->hop_latency + streaming,
+    return (arch_timing){costs->latency + arch_hops(node, peer) * costs->hop_latency + streaming,
                          costs->occupancy + streaming};
 }
 
@@ -79,20 +117,70 @@ void arch_model_communicate(arch_node *node, double seconds)
     spend(node, &node->stats.communication_seconds, seconds);
 }
 
+/* Within a host the node copies the bytes itself. Only a message then has to reach another core. */
+static double copy_within_host(arch_node *node, arch_transfer kind, int peer, size_t bytes)
+{
+    const arch_model *model = model_of(node);
+    if (kind != ARCH_TRANSFER_NOTICE)
+        arch_model_communicate(node, model->access_time + memory_time(node, 2 * (double)bytes));
+    bool is_mail = kind == ARCH_TRANSFER_MESSAGE || kind == ARCH_TRANSFER_NOTICE;
+    bool crosses_cores = node->core != node->machine->homes[peer].node->core;
+    return is_mail && crosses_cores ? model->core_latency : 0;
+}
+
+/* A notice may be sent by a handler, while the node's own clock stands still. */
+static double present(const arch_node *node)
+{
+    return fmax(node->machine->simulation->now, node->clock);
+}
+
 arch_timing arch_model_transfer(arch_node *node, arch_transfer kind, int peer, size_t bytes)
 {
-    /* A notice may be sent by a handler, while the node's own clock stands still. */
-    double now = node->machine->simulation->now;
-    double start = now > node->clock ? now : node->clock;
-    if (peer == node->id || kind == ARCH_TRANSFER_INSTANT)
-        return (arch_timing){start, 0};
+    if (kind == ARCH_TRANSFER_INSTANT || (peer == node->id && !node->core))
+        return (arch_timing){present(node), 0};
+    if (arch_same_host(node->machine, node->id, peer)) {
+        double delay = copy_within_host(node, kind, peer, bytes);
+        return (arch_timing){present(node) + delay, 0};
+    }
+    if (kind != ARCH_TRANSFER_NOTICE)
+        arch_model_communicate(node, model_of(node)->access_time);
     arch_timing timing = message_timing(node, peer, bytes);
-    timing.arrival += start;
+    timing.arrival += present(node);
     if (kind == ARCH_TRANSFER_READ)
         timing.arrival += message_timing(node, peer, 0).arrival;
     if (kind != ARCH_TRANSFER_NOTICE)
         arch_model_communicate(node, timing.occupancy);
     return timing;
+}
+
+/* Takes a link for so many seconds, as soon after start as it is free. Returns that wait. */
+static double queue_for(double *taken_until, double start, double seconds)
+{
+    double wait = fmax(0, *taken_until - start);
+    *taken_until = start + wait + seconds;
+    return wait;
+}
+
+double arch_model_serve(const arch_node *node, arch_transfer kind, int owner, size_t bytes,
+                        double start)
+{
+    const arch_model *model = model_of(node);
+    arch_core *server = node->machine->homes[owner].node->core;
+    arch_modelled_host *from = kind == ARCH_TRANSFER_READ ? server->host : node->core->host;
+    arch_modelled_host *to = kind == ARCH_TRANSFER_READ ? node->core->host : server->host;
+    double streaming = (double)bytes * model->byte_time;
+    double for_links = fmax(queue_for(&from->sending_until, start, streaming),
+                            queue_for(&to->receiving_until, start, streaming));
+    double for_server =
+        queue_for(&server->busy_until, start, message_timing(node, owner, bytes).occupancy);
+    return fmax(for_links, fmin(for_server, model->serving_time));
+}
+
+/* ---- Waiting ---- */
+
+void arch_model_await(arch_node *node, double arrival)
+{
+    pass(node, &node->stats.communication_seconds, arrival - node->clock);
 }
 
 void arch_model_wait_until(arch_node *node, double time)

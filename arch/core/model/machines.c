@@ -4,12 +4,14 @@
 static const arch_model machines[] = {
     {
         .name = "cm5",
+        .hosts = 32,
+        .products = ARCH_PRODUCTS_BLOCKS,
         /* Fitted by "nnsim tables --fit": */
-        .vector_rate = 85.43e6,
-        .operation_time = 86.64e-6,
-        .product_time = 2.856e-3,
-        .scalar_rate = 1.961e6,
-        .move_time = 0.6271e-6,
+        .vector_rate = 85.46e6,
+        .operation_time = 167.3e-6,
+        .product_time = 2.753e-3,
+        .scalar_rate = 2.044e6,
+        .move_time = 0.6269e-6,
         /* Assumed: */
         .vector_half_length = 8,
         .function_time = 5e-6,
@@ -20,6 +22,7 @@ static const arch_model machines[] = {
     },
     {
         .name = "ipsc2",
+        .hosts = 32,
         .scalar_rate = 1 / 12.3e-6,
         .function_time = 10 * 12.3e-6,
         .topology = ARCH_HYPERCUBE,

@@ -9,59 +9,105 @@
 #include <stdlib.h>
 #include <strings.h>
 
-enum { FORMAT_VERSION = 1, MOST_BYTES = 64 << 10 };
+enum { FORMAT_VERSION = 2, MOST_BYTES = 64 << 10 };
+
+#define AT(member) offsetof(arch_model, member)
 
 static const struct {
     const char *key;
     size_t offset;
     const char *unit;
+    bool is_count; /* an int, and not a double */
 } constants[] = {
-    {"vector_rate", offsetof(arch_model, vector_rate), "flops a second"},
-    {"vector_half_length", offsetof(arch_model, vector_half_length), "elements"},
-    {"operation_time", offsetof(arch_model, operation_time), "seconds"},
-    {"scalar_rate", offsetof(arch_model, scalar_rate), "flops a second"},
-    {"function_time", offsetof(arch_model, function_time), "seconds"},
-    {"move_time", offsetof(arch_model, move_time), "seconds a byte"},
-    {"product_time", offsetof(arch_model, product_time), "seconds"},
-    {"byte_time", offsetof(arch_model, byte_time), "seconds a byte"},
-    {"latency", offsetof(arch_model, message.latency), "seconds"},
-    {"hop_latency", offsetof(arch_model, message.hop_latency), "seconds a hop"},
-    {"occupancy", offsetof(arch_model, message.occupancy), "seconds"},
-    {"short_bytes", offsetof(arch_model, short_bytes), "bytes"},
-    {"short_latency", offsetof(arch_model, short_message.latency), "seconds"},
-    {"short_hop_latency", offsetof(arch_model, short_message.hop_latency), "seconds a hop"},
-    {"short_occupancy", offsetof(arch_model, short_message.occupancy), "seconds"},
-    {"barrier_time", offsetof(arch_model, barrier_time), "seconds"},
-    {"poll_time", offsetof(arch_model, poll_time), "seconds"},
+    {"hosts", AT(hosts), "hosts", true},
+    {"cores", AT(cores), "cores a host", true},
+    {"vector_rate", AT(vector_rate), .unit = "flops a second"},
+    {"float_rate", AT(float_rate), .unit = "flops a second"},
+    {"vector_half_length", AT(vector_half_length), .unit = "elements"},
+    {"operation_time", AT(operation_time), .unit = "seconds"},
+    {"scalar_rate", AT(scalar_rate), .unit = "flops a second"},
+    {"function_time", AT(function_time), .unit = "seconds"},
+    {"float_function_time", AT(float_function_time), .unit = "seconds"},
+    {"move_time", AT(move_time), .unit = "seconds a byte"},
+    {"product_time", AT(product_time), .unit = "seconds"},
+    {"cache_bytes", AT(cache.bytes), .unit = "bytes"},
+    {"cache_rate", AT(cache.rate), .unit = "bytes a second"},
+    {"shared_cache_bytes", AT(shared_cache.bytes), .unit = "bytes"},
+    {"shared_cache_rate", AT(shared_cache.rate), .unit = "bytes a second"},
+    {"memory_rate", AT(memory_rate), .unit = "bytes a second"},
+    {"host_memory_rate", AT(host_memory_rate), .unit = "bytes a second"},
+    {"crowding", AT(crowding), .unit = "seconds a second"},
+    {"switch_time", AT(switch_time), .unit = "seconds"},
+    {"core_latency", AT(core_latency), .unit = "seconds"},
+    {"access_time", AT(access_time), .unit = "seconds"},
+    {"byte_time", AT(byte_time), .unit = "seconds a byte"},
+    {"latency", AT(message.latency), .unit = "seconds"},
+    {"hop_latency", AT(message.hop_latency), .unit = "seconds a hop"},
+    {"occupancy", AT(message.occupancy), .unit = "seconds"},
+    {"short_bytes", AT(short_bytes), .unit = "bytes"},
+    {"short_latency", AT(short_message.latency), .unit = "seconds"},
+    {"short_hop_latency", AT(short_message.hop_latency), .unit = "seconds a hop"},
+    {"short_occupancy", AT(short_message.occupancy), .unit = "seconds"},
+    {"serving_time", AT(serving_time), .unit = "seconds"},
+    {"barrier_time", AT(barrier_time), .unit = "seconds"},
+    {"poll_time", AT(poll_time), .unit = "seconds"},
 };
-static const char *const topologies[] = {[ARCH_CROSSBAR] = "crossbar",
-                                         [ARCH_HYPERCUBE] = "hypercube",
-                                         [ARCH_RING] = "ring",
-                                         [ARCH_MESH] = "mesh",
-                                         [ARCH_FAT_TREE] = "fat-tree"};
+
+/* The words are in the order of their enum's constants. */
+static const struct {
+    const char *key;
+    size_t offset;
+    const char *words[6], *all;
+} choices[] = {
+    {"topology",
+     AT(topology),
+     {"crossbar", "hypercube", "ring", "mesh", "fat-tree"},
+     "crossbar, hypercube, ring, mesh or fat-tree"},
+    {"memory", AT(memory), {"split", "unified"}, "split or unified"},
+    {"products", AT(products), {"planned", "blocks"}, "planned or blocks"},
+};
+_Static_assert(sizeof(arch_topology) == sizeof(int), "a choice is accessed as an int");
+
 enum {
     CONSTANTS = sizeof constants / sizeof *constants,
-    TOPOLOGIES = sizeof topologies / sizeof *topologies
+    CHOICES = sizeof choices / sizeof *choices
 };
 
-static double *constant_of(const arch_model *model, int i)
+static void *member_at(const arch_model *model, size_t offset)
 {
-    return (double *)(void *)((char *)model + constants[i].offset);
+    return (char *)model + offset;
 }
 
-static bool is_cost(double value)
+static double constant_of(const arch_model *model, int i)
 {
+    const void *member = member_at(model, constants[i].offset);
+    return constants[i].is_count ? *(const int *)member : *(const double *)member;
+}
+
+static bool suits(int i, double value)
+{
+    if (constants[i].is_count)
+        return value >= 0 && value <= ARCH_MAX_NODES && value == (int)value;
     return isfinite(value) && value >= 0;
+}
+
+/* NULL if the member holds none of its constants. */
+static const char *word_of(const arch_model *model, int i)
+{
+    unsigned value = *(const unsigned *)member_at(model, choices[i].offset);
+    return value < sizeof choices->words / sizeof *choices->words ? choices[i].words[value] : NULL;
 }
 
 arch_status arch_model_check(const arch_model *model)
 {
-    if ((unsigned)model->topology >= TOPOLOGIES)
-        return ARCH_FAIL(ARCH_EINVAL, "%d is not an arch_topology", (int)model->topology);
+    for (int i = 0; i < CHOICES; i++)
+        if (!word_of(model, i))
+            return ARCH_FAIL(ARCH_EINVAL, "%s cannot be %d", choices[i].key,
+                             *(const int *)member_at(model, choices[i].offset));
     for (int i = 0; i < CONSTANTS; i++)
-        if (!is_cost(*constant_of(model, i)))
+        if (!suits(i, constant_of(model, i)))
             return ARCH_FAIL(ARCH_EINVAL, "%s cannot be %g", constants[i].key,
-                             *constant_of(model, i));
+                             constant_of(model, i));
     return ARCH_OK;
 }
 
@@ -88,16 +134,18 @@ size_t arch_model_format(const arch_model *model, char *text, size_t size)
     arch_text all = arch_text_in(buffer, sizeof buffer);
     locale_t earlier = use_plain_locale();
     arch_text_add(&all, "version = %d\n", FORMAT_VERSION);
-    arch_text_add(&all, "name = %.*s\ntopology = %s\n", (int)sizeof model->name - 1, model->name,
-                  (unsigned)model->topology < TOPOLOGIES ? topologies[model->topology] : "?");
+    arch_text_add(&all, "name = %.*s\n", (int)sizeof model->name - 1, model->name);
+    for (int i = 0; i < CHOICES; i++)
+        arch_text_add(&all, "%s = %s\n", choices[i].key,
+                      word_of(model, i) ? word_of(model, i) : "?");
     for (int i = 0; i < CONSTANTS; i++) {
         char number[32];
-        double value = *constant_of(model, i);
+        double value = constant_of(model, i);
         for (int digits = 6; digits <= 17; digits++)
             if (snprintf(number, sizeof number, "%.*g", digits, value) &&
                 strtod(number, NULL) == value)
                 break;
-        arch_text_add(&all, "%-18s = %-12s # %s\n", constants[i].key, number, constants[i].unit);
+        arch_text_add(&all, "%-19s = %-12s # %s\n", constants[i].key, number, constants[i].unit);
     }
     restore_locale(earlier);
     return (size_t)snprintf(text, size, "%s", buffer);
@@ -151,32 +199,45 @@ static arch_status set_base(arch_model *model, const char *name, bool is_first)
     return ARCH_OK;
 }
 
-static arch_status set_topology(arch_model *model, const char *name)
+static arch_status set_choice(arch_model *model, int i, const char *word)
 {
-    for (int i = 0; i < TOPOLOGIES; i++) {
-        if (strcasecmp(name, topologies[i]) == 0) {
-            model->topology = (arch_topology)i;
+    for (int value = 0; choices[i].words[value]; value++) {
+        if (strcasecmp(word, choices[i].words[value]) == 0) {
+            *(int *)member_at(model, choices[i].offset) = value;
             return ARCH_OK;
         }
     }
-    return ARCH_FAIL(ARCH_EFORMAT,
-                     "the topology is crossbar, hypercube, ring, mesh or fat-tree, not \"%s\"",
-                     name);
+    return ARCH_FAIL(ARCH_EFORMAT, "%s is %s, not \"%s\"", choices[i].key, choices[i].all, word);
 }
 
-static arch_status set_constant(arch_model *model, const char *key, const char *text)
+static arch_status set_constant(arch_model *model, int i, const char *text)
 {
-    for (int i = 0; i < CONSTANTS; i++) {
-        if (strcasecmp(key, constants[i].key) != 0)
-            continue;
-        char *end;
-        *constant_of(model, i) = strtod(text, &end);
-        if (end == text || *end || !is_cost(*constant_of(model, i)))
-            return ARCH_FAIL(ARCH_EFORMAT,
-                             "%s is a number of %s, 0 or more and written like 1.5e-6, not \"%s\"",
-                             key, constants[i].unit, text);
-        return ARCH_OK;
-    }
+    char *end;
+    double value = strtod(text, &end);
+    bool is_sound = end != text && !*end && suits(i, value);
+    if (!is_sound && constants[i].is_count)
+        return ARCH_FAIL(ARCH_EFORMAT, "%s is a whole number from 0 to %d, not \"%s\"",
+                         constants[i].key, ARCH_MAX_NODES, text);
+    if (!is_sound)
+        return ARCH_FAIL(ARCH_EFORMAT,
+                         "%s is a number of %s, 0 or more and written like 1.5e-6, not \"%s\"",
+                         constants[i].key, constants[i].unit, text);
+    void *member = member_at(model, constants[i].offset);
+    if (constants[i].is_count)
+        *(int *)member = (int)value;
+    else
+        *(double *)member = value;
+    return ARCH_OK;
+}
+
+static arch_status set_key(arch_model *model, const char *key, const char *text)
+{
+    for (int i = 0; i < CHOICES; i++)
+        if (strcasecmp(key, choices[i].key) == 0)
+            return set_choice(model, i, text);
+    for (int i = 0; i < CONSTANTS; i++)
+        if (strcasecmp(key, constants[i].key) == 0)
+            return set_constant(model, i, text);
     return ARCH_FAIL(ARCH_EFORMAT, "there is no key \"%s\"; archbench model cm5 shows them all",
                      key);
 }
@@ -203,9 +264,7 @@ static arch_status parse_line(arch_model *model, char *line, int *settings)
     ++*settings;
     if (strcasecmp(key, "base") == 0)
         return set_base(model, value, *settings == 1);
-    if (strcasecmp(key, "topology") == 0)
-        return set_topology(model, value);
-    return set_constant(model, key, value);
+    return set_key(model, key, value);
 }
 
 static arch_status parse(const char *path, char *text, arch_model *model)

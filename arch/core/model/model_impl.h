@@ -13,8 +13,26 @@ typedef struct {
     arch_node *node;
 } arch_appointment;
 
+/* A host and a core of a machine that has cores. Times are virtual. */
+typedef struct {
+    int index;
+    int nodes, cores;                      /* that the run uses */
+    double sending_until, receiving_until; /* its link to the network is taken */
+} arch_modelled_host;
+
+typedef struct arch_core {
+    arch_modelled_host *host;
+    int nodes;
+    const arch_node *last; /* to have had a turn */
+    double busy_until;
+} arch_core;
+
 typedef struct arch_simulation {
     arch_model model;
+    int host_count, usable_cores; /* of each host */
+    arch_modelled_host *hosts;    /* NULL if the machine has no cores */
+    arch_core *cores;
+    const arch_node *running; /* whose turn it is; NULL between turns */
     arch_appointment *agenda; /* a heap, soonest first */
     size_t count, capacity;
     uint64_t made;
@@ -31,6 +49,20 @@ const arch_model *arch_model_built_in(const char *name);
 /* Fails with ARCH_EINVAL. */
 arch_status arch_model_check(const arch_model *model);
 
+/* ---- hosts.c ---- */
+
+/* The cores of all hosts or, if the machine has none, its processors. */
+int arch_hosts_processors(const arch_machine *machine);
+
+/* Gives each node its core, if the machine has cores. Fails with ARCH_ENOMEM. */
+arch_status arch_hosts_deal(arch_machine *machine);
+
+/* Whether a model has put two nodes on one host. Every node is on its own. */
+bool arch_same_host(const arch_machine *machine, int node, int other);
+
+/* The hops between the hosts of two nodes. */
+int arch_hops(const arch_node *node, int peer);
+
 /* ---- simulation.c ---- */
 
 /* Sets up machine->simulation if the options ask for a model, and adjusts them to it. */
@@ -43,6 +75,9 @@ void arch_simulation_post(arch_machine *machine, arch_packet *packet);
 /* Lets packets arrive and timers expire until it is some node's turn. NULL if it never will be. */
 arch_node *arch_simulation_next(arch_worker *worker);
 
+/* When what is happening now, such as being woken, reaches a node. */
+double arch_simulation_now(const arch_node *node);
+
 /* ---- cost.c: what moves a node's clock ---- */
 
 void arch_model_work(arch_node *node, const arch_work *work);
@@ -50,5 +85,16 @@ arch_timing arch_model_transfer(arch_node *node, arch_transfer kind, int peer, s
 void arch_model_receive(arch_node *node, arch_timing timing);
 void arch_model_communicate(arch_node *node, double seconds);
 void arch_model_wait_until(arch_node *node, double time);
+
+/* The node waits for a transfer of its own to be complete. */
+void arch_model_await(arch_node *node, double arrival);
+
+/* The node's turn begins. */
+void arch_model_take_core(arch_node *node);
+
+/* Has the links and the owner's core carry an access between hosts that began at start. Returns how
+ * much later it is complete than it would be on an idle machine. */
+double arch_model_serve(const arch_node *node, arch_transfer kind, int owner, size_t bytes,
+                        double start);
 
 #endif

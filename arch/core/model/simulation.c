@@ -21,7 +21,11 @@ arch_status arch_simulation_open(arch_machine *machine)
     if (model.poll_time == 0)
         model.poll_time = 1e-6;
     model.name[sizeof model.name - 1] = '\0';
+    if (options->hosts)
+        model.hosts = options->hosts;
     machine->simulation->model = model;
+    machine->simulation->usable_cores =
+        options->workers && options->workers < model.cores ? options->workers : model.cores;
     options->machine = &machine->simulation->model;
     options->model = options->machine->name;
     options->private_memory = ARCH_ON;
@@ -38,6 +42,8 @@ void arch_simulation_close(arch_machine *machine)
     for (size_t i = 0; i < simulation->count; i++)
         free(simulation->agenda[i].packet);
     free(simulation->agenda);
+    arch_free(simulation->cores);
+    arch_free(simulation->hosts);
     arch_free(simulation);
 }
 
@@ -121,15 +127,23 @@ static bool expire_timer(arch_worker *worker, arch_simulation *simulation)
     return true;
 }
 
+/* A node that shares its core has to wait until the one before has left it. */
+static double earliest_turn(const arch_node *node)
+{
+    const arch_core *core = node->core;
+    return core && core->last != node ? fmax(node->clock, core->busy_until) : node->clock;
+}
+
 arch_node *arch_simulation_next(arch_worker *worker)
 {
     arch_machine *machine = worker->machine;
     arch_simulation *simulation = machine->simulation;
+    simulation->running = NULL;
     while (!atomic_load(&machine->stopped)) {
         simulation->now = 0;
         for (; worker->turn_count; worker->turn_count--) {
             arch_node *node = worker->turns[worker->first_turn++ & worker->turn_mask];
-            book(machine, (arch_appointment){.time = node->clock, .node = node});
+            book(machine, (arch_appointment){.time = earliest_turn(node), .node = node});
         }
         if (expire_timer(worker, simulation))
             continue;
@@ -139,14 +153,25 @@ arch_node *arch_simulation_next(arch_worker *worker)
         if (next.packet) {
             simulation->now = next.packet->timing.arrival;
             arch_post(arch_packet_address(machine, next.packet), &next.packet->event);
-        } else if (next.time < next.node->clock) {
-            book(machine, (arch_appointment){.time = next.node->clock, .node = next.node});
+        } else if (next.time < earliest_turn(next.node)) {
+            book(machine, (arch_appointment){.time = earliest_turn(next.node), .node = next.node});
         } else {
             next.node->has_turn = false;
+            simulation->running = next.node;
+            if (next.node->core)
+                arch_model_take_core(next.node);
             return next.node;
         }
     }
     return NULL;
+}
+
+double arch_simulation_now(const arch_node *node)
+{
+    const arch_simulation *simulation = node->machine->simulation;
+    const arch_node *cause = simulation->running;
+    bool is_near = cause && arch_same_host(node->machine, cause->id, node->id);
+    return is_near ? cause->clock : simulation->now;
 }
 
 const arch_model *arch_node_model(const arch_node *node)

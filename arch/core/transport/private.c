@@ -1,6 +1,7 @@
 /* ARCH_PRIVATE: wraps another transport, refuses direct pointers and passes each access on as late
- * as the contract allows. A program that lacks a wait or a fence then fails on a laptop too. */
-#include "arch/core/transport/transport_impl.h"
+ * as the contract allows. A program that lacks a wait or a fence then fails on a laptop too.
+ * Under a machine model it stands for the network, and leaves the nodes of one host alone. */
+#include "arch/core/model/model_impl.h"
 
 enum { QUEUES = 64 };
 
@@ -66,7 +67,7 @@ static void act(arch_transport *inner, arch_node *node, const arch_access *acces
     if (!arch_access_writes(access)) {
         release_writes(inner, node, queue);
         inner->ops->start(inner, node, access, request);
-    } else if (access->owner == node->id) { /* it may look through its own pointer */
+    } else if (arch_same_host(node->machine, node->id, access->owner)) { /* it has a pointer */
         inner->ops->start(inner, node, access, NULL);
     } else {
         if (!node->delayed)
@@ -115,8 +116,7 @@ bool arch_private_holds_writes(const arch_node *node)
 
 static bool private_shares(const arch_transport *transport, int node, int other)
 {
-    (void)transport;
-    return node == other;
+    return arch_same_host(transport->machine, node, other);
 }
 
 static void private_send(arch_transport *transport, arch_packet *packet)

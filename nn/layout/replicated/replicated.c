@@ -54,7 +54,7 @@ static void update_slice(nn_replicated *self, const nn_update *update, bool keep
             piece.state[k] = nn_replicated_state(self, k, done);
         if (t->pending)
             t->strategy->collect(self, first, left, keep ? own : t->piece, &piece);
-        update->apply(&piece, update->arg, sums);
+        nn_update_apply(update, &piece, sums);
         done += piece.count;
     }
     t->pending = 0;

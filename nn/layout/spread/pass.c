@@ -3,9 +3,19 @@
 /* With this many rows a node, it pays to keep the patterns in place and move only weights. */
 enum { MANY_ROWS = 32 };
 
-/* Otherwise the activations lie over the grid, as the paper has them. */
+/* On the paper's machine the layout is the paper's, whatever would pay. */
+static bool follows_the_paper(void)
+{
+    const arch_model *model = arch_node_model(arch_self());
+    return model && model->products == ARCH_PRODUCTS_BLOCKS;
+}
+
+/* Otherwise the activations lie over the grid, as the paper has them. Its on-line version has
+ * vectors. */
 static spread_distribution choose_distribution(size_t rows)
 {
+    if (follows_the_paper())
+        return rows == 1 ? SPREAD_COLUMNS : SPREAD_GRID;
     return rows / MANY_ROWS >= (size_t)arch_node_count(arch_self()) ? SPREAD_ROWS : SPREAD_GRID;
 }
 
@@ -14,8 +24,10 @@ static arch_status create_matrix(const nn_spread_pass *pass, size_t l, spread_di
                                  spread_matrix **out)
 {
     const nn_design *design = pass->layout->design;
-    return spread_matrix_create(arch_self(), design->type, pass->rows, design->widths[l],
-                                &(spread_options){.distribution = how}, out);
+    ARCH_TRY(spread_matrix_create(arch_self(), design->type, pass->rows, design->widths[l],
+                                  &(spread_options){.distribution = how}, out));
+    spread_sequential_to_parallel_space(*out);
+    return ARCH_OK;
 }
 
 arch_status nn_spread_pass_create(nn_spread_pass *pass, const nn_layout *layout, size_t rows,
@@ -28,6 +40,10 @@ arch_status nn_spread_pass_create(nn_spread_pass *pass, const nn_layout *layout,
     /* The loss needs whole rows, for softmax and to tell a pattern's class. */
     ARCH_TRY(create_matrix(pass, last, SPREAD_ROWS, &pass->units[last]));
     ARCH_TRY(create_matrix(pass, last, SPREAD_ROWS, &pass->targets));
+    if (follows_the_paper())
+        ARCH_TRY(create_matrix(pass, last, inner, &pass->deltas[last]));
+    pass->outputs = pass->deltas[last] ? pass->deltas[last] : pass->units[last];
+
     if (use == NN_PASS_BATCHES || inner != SPREAD_ROWS)
         ARCH_TRY(create_matrix(pass, 0, inner, &pass->units[0]));
     for (size_t l = 1; l < last; l++) {
@@ -85,6 +101,22 @@ void nn_spread_pass_select(nn_spread_pass *pass, const nn_patterns *patterns, co
     spread_select_rows(pass->targets, patterns->targets, batch->rows);
 }
 
+/* Charges for a kernel that has gone through this node's part of so many matrices like a, with so
+ * many flops for an element, and has evaluated `unit`. Only the CM-5's scalar processor could do
+ * that for a curved one, so the elements went there and back. */
+static void charge(const spread_matrix *a, int matrices, double flops, spread_unit unit)
+{
+    spread_block block = spread_matrix_local(a);
+    double count = (double)(block.rows * block.columns);
+    double bytes = count * (double)arch_type_size(spread_matrix_type(a));
+    bool is_curved = unit != SPREAD_UNIT_LINEAR && unit != SPREAD_UNIT_RELU;
+    arch_charge(arch_self(), &(arch_work){.vector_flops = flops * count,
+                                          .functions = is_curved ? count : 0,
+                                          .bytes_moved = is_curved ? 2 * bytes : 0,
+                                          .bytes = matrices * bytes,
+                                          .is_float = spread_matrix_type(a) == ARCH_FLOAT});
+}
+
 /* Applies to a, which is shaped like the units that layer feeds, the batch's dropout for them. */
 static void drop(const nn_layout *layout, const nn_batch *batch, size_t layer, spread_matrix *a)
 {
@@ -96,6 +128,7 @@ static void drop(const nn_layout *layout, const nn_batch *batch, size_t layer, s
                               spread_matrix_global_column(a, 0), block.columns,
                               nn_block_row(layout->design->type, block, i));
     }
+    charge(a, 1, 1, SPREAD_UNIT_LINEAR);
 }
 
 static const spread_matrix *inputs_of(const nn_spread_pass *pass, size_t layer)
@@ -117,23 +150,26 @@ void nn_spread_pass_forward(nn_spread_pass *pass, const nn_spread_plane *net, co
 {
     const nn_layout *layout = pass->layout;
     for (size_t l = 0; l < layout->design->layers; l++) {
-        spread_matrix *s = pass->units[l + 1];
+        bool is_last = l + 1 == layout->design->layers;
+        spread_matrix *s = is_last ? pass->outputs : pass->units[l + 1];
         spread_expand(s, SPREAD_VERTICAL, biases_of(net, l));
         spread_gemm(s, 1, s, 1, SPREAD_PLAIN, inputs_of(pass, l), SPREAD_PLAIN, weights_of(net, l));
-        if (l + 1 == layout->design->layers)
+        if (is_last)
             break;
 
         spread_block block = spread_matrix_local(s);
-        layout->kernels->activate(nn_design_unit(layout->design, l), block.rows * block.columns,
-                                  block.data, block.data);
+        spread_unit unit = nn_design_unit(layout->design, l);
+        layout->kernels->activate(unit, block.rows * block.columns, block.data, block.data);
+        charge(s, 1, unit == SPREAD_UNIT_RELU, unit);
         if (batch->dropout > 0)
             drop(layout, batch, l, s);
     }
+    spread_copy(pass->units[layout->design->layers], pass->outputs);
 }
 
 double nn_spread_pass_loss(nn_spread_pass *pass, const double *class_weights)
 {
-    enum { RUN = 256 };
+    enum { RUN = 256, LOSS_FLOPS = 7 };
     const nn_design *design = pass->layout->design;
     spread_block sums = spread_matrix_local(pass->units[design->layers]);
     spread_block targets = spread_matrix_local(pass->targets);
@@ -163,6 +199,7 @@ double nn_spread_pass_loss(nn_spread_pass *pass, const double *class_weights)
                          class_weights[nn_block_class(design->type, targets, first + i)]);
         total += kernel(&loss);
     }
+    charge(pass->targets, 2, LOSS_FLOPS, loss.unit);
     arch_allreduce(nn_world(), &total, &total, 1, arch_sum(ARCH_DOUBLE));
     return total / terms;
 }
@@ -178,13 +215,15 @@ static void derive(nn_spread_pass *pass, const nn_batch *batch, size_t l)
     spread_block s = spread_matrix_local(pass->units[l]);
     layout->kernels->derive(nn_design_unit(layout->design, l - 1), s.rows * s.columns, s.data,
                             spread_matrix_local(pass->deltas[l]).data);
+    charge(pass->deltas[l], 2, 3, SPREAD_UNIT_LINEAR);
 }
 
 void nn_spread_pass_backward(nn_spread_pass *pass, const nn_spread_plane *net,
                              const nn_batch *batch, const nn_spread_plane *gradient)
 {
     size_t layers = pass->layout->design->layers;
-    const spread_matrix *d = pass->units[layers];
+    const spread_matrix *d = pass->outputs;
+    spread_copy(pass->outputs, pass->units[layers]);
     for (size_t l = layers; l-- > 0; d = pass->deltas[l]) {
         spread_gemm(weights_of(gradient, l), 0, NULL, 1, SPREAD_TRANSPOSED, inputs_of(pass, l),
                     SPREAD_PLAIN, d);

@@ -21,6 +21,7 @@ static arch_status plane_create(const nn_design *design, nn_spread_plane *plane)
             ARCH_TRY(spread_vector_create(arch_self(), t.type, t.units, out));
         else
             ARCH_TRY(spread_matrix_create(arch_self(), t.type, t.columns, t.units, NULL, out));
+        spread_sequential_to_parallel_space(*out);
     }
     return ARCH_OK;
 }
@@ -90,7 +91,7 @@ static void layout_update(nn_layout *layout, const nn_update *update, double *su
             slice.state[k] =
                 spread_matrix_local(self->planes[NN_PLANE_STATE + k].tensors[t.index]).data;
         if (slice.count)
-            update->apply(&slice, update->arg, sums);
+            nn_update_apply(update, &slice, sums);
     }
     if (update->sum_count)
         arch_allreduce(nn_world(), sums, sums, update->sum_count, arch_sum(ARCH_DOUBLE));
@@ -221,12 +222,7 @@ static arch_status create(const nn_design *design, const spread_kernels *kernels
         return ARCH_ENOMEM;
     self->base = (nn_layout){&spread_ops, design, .kernels = kernels};
     *out = &self->base;
-    ARCH_TRY(plane_create(design, &self->planes[NN_PLANE_WEIGHTS]));
-    nn_layout *outer = &self->base;
-    if (arch_node_model(arch_self()))
-        ARCH_TRY(nn_modelled_layout_create(&self->base, &outer));
-    *out = outer;
-    return ARCH_OK;
+    return plane_create(design, &self->planes[NN_PLANE_WEIGHTS]);
 }
 
 static arch_status supports(const nn_design *design, const nn_demand *demand)

@@ -101,12 +101,10 @@ static int run(void)
     arch_options options = cli_run_options();
     const char *setting = getenv("ARCH_MODEL");
     if (args.model || (setting && *setting)) {
-        /* A model runs in one process, and its nodes have nothing to do with the cores here. */
+        /* A model runs in one process. */
         if (!cli_speaks())
             return 0;
         options.mpi = ARCH_OFF;
-        if (!cli_given("--grid"))
-            options.rows = options.columns = 0;
     }
     arch_model machine;
     arch_status status = args.model ? cli_machine_load(args.model, &machine) : ARCH_OK;

@@ -74,6 +74,10 @@ static const cli_flag training_flags[] = {
      .first = NN_SCHEDULE_CONSTANT},
     {"--momentum", "X", "default: 0.9; none under a scheme",
      .real = &request.options.training.momentum, .range = CLI_FRACTION},
+    {"--acceleration", "X", "Vogl's factor for the rate after a good step (default: 1.05)",
+     .real = &request.options.training.acceleration},
+    {"--deceleration", "X", "and after a bad one (default: 0.7)",
+     .real = &request.options.training.deceleration},
     {"--weight-decay", "X", "add X times each weight to its gradient",
      .real = &request.options.training.weight_decay, .range = CLI_NOT_NEGATIVE},
     {"--dropout", "X", "the share of hidden units to drop in each step",
@@ -101,7 +105,7 @@ static const cli_flag scheme_flags[] = {
 };
 
 static const cli_flag model_flags[] = {
-    {"--model", "MACHINE", "also give the time on ipsc2, cm5 or the machine in a file",
+    {"--model", "MACHINE", "train on a model of cm5, ipsc2 or the machine in a file",
      .text = &request.machine},
     {0},
 };

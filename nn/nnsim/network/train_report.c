@@ -95,6 +95,7 @@ static arch_status print_json(const nn_fit_report *job)
     if (job->machine.modelled) {
         cli_json_set(&object, "model", cli_json_text(job->machine.model.name));
         cli_json_set(&object, "model_seconds", cli_json_number(report->model_seconds));
+        cli_json_set(&object, "model_mcups", cli_json_number(report->model_mcups));
     }
     add_score(&object, "train", &job->score);
     if (job->test_rows)
@@ -133,7 +134,7 @@ static void print_text(FILE *out, const nn_fit_report *job)
     if (machine) {
         fputs("Modelled time of the steps on ", out);
         nn_text_put_plain(out, machine->name);
-        fprintf(out, ": %.4g s\n", report->model_seconds);
+        fprintf(out, ": %.4g s, at %.4g MCUPS\n", report->model_seconds, report->model_mcups);
     }
     if (report->ending == NN_END_CONVERGED)
         fputs("Converged: steps no longer changed the weights\n", out);

@@ -58,27 +58,34 @@ static void solve(double a[FREE][FREE + 1])
     }
 }
 
-/* One round. *change is the largest relative change of a cost. */
-static arch_status improve(cli_cells *cells, cli_method *method, double *change)
+/* By how much each cell's time over the paper's grows with each cost, relative to that cost. */
+typedef struct {
+    double of[FREE][MAX_CELLS];
+} slopes;
+
+static arch_status find_slopes(cli_cells *cells, const cli_method *method, const double *ratios,
+                               slopes *slope)
 {
     static const double NUDGE = 0.01;
-    double ratios[MAX_CELLS], columns[FREE + 1][MAX_CELLS]; /* the slopes, then the residuals */
-    ARCH_TRY(time_ratios(cells, method, ratios));
     for (int j = 0; j < FREE; j++) {
         cli_method nudged = *method;
         scale_cost(&nudged.machine, &fitted[j], 1 + NUDGE);
-        ARCH_TRY(time_ratios(cells, &nudged, columns[j]));
+        ARCH_TRY(time_ratios(cells, &nudged, slope->of[j]));
+        for (size_t c = 0; c < cells->count; c++)
+            slope->of[j][c] = (slope->of[j][c] - ratios[c]) / NUDGE;
     }
+    return ARCH_OK;
+}
 
+/* One round. The slopes follow the costs. *change is the largest relative change of one. */
+static arch_status improve(size_t cells, const double *ratios, slopes *slope, cli_method *method,
+                           double *change)
+{
     double normal[FREE][FREE + 1] = {{0}};
-    for (size_t c = 0; c < cells->count; c++) {
-        for (int j = 0; j < FREE; j++)
-            columns[j][c] = (columns[j][c] - ratios[c]) / NUDGE;
-        columns[FREE][c] = 1 - ratios[c];
+    for (size_t c = 0; c < cells; c++)
         for (int i = 0; i < FREE; i++)
             for (int j = 0; j <= FREE; j++)
-                normal[i][j] += columns[i][c] * columns[j][c];
-    }
+                normal[i][j] += slope->of[i][c] * (j < FREE ? slope->of[j][c] : 1 - ratios[c]);
     solve(normal);
 
     *change = 0;
@@ -88,6 +95,8 @@ static arch_status improve(cli_cells *cells, cli_method *method, double *change)
                              "no positive %s fits the paper with the other constants of %s",
                              fitted[j].key, method->machine.name);
         scale_cost(&method->machine, &fitted[j], 1 + normal[j][FREE]);
+        for (size_t c = 0; c < cells; c++)
+            slope->of[j][c] *= 1 + normal[j][FREE];
         *change = fmax(*change, fabs(normal[j][FREE]));
     }
     return ARCH_OK;
@@ -99,18 +108,18 @@ typedef struct {
     cli_errors errors; /* over Table 2 */
 } variant;
 
-/* Fits to the cells that are marked for it, and leaves the result's figures in all. */
-static arch_status fit(variant *v, int rounds, cli_cells *all)
+/* Fits to the training cells, and leaves the result's figures in all. A refit starts from the first
+ * fit's result, near enough for one round with its slopes to do. */
+static arch_status fit(variant *v, slopes *slope, cli_cells *training, cli_cells *all)
 {
-    static cli_cell marked[MAX_CELLS];
-    cli_cells training = {.at = marked};
-    for (size_t i = 0; i < all->count; i++)
-        if (all->at[i].fitted)
-            marked[training.count++] = all->at[i];
     cli_progress("fitting%s%s", v->halved ? " with half the " : "", v->halved ? v->halved : "");
-    double change = 1;
-    for (int i = 0; i < rounds && change > 1e-4; i++)
-        ARCH_TRY(improve(&training, &v->method, &change));
+    double ratios[MAX_CELLS], change = 1;
+    for (int round = 0; round < (v->halved ? 1 : MAX_ROUNDS) && change > 1e-4; round++) {
+        ARCH_TRY(time_ratios(training, &v->method, ratios));
+        if (!v->halved && change > 0.1)
+            ARCH_TRY(find_slopes(training, &v->method, ratios, slope));
+        ARCH_TRY(improve(training->count, ratios, slope, &v->method, &change));
+    }
     ARCH_TRY(cli_cells_model(all, &v->method));
     v->errors = cli_cells_errors(all, &v->method, 0);
     return ARCH_OK;
@@ -161,19 +170,22 @@ static arch_status print_tables(variant *variants, size_t count, const cli_cells
     return cli_errors_print(all, &variants->method, format);
 }
 
-static arch_status fit_and_print(const arch_model *machine, cli_cells *all, nn_table_format format)
+static arch_status fit_and_print(const arch_model *machine, cli_cells *training, cli_cells *all,
+                                 nn_table_format format)
 {
+    slopes slope;
     variant variants[1 + ASSUMED] = {
         {.method = {*machine, {CLI_PAPER_ROWS, CLI_PAPER_COLUMNS}, .type = ARCH_FLOAT}}};
     for (int j = 0; j < FREE; j++)
         *value_of(&variants->method.machine, &fitted[j]) = fitted[j].start;
-    ARCH_TRY(fit(variants, MAX_ROUNDS, all));
+    ARCH_TRY(fit(variants, &slope, training, all));
 
     size_t count = 1;
     for (int k = 0; k < ASSUMED; k++) {
         variants[count] = (variant){assumed[k].key, .method = variants->method};
         scale_cost(&variants[count].method.machine, &assumed[k], 0.5);
-        arch_status status = fit(&variants[count], 1, all);
+        slopes copy = slope;
+        arch_status status = fit(&variants[count], &copy, training, all);
         if (status == ARCH_OK)
             count++;
         else if (status == ARCH_ENUMERIC)
@@ -192,7 +204,13 @@ arch_status cli_tables_fit(const arch_model *machine, nn_table_format format)
         .tables = {[CLI_BATCH] = true, [CLI_ONLINE] = true, [CLI_APPLICATIONS] = true}};
     cli_cells all;
     ARCH_TRY(cli_cells_create(&published, &all));
-    arch_status status = fit_and_print(machine, &all, format);
+    cli_cells training = {.at = arch_alloc(NULL, all.count, sizeof(cli_cell))};
+    for (size_t i = 0; training.at && i < all.count; i++)
+        if (all.at[i].fitted)
+            training.at[training.count++] = all.at[i];
+    arch_status status =
+        training.at ? fit_and_print(machine, &training, &all, format) : ARCH_ENOMEM;
+    arch_free(training.at);
     arch_free(all.at);
     return status;
 }

@@ -2,9 +2,10 @@
  * fitting; no modelled time reads them. */
 #include "nn/nnsim/tables/tables_impl.h"
 
-/* Where the paper gives two figures, for two sizes or tasks, this has the higher. */
+/* Where the paper gives two figures, for two sizes or tasks, each has a row. */
 const cli_system cli_survey[] = {
     {"CNS-1 (1024)", "", "on-line", 166000, true, true},
+    {"CNS-1 (128)", "", "on-line", 22000, true, true},
     {"Adaptive Solutions CNAPS (512)", "1900-500-12", "on-line", 2379, false, true},
     {"Sony GCN-860 (128)", "256-80-32, 5120", "", 1000, true, false},
     {"Sandy/8 (256)", "peak", "on-line", 567, true, false},
@@ -12,8 +13,10 @@ const cli_system cli_survey[] = {
     {"HNC SNAP (64)", "512-512-512", "", 302, false, false},
     {"MUSIC (60)", "", "on-line", 247, false, false},
     {"MANTRA I (1600)", "", "on-line", 133, true, true},
+    {"Sandy/8 (256)", "NETtalk", "on-line", 118, false, false},
     {"RAP (40)", "640-640-640", "on-line", 102, false, false},
     {"SPERT", "512-512-512", "on-line", 100, true, true},
+    {"HNC SNAP (16)", "512-512-512", "", 80.4, false, false},
     {"TMC CM-5 (512)", "256-256-131072, 111", "on-line", 76, false, false},
     {"Fujitsu VP-2400/10", "NETtalk", "on-line", 60, false, false},
     {"A.C.A. (4225)", "NETtalk", "on-line", 51.4, true, true},
@@ -24,6 +27,7 @@ const cli_system cli_survey[] = {
     {"Intel iPSC/860 (32)", "NETtalk", "block", 11, false, false},
     {"Cray 2 (4)", "256-256-131072, 111", "on-line", 10, false, false},
     {"DEC Alpha", "", "on-line", 3.2, false, false},
+    {"TMC CM-2 (4k)", "256-128-256, 64", "block", 2.5, false, false},
     {"Sun SparcStation 10", "", "on-line", 1.1, false, false},
     {"Inmos T800 (16)", "192 units, 128", "block", 0.7, false, false},
     {"PC486", "", "on-line", 0.47, false, false},

@@ -39,21 +39,17 @@ static arch_status skip_if_too_large(cli_cell *cell, arch_status status)
 /* ---- The model ---- */
 
 typedef struct {
-    cli_cells *cells;
-    const cli_method *method;
+    cli_cell *cell;
+    arch_type type;
 } model_job;
 
-static arch_status model_cells(arch_node *node, void *arg)
+static arch_status model_cell(arch_node *node, void *arg)
 {
     const model_job *job = arg;
-    for (size_t i = 0; i < job->cells->count; i++) {
-        cli_cell *cell = &job->cells->at[i];
-        nn_bench_result result;
-        arch_status status = bench(cell, job->method, NN_LAYOUT_SPREAD, &result);
-        if (status == ARCH_OK && arch_node_id(node) == 0)
-            cell->model = result.mcups;
-        ARCH_TRY(skip_if_too_large(cell, status));
-    }
+    double mcups;
+    ARCH_TRY(cli_listing_speed(node, job->cell, job->type, &mcups));
+    if (arch_node_id(node) == 0)
+        job->cell->model = mcups;
     return ARCH_OK;
 }
 
@@ -64,7 +60,10 @@ arch_status cli_cells_model(cli_cells *cells, const cli_method *method)
                             .machine = &method->machine,
                             .stats = ARCH_OFF,
                             .mpi = ARCH_OFF};
-    return arch_run(&options, model_cells, &(model_job){cells, method});
+    for (cli_cell *cell = cells->at; cell < cells->at + cells->count; cell++)
+        ARCH_TRY(skip_if_too_large(
+            cell, arch_run(&options, model_cell, &(model_job){cell, method->type})));
+    return ARCH_OK;
 }
 
 double cli_cell_error(const cli_cell *cell, const cli_method *method)

@@ -63,6 +63,11 @@ extern const cli_system cli_survey[];
 /* Lists the cells, with the paper's figures alone. Fails with ARCH_ENOMEM. */
 arch_status cli_cells_create(const cli_selection *selection, cli_cells *cells);
 
+/* ---- listing.c ---- */
+
+/* The speed of the papers' training step under the run's model. Collective, and once in a run. */
+arch_status cli_listing_speed(arch_node *node, const cli_cell *cell, arch_type type, double *mcups);
+
 /* ---- run.c ---- */
 
 /* Fills in the model's figures, in this process alone. */

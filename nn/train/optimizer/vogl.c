@@ -2,8 +2,6 @@
  * step that raises it. With weight decay, the error that must fall is E + decay / 2 * |W|^2. */
 #include "nn/train/method_impl.h"
 
-static const double ACCELERATION = 1.05, DECELERATION = 0.7;
-
 enum { KEPT, GRADIENT, DELTA, STATES }; /* planes: the best W, its gradient, the last step */
 enum { BEST, SQUARES };                 /* memory: the least error, and |W|^2 */
 enum { SUM_SQUARES, SUM_MOVED, SUM_GRADIENT, SUMS }; /* of an update */
@@ -63,7 +61,7 @@ static nn_outcome vogl_train(nn_method *self, const nn_batch *run, size_t size)
     vogl_update update = {self, error < limit};
     if (update.accepted)
         self->memory[BEST] = error + penalty;
-    self->rate *= update.accepted ? ACCELERATION : DECELERATION;
+    self->rate *= update.accepted ? self->settings->acceleration : self->settings->deceleration;
 
     double sums[SUMS];
     layout->ops->update(layout, &(nn_update){move_slice, &update, .sum_count = SUMS}, sums);
@@ -78,6 +76,27 @@ static void vogl_conclude(nn_method *self)
 {
     if (isfinite(self->memory[BEST]))
         nn_plane_copy(self->layout, NN_PLANE_WEIGHTS, NN_PLANE_STATE + KEPT);
+}
+
+void nn_vogl_complete(nn_train_options *settings)
+{
+    if (nn_method_class(settings) != &nn_vogl_ops)
+        return;
+    settings->acceleration = settings->acceleration != 0 ? settings->acceleration : 1.05;
+    settings->deceleration = settings->deceleration != 0 ? settings->deceleration : 0.7;
+}
+
+arch_status nn_vogl_check(const nn_train_options *settings)
+{
+    double up = settings->acceleration, down = settings->deceleration;
+    if (nn_method_class(settings) != &nn_vogl_ops && (up != 0 || down != 0))
+        return ARCH_FAIL(ARCH_EINVAL, "only vogl has an acceleration and a deceleration, not %s",
+                         nn_method_name(settings));
+    if (up != 0 && !(up >= 1 && isfinite(up)))
+        return ARCH_FAIL(ARCH_EINVAL, "the acceleration must be a number from 1, not %g", up);
+    if (!(down >= 0 && down < 1))
+        return ARCH_FAIL(ARCH_EINVAL, "the deceleration must lie between 0 and 1, not %g", down);
+    return ARCH_OK;
 }
 
 const nn_method_ops nn_vogl_ops = {
