@@ -20,7 +20,7 @@ sources = $(call native,$(filter-out $(LEFT_OUT),$(call find,$1,%.c %.S)))
 objects = $(foreach f,$1,$(addprefix $(BUILD)/obj/$(basename $f),\
             $(if $(call typed,$f),.32.o .64.o,.o)))
 
-PROGRAM_DIRS := $(wildcard arch/archbench nn/nnsim)
+PROGRAM_DIRS := $(wildcard nn/archbench nn/nnsim)
 LEFT_OUT := $(if $(MPI_COMMAND),,arch/mpi/% arch/run/guest.c tests/programs/mpi_%) \
             $(if $(SCALAPACK_LIBS),,blas/pblas/% tests/pblas/%)
 
@@ -96,8 +96,8 @@ $(ARCHIVES.nn): $(BUILD)/stamp/link
 	$(call step,AR) rm -f $@ && $(AR) qcs $@ $(filter %.o,$^)
 
 # The programs hold the static libraries, so they run wherever they are copied.
-$(BUILD)/bin/archbench: $(call objects,$(call sources,arch/archbench)) $(ARCHIVES.arch)
-	$(call link,arch)
+$(BUILD)/bin/archbench: $(call objects,$(call sources,nn/archbench)) $(ARCHIVES.nn)
+	$(call link,nn)
 
 $(BUILD)/bin/nnsim: $(call objects,$(call sources,nn/nnsim)) $(ARCHIVES.nn)
 	$(call link,nn)

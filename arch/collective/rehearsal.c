@@ -71,6 +71,7 @@ void(arch_charge_get)(arch_node *node, int owner, size_t bytes)
     if (owner < 0 || owner >= node->machine->node_count)
         ARCH_MISUSE("cannot charge a get from node %d of %d", owner, node->machine->node_count);
     if (node->machine->simulation)
-        arch_account_completion(
-            node, arch_account_access(node, ARCH_TRANSFER_READ, owner, bytes).arrival);
+        arch_account_completion(node, arch_account_access(node, ARCH_TRANSFER_READ, owner,
+                                                          (arch_extent){bytes, 1, bytes})
+                                          .arrival);
 }

@@ -59,14 +59,16 @@ static void postpone(double *due, double arrival)
 
 /* Under a model an access is made at once, and whoever waits for it pays for the time until it
  * would have been complete. */
-static void account(arch_node *node, const arch_access *access, arch_request *request)
+static void account(arch_node *node, const arch_segment *segment, const arch_access *access,
+                    arch_request *request)
 {
     bool writes = arch_access_writes(access);
     if (is_atomic(access) && node->machine->simulation)
         arch_yield(node); /* so that they take effect in order of virtual time */
-    arch_timing timing =
-        arch_account_access(node, writes ? ARCH_TRANSFER_WRITE : ARCH_TRANSFER_READ, access->owner,
-                            arch_access_bytes(access));
+    arch_extent extent = {arch_access_bytes(access), access->strides.rows,
+                          segment->blocks[access->owner].bytes};
+    arch_timing timing = arch_account_access(
+        node, writes ? ARCH_TRANSFER_WRITE : ARCH_TRANSFER_READ, access->owner, extent);
     if (!node->machine->simulation)
         return;
     postpone(writes ? &node->puts.due : &request->due, timing.arrival);
@@ -88,7 +90,7 @@ static arch_node *start(arch_address address, arch_access access, arch_request *
     if (!access.local)
         ARCH_MISUSE("the local buffer of a %s is NULL", verbs[access.kind]);
     if (address.segment->hollow) {
-        account(node, &access, request);
+        account(node, address.segment, &access, request);
         node->unfenced |=
             arch_access_writes(&access) && !arch_shares(node->machine, node->id, access.owner);
         return node;
@@ -97,7 +99,7 @@ static arch_node *start(arch_address address, arch_access access, arch_request *
         for (size_t row = 0; row < access.strides.rows; row++)
             arch_statics_lend(node, access.local + row * access.strides.local_stride,
                               access.strides.bytes);
-    account(node, &access, request);
+    account(node, address.segment, &access, request);
     arch_transport *transport = node->machine->transport;
     transport->ops->start(transport, node, &access, request);
     return node;

@@ -39,9 +39,9 @@ arch_status arch_segment_attach(arch_node *node, void *memory, size_t bytes,
                                 arch_segment **segment);
 
 /* For a run under a machine model that wants the times and not the results. A hollow segment's
- * transfers are charged as any others are, but move nothing, and its blocks hold unspecified
- * values: they take the memory of one block between them. Every node passes the same size. Without
- * a model this is misuse. Otherwise as arch_segment_create. */
+ * transfers are charged as any others are, but move nothing. Its blocks hold unspecified values,
+ * and take no memory unless they are written through a pointer. Every node passes the same size.
+ * Without a model this is misuse. Otherwise as arch_segment_create. */
 arch_status arch_segment_create_hollow(arch_node *node, size_t bytes, arch_segment **segment);
 
 /* Collective; blocks until no node can be using the segment. Accepts NULL. */

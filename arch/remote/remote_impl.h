@@ -12,8 +12,9 @@ typedef struct {
 /* The nodes of a process share one. */
 struct arch_segment {
     arch_machine *machine;
-    bool attached, hollow;
-    arch_block_of_node blocks[]; /* after them, the memory that a hollow one's blocks all lie in */
+    bool attached;
+    arch_block_of_node *hollow; /* node 0's mapping, which all blocks then lie in; or NULL */
+    arch_block_of_node blocks[];
 };
 
 /* arch_segment_create on behalf of the call named caller, whose arguments, which the nodes must

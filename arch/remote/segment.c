@@ -1,9 +1,9 @@
 #include "arch/collective/collective_impl.h"
 #include "arch/remote/remote_impl.h"
 
-enum { SEGMENT_KEYS = 1, PAGE = 4096 };
+#include <sys/mman.h>
 
-typedef enum { ALLOCATED, ATTACHED, HOLLOW } origin; /* of a block's memory */
+enum { SEGMENT_KEYS = 1, PAGE = 4096 };
 
 static void init_segment(void *object, const void *prototype)
 {
@@ -31,19 +31,14 @@ static void touch(arch_block_of_node block)
 }
 
 static arch_status publish(const char *caller, uint64_t digest, arch_node *node, arch_status status,
-                           arch_block_of_node block, origin memory, arch_segment **result)
+                           arch_block_of_node block, bool attached, arch_segment **result)
 {
     ARCH_REQUIRE(result);
     arch_machine *machine = node->machine;
-    arch_segment prototype = {machine, .attached = memory != ALLOCATED, .hollow = memory == HOLLOW};
+    arch_segment prototype = {machine, .attached = attached};
     size_t bytes = sizeof prototype + (size_t)machine->node_count * sizeof block;
-    bytes += -bytes % ARCH_CACHE_LINE;
-    size_t common = memory == HOLLOW && status == ARCH_OK ? block.bytes : 0;
     uint64_t key = arch_mix(SEGMENT_KEYS, node->segments_made++);
-    arch_segment *segment =
-        arch_shared_acquire(machine, key, bytes + common, init_segment, &prototype);
-    if (segment && memory == HOLLOW)
-        block.start = (char *)segment + bytes;
+    arch_segment *segment = arch_shared_acquire(machine, key, bytes, init_segment, &prototype);
     if (segment)
         segment->blocks[node->id] = block;
 
@@ -55,7 +50,7 @@ static arch_status publish(const char *caller, uint64_t digest, arch_node *node,
         return status;
     }
     /* Only now: a request too large for the machine must fail before anybody touches it. */
-    if (memory == ALLOCATED)
+    if (!attached)
         touch(block);
     if (machine->ranks > 1)
         exchange_blocks(caller, node, segment);
@@ -71,7 +66,7 @@ arch_status arch_segment_create_as(const char *caller, uint64_t digest, arch_nod
     arch_block_of_node block = {.bytes = bytes};
     if (status == ARCH_OK && !(block.start = arch_alloc(node, bytes, 1)))
         status = ARCH_ENOMEM;
-    status = publish(caller, digest, node, status, block, ALLOCATED, segment);
+    status = publish(caller, digest, node, status, block, false, segment);
     if (status != ARCH_OK)
         arch_free(block.start);
     return status;
@@ -89,20 +84,52 @@ arch_status(arch_segment_attach)(arch_node *node, void *memory, size_t bytes,
     if (bytes)
         ARCH_REQUIRE(memory);
     arch_statics_lend(node, memory, bytes);
-    return publish(__func__, 0, node, ARCH_OK, (arch_block_of_node){memory, bytes}, ATTACHED,
-                   segment);
+    return publish(__func__, 0, node, ARCH_OK, (arch_block_of_node){memory, bytes}, true, segment);
 }
 
+/* Address space that takes no memory unless the program writes to it. */
+static void unmap(void *mapping)
+{
+    const arch_block_of_node *block = mapping;
+    if (block->start)
+        munmap(block->start, block->bytes);
+}
+
+static arch_status map(arch_node *node, size_t bytes, arch_block_of_node **mapping)
+{
+    if (!(*mapping = arch_alloc(node, 1, sizeof **mapping)))
+        return ARCH_ENOMEM;
+    arch_on_free(*mapping, unmap);
+    bytes += bytes == 0;
+    char *start = mmap(NULL, bytes, PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (start == MAP_FAILED)
+        return ARCH_FAIL(ARCH_ENOMEM, "out of memory: no address space for %zu bytes", bytes);
+    **mapping = (arch_block_of_node){start, bytes};
+    return ARCH_OK;
+}
+
+/* A model runs in one process, so node 0 can lay all blocks over one mapping. */
 arch_status(arch_segment_create_hollow)(arch_node *node, size_t bytes, arch_segment **segment)
 {
     arch_enter(node);
     if (!node->machine->simulation)
         ARCH_MISUSE("a hollow segment needs a machine model");
-    arch_status status = bytes < PTRDIFF_MAX
-                             ? ARCH_OK
-                             : ARCH_FAIL(ARCH_ENOMEM, "out of memory for %zu bytes", bytes);
-    return publish(__func__, bytes, node, status, (arch_block_of_node){NULL, bytes}, HOLLOW,
-                   segment);
+    arch_block_of_node *mapping = NULL;
+    arch_status status = node->id == 0 ? map(node, bytes, &mapping) : ARCH_OK;
+    status =
+        publish(__func__, bytes, node, status, (arch_block_of_node){NULL, bytes}, true, segment);
+    if (status != ARCH_OK) {
+        arch_free(mapping);
+        return status;
+    }
+    if (mapping) {
+        (*segment)->hollow = mapping;
+        for (int id = 0; id < node->machine->node_count; id++)
+            (*segment)->blocks[id].start = mapping->start;
+    }
+    arch_barrier_as(__func__, arch_world(node), 0);
+    return ARCH_OK;
 }
 
 void(arch_segment_destroy)(arch_segment *segment)
@@ -114,6 +141,8 @@ void(arch_segment_destroy)(arch_segment *segment)
     arch_barrier_as(__func__, arch_world(node), arch_shared_key(segment));
     if (!segment->attached)
         arch_free(segment->blocks[node->id].start);
+    if (node->id == 0)
+        arch_free(segment->hollow);
     arch_shared_release(node->machine, segment);
 }
 

@@ -21,6 +21,7 @@ void spread_charge(const spread_matrix *a, double flops, size_t length, double e
 {
     arch_work work = {.vector_length = length,
                       .bytes = elements * (double)a->element_size,
+                      .footprint = (double)a->storage->capacity,
                       .is_float = a->type == ARCH_FLOAT};
     *(is_vectorised(a) ? &work.vector_flops : &work.scalar_flops) = flops;
     arch_charge(a->node, &work);

@@ -302,6 +302,12 @@ arch_type(spread_matrix_type)(const spread_matrix *a)
     return a->type;
 }
 
+bool(spread_matrix_is_hollow)(const spread_matrix *a)
+{
+    ARCH_REQUIRE(a);
+    return a->storage->hollow;
+}
+
 spread_block(spread_matrix_local)(const spread_matrix *a)
 {
     spread_check(__func__, a);

@@ -97,6 +97,9 @@ spread_space spread_matrix_space(const spread_matrix *a);
  * not wait. */
 bool spread_skip_arithmetic(arch_node *node, bool skip);
 
+/* Whether it was created so, and a program may skip its own arithmetic on it too. Local. */
+bool spread_matrix_is_hollow(const spread_matrix *a);
+
 ARCH_END_API
 
 #define spread_matrix_create(...) (ARCH_HERE, spread_matrix_create(__VA_ARGS__))
@@ -117,6 +120,7 @@ ARCH_END_API
 #define spread_parallel_to_sequential_space(...) \
     (ARCH_HERE, spread_parallel_to_sequential_space(__VA_ARGS__))
 #define spread_matrix_space(...) (ARCH_HERE, spread_matrix_space(__VA_ARGS__))
+#define spread_matrix_is_hollow(...) (ARCH_HERE, spread_matrix_is_hollow(__VA_ARGS__))
 #define spread_skip_arithmetic(...) (ARCH_HERE, spread_skip_arithmetic(__VA_ARGS__))
 
 #endif

@@ -43,6 +43,7 @@ void spread_local_solve(const spread_matrix *a, spread_side side, spread_form fo
     };
     a->kernels->substitute(
         &job, arch_scratch(a->node, job.n * SPREAD_SUBSTITUTE_WIDTH * a->element_size));
-    spread_charge(a, (double)(job.n * job.n * job.sides), job.sides,
+    spread_charge(a, (double)(job.n * job.n * job.sides),
+                  spread_min(job.sides, SPREAD_SUBSTITUTE_WIDTH),
                   (double)(job.n * (job.n + 2 * job.sides)));
 }

@@ -174,6 +174,8 @@ arch_status spread_panel_factor(spread_matrix *leaf, size_t first, spread_crew c
                 copy_row(&p, spread_block_at(leaf, p.top, j, 0), 1,
                          spread_block_at(leaf, rows, p.places[j], 0), 1);
         spread_patch_return(leaf, mine, rows);
+        double packed = (double)(rows.rows * width);
+        spread_charge(leaf, 2 * packed, width, 4 * packed);
     }
     arch_free(p.places);
     arch_free(p.best);

@@ -167,17 +167,21 @@ double nn_pass_loss(const nn_pass *pass, const nn_tile *tile, double scale)
 
 void nn_pass_charge(const nn_pass *pass, size_t count, bool backward)
 {
-    arch_work work = {0};
+    double size = (double)pass->kernels->element_size;
     for (size_t l = 0; l < pass->packing->layers; l++) {
         const nn_packed_layer *layer = &pass->packing->layer[l];
-        double units = (double)count * (double)layer->units;
-        work.vector_flops += (!backward ? 2 : l == 0 ? 4 : 6) * units * (double)layer->inputs;
-        if (layer->unit != SPREAD_UNIT_LINEAR && layer->unit != SPREAD_UNIT_RELU)
-            work.functions += units;
+        double units = (double)count * (double)layer->units, inputs = (double)layer->inputs;
+        double products = !backward ? 1 : l == 0 ? 2 : 3, weights = inputs * (double)layer->units;
+        bool curved = layer->unit != SPREAD_UNIT_LINEAR && layer->unit != SPREAD_UNIT_RELU;
+        arch_charge(
+            arch_self(),
+            &(arch_work){.vector_flops = 2 * products * units * inputs,
+                         .vector_length = layer->units,
+                         .functions = curved ? units : 0,
+                         .bytes_moved = curved ? 2 * units * size : 0,
+                         .bytes = (products * weights + units + (double)count * inputs) * size,
+                         .is_float = pass->kernels->type == ARCH_FLOAT});
     }
-    work.is_float = pass->kernels->type == ARCH_FLOAT;
-    work.bytes_moved = 2 * work.functions * (double)pass->kernels->element_size;
-    arch_charge(arch_self(), &work);
 }
 
 double nn_pass_forward(nn_pass *pass, const double *class_weights, nn_rows outputs)

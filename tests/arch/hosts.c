@@ -79,14 +79,19 @@ static work_case work_cases[] = {
     /* Cores slow each other, as far as the run uses them. */
     {{.cores = 3, .crowding = 0.5, .scalar_rate = 1}, 3, {.scalar_flops = 8}, 12},
     {{.cores = 3, .crowding = 0.5, .scalar_rate = 1}, 2, {.scalar_flops = 8}, 10},
+    {{.hosts = 2, .cores = 1, .jitter = 0.25, .scalar_rate = 1}, 2, {.scalar_flops = 8}, 10},
+    {{.hosts = 2, .cores = 1, .jitter = 0.25, .scalar_rate = 1}, 1, {.scalar_flops = 8}, 8},
     {{.cores = 1, .vector_rate = 1, .float_rate = 4}, 1, {.vector_flops = 8, .is_float = true}, 2},
     {{.cores = 1, .vector_rate = 1}, 1, {.vector_flops = 8, .is_float = true}, 8},
-    /* Bytes come from the nearest level that holds those of all its nodes. */
+    /* A cache keeps the square of the share that fits, of the data of all its nodes. */
     {{.cores = 4, MEMORY}, 4, {.bytes = 100}, 2},
-    {{.cores = 2, MEMORY}, 4, {.bytes = 100}, 2 * 5},
-    {{.cores = 4, MEMORY}, 4, {.bytes = 200}, 20},
-    {{.cores = 4, MEMORY, .host_memory_rate = 20}, 4, {.bytes = 200}, 40},
-    {{.hosts = 2, .cores = 4, MEMORY, .host_memory_rate = 20}, 4, {.bytes = 300}, 30},
+    {{.cores = 2, MEMORY}, 4, {.bytes = 100}, 2 * (25.0 / 50 + 75.0 / 20)},
+    {{.cores = 4, MEMORY}, 4, {.bytes = 160, .footprint = 200}, 40.0 / 50 + 30.0 / 20 + 90.0 / 10},
+    {{.cores = 4, .memory_rate = 10, .host_memory_rate = 20}, 4, {.bytes = 200}, 40},
+    {{.hosts = 2, .cores = 4, .memory_rate = 10, .host_memory_rate = 20}, 4, {.bytes = 200}, 20},
+    /* A plain loop waits for memory or for its arithmetic, and a kernel for both. */
+    {{.scalar_rate = 1, .memory_rate = 1}, 1, {.scalar_flops = 3, .bytes = 5}, 5},
+    {{.vector_rate = 1, .memory_rate = 1}, 1, {.vector_flops = 3, .bytes = 5}, 8},
 };
 
 TEST_ALONE_OVER(work_shares_cores_caches_and_memory, COUNT_OF(work_cases))
@@ -146,6 +151,7 @@ static arch_status get_from_node_zero(arch_node *node, void *arg)
 static get_case get_cases[] = {
     {{.cores = 2, .access_time = 1, .memory_rate = 50, .message.latency = 99}, 2, 0, 1 + 4},
     {{.hosts = 2, NETWORK}, 2, 0, 2 * 4 + 10},
+    {{.hosts = 2, NETWORK, .message.occupancy = 1}, 2, 0, 2 * 4 + 10 + 2 * 1},
     /* The owner's link sends one reply after another. */
     {{.hosts = 4, NETWORK}, 4, 0, 2 * 4 + 3 * 10},
     /* A busy owner answers when it is done, or after the serving time. */

@@ -8,11 +8,11 @@ from support import BUILD, ROOT, output_of
 # All that a library's folder holds, lowest first. Within an entry, anything may use anything.
 LAYERS = {
     "arch": ["base", "host", "core", "mpi", "process", "barrier", "collective", "remote", "array",
-             "balance", "run", "arch.h", "archbench", "debug"],
+             "balance", "run", "arch.h", "debug"],
     "blas": ["element_impl.h", "random_impl.h", "file", "kernels", "matrix", "operators", "product",
              "solve", "io", "spread.h", "pblas"],
     "nn": ["base", "report", "file", "read", "design", "data", "engine", "model", "layout", "net",
-           "train", "fit", "control", "memory", "nn.h", "nnsim"],
+           "train", "fit", "control", "memory", "nn.h", "archbench", "nnsim"],
 }
 ORDER = [(library, entry) for library, entries in LAYERS.items() for entry in entries]
 
@@ -72,13 +72,14 @@ class Layers(unittest.TestCase):
             used = {name.split("/")[1] for name in self.includes_of(folder) if name[:3] == "nn/"}
             self.assertLessEqual(used, {"base", "report", "file", "read"})
 
-    def test_nnsim_uses_the_public_headers(self):
-        private = {name for name in self.includes_of("nn/nnsim/") if name.endswith("_impl.h")}
-        self.assertEqual(private, {"arch/base/try_impl.h"})
+    def test_the_programs_use_the_public_headers(self):
+        for folder in "nn/nnsim/", "nn/archbench/":
+            private = {name for name in self.includes_of(folder) if name.endswith("_impl.h")}
+            self.assertEqual(private, {"arch/base/try_impl.h"})
 
     def test_no_flag_is_named_in_the_library(self):
         self.assertEqual([str(source) for source in sources(".c") if source.parts[0] == "nn"
-                          and source.parts[1] != "nnsim"
+                          and source.parts[1] not in ("nnsim", "archbench")
                           and re.search(r'"[^"\n]*--[a-z]{2}', (ROOT / source).read_text())], [])
 
     def test_a_folder_has_at_most_two_private_headers(self):

@@ -151,7 +151,7 @@ class Measured(ProgramTest):
     def test_a_cell_too_large_for_memory_is_skipped(self):
         flags = ["--table", 2, "--widths", 8, "--patterns", f"64,{1 << 40}", "--repetitions", 1]
         small, large = self.json("tables", *flags)["cells"]
-        self.assertTrue(small["spread"] > 0 and small["note"] is None)
+        self.assertTrue(small["spread"] > 0 and small["note"] is None and large["model"] > 0)
         self.assertEqual((large["spread"], large["fastest"]), (None, None))
         self.assertIn("memory", large["note"])
         self.assertIn(f"Skipped at 8-8-8 with {1 << 40}", self.call("tables", *flags).stdout)

@@ -14,7 +14,7 @@ void(arch_charge)(arch_node *node, const arch_work *work)
     ARCH_REQUIRE(work);
     const double amounts[] = {work->vector_flops, work->scalar_flops, work->functions,
                               work->bytes_moved,  work->products,     work->seconds,
-                              work->bytes};
+                              work->bytes,        work->footprint};
     for (size_t i = 0; i < sizeof amounts / sizeof *amounts; i++)
         if (!(amounts[i] >= 0 && isfinite(amounts[i])))
             ARCH_MISUSE("cannot charge an amount of %g", amounts[i]);
@@ -23,12 +23,17 @@ void(arch_charge)(arch_node *node, const arch_work *work)
         arch_model_work(node, work);
 }
 
-arch_timing arch_account_transfer(arch_node *node, arch_transfer kind, int peer, size_t bytes)
+static void count_transfer(arch_node *node, arch_transfer kind, int peer, size_t bytes)
 {
     if (kind == ARCH_TRANSFER_DIRECT || (kind < ARCH_TRANSFER_DIRECT && peer != node->id)) {
         node->stats.messages++;
         node->stats.bytes += bytes;
     }
+}
+
+arch_timing arch_account_transfer(arch_node *node, arch_transfer kind, int peer, size_t bytes)
+{
+    count_transfer(node, kind, peer, bytes);
     if (!is_modelled(node) || kind == ARCH_TRANSFER_CHECK)
         return (arch_timing){0, 0};
     return arch_model_transfer(node, kind, peer, bytes);
@@ -40,10 +45,16 @@ void arch_account_receipt(arch_node *node, arch_timing timing)
         arch_model_receive(node, timing);
 }
 
-arch_timing arch_account_access(arch_node *node, arch_transfer kind, int owner, size_t bytes)
+arch_timing arch_account_access(arch_node *node, arch_transfer kind, int owner, arch_extent extent)
 {
-    if (!node->core || arch_same_host(node->machine, node->id, owner))
+    size_t bytes = extent.bytes;
+    if (!node->core)
         return arch_account_transfer(node, kind, owner, bytes);
+    if (arch_same_host(node->machine, node->id, owner)) {
+        count_transfer(node, kind, owner, bytes);
+        arch_model_copy(node, extent.rows, bytes, extent.block_bytes);
+        return (arch_timing){node->clock, 0};
+    }
     arch_give_way(); /* so that accesses queue for the links in order of virtual time */
     double start = node->clock;
     arch_timing timing = arch_account_transfer(node, kind, owner, bytes);

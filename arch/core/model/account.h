@@ -17,6 +17,7 @@ typedef struct {
     double products;      /* calls of a library's matrix product, whose flops count above */
     double seconds;       /* modelled time that is known outright */
     double bytes;         /* that it reads from memory and writes there, each counted once */
+    double footprint;     /* of the node's arrays that those are part of, if that is more */
     bool is_float;        /* its vector flops and functions are in single precision */
 } arch_work;
 

@@ -24,8 +24,13 @@ typedef struct {
 /* The node starts a transfer to or from peer. */
 arch_timing arch_account_transfer(arch_node *node, arch_transfer kind, int peer, size_t bytes);
 
+/* So many bytes, in so many rows of the owner's block. */
+typedef struct {
+    size_t bytes, rows, block_bytes;
+} arch_extent;
+
 /* The same for a get or a put, which the owner's host has to serve. May yield. */
-arch_timing arch_account_access(arch_node *node, arch_transfer kind, int owner, size_t bytes);
+arch_timing arch_account_access(arch_node *node, arch_transfer kind, int owner, arch_extent extent);
 
 /* The node takes in a message, or has waited for some other transfer. The second may yield. */
 void arch_account_receipt(arch_node *node, arch_timing timing);

@@ -49,26 +49,37 @@ static double time_for(double amount, double rate)
     return rate > 0 ? amount / rate : 0;
 }
 
+/* A cache keeps less and less of what outgrows it. */
+static double share_of_hits(const arch_cache_costs *cache, double footprint)
+{
+    double fitting = footprint > cache->bytes ? cache->bytes / footprint : 1;
+    return fitting * fitting;
+}
+
 /* The nodes run one program, so all that share a cache are taken to have as much in it. */
-static double memory_time(const arch_node *node, double bytes)
+static double memory_time(const arch_node *node, double bytes, double footprint)
 {
     const arch_model *model = model_of(node);
     const arch_core *core = node->core;
-    if (bytes * (core ? core->nodes : 1) <= model->cache.bytes)
-        return time_for(bytes, model->cache.rate);
-    if (bytes * (core ? core->host->nodes : 1) <= model->shared_cache.bytes)
-        return time_for(bytes, model->shared_cache.rate);
-    return fmax(time_for(bytes, model->memory_rate),
-                time_for(bytes * (core ? core->host->cores : 1), model->host_memory_rate));
+    footprint = fmax(footprint, bytes);
+    double near = share_of_hits(&model->cache, footprint * (core ? core->nodes : 1));
+    double far = share_of_hits(&model->shared_cache, footprint * (core ? core->host->nodes : 1));
+    double missed = bytes * (1 - near) * (1 - far);
+    return time_for(bytes * near, model->cache.rate) +
+           time_for(bytes * (1 - near) * far, model->shared_cache.rate) +
+           fmax(time_for(missed, model->memory_rate),
+                time_for(missed * (core ? core->host->cores : 1), model->host_memory_rate));
 }
 
-/* By how much the host's other cores slow this one down. */
+/* By how much the host's other cores, and the other hosts, slow this core down. */
 static double slowdown(const arch_node *node)
 {
     const arch_model *model = model_of(node);
-    if (model->cores < 2)
+    if (!node->core)
         return 1;
-    return 1 + model->crowding * (node->core->host->cores - 1) / (model->cores - 1);
+    double others = model->cores > 1 ? (node->core->host->cores - 1.0) / (model->cores - 1) : 0;
+    double jitter = node->machine->simulation->host_count > 1 ? model->jitter : 0;
+    return (1 + model->crowding * others) * (1 + jitter);
 }
 
 static double for_precision(const arch_work *work, double of_float, double of_double)
@@ -86,15 +97,22 @@ void arch_model_work(arch_node *node, const arch_work *work)
     } else if (work->vector_flops > 0) {
         double length = work->vector_length ? (double)work->vector_length : work->vector_flops;
         double rate = for_precision(work, model->float_rate, model->vector_rate);
+        double lanes = work->is_float && model->float_rate > 0 ? 2 : 1;
         vector = model->operation_time +
-                 work->vector_flops / rate * (1 + model->vector_half_length / length);
+                 work->vector_flops / rate * (1 + lanes * model->vector_half_length / length);
     }
     double function_time = for_precision(work, model->float_function_time, model->function_time);
     double scalar = time_for(scalar_flops, model->scalar_rate) + work->functions * function_time +
                     work->bytes_moved * model->move_time + work->products * model->product_time;
     vector *= slowdown(node);
     scalar *= slowdown(node);
-    *(vector > 0 ? &vector : &scalar) += memory_time(node, work->bytes);
+    /* A kernel copies its operands and then computes, whereas a plain loop is slow enough for
+     * memory to keep pace with it, or else waits for memory alone. */
+    double memory = memory_time(node, work->bytes, work->footprint);
+    if (vector > 0)
+        vector += memory;
+    else
+        scalar = fmax(scalar, memory);
     spend(node, &node->stats.vector_seconds, vector);
     spend(node, &node->stats.scalar_seconds, scalar + work->seconds);
 }
@@ -117,12 +135,20 @@ void arch_model_communicate(arch_node *node, double seconds)
     spend(node, &node->stats.communication_seconds, seconds);
 }
 
+/* Each row costs a cache line more, for its ragged ends and the wait for its start. */
+void arch_model_copy(arch_node *node, size_t rows, size_t bytes, size_t footprint)
+{
+    double touched = 2 * (double)bytes + (rows > 1 ? (double)rows * ARCH_CACHE_LINE : 0);
+    arch_model_communicate(node, model_of(node)->access_time +
+                                     memory_time(node, touched, (double)footprint));
+}
+
 /* Within a host the node copies the bytes itself. Only a message then has to reach another core. */
-static double copy_within_host(arch_node *node, arch_transfer kind, int peer, size_t bytes)
+static double pass_within_host(arch_node *node, arch_transfer kind, int peer, size_t bytes)
 {
     const arch_model *model = model_of(node);
     if (kind != ARCH_TRANSFER_NOTICE)
-        arch_model_communicate(node, model->access_time + memory_time(node, 2 * (double)bytes));
+        arch_model_copy(node, 1, bytes, 0);
     bool is_mail = kind == ARCH_TRANSFER_MESSAGE || kind == ARCH_TRANSFER_NOTICE;
     bool crosses_cores = node->core != node->machine->homes[peer].node->core;
     return is_mail && crosses_cores ? model->core_latency : 0;
@@ -139,7 +165,7 @@ arch_timing arch_model_transfer(arch_node *node, arch_transfer kind, int peer, s
     if (kind == ARCH_TRANSFER_INSTANT || (peer == node->id && !node->core))
         return (arch_timing){present(node), 0};
     if (arch_same_host(node->machine, node->id, peer)) {
-        double delay = copy_within_host(node, kind, peer, bytes);
+        double delay = pass_within_host(node, kind, peer, bytes);
         return (arch_timing){present(node) + delay, 0};
     }
     if (kind != ARCH_TRANSFER_NOTICE)
@@ -173,7 +199,10 @@ double arch_model_serve(const arch_node *node, arch_transfer kind, int owner, si
                             queue_for(&to->receiving_until, start, streaming));
     double for_server =
         queue_for(&server->busy_until, start, message_timing(node, owner, bytes).occupancy);
-    return fmax(for_links, fmin(for_server, model->serving_time));
+    /* Each end handles it in turn, and the answer to a put has to come back too. */
+    arch_timing empty = message_timing(node, owner, 0);
+    double answering = 2 * empty.occupancy + (kind == ARCH_TRANSFER_READ ? 0 : empty.arrival);
+    return fmax(for_links, fmin(for_server, model->serving_time)) + answering;
 }
 
 /* ---- Waiting ---- */

@@ -47,7 +47,7 @@ typedef struct arch_model {
     char name[32];
 
     double vector_rate;        /* flops a second; 0 leaves that work to the scalar processor */
-    double vector_half_length; /* of a vector that reaches half that rate */
+    double vector_half_length; /* of a vector that reaches half that rate; see float_rate */
     double operation_time;     /* to set up an operation on the vector units */
     double scalar_rate;        /* flops a second */
     double function_time;      /* of one tanh or the like */
@@ -64,7 +64,9 @@ typedef struct arch_model {
 
     arch_memory_design memory;
     arch_product_design products;
-    double float_rate, float_function_time; /* in single precision; 0 if it is no quicker */
+    /* In single precision; 0 if it is no quicker. With a rate, half lengths are twice as long too.
+     */
+    double float_rate, float_function_time;
 
     /* Nodes are dealt to hosts as a run deals them to ranks, and to a host's cores as to workers.
      * With 0 cores, every node is a processor with its own memory, and hosts is only the size of an
@@ -72,6 +74,7 @@ typedef struct arch_model {
     int hosts; /* 0 means 1, or without cores 32 */
     int cores;
     double crowding;     /* the extra share of time that arithmetic takes if all cores work */
+    double jitter;       /* likewise on several hosts, which serve and await each other */
     double switch_time;  /* for a core to go from one node to another */
     double core_latency; /* for news to reach another core of the host */
     double access_time;  /* to start a get, a put or a message, within a host or not */

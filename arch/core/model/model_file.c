@@ -37,6 +37,7 @@ static const struct {
     {"memory_rate", AT(memory_rate), .unit = "bytes a second"},
     {"host_memory_rate", AT(host_memory_rate), .unit = "bytes a second"},
     {"crowding", AT(crowding), .unit = "seconds a second"},
+    {"jitter", AT(jitter), .unit = "seconds a second"},
     {"switch_time", AT(switch_time), .unit = "seconds"},
     {"core_latency", AT(core_latency), .unit = "seconds"},
     {"access_time", AT(access_time), .unit = "seconds"},

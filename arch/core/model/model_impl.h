@@ -86,6 +86,9 @@ void arch_model_receive(arch_node *node, arch_timing timing);
 void arch_model_communicate(arch_node *node, double seconds);
 void arch_model_wait_until(arch_node *node, double time);
 
+/* The node copies so many bytes in all, to or from a block of its host that has footprint. */
+void arch_model_copy(arch_node *node, size_t rows, size_t bytes, size_t footprint);
+
 /* The node waits for a transfer of its own to be complete. */
 void arch_model_await(arch_node *node, double arrival);
 
@@ -93,7 +96,7 @@ void arch_model_await(arch_node *node, double arrival);
 void arch_model_take_core(arch_node *node);
 
 /* Has the links and the owner's core carry an access between hosts that began at start. Returns how
- * much later it is complete than it would be on an idle machine. */
+ * much later it is complete than if they had no part in it. */
 double arch_model_serve(const arch_node *node, arch_transfer kind, int owner, size_t bytes,
                         double start);
 

@@ -38,6 +38,11 @@ void nn_gradients_collect(const nn_replicated *self, size_t first, size_t limit,
                                     block ? block + offset : fetched, buffer);
         piece->gradient = buffer;
     }
+    double terms = (double)(t->learners - 1) * (double)piece->count;
+    arch_charge(self->node,
+                &(arch_work){.vector_flops = terms,
+                             .bytes = terms * (double)nn_replicated_size(self, 1),
+                             .footprint = (double)nn_replicated_size(self, self->packing.count)});
 }
 
 const nn_step_strategy nn_step_gradients = {

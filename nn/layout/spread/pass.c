@@ -101,6 +101,14 @@ void nn_spread_pass_select(nn_spread_pass *pass, const nn_patterns *patterns, co
     spread_select_rows(pass->targets, patterns->targets, batch->rows);
 }
 
+/* What this node has to compute on: its block of a, or no rows if that is hollow. */
+static spread_block real_block(const spread_matrix *a)
+{
+    spread_block block = spread_matrix_local(a);
+    block.rows *= !spread_matrix_is_hollow(a);
+    return block;
+}
+
 /* Charges for a kernel that has gone through this node's part of so many matrices like a, with so
  * many flops for an element, and has evaluated `unit`. Only the CM-5's scalar processor could do
  * that for a curved one, so the elements went there and back. */
@@ -120,7 +128,7 @@ static void charge(const spread_matrix *a, int matrices, double flops, spread_un
 /* Applies to a, which is shaped like the units that layer feeds, the batch's dropout for them. */
 static void drop(const nn_layout *layout, const nn_batch *batch, size_t layer, spread_matrix *a)
 {
-    spread_block block = spread_matrix_local(a);
+    spread_block block = real_block(a);
     for (size_t i = 0; block.data && i < block.rows; i++) {
         size_t position = spread_matrix_global_row(a, i);
         size_t row = batch->rows ? batch->rows[position] : position;
@@ -157,7 +165,7 @@ void nn_spread_pass_forward(nn_spread_pass *pass, const nn_spread_plane *net, co
         if (is_last)
             break;
 
-        spread_block block = spread_matrix_local(s);
+        spread_block block = real_block(s);
         spread_unit unit = nn_design_unit(layout->design, l);
         layout->kernels->activate(unit, block.rows * block.columns, block.data, block.data);
         charge(s, 1, unit == SPREAD_UNIT_RELU, unit);
@@ -171,7 +179,7 @@ double nn_spread_pass_loss(nn_spread_pass *pass, const double *class_weights)
 {
     enum { RUN = 256, LOSS_FLOPS = 7 };
     const nn_design *design = pass->layout->design;
-    spread_block sums = spread_matrix_local(pass->units[design->layers]);
+    spread_block sums = real_block(pass->units[design->layers]);
     spread_block targets = spread_matrix_local(pass->targets);
     double terms = nn_loss_divisor(design, pass->rows);
     spread_loss_kernel *kernel = nn_loss_class_of(design->loss)->kernel(pass->layout->kernels);
@@ -212,7 +220,7 @@ static void derive(nn_spread_pass *pass, const nn_batch *batch, size_t l)
         drop(layout, batch, l - 1, pass->deltas[l]);
         spread_scale(pass->units[l], 1 - batch->dropout, pass->units[l]);
     }
-    spread_block s = spread_matrix_local(pass->units[l]);
+    spread_block s = real_block(pass->units[l]);
     layout->kernels->derive(nn_design_unit(layout->design, l - 1), s.rows * s.columns, s.data,
                             spread_matrix_local(pass->deltas[l]).data);
     charge(pass->deltas[l], 2, 3, SPREAD_UNIT_LINEAR);

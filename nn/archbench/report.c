@@ -1,14 +1,11 @@
 /* The tables that archbench prints. */
-#include "arch/archbench/archbench_impl.h"
+#include "nn/archbench/archbench_impl.h"
 
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
 
-enum { SHORT_BYTES = 100 }; /* the paper fits its line to longer messages only */
-
-/* The paper's time, if this run is comparable with it; otherwise 0. */
-static double paper_seconds(const bench_job *job, int dimension, int method, int i)
+double bench_comparable_seconds(const bench_job *job, int dimension, int method, int i)
 {
     if (strcmp(job->modelled_on, "ipsc2") != 0)
         return 0;
@@ -24,8 +21,8 @@ static void print_csv(const bench_job *job)
                 printf("%s,%s,%d,%s,%zu,%.6g,", job->test->name,
                        job->modelled_on[0] ? "modelled" : "measured", d, job->test->methods[method],
                        job->lengths[i], job->seconds[d][method][i]);
-                if (paper_seconds(job, d, method, i) > 0)
-                    printf("%.6g", paper_seconds(job, d, method, i));
+                if (bench_comparable_seconds(job, d, method, i) > 0)
+                    printf("%.6g", bench_comparable_seconds(job, d, method, i));
                 printf("\n");
             }
         }
@@ -35,21 +32,19 @@ static void print_csv(const bench_job *job)
 static void print_cell(const bench_job *job, int dimension, int method, int i)
 {
     double seconds = job->seconds[dimension][method][i];
-    double paper = paper_seconds(job, dimension, method, i);
+    double paper = bench_comparable_seconds(job, dimension, method, i);
     if (paper > 0)
         printf(" %11.1f %+4.0f%%", 1e6 * seconds, 100 * (seconds / paper - 1));
     else
         printf(" %17.3f", 1e6 * seconds);
 }
 
-/* The least-squares line through the times of the longer messages. */
-static void print_fit(const bench_job *job, int hops)
+bench_line bench_fit_line(const bench_job *job, const double *seconds)
 {
     double n = 0, x = 0, y = 0, xx = 0, xy = 0, yy = 0;
     for (int i = 0; i < job->length_count; i++) {
-        double length = (double)job->lengths[i];
-        double time = 1e6 * job->seconds[hops][0][i];
-        if (length > SHORT_BYTES) {
+        double length = (double)job->lengths[i], time = seconds[i];
+        if (length > BENCH_SHORT_BYTES && time > 0) {
             n++;
             x += length, y += time;
             xx += length * length, xy += length * time, yy += time * time;
@@ -57,13 +52,20 @@ static void print_fit(const bench_job *job, int hops)
     }
     double variance = n * xx - x * x;
     double covariance = n * xy - x * y;
-    if (variance <= 0) {
-        printf("%8d  needs two lengths above %d bytes\n", hops, SHORT_BYTES);
-        return;
-    }
+    if (variance <= 0)
+        return (bench_line){NAN, NAN, NAN};
     double sigma = covariance / variance;
-    printf("%8d %17.3f %17.4g %17.6f\n", hops, (y - sigma * x) / n, sigma,
-           covariance / sqrt(variance * (n * yy - y * y)));
+    return (bench_line){(y - sigma * x) / n, sigma, covariance / sqrt(variance * (n * yy - y * y))};
+}
+
+static void print_fit(const bench_job *job, int hops)
+{
+    bench_line line = bench_fit_line(job, job->seconds[hops][0]);
+    if (isnan(line.beta))
+        printf("%8d  needs two lengths above %d bytes\n", hops, BENCH_SHORT_BYTES);
+    else
+        printf("%8d %17.3f %17.4g %17.6f\n", hops, 1e6 * line.beta, 1e6 * line.sigma,
+               line.correlation);
 }
 
 static void print_echo(const bench_job *job)
@@ -76,8 +78,8 @@ static void print_echo(const bench_job *job)
         for (int hops = job->first_dimension; hops <= job->last_dimension; hops++)
             print_cell(job, hops, 0, i);
     }
-    printf("\n\nT = beta + sigma L, above %d bytes\n%8s %17s %17s %17s\n", SHORT_BYTES, "hops",
-           "beta (us)", "sigma (us/byte)", "correlation");
+    printf("\n\nT = beta + sigma L, above %d bytes\n%8s %17s %17s %17s\n", BENCH_SHORT_BYTES,
+           "hops", "beta (us)", "sigma (us/byte)", "correlation");
     for (int hops = job->first_dimension; hops <= job->last_dimension; hops++)
         print_fit(job, hops);
 }

@@ -1,5 +1,5 @@
 /* The tests, and their timing: as in the paper, the median of five means, taken on node 0. */
-#include "arch/archbench/archbench_impl.h"
+#include "nn/archbench/archbench_impl.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -73,6 +73,15 @@ static int ascending(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
+double bench_trimmed_mean(double *values, size_t count, size_t outliers)
+{
+    qsort(values, count, sizeof *values, ascending);
+    double sum = 0;
+    for (size_t i = outliers; i < count - outliers; i++)
+        sum += values[i];
+    return sum / (double)(count - 2 * outliers);
+}
+
 static double time_case(arch_node *node, const bench_job *job, const bench_case *what)
 {
     float *data = arch_alloc(node, what->bytes, 1);
@@ -93,8 +102,7 @@ static double time_case(arch_node *node, const bench_job *job, const bench_case 
     arch_barrier(arch_world(node));
     arch_free(result);
     arch_free(data);
-    qsort(means, (size_t)batches, sizeof *means, ascending);
-    return means[batches / 2];
+    return bench_trimmed_mean(means, (size_t)batches, (size_t)batches / 2);
 }
 
 typedef struct {

@@ -1,6 +1,6 @@
 /* Tables 3, 5 and 6 of Mak and Egecioglu's paper, in milliseconds; 0 where it has no figure. They
  * are only ever printed beside a result. */
-#include "arch/archbench/archbench_impl.h"
+#include "nn/archbench/archbench_impl.h"
 
 enum { LENGTHS = 13, DIMENSIONS = 5 };
 
