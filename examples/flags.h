@@ -10,13 +10,15 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* One of the first four pointers is set, and receives the value. */
+/* One of the first five pointers is set, and receives the value. */
 typedef struct {
     const char *name; /* "--seed"; without a hyphen, an operand */
     bool *on;
     const char **text;
     size_t *number;
     double *real; /* positive */
+    int *choice;  /* the index of one of the words, from `least` on; they end in NULL */
+    const char *const *words;
     size_t least, most;
     size_t *count; /* of numbers, if a list such as "1,2" may give as many as there is room for */
     size_t room;
@@ -60,6 +62,23 @@ static inline arch_status flags_store_numbers(const flag *known, const char *val
                      known->least, known->most, value);
 }
 
+static inline arch_status flags_store_choice(const flag *known, const char *value)
+{
+    char all[128] = "";
+    for (size_t i = known->least; known->words[i]; i++) {
+        if (strcmp(value, known->words[i]) == 0) {
+            *known->choice = (int)i;
+            return ARCH_OK;
+        }
+        snprintf(all + strlen(all), sizeof all - strlen(all), "%s%s",
+                 !*all                 ? ""
+                 : known->words[i + 1] ? ", "
+                                       : " or ",
+                 known->words[i]);
+    }
+    return ARCH_FAIL(ARCH_EINVAL, "%s needs %s, not '%s'", known->name, all, value);
+}
+
 static inline arch_status flags_store(const flag *known, const char *value)
 {
     if (known->on) {
@@ -72,6 +91,8 @@ static inline arch_status flags_store(const flag *known, const char *value)
         *known->text = value;
         return ARCH_OK;
     }
+    if (known->choice)
+        return flags_store_choice(known, value);
     if (known->number)
         return flags_store_numbers(known, value);
     char *end;

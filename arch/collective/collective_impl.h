@@ -26,6 +26,11 @@ enum {
     ARCH_ROUND = 1 << 20
 };
 
+/* For a leader, in an all-reduce whose calls are known to match: replaces its island's sum by that
+ * of all islands. The first says whether it can, and pays; that is alike on every island. */
+bool arch_halving_applies(const arch_team *team, size_t bytes);
+void arch_halving_allreduce(arch_team *team, char *data, size_t bytes);
+
 /* The methods of the default algorithm, and the collectives that have no other algorithm. */
 arch_method arch_hierarchical_broadcast, arch_hierarchical_reduce, arch_hierarchical_scan,
     arch_hierarchical_gather, arch_hierarchical_allgather, arch_hierarchical_scatter,

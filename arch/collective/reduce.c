@@ -105,6 +105,12 @@ static void combine_parts(arch_team *team)
     char *parts = team->island->workspace;
     size_t bytes = current_round(team).bytes;
     int root = team->call->root;
+    if (root == ARCH_NONE && arch_halving_applies(team, bytes)) {
+        if (team->progress == 0)
+            arch_islands_confirm(team);
+        arch_halving_allreduce(team, parts, bytes);
+        return;
+    }
     arch_islands_combine(team, parts, bytes);
     if (root == ARCH_NONE) {
         arch_islands_broadcast(team, 0, parts, bytes);

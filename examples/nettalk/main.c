@@ -8,29 +8,42 @@
 #include <sys/stat.h>
 
 static const program nettalk = {
-    "nettalk", "Usage: nettalk DATA [flags]\n"
-               "\n"
-               "Teaches nets to pronounce English. DATA is nettalk.data, or its folder;\n"
-               "doc/schemes-experiments.md says where to get it.\n"
-               "\n"
-               "Experiments, by default all three:\n"
-               "  --table        Table 9 of Mak and Egecioglu\n"
-               "  --cubes        the effect of cube size\n"
-               "  --original     learn the common words, then pronounce those on standard input\n"
-               "\n"
-               "Flags:\n"
-               "  --words FILE   the common words (default: nettalk_1000_words.txt beside DATA)\n"
-               "  --seed N       the first, of the sample of words and the weights (default: 1)\n"
-               "  --seeds N      how many to take a median over (default: 5)\n"
-               "  -h, --help     show this help\n"
-               "  --version      show the version\n"
-               "\n"
-               "Examples:\n"
-               "  nettalk nettalk.data --table --seeds 1\n"};
+    "nettalk",
+    "Usage: nettalk DATA [flags]\n"
+    "\n"
+    "Teaches nets to pronounce English. DATA is nettalk.data, or its folder;\n"
+    "doc/schemes-experiments.md says where to get it.\n"
+    "\n"
+    "Experiments, by default the first two and, as text without --scheme, the last:\n"
+    "  --table            Table 9 of Mak and Egecioglu\n"
+    "  --cubes            their Graph 6, the effect of cube size\n"
+    "  --saturation       pipelining with ever larger factors, and for ever more epochs\n"
+    "  --original         learn the common words, then pronounce those on standard input\n"
+    "\n"
+    "In place of the papers' settings:\n"
+    "  --scheme S         only psbp, pssd, ppbp, ppsd, pabp or pasd\n"
+    "  --pipelining N     its factor, for --cubes and --saturation\n"
+    "  --rate X           the learning rate\n"
+    "  --epochs N         of each training\n"
+    "  --hidden N         hidden units\n"
+    "\n"
+    "Flags:\n"
+    "  --words FILE       the common words (default: nettalk_1000_words.txt beside DATA)\n"
+    "  --seed N           the first, of the sample of words and the weights (default: 1)\n"
+    "  --seeds N          how many to take a median over (default: 5)\n"
+    "  --format text|csv  CSV has a row for each score (default: text)\n"
+    "  --plot FILE        draw --cubes and --saturation as SVG\n"
+    "  --export FILE      write the first seed's encoded patterns, as CSV\n"
+    "  -h, --help         show this help\n"
+    "  --version          show the version\n"
+    "\n"
+    "Examples:\n"
+    "  nettalk nettalk.data --table --seeds 1\n"
+    "  nettalk nettalk.data --cubes --scheme pabp --rate 0.5 --hidden 60 --format csv\n"};
 
 typedef struct {
-    const char *data, *words;
-    bool table, cubes, original;
+    const char *data, *words, *export;
+    bool original;
     study study;
 } job;
 
@@ -48,8 +61,9 @@ static arch_status load(job *work)
     arch_status status = corpus_read(read, dictionary);
     if (status != ARCH_OK)
         return status;
-    printf("The dictionary has %zu different words; rows left out for lack of stresses: %zu.\n",
-           read->count, read->incomplete);
+    fprintf(work->study.csv ? stderr : stdout,
+            "The dictionary has %zu different words; rows left out for lack of stresses: %zu.\n",
+            read->count, read->incomplete);
     if (work->original)
         status = corpus_mark_common(read, work->words ? work->words : words);
     if (status == ARCH_EIO && !work->words)
@@ -59,32 +73,70 @@ static arch_status load(job *work)
     return status;
 }
 
+/* Settles which experiments to make. */
+static arch_status choose(job *work)
+{
+    study *s = &work->study;
+    bool as_text = !s->csv;
+    bool is_pipelined = s->scheme == NN_PPBP || s->scheme == NN_PPSD;
+    if (!s->table && !s->cubes && !s->saturation && !work->original && !work->export) {
+        s->table = s->cubes = true;
+        work->original = as_text && !s->scheme;
+    }
+    if (work->original && (s->scheme || !as_text))
+        return ARCH_FAIL(ARCH_EINVAL, "--original takes no %s", as_text ? "--scheme" : "--format");
+    if ((s->pipelining && !is_pipelined) || (s->saturation && s->scheme && !is_pipelined))
+        return ARCH_FAIL(ARCH_EINVAL, "%s needs --scheme ppbp or ppsd",
+                         s->pipelining ? "--pipelining" : "--saturation");
+    if (s->plot && !s->cubes && !s->saturation)
+        return ARCH_FAIL(ARCH_EINVAL, "--plot needs --cubes or --saturation");
+    return ARCH_OK;
+}
+
+static arch_status perform(job *work)
+{
+    const study *s = &work->study;
+    arch_status status = nn_path_probe(s->plot);
+    if (status == ARCH_OK)
+        status = load(work);
+    if (status == ARCH_OK && work->export)
+        status = export_sample(s, work->export);
+    if (status == ARCH_OK && (s->table || s->cubes || s->saturation))
+        status = show_hypercube(s);
+    return status == ARCH_OK && work->original ? show_original(s) : status;
+}
+
 int main(int argc, char **argv)
 {
     (void)argc;
     job work = {.study = {.seed = 1, .seeds = 5}};
-    const flag flags[] = {{"DATA", .text = &work.data},
-                          {"--table", .on = &work.table},
-                          {"--cubes", .on = &work.cubes},
-                          {"--original", .on = &work.original},
-                          {"--words", .text = &work.words},
-                          {"--seed", .number = &work.study.seed, .most = INT_MAX},
-                          {"--seeds", .number = &work.study.seeds, .least = 1, .most = MAX_SEEDS},
-                          {0}};
+    study *s = &work.study;
+    const flag flags[] = {
+        {"DATA", .text = &work.data},
+        {"--table", .on = &s->table},
+        {"--cubes", .on = &s->cubes},
+        {"--saturation", .on = &s->saturation},
+        {"--original", .on = &work.original},
+        {"--scheme", .choice = &s->scheme, .words = nn_scheme_names, .least = NN_PSBP},
+        {"--pipelining", .number = &s->pipelining, .least = 1, .most = 100},
+        {"--rate", .real = &s->rate},
+        {"--epochs", .number = &s->epochs, .least = 1, .most = INT_MAX},
+        {"--hidden", .number = &s->hidden, .least = 1, .most = 1 << 16},
+        {"--words", .text = &work.words},
+        {"--seed", .number = &s->seed, .most = INT_MAX},
+        {"--seeds", .number = &s->seeds, .least = 1, .most = MAX_SEEDS},
+        {"--format", .choice = &s->csv, .words = (const char *[]){"text", "csv", NULL}},
+        {"--plot", .text = &s->plot},
+        {"--export", .text = &work.export},
+        {0}};
     flags_parse(&nettalk, flags, argv);
-    if (!work.table && !work.cubes && !work.original)
-        work.table = work.cubes = work.original = true;
+    if (choose(&work) != ARCH_OK)
+        flags_refuse(&nettalk);
     setvbuf(stdout, NULL, _IOLBF, 0);
 
-    arch_status status = load(&work);
-    if (status == ARCH_OK && work.table)
-        status = show_table_9(&work.study);
-    if (status == ARCH_OK && work.cubes)
-        status = show_cubes(&work.study);
-    if (status == ARCH_OK && work.original)
-        status = show_original(&work.study);
+    arch_status status = perform(&work);
     if (status != ARCH_OK)
         fprintf(stderr, "nettalk: %s\n", arch_error_cause());
-    corpus_release(&work.study.dictionary);
+    corpus_release(&s->dictionary);
     return status != ARCH_OK;
 }

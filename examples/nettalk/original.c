@@ -2,8 +2,6 @@
 #include "code.h"
 #include "tasks.h"
 
-#include <nn/nn.h>
-
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -13,12 +11,25 @@ enum { UNITS = 29, INPUTS = WINDOW * UNITS, HIDDEN = 120, EPOCHS = 30 };
 
 static const double RATE = 1;
 
+static size_t hidden_of(const study *s)
+{
+    return s->hidden ? s->hidden : HIDDEN;
+}
+
+static size_t epochs_of(const study *s)
+{
+    return s->epochs ? s->epochs : EPOCHS;
+}
+
 static arch_status fit(const study *s, const nn_arrays *arrays, nn_model **model)
 {
     const nn_fit_options options = {
         .data = {.task = NN_TASK_REGRESS, .scale = NN_SCALE_NONE},
-        .net = {(size_t[]){HIDDEN}, 1, NN_LOGISTIC, NN_LOGISTIC, NN_MSE, .seed = s->seed},
-        .training = {.scheme = NN_PSBP, .shuffle = true, .rate = RATE, .epochs = EPOCHS},
+        .net = {(size_t[]){hidden_of(s)}, 1, NN_LOGISTIC, NN_LOGISTIC, NN_MSE, .seed = s->seed},
+        .training = {.scheme = NN_PSBP,
+                     .shuffle = true,
+                     .rate = s->rate > 0 ? s->rate : RATE,
+                     .epochs = epochs_of(s)},
         .machine = {.rows = 1, .mpi = ARCH_OFF},
     };
     return nn_fit(arrays, &options, model);
@@ -127,9 +138,9 @@ static arch_status converse(const corpus *dictionary, const nn_model *model)
 arch_status show_original(const study *s)
 {
     printf(
-        "\nThe original task: %d-%d-%d for %d epochs, scored by the nearest code.\n"
+        "\nThe original task: %d-%zu-%d for %zu epochs, scored by the nearest code.\n"
         "Published: 98%% of phonemes on the 1000 common words, 77%% on the whole dictionary.\n\n",
-        INPUTS, HIDDEN, OUTPUTS, EPOCHS);
+        INPUTS, hidden_of(s), OUTPUTS, epochs_of(s));
     nn_model *model = NULL;
     arch_status status = learn_common_words(s, &model);
     if (status == ARCH_OK)

@@ -2,36 +2,40 @@
 #include "../flags.h"
 #include "burn.h"
 #include "figure.h"
+#include "scaling.h"
 
 #include <math.h>
 #include <string.h>
 
 static const program tokamak = {
-    "tokamak", "Usage: tokamak [flags]\n"
-               "\n"
-               "Trains the burn controller of an ITER-like tokamak. The status is 0 once it has\n"
-               "converged.\n"
-               "\n"
-               "Flags:\n"
-               "  --seed N            of the first weights and the starts (default: 1)\n"
-               "  --iterations N      at most (default: 200)\n"
-               "  --balance B         predictive (the default), block or cyclic\n"
-               "  --grid RxC          the nodes (default: ARCH_GRID, or 4x8)\n"
-               "  --plot FILE         the burn with and without control (default: tokamak.svg)\n"
-               "  --init FILE         start from saved weights\n"
-               "  -o, --output FILE   save the weights, as safetensors\n"
-               "  --check             only print the error and gradient of --init or zeros\n"
-               "  -h, --help          show this help\n"
-               "  --version           show the version\n"
-               "\n"
-               "Examples:\n"
-               "  tokamak --grid 1x7 --balance cyclic -o weights\n"};
+    "tokamak",
+    "Usage: tokamak [flags]\n"
+    "\n"
+    "Trains the burn controller of an ITER-like tokamak. The status is 0 once it has\n"
+    "converged.\n"
+    "\n"
+    "Flags:\n"
+    "  --seed N            of the first weights and the starts (default: 1)\n"
+    "  --iterations N      at most (default: 200)\n"
+    "  --balance B         predictive (the default), block or cyclic\n"
+    "  --grid RxC          the nodes (default: ARCH_GRID, or 4x8)\n"
+    "  --plot FILE         the burn with and without control (default: tokamak.svg)\n"
+    "  --init FILE         start from saved weights\n"
+    "  -o, --output FILE   save the weights, as safetensors\n"
+    "  --check             only print the error and gradient of --init or zeros\n"
+    "  --scaling           only model 30 iterations on 1 to 30 processors of ARCH_MODEL\n"
+    "                      or cm5, and plot the speed-up and the efficiency\n"
+    "  -h, --help          show this help\n"
+    "  --version           show the version\n"
+    "\n"
+    "Examples:\n"
+    "  tokamak --grid 1x7 --balance cyclic -o weights\n"};
 
 typedef struct {
     arch_options machine;
     nn_control_options training;
     const char *plot, *init, *output;
-    bool check;
+    bool check, scaling;
 } job;
 
 static arch_status check(nn_controller *controller)
@@ -123,14 +127,6 @@ static arch_status body(arch_node *node, void *arg)
 
 /* ---- The command line ---- */
 
-static arch_status parse_scheme(const char *text, arch_balance_kind *scheme)
-{
-    for (*scheme = 0; arch_balance_names[*scheme]; ++*scheme)
-        if (strcmp(text, arch_balance_names[*scheme]) == 0)
-            return ARCH_OK;
-    return ARCH_FAIL(ARCH_EINVAL, "--balance needs predictive, block or cyclic, not '%s'", text);
-}
-
 static bool is_plot(const job *work, const char *path)
 {
     return path && strcmp(path, work->plot) == 0;
@@ -138,25 +134,42 @@ static bool is_plot(const job *work, const char *path)
 
 static arch_status parse(char **argv, job *work)
 {
-    const char *balance = "predictive", *grid = NULL;
+    const char *grid = NULL;
+    int balance = ARCH_BALANCE_PREDICTIVE;
     size_t seed = 1;
     const flag flags[] = {
         {"--seed", .number = &seed, .most = SIZE_MAX},
         {"--iterations", .number = &work->training.iterations, .least = 1, .most = INT32_MAX},
-        {"--balance", .text = &balance},
+        {"--balance", .choice = &balance, .words = arch_balance_names},
         {"--grid", .text = &grid},
         {"--plot", .text = &work->plot},
         {"--init", .text = &work->init},
         {"--output", .text = &work->output, .alias = "-o"},
         {"--check", .on = &work->check},
+        {"--scaling", .on = &work->scaling},
         {0}};
     flags_parse(&tokamak, flags, argv);
     work->training.seed = seed;
+    work->training.balance.scheme = (arch_balance_kind)balance;
     if (grid && arch_grid_parse(grid, &work->machine) != ARCH_OK)
         return ARCH_FAIL(ARCH_EINVAL, "--grid: %s", arch_error_message());
     if (is_plot(work, work->init) || is_plot(work, work->output))
         return ARCH_FAIL(ARCH_EINVAL, "--plot would overwrite the weights in %s", work->plot);
-    return parse_scheme(balance, &work->training.balance.scheme);
+    if (work->scaling && (grid || work->init || work->output || work->check))
+        return ARCH_FAIL(ARCH_EINVAL, "--scaling takes no --grid, --init, --output or --check");
+    return ARCH_OK;
+}
+
+static arch_status show_scaling(const job *work)
+{
+    enum { PAPERS_ITERATIONS = 30 };
+    const char *machine = getenv("ARCH_MODEL");
+    nn_control_options training = work->training;
+    training.keep_on_learning = NULL;
+    training.iterations = training.iterations ? training.iterations : PAPERS_ITERATIONS;
+    if (!arch_hosts_node_zero())
+        return ARCH_OK;
+    return scaling_show(machine && *machine ? machine : "cm5", &training, work->plot);
 }
 
 int main(int argc, char **argv)
@@ -165,7 +178,7 @@ int main(int argc, char **argv)
     job work = {.training.keep_on_learning = show_progress, .plot = "tokamak.svg"};
     if (parse(argv, &work) != ARCH_OK)
         flags_refuse(&tokamak);
-    arch_status status = arch_run(&work.machine, body, &work);
+    arch_status status = work.scaling ? show_scaling(&work) : arch_run(&work.machine, body, &work);
     if (status != ARCH_OK && arch_hosts_node_zero())
         fprintf(stderr, "tokamak: %s\n", arch_error_cause());
     return status != ARCH_OK;

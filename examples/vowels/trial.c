@@ -1,5 +1,7 @@
 #include "trial.h"
 
+#include "../export.h"
+
 #include <math.h>
 #include <stdlib.h>
 
@@ -7,7 +9,8 @@ typedef struct {
     const trial *t;
     size_t most;
     bool timing;
-    double epochs, milliseconds; /* the results */
+    outcome result;
+    double milliseconds;
 } job;
 
 /* What each node keeps. */
@@ -15,6 +18,7 @@ typedef struct {
     nn_dataset *data;
     nn_net *net;
     bool reached;
+    double accuracy;
 } learner;
 
 /* A vowel is right when its output is the largest. */
@@ -25,8 +29,15 @@ static bool falls_short(const nn_progress *progress, void *arg)
     nn_score score;
     if (nn_net_evaluate(self->net, self->data, &score) != ARCH_OK)
         arch_abort(arch_error_status(), "%s", arch_error_message());
+    self->accuracy = score.accuracy;
     self->reached = 100 * score.accuracy >= GOAL_PERCENT;
     return !self->reached;
+}
+
+static nn_arrays arrays_of(const frames *patterns)
+{
+    return (nn_arrays){PATTERNS,           INPUTS, VOWELS, patterns->inputs, patterns->targets,
+                       .type = ARCH_DOUBLE};
 }
 
 /* As in the paper: logistic units, and weights from 0 to 1. */
@@ -37,8 +48,7 @@ static arch_status set_up(const trial *t, learner *self)
     for (size_t i = 0; i < sizeof parameters / sizeof *parameters; i++)
         parameters[i] = erand48(random);
 
-    const nn_arrays arrays = {
-        PATTERNS, INPUTS, VOWELS, t->patterns->inputs, t->patterns->targets, .type = ARCH_DOUBLE};
+    const nn_arrays arrays = arrays_of(t->patterns);
     const nn_net_options shape = {&t->hidden, 1, NN_LOGISTIC, NN_LOGISTIC, .loss = NN_MSE};
     arch_status status = nn_dataset_create(arch_self(), &arrays, NULL, &self->data);
     if (status == ARCH_OK)
@@ -62,7 +72,8 @@ static arch_status train(arch_node *node, void *arg)
         status = nn_net_train(self.net, self.data, &training);
     if (status == ARCH_OK && arch_node_id(node) == 0) {
         const nn_train_report *report = nn_net_report(self.net);
-        work->epochs = self.reached ? (double)report->epochs : NAN;
+        work->result = (outcome){self.reached ? (double)report->epochs : NAN,
+                                 round(PATTERNS * (1 - self.accuracy))};
         work->milliseconds = 1000 * report->model_seconds / (double)report->epochs;
     }
     return status;
@@ -78,11 +89,11 @@ static arch_status run(job *work)
     return arch_run(&machine, train, work);
 }
 
-arch_status trial_count_epochs(const trial *t, size_t most, double *epochs)
+arch_status trial_learn(const trial *t, size_t most, outcome *result)
 {
     job work = {.t = t, .most = most};
     arch_status status = run(&work);
-    *epochs = work.epochs;
+    *result = work.result;
     return status;
 }
 
@@ -92,4 +103,10 @@ arch_status trial_time_epoch(const trial *t, double *milliseconds)
     arch_status status = run(&work);
     *milliseconds = work.milliseconds;
     return status;
+}
+
+arch_status trial_export(const frames *patterns, const char *path)
+{
+    const nn_arrays arrays = arrays_of(patterns);
+    return export_patterns(path, &arrays, NULL);
 }

@@ -6,7 +6,7 @@
 
 #include <nn/nn.h>
 
-enum { MAX_HIDDEN = 6, GOAL_PERCENT = 90 };
+enum { MAX_HIDDEN = 256, GOAL_PERCENT = 90 };
 
 typedef struct {
     const frames *patterns;
@@ -18,8 +18,16 @@ typedef struct {
     int cube; /* its dimension */
 } trial;
 
-/* Trains for at most so many epochs. *epochs gets those that reached the goal, or NaN. */
-arch_status trial_count_epochs(const trial *t, size_t most, double *epochs);
+typedef struct {
+    double epochs;    /* that reached the goal, or NaN */
+    double unlearned; /* patterns that were wrong at the end */
+} outcome;
+
+/* Trains for at most so many epochs. */
+arch_status trial_learn(const trial *t, size_t most, outcome *result);
+
+/* Writes the patterns as the net gets them. */
+arch_status trial_export(const frames *patterns, const char *path);
 
 /* The modelled time of an epoch on the iPSC/2, which does not depend on what is learned. */
 arch_status trial_time_epoch(const trial *t, double *milliseconds);

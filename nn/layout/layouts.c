@@ -68,7 +68,8 @@ static arch_status choose(const nn_design *design, const nn_demand *demand, nn_l
 {
     const char *name = arch_node_options(arch_self())->kernel;
     ARCH_TRY(arch_agree(nn_world(), spread_kernels_for(name, design->type, kernels)));
-    if (*kind == NN_LAYOUT_AUTO && nn_models_a_paper() && !demand->node_planes)
+    /* Only an optimizer's training has a batch. A net without one may yet be given to a scheme. */
+    if (*kind == NN_LAYOUT_AUTO && nn_models_a_paper() && demand->batch > 0)
         *kind = NN_LAYOUT_SPREAD;
     if (*kind == NN_LAYOUT_AUTO)
         *kind = automatic(design, *kernels, demand);

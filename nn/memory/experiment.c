@@ -51,8 +51,8 @@ static outcome try_recall(subject *s, size_t index, size_t flips, uint64_t noise
     return (outcome){recall.ending, wrong, wrong == 0 && recall.ending == NN_RECALL_FIXED_POINT};
 }
 
-/* Recalls all that is stored, and adds a point to the curves. */
-static void examine(subject *s, nn_capacity *result)
+/* Recalls all that is stored, and gives a point of each curve. */
+static void examine(subject *s, nn_capacity *result, double *exact, double *close)
 {
     *result =
         (nn_capacity){.info = s->memory->info, .exact = result->exact, .close = result->close};
@@ -66,8 +66,8 @@ static void examine(subject *s, nn_capacity *result)
         result->far += got.wrong * 100 > s->bits;
         result->wrong_bits += got.wrong;
     }
-    result->exact[count - 1] = (double)(count - result->failures) / (double)count;
-    result->close[count - 1] = (double)(count - result->far) / (double)count;
+    *exact = (double)(count - result->failures) / (double)count;
+    *close = (double)(count - result->far) / (double)count;
     result->reached = count >= LEAST_STORED && 2 * result->failures > count;
     result->capacity = count - result->reached;
 }
@@ -80,8 +80,9 @@ static arch_status fill_up(subject *s, nn_capacity *result)
         return ARCH_ENOMEM;
     result->close = result->exact + most;
     while (!result->reached && result->info.stored < most) {
+        size_t before = result->info.stored;
         store_next(s);
-        examine(s, result);
+        examine(s, result, &result->exact[before], &result->close[before]);
     }
     return ARCH_OK;
 }
@@ -102,6 +103,24 @@ void nn_capacity_release(nn_capacity *result)
 {
     arch_free(result->exact);
     *result = (nn_capacity){0};
+}
+
+arch_status(nn_loads_measure)(arch_node *node, const nn_memory_design *design, const size_t *loads,
+                              size_t count, const nn_recall_options *options, double *exact,
+                              double *close)
+{
+    for (size_t i = 0; i < count; i++)
+        if (loads[i] <= (i ? loads[i - 1] : 0))
+            return ARCH_FAIL(ARCH_EINVAL, "the loads must rise from 1, but one is %zu", loads[i]);
+    subject s;
+    ARCH_TRY(subject_create(node, design, options, &s));
+    for (size_t i = 0; i < count; i++) {
+        while (s.memory->info.stored < loads[i])
+            store_next(&s);
+        examine(&s, &(nn_capacity){0}, &exact[i], &close[i]);
+    }
+    nn_memory_destroy(s.memory);
+    return ARCH_OK;
 }
 
 /* The share of cues with so many bits flipped that come back exactly. */

@@ -1,5 +1,5 @@
 /* The experiments of Vanhala and Kaski, on the random patterns that nn_bits_random makes from the
- * design's seed. Both are collective, and fail with ARCH_EINVAL or ARCH_ENOMEM. The design must not
+ * design's seed. All are collective, and fail with ARCH_EINVAL or ARCH_ENOMEM. The design must not
  * have separate addresses, and options may be NULL. */
 #ifndef NN_MEMORY_EXPERIMENT_H
 #define NN_MEMORY_EXPERIMENT_H
@@ -32,6 +32,12 @@ arch_status nn_capacity_measure(arch_node *node, const nn_memory_design *design,
                                 const nn_recall_options *options, nn_capacity *result);
 void nn_capacity_release(nn_capacity *result);
 
+/* Gives the two shares of nn_capacity's curves at each of count loads, which rise from 1 or more,
+ * however few patterns come back there. */
+arch_status nn_loads_measure(arch_node *node, const nn_memory_design *design, const size_t *loads,
+                             size_t count, const nn_recall_options *options, double *exact,
+                             double *close);
+
 /* Stores load patterns. Then, for each of count levels, recalls each pattern from cues with that
  * share of their bits flipped, in 100 trials or more, and gives the share that came back exactly.
  */
@@ -42,6 +48,7 @@ arch_status nn_noise_measure(arch_node *node, const nn_memory_design *design, si
 ARCH_END_API
 
 #define nn_capacity_measure(...) (ARCH_HERE, nn_capacity_measure(__VA_ARGS__))
+#define nn_loads_measure(...) (ARCH_HERE, nn_loads_measure(__VA_ARGS__))
 #define nn_noise_measure(...) (ARCH_HERE, nn_noise_measure(__VA_ARGS__))
 
 #endif

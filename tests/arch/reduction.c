@@ -58,6 +58,31 @@ GRID_TEST(sums_of_any_length_follow_the_tree_on_scattered_teams, 1, 11)
         check_sum(length % 2 ? world : team, length);
 }
 
+GRID_TEST(long_sums_between_many_islands_follow_the_tree, 2, 4)
+{
+    check_sum(world, 20001);
+    check_sum(arch_row_team(node), (1 << 18) + 16411); /* two rounds */
+}
+
+static arch_status time_a_long_sum(arch_node *node, void *arg)
+{
+    (void)arg;
+    enum { LENGTH = 1 << 16 };
+    check_sum(arch_world(node), LENGTH + 3);
+    float *data = NEW(float, LENGTH);
+    double start = arch_team_time(arch_world(node));
+    arch_allreduce(arch_world(node), data, data, LENGTH, arch_sum(ARCH_FLOAT));
+    double copies = (arch_team_time(arch_world(node)) - start) / (LENGTH * sizeof(float));
+    EXPECT_NEAR(copies, 4 * 15.0 / 16, 0.01); /* out and in, in each half; a tree would take 8 */
+    return ARCH_OK;
+}
+
+TEST_ALONE(a_long_sum_costs_each_host_two_copies_of_it)
+{
+    const arch_model model = {.hosts = 16, .cores = 2, .byte_time = 1};
+    test_run((&(arch_options){.rows = 32, .machine = &model}), time_a_long_sum, NULL);
+}
+
 /* Five members, so that the results are small and exact in every type. */
 #define CHECK_TYPE(T, type)                                    \
     do {                                                       \

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 LAUNCH = str(Path(__file__).resolve().parents[1] / "support/launch")
-REPETITIONS = 5
+REPETITIONS = 7
 
 
 class Setting(NamedTuple):

@@ -174,7 +174,7 @@ class Experiments(MemoryTest):
             self.assertEqual(len(case["exact"]), case["capacity"] + 1)
             self.assertEqual(case["restored"][0], 1)
             self.assertLess(case["restored"][-1], 0.9)
-        self.assertLessEqual({"m=128", "Capacity", "share of bits flipped"},
+        self.assertLessEqual({"Hopfield m=128", "Capacity; mean of 2 seeds", "share of bits flipped"},
                              set(self.texts("p.svg")))
         self.assertRegex(self.call(*flags).stdout, r"\n +128 +3 +100 ")
 
@@ -184,6 +184,23 @@ class Experiments(MemoryTest):
         self.assertLessEqual({"r=11", "r=12", "locations"},
                              set(ElementTree.fromstring(result.stdout).itertext()))
         self.assertIn("selected", result.stderr)
+
+    def test_both_kinds_share_a_plot_and_keep_their_capacities(self):
+        self.assertEqual(self.capacities("--kind both --bits 32,64 --diagonal --plot p.svg"),
+                         self.capacities("--bits 32,64 --diagonal")
+                         + self.capacities("--bits 32,64 --kind sdm"))
+        self.assertLessEqual({"Hopfield m=64", "Hopfield", "SDM", "Capacity; seed 1"},
+                             set(self.texts("p.svg")))
+        self.assertRegex(self.call("memory", "capacity", "--kind", "both", "--bits", 32).stdout,
+                         r"\nhopfield +32 .*\nsdm +32 +32 ")
+
+    def test_the_transputer_is_a_machine_like_any_other(self):
+        flags = ["memory", "times", "--bits", 64, "--nodes", 1, "--model-only"]
+        self.write("quick", "base = transputer\nscalar_rate = 2e6\n")
+        usual, quick = (self.json(*flags, *more)["times"][0]["model"]["seconds"]
+                        for more in ([], ["--model", "quick"]))
+        self.assertAlmostEqual(usual / quick, 10)
+        self.fails(*flags, "--model", "vax", saying="vax", status=2)
 
     def test_a_plot_on_stdout_stands_alone(self):
         result = self.call("memory", "times", "--bits", 64, "--model-only", "--plot", "-")

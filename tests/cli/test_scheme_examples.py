@@ -1,7 +1,10 @@
 """The nettalk and vowels examples, on generated files and on the public ones."""
 
+import csv
 import random
 import re
+import statistics
+from xml.etree import ElementTree
 
 from support import DATA, ProgramTest, full_only, needs_data
 
@@ -83,6 +86,45 @@ class Nettalk(ProgramTest):
         self.assertGreater(float(rows["psbp"][3]), 90)
         self.assertEqual(rows["psbp"][1:], rows["pabp"][1:])
 
+    def records(self, *flags):
+        name = self.write("words", dictionary(invented_words(100)))
+        said = self.call(name, "--seeds", 1, "--format", "csv", *flags).stdout
+        return list(csv.DictReader(said.splitlines()))
+
+    def test_flags_replace_the_papers_settings_and_figures(self):
+        usual, = self.records("--table", "--scheme", "psbp")
+        self.assertEqual([usual[key] for key in ("hidden", "rate", "epochs", "paper_percent")],
+                         ["30", "1", "30", "91.4"])
+        for flag, value in [("hidden", "2"), ("rate", "0.001"), ("epochs", "1")]:
+            row, = self.records("--table", "--scheme", "psbp", f"--{flag}", value)
+            self.assertEqual((row[flag], row["paper_percent"]), (value, ""))
+            self.assertLess(float(row["median_percent"]), float(usual["median_percent"]) - 20)
+        for flags, saying in {"--scheme none": "psbp", "--pipelining 2": "ppbp",
+                              "--original --format csv": "--format", "--table --plot p": "--cubes",
+                              "--saturation --scheme pabp": "ppbp"}.items():
+            self.fails("words", *flags.split(), saying=saying, status=2)
+
+    def test_cubes_and_saturation_are_tabled_and_drawn(self):
+        rows = self.records("--cubes", "--saturation", "--scheme", "ppbp", "--pipelining", 4,
+                            "--epochs", 2, "--hidden", 8, "--plot", "p.svg")
+        of = {name: [row for row in rows if row["experiment"] == name]
+              for name in ("cubes", "factors", "epochs")}
+        self.assertEqual([row["nodes"] for row in of["cubes"]], ["2", "4", "8", "16", "32"])
+        self.assertEqual([row["epochs"] for row in of["epochs"]], ["1", "2"] * 2)
+        # One setting is in all three, and being scored on the way changes no training.
+        self.assertEqual(len({row["median_percent"] for row in rows if (
+            row["pipelining"], row["nodes"], row["epochs"]) == ("4", "2", "2")}), 1)
+        self.assertLessEqual({"dimension", "pipelining factor", "pf=4, 2-cube"},
+                             set(ElementTree.fromstring(self.read("p.svg")).itertext()))
+
+    def test_the_exported_patterns_are_windows_on_a_text(self):
+        self.call(self.write("words", dictionary(invented_words(100))), "--export", "out.csv")
+        header, *rows = csv.reader(self.read("out.csv").decode().splitlines())
+        self.assertEqual((len(header), header[188], header[189]), (215, "in189", "out1"))
+        self.assertEqual(len(rows), sum(len(word) + 1 for word in invented_words(100)) - 7)
+        for row, after in zip(rows, rows[1:]):
+            self.assertEqual((row[:189].count("1"), row[27:189]), (7, after[:162]))
+
     @needs_data
     def test_the_original_task_on_the_public_data(self):
         found = re.search(r"1000 trained words, 5438 letters: ([\d.]+)%",
@@ -115,7 +157,9 @@ class Vowels(ProgramTest):
 
     def check_tables(self, text):
         best, cubes = rows_of(text, "Table 7"), rows_of(text, "Table 8")
-        self.assertEqual([len(row) for row in best], [10] * 10)
+        self.assertEqual([row[-2] for row in best], "21 18 19 19 20 27 24 22 27 26 26 16 21".split())
+        self.assertLessEqual(int(best[0][5]), 22)  # a tenth of the patterns
+        self.assertEqual([row[1] for row in best if row[0] == "psbp"][1], "4")
         self.assertEqual(len(cubes), 4 * 6 + 6 * 5)
         epochs, minutes, times, efficiency = zip(*(map(float, row[2:6]) for row in cubes[:6]))
         self.assertEqual(set(epochs), {float(best[0][3])})  # pssd is the same on any cube
@@ -133,6 +177,26 @@ class Vowels(ProgramTest):
         chosen = [row for i, row in enumerate(rows[:330]) if i % 11 < 9 and i % 66 < 55]
         self.write("vowel-context-train.data", "".join(row + " \r\n" for row in chosen))
         self.assertEqual(self.call(".", "--epochs", 60).stdout, text)
+
+    def test_flags_fix_the_setting_and_a_failure_leaves_many_patterns_unlearned(self):
+        said = self.call(self.write("data", "\n".join(vowel_rows())), "--scheme", "pabp", "--rate",
+                         0.001, "--hidden", 3, "--epochs", 2, "--format", "csv").stdout
+        rows = list(csv.DictReader(said.splitlines()))
+        self.assertEqual([row["table"] + row["cube"] for row in rows],
+                         ["74", "80", "81", "82", "83", "84", "85"])
+        for row in rows:
+            self.assertEqual([row[key] for key in ("scheme", "rate", "hidden", "epochs")],
+                             ["pabp", "0.001", "3", ""])
+            self.assertGreater(int(row["unlearned"]), 100)
+
+    def test_the_exported_patterns_are_standardised(self):
+        self.call(self.write("data", "\n".join(vowel_rows())), "--export", "out.csv")
+        _, *rows = csv.reader(self.read("out.csv").decode().splitlines())
+        columns = [list(map(float, column)) for column in zip(*rows)]
+        self.assertEqual([sum(column) for column in columns[10:]], [25] * 9)
+        for column in columns[:10]:
+            self.assertAlmostEqual(statistics.mean(column), 0, places=5)
+            self.assertAlmostEqual(statistics.pstdev(column), 1, places=2)
 
     def test_bad_files_are_named(self):
         rows = vowel_rows()

@@ -94,7 +94,20 @@ class Tokamak(ProgramTest):
     def test_the_same_bits_over_mpi(self):
         self.assertEqual(self.weights("--grid", "1x7", ranks=2), self.weights())
 
+    def test_scaling_is_modelled_and_a_slow_network_holds_back_only_messages(self):
+        self.write("slow", "base = cm5\nlatency = 1\n")
+        said = self.call("--scaling", "--iterations", 1, "--plot", "p.svg",
+                         env={"ARCH_MODEL": "slow"}).stdout
+        rows = {int(row[0]): list(map(float, row[1:]))
+                for row in map(str.split, said.split("efficiency\n")[1].splitlines())}
+        messages, _, shared, efficiency, estimate, _ = rows[27]
+        self.assertAlmostEqual(shared / estimate, 1, delta=0.05)
+        self.assertAlmostEqual(efficiency, shared / 27, delta=0.01)
+        self.assertLess(messages, shared / 2)
+        self.assertIn(b"Efficiency, modelled on slow", self.read("p.svg"))
+
     def test_mistakes_are_named(self):
+        self.fails("--scaling", "--grid", "1x2", saying="--grid", status=2)
         self.fails("--seed", "-1", saying=["--seed", "'-1'"], status=2)
         self.fails("--iterations", 0, saying="--iterations", status=2)
         self.fails("--balance", "fair", saying=["'fair'", "cyclic"], status=2)

@@ -352,3 +352,25 @@ TEST_OVER(misuse_ends_the_run_at_the_callers_line, 3)
     const char *words[] = {"needs an address", "without separate addresses", "asynchronous"};
     test_run_fails(TEST_GRID(1, 3), misuse, &_i, ARCH_EMISUSE, words[_i], __FILE__);
 }
+
+static arch_status follow_the_curves(arch_node *node, void *kind)
+{
+    nn_memory_design design = {.kind = *(const int *)kind, .bits = 128, .seed = 3};
+    nn_capacity whole;
+    EXPECT_OK(nn_capacity_measure(node, &design, NULL, &whole));
+    size_t loads[] = {2, whole.capacity, whole.capacity + 1, 4 * whole.capacity};
+    double exact[COUNT_OF(loads)], close[COUNT_OF(loads)];
+    EXPECT_OK(nn_loads_measure(node, &design, loads, COUNT_OF(loads), NULL, exact, close));
+    for (size_t i = 0; i < 3; i++)
+        EXPECT(exact[i] == whole.exact[loads[i] - 1] && close[i] == whole.close[loads[i] - 1]);
+    EXPECT(exact[3] < exact[2] / 2);
+    loads[1] = loads[0];
+    EXPECT_STATUS(nn_loads_measure(node, &design, loads, 2, NULL, exact, close), ARCH_EINVAL,
+                  "rise");
+    return ARCH_OK;
+}
+
+TEST_OVER(chosen_loads_lie_on_the_curves_of_the_capacity_and_reach_their_tails, 2)
+{
+    test_run_on(1, 3, follow_the_curves, &_i);
+}

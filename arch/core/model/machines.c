@@ -31,6 +31,13 @@ static const arch_model machines[] = {
         .short_bytes = 100,
         .short_message = {.latency = 362e-6, .hop_latency = 10.5e-6, .occupancy = 240e-6},
     },
+    {
+        .name = "transputer",
+        .hosts = 8,
+        .scalar_rate = 200e3,
+        .topology = ARCH_RING,
+        .byte_time = 37.5e-6,
+    },
 };
 
 const arch_model *arch_model_built_in(const char *name)

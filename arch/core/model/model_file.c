@@ -193,7 +193,7 @@ static arch_status set_base(arch_model *model, const char *name, bool is_first)
     if (!is_first)
         return ARCH_FAIL(ARCH_EFORMAT, "base must come before the other keys");
     if (!base)
-        return ARCH_FAIL(ARCH_EFORMAT, "the base is cm5 or ipsc2, not \"%s\"", name);
+        return ARCH_FAIL(ARCH_EFORMAT, "the base is cm5, ipsc2 or transputer, not \"%s\"", name);
     arch_model named = *model;
     *model = *base;
     set_name(model, named.name);
@@ -315,8 +315,8 @@ static arch_status read_text(const char *path, char *text)
         (void)fclose(file);
     if (error)
         return ARCH_FAIL(ARCH_EINVAL,
-                         "\"%s\" is neither cm5, ipsc2 nor a file that can be read: %s", path,
-                         strerror(error));
+                         "\"%s\" is neither cm5, ipsc2, transputer nor a file that can be read: %s",
+                         path, strerror(error));
     if (length == MOST_BYTES || to_plain_text(text, length) != strlen(text))
         return ARCH_FAIL(ARCH_EFORMAT, "%s is not a short text of key = value lines", path);
     return ARCH_OK;

@@ -4,6 +4,10 @@
 const double cli_noise_levels[] = {0,    0.01, 0.02, 0.03, 0.05, 0.075, 0.1,
                                    0.15, 0.2,  0.25, 0.3,  0.35, 0.4};
 
+/* The kinds of memory, and both. */
+enum { BOTH = NN_SDM + 1 };
+static const char *const kinds[] = {[NN_HOPFIELD] = "hopfield", [NN_SDM] = "sdm", "both", NULL};
+
 static struct {
     nn_memory_kind kind;
     bool diagonal, noise;
@@ -15,7 +19,7 @@ static struct {
 
 static const cli_flag design_flags[] = {
     {"--kind", NULL, "default: hopfield, or sdm with a flag of its own", .choice = &args.kind,
-     .words = nn_memory_names},
+     .words = kinds},
     {"--bits", "N,N,...", "the lengths of patterns (default: 256)", .sizes = &args.bits,
      .most = NN_MAX_BITS},
     {"--diagonal", NULL, "Hopfield: connect each neuron to itself too", .on = &args.diagonal},
@@ -38,16 +42,39 @@ static const cli_flag experiment_flags[] = {
     {0},
 };
 
+static size_t hopfield_cases(void)
+{
+    return args.kind == NN_SDM ? 0 : args.bits.count;
+}
+
+static size_t case_count(void)
+{
+    size_t sdms = args.bits.count * args.locations.count * args.radii.count;
+    return hopfield_cases() + (args.kind == NN_HOPFIELD ? 0 : sdms);
+}
+
 static nn_memory_design design_of(size_t index)
 {
+    if (index < hopfield_cases())
+        return (nn_memory_design){
+            .kind = NN_HOPFIELD, .diagonal = args.diagonal, .bits = args.bits.at[index]};
+    index -= hopfield_cases();
     size_t per_length = args.locations.count * args.radii.count;
     return (nn_memory_design){
-        .kind = args.kind,
-        .diagonal = args.diagonal,
+        .kind = NN_SDM,
         .bits = args.bits.at[index / per_length],
         .locations = args.locations.at[index % per_length / args.radii.count],
         .radius = args.radii.at[index % args.radii.count],
     };
+}
+
+/* Gives the design the seed of a repetition, and returns the options that go with it. */
+static nn_recall_options repeat(nn_memory_design *design, size_t repetition)
+{
+    design->seed = args.seed + repetition;
+    nn_recall_options options = cli_recall_options(design->seed);
+    options.asynchronous &= design->kind == NN_HOPFIELD;
+    return options;
 }
 
 static void add_failures(nn_capacity *total, const nn_capacity *more)
@@ -67,8 +94,7 @@ static arch_status measure_capacity(arch_node *node, nn_memory_design design, cl
     found->reached = true;
     double total = 0, squares = 0;
     for (size_t i = 0; i < args.seeds; i++) {
-        design.seed = args.seed + i;
-        nn_recall_options options = cli_recall_options(design.seed);
+        nn_recall_options options = repeat(&design, i);
         nn_capacity result;
         ARCH_TRY(nn_capacity_measure(node, &design, &options, &result));
         if (arch_node_id(node) == 0)
@@ -95,8 +121,7 @@ static arch_status measure_noise(arch_node *node, nn_memory_design design, cli_c
 {
     found->load = args.load ? args.load : (size_t)lround(found->mean / 2);
     for (size_t i = 0; i < args.seeds; i++) {
-        design.seed = args.seed + i;
-        nn_recall_options options = cli_recall_options(design.seed);
+        nn_recall_options options = repeat(&design, i);
         double exact[CLI_NOISE_LEVELS];
         ARCH_TRY(nn_noise_measure(node, &design, found->load, cli_noise_levels, CLI_NOISE_LEVELS,
                                   &options, exact));
@@ -108,16 +133,44 @@ static arch_status measure_noise(arch_node *node, nn_memory_design design, cli_c
     return ARCH_OK;
 }
 
-static size_t case_count(void)
+/* Memories of one size go to the same load, so that their tails can be compared. */
+static size_t last_load(const cli_study *study, const nn_memory_design *design)
 {
-    return args.bits.count * args.locations.count * args.radii.count;
+    double most = 0;
+    for (const cli_case *other = study->cases; other < study->cases + study->count; other++) {
+        const nn_memory_design *its = cli_case_design(other);
+        if (its->bits == design->bits &&
+            its->locations <= (design->locations ? design->locations : design->bits))
+            most = fmax(most, other->mean);
+    }
+    return (size_t)lround(2 * most) + 1;
+}
+
+static arch_status measure_curves(arch_node *node, const cli_study *study, cli_case *found)
+{
+    nn_memory_design design = *cli_case_design(found);
+    size_t last = last_load(study, &design), loads[CLI_LOADS];
+    found->points = last < CLI_LOADS ? last : CLI_LOADS;
+    for (size_t k = 0; k < found->points; k++)
+        found->loads[k] = (double)(loads[k] = (k + 1) * last / found->points);
+    for (size_t i = 0; i < args.seeds; i++) {
+        nn_recall_options options = repeat(&design, i);
+        double exact[CLI_LOADS], close[CLI_LOADS];
+        ARCH_TRY(nn_loads_measure(node, &design, loads, found->points, &options, exact, close));
+        for (size_t k = 0; k < found->points; k++) {
+            found->exact[k] += exact[k] / (double)args.seeds;
+            found->close[k] += close[k] / (double)args.seeds;
+        }
+    }
+    return ARCH_OK;
 }
 
 /* The end of the run frees all that this takes. */
 static arch_status experiment(arch_node *node, void *arg)
 {
     (void)arg;
-    cli_study study = {arch_alloc(node, case_count(), sizeof(cli_case)), case_count(), args.seeds};
+    cli_study study = {arch_alloc(node, case_count(), sizeof(cli_case)), case_count(), args.seeds,
+                       args.seed};
     if (!study.cases)
         return ARCH_ENOMEM;
     for (size_t i = 0; i < study.count; i++) {
@@ -125,6 +178,8 @@ static arch_status experiment(arch_node *node, void *arg)
         if (args.noise || args.load)
             ARCH_TRY(measure_noise(node, design_of(i), &study.cases[i]));
     }
+    for (size_t i = 0; args.plot && i < study.count; i++)
+        ARCH_TRY(measure_curves(node, &study, &study.cases[i]));
     if (arch_node_id(node) != 0)
         return ARCH_OK;
     cli_progress_end();
@@ -134,6 +189,8 @@ static arch_status experiment(arch_node *node, void *arg)
 
 static int run(void)
 {
+    if ((int)args.kind != BOTH && cli_memory_choose_kind(&args.kind))
+        return CLI_USAGE;
     if (case_count() > CLI_MAX_CASES)
         return cli_usage_error(
             "--bits, --locations and --radius make %zu combinations, and the limit is %d",
@@ -142,8 +199,6 @@ static int run(void)
         if (design_of(i).radius > design_of(i).bits)
             return cli_usage_error("--radius %zu exceeds --bits %zu", design_of(i).radius,
                                    design_of(i).bits);
-    if (cli_memory_choose_kind(&args.kind))
-        return CLI_USAGE;
     arch_options options = cli_run_options();
     return cli_exit_status(arch_run(&options, experiment, NULL));
 }
@@ -153,7 +208,7 @@ const cli_command cli_memory_capacity = {
     .summary = "Measure how many random patterns a memory holds",
     .description = "Patterns are stored one by one until fewer than half of them come back "
                    "exactly. Every combination of the sizes given is measured.",
-    .examples = "nnsim memory capacity --kind hopfield --bits 256,512,1024 --plot size.svg\n"
+    .examples = "nnsim memory capacity --kind both --bits 256,512,1024 --plot size.svg\n"
                 "nnsim memory capacity --kind sdm --radius 108,111,115 --seeds 20 --noisy-cues\n"
                 "nnsim memory capacity --kind sdm --bits 512 --locations 512,1024,2048 --json\n",
     .groups = {{"The memories", design_flags},

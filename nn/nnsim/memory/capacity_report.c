@@ -60,20 +60,34 @@ static arch_status print_json(const cli_study *study)
 
 typedef void row_filler(nn_table *table, const cli_study *study, const cli_case *found);
 
+static bool has_sdm(const cli_study *study)
+{
+    return cli_case_design(&study->cases[study->count - 1])->kind == NN_SDM;
+}
+
+/* A blank for a Hopfield network. */
+static void add_if_sdm(nn_table *table, const cli_case *found, double value, int decimals)
+{
+    nn_table_add_number(table, cli_case_design(found)->kind == NN_SDM ? value : NAN, decimals);
+}
+
 /* Prints a row for each case: its design, and then what fill adds under headings. */
 static arch_status print_cases(const cli_study *study, const char *headings, row_filler *fill,
                                FILE *out)
 {
-    bool sdm = cli_case_design(study->cases)->kind == NN_SDM;
+    bool sdm = has_sdm(study), both = sdm && cli_case_design(study->cases)->kind != NN_SDM;
     char all[320];
-    snprintf(all, sizeof all, "bits|%s%s", sdm ? "locations|radius|" : "", headings);
+    snprintf(all, sizeof all, "%sbits|%s%s", both ? "kind|" : "", sdm ? "locations|radius|" : "",
+             headings);
     nn_table *table;
     ARCH_TRY(nn_table_create_headed(all, &table));
     for (const cli_case *found = study->cases; found < study->cases + study->count; found++) {
+        if (both)
+            nn_table_add_text(table, nn_memory_names[cli_case_design(found)->kind]);
         nn_table_add_number(table, (double)cli_case_design(found)->bits, 0);
         if (sdm) {
-            nn_table_add_number(table, (double)cli_case_design(found)->locations, 0);
-            nn_table_add_number(table, (double)cli_case_design(found)->radius, 0);
+            add_if_sdm(table, found, (double)cli_case_design(found)->locations, 0);
+            add_if_sdm(table, found, (double)cli_case_design(found)->radius, 0);
         }
         fill(table, study, found);
     }
@@ -82,8 +96,8 @@ static arch_status print_cases(const cli_study *study, const char *headings, row
 
 static void add_capacity(nn_table *table, const cli_study *study, const cli_case *found)
 {
-    if (cli_case_design(found)->kind == NN_SDM)
-        nn_table_add_number(table, found->first.info.selection, 1);
+    if (has_sdm(study))
+        add_if_sdm(table, found, found->first.info.selection, 1);
     nn_table_add_number(table, (double)found->first.capacity, 0);
     if (study->seeds > 1) {
         nn_table_add_number(table, found->mean, 1);
@@ -99,8 +113,7 @@ static arch_status print_capacities(const cli_study *study, FILE *out)
 {
     char headings[160];
     snprintf(headings, sizeof headings, "%scapacity%s|fixed|cycle|neither|far|wrong",
-             cli_case_design(study->cases)->kind == NN_SDM ? "selected|" : "",
-             study->seeds > 1 ? "|mean|deviation" : "");
+             has_sdm(study) ? "selected|" : "", study->seeds > 1 ? "|mean|deviation" : "");
     ARCH_TRY(print_cases(study, headings, add_capacity, out));
     fputs(
         "\nThe last five are percentages of the failed recalls at the end: how they ended, those\n"

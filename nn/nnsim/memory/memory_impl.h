@@ -26,7 +26,7 @@ json_t *cli_memory_json(const nn_memory_info *info);
 
 /* ---- nnsim memory capacity ---- */
 
-enum { CLI_NOISE_LEVELS = 13, CLI_MAX_CASES = 256 };
+enum { CLI_NOISE_LEVELS = 13, CLI_LOADS = 32, CLI_MAX_CASES = 256 };
 
 /* The shares of bits flipped. */
 extern const double cli_noise_levels[CLI_NOISE_LEVELS];
@@ -38,6 +38,11 @@ typedef struct {
     double mean, deviation;
     bool reached; /* with every seed */
 
+    /* For the plot: the mean shares recalled, at so many loads that reach well past the capacity.
+     */
+    size_t points;
+    double loads[CLI_LOADS], exact[CLI_LOADS], close[CLI_LOADS];
+
     size_t load; /* patterns stored for the noisy cues; 0 if there were none */
     double restored[CLI_NOISE_LEVELS];
 } cli_case;
@@ -48,8 +53,9 @@ static inline const nn_memory_design *cli_case_design(const cli_case *found)
 }
 
 typedef struct {
-    cli_case *cases;
+    cli_case *cases; /* any Hopfield networks first */
     size_t count, seeds;
+    uint64_t seed; /* the first */
 } cli_study;
 
 /* Prints the results, as text on out or as JSON. */

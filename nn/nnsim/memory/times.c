@@ -5,10 +5,6 @@
 enum { STORES = 10, RECALLS = 50 }; /* the paper's task */
 enum { SAMPLES = 9, MAX_LENGTHS = 8 };
 
-/* The paper's times to communicate a word, taken as four bytes, and to calculate. */
-#define T_C 150e-6
-#define T_W 5e-6
-
 enum { PAPER, MODEL, MEASURED, SOURCES };
 
 /* One kind and length on each count of nodes. NaN is unknown. */
@@ -19,14 +15,8 @@ typedef struct {
     size_t cores[CLI_MAX_SIZES];
 } curve;
 
-static curve curves[2 * MAX_LENGTHS]; /* a Hopfield network of each length, then an SDM of each */
-
-static const arch_model transputer = {
-    .name = "transputer",
-    .scalar_rate = 1 / T_W,
-    .topology = ARCH_RING,
-    .byte_time = T_C / 4,
-};
+static curve *curves; /* a Hopfield network of each length, then an SDM of each */
+static arch_model machine;
 
 /* Its Table 1, in seconds for each kind. */
 static const struct {
@@ -41,13 +31,15 @@ static const struct {
 static struct {
     cli_sizes bits, nodes;
     bool model_only;
-    const char *plot;
-} args = {.bits = {2, {1024, 2048}}, .nodes = {6, {1, 2, 3, 4, 6, 8}}};
+    const char *model, *plot;
+} args = {.model = "transputer", .bits = {2, {1024, 2048}}, .nodes = {6, {1, 2, 3, 4, 6, 8}}};
 
 static const cli_flag flags[] = {
     {"--bits", "N,N,...", "the lengths of patterns (default: 1024,2048)", .sizes = &args.bits,
      .most = NN_MAX_BITS},
     {"--nodes", "N,N,...", "default: 1,2,3,4,6,8", .sizes = &args.nodes, .most = ARCH_MAX_NODES},
+    {"--model", "MACHINE", "a built-in machine or a machine file (default: transputer)",
+     .text = &args.model, .reads = true},
     {"--model-only", NULL, "measure nothing on this machine", .on = &args.model_only},
     {"--plot", "FILE.svg", "draw the speed-ups as SVG", .text = &args.plot, .writes = ".svg"},
     {0},
@@ -107,7 +99,7 @@ static arch_status time_on(int source, size_t nodes, timing *result)
     if (source == PAPER || (source == MEASURED && args.model_only))
         return ARCH_OK;
     arch_options options = {.rows = 1, .columns = (int)nodes, .mpi = ARCH_OFF};
-    options.machine = source == MODEL ? &transputer : NULL;
+    options.machine = source == MODEL ? &machine : NULL;
     return arch_run(&options, time_task, result);
 }
 
@@ -131,14 +123,26 @@ static arch_status trace(curve *line, int source)
 
 static const char *const source_names[] = {"paper", "model", "measured"};
 
+/* The paper's t_c and t_w: the times to communicate a word, taken as four bytes, and to calculate.
+ */
+static double word_time(void)
+{
+    return 4 * machine.byte_time;
+}
+
+static double operation_time(void)
+{
+    return machine.scalar_rate > 0 ? 1 / machine.scalar_rate : NAN;
+}
+
 /* The paper's formulas for the overhead. The SDM's sequential step is taken to cost t_w. */
 static double formula(const nn_memory_design *design, size_t nodes)
 {
-    double grain = (double)design->bits / (double)nodes;
+    double grain = (double)design->bits / (double)nodes, t_c = word_time(), t_w = operation_time();
     if (nodes == 1)
         return 0;
-    return design->kind == NN_HOPFIELD ? T_C / (grain * T_W)
-                                       : (double)nodes * (2 * T_C + T_W) / (grain * T_W);
+    return design->kind == NN_HOPFIELD ? t_c / (grain * t_w)
+                                       : (double)nodes * (2 * t_c + t_w) / (grain * t_w);
 }
 
 static json_t *row_json(const curve *line, size_t i)
@@ -196,12 +200,13 @@ static arch_status print_table(FILE *out)
         for (size_t i = 0; i < args.nodes.count; i++)
             add_row(table, &curves[c], i);
     arch_status status = cli_table_print(table, out, NN_TABLE_TEXT);
-    fprintf(
-        out,
-        "\n%d stores and %d recalls. S is the speed-up, and f = processors / S - 1 the "
-        "fractional overhead.\nThe model's figures are modelled, on Transputers with t_c = %g us "
-        "and t_w = %g us.\n",
-        STORES, RECALLS, T_C * 1e6, T_W * 1e6);
+    fprintf(out,
+            "\n%d stores and %d recalls. S is the speed-up, and f = processors / S - 1 the "
+            "fractional overhead.\nThe model's figures are modelled on ",
+            STORES, RECALLS);
+    nn_text_put_plain(out, machine.name);
+    fprintf(out, ", with t_c = %g us and t_w = %g us.\n", 1e6 * word_time(),
+            1e6 * operation_time());
     return status;
 }
 
@@ -243,6 +248,9 @@ static arch_status draw(void)
 
 static arch_status time_all(void)
 {
+    ARCH_TRY(cli_machine_load(args.model, &machine));
+    if (!(curves = arch_alloc(NULL, 2 * args.bits.count, sizeof *curves)))
+        return ARCH_ENOMEM;
     for (size_t c = 0; c < 2 * args.bits.count; c++) {
         curves[c].design = (nn_memory_design){.kind = (nn_memory_kind)(c / args.bits.count),
                                               .bits = args.bits.at[c % args.bits.count],
@@ -261,7 +269,9 @@ static int run(void)
     cli_sizes_sort(&args.nodes);
     if (args.bits.count > MAX_LENGTHS)
         return cli_usage_error("--bits takes up to %d lengths", MAX_LENGTHS);
-    return cli_exit_status(time_all());
+    arch_status status = time_all();
+    arch_free(curves);
+    return cli_exit_status(status);
 }
 
 const cli_command cli_memory_times = {
