@@ -119,7 +119,7 @@ arch_status(arch_segment_create_hollow)(arch_node *node, size_t bytes, arch_segm
     arch_status status = node->id == 0 ? map(node, bytes, &mapping) : ARCH_OK;
     status =
         publish(__func__, bytes, node, status, (arch_block_of_node){NULL, bytes}, true, segment);
-    if (status != ARCH_OK) {
+    if (!*segment) {
         arch_free(mapping);
         return status;
     }

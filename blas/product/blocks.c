@@ -49,3 +49,16 @@ void spread_plan_by_blocks(spread_plan *plan)
         plan->rounds[SPREAD_K] = spread_divide_up(terms, plan->round[SPREAD_K]);
     }
 }
+
+/* A round is one call of the vector units' library, which had none for an outer product. */
+void spread_charge_block_round(const spread_plan *plan, const spread_span round[SPREAD_DIMENSIONS])
+{
+    const spread_matrix *c = plan->operands[SPREAD_C].matrix;
+    size_t m = round[SPREAD_M].count, n = round[SPREAD_N].count;
+    if (plan->split[SPREAD_K].extent == 1) {
+        spread_charge_scalar(c, (arch_work){.scalar_flops = 3 * (double)(m * n)}, m * n);
+    } else {
+        spread_charge_multiplying(c, m, n, round[SPREAD_K].count);
+        spread_charge_product(c);
+    }
+}

@@ -42,6 +42,9 @@ void spread_plan_make(spread_plan *plan);
 /* The same as Adamo's library would, for a modelled machine that has that one. */
 void spread_plan_by_blocks(spread_plan *plan);
 
+/* Charges for a whole round of such a plan, in place of its cells. */
+void spread_charge_block_round(const spread_plan *plan, const spread_span round[SPREAD_DIMENSIONS]);
+
 /* The cell that starts at member `at` of a round's span along a dimension. */
 spread_span spread_plan_cell(const spread_plan *plan, int dimension, spread_span span, size_t at);
 

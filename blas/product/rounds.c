@@ -130,19 +130,6 @@ static void fetch_factors(const product *p, size_t number, arch_request *request
     fetch(p, SPREAD_B, &round, request);
 }
 
-/* Adamo's library made one call for a round, and had none for an outer product. */
-static void charge_round_by_blocks(const product *p, const box *round)
-{
-    size_t m = round->span[SPREAD_M].count, n = round->span[SPREAD_N].count;
-    size_t k = round->span[SPREAD_K].count;
-    if (p->plan->split[SPREAD_K].extent == 1) {
-        spread_charge_scalar(p->c, (arch_work){.scalar_flops = 3 * (double)(m * n)}, m * n);
-    } else {
-        spread_charge_multiplying(p->c, m, n, k);
-        spread_charge_product(p->c);
-    }
-}
-
 /* The first term that reaches a cell of C brings beta with it. Each product is held back until the
  * next is known, so that it can prefetch for that one. */
 static void multiply(const product *p, const box *round, bool first)
@@ -181,7 +168,7 @@ static void multiply(const product *p, const box *round, bool first)
         return;
     spread_local_product(p->c, &held);
     if (p->plan->by_blocks)
-        charge_round_by_blocks(p, round);
+        spread_charge_block_round(p->plan, round->span);
 }
 
 static void store(const product *p, const box *round)

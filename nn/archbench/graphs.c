@@ -26,8 +26,10 @@ static void start_plot(figure *f, const char *subject, const char *x)
     snprintf(title, sizeof *f->titles, "%s, %s%s%s", subject,
              *machine ? "modelled on " : "measured", machine,
              strcmp(machine, "ipsc2") == 0 ? " (dots: the paper)" : "");
-    f->plots[f->plot_count++] = (nn_plot){
-        .title = title, .x = {x}, .y = {"milliseconds"}, .series = &f->series[f->series_count]};
+    f->plots[f->plot_count++] = (nn_plot){.title = title,
+                                          .x.label = x,
+                                          .y.label = "milliseconds",
+                                          .series = &f->series[f->series_count]};
 }
 
 /* Adds an empty curve to the last plot. The paper's has the colour of ours, and no name. */

@@ -78,11 +78,11 @@ static int start_program(char **program, int errors, pid_t *child)
 static arch_status follow_program(char **program, FILE *rest, timing *t)
 {
     int ends[2], ending = 0;
-    pid_t child;
+    pid_t child = -1;
     if (pipe2(ends, O_CLOEXEC) != 0)
         return ARCH_FAIL(ARCH_EIO, "cannot make a pipe: %s", strerror(errno));
     FILE *in = fdopen(ends[0], "r");
-    int error = in ? start_program(program, ends[1], &child) : errno;
+    int error = in ? start_program(program, ends[1], &child) : ENOMEM;
     close(ends[1]);
     if (!error)
         read_reports(in, rest, t);

@@ -129,7 +129,8 @@ class Calibration(ProgramTest):
                          ["1", "1", "unified", "0"])
         self.assertIn("network", said)
         row = probes["scalar_rate"]  # 12,000 flops, and nothing else
-        self.assertAlmostEqual(float(row["value"]) * float(row["measured us"]) / 12e9, 1, delta=0.02)
+        self.assertAlmostEqual(float(row["value"]) * float(row["measured us"]) / 12e9, 1,
+                               delta=0.02)
 
     @needs_mpi
     def test_each_rank_is_a_host(self):
@@ -173,7 +174,8 @@ class Sweep(ProgramTest):
         self.assertEqual([row["nodes"] for row in rows], [6] * 3)
 
     def test_a_program_that_fails_or_reports_nothing_is_named(self):
-        for line, saying in [(["./absent"], "cannot start ./absent"), (["true"], "no modelled time"),
+        for line, saying in [(["./absent"], "cannot start ./absent"),
+                             (["true"], "no modelled time"),
                              ([program("heat"), "many"], ["not 'many'", "failed with 1 hosts"])]:
             self.fails("sweep", "--model", "cm5", "--", *line, saying=saying)
 

@@ -174,8 +174,8 @@ class Experiments(MemoryTest):
             self.assertEqual(len(case["exact"]), case["capacity"] + 1)
             self.assertEqual(case["restored"][0], 1)
             self.assertLess(case["restored"][-1], 0.9)
-        self.assertLessEqual({"Hopfield m=128", "Capacity; mean of 2 seeds", "share of bits flipped"},
-                             set(self.texts("p.svg")))
+        self.assertLessEqual({"Hopfield m=128", "Capacity; mean of 2 seeds",
+                              "share of bits flipped"}, set(self.texts("p.svg")))
         self.assertRegex(self.call(*flags).stdout, r"\n +128 +3 +100 ")
 
     def test_a_sweep_of_two_parameters_has_a_line_for_each_value_of_the_second(self):

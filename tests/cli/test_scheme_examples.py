@@ -157,7 +157,8 @@ class Vowels(ProgramTest):
 
     def check_tables(self, text):
         best, cubes = rows_of(text, "Table 7"), rows_of(text, "Table 8")
-        self.assertEqual([row[-2] for row in best], "21 18 19 19 20 27 24 22 27 26 26 16 21".split())
+        self.assertEqual([row[-2] for row in best],
+                         "21 18 19 19 20 27 24 22 27 26 26 16 21".split())
         self.assertLessEqual(int(best[0][5]), 22)  # a tenth of the patterns
         self.assertEqual([row[1] for row in best if row[0] == "psbp"][1], "4")
         self.assertEqual(len(cubes), 4 * 6 + 6 * 5)

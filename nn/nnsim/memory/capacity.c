@@ -151,8 +151,10 @@ static arch_status measure_curves(arch_node *node, const cli_study *study, cli_c
     nn_memory_design design = *cli_case_design(found);
     size_t last = last_load(study, &design), loads[CLI_LOADS];
     found->points = last < CLI_LOADS ? last : CLI_LOADS;
-    for (size_t k = 0; k < found->points; k++)
-        found->loads[k] = (double)(loads[k] = (k + 1) * last / found->points);
+    for (size_t k = 0; k < found->points; k++) {
+        loads[k] = (k + 1) * last / found->points;
+        found->loads[k] = (double)loads[k];
+    }
     for (size_t i = 0; i < args.seeds; i++) {
         nn_recall_options options = repeat(&design, i);
         double exact[CLI_LOADS], close[CLI_LOADS];

@@ -113,7 +113,7 @@ typedef struct {
 static arch_status fit(variant *v, slopes *slope, cli_cells *training, cli_cells *all)
 {
     cli_progress("fitting%s%s", v->halved ? " with half the " : "", v->halved ? v->halved : "");
-    double ratios[MAX_CELLS], change = 1;
+    double ratios[MAX_CELLS] = {0}, change = 1;
     for (int round = 0; round < (v->halved ? 1 : MAX_ROUNDS) && change > 1e-4; round++) {
         ARCH_TRY(time_ratios(training, &v->method, ratios));
         if (!v->halved && change > 0.1)
@@ -173,7 +173,7 @@ static arch_status print_tables(variant *variants, size_t count, const cli_cells
 static arch_status fit_and_print(const arch_model *machine, cli_cells *training, cli_cells *all,
                                  nn_table_format format)
 {
-    slopes slope;
+    slopes slope = {0};
     variant variants[1 + ASSUMED] = {
         {.method = {*machine, {CLI_PAPER_ROWS, CLI_PAPER_COLUMNS}, .type = ARCH_FLOAT}}};
     for (int j = 0; j < FREE; j++)
