@@ -193,3 +193,19 @@ FAILING_TEST(shapes_that_differ_between_nodes_are_caught, 1, 3, ARCH_EMISUSE, BL
     size_t extents[] = {id == 2 ? 6 : 3, id == 2 ? 3 : 6};
     arch_array_create(node, 8, 2, 1, extents, &array); /* blamed */
 }
+
+GRID_TEST(a_column_of_a_tile_is_one_transfer, 2, 2)
+{
+    arch_array *array;
+    arch_stats before, after;
+    EXPECT_OK(arch_array_create(node, sizeof(int), 3, 1, (size_t[]){4, 5, 6}, &array));
+    const int column[] = {id, 10 + id, 20 + id};
+    arch_node_stats(node, &before);
+    arch_array_put(array, (size_t[]){(size_t)id ^ 1, 1, 4}, (size_t[]){1, 3, 1}, column);
+    arch_node_stats(node, &after);
+    EXPECT_EQ(after.messages - before.messages, 1);
+    arch_barrier(world);
+    int(*tile)[6] = arch_array_local(array);
+    for (int i = 0; i < 3; i++)
+        EXPECT_EQ(tile[1 + i][4], 10 * i + (id ^ 1));
+}

@@ -108,6 +108,29 @@ class Model(ProgramTest):
         self.assertNotIn("cell 1", early.stderr)
 
 
+class Vogl(ProgramTest):
+    TASK = ["train", "--generate", "64,4,3", "--optimizer", "vogl", "--rate", 20, "--grid", "1x2"]
+    FACTORS = ["--acceleration", 1.2, "--deceleration", 0.5]
+
+    def history(self, *flags):
+        return self.json(*self.TASK, *flags)["history"]
+
+    def test_the_factors_are_the_papers_unless_given_and_a_checkpoint_keeps_them(self):
+        usual, own = (self.history("--epochs", 12, *flags) for flags in ([], self.FACTORS))
+        self.assertEqual(self.history("--epochs", 12, "--acceleration", 1.05,
+                                      "--deceleration", 0.7), usual)
+        self.assertNotEqual(own, usual)
+        self.history("--epochs", 5, "--checkpoint", "half", *self.FACTORS)
+        self.assertEqual(self.history("--epochs", 12, "--resume", "half"), own)
+        self.fails(*self.TASK, "--resume", "half", "--acceleration", 1.05, status=2,
+                   saying="acceleration 1.2")
+
+    def test_factors_that_make_no_sense_are_refused(self):
+        for flags, saying in {"--acceleration 0.9": "from 1", "--deceleration 1": "between 0 and 1",
+                              "--optimizer sgd --acceleration 2": "only vogl"}.items():
+            self.fails(*self.TASK[:3], *flags.split(), saying=saying, status=2)
+
+
 class Measured(ProgramTest):
     def check(self, result, ranks):
         cell, = result["cells"]

@@ -61,8 +61,7 @@ arch_status cli_cells_model(cli_cells *cells, const cli_method *method)
                             .stats = ARCH_OFF,
                             .mpi = ARCH_OFF};
     for (cli_cell *cell = cells->at; cell < cells->at + cells->count; cell++)
-        ARCH_TRY(skip_if_too_large(
-            cell, arch_run(&options, model_cell, &(model_job){cell, method->type})));
+        ARCH_TRY(arch_run(&options, model_cell, &(model_job){cell, method->type}));
     return ARCH_OK;
 }
 
