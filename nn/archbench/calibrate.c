@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { MOST_PROBES = 32, PASSES = 11, OUTLIERS = 2, MODELLED_ROUNDS = 4, SWEEPS = 12 };
+enum { MOST_PROBES = 32, PASSES = 11, OUTLIERS = 2, MODELLED_ROUNDS = 4, SWEEPS = 30 };
 
 /* A sample is this long at least, so that the clock and the barriers around it do not count. */
 static const double SAMPLE_SECONDS = 0.01;
@@ -176,25 +176,27 @@ static arch_status fit_constant(calibration *c, const bench_probe *probe, double
     double cost = cost_of(machine, probe), here, there;
     ARCH_TRY(model_probe(c, probe, machine, &here));
     /* A time may hide behind another until it is as long as what is missing. */
-    double step = probe->is_rate ? cost : fmax(cost, fabs(measured - here));
+    double step = probe->is_rate ? cost / 8 : fmax(cost, fabs(measured - here));
     arch_model dearer = *machine;
     *constant_of(&dearer, probe) = probe->is_rate ? 1 / (cost + step) : cost + step;
     ARCH_TRY(model_probe(c, probe, &dearer, &there));
     if (there <= here)
         return ARCH_OK;
     double fitting = cost + step * (measured - here) / (there - here);
+    if (probe->is_rate) /* The caches' rates and sizes bend each other's times, so go gently. */
+        fitting = fmin(fmax(fitting, cost / 2), 2 * cost);
     double surveyed = *constant_of(&c->surveyed, probe); /* a size, of which we have at most all */
     if (surveyed > 0)
-        fitting = fmin(fmax(fitting, 1 / surveyed), 16 / surveyed);
-    set_cost(machine, probe, fitting > 0 ? fitting : probe->is_rate ? cost / 4 : NEXT_TO_NOTHING);
+        fitting = fmin(fmax(fitting, 1 / surveyed), 1 / (4 * c->surveyed.cache.bytes));
+    set_cost(machine, probe, fitting > 0 ? fitting : NEXT_TO_NOTHING);
     return ARCH_OK;
 }
 
-/* Times start from next to nothing, and rates and sizes so low that each holds its probe back. */
+/* Times start from next to nothing, and rates and sizes low enough to hold their probes back. */
 static double first_cost(calibration *c, const bench_probe *probe)
 {
     double surveyed = *constant_of(&c->surveyed, probe);
-    return surveyed > 0 ? 4 / surveyed : probe->is_rate ? 1e-9 : NEXT_TO_NOTHING;
+    return surveyed > 0 ? 4 / surveyed : probe->is_rate ? 1e-10 : NEXT_TO_NOTHING;
 }
 
 static arch_status fit(calibration *c)
