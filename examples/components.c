@@ -6,10 +6,18 @@
 #include "flags.h"
 
 static const program self = {
-    "components", "usage: components FILE [--count K] [-o FILE]\n"
+    "components", "Usage: components FILE [flags]\n"
+                  "\n"
                   "Finds the principal components of the rows of a Matrix Market or .npy file.\n"
-                  "  --count K      how many, at most; 3 by default\n"
-                  "  -o, --output   saves their directions, as the columns of a matrix\n"};
+                  "\n"
+                  "Flags:\n"
+                  "  --count N          how many, at most (default: 3)\n"
+                  "  -o, --output FILE  save their directions, as the columns of a matrix\n"
+                  "  -h, --help         show this help\n"
+                  "  --version          show the version\n"
+                  "\n"
+                  "Examples:\n"
+                  "  components table.npy --count 2 --output directions.npy\n"};
 
 typedef struct {
     const char *input, *output;

@@ -7,9 +7,17 @@
 
 static const program self = {
     "regression",
-    "usage: regression FILE\n"
+    "Usage: regression FILE\n"
+    "\n"
     "Fits the last column of a Matrix Market or .npy file to a constant and the other\n"
-    "columns, by least squares.\n"};
+    "columns, by least squares.\n"
+    "\n"
+    "Flags:\n"
+    "  -h, --help  show this help\n"
+    "  --version   show the version\n"
+    "\n"
+    "Examples:\n"
+    "  regression table.npy\n"};
 
 static void report(arch_node *node, const spread_vector *coefficients, double residual,
                    double variation, size_t rows)

@@ -13,6 +13,7 @@ typedef struct {
 struct arch_segment {
     arch_machine *machine;
     bool attached;
+    arch_block_of_node *hollow; /* node 0's mapping, which all blocks then lie in; or NULL */
     arch_block_of_node blocks[];
 };
 

@@ -19,7 +19,7 @@ static double complete_bands(const spread_bands *bands)
             if (!(size <= largest))
                 largest = isnan(size) ? INFINITY : size;
         }
-        spread_block_charge(like, band, 1);
+        spread_block_charge(like, band, 1, 1);
     }
     arch_allreduce(arch_world(like->node), &largest, &largest, 1, arch_max(ARCH_DOUBLE));
     return largest;
@@ -90,6 +90,7 @@ arch_status(spread_eigen_symmetric)(spread_vector *values, spread_matrix *vector
                                     const spread_matrix *a)
 {
     spread_check_pair(__func__, values, a);
+    spread_check_values(__func__, a);
     size_t n = spread_rows(a);
     if (spread_columns(a) != n)
         ARCH_MISUSE("%s: a %zu x %zu matrix is not square", __func__, SPREAD_SHAPE(a));

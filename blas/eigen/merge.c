@@ -108,7 +108,7 @@ static void deflate_if_close(const merge *m, pair *a, pair *b)
         spread_block_set(like, q, i, a->column, x);
         spread_block_set(like, q, i, b->column, y);
     }
-    spread_block_charge(like, spread_block_over(NULL, q.rows, 1), 6);
+    spread_block_charge(like, spread_block_over(NULL, q.rows, 1), 6, 2);
 }
 
 /* Returns how many poles are left. */
@@ -203,7 +203,7 @@ static void multiply_half(const merge *m, spread_block q, unsigned half)
             for (size_t k = 0; k < s.columns; k++)
                 spread_block_set(like, s, i, k,
                                  m->ends[j + k].scale * element_of_s(m, list[i], j + k));
-        spread_block_charge(like, s, 4);
+        spread_block_charge(like, s, 4, 1);
         spread_block_gemm(like, spread_block_part(like, q, 0, m->first + j, q.rows, s.columns), 0,
                           1, SPREAD_PLAIN, old, SPREAD_PLAIN, s);
     }

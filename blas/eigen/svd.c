@@ -98,6 +98,7 @@ arch_status(spread_svd)(spread_vector *values, spread_matrix *u, spread_matrix *
                         const spread_matrix *a)
 {
     spread_check_pair(__func__, values, a);
+    spread_check_values(__func__, a);
     decomposition d = {spread_min(SPREAD_SHAPE(a)), .k = spread_check_vector(__func__, values)};
     if (d.k > d.n)
         ARCH_MISUSE("%s: a %zu x %zu matrix has %zu singular values, not %zu", __func__,

@@ -112,7 +112,9 @@ static arch_status reserve(spread_matrix *a, size_t rows, size_t columns, size_t
     check_agreement(a, rows, columns);
     arch_segment_destroy(storage->segment);
     storage->capacity = bytes;
-    arch_status status = arch_segment_create(a->node, bytes, &storage->segment);
+    arch_status status = storage->hollow
+                             ? arch_segment_create_hollow(a->node, bytes, &storage->segment)
+                             : arch_segment_create(a->node, bytes, &storage->segment);
     if (status != ARCH_OK)
         return ARCH_FAIL(status, "no room for a %zu x %zu matrix: %s", rows, columns,
                          arch_error_message());
@@ -154,17 +156,23 @@ static arch_status find_kernels(arch_node *node, arch_type type, const spread_ke
     return ARCH_OK;
 }
 
-arch_status(spread_matrix_create)(arch_node *node, arch_type type, size_t rows, size_t columns,
-                                  const spread_options *options, spread_matrix **out)
+static bool *makes_hollow_matrices(arch_node *node)
+{
+    static const char key = 0;
+    return arch_local(node, &key, sizeof(bool));
+}
+
+bool(spread_skip_arithmetic)(arch_node *node, bool skip)
 {
     ARCH_REQUIRE(node);
-    ARCH_REQUIRE(out);
-    *out = NULL;
-    if (!spread_element_of(type))
-        ARCH_MISUSE("%s: the element type must be ARCH_FLOAT or ARCH_DOUBLE", __func__);
-    if (options && (unsigned)options->distribution > SPREAD_COLUMNS)
-        ARCH_MISUSE("%s: %d is not a distribution", __func__, (int)options->distribution);
+    arch_require_same(node, __func__, &skip, sizeof skip);
+    return *makes_hollow_matrices(node) = skip && arch_node_model(node);
+}
 
+static arch_status create(arch_node *node, arch_type type, size_t rows, size_t columns,
+                          const spread_options *options, bool hollow, spread_matrix **out)
+{
+    *out = NULL;
     static const char serial_key = 0;
     uint64_t serial = ++*(uint64_t *)arch_local(node, &serial_key, sizeof serial);
     const spread_kernels *kernels = NULL;
@@ -173,8 +181,10 @@ arch_status(spread_matrix_create)(arch_node *node, arch_type type, size_t rows, 
     arch_status status = a && storage ? find_kernels(node, type, &kernels) : ARCH_ENOMEM;
     status = arch_agree(arch_world(node), status);
     if (status == ARCH_OK && a && storage) {
-        *storage = (spread_storage){
-            .serial = serial, .options = options ? *options : (spread_options){0}, .handles = 1};
+        *storage = (spread_storage){.serial = serial,
+                                    .options = options ? *options : (spread_options){0},
+                                    .hollow = hollow,
+                                    .handles = 1};
         *a = (spread_matrix){.node = node,
                              .kernels = kernels,
                              .type = type,
@@ -189,6 +199,25 @@ arch_status(spread_matrix_create)(arch_node *node, arch_type type, size_t rows, 
         arch_free(a);
     }
     return status;
+}
+
+arch_status(spread_matrix_create)(arch_node *node, arch_type type, size_t rows, size_t columns,
+                                  const spread_options *options, spread_matrix **out)
+{
+    ARCH_REQUIRE(node);
+    ARCH_REQUIRE(out);
+    *out = NULL;
+    if (!spread_element_of(type))
+        ARCH_MISUSE("%s: the element type must be ARCH_FLOAT or ARCH_DOUBLE", __func__);
+    if (options && (unsigned)options->distribution > SPREAD_COLUMNS)
+        ARCH_MISUSE("%s: %d is not a distribution", __func__, (int)options->distribution);
+    return create(node, type, rows, columns, options, *makes_hollow_matrices(node), out);
+}
+
+arch_status spread_matrix_create_like(const spread_matrix *like, size_t rows, size_t columns,
+                                      const spread_options *options, spread_matrix **out)
+{
+    return create(like->node, like->type, rows, columns, options, like->storage->hollow, out);
 }
 
 spread_matrix spread_matrix_borrow(arch_node *node, arch_type type, spread_storage *storage,
@@ -283,6 +312,12 @@ arch_type(spread_matrix_type)(const spread_matrix *a)
 {
     ARCH_REQUIRE(a);
     return a->type;
+}
+
+bool(spread_matrix_is_hollow)(const spread_matrix *a)
+{
+    ARCH_REQUIRE(a);
+    return a->storage->hollow;
 }
 
 spread_block(spread_matrix_local)(const spread_matrix *a)

@@ -21,10 +21,11 @@ spread_matrix *spread_separate(const spread_matrix **a, const spread_matrix *c)
     if (!spread_matrix_overlap(original, c))
         return NULL;
     arch_status status =
-        spread_matrix_create(c->node, c->type, SPREAD_SHAPE(original), &c->storage->options, &copy);
+        spread_matrix_create_like(c, SPREAD_SHAPE(original), &c->storage->options, &copy);
     if (status != ARCH_OK)
         arch_abort(status, "cannot copy an operand that overlaps the result: %s",
                    arch_error_message());
+    copy->storage->space = original->storage->space;
     spread_copy(copy, original);
     *a = copy;
     return copy;

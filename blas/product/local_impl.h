@@ -5,8 +5,8 @@
 #include "blas/matrix/matrix_impl.h"
 #include "blas/product/product.h"
 
-/* Multiplies blocks of c's type, none of them empty, and charges for it. Does not wait, and uses
- * the worker's scratch. The bits depend on the shapes and the kernels, never on addresses. */
+/* Multiplies blocks of c's type, none of them empty. Does not wait, and uses the worker's
+ * scratch. The bits depend on the shapes and the kernels, never on addresses. */
 void spread_local_product(const spread_matrix *c, const spread_local_gemm *gemm);
 
 /* ---- Plain blocks, whose node, type and space are those of the matrix `like` ---- */
@@ -47,7 +47,8 @@ static inline size_t spread_stage_bytes(const spread_matrix *like, size_t rows, 
            SPREAD_CACHE_LINE;
 }
 
-/* The calls below do not wait, and charge for their work. Blocks may be empty (blocks.c). */
+/* The calls below do not wait, and charge for their work. Blocks may be empty
+ * (block_arithmetic.c). */
 
 /* C = u C + v op(A) op(B), with the worker's scratch. However C is cut into pieces that are
  * computed apart, the bits are the same. */
@@ -69,7 +70,7 @@ void spread_block_transpose(const spread_matrix *like, spread_block to, spread_b
 /* Copies the lower triangle of the square at a block's top to the upper. */
 void spread_block_mirror(const spread_matrix *like, spread_block a);
 
-/* Accounts for so many operations on each element. */
-void spread_block_charge(const spread_matrix *like, spread_block block, double flops);
+/* Accounts for so many operations on each element, in so many arrays of the block's size. */
+void spread_block_charge(const spread_matrix *like, spread_block block, double flops, int arrays);
 
 #endif

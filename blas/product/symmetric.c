@@ -145,7 +145,7 @@ static void add_tile(const symmetric_product *p, spread_patch tile, size_t slab)
         else
             spread_block_clear(p->c, old);
         p->c->kernels->combine(old.rows * old.columns, p->v, b.sum.data, u, old.data, b.sum.data);
-        spread_block_charge(p->c, old, 3);
+        spread_block_charge(p->c, old, 3, 2);
         if (slab == p->slabs - 1)
             mirror(p, b);
         spread_patch_put(p->c, b.patch, b.sum.data, b.sum.stride);
@@ -204,6 +204,7 @@ void(spread_syrk)(spread_matrix *c, double u, const spread_matrix *d, double v, 
 {
     spread_check_same(__func__, (spread_arguments){{c, d, a}, {u, v, op}});
     check_operands(__func__, c, u, d, op, a);
+    spread_check_values(__func__, a);
     if (spread_rows(c) == 0)
         return;
     spread_matrix *copy = spread_separate(&a, c);

@@ -47,7 +47,7 @@ static void unscale(const problem *p, spread_matrix *y)
                              ldexp(spread_block_get(y, y->local, i, j), up - down));
         }
     }
-    spread_block_charge(y, y->local, 1);
+    spread_block_charge(y, y->local, 1, 1);
 }
 
 /* Takes [A B] up the tree. The first level scales the columns. */
@@ -122,6 +122,7 @@ arch_status(spread_least_squares)(spread_matrix *x, const spread_matrix *a, cons
 {
     spread_check_pair(__func__, x, a);
     spread_check_pair(__func__, x, b);
+    spread_check_values(__func__, a);
     size_t m = spread_rows(a), n = spread_columns(a), k = spread_columns(b);
     if (spread_rows(b) != m || spread_rows(x) != n || spread_columns(x) != k)
         ARCH_MISUSE("%s: A is %zu x %zu, but X is %zu x %zu and B is %zu x %zu", __func__, m, n,

@@ -61,6 +61,7 @@ arch_status(spread_qr_factor)(spread_qr **qr, const spread_matrix *a)
 {
     ARCH_REQUIRE(qr);
     spread_check(__func__, a);
+    spread_check_values(__func__, a);
     spread_check_same(__func__, (spread_arguments){.operands = {a}});
     ARCH_TRY(spread_qr_create(qr, a));
     if (spread_is_finite((*qr)->r))

@@ -72,7 +72,7 @@ static void factor_strip(const spread_matrix *like, spread_block a, spread_block
         arch_scratch(like->node, spread_stage_bytes(like, a.rows, like->kernels->panel)));
     for (size_t j = 1; j < a.columns; j++)
         spread_extend_t(like, t, j);
-    spread_block_charge(like, a, 3 * (double)a.columns);
+    spread_block_charge(like, a, 3 * (double)a.columns, 2);
 }
 
 /* By halves (Elmroth and Gustavson, IBM J. Res. Dev. 44, 2000). */

@@ -15,7 +15,7 @@ static void raise_rows(const spread_matrix *like, spread_block block, const size
         memcpy(moving + i * bytes, spread_block_at(like, block, moves[i].from, 0), bytes);
     for (size_t i = 0; i < total; i++)
         memcpy(spread_block_at(like, block, moves[i].to, 0), moving + i * bytes, bytes);
-    spread_block_charge(like, spread_block_over(moving, total, block.columns), 2);
+    spread_block_charge(like, spread_block_over(moving, total, block.columns), 2, 2);
 }
 
 static arch_status factor(const spread_bands *bands, spread_panel panel)

@@ -131,7 +131,7 @@ void spread_bands_scale(const spread_bands *bands, const double *scales)
             void *row = spread_block_at(like, band, i, 0);
             like->kernels->multiply(band.columns, 1, row, across, row);
         }
-        spread_block_charge(like, band, 1);
+        spread_block_charge(like, band, 1, 1);
     }
 }
 
@@ -149,7 +149,7 @@ void spread_bands_get(const spread_bands *bands, const spread_matrix *a)
     SPREAD_FOR_OWN_BANDS (bands, j) {
         spread_block band = spread_band(bands, j, top_of(bands, j));
         spread_patch_get(a, patch_of(bands, j, a), band.data, band.stride, NULL);
-        spread_block_charge(a, band, 1);
+        spread_block_charge(a, band, 1, 2);
     }
 }
 
@@ -158,7 +158,7 @@ void spread_bands_put(const spread_bands *bands, spread_matrix *a)
     SPREAD_FOR_OWN_BANDS (bands, j) {
         spread_block band = spread_band(bands, j, top_of(bands, j));
         spread_patch_put(a, patch_of(bands, j, a), band.data, band.stride);
-        spread_block_charge(a, band, 1);
+        spread_block_charge(a, band, 1, 2);
         arch_fence(a->node); /* or the transport would hold a copy of all the bands */
     }
 }

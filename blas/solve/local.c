@@ -37,7 +37,9 @@ void spread_local_solve(const spread_matrix *a, spread_side side, spread_form fo
     };
     a->kernels->substitute(
         &job, arch_scratch(a->node, job.n * SPREAD_SUBSTITUTE_WIDTH * a->element_size));
-    spread_charge(a, (double)(job.n * job.n * job.sides), job.sides);
+    spread_charge(a, (double)(job.n * job.n * job.sides),
+                  spread_min(job.sides, SPREAD_SUBSTITUTE_WIDTH),
+                  (double)(job.n * (job.n + 2 * job.sides)));
 }
 
 void *spread_own_diagonal(const spread_matrix *a, size_t i)
@@ -52,7 +54,7 @@ arch_status spread_temporary(const spread_matrix *like, size_t rows, size_t colu
                              spread_distribution distribution, spread_matrix **out)
 {
     const spread_options options = {.distribution = distribution};
-    ARCH_TRY(spread_matrix_create(like->node, like->type, rows, columns, &options, out));
+    ARCH_TRY(spread_matrix_create_like(like, rows, columns, &options, out));
     (*out)->storage->space = like->storage->space;
     return ARCH_OK;
 }

@@ -5,6 +5,7 @@ static void check_square(const char *call, const spread_matrix *a)
 {
     if (spread_rows(a) != spread_columns(a))
         ARCH_MISUSE("%s: a %zu x %zu matrix is not square", call, SPREAD_SHAPE(a));
+    spread_check_values(call, a);
 }
 
 static void check_system(const char *call, spread_side side, const spread_matrix *x,
@@ -185,7 +186,7 @@ arch_status(spread_solve)(spread_matrix *x, const spread_matrix *a, const spread
     spread_matrix *lu = NULL;
     arch_status status = arch_agree(arch_world(a->node), order && factors ? ARCH_OK : ARCH_ENOMEM);
     if (status == ARCH_OK)
-        status = spread_matrix_create(a->node, a->type, n, n, &options, &lu);
+        status = spread_matrix_create_like(a, n, n, &options, &lu);
     if (status == ARCH_OK) {
         lu->storage->space = a->storage->space;
         spread_copy(lu, a);

@@ -189,7 +189,7 @@ void check_same_bits(arch_body *body)
                                  {2, 3, .workers = 2},
                                  {2, 3, .workers = 3},
                                  {2, 3, .private_memory = ARCH_ON, .shuffle = 5},
-                                 {2, 3, .model = "cm5", .mpi = ARCH_OFF}};
+                                 {2, 3, .model = "ipsc2", .mpi = ARCH_OFF}};
     uint64_t digests[COUNT_OF(ways)] = {0};
     for (size_t i = 0; i < COUNT_OF(ways); i++) {
         if (test_run(&ways[i], body, &digests[i]))

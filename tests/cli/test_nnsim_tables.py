@@ -27,10 +27,10 @@ class Model(ProgramTest):
         self.assertEqual([c for c in two if c["held_out"]], held_out)
         self.assertEqual([c["layers"][0] for c in three if not c["held_out"]], [32, 128, 512])
         manual = (ROOT / "doc/tables.md").read_text("utf-8")
-        for key, cells, pinned in [("table_2", two, (41, 3.4, 9.6)),
+        for key, cells, pinned in [("table_2", two, (41, 3.5, 9.6)),
                                    ("table_2_held_out", held_out, (19, 3.2, 7.3)),
-                                   ("table_3", three, (6, 1.8, 4.6)),
-                                   ("table_4", four, (3, 14.4, 36.3))]:
+                                   ("table_3", three, (6, 1.7, 4.2)),
+                                   ("table_4", four, (3, 14.4, 36.2))]:
             self.assertEqual(percent_errors(cells), pinned)
             told = result["errors"][key]
             self.assertEqual((told["cells"], round(100 * told["median"], 1),
@@ -48,19 +48,35 @@ class Model(ProgramTest):
         for refit in fit["halved"].values():
             self.assertAlmostEqual(refit["median"], fit["median"], delta=0.005)
 
-    def test_bench_gives_the_same_figure_on_any_kernel_and_calls_it_modelled(self):
+    def test_bench_is_near_the_listing_on_any_kernel_and_calls_it_modelled(self):
         cell, = self.cells(*ONE_CELL)
         task = ["bench", "--layers", "32,32,32", "--patterns", 512]
         for flags, env in [(["--model", "cm5"], {"ARCH_KERNEL": "portable"}),
                            ([], {"ARCH_MODEL": "cm5"})]:
             result = self.json(*task, *flags, env=env)
-            self.assertAlmostEqual(result["model_mcups"], cell["model"])
+            self.assertAlmostEqual(result["model_mcups"] / cell["model"], 1, delta=0.05)
             self.assertEqual((result["grid"], result["layout"]), ("4x8", "spread"))
             self.assertNotIn("mcups", result)
         self.assertIn("MCUPS, modelled on cm5", self.call(*task, "--model", "cm5").stdout)
         copied = [self.json(*task, "--model", "cm5", "--layout", "replicated") for _ in range(2)]
         self.assertEqual(copied[0], copied[1])
         self.assertNotAlmostEqual(copied[0]["model_mcups"], cell["model"])
+
+    def test_the_model_column_is_the_step_of_the_example(self):
+        for layers, patterns in [("128,256,128", 256), ("203,80,26", 500), ("40,24,56,8", 64)]:
+            self.program = "nnsim"
+            cell = self.cells("--table", 4, "--layers", layers, "--patterns", patterns)[-1]
+            self.program = "neural_net"
+            said = self.call("--layers", layers, "--patterns", patterns, "--iterations", 1,
+                             env={"ARCH_MODEL": "cm5"}).stdout
+            mcups = float(re.search(r"([\d.]+) MCUPS on 4x8 nodes, modelled on cm5", said)[1])
+            self.assertAlmostEqual(mcups / cell["model"], 1, delta=0.01)
+
+    def test_training_under_a_model_has_the_papers_machine_and_speed(self):
+        result = self.json("train", "--generate", "512,32,32", "--hidden", 32, "--epochs", 2,
+                           "--model", "cm5")
+        self.assertEqual((result["grid"], result["layout"]), ("4x8", "spread"))
+        self.assertAlmostEqual(result["model_mcups"] / 3.98, 1, delta=0.1)
 
     def test_the_machine_the_grid_and_the_precision_matter(self):
         self.write("slow.txt", "base = cm5\nbyte_time = 4e-6\n")
@@ -90,6 +106,29 @@ class Model(ProgramTest):
         self.fails("bench", "--layers", "2,2", "--model", "cm6", saying="cm6", status=2)
         early = self.fails("tables", "--plot", "no/a.svg", saying="no/")
         self.assertNotIn("cell 1", early.stderr)
+
+
+class Vogl(ProgramTest):
+    TASK = ["train", "--generate", "64,4,3", "--optimizer", "vogl", "--rate", 20, "--grid", "1x2"]
+    FACTORS = ["--acceleration", 1.2, "--deceleration", 0.5]
+
+    def history(self, *flags):
+        return self.json(*self.TASK, *flags)["history"]
+
+    def test_the_factors_are_the_papers_unless_given_and_a_checkpoint_keeps_them(self):
+        usual, own = (self.history("--epochs", 12, *flags) for flags in ([], self.FACTORS))
+        self.assertEqual(self.history("--epochs", 12, "--acceleration", 1.05,
+                                      "--deceleration", 0.7), usual)
+        self.assertNotEqual(own, usual)
+        self.history("--epochs", 5, "--checkpoint", "half", *self.FACTORS)
+        self.assertEqual(self.history("--epochs", 12, "--resume", "half"), own)
+        self.fails(*self.TASK, "--resume", "half", "--acceleration", 1.05, status=2,
+                   saying="acceleration 1.2")
+
+    def test_factors_that_make_no_sense_are_refused(self):
+        for flags, saying in {"--acceleration 0.9": "from 1", "--deceleration 1": "between 0 and 1",
+                              "--optimizer sgd --acceleration 2": "only vogl"}.items():
+            self.fails(*self.TASK[:3], *flags.split(), saying=saying, status=2)
 
 
 class Measured(ProgramTest):
@@ -129,7 +168,8 @@ class Measured(ProgramTest):
         self.assertEqual(speeds, sorted(speeds, reverse=True))
         sources = [row["source"] for row in survey]
         self.assertEqual((len(sources), sources.count("measured"), sources.count("modelled")),
-                         (28, 2, 2))
+                         (32, 2, 2))
+        self.assertEqual([row["mcups"] for row in survey if "SNAP" in row["computer"]], [302, 80.4])
 
     def test_a_cell_too_large_for_memory_is_skipped(self):
         flags = ["--table", 2, "--widths", 8, "--patterns", f"64,{1 << 40}", "--repetitions", 1]

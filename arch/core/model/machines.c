@@ -4,12 +4,14 @@
 static const arch_model machines[] = {
     {
         .name = "cm5",
+        .hosts = 32,
+        .products = ARCH_PRODUCTS_BLOCKS,
         /* Fitted by "nnsim tables --fit": */
-        .vector_rate = 85.43e6,
-        .operation_time = 86.64e-6,
-        .product_time = 2.856e-3,
-        .scalar_rate = 1.961e6,
-        .move_time = 0.6271e-6,
+        .vector_rate = 85.46e6,
+        .operation_time = 167.3e-6,
+        .product_time = 2.753e-3,
+        .scalar_rate = 2.044e6,
+        .move_time = 0.6269e-6,
         /* Assumed: */
         .vector_half_length = 8,
         .function_time = 5e-6,
@@ -20,6 +22,7 @@ static const arch_model machines[] = {
     },
     {
         .name = "ipsc2",
+        .hosts = 32,
         .scalar_rate = 1 / 12.3e-6,
         .function_time = 10 * 12.3e-6,
         .topology = ARCH_HYPERCUBE,
@@ -27,6 +30,13 @@ static const arch_model machines[] = {
         .message = {.latency = 674.4e-6, .hop_latency = 31.23e-6, .occupancy = 500e-6},
         .short_bytes = 100,
         .short_message = {.latency = 362e-6, .hop_latency = 10.5e-6, .occupancy = 240e-6},
+    },
+    {
+        .name = "transputer",
+        .hosts = 8,
+        .scalar_rate = 200e3,
+        .topology = ARCH_RING,
+        .byte_time = 37.5e-6,
     },
 };
 

@@ -5,9 +5,10 @@
 
 enum { SQUARE = 32 }; /* on the diagonal of a symmetric product, which is computed whole */
 
-void spread_block_charge(const spread_matrix *like, spread_block block, double flops)
+void spread_block_charge(const spread_matrix *like, spread_block block, double flops, int arrays)
 {
-    spread_charge(like, flops * (double)(block.rows * block.columns), block.columns);
+    double count = (double)(block.rows * block.columns);
+    spread_charge(like, flops * count, block.columns, arrays * count);
 }
 
 void spread_block_gemm(const spread_matrix *like, spread_block c, double u, double v,
@@ -29,7 +30,8 @@ void spread_block_gemm(const spread_matrix *like, spread_block c, double u, doub
         .c_stride = c.stride,
     };
     like->kernels->band_gemm(&gemm, arch_scratch(like->node, SPREAD_GEMM_SCRATCH));
-    spread_block_charge(like, c, 2 * (double)gemm.k);
+    if (gemm.m > 0 && gemm.n > 0)
+        spread_charge_multiplying(like, gemm.m, gemm.n, gemm.k);
 }
 
 void spread_block_syrk(const spread_matrix *like, spread_block c, double v, spread_block a)
@@ -50,7 +52,7 @@ void spread_block_matvec(const spread_matrix *like, spread_block a, const void *
                          const void *u, void *ua)
 {
     like->kernels->matvec(&(spread_matvec){a.rows, a.columns, a.data, a.stride, x, u, ax, ua});
-    spread_block_charge(like, a, x && u ? 4 : 2);
+    spread_block_charge(like, a, x && u ? 4 : 2, 1);
 }
 
 void spread_block_copy(const spread_matrix *like, spread_block to, spread_block from)
@@ -58,7 +60,7 @@ void spread_block_copy(const spread_matrix *like, spread_block to, spread_block 
     for (size_t i = 0; i < to.rows; i++)
         memcpy(spread_block_at(like, to, i, 0), spread_block_at(like, from, i, 0),
                to.columns * like->element_size);
-    spread_block_charge(like, to, 1);
+    spread_block_charge(like, to, 1, 2);
 }
 
 void spread_block_clear(const spread_matrix *like, spread_block a)
@@ -70,7 +72,7 @@ void spread_block_clear(const spread_matrix *like, spread_block a)
 void spread_block_transpose(const spread_matrix *like, spread_block to, spread_block from)
 {
     like->kernels->transpose(from.rows, from.columns, from.data, from.stride, to.data, to.stride);
-    spread_block_charge(like, from, 1);
+    spread_block_charge(like, from, 1, 2);
 }
 
 void spread_block_mirror(const spread_matrix *like, spread_block a)
