@@ -14,11 +14,20 @@ ARCH_BEGIN_API
 typedef enum {
     NN_REMEDY_NONE,
     NN_REMEDY_FORMAT_TABLE, /* name the format as "table" */
+    NN_REMEDY_FORMAT,
+    NN_REMEDY_FIRST_INDEX, /* the value is that of the training data */
     NN_REMEDY_HEADER,
     NN_REMEDY_SKIP, /* the value is the number of lines */
+    NN_REMEDY_ENCODING,
     NN_REMEDY_SEPARATOR,
+    NN_REMEDY_QUOTES,
+    NN_REMEDY_NO_QUOTES, /* take quotes as they stand */
+    NN_REMEDY_TOTALS,
     NN_REMEDY_DECIMAL,
+    NN_REMEDY_DATES,
     NN_REMEDY_MISSING,
+    NN_REMEDY_MISSING_OR_CATEGORICAL, /* the value is the column's number, from 1 */
+    NN_REMEDY_MISSING_OR_SCALE,       /* or ask for the standard scale, which keeps wild values */
     NN_REMEDY_MISSING_OR_COLUMN, /* or make the column with that value categorical, or ignore it */
     NN_REMEDY_TARGETS,           /* name a file of targets */
     NN_REMEDY_NO_TARGETS,        /* name none */
@@ -28,11 +37,13 @@ typedef enum {
     NN_REMEDY_TARGET_OR_IGNORE,
     NN_REMEDY_IGNORE,
     NN_REMEDY_IGNORE_COLUMN, /* the value is its number, from 1 */
+    NN_REMEDY_IGNORE_OTHERS, /* ignore the columns that are no inputs */
     NN_REMEDY_CATEGORICAL,
     NN_REMEDY_TASK,
     NN_REMEDY_SCALE,
     NN_REMEDY_KEEP,
     NN_REMEDY_ACTIVATION,
+    NN_REMEDY_LAYER_ORDER,
     NN_REMEDY_INIT,
     NN_REMEDY_RESUME,
     NN_REMEDY_RESUME_OR_RENAME,

@@ -74,8 +74,9 @@ static arch_status follow_schema(nn_draft *draft, const nn_dataset_options *opti
     nn_stream *stream = &draft->stream;
     draft->schema = options->schema;
     ARCH_TRY(nn_stream_bind(stream, draft->schema, true));
-    ARCH_TRY(nn_columns_match(draft->schema, stream->reader, true, stream->sources));
+    ARCH_TRY(nn_columns_match(draft->schema, stream->reader, true, NULL, stream->sources));
     ARCH_TRY(nn_columns_check_options(draft->schema, stream->reader, stream->sources, options));
+    ARCH_TRY(nn_stream_look_at_dates(stream));
     for (const nn_row *row; !stream->ended;)
         ARCH_TRY(nn_stream_next(stream, &row));
     draft->rows = stream->rows;
@@ -107,6 +108,7 @@ static arch_status plan(nn_draft *draft, const void *arg)
 static bool store(const double *values, size_t count, arch_type type, void *array, size_t row)
 {
     double largest = nn_precision_of(type)->largest;
+#pragma GCC unroll 4
     for (size_t i = 0; i < count; i++) {
         if (fabs(values[i]) > largest)
             return false;

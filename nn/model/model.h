@@ -16,6 +16,9 @@ typedef struct nn_model nn_model;
 typedef struct {
     nn_activation activation;        /* required if there is a hidden layer */
     nn_activation output_activation; /* default: linear; softmax makes a classifier */
+    /* Its layers from the inputs on, as in "encoder,decoder". Required if neither numbers in their
+     * names nor their shapes settle the order. A layer that is named twice runs twice. */
+    const char *layer_order;
 } nn_model_options;
 
 /* Reads a model or a checkpoint. Fails with ARCH_EIO, ARCH_EFORMAT, ARCH_ENOMEM,
@@ -43,6 +46,10 @@ typedef struct {
  * does, and then leaves nothing to destroy. */
 arch_status nn_model_describe(const char *path, nn_model_info *info);
 
+/* The same for a file that needs the option layer_order. */
+arch_status nn_model_describe_with(const char *path, const nn_model_options *options,
+                                   nn_model_info *info);
+
 /* Frees the model. Accepts NULL. */
 void nn_model_destroy(nn_model *model);
 
@@ -61,12 +68,13 @@ typedef struct {
 } nn_answer;
 
 /* Predicts a row given as one text for each input column, where NULL is missing. outputs and answer
- * may each be NULL. Fails with ARCH_EFORMAT for a word where a number belongs. */
+ * may each be NULL. Reads the cells, and fails, as nn_schema_encode does. */
 arch_status nn_model_predict(const nn_model *model, const char *const *cells, double *outputs,
                              nn_answer *answer);
 
-/* Predicts rows given as one number for each input column, unscaled. NaN is missing, and a category
- * is given by its index. outputs and classes, which gets one index a row, may each be NULL. */
+/* Predicts rows given as one number for each input column, unscaled. NaN is missing, a category is
+ * given by its index, and a time in seconds since 1970 or since midnight. outputs and classes,
+ * which gets one index a row, may each be NULL. */
 arch_status nn_model_predict_numbers(const nn_model *model, size_t rows, const double *values,
                                      double *outputs, size_t *classes);
 
@@ -79,6 +87,7 @@ typedef struct {
     const double *outputs;
     size_t index;            /* the likeliest class */
     const char *const *kept; /* the columns that the stream copies */
+    bool empty;              /* the row is, as in nn_row; the outputs are then NaN */
     /* Where the stream has targets: */
     const double *targets; /* in the units of outputs; otherwise NULL */
     size_t actual;         /* the row's class */
@@ -87,7 +96,8 @@ typedef struct {
 
 typedef arch_status nn_prediction_visitor(const nn_prediction *prediction, void *arg);
 
-/* Calls visit for each remaining row of a stream, in order. Stops at the first failure of either.
+/* Calls visit for each remaining row of a stream, in order, and for all that have come before the
+ * stream waits for a pipe. Stops at the first failure of either.
  * Fails with ARCH_EINVAL if the stream's schema encodes rows otherwise than the model's. */
 arch_status nn_model_predict_stream(const nn_model *model, nn_stream *stream,
                                     nn_prediction_visitor *visit, void *arg);

@@ -1,5 +1,5 @@
 /* Telling the format of a file by its content. */
-#include "nn/read/read_impl.h"
+#include "nn/read/formats/formats_impl.h"
 
 #include <string.h>
 
@@ -10,6 +10,8 @@
 #define FORMATS(ROW) \
     ROW(npy)         \
     ROW(idx)         \
+    ROW(arff)        \
+    ROW(proben1)     \
     ROW(libsvm)      \
     ROW(fann)        \
     ROW(table)
@@ -26,7 +28,6 @@ const char *const nn_reader_formats[] = {"auto", FORMATS(SPELL) NULL};
 static const struct {
     const char *magic, *description;
 } foreign_formats[] = {
-    {"PK\3\4", "a ZIP archive, such as .xlsx or .npz; unpack it, or save it as CSV or .npy"},
     {"\xD0\xCF\x11\xE0", "an Office document; save it as CSV"},
     {"\x80\2", "a Python pickle, which could run code; save it as CSV or .npy"},
     {"\x80\3", "a Python pickle, which could run code; save it as CSV or .npy"},
@@ -34,12 +35,10 @@ static const struct {
     {"\x80\5", "a Python pickle, which could run code; save it as CSV or .npy"},
     {"PAR1\x15", "a Parquet file; save it as CSV or .npy"},
     {"\x89HDF", "an HDF5 file; save it as CSV or .npy"},
-    {"BZh9", "packed with bzip2; unpack it, or pack it with gzip"},
-    {"\xFD\x37zXZ", "packed with xz; unpack it, or pack it with gzip"},
-    {"\x28\xB5\x2F\xFD", "packed with zstd; unpack it, or pack it with gzip"},
-    {"\x1F\x8B", "packed with gzip twice; unpack it once"},
-    {"{\"", "JSON; save it as CSV"},
-    {"[{", "JSON; save it as CSV"},
+    {"{\"", "JSON or JSON lines; save it as CSV"},
+    {"[{", "JSON or JSON lines; save it as CSV"},
+    {"[[", "JSON or JSON lines; save it as CSV"},
+    {"<?xml", "XML; save it as CSV"},
     {"<!DOCTYPE", "a web page, as a failed download leaves"},
     {"<html", "a web page, as a failed download leaves"},
     {"%%MatrixMarket", "a Matrix Market file; save it as CSV or .npy"},
@@ -69,6 +68,9 @@ const nn_reader_ops *nn_format_by_magic(const unsigned char *head, size_t size)
 
 static arch_status refuse_foreign(const char *file, const unsigned char *head, size_t size)
 {
+    if (nn_container_name(head, size))
+        return ARCH_FAIL(ARCH_EFORMAT, "%s is packed twice, with %s inside; unpack it once", file,
+                         nn_container_name(head, size));
     /* Safetensors starts with the length of its JSON, in 64 bits. */
     if (size >= 10 && memcmp(head + 4, "\0\0\0\0{\"", 6) == 0)
         return ARCH_FAIL(ARCH_EFORMAT, "%s is a safetensors file, such as a model, and not data",
@@ -81,17 +83,21 @@ static arch_status refuse_foreign(const char *file, const unsigned char *head, s
     return ARCH_OK;
 }
 
-static arch_status find_by_lines(nn_lines *lines, const nn_reader_ops **ops)
+/* is_described: the options describe a table, which settles any doubt. */
+static arch_status find_by_lines(nn_lines *lines, bool is_described, const nn_reader_ops **ops)
 {
-    bool recognised = false;
-    for (size_t i = 0; i < COUNT_OF(formats) && !recognised; i++) {
+    for (size_t i = 0; i < COUNT_OF(formats); i++) {
         *ops = formats[i];
-        if (formats[i]->recognise) {
-            ARCH_TRY(formats[i]->recognise(lines, &recognised));
-            ARCH_TRY(nn_lines_rewind(lines));
-        }
+        if (!formats[i]->recognise || (is_described && !formats[i]->is_unmistakable))
+            continue;
+        bool recognised = false;
+        ARCH_TRY(formats[i]->recognise(lines, &recognised));
+        ARCH_TRY(nn_lines_rewind(lines));
+        if (recognised)
+            return ARCH_OK;
     }
-    return ARCH_OK;
+    ARCH_TRY(nn_refuse_foreign_text(lines, is_described));
+    return nn_lines_rewind(lines);
 }
 
 arch_status nn_format_find(nn_source *source, const nn_reader_options *options, nn_lines *lines,
@@ -108,6 +114,8 @@ arch_status nn_format_find(nn_source *source, const nn_reader_options *options, 
 
     if (!*ops)
         *ops = nn_format_by_magic(head, size);
+    if (*ops && (*ops)->has_magic)
+        nn_source_follow(source, NULL, NULL); /* only text is read up to a pause */
     if (!*ops)
         ARCH_TRY(refuse_foreign(file, head, size));
     else if ((*ops)->has_magic)
@@ -115,8 +123,6 @@ arch_status nn_format_find(nn_source *source, const nn_reader_options *options, 
                    ? ARCH_OK
                    : ARCH_FAIL(ARCH_EFORMAT, "%s is not in the format %s", file, options->format);
 
-    ARCH_TRY(nn_lines_init(lines, source, options->skip));
-    if (!*ops && (options->header || options->separator))
-        *ops = &nn_table_reader;
-    return *ops ? ARCH_OK : find_by_lines(lines, ops);
+    ARCH_TRY(nn_lines_init(lines, source, options));
+    return *ops ? ARCH_OK : find_by_lines(lines, options->header || options->separator, ops);
 }

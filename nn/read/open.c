@@ -9,6 +9,13 @@ static arch_status check_options(const nn_reader_options *options)
     if (options->decimal != 0 && options->decimal != '.' && options->decimal != ',')
         return ARCH_FAIL(ARCH_EINVAL, "the decimal mark must be '.' or ',', not '%c'",
                          options->decimal);
+    if ((unsigned)options->first_index > NN_FIRST_INDEX_ONE)
+        return ARCH_FAIL(ARCH_EINVAL, "there is no nn_first_index %d", (int)options->first_index);
+    if ((unsigned)options->quotes > NN_QUOTES_NO || (unsigned)options->totals > NN_TOTALS_KEEP)
+        return ARCH_FAIL(ARCH_EINVAL, "there is no choice %d of quotes, or none %d of totals",
+                         (int)options->quotes, (int)options->totals);
+    if ((unsigned)options->dates >= NN_DATE_ORDERS)
+        return ARCH_FAIL(ARCH_EINVAL, "there is no order of dates %d", (int)options->dates);
     char separator[] = {options->separator, '\0'};
     if (*separator && (strpbrk(separator, "\"\r\n.+-0123456789") || *separator & 0x80))
         return NN_FAIL(ARCH_EINVAL, NN_REMEDY(NN_REMEDY_SEPARATOR),
@@ -21,12 +28,13 @@ static arch_status prepare(nn_reader *reader, const nn_reader_options *options,
                            const nn_expectation *expected)
 {
     static const nn_expectation nothing;
+    reader->date_order = options->dates;
     ARCH_TRY(nn_notation_add_marks(&reader->notation, options->missing));
     ARCH_TRY(reader->ops->open(reader, options, expected ? expected : &nothing));
-    if (reader->lines.encoding)
-        nn_buffer_add(&reader->about, ", %s", reader->lines.encoding);
-    if (nn_source_is_gzip(reader->source))
-        nn_buffer_add(&reader->about, ", gzip");
+    if (reader->lines.source && !reader->lines.decoder.is_utf8)
+        nn_buffer_add(&reader->about, ", %s", reader->lines.decoder.name.text);
+    if (nn_source_container(reader->source))
+        nn_buffer_add(&reader->about, ", %s", nn_source_container(reader->source));
     return nn_reader_restart(reader);
 }
 
@@ -92,9 +100,13 @@ arch_status nn_reader_open_both(const char *path, const char *targets,
     if (path && strcmp(path, "-") == 0 && strcmp(targets, "-") == 0)
         return ARCH_FAIL(ARCH_EINVAL, "the data and its targets cannot both be standard input");
 
-    /* The options describe the first file. The second shares its decimal mark and its marks of
-     * missing values, and takes the option `header` only where its own content leaves a doubt. */
-    nn_reader_options shared = {.decimal = options->decimal, .missing = options->missing};
+    /* The options describe the first file. The second shares those that say how it was saved, and
+     * takes the option `header` only where its own content leaves a doubt. */
+    nn_reader_options shared = {.decimal = options->decimal,
+                                .missing = options->missing,
+                                .encoding = options->encoding,
+                                .quotes = options->quotes,
+                                .totals = options->totals};
     nn_expectation of_targets = {.header = options->header};
     if (expected) {
         of_targets.names = expected->names;

@@ -1,115 +1,8 @@
-/* Inside the readers. Bytes come from a source, which may unpack gzip. A text format takes them as
- * lines and splits those into fields, each of which is read as a cell. */
+/* Inside the readers. A text format splits its lines into fields, and reads each as a cell. */
 #ifndef NN_READ_READ_IMPL_H
 #define NN_READ_READ_IMPL_H
 
-#include "nn/base/base_impl.h"
-#include "nn/base/text_impl.h"
-#include "nn/read/reader.h"
-
-/* ---- Source ---- */
-
-/* A source is the bytes of a file, a pipe or a block of memory, unpacked if they are gzip. */
-
-typedef struct nn_source nn_source;
-
-/* The path "-" is standard input. */
-arch_status nn_source_open(const char *path, nn_source **source);
-arch_status nn_source_open_memory(const void *bytes, size_t size, nn_source **source);
-void nn_source_close(nn_source *source);
-
-/* What messages call it. */
-const char *nn_source_name(const nn_source *source);
-bool nn_source_is_gzip(const nn_source *source);
-
-/* The most bytes that it can yield: exact for a plain file, UINT64_MAX for a long pipe. */
-uint64_t nn_source_bound(const nn_source *source);
-
-/* Reads size bytes, or fewer at the end. */
-arch_status nn_source_read(nn_source *source, void *bytes, size_t size, size_t *got);
-
-/* Goes back to the start. For that a long pipe is copied to a temporary file, unless
- * nn_source_read_once has promised that there will be no going back. */
-void nn_source_rewind(nn_source *source);
-void nn_source_read_once(nn_source *source);
-
-/* Tells the size that a header declares, and goes back to the start. With any_order, so many bytes
- * are fetched now, which makes the bound exact if there are fewer and allows nn_source_seek. */
-arch_status nn_source_expect(nn_source *source, uint64_t size, bool any_order);
-void nn_source_seek(nn_source *source, uint64_t offset);
-
-/* ---- Gzip ---- */
-
-/* Unpacking the gzip members in a store, one after another, with a watch for bombs. */
-
-typedef struct nn_gzip nn_gzip;
-
-/* Leaves NULL if the store, which must outlive it, does not hold gzip. nn_gzip_close follows, also
- * after a failure. */
-arch_status nn_gzip_open(nn_store *store, nn_gzip **out);
-void nn_gzip_close(nn_gzip *gzip);
-
-/* The most bytes that it can yield; UINT64_MAX if the store's size is unknown. */
-uint64_t nn_gzip_bound(const nn_gzip *gzip);
-
-/* Says that the first size bytes are no bomb, however tightly they are packed. */
-void nn_gzip_trust(nn_gzip *gzip, uint64_t size);
-
-/* Its self is an nn_gzip. */
-nn_feed nn_gzip_read;
-
-void nn_gzip_rewind(nn_gzip *gzip);
-
-/* ---- Lines ---- */
-
-/* The lines of a source, whatever their ends. UTF-16 and UTF-32 arrive as UTF-8. */
-
-typedef struct {
-    /* The current line, which ends in a NUL and which the caller may overwrite; NULL at the end. */
-    char *text;
-    size_t size;
-    size_t number;        /* from 1 */
-    const char *encoding; /* NULL for one that ASCII is part of */
-
-    nn_source *source;
-    size_t skip;
-    char *buffer;
-    size_t capacity, next, filled;
-    size_t last_number; /* of the lines that nn_lines_extend has joined */
-    unsigned unit, bom; /* bytes in a code unit, and in the byte-order mark */
-    bool big_endian, after_cr, drained;
-    uint32_t high_surrogate;
-} nn_lines;
-
-/* Prepares to read the source from line skip + 1. Refuses one that does not hold text.
- * nn_lines_release follows, also after a failure. */
-arch_status nn_lines_init(nn_lines *lines, nn_source *source, size_t skip);
-void nn_lines_release(nn_lines *lines);
-
-arch_status nn_lines_rewind(nn_lines *lines);
-arch_status nn_lines_next(nn_lines *lines);
-
-/* The same when no line after number `used` has held data. Refuses an absurd run of those. */
-arch_status nn_lines_next_since(nn_lines *lines, size_t used);
-
-/* Appends a line feed and the next line to the current one, which may move. The text is NULL at the
- * end, or once absurdly many lines have been joined. */
-arch_status nn_lines_extend(nn_lines *lines);
-
-/* As nn_lines_next, past blank lines and comments that start with '#'. */
-arch_status nn_lines_next_with_content(nn_lines *lines);
-
-static inline bool nn_is_blank(char c)
-{
-    return c == ' ' || c == '\t';
-}
-
-static inline char *nn_skip_blanks(char *text)
-{
-    while (nn_is_blank(*text))
-        text++;
-    return text;
-}
+#include "nn/read/lines_impl.h"
 
 /* ---- Cells ---- */
 
@@ -151,6 +44,21 @@ nn_cell nn_cell_of_word(const nn_notation *notation, const char *text);
 extern const char *const nn_usual_marks[], *const nn_number_marks[];
 bool nn_is_missing_number(const char *word);
 
+/* A shortcut for the many words of a large table: in both lists, the only first letter is N. */
+static inline bool nn_may_be_mark(const char *text)
+{
+    return !nn_is_letter(*text) || (*text | 0x20) == 'n';
+}
+
+/* NA is a usual mark, but also a region, a country and more. It reads as missing, and the survey of
+ * a column may find that it is a word there. Where it stood in quotes, its text is this array. */
+extern const char nn_quoted_na[];
+
+static inline bool nn_cell_is_na(nn_cell cell)
+{
+    return cell.text && cell.text[0] == 'N' && cell.text[1] == 'A' && cell.text[2] == '\0';
+}
+
 /* Whether a cell is missing in any column, and whether it is in a column of numbers. */
 static inline bool nn_cell_is_missing(nn_cell cell)
 {
@@ -159,7 +67,8 @@ static inline bool nn_cell_is_missing(nn_cell cell)
 
 static inline bool nn_cell_is_missing_number(nn_cell cell)
 {
-    return cell.word ? nn_is_missing_number(cell.word) : isnan(cell.number);
+    return cell.word ? nn_may_be_mark(cell.word) && nn_is_missing_number(cell.word)
+                     : isnan(cell.number);
 }
 
 static inline nn_cell nn_record_cell(const nn_record *record, size_t column)
@@ -169,18 +78,60 @@ static inline nn_cell nn_record_cell(const nn_record *record, size_t column)
                : (nn_cell){.number = record->numbers[column]};
 }
 
+/* ---- Dates and times ---- */
+
+enum { NN_DAY = 86400, NN_DATE_ORDERS = NN_DATES_YMD + 1 };
+
+/* Seconds since 1970, for each order of day and month; NaN for an order that gives no date. That
+ * for NN_DATES_AUTO is NaN unless the spelling shows its order, as 2024-01-31 and 31 Jan 2024 do.
+ * A time with a zone becomes UTC. */
+typedef struct {
+    double seconds[NN_DATE_ORDERS];
+    bool is_clock;          /* it is only a time of day, and counts from midnight */
+    bool rarely_year_first; /* as in 01/02/03, but not in 01-02-03 */
+} nn_date;
+
+/* Whether a whole text is a date, a time of day or both. */
+bool nn_date_read(const char *text, nn_date *date);
+
+/* The seconds in that order or, if it gives none, in the only one that does. Otherwise NaN. */
+double nn_date_seconds(const nn_date *date, nn_date_order order);
+
+/* From 0 for Monday, for days since 1970. */
+static inline double nn_weekday(double days)
+{
+    return floor(days) + 3 - 7 * floor((floor(days) + 3) / 7);
+}
+
+/* What the dates of a column show of their order. Starts as all zeros. */
+typedef struct {
+    size_t count; /* of the dates that need an order */
+    bool ruled_out[NN_DATE_ORDERS];
+    bool day_and_month_differ, year_first_is_likely;
+} nn_order_clues;
+
+void nn_order_clues_add(nn_order_clues *clues, const nn_date *date);
+
+/* The order that they leave, or NN_DATES_AUTO if they leave several, or none: a conflict. */
+nn_date_order nn_order_clues_verdict(const nn_order_clues *clues);
+bool nn_order_clues_conflict(const nn_order_clues *clues);
+
 /* ---- Fields ---- */
 
 typedef struct {
     char separator; /* ' ' stands for any run of blanks */
     const nn_notation *notation;
+    nn_quotes quotes;
+
+    /* Which of a table's columns hold numbers, to tell stray quotes by; NULL if that is unknown. */
+    const bool *numeric;
+    size_t width;
 
     /* The last row, as in nn_record. */
     size_t count;
     double *numbers;
     const char **words, **texts;
     size_t doubtful; /* 1 + a field like 1,234, which the other decimal mark reads differently */
-    bool legacy;     /* some row so far was not UTF-8 */
 
     size_t capacity;
     char *scratch;
@@ -190,6 +141,9 @@ typedef struct {
 /* Splits the current line, overwriting it, and takes in more lines while a quote is open. */
 arch_status nn_fields_split(nn_fields *fields, nn_lines *lines);
 void nn_fields_release(nn_fields *fields);
+
+/* For lines that a quote has joined: fails if they could as well be rows of their own. */
+arch_status nn_refuse_stray_quotes(const nn_fields *fields, const nn_lines *lines);
 
 /* The number of fields up to the last that is not empty. */
 size_t nn_fields_filled(const nn_fields *fields);
@@ -202,16 +156,22 @@ size_t nn_fields_filled(const nn_fields *fields);
 typedef struct {
     const char *const *names; /* of its columns, as far as they have any */
     size_t name_count;
-    size_t columns, inputs; /* of the training file: all columns, and those used as inputs */
-    bool counts_from_zero;  /* its LIBSVM indices did */
-    nn_header header;       /* what to assume if nothing tells */
-    char decimal;           /* likewise */
+    size_t columns, inputs;  /* of the training file: all columns, and those used as inputs */
+    size_t targets;          /* and those used as targets */
+    bool only_targets_named; /* so that the names are theirs, in order */
+    bool counts_from_zero;   /* its LIBSVM indices did */
+    const bool *unseen;      /* NULL, or for each of its columns whether no row had that index */
+    nn_header header;        /* what to assume if nothing tells */
+    char decimal;            /* likewise */
 } nn_expectation;
 
 /* Where a field is, for messages: "a.csv, line 7, column 2 (age)". */
 typedef struct {
     char text[400];
 } nn_place;
+
+/* What a format says that a column holds. Where it says nothing, the values decide. */
+typedef enum { NN_DECLARED_NOTHING, NN_DECLARED_NUMBERS, NN_DECLARED_CATEGORIES } nn_declared;
 
 enum { NN_HEAD_SIZE = 16 };
 
@@ -222,6 +182,7 @@ typedef struct {
      * Either is optional. */
     bool (*has_magic)(const unsigned char *head, size_t size);
     arch_status (*recognise)(nn_lines *lines, bool *recognised);
+    bool is_unmistakable; /* no table looks like it, so the options for tables do not overrule it */
 
     /* Finds the shape and calls nn_reader_shape. */
     arch_status (*open)(nn_reader *reader, const nn_reader_options *options,
@@ -241,17 +202,23 @@ struct nn_reader {
     nn_lines lines;    /* for a text format */
 
     size_t columns;
-    size_t known_rows; /* 0 if only reading them all tells */
-    size_t most_rows;  /* that fit in memory; 0 if they need not */
-    size_t targets;    /* the last so many columns are targets, by the format's own account */
-    char **names;      /* NULL, or one for each column, which may be NULL */
-    bool is_image;     /* rows have several dimensions, so none of their elements is a target */
+    size_t known_rows;     /* 0 if only reading them all tells */
+    size_t most_rows;      /* that fit in memory; 0 if they need not */
+    size_t targets;        /* the last so many columns are targets, by the format's own account */
+    char **names;          /* NULL, or one for each column, which may be NULL */
+    bool is_image;         /* rows have several dimensions, so none of their elements is a target */
+    nn_declared *declared; /* NULL, or one for each column */
+    bool several_labels;   /* each target stands for a label, of which a row may have any number */
     bool counts_from_zero;
+    bool *unseen; /* as in nn_expectation */
     nn_notation notation;
+    nn_date_order date_order; /* as the options give it */
 
     nn_record record;
     double *numbers;
-    size_t row; /* records so far */
+    size_t row;      /* records so far */
+    size_t gap;      /* the rows of empty cells just above the record */
+    bool keeps_gaps; /* the caller gives those their place, so that they need no remark */
 
     size_t *truths; /* the columns in which true and false are numbers */
     size_t truth_count;
@@ -296,13 +263,22 @@ arch_status nn_reader_count_truths(nn_reader *reader, const size_t *columns, siz
 /* Promises that there will be no restart, so that a pipe need not be copied. */
 void nn_reader_read_once(nn_reader *reader);
 
+nn_declared nn_reader_declared(const nn_reader *reader, size_t column);
+
+/* Whether all of its input is there, so that reading ahead waits for nobody. */
+bool nn_reader_is_finite(const nn_reader *reader);
+
 /* That of its first file. */
 const nn_notation *nn_reader_notation(const nn_reader *reader);
+
+/* Whether the user has named a text as a mark of a missing value. */
+bool nn_reader_has_mark(const nn_reader *reader, const char *text);
 
 /* The name of the file that a column comes from. */
 const char *nn_reader_file(const nn_reader *reader, size_t column);
 
-/* The place of a field in the current record. */
+/* The place of a field in the current record, and only its line, which is 0 in a binary file. */
+size_t nn_reader_line(const nn_reader *reader, size_t column);
 nn_place nn_reader_place(const nn_reader *reader, size_t column);
 
 /* "column 2 (age)". */
@@ -317,5 +293,6 @@ arch_status nn_reader_allocate(const nn_reader_ops *ops, nn_reader **reader);
 arch_status nn_reader_close_on_failure(arch_status status, nn_reader **reader);
 arch_status nn_reader_shape(nn_reader *reader, size_t columns);
 arch_status nn_reader_set_name(nn_reader *reader, size_t column, const char *name);
+arch_status nn_reader_declare(nn_reader *reader, size_t column, nn_declared type);
 
 #endif

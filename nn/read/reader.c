@@ -36,6 +36,16 @@ arch_status nn_reader_set_name(nn_reader *reader, size_t column, const char *nam
     return reader->names && reader->names[column] ? ARCH_OK : NN_OUT_OF_MEMORY();
 }
 
+arch_status nn_reader_declare(nn_reader *reader, size_t column, nn_declared type)
+{
+    if (!reader->declared)
+        reader->declared = calloc(reader->columns, sizeof *reader->declared);
+    if (!reader->declared)
+        return NN_OUT_OF_MEMORY();
+    reader->declared[column] = type;
+    return ARCH_OK;
+}
+
 void nn_reader_close(nn_reader *reader)
 {
     if (!reader)
@@ -45,6 +55,8 @@ void nn_reader_close(nn_reader *reader)
     for (size_t i = 0; reader->names && i < reader->columns; i++)
         free(reader->names[i]);
     free(reader->names);
+    free(reader->declared);
+    free(reader->unseen);
     nn_notation_release(&reader->notation);
     free(reader->truths);
     free(reader->numbers);
@@ -144,6 +156,16 @@ void nn_reader_read_once(nn_reader *reader)
             nn_source_read_once(parts[i]->source);
 }
 
+bool nn_reader_is_finite(const nn_reader *reader)
+{
+    const nn_reader *parts[2];
+    find_parts(reader, parts);
+    for (int i = 0; i < 2 && parts[i]; i++)
+        if (parts[i]->source && !nn_source_is_finite(parts[i]->source))
+            return false;
+    return true;
+}
+
 void nn_reader_describe(const nn_reader *reader, nn_buffer *text)
 {
     const nn_reader *parts[2];
@@ -165,10 +187,25 @@ void nn_reader_add_remarks(const nn_reader *reader, nn_remarks *remarks)
         nn_remarks_append(remarks, &parts[i]->remarks);
 }
 
+nn_declared nn_reader_declared(const nn_reader *reader, size_t column)
+{
+    reader = origin(reader, &column);
+    return reader->declared ? reader->declared[column] : NN_DECLARED_NOTHING;
+}
+
 const nn_notation *nn_reader_notation(const nn_reader *reader)
 {
     size_t column = 0;
     return &origin(reader, &column)->notation;
+}
+
+bool nn_reader_has_mark(const nn_reader *reader, const char *text)
+{
+    const nn_notation *notation = nn_reader_notation(reader);
+    for (size_t i = 0; i < notation->mark_count; i++)
+        if (strcmp(notation->marks[i], text) == 0)
+            return true;
+    return false;
 }
 
 const char *nn_reader_file(const nn_reader *reader, size_t column)
@@ -186,6 +223,11 @@ nn_place nn_column_title(size_t column, const char *name)
     else
         snprintf(title.text, sizeof title.text, "column %zu", column + 1);
     return title;
+}
+
+size_t nn_reader_line(const nn_reader *reader, size_t column)
+{
+    return origin(reader, &column)->lines.number;
 }
 
 nn_place nn_reader_place(const nn_reader *reader, size_t column)

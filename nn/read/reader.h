@@ -1,7 +1,7 @@
 /* Readers turn a data file into records, one for each row. They need no run.
  *
- * The format, the compression (gzip) and the text encoding are recognised by content; doc/data.md
- * gives the rules. A reader belongs to one thread at a time. */
+ * The format and the compression are recognised by content; doc/data.md gives the rules. A reader
+ * belongs to one thread at a time. */
 #ifndef NN_READ_READER_H
 #define NN_READ_READER_H
 
@@ -21,6 +21,20 @@ enum {
 
 typedef enum { NN_HEADER_AUTO, NN_HEADER_YES, NN_HEADER_NO } nn_header;
 
+typedef enum { NN_FIRST_INDEX_AUTO, NN_FIRST_INDEX_ZERO, NN_FIRST_INDEX_ONE } nn_first_index;
+/* Whether a double quote at the start of a field quotes it. By default it does, but a file in which
+ * it could as well be a stray that takes in other rows is refused. */
+typedef enum { NN_QUOTES_AUTO, NN_QUOTES_YES, NN_QUOTES_NO } nn_quotes;
+
+/* What becomes of a table's rows of totals. By default one that is labelled so and holds the sums
+ * is dropped, and a last row that shows only one of these signs is refused. */
+typedef enum { NN_TOTALS_AUTO, NN_TOTALS_DROP, NN_TOTALS_KEEP } nn_totals;
+/* The order of day, month and year in a date such as 01/02/03. By default a column shows it. */
+typedef enum { NN_DATES_AUTO, NN_DATES_DMY, NN_DATES_MDY, NN_DATES_YMD } nn_date_order;
+
+/* "auto", "dmy", "mdy", "ymd" and NULL. */
+extern const char *const nn_date_order_names[];
+
 /* "auto", then the name of each format, such as "table", and NULL. */
 extern const char *const nn_reader_formats[];
 
@@ -32,6 +46,11 @@ typedef struct {
     char separator;             /* between fields; ' ' stands for any run of blanks */
     char decimal;               /* '.' or ',' */
     const char *const *missing; /* further marks of a missing value; the list ends in NULL */
+    const char *encoding; /* as iconv names it, of text without a byte-order mark; NULL is UTF-8 */
+    nn_first_index first_index; /* that a LIBSVM file has for the first input */
+    nn_quotes quotes;
+    nn_totals totals;
+    nn_date_order dates; /* for the schema or the stream that the records go to */
 } nn_reader_options;
 
 /* One row, valid until the reader's next call. A field is a number, a word or missing:

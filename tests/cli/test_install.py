@@ -78,7 +78,7 @@ class Install(Installation):
         self.assertIn(f"{self.libdir}/{soname} ", self.check_programs())
         for library in self.libdir.glob("*.so*"):
             library.unlink()
-        self.assertNotIn("libarch", self.check_programs("--static"))
+        self.assertNotRegex(self.check_programs("--static"), r"libarch(?!ive)")
 
     def test_a_cxx_program_links_and_another_language_loads_the_libraries(self):
         make("install", PREFIX=self.prefix)
@@ -167,7 +167,7 @@ class Packages(Installation):
     def test_the_debian_package_works_and_names_what_it_loads(self):
         package = ROOT / make("deb-file").splitlines()[-1]
         depends = self.run_here("dpkg-deb", "--field", package, "Depends")
-        for name in ["libc6", "libjansson4", "zlib1g"]:
+        for name in ["libc6", "libjansson4", "libarchive13", "libutf8proc2", "zlib1g"]:
             self.assertIn(name, depends)
         self.assertEqual("mpi" in depends, support.built_with_mpi())
 

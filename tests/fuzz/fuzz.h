@@ -8,7 +8,8 @@
  *     @@target b
  *     @@gzip
  *
- * With "@@gzip" every file is packed first, and with "@@pipe" it comes through a pipe. */
+ * With "@@gzip", "@@bzip2", "@@xz", "@@zstd" or "@@zip" every file is packed first, and with
+ * "@@pipe" it comes through a pipe. */
 #ifndef TESTS_FUZZ_FUZZ_H
 #define TESTS_FUZZ_FUZZ_H
 
@@ -26,6 +27,12 @@ const char *fuzz_file(fuzz_input *input, const char *name);
  * header, whose length is put before it, and the rest is repeated to make the tensors. */
 const char *fuzz_tensor_file(fuzz_input *input);
 
+/* The names of the containers, and NULL. */
+extern const char *const fuzz_containers[];
+/* The bytes in one of those, to be freed. */
+unsigned char *fuzz_pack(const char *container, const void *bytes, size_t size,
+                         size_t *packed_size);
+
 /* From the parts named after the members. */
 nn_reader_options fuzz_reader_options(fuzz_input *input);
 
@@ -40,7 +47,7 @@ _Noreturn void fuzz_fail(const char *file, int line, const char *what);
 
 /* A target returns the verdict on its input. */
 typedef arch_status fuzz_target(fuzz_input *input);
-fuzz_target fuzz_data, fuzz_model, fuzz_memory, fuzz_matrix, fuzz_machine;
+fuzz_target fuzz_data, fuzz_date, fuzz_model, fuzz_memory, fuzz_matrix, fuzz_machine;
 
 /* Gives bytes to the target whose inputs are in the folder tests/fuzz/inputs/NAME. */
 arch_status fuzz_try(const char *name, const void *bytes, size_t size);

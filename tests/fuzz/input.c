@@ -7,7 +7,6 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
-#include <zlib.h>
 
 enum { MOST_PARTS = 16, MOST_FILES = 12, PIPE_BYTES = 1 << 16, TENSOR_BYTES = 1 << 12 };
 
@@ -89,15 +88,13 @@ static const char *store_plain(fuzz_input *input, const void *bytes, size_t size
 
 static const char *store(fuzz_input *input, const void *bytes, size_t size)
 {
-    if (!find(input, "gzip"))
+    const char *const *container = fuzz_containers;
+    while (*container && !find(input, *container))
+        container++;
+    if (!*container)
         return store_plain(input, bytes, size);
-    z_stream z = {.next_in = (Bytef *)bytes, .avail_in = (uInt)size};
-    FUZZ_CHECK(deflateInit2(&z, 1, Z_DEFLATED, 16 + 9, 1, Z_DEFAULT_STRATEGY) == Z_OK);
-    z.avail_out = (uInt)deflateBound(&z, size);
-    Bytef *packed = z.next_out = malloc(z.avail_out);
-    FUZZ_CHECK(packed && deflate(&z, Z_FINISH) == Z_STREAM_END);
-    const char *path = store_plain(input, packed, z.total_out);
-    deflateEnd(&z);
+    unsigned char *packed = fuzz_pack(*container, bytes, size, &size);
+    const char *path = store_plain(input, packed, size);
     free(packed);
     return path;
 }
@@ -141,7 +138,12 @@ nn_reader_options fuzz_reader_options(fuzz_input *input)
         .skip = fuzz_number(input, "skip", SIZE_MAX),
         .separator = first_letter(input, "separator"),
         .decimal = first_letter(input, "decimal"),
+        .dates = (nn_date_order)fuzz_number(input, "dates", NN_DATES_YMD + 1),
         .missing = input->marks,
+        .quotes = (nn_quotes)fuzz_number(input, "quotes", NN_QUOTES_NO + 1),
+        .totals = (nn_totals)fuzz_number(input, "totals", NN_TOTALS_KEEP + 1),
+        .encoding = fuzz_text(input, "encoding"),
+        .first_index = (nn_first_index)fuzz_number(input, "first", NN_FIRST_INDEX_ONE + 1),
     };
 }
 
@@ -151,7 +153,8 @@ arch_status fuzz_try(const char *name, const void *bytes, size_t size)
         const char *name;
         fuzz_target *target;
     } targets[] = {{"table", fuzz_data},    {"records", fuzz_data},  {"model", fuzz_model},
-                   {"memory", fuzz_memory}, {"matrix", fuzz_matrix}, {"machine", fuzz_machine}};
+                   {"memory", fuzz_memory}, {"matrix", fuzz_matrix}, {"machine", fuzz_machine},
+                   {"date", fuzz_date}};
     size_t chosen = 0;
     while (strcmp(targets[chosen].name, name) != 0)
         FUZZ_CHECK(++chosen < sizeof targets / sizeof *targets);

@@ -3,6 +3,7 @@
 #include "nn/base/text_impl.h"
 #include "tests/nn/data_support.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 static const char named[] = "id,pet,age,coat\n7,dog,1,short\n8,cat,3,long\n9,dog,5,short\n";
@@ -13,7 +14,8 @@ static const nn_dataset_options unscaled = {.scale = NN_SCALE_NONE};
 static void add_row(nn_buffer *log, const nn_schema *schema, const nn_stream *stream,
                     const nn_row *row)
 {
-    for (size_t i = 0; i < nn_schema_inputs(schema); i++)
+    nn_buffer_add(log, "%s", row->empty ? "-" : "");
+    for (size_t i = 0; !row->empty && i < nn_schema_inputs(schema); i++)
         nn_buffer_add(log, "%s%g", i ? "," : "", row->inputs[i]);
     if (row->targets)
         nn_buffer_add(log, ">%s",
@@ -53,7 +55,7 @@ TEST_ALONE(a_cell_is_encoded_alike_from_a_file_and_from_a_text)
     };
     static const double wanted[][5] = {
         {70, 0, 0, 1, 0}, {0.1, 0, 1, 0, 0}, {-3, 0, 0, 0, 1},   {3, 0, 0, 0, 0},
-        {3, 0, 1, 0, 0},  {3, 0, 1, 0, 0},   {1234, 1, 0, 0, 0}, {5, 0, 1, 0, 0},
+        {3, 0, 0, 0, 0},  {3, 0, 0, 0, 0},   {1234, 1, 0, 0, 0}, {5, 0, 0, 0, 0},
     };
     nn_dataset_options options = {.scale = NN_SCALE_NONE, .categorical = "place"};
     options.reader.missing = (const char *const[]){"-999", "gap", NULL};
@@ -104,7 +106,12 @@ TEST_ALONE(the_values_tell_whether_the_target_or_an_ignored_column_is_lacking)
     ASSERT_HOLDS(read_under(training, &options, "3,50,4\n", NULL), "1,-1; note: ");
     ck_assert_str_eq(read_under(training, &options, "3,50,4\n", &scored), "1,-1>4; ");
     ASSERT_HOLDS(read_under(training, &options, "903,3,4\n", &scored), "no targets");
-    ASSERT_HOLDS(read_under("901,1,3,2\n902,3,5,4\n", &options, "3,4,4\n", NULL), "2,0; warning: ");
+    static const char alike[] = "901,1,3,2\n902,3,5,4\n";
+    ASSERT_HOLDS(read_under(alike, &options, "3,4,4\n", NULL), "either column 1 or column 3");
+    ck_assert_str_eq(read_under(alike, &options, "3,4,4\n", &(nn_stream_options){.ignore = "1"}),
+                     "2,0; ");
+    ck_assert_str_eq(read_under(alike, &options, "3,4,4\n", &(nn_stream_options){.ignore = "3"}),
+                     "1,0; ");
     ck_assert_str_eq(read_under(named, &named_options, "cat,4,long\n", &scored), "4,1,0>cat; ");
 }
 
@@ -112,9 +119,79 @@ TEST_ALONE(lines_that_could_be_rows_are_not_passed_over_in_silence)
 {
     const char *got = read_under(named, &named_options,
                                  "age,coat\n####,long\n# remark\n,\n4,long\n\n# 5,long\n,\n", NULL);
-    ASSERT_HOLDS(got, "4,1,0; note: ");
+    ASSERT_HOLDS(got, "-; 4,1,0; note: ");
     ASSERT_HOLDS(got, "2 comments with the fields of a row, from line 2");
-    ASSERT_HOLDS(got, "1 empty row, from line 4");
+    ASSERT_HOLDS(got, "left 1 row empty");
+}
+
+TEST_ALONE(an_empty_row_keeps_its_place)
+{
+    static const char *const cases[][2] = {
+        {"age,coat\n,\n4,long\n\n,\n\"\", \n5,short\n,\n\n", "-; 4,1,0; -; -; 5,0,1; note"},
+        {",\n\n,\n4,long\n5,short\n", "-; -; 4,1,0; 5,0,1; note"},
+        {"age\tcoat\n4\tlong\n\t\n  \n5\tshort\n", "4,1,0; -; 5,0,1; note"},
+        {"Pets,\n,\nage,coat\n4,long\n,\nNA,long\n", "4,1,0; -; 3,1,0; note"},
+        {"# age,coat\n,\n4,long\n", "-; 4,1,0; note"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        const char *got = read_under(named, &named_options, cases[i][0], NULL);
+        ck_assert_msg(strstr(got, cases[i][1]) == got, "case %zu: %s", i, got);
+    }
+    ASSERT_HOLDS(read_under("x,y\n1,a\n2,b\n", &unscaled, "x\n1\n\"\"\n\n2\n\"\"\n", NULL),
+                 "1; -; 2; note");
+    ASSERT_HOLDS(read_under(named, &named_options, "age,coat,pet\n1,long,cat\n,,\n2,long,dog\n",
+                            &(nn_stream_options){.with_targets = true}),
+                 "1,1,0>cat; 2,1,0>dog; note");
+}
+
+TEST_ALONE(empty_rows_do_not_pair_inputs_with_other_targets)
+{
+    nn_stream_options options = {.targets = test_write_text("y", ",pet\n0,cat\n1,dog\n,\n2,dog\n")};
+    ASSERT_HOLDS(read_under(named, &named_options, "4,long\n,\n5,long\n6,long\n", &options),
+                 "empty rows in different places");
+    ASSERT_HOLDS(read_under(named, &named_options, "4,long\n5,long\n,\n6,long\n", &options),
+                 "5,1,0>dog; 6,1,0>dog; ");
+}
+
+/* Three inputs of some scale and a target, as reals or as whole numbers. The same rows with IDs in
+ * place of the target must come out right or be refused, and with the target never be refused. */
+TEST_ALONE_OVER(a_leading_id_is_never_read_as_an_input, 40)
+{
+    test_random random = {(uint64_t)_i};
+    double unit = _i % 2 ? 1 : 0.013, gap = _i / 2 % 2 ? 300 : 0;
+    nn_buffer training = {0}, with_ids = {0}, want = {0};
+    size_t first_id = _i / 4 % 2 ? 1 : 70001;
+    for (size_t row = 0; row < 30; row++) {
+        double x[3];
+        for (int j = 0; j < 3; j++)
+            x[j] = unit * (gap * j + (double)test_random_below(&random, 100));
+        size_t y = test_random_below(&random, _i / 8 % 2 ? 2 : 100);
+        nn_buffer_add(&training, "%g,%g,%g,%zu\n", x[0], x[1], x[2], y);
+        nn_buffer_add(&with_ids, "%zu,%g,%g,%g\n", first_id + row, x[0], x[1], x[2]);
+    }
+    nn_buffer_add(&want, "%s", read_under(training.text, NULL, training.text, NULL));
+    ck_assert_msg(!strstr(want.text, "names"), "%s", want.text);
+    const char *got = read_under(training.text, NULL, with_ids.text, NULL);
+    ck_assert_msg(strstr(got, want.text) == got ||
+                      (strstr(got, "line 1") && strstr(got, ".ignore")),
+                  "%s", got);
+    got = read_under(training.text, NULL, with_ids.text, &(nn_stream_options){.ignore = "1"});
+    ck_assert_str_eq(got, want.text);
+    nn_buffer_release(&training);
+    nn_buffer_release(&with_ids);
+    nn_buffer_release(&want);
+}
+
+TEST_ALONE(ids_that_no_input_could_hold_need_no_option)
+{
+    static const char training[] = "1,50,a\n3,70,b\n";
+    ASSERT_HOLDS(read_under(training, NULL, "k7,1,70\nk9,3,50\n", NULL), "-1,1; 1,-1; note: ");
+    ASSERT_HOLDS(
+        read_under(training, NULL, "k7,1,70\n", &(nn_stream_options){.with_targets = true}),
+        "no targets");
+    ASSERT_HOLDS(read_under(named, &named_options, "age,coat\n4,long\n",
+                            &(nn_stream_options){.ignore = "age"}),
+                 "the model needs column 1 (age)");
 }
 
 TEST_ALONE(the_index_in_a_file_of_targets_is_no_target)
@@ -155,7 +232,7 @@ TEST_ALONE(every_row_comes_out_and_oddities_are_counted)
 {
     const char *got = read_under(named, &named_options, "id,age,coat\n007,,bald\n\"a,b\",2,\n",
                                  &(nn_stream_options){.keep = "id,2"});
-    ASSERT_HOLDS(got, "3,0,0 id=007 age=; 2,0,1 id=a,b age=2; note: filled in 2 missing values");
+    ASSERT_HOLDS(got, "3,0,0 id=007 age=; 2,0,0 id=a,b age=2; note: filled in 2 missing values");
     ASSERT_HOLDS(got, "line 2, column 3 (coat): the category 'bald' was unseen");
 }
 
@@ -187,8 +264,71 @@ TEST_ALONE(libsvm_rows_keep_the_width_and_origin_of_training)
                      "4,0,0>+1; ");
     ck_assert_str_eq(read_under("+1 0:5 2:6\n-1 1:7\n", &unscaled, "1 1:4\n", &options),
                      "0,4,0>+1; ");
-    ASSERT_HOLDS(read_under("+1 1:5 3:6\n-1 2:7\n", &unscaled, "1 5:4\n", &options),
-                 "takes 3 input");
+}
+
+TEST_ALONE(libsvm_indices_that_training_never_saw_are_ignored)
+{
+    static const char training[] = "+1 1:5 2:0 4:6\n-1 1:7\n";
+    const char *got =
+        read_under(training, &unscaled, "1 1:4\n1 0:9 2:9 3:9 4:1 99999999:9\n", NULL);
+    ASSERT_HOLDS(got, "4,0,0,0; 0,0,0,1; warning: ");
+    ASSERT_HOLDS(got, "line 2: index 0 was unseen in training, so it is ignored (4 such values");
+    ck_assert_str_eq(read_under(training, &unscaled, "1 1:4 3:0 7:0.0\n", NULL), "4,0,0,0; ");
+
+    nn_schema *schema, *loaded, *copy;
+    char *json;
+    ASSERT_OK(test_infer(training, &unscaled, &schema, NULL));
+    ASSERT_OK(nn_schema_to_json(schema, &json));
+    ASSERT_OK(nn_schema_from_json(json, &loaded));
+    ASSERT_OK(nn_schema_copy(loaded, &copy));
+    nn_stream *stream;
+    const nn_row *row;
+    ASSERT_OK(nn_stream_open(copy, test_write_text("gap", "1 1:4 3:9\n"), NULL, &stream));
+    ASSERT_OK(nn_stream_next(stream, &row));
+    ck_assert(row->inputs[0] == 4 && row->inputs[2] == 0);
+    nn_stream_close(stream);
+    nn_schema_destroy(schema);
+    nn_schema_destroy(loaded);
+    nn_schema_destroy(copy);
+    free(json);
+}
+
+TEST_ALONE(a_libsvm_file_that_may_count_differently_must_say_so)
+{
+    static const char from_0[] = "1 0:5 1:6\n2 0:7\n", from_1[] = "1 1:5 2:6\n2 1:7\n";
+    nn_stream_options zero = {.reader.first_index = NN_FIRST_INDEX_ZERO};
+    nn_stream_options one = {.reader.first_index = NN_FIRST_INDEX_ONE};
+    ASSERT_HOLDS(read_under(from_1, &unscaled, from_0, NULL), "line 1 has index 0");
+    ck_assert_int_eq(nn_error_remedy().kind, NN_REMEDY_FIRST_INDEX);
+    ASSERT_HOLDS(read_under(from_0, &unscaled, from_1, NULL), "line 1 has index 2");
+    ck_assert_str_eq(read_under(from_1, &unscaled, from_0, &zero), "5,6; 7,0; ");
+    ck_assert_str_eq(read_under(from_0, &unscaled, from_1, &one), "5,6; 7,0; ");
+    ASSERT_HOLDS(read_under(from_1, &unscaled, from_0, &one), "6,0; 0,0; warning");
+    ASSERT_HOLDS(read_under(from_0, &unscaled, from_1, &zero), "0,5; 0,7; warning");
+}
+
+TEST_ALONE(libsvm_labels_keep_the_targets_that_they_had_in_training)
+{
+    static const char training[] = "1,5 1:1\n3 1:2\n";
+    nn_schema *schema;
+    nn_dataset_options classes = {.task = NN_TASK_CLASSIFY};
+    ASSERT_STATUS(test_infer(training, &classes, &schema, NULL), ARCH_EINVAL, "several labels");
+    ASSERT_OK(test_infer(training, &unscaled, &schema, NULL));
+    ck_assert(nn_schema_task(schema) == NN_TASK_REGRESS && nn_schema_outputs(schema) == 3);
+
+    static const double wanted[][3] = {{0, 0, 1}, {0, 0, 0}, {0, 1, 0}};
+    nn_stream *stream;
+    const nn_row *row;
+    ASSERT_OK(nn_stream_open(schema, test_write_text("single", "5 1:1\n4 1:1\n3 1:1\n"),
+                             &(nn_stream_options){.with_targets = true}, &stream));
+    for (size_t i = 0; i < COUNT_OF(wanted); i++) {
+        ASSERT_OK(nn_stream_next(stream, &row));
+        ck_assert_mem_eq(row->targets, wanted[i], sizeof wanted[i]);
+    }
+    ASSERT_OK(nn_stream_next(stream, &row));
+    ASSERT_HOLDS(nn_stream_remarks(stream), "line 2: the label 4 was unseen in training");
+    nn_stream_close(stream);
+    nn_schema_destroy(schema);
 }
 
 TEST_ALONE(a_file_that_does_not_fit_gives_both_sizes)

@@ -4,13 +4,16 @@
 #include <string.h>
 
 static const char *const decimals[] = {".", ",", NULL};
+static const char *const first_indices[] = {"auto", "0", "1", NULL};
+static const char *const totals[] = {
+    [NN_TOTALS_AUTO] = "auto", [NN_TOTALS_DROP] = "drop", [NN_TOTALS_KEEP] = "keep", NULL};
 
 static struct {
-    bool header, no_header;
+    bool header, no_header, quotes, no_quotes;
     size_t skip;
     cli_texts missing;
-    const char *separator;
-    int decimal, format;
+    const char *separator, *encoding;
+    int decimal, dates, format, first_index, totals;
 } reader;
 
 const cli_flag cli_reader_flags[] = {
@@ -21,9 +24,18 @@ const cli_flag cli_reader_flags[] = {
     {"--missing", "MARK", "a further mark of a missing value; may be repeated",
      .texts = &reader.missing},
     {"--separator", "C", "between fields: a character, tab or space", .text = &reader.separator},
+    {"--quotes", NULL, "a quoted field may hold lines that look like rows", .on = &reader.quotes},
+    {"--no-quotes", NULL, "quotes are part of the text", .on = &reader.no_quotes},
+    {"--totals", NULL, "what becomes of rows of totals", .choice = &reader.totals, .words = totals},
     {"--decimal", NULL, "the decimal mark", .choice = &reader.decimal, .words = decimals},
+    {"--encoding", "NAME", "of text without a byte-order mark (default: UTF-8)",
+     .text = &reader.encoding},
+    {"--dates", NULL, "the order of day, month and year", .choice = &reader.dates,
+     .words = nn_date_order_names},
     {"--format", NULL, "the file's format (default: by its content)", .choice = &reader.format,
      .words = nn_reader_formats},
+    {"--first-index", NULL, "that a LIBSVM file has for the first input",
+     .choice = &reader.first_index, .words = first_indices, .first = NN_FIRST_INDEX_ZERO},
     {0},
 };
 
@@ -41,11 +53,20 @@ int cli_reader_options(nn_reader_options *options)
     *options = (nn_reader_options){
         .format = reader.format ? nn_reader_formats[reader.format] : NULL,
         .header = reader.header ? NN_HEADER_YES : NN_HEADER_AUTO,
+        .first_index = (nn_first_index)reader.first_index,
         .skip = reader.skip,
         .separator = reader.separator ? separator_named(reader.separator) : '\0',
         .decimal = cli_given("--decimal") ? *decimals[reader.decimal] : '\0',
+        .dates = (nn_date_order)reader.dates,
         .missing = reader.missing.count ? reader.missing.at : NULL,
+        .encoding = reader.encoding,
+        .quotes = reader.quotes ? NN_QUOTES_YES : NN_QUOTES_AUTO,
+        .totals = (nn_totals)reader.totals,
     };
+    if (reader.no_quotes)
+        options->quotes = NN_QUOTES_NO;
+    if (reader.quotes && reader.no_quotes)
+        return cli_usage_error("--quotes and --no-quotes exclude each other");
     if (reader.no_header)
         options->header = NN_HEADER_NO;
     if (reader.header && reader.no_header)
@@ -57,18 +78,21 @@ int cli_reader_options(nn_reader_options *options)
 }
 
 static int activation, output_activation;
+static const char *layer_order;
 
 const cli_flag cli_model_flags[] = {
     {"--activation", NULL, "of the hidden layers", .choice = &activation,
      .words = nn_activation_names, .first = NN_TANH, .last = NN_LINEAR},
     {"--output-activation", NULL, "default: linear; softmax makes a classifier",
      .choice = &output_activation, .words = nn_activation_names, .first = NN_TANH},
+    CLI_LAYER_ORDER_FLAG(&layer_order),
     {0},
 };
 
 arch_status cli_model_load(const char *path, nn_model **model)
 {
     nn_model_options options = {.activation = (nn_activation)activation,
-                                .output_activation = (nn_activation)output_activation};
+                                .output_activation = (nn_activation)output_activation,
+                                .layer_order = layer_order};
     return nn_model_load(path, &options, model);
 }

@@ -3,10 +3,22 @@
 
 static const char *const wordings[NN_REMEDY_KINDS] = {
     [NN_REMEDY_FORMAT_TABLE] = "if it is a plain table, use --format table",
+    [NN_REMEDY_FORMAT] = "name its format with --format",
+    [NN_REMEDY_FIRST_INDEX] =
+        "use --first-index # if it is numbered as in training, and else the other of 0 and 1",
     [NN_REMEDY_HEADER] = "use --header or --no-header",
     [NN_REMEDY_SKIP] = "if it is a title, use --skip #",
+    [NN_REMEDY_ENCODING] =
+        "if it is text in another encoding, name that, as in --encoding windows-1252",
     [NN_REMEDY_SEPARATOR] = "see --separator",
+    [NN_REMEDY_QUOTES] = "use --quotes for one row, or --no-quotes for several",
+    [NN_REMEDY_NO_QUOTES] = "if quotes are part of the text, use --no-quotes",
+    [NN_REMEDY_TOTALS] = "use --totals drop or --totals keep",
     [NN_REMEDY_DECIMAL] = "use --decimal , or --decimal .",
+    [NN_REMEDY_DATES] = "use --dates dmy, --dates mdy or --dates ymd",
+    [NN_REMEDY_MISSING_OR_CATEGORICAL] = "use --missing NA, or --categorical # for a class",
+    [NN_REMEDY_MISSING_OR_SCALE] =
+        "if it marks a missing value, use --missing; to take it as it is, use --scale standard",
     [NN_REMEDY_MISSING] = "if it marks a missing value, use --missing",
     [NN_REMEDY_MISSING_OR_COLUMN] =
         "correct it, or use --missing if it marks a missing value, --categorical # or --ignore #",
@@ -18,11 +30,13 @@ static const char *const wordings[NN_REMEDY_KINDS] = {
     [NN_REMEDY_TARGET_OR_IGNORE] = "see --target and --ignore",
     [NN_REMEDY_IGNORE] = "see --ignore",
     [NN_REMEDY_IGNORE_COLUMN] = "to leave it out, use --ignore #",
+    [NN_REMEDY_IGNORE_OTHERS] = "list the columns that are no inputs with --ignore",
     [NN_REMEDY_CATEGORICAL] = "see --categorical",
     [NN_REMEDY_TASK] = "see --task",
     [NN_REMEDY_SCALE] = "see --scale",
     [NN_REMEDY_KEEP] = "see --keep",
     [NN_REMEDY_ACTIVATION] = "give --activation",
+    [NN_REMEDY_LAYER_ORDER] = "name the layers with --layer-order, from the inputs on",
     [NN_REMEDY_INIT] = "--init starts a new training from it",
     [NN_REMEDY_RESUME] = "should it be cut off, give that file to --resume",
     [NN_REMEDY_RESUME_OR_RENAME] = "continue it with --resume, remove it, or choose another name",

@@ -64,16 +64,6 @@ static bool is_annotation(const nn_table_view *v, const nn_sample_row *row)
     return row->numbers == 0 && found.words > 0 && (found.words > 1 || row->words == 1);
 }
 
-static char find_decimal(const nn_table_view *v, size_t first)
-{
-    bool point = false, comma = false;
-    for (size_t i = first; i < v->sample->count; i++) {
-        point |= row_at(v, i)->has_point && !row_at(v, i)->marked;
-        comma |= row_at(v, i)->has_comma && !row_at(v, i)->marked;
-    }
-    return point == comma ? 0 : point ? '.' : ',';
-}
-
 static void fill_plan(const nn_table_view *v, size_t first, size_t header, nn_table_plan *plan)
 {
     const nn_sample *sample = v->sample;
@@ -84,7 +74,13 @@ static void fill_plan(const nn_table_view *v, size_t first, size_t header, nn_ta
             first++;
     }
     bool follows_header = header != NN_NO_ROW && first == header + 1;
-    plan->first_line = follows_header ? plan->header_line + 1 : row_at(v, first)->line;
+    /* Empty rows count from below the header. Without one, those below a title only set it off. */
+    if (follows_header)
+        plan->first_line = plan->header_line + 1;
+    else if (header != NN_NO_ROW || first == 0)
+        plan->first_line = row_at(v, first)->top_line;
+    else
+        plan->first_line = row_at(v, first)->line;
     for (size_t i = first; i-- > 0;) {
         if (i != header && !row_at(v, i)->marked) {
             plan->passed_over++;
@@ -92,8 +88,6 @@ static void fill_plan(const nn_table_view *v, size_t first, size_t header, nn_ta
         }
     }
     plan->width = v->width;
-    plan->decimal = find_decimal(v, first);
-    plan->starts_with_number = v->numeric[0];
 }
 
 arch_status nn_table_plan_make(const nn_sample *sample, const char *file, nn_header header,
@@ -107,19 +101,17 @@ arch_status nn_table_plan_make(const nn_sample *sample, const char *file, nn_hea
         return NN_OUT_OF_MEMORY();
     find_numeric_columns(&v);
     size_t first = first_below_titles(&v), header_row;
-    *plan = (nn_table_plan){.telling_column = tally_of(&v, row_at(&v, first)).last_word};
+    *plan = (nn_table_plan){.telling_column = tally_of(&v, row_at(&v, first)).last_word,
+                            .numeric = v.numeric};
     arch_status status =
         nn_table_find_header(&v, first, header, expected, &header_row, &plan->header_in_doubt);
     if (status == ARCH_OK)
         fill_plan(&v, first, header_row, plan);
-    if (!plan->decimal && expected->decimal == ',')
-        plan->decimal = ',';
     /* NumPy writes a header as a comment. Between blanks, any remark could pass for one. */
     if (header_row == NN_NO_ROW && header == NN_HEADER_AUTO && sample->separator != ' ' &&
         v.width > 1) {
         plan->header_line = sample->comment_line;
         plan->header_in_comment = true;
     }
-    free(v.numeric);
     return status;
 }
