@@ -7,6 +7,8 @@
 #ifndef BLAS_KERNELS_KERNELS_IMPL_H
 #define BLAS_KERNELS_KERNELS_IMPL_H
 
+#include <math.h>
+
 #include "arch/arch.h"
 
 /* What a layer's units compute. Softmax takes its whole vector as one row. */
@@ -15,8 +17,12 @@ typedef enum {
     SPREAD_UNIT_TANH,
     SPREAD_UNIT_LOGISTIC,
     SPREAD_UNIT_RELU,
-    SPREAD_UNIT_SOFTMAX
+    SPREAD_UNIT_SOFTMAX,
+    SPREAD_UNIT_EXPONENTIAL /* only `activate` takes it */
 } spread_unit;
+
+/* An exponential unit takes a larger sum for this one, so that even its square fits a float. */
+enum { SPREAD_LARGEST_EXPONENT = 30 };
 
 /* An output layer and its targets, for a loss kernel. Softmax needs whole rows. */
 typedef struct {
@@ -29,7 +35,9 @@ typedef struct {
     size_t targets_stride;
     const void *weights; /* one for each row; NULL for all ones */
     double scale;
-    bool activated; /* sums holds y already; for squared error only */
+    bool activated;       /* sums holds y already; for squared error only */
+    const double *levels; /* of quantiles, which the columns take in turn */
+    size_t level_count;
 } spread_loss;
 
 /* Returns the weighted sum of the rows' losses, without `scale`. */
@@ -54,6 +62,7 @@ typedef struct {
     double rate, momentum, momentum2, epsilon;
     double decay;  /* g += decay * w, before the rule */
     double shrink; /* w -= rate * shrink * w, beside it, as in AdamW */
+    double lasso;  /* with Adam only: w then moves rate * lasso towards zero, and not past it */
     uint64_t step; /* of this update, from 1 */
 } spread_update;
 
@@ -79,6 +88,10 @@ typedef struct {
     spread_unit unit, slope; /* neither is softmax */
     const void *outputs;     /* of units of kind `slope`, laid out like C */
 } spread_product;
+
+typedef struct {
+    const void *low, *high, *base, *slope;
+} spread_ramps;
 
 /* The nonzero elements of some rows: those of row i are at starts[i] up to starts[i + 1]. */
 typedef struct {
@@ -126,6 +139,39 @@ typedef struct {
 
 enum { SPREAD_SUBSTITUTE_WIDTH = 64 }; /* its scratch memory has n times so many elements */
 
+/* One pass over A, which gives ax = A x unless x is NULL, and adds u' A to ua unless u is NULL. */
+typedef struct {
+    size_t rows, columns;
+    const void *a;
+    size_t stride;
+    const void *x, *u;
+    void *ax, *ua;
+} spread_matvec;
+
+/* I - tau v v' turns a vector into (head, 0, 0 ...). v is 1, and then the vector's tail * scale. */
+typedef struct {
+    double head, tau, scale;
+} spread_reflector;
+
+/* For a vector with this first element, and this sum of the squares of the others. A sum below
+ * `negligible` may have underflowed, and counts as zero. */
+static inline spread_reflector spread_reflector_of(double negligible, double first, double squares)
+{
+    if (squares < negligible)
+        return (spread_reflector){first, 0, 0};
+    double head = -copysign(sqrt(first * first + squares), first);
+    return (spread_reflector){head, (head - first) / head, 1 / (first - head)};
+}
+
+/* The QR factors of A, which has at most a panel of columns, and no fewer rows. Its columns' norms
+ * are near 1, or were before other reflectors. A is replaced by the reflectors V, with their ones
+ * and zeros. R and T are square. T gets each tau on its diagonal, V'V above it and zeros below. */
+typedef struct {
+    size_t rows, columns;
+    void *a, *r, *t;
+    size_t a_stride, stride; /* the second is R's and T's */
+} spread_householder;
+
 typedef struct {
     const char *name;
     arch_type type;
@@ -148,6 +194,8 @@ typedef struct {
     void (*combine)(size_t n, double alpha, const void *x, double beta, const void *y, void *z);
     /* z = alpha x y */
     void (*multiply)(size_t n, double alpha, const void *x, const void *y, void *z);
+    /* y = (x held between low and high - base) slope, for one number x */
+    void (*ramps)(size_t n, double x, const spread_ramps *ramps, void *y);
     /* Dropout: x[i] becomes zero with probability `rate`, and is otherwise
      * divided by 1 - rate. The draw depends on key and first + i alone. */
     void (*drop)(uint64_t key, double rate, size_t first, size_t n, void *x);
@@ -178,11 +226,19 @@ typedef struct {
                    size_t a_stride);
     void (*product)(const spread_product *product);
     void (*gemm)(const spread_local_gemm *gemm, void *scratch);
+    /* The same, for long operands with short, adjacent rows. An element's bits do not depend on m
+     * or n, so a product may be cut into pieces in any way. */
+    void (*band_gemm)(const spread_local_gemm *gemm, void *scratch);
+    void (*matvec)(const spread_matvec *job);
     /* Applies the momentum rule, without shrink, to the gradient x' delta. */
     void (*learn)(const spread_online *layer, const spread_update *update);
 
     /* Linear systems. The last two take the first row of panels that are padded with 0. */
 
+    /* y = max(y, |x|), where a NaN in x changes nothing. */
+    void (*raise)(size_t n, const void *x, void *y);
+    /* The scratch memory has a panel's width for each row. */
+    void (*householder)(const spread_householder *job, void *scratch);
     void (*substitute)(const spread_substitution *job, void *scratch);
     /* Where the first NaN is, or failing that the first element of the largest magnitude. */
     size_t (*largest)(size_t n, const spread_panels *x);

@@ -40,8 +40,13 @@ typedef enum {
     NN_REMEDY_IGNORE_OTHERS, /* ignore the columns that are no inputs */
     NN_REMEDY_CATEGORICAL,
     NN_REMEDY_TASK,
+    NN_REMEDY_MULTILABEL, /* train with that task */
+    NN_REMEDY_QUANTILES,
     NN_REMEDY_SCALE,
     NN_REMEDY_KEEP,
+    NN_REMEDY_GROUP,
+    NN_REMEDY_SPLIT_BY,
+    NN_REMEDY_ROW_WEIGHTS,
     NN_REMEDY_ACTIVATION,
     NN_REMEDY_LAYER_ORDER,
     NN_REMEDY_INIT,

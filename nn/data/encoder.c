@@ -46,21 +46,31 @@ nn_cell_match nn_cell_value(const nn_schema *schema, size_t index, nn_cell cell,
     return isnan(*value) ? NN_CELL_UNKNOWN : NN_CELL_KNOWN;
 }
 
-void nn_column_encode(const nn_column *column, double value, double *units)
+static void encode_number(const nn_column *column, double value, double *units)
 {
-    units += column->unit;
+    if (column->marks_missing)
+        units[column->units - 1] = isnan(value) != 0;
+    value = nn_clamp(isnan(value) ? column->fill : value, column->least, column->most);
+    double mean = column->mean, z = (value - mean) / column->scale;
+    *units++ = column->squashed ? nn_squash(z) : z;
+    for (size_t b = 0; b < column->bins; b++) {
+        double low = column->edges[b], high = column->edges[b + 1];
+        units[b] = (nn_clamp(value, low, high) - nn_clamp(mean, low, high)) / (high - low);
+    }
+}
+
+void nn_column_units(const nn_column *column, double value, double *units)
+{
     if (column->time)
         nn_time_encode_cycles(column->time, value, units + 1);
-    value = isnan(value) ? column->fill : value;
     if (!column->categories) {
-        value = value < column->least ? column->least : value;
-        value = value > column->most ? column->most : value;
-        *units = (value - column->mean) / column->scale;
+        encode_number(column, value, units);
         return;
     }
-    memset(units, 0, column->category_count * sizeof *units);
-    if (value >= 0 && value < (double)column->category_count)
-        units[(size_t)value] = 1;
+    memset(units, 0, column->units * sizeof *units);
+    size_t unit = nn_category_unit(column, value);
+    if (unit != NN_NOWHERE)
+        units[unit] = 1;
 }
 
 static arch_status fail_cell(const nn_schema *schema, size_t index, const char *text,
@@ -137,12 +147,35 @@ size_t nn_largest(const double *values, size_t count)
     return best;
 }
 
-size_t nn_schema_decode(const nn_schema *schema, double *outputs)
+size_t nn_schema_decode_targets(const nn_schema *schema, double *targets)
 {
     if (schema->task == NN_TASK_CLASSIFY)
-        return nn_largest(outputs, schema->outputs);
-    const nn_column *targets = schema->columns + schema->input_count;
-    for (size_t i = 0; i < schema->outputs; i++)
-        outputs[i] = outputs[i] * targets[i].scale + targets[i].mean;
+        return nn_largest(targets, schema->outputs);
+    for (size_t i = 0; i < schema->target_count; i++) {
+        const nn_column *column = &schema->columns[schema->input_count + i];
+        for (size_t k = column->unit; k < column->unit + column->units; k++)
+            targets[k] = targets[k] * column->scale + column->mean;
+    }
     return 0;
+}
+
+/* Sorting quantiles that cross never raises their pinball loss. */
+static void bound_and_sort(const nn_column *column, double *units)
+{
+    for (size_t i = 0; i < column->units; i++) {
+        double value = nn_clamp(units[i], column->least, column->most);
+        size_t place = i;
+        for (; place > 0 && units[place - 1] > value; place--)
+            units[place] = units[place - 1];
+        units[place] = value;
+    }
+}
+
+size_t nn_schema_decode(const nn_schema *schema, double *outputs)
+{
+    size_t index = nn_schema_decode_targets(schema, outputs);
+    const nn_column *columns = schema->columns + schema->input_count;
+    for (size_t i = 0; schema->task == NN_TASK_REGRESS && i < schema->target_count; i++)
+        bound_and_sort(&columns[i], outputs + columns[i].unit);
+    return index;
 }

@@ -2,6 +2,8 @@
  * double. */
 #include "nn/data/data_impl.h"
 
+#include "nn/design/design_impl.h"
+
 /* Jansson's builders take over their arguments, and pass on the NULL of a failed allocation. */
 static json_t *append(json_t *list, json_t *item)
 {
@@ -27,6 +29,23 @@ static json_t *pack_texts(char *const *texts, size_t count)
     return list;
 }
 
+static json_t *pack_numbers(const double *numbers, size_t count)
+{
+    json_t *list = json_array();
+    for (size_t i = 0; list && i < count; i++)
+        list = append(list, json_real(numbers[i]));
+    return list;
+}
+
+static json_t *pack_rare(const nn_column *column)
+{
+    json_t *list = json_array();
+    for (size_t k = 0; list && k < column->category_count; k++)
+        if (column->category_units[k] == NN_NOWHERE)
+            list = append(list, json_integer((json_int_t)k));
+    return list;
+}
+
 static json_t *pack_time_parts(unsigned parts)
 {
     json_t *list = json_array();
@@ -43,16 +62,24 @@ static json_t *pack_column(const nn_column *column, const nn_levels *levels)
         object = set(object, "name", json_string(column->name));
     if (column->categories) {
         object = set(object, "categories", pack_texts(levels->texts, levels->count));
+        if (column->rare)
+            object = set(object, "rare", pack_rare(column));
         return set(object, "fill", json_integer((json_int_t)column->fill));
     }
     if (column->time)
         object = set(object, "time", pack_time_parts(column->time));
     if (column->date_order)
         object = set(object, "dates", json_string(nn_date_order_names[column->date_order]));
-    if (isfinite(column->most)) {
+    if (isfinite(column->least))
         object = set(object, "least", json_real(column->least));
+    if (isfinite(column->most))
         object = set(object, "most", json_real(column->most));
-    }
+    if (column->squashed)
+        object = set(object, "squashed", json_true());
+    if (column->bins)
+        object = set(object, "edges", pack_numbers(column->edges, column->bins + 1));
+    if (column->marks_missing)
+        object = set(object, "marks_missing", json_true());
     object = set(object, "fill", json_real(column->fill));
     object = set(object, "mean", json_real(column->mean));
     return set(object, "scale", json_real(column->scale));
@@ -78,8 +105,12 @@ static json_t *pack_unseen(const nn_schema *schema)
 arch_status nn_schema_to_json(const nn_schema *schema, char **json)
 {
     json_t *root = set(json_object(), "version", json_integer(schema->version));
-    root =
-        set(root, "task", json_string(schema->task == NN_TASK_CLASSIFY ? "classify" : "regress"));
+    root = set(root, "task", json_string(nn_task_names[schema->task]));
+    if (schema->counts)
+        root = set(root, "counts", json_true());
+    if (schema->quantiles.count)
+        root =
+            set(root, "quantiles", pack_numbers(schema->quantiles.levels, schema->quantiles.count));
     root = set(root, "columns", json_integer((json_int_t)schema->file_columns));
     root = set(root, "inputs", pack_columns(schema, 0, schema->input_count));
     root = set(root, "targets", pack_columns(schema, schema->input_count, schema->target_count));
@@ -192,6 +223,49 @@ static bool get_number(const json_t *object, const char *key, double *value)
     return json_is_number(number);
 }
 
+static arch_status unpack_bounds(const json_t *object, nn_column *column)
+{
+    if ((json_object_get(object, "least") && !get_number(object, "least", &column->least)) ||
+        (json_object_get(object, "most") && !get_number(object, "most", &column->most)) ||
+        column->least > column->most)
+        return fail_damaged("a column with bad bounds");
+    return ARCH_OK;
+}
+
+static arch_status unpack_edges(const json_t *list, nn_schema *schema, size_t index)
+{
+    double edges[NN_MAX_BINS + 1];
+    size_t count = json_array_size(list);
+    if (count < 2 || count > NN_MAX_BINS + 1 || schema->columns[index].time)
+        return fail_damaged("a bad number of bins");
+    for (size_t i = 0; i < count; i++) {
+        edges[i] = json_number_value(json_array_get(list, i));
+        if (i > 0 && !(edges[i] > edges[i - 1] && isfinite(edges[i] - edges[i - 1])))
+            return fail_damaged("edges of bins that do not rise");
+    }
+    return nn_schema_set_edges(schema, index, edges, count - 1);
+}
+
+static arch_status unpack_input(const json_t *object, nn_schema *schema, size_t index)
+{
+    nn_column *column = &schema->columns[index];
+    size_t categories = schema->levels[index].count;
+    const json_t *rare = json_object_get(object, "rare");
+    for (size_t i = 0; i < json_array_size(rare); i++) {
+        size_t category = (size_t)json_integer_value(json_array_get(rare, i));
+        if (category >= categories)
+            return fail_damaged("a bad list of rare categories");
+        ARCH_TRY(nn_schema_set_rare(schema, index, category));
+    }
+    if (categories)
+        return ARCH_OK;
+    column->squashed = json_is_true(json_object_get(object, "squashed"));
+    column->marks_missing = json_is_true(json_object_get(object, "marks_missing"));
+    ARCH_TRY(unpack_time(object, column));
+    const json_t *edges = json_object_get(object, "edges");
+    return edges ? unpack_edges(edges, schema, index) : ARCH_OK;
+}
+
 static arch_status unpack_column(const json_t *object, nn_schema *schema, size_t index, bool *taken)
 {
     nn_column *column = &schema->columns[index];
@@ -206,15 +280,9 @@ static arch_status unpack_column(const json_t *object, nn_schema *schema, size_t
                         !get_number(object, "scale", &column->scale) || column->scale <= 0))
         return fail_damaged("a column with a bad mean or scale");
     ARCH_TRY(unpack_name(json_string_value(name), schema, index));
-    if (categories)
-        return unpack_categories(categories, schema, index);
-    if (index >= schema->input_count)
-        return ARCH_OK;
-    if (json_object_get(object, "most") &&
-        (!get_number(object, "least", &column->least) ||
-         !get_number(object, "most", &column->most) || column->least > column->most))
-        return fail_damaged("a column with bad bounds");
-    return unpack_time(object, column);
+    ARCH_TRY(categories ? unpack_categories(categories, schema, index)
+                        : unpack_bounds(object, column));
+    return index < schema->input_count ? unpack_input(object, schema, index) : ARCH_OK;
 }
 
 static arch_status unpack_columns(const json_t *inputs, const json_t *targets, nn_schema *schema,
@@ -269,6 +337,19 @@ static arch_status unpack_decimal(const json_t *decimal, nn_schema *schema)
     return ARCH_OK;
 }
 
+static arch_status unpack_regression(const json_t *root, nn_schema *schema)
+{
+    const json_t *levels = json_object_get(root, "quantiles");
+    nn_quantiles *quantiles = &schema->quantiles;
+    schema->counts = json_is_true(json_object_get(root, "counts"));
+    quantiles->count = json_array_size(levels);
+    for (size_t i = 0; i < quantiles->count && i < NN_MAX_QUANTILES; i++)
+        quantiles->levels[i] = json_number_value(json_array_get(levels, i));
+    if ((levels && !quantiles->count) || nn_quantiles_check(quantiles) != ARCH_OK)
+        return fail_damaged("a bad list of quantiles");
+    return ARCH_OK;
+}
+
 static arch_status unpack(const json_t *root, nn_schema **schema)
 {
     json_int_t version = json_integer_value(json_object_get(root, "version"));
@@ -279,16 +360,18 @@ static arch_status unpack(const json_t *root, nn_schema **schema)
                          (long long)version, NN_SCHEMA_VERSION);
     const json_t *inputs = json_object_get(root, "inputs");
     const json_t *targets = json_object_get(root, "targets");
-    const char *task = json_string_value(json_object_get(root, "task"));
+    int task = find_name(nn_task_names, json_object_get(root, "task"));
     json_int_t columns = json_integer_value(json_object_get(root, "columns"));
-    if (version < 1 || !task || (strcmp(task, "classify") && strcmp(task, "regress")))
+    if (version < 1 || task <= NN_TASK_AUTO)
         return fail_damaged("a bad version or task");
     if (columns < 2 || columns > 2 * NN_MAX_COLUMNS || json_array_size(inputs) == 0 ||
         json_array_size(targets) == 0)
         return fail_damaged("no inputs, no targets or a bad number of columns");
 
     ARCH_TRY(nn_schema_allocate(json_array_size(inputs), json_array_size(targets), schema));
-    (*schema)->task = strcmp(task, "classify") == 0 ? NN_TASK_CLASSIFY : NN_TASK_REGRESS;
+    (*schema)->task = (nn_task)task;
+    if (task == NN_TASK_REGRESS)
+        ARCH_TRY(unpack_regression(root, *schema));
     (*schema)->version = (int)version;
     (*schema)->file_columns = (size_t)columns;
     (*schema)->counts_from_zero = json_is_true(json_object_get(root, "indices_from_zero"));

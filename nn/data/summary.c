@@ -1,5 +1,5 @@
 /* The few lines that tell the user what a dataset was understood to be. */
-#include "nn/data/data_impl.h"
+#include "nn/data/dataset_impl.h"
 
 enum { LISTED = 8 };
 
@@ -34,27 +34,50 @@ static void describe_times(const nn_schema *schema, const char *opening, nn_buff
 
 static void describe_inputs(const nn_schema *schema, nn_buffer *summary)
 {
-    size_t texts = 0, times = 0;
+    size_t texts = 0, times = 0, bins = 0;
+    bool squashed = false;
     for (size_t i = 0; i < schema->input_count; i++) {
+        squashed |= schema->columns[i].squashed;
+        bins = schema->columns[i].bins > bins ? schema->columns[i].bins : bins;
         texts += schema->columns[i].categories != NULL;
         times += schema->columns[i].time != 0;
     }
     size_t numbers = schema->input_count - texts - times;
     nn_buffer_add(summary, "%zu input%s: ", schema->inputs, nn_plural(schema->inputs));
     if (numbers > 0)
-        nn_buffer_add(summary, "%zu numeric column%s, %s%s", numbers, nn_plural(numbers),
-                      nn_columns_scaled(schema->columns, schema->input_count) ? "standardised"
-                                                                              : "unscaled",
-                      texts > 0 ? "; " : "");
+        nn_buffer_add(summary, "%zu numeric column%s, %s", numbers, nn_plural(numbers),
+                      squashed ? "centred on the median"
+                      : nn_columns_scaled(schema->columns, schema->input_count) ? "standardised"
+                                                                                : "unscaled");
+    if (bins > 0)
+        nn_buffer_add(summary, ", with up to %zu bins", bins);
+    nn_buffer_add(summary, "%s", numbers > 0 && texts > 0 ? "; " : "");
     for (size_t i = 0, shown = 0; i < schema->input_count; i++) {
         const nn_column *column = &schema->columns[i];
         if (column->categories && start_item(summary, shown++, "one-hot categories of ")) {
             add_name(summary, column);
-            nn_buffer_add(summary, " (%zu)", column->category_count);
+            nn_buffer_add(summary, " (%zu)", column->units);
         }
     }
     describe_times(schema, numbers + texts > 0 ? "; times in " : "times in ", summary);
     nn_buffer_add(summary, "\n");
+}
+
+static void describe_numeric_targets(const nn_schema *schema, nn_buffer *summary)
+{
+    const nn_column *targets = schema->columns + schema->input_count;
+    size_t count = schema->target_count, levels = schema->quantiles.count;
+    if (schema->task == NN_TASK_MULTILABEL) {
+        nn_buffer_add(summary, "%zu label%s, of which a row may have any", count, nn_plural(count));
+        return;
+    }
+    nn_buffer_add(summary, "%zu %s target%s for regression", count,
+                  !nn_columns_scaled(targets, count) ? "unscaled"
+                  : targets->mean == targets->fill   ? "standardised"
+                                                     : "scaled",
+                  nn_plural(count));
+    if (levels)
+        nn_buffer_add(summary, " on %zu quantile%s", levels, nn_plural(levels));
 }
 
 static void describe_targets(const nn_dataset *dataset, bool apart, nn_buffer *summary)
@@ -62,12 +85,8 @@ static void describe_targets(const nn_dataset *dataset, bool apart, nn_buffer *s
     const nn_schema *schema = dataset->schema;
     const nn_column *targets = schema->columns + schema->input_count;
     bool named = targets->name || !apart;
-    if (schema->task == NN_TASK_REGRESS) {
-        nn_buffer_add(summary, "%zu %s target%s for regression", schema->outputs,
-                      !nn_columns_scaled(targets, schema->target_count) ? "unscaled"
-                      : targets->mean == targets->fill                  ? "standardised"
-                                                                        : "scaled",
-                      nn_plural(schema->outputs));
+    if (schema->task != NN_TASK_CLASSIFY) {
+        describe_numeric_targets(schema, summary);
         for (size_t i = 0; named && i < schema->target_count && start_item(summary, i, ": "); i++)
             add_name(summary, &targets[i]);
     } else {

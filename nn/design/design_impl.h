@@ -2,6 +2,7 @@
 #ifndef NN_DESIGN_DESIGN_IMPL_H
 #define NN_DESIGN_DESIGN_IMPL_H
 
+#include "blas/element_impl.h"
 #include "blas/kernels/kernels_impl.h"
 #include "nn/design/design.h"
 #include "nn/file/file_impl.h"
@@ -15,7 +16,13 @@ static inline size_t nn_design_outputs(const nn_design *design)
     return design->widths[design->layers];
 }
 
-/* The number of units, inputs not counted. */
+/* How many nets it has. */
+static inline size_t nn_design_nets(const nn_design *design)
+{
+    return design->members ? design->members : 1;
+}
+
+/* The number of units in one net, inputs not counted. */
 size_t nn_design_units(const nn_design *design);
 
 /* The activation of layer l, and the kernels' name for it. */
@@ -50,7 +57,8 @@ typedef struct nn_part nn_part;
  * the tensors in the order of the list. */
 typedef struct {
     size_t index; /* in the list */
-    size_t layer;
+    size_t member, layer;
+    bool in_ensemble;
     const char *kind; /* the end of its name */
     arch_type type;
     size_t rank;           /* 2, or 1 for a vector, which has one column */
@@ -61,16 +69,17 @@ typedef struct {
     void (*initialise)(const nn_part *part, uint64_t key, void *values);
 } nn_design_tensor;
 
-enum { NN_MAX_TENSORS = 2 * NN_MAX_LAYERS };
+enum { NN_MAX_TENSORS = 2 * NN_MAX_LAYERS }; /* of one net */
 
 /* Moves on to the next tensor, or to the first from a zeroed one. Returns false after the last. */
 bool nn_design_next_tensor(const nn_design *design, nn_design_tensor *tensor);
 
 typedef struct {
-    char text[64];
+    char text[96];
 } nn_tensor_name;
 
-/* The prefix, and then PyTorch's name for the tensor, such as "0.weight". */
+/* The prefix, and then PyTorch's name for the tensor, such as "0.weight" or "members.3.0.weight".
+ */
 nn_tensor_name nn_design_tensor_name(const nn_design_tensor *tensor, const char *prefix);
 
 /* The rows of some units in a tensor. A part is at most NN_PART_BYTES, or one row. */
@@ -113,6 +122,9 @@ typedef struct {
 
     const char *targets; /* NULL if any will do; otherwise words for this range: */
     double least_target, greatest_target;
+
+    bool counts;         /* the targets are numbers that may be scaled, but not centred */
+    nn_quantiles levels; /* if it has an output for each of some quantiles: the default ones */
 } nn_loss_class;
 
 /* NULL for the default, and for a loss that does not exist. */
@@ -123,6 +135,35 @@ bool nn_loss_allows(nn_loss loss, nn_activation output);
 /* The output units for a loss, which may be the default, and the loss for some output units. */
 nn_activation nn_loss_default_output(nn_loss loss, bool classes);
 nn_loss nn_loss_for_output(nn_activation output, bool classes);
+
+/* The loss of one output, and its slope, at a sum. */
+typedef struct {
+    double loss, slope;
+} nn_loss_term;
+
+typedef nn_loss_term nn_term_function(const spread_loss *job, size_t column, double sum,
+                                      double target);
+
+/* The kernel of a loss that adds up a term for each output. */
+static inline double nn_loss_add_terms(const spread_loss *job, nn_term_function *term_of)
+{
+    double total = 0;
+    for (size_t i = 0; i < job->rows; i++) {
+        double weight = job->weights ? spread_load(job->type, job->weights, i) : 1;
+        for (size_t j = 0; j < job->columns; j++) {
+            size_t at = i * job->sums_stride + j;
+            nn_loss_term term =
+                term_of(job, j, spread_load(job->type, job->sums, at),
+                        spread_load(job->type, job->targets, i * job->targets_stride + j));
+            total += weight * term.loss;
+            spread_store(job->type, job->sums, at, job->scale * weight * term.slope);
+        }
+    }
+    return total;
+}
+
+/* Fails with ARCH_EINVAL unless there are none, or they are as nn_quantiles says. */
+arch_status nn_quantiles_check(const nn_quantiles *quantiles);
 
 /* What the kernel's sum over so many patterns is divided by to give E. */
 double nn_loss_divisor(const nn_design *design, size_t patterns);

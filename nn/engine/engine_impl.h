@@ -3,13 +3,15 @@
 #ifndef NN_ENGINE_ENGINE_IMPL_H
 #define NN_ENGINE_ENGINE_IMPL_H
 
+#include "nn/data/dataset_impl.h"
 #include "nn/design/design_impl.h"
 
 /* ---- Packing ---- */
 
 /* A plane holds the layers one after another. A layer is a matrix with a row for each input, a
  * last row of biases and a column for each unit, in packed panels; the padding is zero. Weights,
- * gradients and an optimizer's state all have this order, so an update needs no repacking. */
+ * gradients and an optimizer's state all have this order, so an update needs no repacking. An
+ * ensemble has a plane for each member, one after another. */
 
 /* All in elements. */
 typedef struct {
@@ -25,23 +27,17 @@ typedef struct {
     const nn_design *design; /* outlives the packing */
     const spread_kernels *kernels;
     const nn_precision *precision;
-    size_t count;  /* elements in a plane */
+    size_t count;  /* elements in one net's plane */
     size_t widest; /* the largest stride */
     size_t layers;
     nn_packed_layer layer[NN_MAX_LAYERS];
 } nn_packing;
 
-/* Rows of values, `stride` elements apart. */
-typedef struct {
-    void *data;
-    size_t stride;
-} nn_rows;
-
 /* Fails with ARCH_ENOMEM if a plane would not fit the address space. */
 arch_status nn_packing_init(nn_packing *packing, const nn_design *design,
                             const spread_kernels *kernels);
 
-/* The elements that a plane would have, however many that is. */
+/* The elements that the planes of all members would have, however many that is. */
 double nn_packing_elements(const nn_design *design, const spread_kernels *kernels);
 
 /* A stride for rows of width elements: whole panels, and such that the elements of a column do not
@@ -90,13 +86,31 @@ void nn_unpack_strip(const nn_packing *packing, const nn_strip *strip, const voi
 
 /* ---- Batches ---- */
 
+/* The rows that an ensemble's members hold out. Member m holds out fold m % count, which is the
+ * rows from order[starts[f]] up to order[starts[f + 1]]. No member holds out those that follow. */
+typedef struct {
+    size_t rows, count;
+    const size_t *order;
+    size_t starts[NN_MAX_MEMBERS + 1];
+} nn_folds;
+
 /* Encoded patterns in the net's precision: whole rows, in blocks over the nodes. They do not
  * change while a layout or a pass knows them. */
 typedef struct {
     const spread_matrix *inputs;
     const spread_matrix *targets; /* may be NULL for a forward pass */
     size_t count;
+    const spread_matrix *weights; /* NULL, or a column that multiplies each pattern's loss */
+
+    /* For an ensemble, whose passes read no matrix. */
+    const nn_compact *compact;
+    const nn_folds
+        *folds;       /* or NULL: training leaves these out, and a forward pass takes just them */
+    double smoothing; /* the share of a label that is dealt evenly to all */
 } nn_patterns;
+
+/* Below this share of nonzero inputs, skipping the zeros pays. */
+#define NN_SPARSE_DENSITY 0.15
 
 typedef struct {
     const size_t *rows; /* count row numbers, or NULL for every pattern in order */
@@ -122,7 +136,8 @@ typedef struct {
     size_t first, count; /* positions in the batch */
     uint64_t step;
     nn_rows inputs, targets;
-    bool begun; /* the first layer's sums are already where its outputs go */
+    const void *weights; /* of its patterns, or NULL */
+    bool begun;          /* the first layer's sums are already where its outputs go */
 } nn_tile;
 
 /* ---- The forward pass. It gives a row the same bits alone or among others. ---- */
@@ -139,9 +154,21 @@ void nn_tile_drop(const nn_packing *packing, const nn_tile *tile, size_t l, void
 void nn_activate_outputs(const nn_packing *packing, spread_unit unit, size_t count,
                          const void *sums, nn_rows outputs);
 
-/* Takes any number of dense rows forward, with `unit` as the output unit. It works on the stack
- * unless a layer has thousands of units or the rows are many; then it may fail with ARCH_ENOMEM. */
-arch_status nn_forward_rows(const nn_packing *packing, const void *weights, spread_unit unit,
+/* The planes of some members, of which there is one at least. */
+typedef struct {
+    const void *planes[NN_MAX_MEMBERS];
+    size_t count;
+} nn_nets;
+
+/* Leaves the mean of the nets' last sums where the last layer's outputs go. With several nets,
+ * spare has as much room as those. */
+void nn_forward_nets(const nn_packing *packing, const nn_nets *nets, const nn_tile *tile,
+                     void *const *outputs, void *spare);
+
+/* Takes any number of dense rows through some nets, and applies `unit` to the mean of their last
+ * sums. It works on the stack unless a layer has thousands of units or the rows are many; then it
+ * may fail with ARCH_ENOMEM. */
+arch_status nn_forward_rows(const nn_packing *packing, const nn_nets *nets, spread_unit unit,
                             size_t count, const void *inputs, void *outputs);
 
 #endif

@@ -12,10 +12,10 @@
 #include <stdarg.h>
 #include <string.h>
 
-enum { LONGEST_PREFIX = 32, NUMBERS_IN_A_LINE = 5 };
+enum { LONGEST_PREFIX = 32, NUMBERS_IN_A_LINE = 5, FLAGS_IN_A_LINE = 25 };
 
 _Static_assert(NN_TANH == 1 && NN_LOGISTIC == 2 && NN_RELU == 3 && NN_LINEAR == 4 &&
-                   NN_SOFTMAX == 5,
+                   NN_SOFTMAX == 5 && NN_EXPONENTIAL == 6,
                "the exported code numbers activations alike");
 
 _Static_assert(NN_TIME_DATE == 1 && NN_TIME_HOUR == 4 && NN_TIME_WEEKDAY == 8 &&
@@ -78,7 +78,10 @@ static bool classifies(const source *to)
 
 static void write_interface(const source *to)
 {
-    fputs("/* A neural network of ", to->out);
+    if (to->design->members)
+        fprintf(to->out, "/* An ensemble of %zu neural networks of ", to->design->members);
+    else
+        fputs("/* A neural network of ", to->out);
     for (size_t i = 0; i <= to->design->layers; i++)
         fprintf(to->out, "%s%zu", i ? "-" : "", to->design->widths[i]);
     fputs(" units, exported by nnsim.\n", to->out);
@@ -91,11 +94,29 @@ static void write_interface(const source *to)
 static void write_types(const source *to)
 {
     size_t widest = 0;
-    for (size_t i = 0; i <= to->design->layers; i++)
+    for (size_t i = 1; i <= to->design->layers; i++)
         widest = to->design->widths[i] > widest ? to->design->widths[i] : widest;
-    print_code(to, "typedef %s $_real;\n\nenum { @_LAYERS = %zu, @_WIDEST = %zu };\n",
-               arch_type_name(to->design->type), to->design->layers, widest);
+    print_code(to, "typedef %s $_real;\n\n", arch_type_name(to->design->type));
+    print_code(to, "enum { @_MEMBERS = %zu, @_LAYERS = %zu, @_INPUTS = %zu, @_WIDEST = %zu };\n",
+               nn_design_nets(to->design), to->design->layers, to->design->widths[0], widest);
+    print_code(to, "enum { @_QUANTILES = %zu, @_LARGEST_EXPONENT = %d };\n",
+               to->design->quantiles.count, SPREAD_LARGEST_EXPONENT);
     put_code(to, nn_export_types);
+}
+
+static void put_output_name(const source *to, size_t output)
+{
+    const nn_quantiles *quantiles = &to->design->quantiles;
+    const char *name = classifies(to) ? nn_schema_label(to->schema, output)
+                                      : nn_schema_output_column(to->schema, output)->name;
+    if (!quantiles->count) {
+        put_text_entry(to, name);
+        return;
+    }
+    fprintf(to->out, "    \"q%s(\" ",
+            nn_text_exact(quantiles->levels[output % quantiles->count], false).text);
+    nn_text_put_c(to->out, name ? name : "");
+    fputs(" \")\",\n", to->out);
 }
 
 static void write_names(const source *to)
@@ -106,8 +127,7 @@ static void write_names(const source *to)
 
     put_code(to, "};\n\nconst char *const $_output_names[@_OUTPUTS] = {\n");
     for (size_t i = 0; i < nn_schema_outputs(to->schema); i++)
-        put_text_entry(to, classifies(to) ? nn_schema_label(to->schema, i)
-                                          : nn_schema_target_column(to->schema, i)->name);
+        put_output_name(to, i);
 
     fputs("};\n\n", to->out);
 }
@@ -148,6 +168,24 @@ static void write_categories(const source *to, size_t index, const nn_column *co
     for (size_t i = 0; i < column->category_count; i++)
         put_text_entry(to, column->categories[i]);
     fputs("};\n\n", to->out);
+    if (!column->rare)
+        return;
+    print_code(to, "static const char $_rare%zu[] = {", index);
+    for (size_t i = 0; i < column->category_count; i++)
+        fprintf(to->out, "%s%d,", i % FLAGS_IN_A_LINE ? " " : "\n    ",
+                column->category_units[i] == NN_NOWHERE);
+    fputs("\n};\n\n", to->out);
+}
+
+static void write_edges(const source *to, size_t index, const nn_column *column)
+{
+    print_code(to, "static const double $_edges%zu[] = {", index);
+    for (size_t i = 0; i <= column->bins; i++) {
+        fputs(i % NUMBERS_IN_A_LINE ? " " : "\n    ", to->out);
+        put_real(to, column->edges[i], ARCH_DOUBLE);
+        putc(',', to->out);
+    }
+    fputs("\n};\n\n", to->out);
 }
 
 static size_t count_numerals(const nn_levels *levels)
@@ -165,10 +203,12 @@ static void write_column(const source *to, size_t index, const nn_column *column
                    count_numerals(&to->schema->levels[index]), index);
     else
         fputs("    {0, 0, 0", to->out);
-    bool bounded = isfinite(column->most);
-    fprintf(to->out, ", %u, %d, %d", column->time, (int)column->date_order, bounded);
+    print_code(to, column->rare ? ", $_rare%zu" : ", 0", index);
+    fprintf(to->out, ", %u, %d, %d, %d, %zu", column->time, (int)column->date_order,
+            column->squashed, column->marks_missing, column->bins);
+    print_code(to, column->bins ? ", $_edges%zu" : ", 0", index);
     const double numbers[] = {column->fill, column->mean, column->scale,
-                              bounded ? column->least : 0, bounded ? column->most : 0};
+                              fmax(column->least, -DBL_MAX), fmin(column->most, DBL_MAX)};
     for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++) {
         fputs(", ", to->out);
         put_real(to, numbers[i], ARCH_DOUBLE);
@@ -182,6 +222,8 @@ static void write_columns(const source *to)
     for (size_t i = 0; (column = nn_schema_input_column(to->schema, i)); i++)
         if (column->categories)
             write_categories(to, i, column);
+        else if (column->bins)
+            write_edges(to, i, column);
 
     put_code(to, "static const struct $_column $_columns[@_COLUMNS] = {\n");
     for (size_t i = 0; (column = nn_schema_input_column(to->schema, i)); i++)
@@ -190,7 +232,7 @@ static void write_columns(const source *to)
     static const nn_column probability = {.scale = 1, .least = -INFINITY, .most = INFINITY};
     put_code(to, "};\n\nstatic const struct $_column $_targets[@_OUTPUTS] = {\n");
     for (size_t i = 0; i < nn_schema_outputs(to->schema); i++)
-        write_column(to, i, classifies(to) ? &probability : nn_schema_target_column(to->schema, i));
+        write_column(to, i, classifies(to) ? &probability : nn_schema_output_column(to->schema, i));
     fputs("};\n\n", to->out);
 }
 
@@ -200,7 +242,7 @@ static arch_status write_part(const nn_part *part, void *values, void *arg)
     const source *to = arg;
     const nn_design_tensor *tensor = &part->tensor;
     if (part->offset == 0)
-        print_code(to, "static const $_real $_%s%zu[%zu] = {", tensor->kind, tensor->layer,
+        print_code(to, "static const $_real $_%s%zu[%zu] = {", tensor->kind, tensor->index / 2,
                    tensor->count);
     for (size_t i = 0; i < part->count; i++) {
         fputs((part->offset + i) % NUMBERS_IN_A_LINE ? " " : "\n    ", to->out);
@@ -215,11 +257,12 @@ static arch_status write_part(const nn_part *part, void *values, void *arg)
 static void write_layers(const source *to)
 {
     const nn_design *design = to->design;
-    put_code(to, "static const struct $_layer $_layers[@_LAYERS] = {\n");
-    for (size_t l = 0; l < design->layers; l++) {
+    put_code(to, "static const struct $_layer $_layers[@_MEMBERS * @_LAYERS] = {\n");
+    for (size_t i = 0; i < nn_design_nets(design) * design->layers; i++) {
+        size_t l = i % design->layers;
         nn_activation units = nn_design_activation(design, l);
         print_code(to, "    {%zu, %zu, %d /* %s */, $_weight%zu, $_bias%zu},\n", design->widths[l],
-                   design->widths[l + 1], (int)units, nn_activation_names[units], l, l);
+                   design->widths[l + 1], (int)units, nn_activation_names[units], i, i);
     }
     fputs("};\n", to->out);
 }

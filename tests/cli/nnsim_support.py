@@ -6,10 +6,12 @@ import io
 import json
 import math
 import random
+import shlex
 import struct
+import subprocess
 from pathlib import Path
 
-from support import ProgramTest
+from support import CC, ProgramTest
 
 
 def birds(count=90, seed=1):
@@ -56,17 +58,22 @@ def encode_value(column, value):
     """A column's inputs by the rules in doc/model-format.md. None is missing."""
     if "categories" in column:
         chosen = column["fill"] if value is None else None
-        return [float(text == value or i == chosen) for i, text in enumerate(column["categories"])]
+        return [float(text == value or i == chosen) for i, text in enumerate(column["categories"])
+                if i not in column.get("rare", [])]
     held = column["fill"] if value is None else value
     held = min(max(held, column.get("least", -math.inf)), column.get("most", math.inf))
-    inputs = [(held - column["mean"]) / column["scale"]]
+    z = (held - column["mean"]) / column["scale"]
+    inputs = [z / math.hypot(1, z / 3) if column.get("squashed") else z]
+    edges = column.get("edges", [])
+    inputs += [(min(max(held, low), high) - min(max(column["mean"], low), high)) / (high - low)
+               for low, high in zip(edges, edges[1:])]
     for part in column.get("time", [])[1:]:
         days = (value or 0) / 86400
         angle = 2 * math.pi * (days if part == "hour" else days / 365.2425)
         cycle = ([float((math.floor(days) + 3) % 7 == day) for day in range(7)]
                  if part == "weekday" else [math.sin(angle), math.cos(angle)])
         inputs += [unit * (value is not None) for unit in cycle]
-    return inputs
+    return inputs + [float(value is None)] * column.get("marks_missing", 0)
 
 
 def bare_model(widths, seed=1):
@@ -93,6 +100,12 @@ def activate(name, sums):
 
 
 def forward(tensors, values, activation, output_activation):
+    members = {name.split(".")[1] for name in tensors if name.startswith("members.")}
+    if members:
+        sums = [forward({name.split(".", 2)[2]: tensor for name, tensor in tensors.items()
+                         if name.startswith(f"members.{member}.")}, values, activation, "linear")
+                for member in members]
+        return activate(output_activation, [sum(unit) / len(members) for unit in zip(*sums)])
     layers = len(tensors) // 2
     for layer in range(layers):
         (_, inputs), weights = tensors[f"{2 * layer}.weight"]
@@ -100,6 +113,26 @@ def forward(tensors, values, activation, output_activation):
                 for unit, bias in enumerate(tensors[f"{2 * layer}.bias"][1])]
         values = activate(activation if layer + 1 < layers else output_activation, sums)
     return values
+
+
+CALLER = r"""
+#define BIRD_DECLARATIONS_ONLY
+#include "bird.c"
+#include <stdio.h>
+
+int main(int argc, char **argv)
+{
+    for (int at = 1; at < argc; at += BIRD_COLUMNS) {
+        double outputs[BIRD_OUTPUTS];
+        int best = bird_predict((const char *const *)argv + at, outputs);
+        printf("%s", best < 0 ? "error" : bird_output_names[best]);
+        for (int i = 0; best >= 0 && i < BIRD_OUTPUTS; i++)
+            printf("\t%.17g", outputs[i]);
+        printf("\n");
+    }
+    return 0;
+}
+"""
 
 
 class NnsimTest(ProgramTest):
@@ -110,6 +143,17 @@ class NnsimTest(ProgramTest):
     def predict(self, data, *flags, model="model"):
         """The rows that predict prints, header first."""
         return parse_csv(self.call("predict", model, data, *flags).stdout)
+
+    def exported(self, rows, *flags):
+        """What the exported model says of these rows, built strictly and without libm."""
+        self.call("export", "model", "--prefix", "bird", "-o", "bird.c", *flags)
+        strictly = "-std=c99 -pedantic -Wall -Wextra -Wconversion -Wshadow -Werror"
+        self.write("main.c", CALLER)
+        subprocess.run(CC + shlex.split(f"{strictly} bird.c main.c -o bird"),
+                       cwd=self.folder, check=True)
+        printed = subprocess.check_output(["./bird", *(str(cell) for row in rows for cell in row)],
+                                          cwd=self.folder, encoding="utf-8")
+        return [line.split("\t") for line in printed.splitlines()]
 
     def assertClose(self, got, want, tolerance=1e-5):
         self.assertEqual(len(got), len(want))

@@ -212,7 +212,8 @@ static arch_status sweep_like_the_plain_net(arch_node *node, void *arg)
     const spread_update rule = {SPREAD_RULE_MOMENTUM, 0.05, 0.8, .step = 1};
     plain_net net = plain_create(node, s);
     nn_patterns patterns = {spread_rows(net.inputs, s->patterns, s->widths[0]),
-                            spread_rows(net.targets, s->patterns, s->widths[LAYERS]), s->patterns};
+                            spread_rows(net.targets, s->patterns, s->widths[LAYERS]),
+                            .count = s->patterns};
     nn_layout *layout;
     EXPECT_OK(nn_layout_create(&net.design, &(nn_demand){0}, NN_LAYOUT_REPLICATED, &layout));
     move_plane(layout, NN_PLANE_WEIGHTS, net.weights, true);
@@ -264,7 +265,8 @@ static arch_status name_the_strategy(arch_node *node, void *arg)
     const scenario *s = arg;
     plain_net net = plain_create(node, s);
     nn_patterns patterns = {spread_rows(net.inputs, s->patterns, s->widths[0]),
-                            spread_rows(net.targets, s->patterns, s->widths[LAYERS]), s->patterns};
+                            spread_rows(net.targets, s->patterns, s->widths[LAYERS]),
+                            .count = s->patterns};
     nn_layout *layout;
     EXPECT_OK(nn_layout_create(&net.design, &(nn_demand){0}, NN_LAYOUT_REPLICATED, &layout));
     EXPECT_OK(layout->ops->prepare(layout, &(nn_plan){patterns, s->batch, .momentum_rule = true}));
@@ -300,8 +302,8 @@ static void *predict_row_by_row(void *arg)
     prediction *p = arg;
     size_t inputs = p->net->design.widths[0], outputs = p->net->design.widths[LAYERS];
     for (size_t i = 0; i < p->rows; i++)
-        if (nn_forward_rows(p->packing, p->plane, SPREAD_UNIT_TANH, 1, p->net->inputs + i * inputs,
-                            p->outputs + i * outputs) != ARCH_OK)
+        if (nn_forward_rows(p->packing, &(nn_nets){{p->plane}, 1}, SPREAD_UNIT_TANH, 1,
+                            p->net->inputs + i * inputs, p->outputs + i * outputs) != ARCH_OK)
             return NULL;
     return p;
 }
@@ -326,7 +328,8 @@ TEST_ALONE_OVER(a_row_gets_the_same_bits_alone_and_on_any_thread, COUNT_OF(scena
         jobs[i] = (prediction){&packing, plane, &net, s->patterns, results + (i + 1) * count};
         ck_assert_int_eq(pthread_create(&threads[i], NULL, predict_row_by_row, &jobs[i]), 0);
     }
-    ASSERT_OK(nn_forward_rows(&packing, plane, SPREAD_UNIT_TANH, s->patterns, net.inputs, results));
+    ASSERT_OK(nn_forward_rows(&packing, &(nn_nets){{plane}, 1}, SPREAD_UNIT_TANH, s->patterns,
+                              net.inputs, results));
     for (size_t i = 0; i < THREADS; i++) {
         pthread_join(threads[i], NULL);
         ck_assert_mem_eq(jobs[i].outputs, results, count * sizeof *results);

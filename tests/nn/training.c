@@ -193,7 +193,9 @@ static arch_status check_split(arch_node *node, void *arg)
     const task *sorted = arg;
     learner l = learner_create(sorted, NN_LAYOUT_AUTO, 0);
     nn_split split;
-    EXPECT_OK(nn_split_init(&split, l.data, 0.2, 9));
+    nn_training training = {&(nn_train_options){0}, l.data,
+                            .state = {.settings.validation = 0.2, .seed = 9}};
+    EXPECT_OK(nn_split_init(&split, &training));
 
     static const size_t members[2][3] = {{80, 38, 1}, {20, 10, 1}};
     const nn_patterns parts[] = {split.training, split.validation};

@@ -112,6 +112,12 @@ static void activate_tanh(size_t n, const real *x, real *y)
         activate_as(SPREAD_UNIT_TANH, n - i, x + i, y + i);
 }
 
+static void activate_exponential(size_t n, const real *x, real *y)
+{
+    for (size_t i = 0; i < n; i++)
+        y[i] = (real)exp(x[i] > SPREAD_LARGEST_EXPONENT ? SPREAD_LARGEST_EXPONENT : (double)x[i]);
+}
+
 static void activate(spread_unit unit, size_t n, const void *x, void *y)
 {
     if (unit == SPREAD_UNIT_TANH)
@@ -122,6 +128,8 @@ static void activate(spread_unit unit, size_t n, const void *x, void *y)
         activate_as(SPREAD_UNIT_RELU, n, x, y);
     else if (unit == SPREAD_UNIT_SOFTMAX && n > 0)
         affine(n, 1 / exponentiate(n, x, largest(n, x), y), y, 0, y);
+    else if (unit == SPREAD_UNIT_EXPONENTIAL)
+        activate_exponential(n, x, y);
     else if (x != y)
         activate_as(SPREAD_UNIT_LINEAR, n, x, y);
 }
@@ -155,6 +163,17 @@ static inline uint32_t draw(uint64_t key, uint32_t counter)
     h = (h ^ (h >> 16)) * 0x85EBCA6BU + (uint32_t)(key >> 32);
     h = (h ^ (h >> 13)) * 0xC2B2AE35U;
     return h ^ (h >> 16);
+}
+
+static void ramps(size_t n, double x, const spread_ramps *r, void *y)
+{
+    const real *low = r->low, *high = r->high, *base = r->base, *slope = r->slope;
+    for (size_t i = 0; i < n; i += LANES) {
+        vec held = vec_max(vec_get(low + i, n - i), vec_set((real)x));
+        held = vec_min(vec_get(high + i, n - i), held);
+        vec_put((real *)y + i, n - i,
+                (held - vec_get(base + i, n - i)) * vec_get(slope + i, n - i));
+    }
 }
 
 static void drop(uint64_t key, double rate, size_t first, size_t n, void *x)

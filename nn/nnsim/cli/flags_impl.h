@@ -4,7 +4,7 @@
 
 #include "nn/nn.h"
 
-enum { CLI_MAX_SIZES = 64, CLI_MAX_TEXTS = 16, CLI_MAX_GROUPS = 12, CLI_MAX_OPERANDS = 4 };
+enum { CLI_MAX_SIZES = 64, CLI_MAX_TEXTS = 16, CLI_MAX_GROUPS = 16, CLI_MAX_OPERANDS = 4 };
 enum { CLI_MAX_WIDTHS = NN_MAX_LAYERS + 1 };
 enum { CLI_MAX_REPEATS = 1000000 }; /* of a measurement */
 
@@ -51,9 +51,10 @@ typedef struct {
     size_t *count;
     uint64_t *seed;
     double *real;
-    void *choice;     /* an int or an enum */
-    cli_sizes *sizes; /* 256,128 */
-    cli_grid *grid;   /* 4x8 */
+    void *choice;            /* an int or an enum */
+    cli_sizes *sizes;        /* 256,128 */
+    cli_grid *grid;          /* 4x8 */
+    nn_quantiles *quantiles; /* 0.1,0.5,0.9 */
 
     const char *alias;        /* "-o" */
     const char *zero;         /* a word for a count of 0, no sizes or no grid, such as "all" */

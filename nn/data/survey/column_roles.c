@@ -1,5 +1,7 @@
 /* Which columns are inputs, targets or ignored, by the options and the names alone. */
-#include "nn/data/survey_impl.h"
+#include "nn/data/survey/survey_impl.h"
+
+#include "nn/data/dataset_impl.h"
 
 #include <stdlib.h>
 
@@ -52,8 +54,8 @@ static arch_status choose_targets(nn_survey *survey, nn_selection *list)
                        nn_reader_file(reader, 0), last + 1);
     for (size_t i = 0; i < survey->target_count; i++)
         survey->profiles[survey->targets[i]].role = NN_ROLE_TARGET;
-    /* pandas writes one-hot rows as True and False. */
-    return survey->target_count > 1
+    /* pandas writes one-hot rows and labels as True and False. */
+    return survey->target_count > 1 || options->task == NN_TASK_MULTILABEL
                ? nn_reader_count_truths(survey->reader, survey->targets, survey->target_count)
                : ARCH_OK;
 }
@@ -64,15 +66,15 @@ static arch_status follow_declarations(nn_survey *survey)
     const nn_reader *reader = survey->reader;
     if (reader->several_labels && survey->target_count > 1 &&
         survey->options->task == NN_TASK_CLASSIFY)
-        return NN_FAIL(ARCH_EINVAL, NN_REMEDY(NN_REMEDY_TARGET_OR_TASK),
+        return NN_FAIL(ARCH_EINVAL, NN_REMEDY(NN_REMEDY_MULTILABEL),
                        "a row of %s may have several labels, so they are not classes",
                        nn_reader_file(reader, 0));
     for (size_t j = 0; j < reader->columns; j++) {
         nn_profile *profile = &survey->profiles[j];
         nn_declared type = nn_reader_declared(reader, j);
         /* Numerals that a file calls categories still serve a regression, or as several targets. */
-        bool needs_numbers = profile->role == NN_ROLE_TARGET &&
-                             (survey->target_count > 1 || survey->options->task == NN_TASK_REGRESS);
+        bool needs_numbers =
+            profile->role == NN_ROLE_TARGET && !nn_survey_may_have_class_column(survey);
         if (profile->kind != NN_KIND_UNDECIDED)
             continue;
         if (type == NN_DECLARED_NUMBERS)
@@ -84,9 +86,12 @@ static arch_status follow_declarations(nn_survey *survey)
 }
 
 static arch_status assign(nn_survey *survey, nn_selection *ignored, nn_selection *categorical,
-                          nn_selection *targets)
+                          nn_selection *kept, nn_selection *targets)
 {
     const nn_dataset_options *options = survey->options;
+    ARCH_TRY(nn_selection_parse(survey->reader, 0, NN_REMEDY_KEEP, options->keep, kept));
+    for (size_t i = 0; i < kept->count; i++)
+        survey->profiles[kept->columns[i]].kept = true;
     ARCH_TRY(nn_selection_parse(survey->reader, 0, NN_REMEDY_IGNORE, options->ignore, ignored));
     ARCH_TRY(nn_selection_parse(survey->reader, 0, NN_REMEDY_CATEGORICAL, options->categorical,
                                 categorical));
@@ -96,6 +101,11 @@ static arch_status assign(nn_survey *survey, nn_selection *ignored, nn_selection
         survey->profiles[categorical->columns[i]].kind = NN_KIND_CATEGORIES;
         survey->profiles[categorical->columns[i]].listed = true;
     }
+    nn_side_columns side;
+    ARCH_TRY(nn_side_columns_find(survey->reader, options, &side));
+    for (size_t j = 0; j < survey->reader->columns; j++)
+        if (j == side.group || j == side.weight)
+            survey->profiles[j].role = NN_ROLE_IGNORED;
     ARCH_TRY(choose_targets(survey, targets));
     if (survey->target_count == 1 && options->task == NN_TASK_CLASSIFY)
         survey->profiles[survey->targets[0]].kind = NN_KIND_CATEGORIES;
@@ -104,8 +114,9 @@ static arch_status assign(nn_survey *survey, nn_selection *ignored, nn_selection
 
 arch_status nn_survey_assign_roles(nn_survey *survey)
 {
-    nn_selection ignored = {0}, categorical = {0}, targets = {0};
-    arch_status status = assign(survey, &ignored, &categorical, &targets);
+    nn_selection ignored = {0}, categorical = {0}, kept = {0}, targets = {0};
+    arch_status status = assign(survey, &ignored, &categorical, &kept, &targets);
+    free(kept.columns);
     free(ignored.columns);
     free(categorical.columns);
     free(targets.columns);

@@ -46,6 +46,7 @@ typedef struct {
     nn_role role;
     nn_kind kind;
     bool listed;     /* by the option `categorical` */
+    bool kept;       /* by the option `keep` */
     bool na_is_word; /* and no mark of a missing value */
     bool is_clock;   /* it holds times without dates */
     nn_date_order date_order;
@@ -83,7 +84,7 @@ typedef struct {
     size_t target_count;
 
     size_t rows, without_target;
-    bool one_hot; /* the targets of every row are */
+    bool one_hot, binary; /* the targets of every row are; the latter means 0 or 1 */
 
     /* Rows drawn evenly from the whole file, to judge columns by. */
     nn_sampled *sample;
@@ -120,9 +121,20 @@ arch_status nn_survey_advise(const nn_survey *survey);
 
 /* ---- What the steps share ---- */
 
+/* Whether the target is one column, and the options let it hold classes. */
+static inline bool nn_survey_may_have_class_column(const nn_survey *survey)
+{
+    nn_task task = nn_task_asked(survey->options);
+    return survey->target_count == 1 && (task == NN_TASK_AUTO || task == NN_TASK_CLASSIFY);
+}
+
 /* Whether a column is headed as pandas and R head the labels of rows: with nothing, at the start of
  * a file of the columns from first to end, or with what pandas calls that on reading it back. */
 bool nn_is_headed_as_index(const nn_reader *reader, size_t column, size_t first, size_t end);
+
+/* How much a column of numbers looks like an ID. */
+typedef enum { NN_NO_ID, NN_MAYBE_ID, NN_SURELY_ID } nn_id_verdict;
+nn_id_verdict nn_survey_judge_id(const nn_survey *survey, size_t column);
 
 /* Reads the whole file, forgetting any earlier pass. */
 arch_status nn_survey_run(nn_survey *survey);
