@@ -123,7 +123,7 @@ typedef struct {
 } nn_load_request;
 
 /* As nn_dataset_load or nn_dataset_create, and as nn_dataset_generate, but compact if so asked. */
-arch_status nn_dataset_read(const nn_load_request *request, nn_dataset **dataset);
+arch_status nn_dataset_read(const nn_load_request *wanted, nn_dataset **dataset);
 arch_status nn_dataset_synthesise(const nn_synthetic *task, bool compact, nn_dataset **dataset);
 
 /* ARCH_EINVAL unless the type is float or double. */
@@ -158,7 +158,7 @@ typedef struct {
 
 /* Gives node 0 the rows, sorted by key and then by number, in memory from arch_alloc. With
  * by_content, groups and times do not count. Fails on every node with ARCH_ENOMEM. */
-arch_status nn_dataset_keys(const nn_dataset *data, bool by_content, nn_row_key **keys);
+arch_status nn_dataset_keys(const nn_dataset *data, bool by_content, nn_row_key **out);
 
 /* Counts the different keys, and fails in the same way. */
 arch_status nn_dataset_count_keys(const nn_dataset *data, size_t *count);

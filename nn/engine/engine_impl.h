@@ -143,9 +143,10 @@ typedef struct {
 /* ---- The forward pass. It gives a row the same bits alone or among others. ---- */
 
 /* Takes a tile through the net, with its batch's dropout. Layer l writes to outputs[l], with its
- * stride. The last layer applies last_unit, which is not softmax, in place of its own. */
-void nn_forward(const nn_packing *packing, const void *weights, const nn_tile *tile,
-                spread_unit last_unit, void *const *outputs);
+ * stride. The last layer applies last_unit, which is not softmax, in place of its own. Returns
+ * where it wrote. */
+void *nn_forward(const nn_packing *packing, const void *weights, const nn_tile *tile,
+                 spread_unit last_unit, void *const *outputs);
 
 /* Applies that dropout to rows of layer l's outputs or, on the way back, of its deltas. */
 void nn_tile_drop(const nn_packing *packing, const nn_tile *tile, size_t l, void *rows);
@@ -161,9 +162,9 @@ typedef struct {
 } nn_nets;
 
 /* Leaves the mean of the nets' last sums where the last layer's outputs go. With several nets,
- * spare has as much room as those. */
+ * total has as much room as those. */
 void nn_forward_nets(const nn_packing *packing, const nn_nets *nets, const nn_tile *tile,
-                     void *const *outputs, void *spare);
+                     void *const *outputs, void *total);
 
 /* Takes any number of dense rows through some nets, and applies `unit` to the mean of their last
  * sums. It works on the stack unless a layer has thousands of units or the rows are many; then it

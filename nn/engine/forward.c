@@ -16,8 +16,8 @@ void nn_tile_drop(const nn_packing *packing, const nn_tile *tile, size_t l, void
     }
 }
 
-void nn_forward(const nn_packing *packing, const void *weights, const nn_tile *tile,
-                spread_unit last_unit, void *const *outputs)
+void *nn_forward(const nn_packing *packing, const void *weights, const nn_tile *tile,
+                 spread_unit last_unit, void *const *outputs)
 {
     const spread_kernels *kernels = packing->kernels;
     nn_rows inputs = tile->inputs;
@@ -45,6 +45,7 @@ void nn_forward(const nn_packing *packing, const void *weights, const nn_tile *t
             nn_tile_drop(packing, tile, l, outputs[l]);
         inputs = (nn_rows){outputs[l], layer->stride};
     }
+    return inputs.data;
 }
 
 void nn_activate_outputs(const nn_packing *packing, spread_unit unit, size_t count,
@@ -63,9 +64,8 @@ void nn_forward_nets(const nn_packing *packing, const nn_nets *nets, const nn_ti
     const nn_packed_layer *last = &packing->layer[packing->layers - 1];
     size_t count = (tile->count - 1) * last->stride + last->units;
     double share = 1 / (double)nets->count;
-    void *sums = outputs[packing->layers - 1];
     for (size_t k = 0; k < nets->count; k++) {
-        nn_forward(packing, nets->planes[k], tile, SPREAD_UNIT_LINEAR, outputs);
+        void *sums = nn_forward(packing, nets->planes[k], tile, SPREAD_UNIT_LINEAR, outputs);
         if (k > 0)
             packing->kernels->combine(count, 1, total, share, sums,
                                       k + 1 < nets->count ? total : sums);

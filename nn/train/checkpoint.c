@@ -28,7 +28,7 @@ static nn_extras *list_extras(const nn_training *t)
         snprintf(state->prefix, sizeof state->prefix, NN_CHECKPOINT_PREFIX "state%zu.", k);
         if (k < states)
             state->plane = nn_layout_plane(method->layout, NN_PLANE_STATE + (int)k);
-        else
+        else if (method->ops->own_state)
             method->ops->own_state(method, k - states, &state->plane);
     }
 

@@ -48,7 +48,7 @@ def noise(count, repeats=1, jitter=0.0):
 
 
 def spirals(offset):
-    return [[sign * (1.05 - step / 100) * turn(step * math.pi / 16) for turn in (math.sin, math.cos)]
+    return [[sign * (1.05 - step / 100) * f(step * math.pi / 16) for f in (math.sin, math.cos)]
             + [sign] for step in (i + offset for i in range(96)) for sign in (1, -1)]
 
 
@@ -116,7 +116,8 @@ class Learning(NnsimTest):
     def test_row_weights_decide_between_rows_that_disagree(self):
         rows = [["x", "w", "y"]] + [[i / 50, weight, y] for i in range(100)
                                     for weight, y in ((3, 10.5), (1, -9.5), (0, 30.5))]
-        for flags in [], ["--optimizer", "vogl"], ["--optimizer", "sgd", "--batch", 1, "--rate", 1e-4]:
+        online = ["--optimizer", "sgd", "--batch", 1, "--rate", 1e-4]
+        for flags in [], ["--optimizer", "vogl"], online:
             self.train(rows, "--row-weights", "w", "--hidden", 4, "--epochs", 60, *flags)
             self.assertAlmostEqual(float(self.predict(self.write("new.csv", "x\n1\n"))[1][0]), 5.5,
                                    delta=1.5)
@@ -128,8 +129,9 @@ class Learning(NnsimTest):
     def test_wide_data_costs_no_dense_matrix(self):
         draw = random.Random(1)
         words = [[f"w{draw.randrange(4000)}", i % 2] for i in range(30000)]
-        sparse = "".join(f"{i % 2} {1 + i % 2}:1 {draw.randrange(3, 20000)}:1\n" for i in range(6000))
-        for name, content in ("words.csv", words), ("sparse.svm", sparse):  # 480 MB, were they dense
+        sparse = "".join(f"{i % 2} {1 + i % 2}:1 {draw.randrange(3, 20000)}:1\n"
+                         for i in range(6000))
+        for name, content in ("words.csv", words), ("sparse.svm", sparse):  # 480 MB if dense
             job = self.start("train", self.write(name, content), "--hidden", 8, "--epochs", 1,
                              "--members", 2, "--grid", "1x1")
             _, status, usage = os.wait4(job.pid, 0)
@@ -159,7 +161,8 @@ class Honesty(NnsimTest):
                 for i in range(100)]
         random.Random(1).shuffle(rows)
         for flags in [], ["--optimizer", "adam"]:
-            result = self.train([["day", "x", "y"]] + rows, "--split-by", "day", "--epochs", 2, *flags)
+            result = self.train([["day", "x", "y"]] + rows, "--split-by", "day", "--epochs", 2,
+                                *flags)
             self.assertEqual(result["validation_patterns"], 20)
             self.assertClose([result["baseline_rmse"]], [100])
 
@@ -168,15 +171,16 @@ class Honesty(NnsimTest):
         for flags in [], ["--optimizer", "adam"]:
             result = self.train(plane(), *SMALL, "--validation-data", "other.csv", *flags)
             self.assertEqual((result["patterns"], result["validation_patterns"]), (80, 80))
-            self.assertClose([result["held_out_rmse"]], [self.json("eval", "model", "other.csv")["rmse"]],
-                             1e-4)
+            self.assertClose([result["held_out_rmse"]],
+                             [self.json("eval", "model", "other.csv")["rmse"]], 1e-4)
         self.write("other.csv", plane(10, seed=2) + plane()[1:])
         self.assertEqual(self.train(plane(), "--epochs", 1, "--validation-data",
                                     "other.csv")["validation_patterns"], 10)
 
     def test_noise_is_predicted_no_worse_than_by_guessing(self):
         rows = noise(600)
-        result = self.train(rows[:201], *SMALL, "--test", self.write("test.csv", rows[:1] + rows[201:]))
+        result = self.train(rows[:201], *SMALL, "--test",
+                            self.write("test.csv", rows[:1] + rows[201:]))
         self.assertLess(result["test_loss"], 1.03 * math.log(2))
         last = self.call("train", "data.csv", "--epochs", 1).stdout.splitlines()[-2:]
         self.assertEqual([line.split()[0] for line in last], ["Held-out", "Baseline"])
@@ -233,7 +237,8 @@ class Ensembles(NnsimTest):
         self.train(shops(), *SMALL, "--members", 3, model="first")
         again = self.train(shops(seed=2), "--init", "first", "--epochs", 1, "--rate", 1e-9)
         self.assertEqual(again["members"], 3)
-        self.assertClose([again["train_rmse"]], [self.json("eval", "first", "data.csv")["rmse"]], 1e-4)
+        self.assertClose([again["train_rmse"]],
+                         [self.json("eval", "first", "data.csv")["rmse"]], 1e-4)
         for flags in ["--layout", "spread"], ["--scheme", "psbp"], ["--members", 4]:
             self.fails("train", "data.csv", "--init", "first", *flags, status=2,
                        saying="members" if flags[0] == "--members" else "ensemble")

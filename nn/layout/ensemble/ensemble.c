@@ -192,7 +192,9 @@ static arch_status ensemble_prepare(nn_layout *layout, const nn_plan *plan)
     layout->strategy = "members";
     layout->resting = t->first == members;
     ARCH_TRY(arch_agree(nn_world(), layout->resting ? ARCH_OK : equip_learner(self)));
-    size_t planes = nn_pieces(members - t->first, t->learners) * (plan->states + 1);
+    size_t planes = 0;
+    for (size_t m = t->first; m < members; m += t->learners)
+        planes += plan->states + 1;
     return arch_segment_create(
         arch_self(), planes * self->packing.count * layout->kernels->element_size, &t->segment);
 }

@@ -21,13 +21,13 @@ int cli_train_run(const cli_train_request *request);
 arch_status cli_class_weights_parse(const char *text, const nn_schema *schema, double *weights);
 
 /* Say what is about to be trained, and how far it has come. */
-void cli_training_announce(const nn_fit_report *report);
+void cli_training_announce(const nn_fit_report *job);
 void cli_training_progress(const nn_progress *progress, void *arg);
 
 /* Prints the results, as text or as JSON. */
-arch_status cli_training_print(const cli_train_request *request, const nn_fit_report *report);
+arch_status cli_training_print(const cli_train_request *request, const nn_fit_report *job);
 
 /* Draws the learning curves. */
-arch_status cli_training_plot(const nn_fit_report *report, const char *path);
+arch_status cli_training_plot(const nn_fit_report *job, const char *path);
 
 #endif

@@ -73,7 +73,7 @@ static arch_status allocate(nn_scheme *self)
     self->pass = nn_pass_create(&(nn_pass_plan){
         .packing = packing,
         .weights = self->work,
-        .patterns = {self->inputs, self->targets, spread_matrix_rows(self->inputs)},
+        .patterns = {self->inputs, self->targets, .count = spread_matrix_rows(self->inputs)},
         .rows = self->local->online ? 1 : spread_matrix_local(self->inputs).rows,
         .backward = true,
     });
