@@ -181,3 +181,33 @@ TEST_ALONE_OVER(dropout_depends_on_the_key_and_the_index_alone, kernel_table_cou
     kernel_array_free(&parts);
     kernel_array_free(&other);
 }
+
+TEST_ALONE_OVER(ramps_rise_between_their_ends, kernel_table_count())
+{
+    const spread_kernels *kernels = kernel_table(_i);
+    const double places[] = {-1e30, -1.5, 0, 0.25, 1.5, 1e30};
+    test_random random = {9};
+    for (size_t k = 0; k < COUNT_OF(lengths); k++) {
+        size_t n = lengths[k];
+        kernel_array low = kernel_array_random(kernels, n, -2, 0.5, &random);
+        kernel_array high = kernel_array_random(kernels, n, 0.5, 2, &random);
+        kernel_array base = kernel_array_random(kernels, n, -1, 1, &random);
+        kernel_array slope = kernel_array_random(kernels, n, 0.5, 2, &random);
+        kernel_array y = kernel_array_random(kernels, n, -1, 1, &random);
+        const spread_ramps ramps = {low.data, high.data, base.data, slope.data};
+        for (size_t p = 0; p < COUNT_OF(places); p++) {
+            kernels->ramps(n, places[p], &ramps, y.data);
+            for (size_t i = 0; i < n; i++) {
+                double held = fmin(fmax(places[p], kernel_get(&low, i)), kernel_get(&high, i));
+                ASSERT_CLOSE(kernels, kernel_get(&y, i),
+                             (held - kernel_get(&base, i)) * kernel_get(&slope, i),
+                             8 * kernel_epsilon(kernels));
+            }
+        }
+        kernel_array_free(&low);
+        kernel_array_free(&high);
+        kernel_array_free(&base);
+        kernel_array_free(&slope);
+        kernel_array_free(&y);
+    }
+}
