@@ -27,7 +27,7 @@ LEFT_OUT := $(if $(MPI_COMMAND),,arch/mpi/% arch/run/guest.c tests/programs/mpi_
 SOURCES.arch := $(filter-out $(PROGRAM_DIRS:=/%),$(call sources,arch))
 SOURCES.pblas := $(call sources,blas/pblas)
 SOURCES.blas := $(filter-out $(SOURCES.pblas),$(call sources,blas))
-SOURCES.nn := $(filter-out $(PROGRAM_DIRS:=/%),$(call sources,nn))
+SOURCES.nn := $(filter-out $(PROGRAM_DIRS:=/%) nn/python/%,$(call sources,nn))
 LIBRARY_SOURCES := $(SOURCES.arch) $(SOURCES.blas) $(SOURCES.pblas) $(SOURCES.nn)
 SUITE_DIRS := $(wildcard tests/arch tests/blas tests/nn)
 SOURCES := $(LIBRARY_SOURCES) \
@@ -121,4 +121,5 @@ $(BUILD)/bench/%: $(BUILD)/obj/tests/bench/%.o $(ARCHIVES.nn)
 include .make/libraries.mk
 include .make/pblas.mk
 include .make/tasks.mk
+include .make/python.mk
 include .make/install.mk

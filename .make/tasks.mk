@@ -28,9 +28,10 @@ TEST_ENV = BUILD='$(BUILD)' MPIRUN='$(MPIRUN)' CC='$(CC)' \
            TSAN_OPTIONS=allocator_may_return_null=1:halt_on_error=1
 
 test:
-	@$(call packages_for,install,test mpi $(if $(SANITIZE),sanitize,pblas))
+	@$(call packages_for,install,test mpi $(if $(SANITIZE),sanitize,pblas python))
 	@$(MAKE) $(PARALLEL) all suites
 	@$(MAKE) $(PARALLEL) --output-sync test-alone $(if $(filter thread,$(SANITIZE)),,test-cli)
+	@$(if $(SANITIZE),,$(MAKE) test-python)
 	@$(MAKE) -j1 test-ranks
 	@echo "All tests passed."
 
@@ -84,11 +85,11 @@ test-aarch64:
 TREE := arch blas nn tests examples doc
 C_FILES = $(call find,$(TREE),%.c %.h %.inc)
 PYTHON_FILES = $(call find,$(TREE),%.py)
-TYPED_PYTHON_FILES = $(filter-out tests/%,$(PYTHON_FILES))
+TYPED_PYTHON_FILES = $(filter-out tests/% nn/python/%,$(PYTHON_FILES))
 SHELL_FILES = $(shell grep -rlIE '^\#!(/usr)?/bin/(env )?(ba)?sh' .ci .make $(wildcard $(TREE)))
 NEEDS_MPI := tests/bench/%_mpi.c tests/bench/%_shmem.c tests/bench/%_ranks.c
 DRIVERS = $(filter-out $(if $(MPI_COMMAND),,$(NEEDS_MPI)),$(wildcard tests/bench/*.c tests/cross/*.c)) \
-          $(wildcard tests/fuzz/*.c)
+          $(wildcard tests/fuzz/*.c nn/python/*.c)
 TIDIED = $(patsubst %.c,$(BUILD)/lint/%.ok,$(filter %.c,$(SOURCES)) $(DRIVERS))
 
 lint:

@@ -15,6 +15,7 @@
 #include "nn/memory/memory.h"
 #include "nn/model/model.h"
 #include "nn/net/net.h"
+#include "nn/read/frame.h"
 #include "nn/report/metrics.h"
 #include "nn/report/plot.h"
 #include "nn/report/table.h"

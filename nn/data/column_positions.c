@@ -301,7 +301,7 @@ arch_status nn_columns_match_positions(const nn_schema *schema, nn_reader *reade
         .oddness = calloc(count, sizeof *m.oddness),
     };
     m.sources = sources;
-    m.may_have_id = ignored->count == 0 && may_hold_targets(&m);
+    m.may_have_id = reader->source && ignored->count == 0 && may_hold_targets(&m);
     bool ready = m.places && m.owners && m.rival_sources && m.oddness;
     if (ready)
         list_columns(&m, ignored);

@@ -79,6 +79,8 @@ static arch_status follow_declarations(nn_survey *survey)
             continue;
         if (type == NN_DECLARED_NUMBERS)
             profile->kind = NN_KIND_NUMBERS;
+        else if (type == NN_DECLARED_DATES && profile->role == NN_ROLE_INPUT)
+            profile->kind = NN_KIND_TIMES;
         else if (type == NN_DECLARED_CATEGORIES && !needs_numbers)
             profile->kind = NN_KIND_CATEGORIES;
     }

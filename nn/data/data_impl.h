@@ -77,10 +77,6 @@ arch_status nn_schema_finish(arch_status status, nn_schema **schema);
 /* Gives the columns their units, as finishing does, after some have changed. */
 arch_status nn_schema_lay_out(nn_schema *schema);
 
-/* The texts that mean "missing" in any column: the usual ones, the empty text among them, then the
- * user's. NULL past the last. */
-const char *nn_schema_missing_mark(const nn_schema *schema, size_t index);
-
 /* Times do not count, since they always are. */
 static inline bool nn_columns_scaled(const nn_column *columns, size_t count)
 {

@@ -120,6 +120,7 @@ typedef struct {
     bool from_file;
     bool compact;
     nn_dataset_options options;
+    const nn_frame *frame; /* unless NULL, it goes before the arrays and the path */
 } nn_load_request;
 
 /* As nn_dataset_load or nn_dataset_create, and as nn_dataset_generate, but compact if so asked. */

@@ -139,6 +139,22 @@ void nn_schema_encode_numbers(const nn_schema *schema, const double *values, dou
             nn_column_encode(&schema->columns[i], values[i], inputs);
 }
 
+arch_status nn_schema_find_label(const nn_schema *schema, const char *label, size_t *index)
+{
+    size_t size = strlen(label);
+    char *tidy = malloc(3 * size + 1);
+    if (!tidy)
+        return NN_OUT_OF_MEMORY();
+    nn_unicode_tidy(label, size, tidy);
+    *index = nn_levels_find(&schema->levels[schema->input_count], NAN, tidy);
+    for (size_t i = 0; schema->one_hot_labels && i < schema->outputs; i++)
+        *index = strcmp(schema->one_hot_labels[i], tidy) == 0 ? i : *index;
+    free(tidy);
+    if (*index == NN_NOWHERE)
+        return ARCH_FAIL(ARCH_EINVAL, "there is no class '%s'", nn_excerpt_of(label).text);
+    return ARCH_OK;
+}
+
 size_t nn_largest(const double *values, size_t count)
 {
     size_t best = 0;

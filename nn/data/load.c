@@ -31,6 +31,11 @@ static arch_status open_arrays(const nn_arrays *arrays, nn_reader **reader)
 static arch_status open_reader(const nn_load_request *wanted, nn_reader **reader)
 {
     const nn_dataset_options *options = &wanted->options;
+    if (wanted->frame) {
+        ARCH_TRY(nn_reader_open_frame(wanted->frame, reader));
+        (*reader)->date_order = options->reader.dates;
+        return nn_notation_add_marks(&(*reader)->notation, options->reader.missing);
+    }
     if (!wanted->from_file)
         return open_arrays(wanted->arrays, reader);
     if (options->schema)

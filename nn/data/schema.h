@@ -118,6 +118,14 @@ const nn_column *nn_schema_output_column(const nn_schema *schema, size_t output)
  * their numbers from 0. NULL past the last class, and for other tasks. */
 const char *nn_schema_label(const nn_schema *schema, size_t index);
 
+/* Finds the class that a label means, which may be spelled otherwise, as +1 is for 1. Fails with
+ * ARCH_EINVAL if there is none, or with ARCH_ENOMEM. */
+arch_status nn_schema_find_label(const nn_schema *schema, const char *label, size_t *index);
+
+/* The texts that mean a missing value in any column: the usual ones, the empty text among them,
+ * then the user's. NULL past the last. */
+const char *nn_schema_missing_mark(const nn_schema *schema, size_t index);
+
 /* Encodes a row given as one text for each input column (NULL is missing too) into
  * nn_schema_inputs values. If unknown is not NULL, it gets the number of unknown categories.
  * A cell is read as in the training file, unless only another decimal mark or order of dates can

@@ -10,7 +10,7 @@
 #define NN_DATA_STREAM_H
 
 #include "nn/data/schema.h"
-#include "nn/read/reader.h"
+#include "nn/read/frame.h"
 
 ARCH_BEGIN_API
 
@@ -42,6 +42,10 @@ typedef struct nn_stream nn_stream;
  * Fails as nn_reader_open does, and with ARCH_EFORMAT if the columns do not fit the schema. */
 arch_status nn_stream_open(const nn_schema *schema, const char *path,
                            const nn_stream_options *options, nn_stream **stream);
+
+/* The same for a frame, which must outlive the stream too. */
+arch_status nn_stream_open_frame(const nn_schema *schema, const nn_frame *frame, bool with_targets,
+                                 nn_stream **stream);
 
 /* Closes the stream. Accepts NULL. */
 void nn_stream_close(nn_stream *stream);

@@ -15,6 +15,12 @@ static nn_date_order order_for(const nn_stream *stream, size_t index, const nn_o
     return trained && !clues->ruled_out[trained] ? trained : nn_order_clues_verdict(clues);
 }
 
+/* Whether the reader gives a column's dates as numbers, which need no order. */
+static bool has_seconds(const nn_stream *stream, size_t index)
+{
+    return nn_reader_declared(stream->reader, stream->sources[index]) == NN_DECLARED_DATES;
+}
+
 static bool read_date(const nn_stream *stream, size_t index, nn_date *date)
 {
     nn_cell cell = nn_record_cell(&stream->reader->record, stream->sources[index]);
@@ -53,7 +59,7 @@ arch_status nn_stream_look_at_dates(nn_stream *stream)
 {
     size_t open = 0;
     for (size_t i = 0; i < stream->schema->input_count; i++)
-        open += stream->schema->columns[i].time != 0;
+        open += stream->schema->columns[i].time && !has_seconds(stream, i);
     if (open == 0 || stream->reader->date_order)
         return ARCH_OK;
     return read_clues(stream, open);
@@ -62,7 +68,9 @@ arch_status nn_stream_look_at_dates(nn_stream *stream)
 arch_status nn_stream_read_time(nn_stream *stream, size_t index, double *seconds)
 {
     nn_date date;
-    *seconds = NAN;
+    bool is_given =
+        has_seconds(stream, index) && stream->schema->columns[index].time & NN_TIME_DATE;
+    *seconds = is_given ? stream->reader->record.numbers[stream->sources[index]] : NAN;
     if (!read_date(stream, index, &date))
         return ARCH_OK;
     *seconds = date.seconds[NN_DATES_AUTO];

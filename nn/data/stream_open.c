@@ -169,6 +169,48 @@ arch_status nn_stream_open(const nn_schema *schema, const char *path,
     return status;
 }
 
+/* Dates would pass for very large numbers. */
+static arch_status refuse_stray_dates(const nn_stream *stream)
+{
+    for (size_t i = 0; i < stream->schema->input_count; i++) {
+        const nn_column *column = &stream->schema->columns[i];
+        size_t source = stream->sources[i];
+        if (nn_reader_declared(stream->reader, source) == NN_DECLARED_DATES && !column->time &&
+            !column->categories)
+            return ARCH_FAIL(ARCH_EFORMAT, "%s: %s holds dates, but the model takes numbers there",
+                             nn_reader_file(stream->reader, source),
+                             nn_column_title(source, column->name).text);
+    }
+    return ARCH_OK;
+}
+
+static arch_status prepare_frame(nn_stream *stream, const nn_schema *schema, const nn_frame *frame,
+                                 bool with_targets)
+{
+    ARCH_TRY(nn_reader_open_frame(frame, &stream->reader));
+    for (size_t i = 0; i < schema->notation.mark_count; i++)
+        ARCH_TRY(nn_notation_add_mark(&stream->reader->notation, schema->notation.marks[i]));
+    ARCH_TRY(match(stream, schema, &(nn_stream_options){.with_targets = with_targets}));
+    return refuse_stray_dates(stream);
+}
+
+arch_status nn_stream_open_frame(const nn_schema *schema, const nn_frame *frame, bool with_targets,
+                                 nn_stream **stream)
+{
+    *stream = NULL;
+    if (!schema)
+        return ARCH_FAIL(ARCH_EINVAL, "nn_stream_open_frame was given no schema");
+    nn_stream *made = calloc(1, sizeof *made);
+    if (!made)
+        return NN_OUT_OF_MEMORY();
+    arch_status status = prepare_frame(made, schema, frame, with_targets);
+    if (status == ARCH_OK)
+        *stream = made;
+    else
+        nn_stream_close(made);
+    return status;
+}
+
 void nn_stream_release(nn_stream *stream)
 {
     nn_reader_close(stream->reader);

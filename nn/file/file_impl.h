@@ -43,6 +43,9 @@ typedef struct nn_tensor_file nn_tensor_file;
 arch_status nn_tensor_file_open(const char *path, nn_tensor_file **out);
 void nn_tensor_file_close(nn_tensor_file *file);
 
+/* The same for a store, which the file owns, also if it fails. */
+arch_status nn_tensor_file_open_store(nn_store *store, nn_tensor_file **out);
+
 /* What these return lives as long as the file. The last two give NULL for an unknown name. */
 const char *nn_tensor_file_path(const nn_tensor_file *file);
 const nn_tensor *nn_tensor_file_list(const nn_tensor_file *file, size_t *count);

@@ -172,9 +172,8 @@ static arch_status check_version(const nn_tensor_file *file, nn_format format)
     return ARCH_OK;
 }
 
-static arch_status prepare(nn_tensor_file *file, const char *path)
+static arch_status prepare(nn_tensor_file *file)
 {
-    ARCH_TRY(nn_store_open(path, &file->store));
     file->path = nn_store_name(file->store);
     ARCH_TRY(read_header(file));
     for (nn_format format = 0; format < NN_FORMATS; format++)
@@ -185,10 +184,22 @@ static arch_status prepare(nn_tensor_file *file, const char *path)
 arch_status nn_tensor_file_open(const char *path, nn_tensor_file **out)
 {
     *out = NULL;
+    nn_store *store;
+    ARCH_TRY(nn_store_open(path, &store));
+    return nn_tensor_file_open_store(store, out);
+}
+
+arch_status nn_tensor_file_open_store(nn_store *store, nn_tensor_file **out)
+{
+    *out = NULL;
     nn_tensor_file *file = calloc(1, sizeof *file);
-    if (!file)
-        return ARCH_FAIL(ARCH_ENOMEM, "no memory to open %s", path);
-    arch_status status = prepare(file, path);
+    if (!file) {
+        arch_error_set(ARCH_ENOMEM, "no memory to open %s", nn_store_name(store));
+        nn_store_close(store);
+        return ARCH_ENOMEM;
+    }
+    file->store = store;
+    arch_status status = prepare(file);
     if (status == ARCH_OK)
         *out = file;
     else

@@ -34,6 +34,10 @@ typedef struct {
     const char *test;                            /* a file to score the result on, or NULL */
     const char *test_targets;                    /* a file of its own that holds its targets */
     const char *validation, *validation_targets; /* likewise, for training.validation_data */
+
+    /* Typed columns, in place of the patterns to train on and of the file to validate on. The
+     * options choose among their columns as among a file's. */
+    const nn_frame *frame, *validation_frame;
 } nn_fit_data;
 
 /* What a job has settled and done. */

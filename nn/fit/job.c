@@ -107,19 +107,20 @@ static arch_status load_data(node_job *self)
                          self->start ? &self->start->design : NULL);
     self->use = nn_recipe_use_of(&self->job->options, self->start);
     self->reading.detailed |= self->use.whole && !self->start;
-    nn_load_request request = {from->arrays, from->path, !from->arrays, self->use.ensemble,
-                               self->reading};
-    ARCH_TRY(from->synthetic && !from->arrays ? generate_data(self)
-                                              : nn_dataset_read(&request, &self->data));
+    nn_load_request request = {from->arrays,       from->path,    !from->arrays,
+                               self->use.ensemble, self->reading, from->frame};
+    ARCH_TRY(from->synthetic && !from->arrays && !from->frame
+                 ? generate_data(self)
+                 : nn_dataset_read(&request, &self->data));
     tell_loaded(self, self->data);
     return ARCH_OK;
 }
 
-/* Reads a further file, if there is one, as the data was read. */
-static arch_status load_like_data(node_job *self, const char *path, const char *targets,
-                                  nn_dataset **data)
+/* Reads a further frame or file, if there is one, as the data was read. */
+static arch_status load_like_data(node_job *self, const nn_frame *frame, const char *path,
+                                  const char *targets, nn_dataset **data)
 {
-    if (!path || *data)
+    if (!(frame || path) || *data)
         return ARCH_OK;
     nn_load_request request = {NULL,
                                path,
@@ -128,7 +129,8 @@ static arch_status load_like_data(node_job *self, const char *path, const char *
                                {.type = self->reading.type,
                                 .schema = self->data->schema,
                                 .reader = self->reading.reader,
-                                .targets = targets}};
+                                .targets = targets},
+                               frame};
     ARCH_TRY(nn_dataset_read(&request, data));
     tell_loaded(self, *data);
     return ARCH_OK;
@@ -137,9 +139,10 @@ static arch_status load_like_data(node_job *self, const char *path, const char *
 static arch_status load_other_data(node_job *self)
 {
     const nn_fit_data *from = self->job->data;
-    ARCH_TRY(load_like_data(self, from->validation, from->validation_targets, &self->validation));
+    ARCH_TRY(load_like_data(self, from->validation_frame, from->validation,
+                            from->validation_targets, &self->validation));
     self->options.validation_data = self->validation;
-    return load_like_data(self, from->test, from->test_targets, &self->test);
+    return load_like_data(self, NULL, from->test, from->test_targets, &self->test);
 }
 
 static arch_status weigh_classes(node_job *self)

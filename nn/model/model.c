@@ -153,11 +153,9 @@ static arch_status load(nn_model_file *file, const nn_model_options *options, nn
     return transfer(*out, true, read_part, file);
 }
 
-arch_status nn_model_load(const char *path, const nn_model_options *options, nn_model **out)
+static arch_status load_and_close(nn_model_file *file, const nn_model_options *options,
+                                  nn_model **out)
 {
-    *out = NULL;
-    nn_model_file *file;
-    ARCH_TRY(nn_model_file_open(path, options ? options->layer_order : NULL, &file));
     arch_status status = load(file, options ? options : &(nn_model_options){0}, out);
     nn_model_file_close(file);
     if (status != ARCH_OK) {
@@ -165,6 +163,27 @@ arch_status nn_model_load(const char *path, const nn_model_options *options, nn_
         *out = NULL;
     }
     return status;
+}
+
+arch_status nn_model_load(const char *path, const nn_model_options *options, nn_model **out)
+{
+    *out = NULL;
+    nn_model_file *file;
+    ARCH_TRY(nn_model_file_open(path, options ? options->layer_order : NULL, &file));
+    return load_and_close(file, options, out);
+}
+
+arch_status nn_model_load_memory(const void *bytes, size_t size, const nn_model_options *options,
+                                 nn_model **out)
+{
+    *out = NULL;
+    if (!bytes)
+        return ARCH_FAIL(ARCH_EINVAL, "no bytes of a model were given");
+    nn_store *store;
+    nn_model_file *file;
+    ARCH_TRY(nn_store_open_memory(bytes, size, &store));
+    ARCH_TRY(nn_model_file_open_store(store, options ? options->layer_order : NULL, &file));
+    return load_and_close(file, options, out);
 }
 
 arch_status nn_model_describe(const char *path, nn_model_info *info)

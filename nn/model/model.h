@@ -31,6 +31,11 @@ arch_status nn_model_load(const char *path, const nn_model_options *options, nn_
  * Fails with ARCH_EIO or ARCH_ENOMEM. */
 arch_status nn_model_save(const nn_model *model, const char *path);
 
+/* The same two for the bytes of a model file. The caller frees *bytes with free. */
+arch_status nn_model_load_memory(const void *bytes, size_t size, const nn_model_options *options,
+                                 nn_model **out);
+arch_status nn_model_save_memory(const nn_model *model, char **bytes, size_t *size);
+
 /* What a model file says of itself. Without our metadata, all but the design's layers, widths and
  * type is zero. */
 typedef struct {
@@ -78,6 +83,12 @@ arch_status nn_model_predict(const nn_model *model, const char *const *cells, do
  * which gets one index a row, may each be NULL. */
 arch_status nn_model_predict_numbers(const nn_model *model, size_t rows, const double *values,
                                      double *outputs, size_t *classes);
+
+/* Predicts the rows of a frame, whose columns are matched as a stream's are. Unless it is NULL,
+ * warning tells of categories that training never saw, or gets an empty cause. Fails as
+ * nn_stream_open_frame and nn_stream_next do. */
+arch_status nn_model_predict_frame(const nn_model *model, const nn_frame *frame, double *outputs,
+                                   nn_remark *warning);
 
 /* The network alone, which is fastest: encoded and scaled inputs give the output units' values.
  * Both arrays are by rows, and of the design's type. */

@@ -43,6 +43,9 @@ typedef struct {
  * a newer format, or ARCH_EINVAL for an order that is lacking or wrong; the message names path. */
 arch_status nn_model_file_open(const char *path, const char *layer_order, nn_model_file **out);
 
+/* The same for a store, which the file owns, also if it fails. */
+arch_status nn_model_file_open_store(nn_store *store, const char *layer_order, nn_model_file **out);
+
 /* A step of that: puts the weights in the order in which they run, and fails in the same ways.
  * Layers that chain in no way are left in the order of their names. */
 arch_status nn_model_file_order(nn_model_file *file, const char *layer_order);

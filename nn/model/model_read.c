@@ -228,10 +228,21 @@ arch_status nn_model_file_open(const char *path, const char *layer_order, nn_mod
     *out = NULL;
     if (!path)
         return ARCH_FAIL(ARCH_EINVAL, "no model file was named");
+    nn_store *store;
+    ARCH_TRY(nn_store_open(path, &store));
+    return nn_model_file_open_store(store, layer_order, out);
+}
+
+arch_status nn_model_file_open_store(nn_store *store, const char *layer_order, nn_model_file **out)
+{
+    *out = NULL;
     nn_model_file *file = calloc(1, sizeof *file);
-    if (!file)
-        return ARCH_FAIL(ARCH_ENOMEM, "no memory to open %s", path);
-    arch_status status = nn_tensor_file_open(path, &file->tensors);
+    if (!file) {
+        arch_error_set(ARCH_ENOMEM, "no memory to open %s", nn_store_name(store));
+        nn_store_close(store);
+        return ARCH_ENOMEM;
+    }
+    arch_status status = nn_tensor_file_open_store(store, &file->tensors);
     if (status == ARCH_OK)
         status = understand(file, layer_order);
     if (status == ARCH_OK)

@@ -46,8 +46,7 @@ static arch_status write_model(const nn_model *model, spread_outfile *file)
     free(schema);
     nn_model_header_add_plane(header, &model->info.design, "");
     ARCH_TRY(nn_tensor_header_write(header, file));
-    ARCH_TRY(nn_model_drain(model, nn_model_write_part, file));
-    return spread_outfile_commit(file);
+    return nn_model_drain(model, nn_model_write_part, file);
 }
 
 arch_status nn_model_save(const nn_model *model, const char *path)
@@ -57,6 +56,27 @@ arch_status nn_model_save(const nn_model *model, const char *path)
     spread_outfile file;
     ARCH_TRY(spread_outfile_open(&file, path));
     arch_status status = write_model(model, &file);
+    if (status == ARCH_OK)
+        status = spread_outfile_commit(&file);
     spread_outfile_discard(&file);
+    return status;
+}
+
+arch_status nn_model_save_memory(const nn_model *model, char **bytes, size_t *size)
+{
+    *bytes = NULL;
+    if (!model)
+        return ARCH_FAIL(ARCH_EINVAL, "saving needs a model");
+    char name[] = "the model";
+    spread_outfile file = {.stream = open_memstream(bytes, size), .name = name};
+    if (!file.stream)
+        return NN_OUT_OF_MEMORY();
+    arch_status status = write_model(model, &file);
+    if ((fclose(file.stream) != 0 || !*bytes) && status == ARCH_OK)
+        status = NN_OUT_OF_MEMORY();
+    if (status != ARCH_OK) {
+        free(*bytes);
+        *bytes = NULL;
+    }
     return status;
 }

@@ -258,6 +258,7 @@ arch_status nn_model_predict_watched(const nn_model *model, nn_stream *stream,
     /* Copied text lasts only until the next row is read. */
     batch b;
     ARCH_TRY(batch_create(model, nn_stream_kept(stream) ? 1 : MOST_ROWS, &b));
+    b.rows_before = stream->reader->row;
     relay r = {.b = &b, .watch = watch, .visit = visit, .arg = arg};
     return batch_finish(&b, predict_stream(&r, stream));
 }

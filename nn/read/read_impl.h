@@ -171,7 +171,12 @@ typedef struct {
 } nn_place;
 
 /* What a format says that a column holds. Where it says nothing, the values decide. */
-typedef enum { NN_DECLARED_NOTHING, NN_DECLARED_NUMBERS, NN_DECLARED_CATEGORIES } nn_declared;
+typedef enum {
+    NN_DECLARED_NOTHING,
+    NN_DECLARED_NUMBERS,
+    NN_DECLARED_CATEGORIES,
+    NN_DECLARED_DATES /* its numbers are seconds since 1970 */
+} nn_declared;
 
 enum { NN_HEAD_SIZE = 16 };
 

@@ -12,7 +12,7 @@ LAYERS = {
     "blas": ["element_impl.h", "random_impl.h", "file", "kernels", "matrix", "operators", "product",
              "solve", "io", "spread.h", "pblas"],
     "nn": ["base", "report", "file", "read", "design", "data", "engine", "model", "layout", "net",
-           "train", "fit", "control", "memory", "nn.h", "nnsim"],
+           "train", "fit", "control", "memory", "nn.h", "nnsim", "python"],
 }
 ORDER = [(library, entry) for library, entries in LAYERS.items() for entry in entries]
 
