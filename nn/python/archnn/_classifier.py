@@ -20,7 +20,7 @@ from ._model import Model
 def classes_of(labels: list[str]) -> Array:
     """The labels of a file as Booleans or numbers, if that is how Python spells them."""
     if sorted(labels) == ["False", "True"]:
-        return np.array(labels) == "True"  # type: ignore[no-any-return]
+        return np.array([label == "True" for label in labels])
     for number in int, float:
         try:
             if all(str(number(label)) == label for label in labels):
@@ -62,7 +62,8 @@ class Classifier(ClassifierMixin, Estimator):
         outputs = self._outputs(X)
         if self._model.task == lib.NN_TASK_MULTILABEL:
             return np.asarray(outputs > lib.NN_LABEL_THRESHOLD, self._label_type)
-        return self.classes_.take(outputs.take(self._outputs_of_classes, axis=1).argmax(axis=1))
+        best: Array = outputs.take(self._outputs_of_classes, axis=1).argmax(axis=1)
+        return self.classes_.take(best)
 
     def _checked_targets(self, y: Any, name: str) -> Array:
         if is_pandas(y, "Series"):
@@ -74,8 +75,8 @@ class Classifier(ClassifierMixin, Estimator):
                 raise ValueError(f"{name} has several columns, so each must hold only 0 and 1")
             return np.asarray(y)
         targets: Array = column_or_1d(y, warn=True)
-        values = set(targets) if targets.dtype == object else np.unique(targets)
-        if any(is_missing(value) or value in ("", np.inf, -np.inf) for value in list(values)):
+        values = set(targets if targets.dtype == object else np.unique(targets).tolist())
+        if any(is_missing(value) or value in ("", np.inf, -np.inf) for value in values):
             raise ValueError(f"Input {name} contains NaN, infinity or a missing class")
         if targets.dtype == object and not all(isinstance(value, str) for value in values):
             if any(isinstance(value, str) for value in values):

@@ -190,7 +190,7 @@ class Estimator(BaseEstimator):
         """positions are those in X of the columns that the model takes."""
         self._model, self._positions, self.n_features_in_ = model, positions, width
         self._input_names = names and [names[position] for position in positions]
-        vars(self).pop("feature_names_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
         if names:
             self.feature_names_in_ = np.array(names, object)
 

@@ -40,8 +40,8 @@ def as_table(X: Any, name: str) -> Table:
         if X.empty:
             raise ValueError(f"{name} has the shape {X.shape}, but needs a row and a column")
         return X
-    if np.ma.isMaskedArray(X):
-        X = np.where(np.ma.getmaskarray(X), None if X.dtype.kind in "OSU" else np.nan, X.data)
+    if isinstance(X, np.ma.MaskedArray):
+        X = np.where(X.mask, np.nan, X.data.astype(object) if X.dtype.kind in "SU" else X.data)
     if isinstance(X, (list, tuple)) and np.asarray(X).dtype.kind in "SU":
         X = np.array(X, object)  # or NumPy would make text of the numbers beside a text
     try:
@@ -52,8 +52,8 @@ def as_table(X: Any, name: str) -> Table:
 
 def column_names(X: Table, name: str) -> list[str] | None:
     """As in scikit-learn, columns have names only if all are strings."""
-    names = X.columns.tolist() if is_pandas(X) else None
-    if names is None or not all(isinstance(each, str) for each in names):
+    names: list[str] = X.columns.tolist() if is_pandas(X) else []
+    if not names or not all(isinstance(each, str) for each in names):
         return None
     if len(set(names)) < len(names):
         repeated = collections.Counter(names).most_common(1)[0][0]

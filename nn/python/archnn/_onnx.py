@@ -6,12 +6,14 @@ in blocks, and the first layer's weights are put in the order of those blocks.
 
 import json
 import math
+import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 import onnx
 
+from ._frame import EXACT_INTEGERS
 from ._graph import Graph, Value, integers
 from ._library import Array, CData, lib, text_of
 from ._model import Model
@@ -22,6 +24,7 @@ MOST_EXPONENT = 30
 MOST_SQUASHED = 1e9
 MOST_BYTES = 2**31 - 2**24  # of the weights, since a ModelProto ends at 2 GB
 
+PLAIN_NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.0|\.[0-9]*[1-9])?(e[-+][0-9]+)?")
 ACTIVATIONS = {"tanh": "Tanh", "logistic": "Sigmoid", "relu": "Relu", "linear": "Identity",
                "softmax": "Softmax"}
 
@@ -39,12 +42,8 @@ def read_safetensors(content: bytes) -> tuple[dict[str, str], dict[str, Array]]:
 
 def number_of(text: str) -> float:
     """NaN unless the text is the plain spelling of a number, as 7 is and 007 is not."""
-    try:
-        number = float(text)
-    except ValueError:
-        return math.nan
-    is_plain = abs(number) < 2**53 and text in (repr(number), str(int(number)))
-    return number if is_plain else math.nan
+    is_plain = PLAIN_NUMBER.fullmatch(text) and abs(float(text)) < EXACT_INTEGERS
+    return float(text) if is_plain else math.nan
 
 
 def member_of(columns: Iterable[CData], name: str) -> Array:
@@ -161,7 +160,7 @@ class Exporter:
 
     def _add_block(self, block: Value, units: Iterable[int]) -> None:
         self._blocks.append(self._graph.cast(block, self._real))
-        self._units += units
+        self._units.extend(units)
 
     def _blank_marks(self, values: Value) -> Value:
         """Makes NaN of the numbers, such as -999, that the training took for missing."""
