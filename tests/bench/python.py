@@ -15,7 +15,7 @@ import pandas as pd
 
 import archnn
 
-BATCH = 4096  # ONNX Runtime is faster in such pieces than on a million rows at once
+BATCH = 4096  # rows for each of ONNX Runtime's runs, so that its tensors stay small
 
 
 def timed(call, times=1):

@@ -93,6 +93,10 @@ class Types(Case):
         with self.assertRaisesRegex(ValueError, r"X lacks columns .*\['town'\]"):
             model.predict(frame.drop(columns="town"))
 
+    def test_names_may_look_like_the_numbers_of_columns(self):
+        X, y = numbers()
+        self.assert_one_model([X, pd.DataFrame(X, columns=["5", "05", "5-5", "1"])], y)
+
     def test_an_array_keeps_its_width_when_a_column_is_left_out(self):
         X, y = numbers()
         X[:, 2] = np.nan

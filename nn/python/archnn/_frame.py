@@ -55,8 +55,8 @@ def column_names(X: Table, name: str) -> list[str] | None:
     names: list[str] = X.columns.tolist() if is_pandas(X) else []
     if not names or not all(isinstance(each, str) for each in names):
         return None
-    if len(set(names)) < len(names):
-        repeated = collections.Counter(names).most_common(1)[0][0]
+    if len(set(map(str.strip, names))) < len(names):
+        repeated = collections.Counter(map(str.strip, names)).most_common(1)[0][0]
         raise ValueError(f"{name} has several columns named {repeated!r}")
     return names
 
@@ -122,7 +122,7 @@ class Frame:
         names = None if name is None else [name]
         dtype = column.dtype
         if isinstance(dtype, np.dtype):
-            self._add_array(np.asarray(column), names)
+            self._add_array(column if isinstance(column, np.ndarray) else column.values, names)
         elif is_pandas(dtype, "CategoricalDtype"):
             texts = [spelled(category) for category in dtype.categories]
             self.add_texts(column.array.codes, texts, names, lib.NN_FRAME_CATEGORIES)
@@ -133,7 +133,7 @@ class Frame:
         elif dtype.kind == "f":
             self.add_numbers(column.to_numpy(np.float64, na_value=np.nan), names)
         else:
-            self._add_objects(column.to_numpy(object), names)
+            self._add_objects(np.asarray(column.array, object), names)
 
     def add_numbers(self, values: Array, names: Sequence[str] | None = None,
                     kind: int = lib.NN_FRAME_NUMBERS) -> None:
@@ -169,6 +169,12 @@ class Frame:
             indices = np.fromiter(map(found.__getitem__, cells), np.int32, len(cells))
         except TypeError:
             raise self._refusal(cells, names) from None
+        if all(type(value) is str for value in found):
+            self.add_texts(indices, list(found), names, lib.NN_FRAME_TEXTS)
+        else:
+            self._add_mixture(indices, list(found), names)
+
+    def _add_mixture(self, indices: Array, found: list[Any], names: Sequence[str] | None) -> None:
         distinct = [None if is_missing(value) else value for value in found]
         present = [value for value in distinct if value is not None]
         if all(map(is_exact_number, present)):
@@ -202,7 +208,7 @@ class Frame:
     def _add(self, values: Array, columns: int, names: Sequence[str] | None, **series: Any) -> None:
         if len(values) != self.rows and series["kind"] != lib.NN_FRAME_SPARSE:
             raise ValueError(f"{self.name} has {self.rows} rows, but a column has {len(values)}")
-        series.update(values=self._address(values, "void *"), columns=columns)
+        series.update(values=self._address(values, "char *"), columns=columns)
         if names:
             series["names"] = self._strings(names)
         self._series.append(series)
@@ -210,6 +216,8 @@ class Frame:
 
     def _address(self, array: Array, pointer_type: str) -> CData:
         self._held.append(array)
+        if array.flags.c_contiguous:  # which is the quicker way
+            return ffi.from_buffer(pointer_type, array)
         return ffi.cast(pointer_type, array.ctypes.data)
 
     def _strings(self, texts: Sequence[str]) -> CData:

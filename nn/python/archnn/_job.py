@@ -63,6 +63,7 @@ class Job:
         self._given = {name: value for name, value in parameters.items() if value is not None}
         self._verbose = count(parameters["verbose"], "verbose", 0)
         self._epoch_shown = 0
+        self._taken = {name.strip() for name in names or ()}
         self._set_data(names, width)
         self._set_net()
         self._set_training()
@@ -70,8 +71,11 @@ class Job:
         self._set_machine(parameters["n_jobs"])
 
     def choose_columns(self, option: str, columns: Iterable[int]) -> None:
-        """Sets one of the data's lists. Unlike a number, a range cannot be taken for a name."""
-        text = ",".join(f"{column + 1}-{column + 1}" for column in columns)
+        """Sets one of the data's lists, with zeros before a number that is also a name."""
+        def numeral(text: str) -> str:
+            return numeral("0" + text) if text in self._taken else text
+
+        text = ",".join(numeral(str(column + 1)) for column in columns)
         setattr(self.options.data, option, self._hold(c_string(text)) if text else ffi.NULL)
 
     def weigh_classes(self, weights: Mapping[str, float]) -> None:
