@@ -68,6 +68,8 @@ static arch_status choose_design(const nn_dataset *data, const nn_fit_options *o
 {
     size_t folds = options->training.folds, hidden[MOST_DEPTH];
     size_t members = options->members ? options->members : folds ? folds : MEMBERS;
+    if (folds == 1 || folds > NN_MAX_MEMBERS)
+        return ARCH_FAIL(ARCH_EINVAL, "there are 2 to %d folds, not %zu", NN_MAX_MEMBERS, folds);
     if (start && (options->members || folds) && !use.ensemble)
         return ARCH_FAIL(ARCH_EINVAL, "%s is one plain net, so it has no members or folds",
                          start->path);
@@ -98,7 +100,7 @@ static size_t choose_epochs(double rows, double inputs)
 {
     double wanted = fmax(6000 / sqrt(rows), USUAL_EPOCHS);
     double tiny = fmin(MOST_EPOCHS, 1.5e5 / rows) * 8 / (6 + inputs);
-    double affordable = 6.4e8 / (rows * (fmin(inputs, 1000) + WIDTH));
+    double affordable = 7.4e8 / (rows * (fmin(inputs, 1000) + WIDTH));
     return count_within(fmin(fmax(wanted, tiny), affordable), LEAST_EPOCHS, MOST_EPOCHS);
 }
 
