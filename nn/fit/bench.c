@@ -144,7 +144,7 @@ static arch_status make_patterns(subject *s, const nn_design *design, size_t cou
                                   &s->inputs));
     ARCH_TRY(spread_matrix_create(arch_self(), design->type, count, nn_design_outputs(design),
                                   &by_rows, &s->targets));
-    *patterns = (nn_patterns){s->inputs, s->targets, count};
+    *patterns = (nn_patterns){.inputs = s->inputs, .targets = s->targets, .count = count};
     return ARCH_OK;
 }
 
