@@ -265,10 +265,12 @@ static arch_status count_bytes_of_decomposition(arch_node *node, void *which)
     spread_skip_arithmetic(node, true);
     double start = clock_of_all(node);
     EXPECT_OK(call_refuser(*(const int *)which, a, c, x));
-    double passes = (clock_of_all(node) - start) / (double)(n * n * sizeof(float));
+    /* Singular values come from a symmetric matrix of twice the order. */
+    double order = (double)(*(const int *)which == COUNT_OF(refusers) - 1 ? 2 * n : n);
+    double passes = (clock_of_all(node) - start) / (order * order * sizeof(float));
     /* A is read and a result is written, but blocking must spare most of the n passes. */
     EXPECT(passes > 4);
-    EXPECT(passes < 3 * (double)n);
+    EXPECT(passes < 3 * order);
     return ARCH_OK;
 }
 
