@@ -126,7 +126,8 @@ class Vogl(ProgramTest):
                    saying="acceleration 1.2")
 
     def test_factors_that_make_no_sense_are_refused(self):
-        for flags, saying in {"--acceleration 0.9": "from 1", "--deceleration 1": "between 0 and 1",
+        for flags, saying in {"--optimizer vogl --acceleration 0.9": "from 1",
+                              "--optimizer vogl --deceleration 1": "between 0 and 1",
                               "--optimizer sgd --acceleration 2": "only vogl"}.items():
             self.fails(*self.TASK[:3], *flags.split(), saying=saying, status=2)
 
