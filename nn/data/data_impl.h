@@ -285,7 +285,7 @@ struct nn_stream {
     /* What has been filled in or dropped, and the remarks on that once the stream has ended. */
     size_t rows, without_target, empty_rows;
     size_t *missing; /* for each input column */
-    nn_incident unknown_categories, unknown_labels;
+    nn_incident unknown_categories, unknown_labels, beyond_bounds;
     nn_remarks remarks;
     nn_buffer remark_lines;
 };

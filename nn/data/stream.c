@@ -92,6 +92,22 @@ static arch_status encode_inputs(nn_stream *stream)
     return ARCH_OK;
 }
 
+/* A target's bounds hold its predictions. The target itself is scored and learnt as it is. */
+static void encode_target(nn_stream *stream, size_t index, double value, double *targets)
+{
+    const nn_column *column = &stream->schema->columns[index];
+    if (column->categories) {
+        nn_column_encode(column, value, targets);
+        return;
+    }
+    targets[column->unit] = (value - column->mean) / column->scale;
+    nn_numeral numeral;
+    if ((value < column->least || value > column->most) && stream->beyond_bounds.count++ == 0)
+        stream->beyond_bounds =
+            (nn_incident){1, nn_reader_place(stream->reader, stream->sources[index]),
+                          nn_excerpt_of(text_of(cell_for(stream, index), &numeral))};
+}
+
 static arch_status encode_targets(nn_stream *stream, bool *usable)
 {
     const nn_schema *schema = stream->schema;
@@ -99,9 +115,10 @@ static arch_status encode_targets(nn_stream *stream, bool *usable)
     for (size_t i = schema->input_count; i < schema->input_count + schema->target_count; i++) {
         nn_cell cell = cell_for(stream, i);
         *usable = nn_cell_value(schema, i, cell, &value) == NN_CELL_KNOWN;
-        nn_column_encode(&schema->columns[i], value, targets);
-        if (*usable)
+        if (*usable) {
+            encode_target(stream, i, value, targets);
             continue;
+        }
         if (!nn_cell_is_missing_number(cell))
             return meet_unknown(stream, i, &stream->unknown_labels);
         stream->without_target++;
@@ -137,6 +154,17 @@ static void remark_on_missing(nn_stream *stream)
                    nn_plural(total), nn_buffer_text(&list));
     remarks->failed |= list.failed;
     nn_buffer_release(&list);
+}
+
+static void remark_on_bounds(nn_stream *stream)
+{
+    const nn_incident *beyond = &stream->beyond_bounds;
+    if (beyond->count > 0)
+        nn_remarks_add(&stream->remarks, NN_WARNING, NN_NO_REMEDY,
+                       "%s: the target '%s' is beyond a limit that the model's first data showed, "
+                       "so the model cannot give it (%zu such value%s in all)",
+                       beyond->place.text, beyond->value.text, beyond->count,
+                       nn_plural(beyond->count));
 }
 
 /* The model's label that is most like one that it lacks, or its first. */
@@ -182,6 +210,7 @@ static arch_status conclude(nn_stream *stream)
                        "(%zu such row%s in all)",
                        labels->place.text, labels->value.text, labels->count,
                        nn_plural(labels->count));
+    remark_on_bounds(stream);
     nn_remarks_write(remarks, &stream->remark_lines);
     return nn_buffer_status(&stream->remark_lines);
 }
@@ -254,6 +283,7 @@ arch_status nn_stream_restart(nn_stream *stream)
     stream->ended = stream->holds = false;
     stream->rows = stream->without_target = stream->empty_rows = 0;
     stream->unknown_categories.count = stream->unknown_labels.count = 0;
+    stream->beyond_bounds.count = 0;
     memset(stream->missing, 0, stream->schema->input_count * sizeof *stream->missing);
     nn_remarks_release(&stream->remarks);
     nn_buffer_release(&stream->remark_lines);

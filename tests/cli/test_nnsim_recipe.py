@@ -177,6 +177,17 @@ class Honesty(NnsimTest):
         self.assertEqual(self.train(plane(), "--epochs", 1, "--validation-data",
                                     "other.csv")["validation_patterns"], 10)
 
+    def test_targets_beyond_the_limits_of_predictions_are_scored_as_they_are(self):
+        self.write("higher.csv", [[i / 7, 100.5] for i in range(10)])
+        trained = self.train([[i / 7, min(i, 60) / 4] for i in range(90)], *SMALL,
+                             "--test", "higher.csv")
+        errors = [100.5 - float(y) for y, in self.predict("higher.csv")[1:]]
+        self.assertClose([trained["test_rmse"], self.json("eval", "model", "higher.csv")["rmse"]],
+                         [math.sqrt(sum(e * e for e in errors) / 10)] * 2)
+        self.assertIn("10 such values", self.call("eval", "model", "higher.csv").stderr)
+        self.train([[i / 7, i // 3] for i in range(90)], *SMALL, "--loss", "poisson")
+        self.fails("eval", "model", self.write("bad.csv", [[1.5, -2]]), saying="negative")
+
     def test_noise_is_predicted_no_worse_than_by_guessing(self):
         rows = noise(600)
         result = self.train(rows[:201], *SMALL, "--test",
