@@ -24,12 +24,15 @@ static bool is_one_unit(const nn_column *column)
     return column->units == 1 && !column->categories;
 }
 
-/* A number with several units is centred, so that a float keeps its digits. */
+/* A number with several units is centred, so that a float keeps its digits. Categories without a
+ * unit are stored alike, so that rows which differ only in them count as repeats. */
 static double stored_value(const nn_column *column, double value)
 {
     if (is_one_unit(column))
         nn_column_units(column, value, &value);
-    else if (!column->categories && !column->time && !isnan(value))
+    else if (column->categories)
+        value = value >= 0 && nn_category_unit(column, value) == NN_NOWHERE ? -1 : value;
+    else if (!column->time && !isnan(value))
         value =
             nn_clamp((nn_clamp(value, column->least, column->most) - column->mean) / column->scale,
                      -1e30, 1e30);

@@ -148,6 +148,13 @@ class Honesty(NnsimTest):
         for flags in [], ["--validation", 0.5], ["--validation", 0.5, "--optimizer", "adam"]:
             self.assertLess(self.held_out(noise(100, 4), "--ignore", "patient", *flags), 0.7)
 
+    def test_rows_that_differ_only_in_rare_categories_are_repeats(self):
+        header, *rows = noise(100, 4)
+        rows = [[f"remark{i}" if i % 5 > 2 else "none", *row[1:]] for i, row in enumerate(rows)]
+        rows += [[f"other{i}", *row[1:]] for i, row in enumerate(rows[:100])]
+        rows = [row for row in rows if row[0] != "none"] + [["none", *[0] * 6, "ill"]] * 3
+        self.assertLess(self.held_out([header] + rows, "--categorical", "patient"), 0.7)
+
     def test_a_group_stays_together(self):
         rows = noise(100, 4, jitter=0.01)
         self.assertGreater(self.held_out(rows, "--ignore", "patient"), 0.85)
