@@ -195,6 +195,17 @@ class Honesty(NnsimTest):
         self.train([[i / 7, i // 3] for i in range(90)], *SMALL, "--loss", "poisson")
         self.fails("eval", "model", self.write("bad.csv", [[1.5, -2]]), saying="negative")
 
+    def test_the_baseline_of_quantiles_answers_those_of_the_training_rows(self):
+        rows = [[i / 7, i * i % 101 + i / 128] for i in range(101)]
+        for flags, known, held in ([], rows, rows), (["--split-by", 1], rows[:81], rows[81:]):
+            result = self.train(rows, "--quantiles", "0.1,0.75", "--epochs", 1, "--scale", "none",
+                                "--grid", "1x3", *flags)
+            ranked = sorted(y for _, y in known)
+            misses = [(level, y - ranked[int(level * len(known))])
+                      for level in (0.1, 0.75) for _, y in held]
+            self.assertClose([result["baseline_loss"]],
+                             [sum(e * (level - (e < 0)) for level, e in misses) / len(misses)])
+
     def test_noise_is_predicted_no_worse_than_by_guessing(self):
         rows = noise(600)
         result = self.train(rows[:201], *SMALL, "--test",
