@@ -90,6 +90,20 @@ static arch_status fail_none_held(const nn_training *t)
                                         : "two different ones of a kind");
 }
 
+/* Without any weight, every epoch would have the error 0 and the first would be kept. */
+static arch_status check_weights(const spread_matrix *weights)
+{
+    spread_block block = spread_matrix_local(weights);
+    double total = 0;
+    for (size_t i = 0; i < block.rows; i++)
+        total += spread_load(spread_matrix_type(weights), block.data, i * block.stride);
+    arch_allreduce(nn_world(), &total, &total, 1, arch_sum(ARCH_DOUBLE));
+    if (total > 0)
+        return ARCH_OK;
+    return NN_FAIL(ARCH_EINVAL, NN_REMEDY(NN_REMEDY_ROW_WEIGHTS),
+                   "every row that is held out has the weight 0, so no epoch can be chosen");
+}
+
 arch_status nn_split_init(nn_split *split, const nn_training *t)
 {
     const nn_dataset *apart = t->options->validation_data, *source = apart ? apart : t->data;
@@ -111,6 +125,8 @@ arch_status nn_split_init(nn_split *split, const nn_training *t)
     split->validation.folds = split->validation.compact ? &split->folds : NULL;
     split->validation.smoothing = split->training.smoothing;
     ARCH_TRY(select_rows(&split->validation, split->folds.order, held, split->copies[1]));
+    if (split->validation.weights)
+        ARCH_TRY(check_weights(split->validation.weights));
     return apart ? ARCH_OK : narrow_training(split);
 }
 

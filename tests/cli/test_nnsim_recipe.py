@@ -173,6 +173,11 @@ class Honesty(NnsimTest):
             self.assertEqual(result["validation_patterns"], 20)
             self.assertClose([result["baseline_rmse"]], [100])
 
+    def test_held_out_rows_need_some_weight(self):
+        self.write("data.csv", [[i / 7, int(i < 80), i % 9 / 2] for i in range(100)])
+        self.fails("train", "data.csv", "--split-by", 1, "--row-weights", 2, "--grid", "1x3",
+                   saying=["held out", "weight 0"], status=2)
+
     def test_validation_data_is_scored_as_eval_scores_it(self):
         self.write("other.csv", plane(seed=2))
         for flags in [], ["--optimizer", "adam"]:
