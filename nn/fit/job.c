@@ -106,7 +106,7 @@ static arch_status load_data(node_job *self)
     nn_reading_suit_loss(&self->reading, &self->job->options.net,
                          self->start ? &self->start->design : NULL);
     self->use = nn_recipe_use_of(&self->job->options, self->start);
-    self->reading.detailed |= self->use.whole && !self->start;
+    self->reading.detailed |= self->use.whole && (!self->start || self->job->options.weights_only);
     nn_load_request request = {from->arrays,       from->path,    !from->arrays,
                                self->use.ensemble, self->reading, from->frame};
     ARCH_TRY(from->synthetic && !from->arrays && !from->frame

@@ -273,6 +273,8 @@ class Ensembles(NnsimTest):
         self.assertEqual(again["members"], 3)
         self.assertClose([again["train_rmse"]],
                          [self.json("eval", "first", "data.csv")["rmse"]], 1e-4)
+        self.train(shops(), "--init", "first", "--weights-only", "--epochs", 1)
+        self.assertEqual(schema_of(self.read("model")), schema_of(self.read("first")))
         for flags in ["--layout", "spread"], ["--scheme", "psbp"], ["--members", 4]:
             self.fails("train", "data.csv", "--init", "first", *flags, status=2,
                        saying="members" if flags[0] == "--members" else "ensemble")
