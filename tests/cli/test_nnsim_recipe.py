@@ -173,6 +173,13 @@ class Honesty(NnsimTest):
             self.assertEqual(result["validation_patterns"], 20)
             self.assertClose([result["baseline_rmse"]], [100])
 
+    def test_the_column_of_a_split_is_not_the_default_target(self):
+        rows = [["x", "y", "visit"]] + [[i / 7, i % 9 / 2, i % 5] for i in range(50)]
+        for flag in "--split-by", "--group", "--row-weights":
+            self.train(rows, flag, "visit", "--epochs", 1)
+            self.assertEqual(schema_of(self.read("model"))["targets"][0]["name"], "y")
+        self.fails("train", "data.csv", "--group", "y", "--target", "y", saying="groups", status=2)
+
     def test_held_out_rows_need_some_weight(self):
         self.write("data.csv", [[i / 7, int(i < 80), i % 9 / 2] for i in range(100)])
         self.fails("train", "data.csv", "--split-by", 1, "--row-weights", 2, "--grid", "1x3",

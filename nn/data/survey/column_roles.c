@@ -14,7 +14,8 @@ bool nn_is_headed_as_index(const nn_reader *reader, size_t column, size_t first,
                 : column == first && nn_reader_name(reader, column + 1);
 }
 
-static arch_status choose_targets(nn_survey *survey, nn_selection *list)
+static arch_status choose_targets(nn_survey *survey, const nn_side_columns *side,
+                                  nn_selection *list)
 {
     const nn_reader *reader = survey->reader;
     const nn_dataset_options *options = survey->options;
@@ -22,6 +23,10 @@ static arch_status choose_targets(nn_survey *survey, nn_selection *list)
     ARCH_TRY(nn_selection_parse(reader, options->targets ? own : 0, NN_REMEDY_TARGET,
                                 options->target, list));
     for (size_t i = 0; i < list->count; i++) {
+        if (list->columns[i] == side->group || list->columns[i] == side->weight)
+            return NN_FAIL(ARCH_EINVAL, NN_REMEDY(NN_REMEDY_TARGET),
+                           "%s is a target, so it cannot give the rows their groups or weights",
+                           nn_survey_title(survey, list->columns[i]).text);
         if (survey->profiles[list->columns[i]].role == NN_ROLE_IGNORED)
             return NN_FAIL(ARCH_EINVAL, NN_REMEDY(NN_REMEDY_TARGET_OR_IGNORE),
                            "%s is both a target and ignored",
@@ -39,7 +44,7 @@ static arch_status choose_targets(nn_survey *survey, nn_selection *list)
         survey->profiles[j].role = NN_ROLE_IGNORED;
     }
     for (size_t j = own; reader->targets == 0 && survey->target_count == 0 && j-- > 0;)
-        if (survey->profiles[j].role != NN_ROLE_IGNORED)
+        if (survey->profiles[j].role != NN_ROLE_IGNORED && j != side->time)
             survey->targets[survey->target_count++] = j;
     if (survey->target_count == 0)
         return NN_FAIL(ARCH_EINVAL, NN_REMEDY(NN_REMEDY_IGNORE),
@@ -108,7 +113,7 @@ static arch_status assign(nn_survey *survey, nn_selection *ignored, nn_selection
     for (size_t j = 0; j < survey->reader->columns; j++)
         if (j == side.group || j == side.weight)
             survey->profiles[j].role = NN_ROLE_IGNORED;
-    ARCH_TRY(choose_targets(survey, targets));
+    ARCH_TRY(choose_targets(survey, &side, targets));
     if (survey->target_count == 1 && options->task == NN_TASK_CLASSIFY)
         survey->profiles[survey->targets[0]].kind = NN_KIND_CATEGORIES;
     return follow_declarations(survey);
