@@ -141,8 +141,8 @@ static arch_status choose_folds(const nn_dataset *data, size_t members, nn_train
     }
     o->validation = NN_NONE;
     nn_training_remark(o, NN_NOTE, NN_NO_REMEDY,
-                       "%zu different rows among %zu are too few to hold any out, so there is no "
-                       "score on new rows",
+                       "too few rows differ (%zu of %zu) to hold any out, so there is no score on "
+                       "new rows",
                        different, data->rows);
     return ARCH_OK;
 }
