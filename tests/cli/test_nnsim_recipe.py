@@ -148,6 +148,13 @@ class Honesty(NnsimTest):
         for flags in [], ["--validation", 0.5], ["--validation", 0.5, "--optimizer", "adam"]:
             self.assertLess(self.held_out(noise(100, 4), "--ignore", "patient", *flags), 0.7)
 
+    def test_rows_that_differ_only_in_rare_categories_are_repeats(self):
+        header, *rows = noise(100, 4)
+        rows = [[f"remark{i}" if i % 5 > 2 else "none", *row[1:]] for i, row in enumerate(rows)]
+        rows += [[f"other{i}", *row[1:]] for i, row in enumerate(rows[:100])]
+        rows = [row for row in rows if row[0] != "none"] + [["none", *[0] * 6, "ill"]] * 3
+        self.assertLess(self.held_out([header] + rows, "--categorical", "patient"), 0.7)
+
     def test_a_group_stays_together(self):
         rows = noise(100, 4, jitter=0.01)
         self.assertGreater(self.held_out(rows, "--ignore", "patient"), 0.85)
@@ -166,6 +173,18 @@ class Honesty(NnsimTest):
             self.assertEqual(result["validation_patterns"], 20)
             self.assertClose([result["baseline_rmse"]], [100])
 
+    def test_the_column_of_a_split_is_not_the_default_target(self):
+        rows = [["x", "y", "visit"]] + [[i / 7, i % 9 / 2, i % 5] for i in range(50)]
+        for flag in "--split-by", "--group", "--row-weights":
+            self.train(rows, flag, "visit", "--epochs", 1)
+            self.assertEqual(schema_of(self.read("model"))["targets"][0]["name"], "y")
+        self.fails("train", "data.csv", "--group", "y", "--target", "y", saying="groups", status=2)
+
+    def test_held_out_rows_need_some_weight(self):
+        self.write("data.csv", [[i / 7, int(i < 80), i % 9 / 2] for i in range(100)])
+        self.fails("train", "data.csv", "--split-by", 1, "--row-weights", 2, "--grid", "1x3",
+                   saying=["held out", "weight 0"], status=2)
+
     def test_validation_data_is_scored_as_eval_scores_it(self):
         self.write("other.csv", plane(seed=2))
         for flags in [], ["--optimizer", "adam"]:
@@ -176,6 +195,28 @@ class Honesty(NnsimTest):
         self.write("other.csv", plane(10, seed=2) + plane()[1:])
         self.assertEqual(self.train(plane(), "--epochs", 1, "--validation-data",
                                     "other.csv")["validation_patterns"], 10)
+
+    def test_targets_beyond_the_limits_of_predictions_are_scored_as_they_are(self):
+        self.write("higher.csv", [[i / 7, 100.5] for i in range(10)])
+        trained = self.train([[i / 7, min(i, 60) / 4] for i in range(90)], *SMALL,
+                             "--test", "higher.csv")
+        errors = [100.5 - float(y) for y, in self.predict("higher.csv")[1:]]
+        self.assertClose([trained["test_rmse"], self.json("eval", "model", "higher.csv")["rmse"]],
+                         [math.sqrt(sum(e * e for e in errors) / 10)] * 2)
+        self.assertIn("10 such values", self.call("eval", "model", "higher.csv").stderr)
+        self.train([[i / 7, i // 3] for i in range(90)], *SMALL, "--loss", "poisson")
+        self.fails("eval", "model", self.write("bad.csv", [[1.5, -2]]), saying="negative")
+
+    def test_the_baseline_of_quantiles_answers_those_of_the_training_rows(self):
+        rows = [[i / 7, i * i % 101 + i / 128] for i in range(101)]
+        for flags, known, held in ([], rows, rows), (["--split-by", 1], rows[:81], rows[81:]):
+            result = self.train(rows, "--quantiles", "0.1,0.75", "--epochs", 1, "--scale", "none",
+                                "--grid", "1x3", *flags)
+            ranked = sorted(y for _, y in known)
+            misses = [(level, y - ranked[int(level * len(known))])
+                      for level in (0.1, 0.75) for _, y in held]
+            self.assertClose([result["baseline_loss"]],
+                             [sum(e * (level - (e < 0)) for level, e in misses) / len(misses)])
 
     def test_noise_is_predicted_no_worse_than_by_guessing(self):
         rows = noise(600)
@@ -239,6 +280,8 @@ class Ensembles(NnsimTest):
         self.assertEqual(again["members"], 3)
         self.assertClose([again["train_rmse"]],
                          [self.json("eval", "first", "data.csv")["rmse"]], 1e-4)
+        self.train(shops(), "--init", "first", "--weights-only", "--epochs", 1)
+        self.assertEqual(schema_of(self.read("model")), schema_of(self.read("first")))
         for flags in ["--layout", "spread"], ["--scheme", "psbp"], ["--members", 4]:
             self.fails("train", "data.csv", "--init", "first", *flags, status=2,
                        saying="members" if flags[0] == "--members" else "ensemble")
