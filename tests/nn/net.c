@@ -73,7 +73,7 @@ static arch_status check_choices(arch_node *node, void *arg)
     nn_demand many = {.patterns = 60000}, few = {.patterns = 9};
     EXPECT_EQ(automatic_layout(&design, &many), NN_LAYOUT_REPLICATED);
     EXPECT_EQ(automatic_layout(&design, &few), NN_LAYOUT_REPLICATED);
-    design.widths[1] = arch_memory_share() / 784 / 64;
+    design.widths[1] = arch_memory_limit() / 784 / 64;
     EXPECT_EQ(automatic_layout(&design, &many), NN_LAYOUT_SPREAD);
     many.node_planes = 1; /* which only the replicated layout supports */
     many.method = "a scheme";
