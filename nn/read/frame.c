@@ -229,6 +229,7 @@ static arch_status prepare(frame_reader *self)
         ARCH_TRY(take_series(self, i, columns));
         columns += self->parts[i].series.columns;
         has_texts |= holds_texts(&frame->series[i]);
+        reader->is_sparse |= frame->series[i].kind == NN_FRAME_SPARSE;
     }
     ARCH_TRY(nn_reader_shape(reader, columns));
     for (size_t i = 0; i < frame->series_count; i++)

@@ -74,6 +74,12 @@ class Types(Case):
             X[::-1].copy()[::-1], X.tolist(), np.ma.masked_invalid(X), pd.DataFrame(X),
             sparse.csr_matrix(X), sparse.csc_matrix(X), sparse.coo_matrix(X.astype(np.float32))], y)
 
+    def test_a_sparse_matrix_needs_no_room_for_its_zeros(self):
+        """Dense, this one would take 4 TB. The reading gets as far as its first value."""
+        X = sparse.csr_matrix(([np.inf], ([0], [0])), (10**6, 10**6))
+        with self.assertRaisesRegex(ValueError, "X, row 1, column 1: .* infinite"):
+            archnn.Regressor(**QUICK).fit(X, np.ones(10**6))
+
     def test_every_spelling_of_a_frame(self):
         frame, y = shop()
         dates = [None if pd.isna(when) else when.to_pydatetime() for when in frame.when]
