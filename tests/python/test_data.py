@@ -155,6 +155,12 @@ class Refusals(Case):
             with self.subTest(message), self.assertRaisesRegex(ValueError, message):
                 archnn.Regressor(**QUICK).fit(**dict(X=X, y=y) | arguments)
 
+    def test_a_sparse_matrix_with_too_few_rows_stored(self):
+        X, y = numbers()
+        X = sparse.csr_matrix(X)
+        X.indptr = X.indptr[:5]
+        self.assertRaisesRegex(ValueError, "X is a damaged", archnn.Regressor(**QUICK).fit, X, y)
+
     def test_a_column_of_another_type_than_in_training(self):
         frame, y = shop()
         model = archnn.Regressor(**QUICK).fit(frame, y)

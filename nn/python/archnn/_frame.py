@@ -198,7 +198,8 @@ class Frame:
         values = np.ascontiguousarray(as_reals(matrix.data))
         starts = np.ascontiguousarray(matrix.indptr, np.int64)
         stored = min(len(values), len(matrix.indices))
-        if starts[0] < 0 or starts[-1] > stored or (starts[1:] < starts[:-1]).any():
+        if (len(starts) != self.rows + 1 or starts[0] < 0 or starts[-1] > stored
+                or (starts[1:] < starts[:-1]).any()):
             raise ValueError(f"{self.name} is a damaged sparse matrix")
         self._add(values, matrix.shape[1], names, kind=lib.NN_FRAME_SPARSE,
                   type=REALS[values.dtype], starts=self._address(starts, "int64_t *"),
