@@ -26,23 +26,30 @@ def working_threads():
 
 
 class Guest(Case):
-    def test_ctrl_c_ends_a_training_that_would_never_end(self):
+    def assert_interrupted(self, call, *arguments, delay):
         """The signal comes from a thread of Python's, which the GIL must therefore let run."""
         def interrupt():
             while not working_threads():
                 time.sleep(0.01)
-            time.sleep(0.3)
+            time.sleep(delay)
             os.kill(os.getpid(), signal.SIGINT)
 
         self.addCleanup(signal.signal, signal.SIGINT,
                         signal.signal(signal.SIGINT, signal.default_int_handler))
-        model = archnn.Regressor(**QUICK | dict(epochs=10**7, hidden=(128, 128)))
         threading.Thread(target=interrupt, daemon=True).start()
-        self.assertRaises(KeyboardInterrupt, model.fit, *numbers(2000))
+        self.assertRaises(KeyboardInterrupt, call, *arguments)
         for thread in working_threads():
             thread.join(600)
         self.assertEqual(working_threads(), [])
+
+    def test_ctrl_c_ends_a_training_that_would_never_end(self):
+        model = archnn.Regressor(**QUICK | dict(epochs=10**7, hidden=(128, 128)))
+        self.assert_interrupted(model.fit, *numbers(2000), delay=0.3)
         self.assertFalse(hasattr(model, "n_features_in_"))
+
+    def test_ctrl_c_ends_a_long_prediction_of_few_rows(self):
+        model = archnn.Regressor(**QUICK | dict(epochs=1, hidden=(2048, 2048))).fit(*numbers(20))
+        self.assert_interrupted(model.predict, numbers(16000)[0], delay=0.1)
 
     def test_threads_train_side_by_side(self):
         with futures.ThreadPoolExecutor(3) as pool:

@@ -13,7 +13,9 @@ from ._frame import Frame
 from ._library import (Array, CData, DataWarning, check, c_string, ffi, lib, listed, remark_text,
                        run_interruptibly, text_of, thread_count)
 
-ROWS_AT_ONCE = 1 << 14  # fewer are predicted on the caller's thread, and more in such pieces
+ROWS_AT_ONCE = 1 << 14  # in a piece, which is one thread's call
+# Rows times weights. A piece with no more is over so soon that Ctrl-C can wait for it.
+BRIEF_WORK = 1 << 26
 
 
 def c_path(path: str | os.PathLike[str]) -> bytes:
@@ -29,6 +31,7 @@ class Model:
     def __init__(self, pointer: CData) -> None:
         self._pointer = ffi.gc(pointer, lib.nn_model_destroy)
         self._schema = lib.nn_model_schema(pointer)
+        self._weights: int = lib.nn_design_weights(lib.nn_model_design(pointer))
         self.task: int = lib.nn_schema_task(self._schema)
         self.outputs: int = lib.nn_schema_outputs(self._schema)
         self.inputs = self._list(lib.nn_schema_input_column)
@@ -74,7 +77,7 @@ class Model:
     def predict(self, frame: Frame, n_jobs: int | None) -> Array:
         """The outputs for a frame that has just the model's input columns."""
         outputs = np.empty((frame.rows, self.outputs))
-        if frame.rows <= ROWS_AT_ONCE:
+        if frame.rows <= ROWS_AT_ONCE and frame.rows * self._weights <= BRIEF_WORK:
             warning = self._predict_piece(frame, 0, outputs, ffi.NULL)
         else:
             interrupt = ffi.new("sig_atomic_t *")
@@ -82,8 +85,9 @@ class Model:
                                         outputs[first:first + ROWS_AT_ONCE], interrupt)
                       for first in range(0, frame.rows, ROWS_AT_ONCE))
             found = run_interruptibly(pieces, thread_count(n_jobs), interrupt)
-            # A piece has counted only its own cases, in the brackets at the end.
-            warning = next(filter(None, found), "").rpartition(" (")[0]
+            warning = next(filter(None, found), "")
+            if len(found) > 1:  # a piece has counted only its own cases, in the brackets at the end
+                warning = warning.rpartition(" (")[0]
         if warning:
             warnings.warn(warning, DataWarning, stacklevel=4)
         return outputs
