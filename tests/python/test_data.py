@@ -148,6 +148,10 @@ class Refusals(Case):
                 (dict(y=y[1:]), "X has 120 rows, but y has 119"),
                 (dict(y=y * np.nan), "y contains NaN"),
                 (dict(sample_weight=-np.ones(120)), "sample_weight needs"),
+                (dict(y=y * 1e307), "^y has values too large"),
+                (dict(X=pd.DataFrame(X, columns=list("abcd")), y=np.c_[y, y * 1e307]),
+                 r"^y\[:, 1\] has values too large"),
+                (dict(sample_weight=np.full(120, 1e300)), "^sample_weight, row 1: "),
                 (dict(groups=[1, 2]), "groups has 2"),
                 (dict(X_val=X), "X_val and y_val"),
                 (dict(X_val=X[:, 1:], y_val=y), "X_val has 3 features"),
@@ -183,6 +187,6 @@ class Refusals(Case):
 
     def test_the_library_warns_through_warnings(self):
         X, y = numbers()
-        with self.assertWarnsRegex(archnn.DataWarning, "is the same in every row") as caught:
+        with self.assertWarnsRegex(archnn.DataWarning, "^y is the same in every row") as caught:
             archnn.Regressor(**QUICK).fit(X, 0 * y)
         self.assertEqual(caught.filename, __file__)

@@ -103,13 +103,13 @@ class Estimator(BaseEstimator):
         require_rows(targets, "y", data)
         headings = names and target_names(y, targets[:1].size)
         self._add_targets(data, targets, headings)
-        job.choose_columns("target", range(width, data.columns))
+        job.place_argument("y", "target", range(width, data.columns))
         self._set_task(job, targets)
         if sample_weight is not None:
-            job.choose_columns("row_weights", [data.columns])
+            job.place_argument("sample_weight", "row_weights", [data.columns])
             data.add_numbers(checked_weights(sample_weight, data), names and ["sample_weight"])
         if groups is not None:
-            job.choose_columns("group", [data.columns])
+            job.place_argument("groups", "group", [data.columns])
             data.add_column(checked_groups(groups, data), "groups" if names else None)
 
         validation = None

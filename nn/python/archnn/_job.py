@@ -2,6 +2,7 @@
 
 import math
 import numbers
+import re
 import sys
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
@@ -16,6 +17,10 @@ from ._library import (Array, CData, DataWarning, c_string, check, ffi, lib, lis
 from ._model import Model
 
 MOST = 2**31 - 1  # of anything that is counted
+
+# How the library names a column, as in "X, row 3, column 5 (y)" or "X: the target, column 5,".
+PLACE = re.compile(r"(?:\bX(?P<val>_val)?(?:: |(?P<row>, row \d+), ))?(?P<target>the target, )?"
+                   r"column (?P<column>\d+)(?: \(.*?\))?(?(target),)")
 
 
 class Result(NamedTuple):
@@ -63,6 +68,7 @@ class Job:
         self._given = {name: value for name, value in parameters.items() if value is not None}
         self._verbose = count(parameters["verbose"], "verbose", 0)
         self._epoch_shown = 0
+        self._arguments: dict[int, tuple[str, str]] = {}  # of columns beyond X: name and subscript
         self._taken = {name.strip() for name in names or ()}
         self._set_data(names, width)
         self._set_net()
@@ -78,6 +84,12 @@ class Job:
         text = ",".join(numeral(str(column + 1)) for column in columns)
         setattr(self.options.data, option, self._hold(c_string(text)) if text else ffi.NULL)
 
+    def place_argument(self, name: str, option: str, columns: Sequence[int]) -> None:
+        """Tells the library which columns hold another argument of fit than X."""
+        self.choose_columns(option, columns)
+        for index, column in enumerate(columns):
+            self._arguments[column] = name, f"[:, {index}]" if len(columns) > 1 else ""
+
     def weigh_classes(self, weights: Mapping[str, float]) -> None:
         labels = [self._hold(c_string(label)) for label in weights]
         self._watch.labels = self._hold(ffi.new("char *[]", labels))
@@ -91,11 +103,12 @@ class Job:
                                      self._show_progress)
         self._show_progress()
         for remark in self._watch.remarks[0:self._watch.remark_count]:
+            text = self._name_arguments(remark_text(remark))
             if remark.severity == lib.NN_WARNING:
-                warnings.warn(remark_text(remark), DataWarning, stacklevel=3)
+                warnings.warn(text, DataWarning, stacklevel=3)
             else:
-                result.notes.append(remark_text(remark))
-                self._say(f"note: {result.notes[-1]}")
+                result.notes.append(text)
+                self._say(f"note: {text}")
         for name, value in result.held_out.items():
             self._say(f"held-out {name}: {value:.4g}")
         return result
@@ -112,8 +125,20 @@ class Job:
             held_out = {name: getattr(report.held_out_score, name) for name in names}
             return Result(model, np.array(ffi.unpack(training.history, training.epochs)),
                           held_out if training.validation_patterns else {}, [])
+        except ValueError as error:
+            raise ValueError(self._name_arguments(str(error))) from None
         finally:
             lib.nn_fit_report_release(report)
+
+    def _name_arguments(self, message: str) -> str:
+        """To the library, y and its like are further columns of X."""
+        def argument(place: re.Match[str]) -> str:
+            name, subscript = self._arguments.get(int(place["column"]) - 1, ("", ""))
+            if not name:
+                return place[0]
+            return name + (place["val"] or "") + subscript + (place["row"] or "")
+
+        return PLACE.sub(argument, message)
 
     def _say(self, line: str) -> None:
         if self._verbose:
