@@ -74,6 +74,12 @@ class Types(Case):
             X[::-1].copy()[::-1], X.tolist(), np.ma.masked_invalid(X), pd.DataFrame(X),
             sparse.csr_matrix(X), sparse.csc_matrix(X), sparse.coo_matrix(X.astype(np.float32))], y)
 
+    def test_a_sparse_matrix_needs_no_room_for_its_zeros(self):
+        """Dense, this one would take 4 TB. The reading gets as far as its first value."""
+        X = sparse.csr_matrix(([np.inf], ([0], [0])), (10**6, 10**6))
+        with self.assertRaisesRegex(ValueError, "X, row 1, column 1: .* infinite"):
+            archnn.Regressor(**QUICK).fit(X, np.ones(10**6))
+
     def test_every_spelling_of_a_frame(self):
         frame, y = shop()
         dates = [None if pd.isna(when) else when.to_pydatetime() for when in frame.when]
@@ -142,12 +148,22 @@ class Refusals(Case):
                 (dict(y=y[1:]), "X has 120 rows, but y has 119"),
                 (dict(y=y * np.nan), "y contains NaN"),
                 (dict(sample_weight=-np.ones(120)), "sample_weight needs"),
+                (dict(y=y * 1e307), "^y has values too large"),
+                (dict(X=pd.DataFrame(X, columns=list("abcd")), y=np.c_[y, y * 1e307]),
+                 r"^y\[:, 1\] has values too large"),
+                (dict(sample_weight=np.full(120, 1e300)), "^sample_weight, row 1: "),
                 (dict(groups=[1, 2]), "groups has 2"),
                 (dict(X_val=X), "X_val and y_val"),
                 (dict(X_val=X[:, 1:], y_val=y), "X_val has 3 features"),
                 (dict(X_val=X, y_val=y, groups=y), "X_val and groups exclude")]:
             with self.subTest(message), self.assertRaisesRegex(ValueError, message):
                 archnn.Regressor(**QUICK).fit(**dict(X=X, y=y) | arguments)
+
+    def test_a_sparse_matrix_with_too_few_rows_stored(self):
+        X, y = numbers()
+        X = sparse.csr_matrix(X)
+        X.indptr = X.indptr[:5]
+        self.assertRaisesRegex(ValueError, "X is a damaged", archnn.Regressor(**QUICK).fit, X, y)
 
     def test_a_column_of_another_type_than_in_training(self):
         frame, y = shop()
@@ -171,6 +187,6 @@ class Refusals(Case):
 
     def test_the_library_warns_through_warnings(self):
         X, y = numbers()
-        with self.assertWarnsRegex(archnn.DataWarning, "is the same in every row") as caught:
+        with self.assertWarnsRegex(archnn.DataWarning, "^y is the same in every row") as caught:
             archnn.Regressor(**QUICK).fit(X, 0 * y)
         self.assertEqual(caught.filename, __file__)
