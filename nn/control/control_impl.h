@@ -43,16 +43,16 @@ struct nn_controller {
 /* One step on the tape. */
 typedef struct {
     double *point, *inputs, *units, *outputs, *controls;
-} nn_frame;
+} nn_tape_frame;
 
 static inline size_t nn_point_length(const nn_plant *plant)
 {
     return plant->states + plant->parameters;
 }
 
-static inline nn_frame nn_controller_frame(const nn_controller *controller, size_t step)
+static inline nn_tape_frame nn_controller_frame(const nn_controller *controller, size_t step)
 {
-    nn_frame frame = {.point = controller->tape + step * controller->frame_length};
+    nn_tape_frame frame = {.point = controller->tape + step * controller->frame_length};
     frame.inputs = frame.point + controller->net->inputs;
     frame.units = frame.inputs + controller->net->inputs;
     frame.outputs = frame.units + controller->net->units;
@@ -61,7 +61,7 @@ static inline nn_frame nn_controller_frame(const nn_controller *controller, size
 }
 
 /* Fills the rest of a frame from its point. */
-void nn_controller_respond(nn_controller *controller, const nn_frame *frame);
+void nn_controller_respond(nn_controller *controller, const nn_tape_frame *frame);
 
 /* Sets point to a uniform draw from a cell that depends on the key and the cell alone. */
 void nn_controller_draw(const nn_controller *controller, size_t cell, uint64_t key, double *point);

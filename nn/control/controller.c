@@ -163,7 +163,7 @@ void nn_controller_draw(const nn_controller *controller, size_t cell, uint64_t k
 
 /* ---- The feedback law ---- */
 
-void nn_controller_respond(nn_controller *controller, const nn_frame *frame)
+void nn_controller_respond(nn_controller *controller, const nn_tape_frame *frame)
 {
     const nn_plant *plant = &controller->plant;
     for (size_t i = 0; i < nn_point_length(plant); i++) {
@@ -182,7 +182,7 @@ void nn_controller_act(nn_controller *controller, const double *point, double *c
     ARCH_REQUIRE(controller);
     ARCH_REQUIRE(point);
     ARCH_REQUIRE(controls);
-    nn_frame frame = nn_controller_frame(controller, 0);
+    nn_tape_frame frame = nn_controller_frame(controller, 0);
     memcpy(frame.point, point, nn_point_length(&controller->plant) * sizeof *point);
     nn_controller_respond(controller, &frame);
     memcpy(controls, frame.controls, controller->plant.controls * sizeof *controls);

@@ -66,7 +66,7 @@ static nn_trajectory record(nn_controller *self, const double *start)
     for (size_t held = 0;
          result.ending == NN_TRAJECTORY_TIMED_OUT && result.steps < o->max_steps;) {
         size_t k = result.steps++;
-        nn_frame frame = nn_controller_frame(self, k);
+        nn_tape_frame frame = nn_controller_frame(self, k);
         double *next = nn_controller_frame(self, k + 1).point, term = 0;
         nn_controller_respond(self, &frame);
         advance(self, k, frame.point, frame.controls, next);
@@ -89,7 +89,7 @@ static nn_trajectory record(nn_controller *self, const double *start)
 
 /* Given dE/d rate at a step, adds to the gradient, and sets dE/d state through that rate: both
  * directly and by way of the net. */
-static void pull_back(nn_controller *self, const nn_frame *frame, const double *by_rate,
+static void pull_back(nn_controller *self, const nn_tape_frame *frame, const double *by_rate,
                       double *gradient, double *by_state)
 {
     const nn_plant *plant = &self->plant;
@@ -118,7 +118,7 @@ static void replay(nn_controller *self, const nn_trajectory *trajectory, double 
         recent(self, steps)[i] = 2 * h * charges * last[i];
 
     for (size_t k = steps; k-- > 0;) {
-        nn_frame frame = nn_controller_frame(self, k);
+        nn_tape_frame frame = nn_controller_frame(self, k);
         for (size_t i = 0; i < states; i++) {
             by_rate[i] = 0;
             for (size_t j = 0; j < NN_ORDER && k + j < steps; j++)
@@ -149,7 +149,7 @@ size_t nn_controller_simulate(nn_controller *controller, const double *start, co
     ARCH_REQUIRE(start);
     ARCH_REQUIRE(states);
     const nn_plant *plant = &controller->plant;
-    nn_frame frame = nn_controller_frame(controller, 0);
+    nn_tape_frame frame = nn_controller_frame(controller, 0);
     const double *applied = held ? held : frame.controls;
     memcpy(frame.point, start, nn_point_length(plant) * sizeof *start);
 
