@@ -20,6 +20,7 @@ static arch_status find_neighbours(arch_node *node, void *arg)
     arch_segment *segment;
     EXPECT_OK(arch_segment_create(node, 1, &segment));
     EXPECT_EQ(arch_team_size(arch_local_team(node)), 4);
+    EXPECT_EQ(arch_node_core(node), arch_node_id(node) % 4 / 2);
     for (int other = 0; other < arch_node_count(node); other++)
         EXPECT_EQ(arch_segment_direct(segment, other) != NULL, other / 4 == arch_node_id(node) / 4);
     return ARCH_OK;

@@ -280,6 +280,31 @@ TEST_ALONE_OVER(decompositions_charge_bytes, COUNT_OF(refusers))
     test_run((&(arch_options){.rows = 1, .machine = &model}), count_bytes_of_decomposition, &_i);
 }
 
+static arch_status time_lu(arch_node *node, void *seconds)
+{
+    const size_t n = 1024;
+    size_t *order = arch_alloc(node, n, sizeof *order);
+    spread_matrix *a = parallel_matrix(node, n, n);
+    spread_fill_random(a, 1, -1, 1);
+    double start = clock_of_all(node);
+    EXPECT_OK(spread_lu_factor(a, order, a));
+    double end = clock_of_all(node);
+    if (arch_node_id(node) == 0)
+        *(double *)seconds = end - start;
+    return ARCH_OK;
+}
+
+TEST_ALONE(a_solver_uses_every_modelled_core)
+{
+    double seconds[2];
+    for (int cores = 1; cores <= 2; cores++) {
+        arch_model model = {.memory = ARCH_MEMORY_UNIFIED, .cores = cores, .vector_rate = 1e6};
+        test_run((&(arch_options){.rows = 2, .columns = 2, .workers = cores, .machine = &model}),
+                 time_lu, &seconds[cores - 1]);
+    }
+    ck_assert_double_lt(seconds[1], 0.7 * seconds[0]);
+}
+
 static arch_status ask_to_skip(arch_node *node, void *arg)
 {
     (void)arg;

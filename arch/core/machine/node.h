@@ -61,6 +61,10 @@ int arch_node_place(const arch_node *node, int other);
 int arch_node_worker(const arch_node *node);
 int arch_worker_count(const arch_node *node);
 
+/* The core whose time this node takes: its worker, or under a model of hosts with cores, its core
+ * in its host. Deal work out by this, and the model follows what a real run does. */
+int arch_node_core(const arch_node *node);
+
 /* The cores of this host that the launcher could use, but has bound no rank to. ARCH never leaves
  * the cores that it was given, so these stay idle. 0 without a launcher. */
 int arch_idle_cores(const arch_node *node);

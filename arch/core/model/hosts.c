@@ -23,8 +23,10 @@ int arch_hosts_processors(const arch_machine *machine)
 static void deal_to_cores(arch_modelled_host *host, arch_node *nodes, arch_core *cores)
 {
     for (int i = 0; i < host->nodes; i++) {
-        arch_core *core = nodes[i].core = &cores[arch_run_of(i, host->nodes, host->cores)];
+        int index = arch_run_of(i, host->nodes, host->cores);
+        arch_core *core = nodes[i].core = &cores[index];
         core->host = host;
+        core->index = index;
         core->nodes++;
     }
 }
@@ -52,6 +54,12 @@ arch_status arch_hosts_deal(arch_machine *machine)
         first += host->nodes;
     }
     return ARCH_OK;
+}
+
+int arch_node_core(const arch_node *node)
+{
+    ARCH_REQUIRE(node);
+    return node->core ? node->core->index : arch_node_worker(node);
 }
 
 bool arch_same_host(const arch_machine *machine, int node, int other)

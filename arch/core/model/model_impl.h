@@ -22,6 +22,7 @@ typedef struct {
 
 typedef struct arch_core {
     arch_modelled_host *host;
+    int index; /* in its host */
     int nodes;
     const arch_node *last; /* to have had a turn */
     double busy_until;
