@@ -4,7 +4,6 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 enum { MOST_PROBES = 32, PASSES = 11, OUTLIERS = 2, MODELLED_ROUNDS = 4, SWEEPS = 30 };
 
@@ -91,10 +90,17 @@ static arch_status model_probe(const calibration *c, const bench_probe *probe,
 
 /* ---- Measuring ---- */
 
-static double cache_bytes(int name, double otherwise)
+/* sysconf would give the sum of a processor's last caches, of which a core may reach only one. */
+static double cache_bytes(int level, double otherwise)
 {
-    long bytes = sysconf(name);
-    return bytes > 0 ? (double)bytes : otherwise;
+    char path[64], size[32] = "";
+    snprintf(path, sizeof path, "/sys/devices/system/cpu/cpu0/cache/index%d/size", level);
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return otherwise;
+    double kibibytes = fgets(size, sizeof size, file) ? strtod(size, NULL) : 0;
+    (void)fclose(file);
+    return kibibytes > 0 ? 1024 * kibibytes : otherwise;
 }
 
 /* All ranks take the first one's figures, so that their probes have the same sizes. */
@@ -105,8 +111,8 @@ static arch_status survey(arch_node *node, void *arg)
                         .memory = ARCH_MEMORY_UNIFIED,
                         .hosts = arch_rank_count(),
                         .cores = arch_worker_count(node),
-                        .cache.bytes = cache_bytes(_SC_LEVEL2_CACHE_SIZE, 1 << 20),
-                        .shared_cache.bytes = cache_bytes(_SC_LEVEL3_CACHE_SIZE, 16 << 20)};
+                        .cache.bytes = cache_bytes(2, 1 << 20),
+                        .shared_cache.bytes = cache_bytes(3, 16 << 20)};
     found.shared_cache.bytes = fmax(found.shared_cache.bytes, 4 * found.cache.bytes);
     arch_broadcast(arch_world(node), &found, sizeof found, 0);
     if (arch_team_index(arch_local_team(node)) == 0)
