@@ -13,16 +13,11 @@ typedef struct {
     size_t first, count;
 } share;
 
-static bool is_power_of_two(int n)
-{
-    return (n & (n - 1)) == 0;
-}
-
 /* Each island must be one subtree of the fixed tree, and of the same height. */
 bool arch_halving_applies(const arch_team *team, size_t bytes)
 {
     const arch_roster *roster = team->roster;
-    if (roster->island_count < LEAST_ISLANDS || bytes < LEAST_BYTES || !is_power_of_two(team->size))
+    if (roster->island_count < LEAST_ISLANDS || bytes < LEAST_BYTES || !arch_is_cube(team))
         return false;
     for (int i = 0; i < roster->island_count; i++)
         if ((roster->islands[i].end - roster->islands[i].first) * roster->island_count !=
