@@ -28,11 +28,6 @@ typedef struct {
 
 /* ---- Settings ---- */
 
-static bool is_pipelined(int scheme)
-{
-    return scheme == NN_PPBP || scheme == NN_PPSD;
-}
-
 /* The paper's setting, as far as the flags leave it. */
 static setting adjusted(const study *s, nn_train_options training, int nodes)
 {

@@ -78,14 +78,13 @@ static arch_status choose(job *work)
 {
     study *s = &work->study;
     bool as_text = !s->csv;
-    bool is_pipelined = s->scheme == NN_PPBP || s->scheme == NN_PPSD;
     if (!s->table && !s->cubes && !s->saturation && !work->original && !work->export) {
         s->table = s->cubes = true;
         work->original = as_text && !s->scheme;
     }
     if (work->original && (s->scheme || !as_text))
         return ARCH_FAIL(ARCH_EINVAL, "--original takes no %s", as_text ? "--scheme" : "--format");
-    if ((s->pipelining && !is_pipelined) || (s->saturation && s->scheme && !is_pipelined))
+    if ((s->pipelining || (s->saturation && s->scheme)) && !is_pipelined(s->scheme))
         return ARCH_FAIL(ARCH_EINVAL, "%s needs --scheme ppbp or ppsd",
                          s->pipelining ? "--pipelining" : "--saturation");
     if (s->plot && !s->cubes && !s->saturation)

@@ -23,6 +23,11 @@ typedef struct {
     const char *plot; /* or NULL */
 } study;
 
+static inline bool is_pipelined(int scheme)
+{
+    return scheme == NN_PPBP || scheme == NN_PPSD;
+}
+
 /* Their Table 9, their Graph 6, and the saturation of pipelining. */
 arch_status show_hypercube(const study *s);
 
