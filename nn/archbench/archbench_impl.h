@@ -48,9 +48,6 @@ typedef struct {
 /* measure.c */
 arch_status bench_measure(bench_job *job);
 
-/* Sorts the values, and leaves out so many at each end. */
-double bench_trimmed_mean(double *values, size_t count, size_t outliers);
-
 /* report.c and graphs.c */
 
 enum { BENCH_SHORT_BYTES = 100 }; /* the paper fits its line to longer messages only */

@@ -129,6 +129,16 @@ static arch_status do_nothing(arch_node *node, void *arg)
     return ARCH_OK;
 }
 
+/* Leaves the samples sorted. */
+static double trimmed_mean(double samples[PASSES])
+{
+    (void)nn_median(samples, PASSES); /* which sorts them */
+    double sum = 0;
+    for (size_t i = OUTLIERS; i < PASSES - OUTLIERS; i++)
+        sum += samples[i];
+    return sum / (PASSES - 2 * OUTLIERS);
+}
+
 /* Each pass goes through all probes, so that a disturbance spoils few samples of any one. A virtual
  * machine has quick and slow spells, and a long run gets their mean, not their median. */
 static arch_status measure(calibration *c)
@@ -149,7 +159,7 @@ static arch_status measure(calibration *c)
         }
     }
     for (size_t i = 0; bench_probes[i].key; i++)
-        c->seconds[i] = bench_trimmed_mean(c->samples[i], PASSES, OUTLIERS);
+        c->seconds[i] = trimmed_mean(c->samples[i]);
     return ARCH_OK;
 }
 

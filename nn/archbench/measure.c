@@ -2,7 +2,6 @@
 #include "nn/archbench/archbench_impl.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 
 enum { BATCHES = 5 };
 
@@ -66,22 +65,6 @@ const bench_test bench_broadcast = {
 const bench_test bench_sum = {
     "sum", "Sum of float vectors", {"ADE", "HG", "HG+broadcast", "RC"}, sum_round, 1};
 
-static int ascending(const void *left, const void *right)
-{
-    double a = *(const double *)left;
-    double b = *(const double *)right;
-    return (a > b) - (a < b);
-}
-
-double bench_trimmed_mean(double *values, size_t count, size_t outliers)
-{
-    qsort(values, count, sizeof *values, ascending);
-    double sum = 0;
-    for (size_t i = outliers; i < count - outliers; i++)
-        sum += values[i];
-    return sum / (double)(count - 2 * outliers);
-}
-
 static double time_case(arch_node *node, const bench_job *job, const bench_case *what)
 {
     float *data = arch_alloc(node, what->bytes, 1);
@@ -102,7 +85,7 @@ static double time_case(arch_node *node, const bench_job *job, const bench_case 
     arch_barrier(arch_world(node));
     arch_free(result);
     arch_free(data);
-    return bench_trimmed_mean(means, (size_t)batches, (size_t)batches / 2);
+    return nn_median(means, (size_t)batches);
 }
 
 typedef struct {
