@@ -84,8 +84,8 @@ typedef struct arch_model {
     double memory_rate, host_memory_rate; /* bytes a second, for one core and for all together */
 } arch_model;
 
-/* Fills model with "cm5", "ipsc2", "transputer" or the file at that path. A file has lines of "key
- * = value", with the keys that arch_model_format writes; it may start with "base = cm5", and #
+/* Fills model with "cm5", "ipsc2", "transputer" or the file at that path. A file has lines of
+ * "key = value", with the keys that arch_model_format writes; it may start with "base = cm5", and #
  * begins a comment. Needs no run. Fails with ARCH_EINVAL if there is no such machine, ARCH_EFORMAT,
  * ARCH_ENOMEM or, for a newer format, ARCH_EUNSUPPORTED. */
 arch_status arch_model_load(const char *name, arch_model *model);
