@@ -43,7 +43,7 @@ PROPERTY(eigenvectors_are_orthonormal_and_leave_small_residuals, 20)
 static arch_status decompose_large(arch_node *node, void *arg)
 {
     int number = *(const int *)arg;
-    trial t = {node, {(uint64_t)number}, number, .type = number % 2 ? ARCH_FLOAT : ARCH_DOUBLE};
+    trial t = numbered_trial(node, number);
     size_t n = test_full() ? 300 + 7 * (size_t)number : 150;
     check_eigen(&t, draw_hard(&t, n, n, true));
     return ARCH_OK;
@@ -146,25 +146,18 @@ TEST(numbers_that_are_not_finite_are_refused)
     test_run_on(2, 2, refuse, NULL);
 }
 
-static arch_status digest_results(arch_node *node, void *digest)
+static void digest_results(trial *t, uint64_t *digest)
 {
-    uint64_t sum = 0;
-    for (int number = 0; number < 2; number++) {
-        trial t = {node, {(uint64_t)number}, number, .type = number % 2 ? ARCH_FLOAT : ARCH_DOUBLE};
-        size_t n = 170; /* enough for the leaders to share the roots */
-        sample *a = sample_of(&t, dense_random(&t, n, n)), *values = sample_vector(&t, n);
-        sample *tall = sample_of(&t, dense_random(&t, 60, 20)), *leading = sample_vector(&t, 4);
-        sample *u = sample_new(&t, 60, 4), *v = sample_new(&t, 20, 4);
-        EXPECT_OK(spread_eigen_symmetric(values->matrix, a->matrix, a->matrix));
-        EXPECT_OK(spread_svd(leading->matrix, u->matrix, v->matrix, tall->matrix));
-        for (size_t s = 0; s < t.count; s++)
-            digest_sample(&t, &t.samples[s], &sum);
-    }
-    __atomic_store_n((uint64_t *)digest, sum, __ATOMIC_RELAXED);
-    return ARCH_OK;
+    size_t n = 170; /* enough for the leaders to share the roots */
+    sample *a = sample_of(t, dense_random(t, n, n)), *values = sample_vector(t, n);
+    sample *tall = sample_of(t, dense_random(t, 60, 20)), *leading = sample_vector(t, 4);
+    sample *u = sample_new(t, 60, 4), *v = sample_new(t, 20, 4);
+    EXPECT_OK(spread_eigen_symmetric(values->matrix, a->matrix, a->matrix));
+    EXPECT_OK(spread_svd(leading->matrix, u->matrix, v->matrix, tall->matrix));
+    digest_all_samples(t, digest);
 }
 
 TEST(results_have_the_same_bits_however_they_are_run)
 {
-    check_same_bits(digest_results);
+    check_same_bits(2, digest_results);
 }

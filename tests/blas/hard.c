@@ -182,8 +182,32 @@ void digest_sample(trial *t, sample *s, uint64_t *digest)
         *digest = *digest * 1000003 + ((const unsigned char *)got.data)[i];
 }
 
+void digest_all_samples(trial *t, uint64_t *digest)
+{
+    for (size_t s = 0; s < t->count; s++)
+        digest_sample(t, &t->samples[s], digest);
+}
+
+typedef struct {
+    int cases;
+    void (*fold)(trial *t, uint64_t *digest);
+    uint64_t *digest;
+} digest_job;
+
+static arch_status digest_cases(arch_node *node, void *arg)
+{
+    const digest_job *job = arg;
+    uint64_t sum = 0;
+    for (int number = 0; number < job->cases; number++) {
+        trial t = numbered_trial(node, number);
+        job->fold(&t, &sum);
+    }
+    __atomic_store_n(job->digest, sum, __ATOMIC_RELAXED);
+    return ARCH_OK;
+}
+
 /* Under a launcher, the first run is each rank's own and the others are spread over the ranks. */
-void check_same_bits(arch_body *body)
+void check_same_bits(int cases, void (*fold)(trial *t, uint64_t *digest))
 {
     const arch_options ways[] = {{2, 3, .workers = 1, .mpi = ARCH_OFF},
                                  {2, 3, .workers = 2},
@@ -192,7 +216,8 @@ void check_same_bits(arch_body *body)
                                  {2, 3, .model = "ipsc2", .mpi = ARCH_OFF}};
     uint64_t digests[COUNT_OF(ways)] = {0};
     for (size_t i = 0; i < COUNT_OF(ways); i++) {
-        if (test_run(&ways[i], body, &digests[i]))
+        digest_job job = {cases, fold, &digests[i]};
+        if (test_run(&ways[i], digest_cases, &job))
             ck_assert_uint_eq(digests[i], digests[0]);
         ck_assert_uint_ne(digests[0], 0);
     }

@@ -29,11 +29,12 @@ void expect_product(trial *t, const char *what, dense c, dense a, dense b, doubl
 /* So is |I - Q'Q| / (rows epsilon). */
 void expect_orthonormal(trial *t, const char *what, dense q, double threshold);
 
-/* Folds the bits of a sample into a digest. */
+/* Folds the bits of a sample, or of all the trial's, into a digest. */
 void digest_sample(trial *t, sample *s, uint64_t *digest);
+void digest_all_samples(trial *t, uint64_t *digest);
 
-/* Asserts that a body, which stores a digest in its argument, gets the same one on any workers and
- * ranks, with private memory and under a model. */
-void check_same_bits(arch_body *body);
+/* Asserts that so many numbered trials, each of which folds its results into a digest, give the
+ * same one on any workers and ranks, with private memory and under a model. */
+void check_same_bits(int cases, void (*fold)(trial *t, uint64_t *digest));
 
 #endif

@@ -61,7 +61,7 @@ PROPERTY(tall_matrices_go_through_the_tree, 8)
 static arch_status factor_large(arch_node *node, void *arg)
 {
     int number = *(const int *)arg;
-    trial t = {node, {(uint64_t)number}, number, .type = number % 2 ? ARCH_FLOAT : ARCH_DOUBLE};
+    trial t = numbered_trial(node, number);
     size_t more = test_full() ? 8 : 1;
     check_qr(&t, number / 2 ? 1100 * more : 110 * more, number / 2 ? 41 : 101 * more, 2);
     return ARCH_OK;
@@ -98,30 +98,23 @@ TEST(numbers_that_are_not_finite_are_refused)
     test_run_on(2, 2, refuse, NULL);
 }
 
-static arch_status digest_results(arch_node *node, void *digest)
+static void digest_results(trial *t, uint64_t *digest)
 {
-    uint64_t sum = 0;
-    for (int number = 0; number < 4; number++) {
-        trial t = {node, {(uint64_t)number}, number, .type = number % 2 ? ARCH_FLOAT : ARCH_DOUBLE};
-        draw_grain(&t);
-        size_t m = number / 2 ? 300 : 70, n = number / 2 ? 5 : 67;
-        sample *a = sample_of(&t, dense_random(&t, m, n)), *x = sample_new(&t, n, n);
-        sample *b = sample_of(&t, dense_random(&t, m, n));
-        spread_qr *qr = NULL;
-        EXPECT_OK(spread_least_squares(x->matrix, a->matrix, b->matrix));
-        digest_sample(&t, x, &sum);
-        EXPECT_OK(spread_qr_factor(&qr, a->matrix));
-        EXPECT_OK(spread_qr_form_r(x->matrix, qr));
-        EXPECT_OK(spread_qr_form_q(a->matrix, qr));
-        EXPECT_OK(spread_qr_apply(b->matrix, SPREAD_TRANSPOSED, qr, b->matrix));
-        for (size_t s = 0; s < t.count; s++)
-            digest_sample(&t, &t.samples[s], &sum);
-    }
-    __atomic_store_n((uint64_t *)digest, sum, __ATOMIC_RELAXED);
-    return ARCH_OK;
+    draw_grain(t);
+    size_t m = t->number / 2 ? 300 : 70, n = t->number / 2 ? 5 : 67;
+    sample *a = sample_of(t, dense_random(t, m, n)), *x = sample_new(t, n, n);
+    sample *b = sample_of(t, dense_random(t, m, n));
+    spread_qr *qr = NULL;
+    EXPECT_OK(spread_least_squares(x->matrix, a->matrix, b->matrix));
+    digest_sample(t, x, digest);
+    EXPECT_OK(spread_qr_factor(&qr, a->matrix));
+    EXPECT_OK(spread_qr_form_r(x->matrix, qr));
+    EXPECT_OK(spread_qr_form_q(a->matrix, qr));
+    EXPECT_OK(spread_qr_apply(b->matrix, SPREAD_TRANSPOSED, qr, b->matrix));
+    digest_all_samples(t, digest);
 }
 
 TEST(results_have_the_same_bits_however_they_are_run)
 {
-    check_same_bits(digest_results);
+    check_same_bits(4, digest_results);
 }

@@ -167,6 +167,11 @@ static void finish(trial *t)
     }
 }
 
+trial numbered_trial(arch_node *node, int number)
+{
+    return (trial){node, {(uint64_t)number}, number, .type = number % 2 ? ARCH_FLOAT : ARCH_DOUBLE};
+}
+
 typedef struct {
     int setting, cases;
     void (*property)(trial *t);

@@ -27,6 +27,9 @@ typedef struct {
     sample samples[MAX_SAMPLES];
 } trial;
 
+/* A case outside a property. Its number is its seed, and an odd one has floats. */
+trial numbered_trial(arch_node *node, int number);
+
 /* Runs a property on one of SETTINGS combinations of grid and memory. After each case, every whole
  * matrix must equal what is expected of it: so inputs and the margins of views are checked too. */
 enum { SETTINGS = 9 };

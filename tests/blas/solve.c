@@ -124,7 +124,7 @@ PROPERTY(solve_leaves_small_residuals, 12)
 static arch_status solve_large(arch_node *node, void *arg)
 {
     int number = *(const int *)arg;
-    trial t = {node, {(uint64_t)number}, number, .type = number % 2 ? ARCH_FLOAT : ARCH_DOUBLE};
+    trial t = numbered_trial(node, number);
     const spread_options options = {.block_rows = number / 2 ? 16 : 0};
     size_t n = test_full() ? 2100 : 530, *order = arch_alloc(node, n, sizeof *order);
     dense a = dense_random(&t, n, n), b = dense_random(&t, n, 2);
@@ -155,7 +155,7 @@ static arch_status solve_published(arch_node *node, void *folder)
 {
     static const char *const names[] = {"west0067", "LFAT5", "nist_ex1", "full"};
     for (int number = 0; number < 2 * (int)COUNT_OF(names); number++) {
-        trial t = {node, {(uint64_t)number}, number, .type = number % 2 ? ARCH_FLOAT : ARCH_DOUBLE};
+        trial t = numbered_trial(node, number);
         char path[4096];
         snprintf(path, sizeof path, "%s/mtx/%s.mtx", (const char *)folder, names[number / 2]);
         spread_matrix *loaded;
@@ -178,31 +178,24 @@ TEST_OVER(published_systems_leave_small_residuals, getenv("DATA") && *getenv("DA
 
 /* ---- The same bits ---- */
 
-/* Folds into *digest the bits of factors and solutions, on several distributions. */
-static arch_status digest_results(arch_node *node, void *digest)
+/* Folds into *digest the bits of factors and solutions, on distributions that the trial draws. */
+static void digest_results(trial *t, uint64_t *digest)
 {
-    uint64_t sum = 0;
-    for (int number = 0; number < 8; number++) {
-        trial t = {node, {(uint64_t)number}, number, .type = number % 2 ? ARCH_FLOAT : ARCH_DOUBLE};
-        draw_grain(&t);
-        dense a = draw_definite(&t, 23);
-        sample *l = sample_of(&t, a), *general = sample_of(&t, dense_random(&t, 23, 23));
-        sample *x = sample_of(&t, dense_random(&t, 23, 9));
-        size_t order[23];
-        EXPECT_OK(spread_cholesky_factor(l->matrix, l->matrix));
-        EXPECT_OK(spread_cholesky_solve(x->matrix, l->matrix, x->matrix));
-        EXPECT_OK(spread_solve(x->matrix, general->matrix, x->matrix));
-        EXPECT_OK(spread_lu_factor(general->matrix, order, general->matrix));
-        for (size_t s = 0; s < t.count; s++)
-            digest_sample(&t, &t.samples[s], &sum);
-    }
-    __atomic_store_n((uint64_t *)digest, sum, __ATOMIC_RELAXED);
-    return ARCH_OK;
+    draw_grain(t);
+    dense a = draw_definite(t, 23);
+    sample *l = sample_of(t, a), *general = sample_of(t, dense_random(t, 23, 23));
+    sample *x = sample_of(t, dense_random(t, 23, 9));
+    size_t order[23];
+    EXPECT_OK(spread_cholesky_factor(l->matrix, l->matrix));
+    EXPECT_OK(spread_cholesky_solve(x->matrix, l->matrix, x->matrix));
+    EXPECT_OK(spread_solve(x->matrix, general->matrix, x->matrix));
+    EXPECT_OK(spread_lu_factor(general->matrix, order, general->matrix));
+    digest_all_samples(t, digest);
 }
 
 TEST(results_have_the_same_bits_however_they_are_run)
 {
-    check_same_bits(digest_results);
+    check_same_bits(8, digest_results);
 }
 
 static arch_status factor_under_model(arch_node *node, void *arg)

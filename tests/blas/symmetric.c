@@ -47,21 +47,15 @@ PROPERTY(so_does_one_of_several_tiles_or_slabs, 4)
     check_syrk(t, n, is_long ? 600 + draw(t, 900) : draw(t, 20));
 }
 
-static arch_status digest_results(arch_node *node, void *digest)
+static void digest_results(trial *t, uint64_t *digest)
 {
-    uint64_t sum = 0;
-    for (int number = 0; number < 2; number++) {
-        trial t = {node, {(uint64_t)number}, number, .type = number % 2 ? ARCH_FLOAT : ARCH_DOUBLE};
-        size_t n = number ? 131 : 65, k = number ? 300 : 2100;
-        sample *a = sample_of(&t, dense_random(&t, k, n)), *c = sample_new(&t, n, n);
-        spread_syrk(c->matrix, 0.3, c->matrix, 0.7, SPREAD_TRANSPOSED, a->matrix);
-        digest_sample(&t, c, &sum);
-    }
-    __atomic_store_n((uint64_t *)digest, sum, __ATOMIC_RELAXED);
-    return ARCH_OK;
+    size_t n = t->number ? 131 : 65, k = t->number ? 300 : 2100;
+    sample *a = sample_of(t, dense_random(t, k, n)), *c = sample_new(t, n, n);
+    spread_syrk(c->matrix, 0.3, c->matrix, 0.7, SPREAD_TRANSPOSED, a->matrix);
+    digest_sample(t, c, digest);
 }
 
 TEST(results_have_the_same_bits_however_they_are_run)
 {
-    check_same_bits(digest_results);
+    check_same_bits(2, digest_results);
 }
