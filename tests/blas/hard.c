@@ -141,18 +141,6 @@ dense dense_diagonal(trial *t, dense values)
     return d;
 }
 
-double dense_norm(dense a)
-{
-    double largest = 0;
-    for (size_t j = 0; j < a.columns; j++) {
-        double sum = 0;
-        for (size_t i = 0; i < a.rows; i++)
-            sum += fabs(AT(a, i, j));
-        largest = fmax(largest, sum);
-    }
-    return largest;
-}
-
 void expect_product(trial *t, const char *what, dense c, dense a, dense b, double size,
                     double threshold)
 {

@@ -20,7 +20,6 @@ dense dense_scaled(trial *t, dense a, double scale);
 dense dense_product(trial *t, dense a, dense b);
 dense dense_columns(trial *t, dense a, size_t count);
 dense dense_diagonal(trial *t, dense values);
-double dense_norm(dense a);
 
 /* |C - A B| / (size epsilon) is below the threshold, in the 1-norm. The nodes share the work. */
 void expect_product(trial *t, const char *what, dense c, dense a, dense b, double size,

@@ -217,7 +217,7 @@ static double column_norm(dense a, size_t j)
     return sum;
 }
 
-static double norm(dense a)
+double dense_norm(dense a)
 {
     double largest = 0;
     for (size_t j = 0; j < a.columns; j++)
@@ -241,7 +241,7 @@ static double residual(dense c, dense a, dense b, size_t j)
 /* The nodes take turns with the columns. */
 static void expect_small(trial *t, dense c, dense a, dense b, bool factors)
 {
-    double size = factors ? (double)c.rows * norm(c) : norm(a);
+    double size = factors ? (double)c.rows * dense_norm(c) : dense_norm(a);
     size_t step = (size_t)arch_node_count(t->node);
     for (size_t j = (size_t)arch_node_id(t->node); j < c.columns && c.rows > 0; j += step) {
         double scaled = residual(c, a, b, j) / size / epsilon_of(t);

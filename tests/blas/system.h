@@ -26,6 +26,8 @@ dense draw_general(trial *t, size_t n);
 /* Symmetric and positive definite, and often ill-conditioned. */
 dense draw_definite(trial *t, size_t n);
 
+/* The 1-norm. */
+double dense_norm(dense a);
 double epsilon_of(const trial *t);
 /* In the 1-norm, from an inverse in long double. */
 double condition_of(trial *t, dense a);
