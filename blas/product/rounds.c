@@ -265,18 +265,13 @@ static bool all_in_place(const product *p, int operand)
     return (operand == SPREAD_C && p->plan->keeps_c) || in_place(p, operand, &all).data != NULL;
 }
 
-static size_t whole_lines(size_t bytes)
-{
-    return spread_divide_up(bytes, SPREAD_CACHE_LINE) * SPREAD_CACHE_LINE;
-}
-
 /* Describes a panel, and returns the bytes that it takes in this node's workspace. */
 static size_t measure_panel(const product *p, int operand, panel *room)
 {
     const spread_operand *source = &p->plan->operands[operand];
     size_t rows = p->plan->round[source->dimension[SPREAD_ROW]];
     *room = (panel){.stride = p->plan->round[source->dimension[SPREAD_COLUMN]], .sharers = 1};
-    room->bytes = whole_lines(rows * room->stride * p->c->element_size);
+    room->bytes = spread_stage_bytes(p->c, rows, room->stride);
     if (operand != SPREAD_C && p->ahead)
         find_sharers(p, source, room);
     bool is_unused = p->c->storage->hollow && (operand != SPREAD_C || !p->partners);
@@ -285,8 +280,7 @@ static size_t measure_panel(const product *p, int operand, panel *room)
     if (operand != SPREAD_C)
         return (p->ahead ? 2 : 1) * room->bytes;
     size_t slice = p->partners ? spread_divide_up(rows, (size_t)p->plan->split[SPREAD_K].parts) : 0;
-    size_t old = slice * room->stride * p->c->element_size;
-    return room->bytes + whole_lines(old);
+    return room->bytes + spread_stage_bytes(p->c, slice, room->stride);
 }
 
 static void place_panels(product *p)
