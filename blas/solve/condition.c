@@ -85,9 +85,7 @@ static arch_status estimate(double *norm, const spread_matrix *factors, product 
 {
     arch_node *node = factors->node;
     estimator e = {factors, multiply, scale, .n = spread_rows(factors)};
-    const spread_options by_rows = {.distribution = SPREAD_ROWS};
-    ARCH_TRY(spread_matrix_create_like(factors, e.n, 1, &by_rows, &e.x));
-    e.x->storage->space = factors->storage->space;
+    ARCH_TRY(spread_temporary(factors, e.n, 1, SPREAD_ROWS, &e.x));
     e.whole = spread_alloc(node, e.n * factors->element_size);
     *norm = estimate_norm(&e);
     arch_free(e.whole);
