@@ -125,14 +125,14 @@ static arch_status print_json(const nn_fit_report *job)
     return cli_json_print(object);
 }
 
-static void print_score(FILE *out, const char *part, size_t rows, const nn_score *score)
+static void print_score(FILE *out, const char *part, size_t rows, const nn_score *score,
+                        const char *ending)
 {
     if (isnan(score->accuracy))
         fprintf(out, "%s RMSE: %.5g", part, score->rmse);
     else
         fprintf(out, "%s accuracy: %.2f%%", part, 100 * score->accuracy);
-    fprintf(out, " on %zu rows, loss %.5g%s\n", rows, score->loss,
-            strcmp(part, "Baseline") == 0 ? ", from always guessing the same" : "");
+    fprintf(out, " on %zu rows, loss %.5g%s\n", rows, score->loss, ending);
 }
 
 static void print_text(FILE *out, const nn_fit_report *job)
@@ -158,13 +158,14 @@ static void print_text(FILE *out, const nn_fit_report *job)
         fprintf(out, "Kept epoch %zu, whose validation error of %.5g was the lowest\n",
                 report->best_epoch, report->validation_history[report->best_epoch - 1]);
     bool mixed = report->best_epoch && !report->settings.folds && report->settings.validation < 1;
-    print_score(out, mixed ? "Training and validation" : "Training", job->rows, &job->score);
+    print_score(out, mixed ? "Training and validation" : "Training", job->rows, &job->score, "");
     if (report->validation_patterns) {
-        print_score(out, "Held-out", report->validation_patterns, &job->held_out_score);
-        print_score(out, "Baseline", report->validation_patterns, &job->guess_score);
+        print_score(out, "Held-out", report->validation_patterns, &job->held_out_score, "");
+        print_score(out, "Baseline", report->validation_patterns, &job->guess_score,
+                    ", from always guessing the same");
     }
     if (job->test_rows)
-        print_score(out, "Test", job->test_rows, &job->test_score);
+        print_score(out, "Test", job->test_rows, &job->test_score, "");
 }
 
 arch_status cli_training_print(const cli_train_request *request, const nn_fit_report *job)
