@@ -43,11 +43,6 @@ static size_t bytes_of(const sample *s, size_t values)
 
 /* ---- The size of the job ---- */
 
-static size_t within(double value, size_t least, size_t most)
-{
-    return (size_t)fmax((double)least, fmin(value, (double)most));
-}
-
 /* How many rows can have each of their columns shuffled once. */
 static double affordable_rows(const nn_model *model)
 {
@@ -58,7 +53,7 @@ static double affordable_rows(const nn_model *model)
 static size_t default_rows(const sample *s)
 {
     double fitting = MOST_VALUES / (double)(s->input_count + s->output_count);
-    return within(fmin(affordable_rows(s->model), fitting), LEAST_ROWS, MOST_ROWS);
+    return (size_t)nn_clamp(fmin(affordable_rows(s->model), fitting), LEAST_ROWS, MOST_ROWS);
 }
 
 /* ---- Sampling ---- */
@@ -191,8 +186,8 @@ static arch_status measure(sample *s, size_t repeats, nn_importance *result)
         return ARCH_ENOMEM;
 
     result->rows = s->rows;
-    result->repeats =
-        repeats ? repeats : within(affordable_rows(s->model) / (double)s->rows, 1, MOST_REPEATS);
+    double affordable = affordable_rows(s->model) / (double)s->rows;
+    result->repeats = repeats ? repeats : (size_t)nn_clamp(affordable, 1, MOST_REPEATS);
     ARCH_TRY(measure_unshuffled(s, &result->loss));
     for (size_t i = 0; i < columns; i++)
         ARCH_TRY(measure_column(s, i, result->repeats, &result->columns[i]));
