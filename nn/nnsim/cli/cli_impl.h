@@ -120,6 +120,9 @@ typedef struct {
  * gave none, it is made up in spare. */
 const char *cli_target_name(const nn_schema *schema, size_t index, cli_name *spare);
 
+/* The label of a class, or else that name. */
+const char *cli_label_or_name(const nn_schema *schema, size_t index, cli_name *spare);
+
 /* The label or the name of each output. That of a quantile is like q0.9(price). */
 json_t *cli_output_names(const nn_schema *schema);
 

@@ -12,15 +12,20 @@ const char *cli_target_name(const nn_schema *schema, size_t index, cli_name *spa
     return spare->text;
 }
 
+const char *cli_label_or_name(const nn_schema *schema, size_t index, cli_name *spare)
+{
+    const char *label = nn_schema_label(schema, index);
+    return label ? label : cli_target_name(schema, index, spare);
+}
+
 static json_t *output_name(const nn_schema *schema, size_t output)
 {
     const nn_quantiles *quantiles = nn_schema_quantiles(schema);
-    const char *label = nn_schema_label(schema, output);
     cli_name spare;
     if (quantiles->count)
         return json_sprintf("q%.15g(%s)", quantiles->levels[output % quantiles->count],
                             cli_target_name(schema, output / quantiles->count, &spare));
-    return json_string(label ? label : cli_target_name(schema, output, &spare));
+    return json_string(cli_label_or_name(schema, output, &spare));
 }
 
 json_t *cli_output_names(const nn_schema *schema)

@@ -12,12 +12,6 @@ static arch_status print_table(const cli_evaluation *result, nn_table *table)
 
 /* ---- Classes and labels ---- */
 
-static const char *label_of(const nn_schema *schema, size_t index, cli_name *spare)
-{
-    const char *label = nn_schema_label(schema, index);
-    return label ? label : cli_target_name(schema, index, spare);
-}
-
 /* A row whose label the model does not know is in no table, but counts as wrong. */
 static double accuracy_of(const cli_evaluation *result)
 {
@@ -40,7 +34,7 @@ static void fill_label_row(nn_table *table, const cli_evaluation *result, size_t
 {
     const nn_label_score *score = &result->scores.labels[index];
     cli_name spare;
-    nn_table_add_text(table, label_of(result->schema, index, &spare));
+    nn_table_add_text(table, cli_label_or_name(result->schema, index, &spare));
     nn_table_add_number(table, (double)score->found.rows, 0);
     nn_table_add_number(table, score->found.precision, 4);
     nn_table_add_number(table, score->found.recall, 4);
@@ -97,7 +91,7 @@ static json_t *label_json(const cli_evaluation *result, size_t index)
 {
     const nn_label_score *score = &result->scores.labels[index];
     cli_name spare;
-    json_t *object = json_pack("{ss}", "label", label_of(result->schema, index, &spare));
+    json_t *object = json_pack("{ss}", "label", cli_label_or_name(result->schema, index, &spare));
     cli_json_set(&object, "rows", cli_json_size(score->found.rows));
     cli_json_set(&object, "precision", cli_json_number(score->found.precision));
     cli_json_set(&object, "recall", cli_json_number(score->found.recall));
