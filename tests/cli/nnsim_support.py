@@ -37,21 +37,31 @@ def parse_csv(text):
     return list(csv.reader(io.StringIO(text, newline="")))
 
 
+def split(data):
+    """The header and the body of a safetensors file."""
+    size, = struct.unpack_from("<Q", data)
+    return json.loads(data[8:8 + size]), data[8 + size:]
+
+
+def join(header, body):
+    text = json.dumps(header).encode()
+    return struct.pack("<Q", len(text)) + text + body
+
+
 def tensors_of(data):
     """The tensors of a safetensors file: name -> (shape, values)."""
-    size, = struct.unpack_from("<Q", data)
+    header, body = split(data)
     tensors = {}
-    for name, entry in json.loads(data[8:8 + size]).items():
+    for name, entry in header.items():
         if name != "__metadata__":
             layout = f"<{math.prod(entry['shape'])}{dict(F32='f', F64='d')[entry['dtype']]}"
-            values = struct.unpack_from(layout, data, 8 + size + entry["data_offsets"][0])
+            values = struct.unpack_from(layout, body, entry["data_offsets"][0])
             tensors[name] = (entry["shape"], values)
     return tensors
 
 
 def schema_of(data):
-    size, = struct.unpack_from("<Q", data)
-    return json.loads(json.loads(data[8:8 + size])["__metadata__"]["arch.schema"])
+    return json.loads(split(data)[0]["__metadata__"]["arch.schema"])
 
 
 def encode_value(column, value):
@@ -86,8 +96,7 @@ def bare_model(widths, seed=1):
             header[f"{2 * layer}.{name}"] = dict(dtype="F32", shape=shape,
                                                  data_offsets=[len(body), len(body) + len(data)])
             body += data
-    text = json.dumps(header).encode()
-    return struct.pack("<Q", len(text)) + text + body
+    return join(header, body)
 
 
 def activate(name, sums):

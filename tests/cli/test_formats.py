@@ -2,10 +2,9 @@
 
 import json
 import re
-import struct
 import sys
 
-from nnsim_support import NnsimTest, encode_value, forward, parse_csv, tensors_of
+from nnsim_support import NnsimTest, encode_value, forward, join, parse_csv, split, tensors_of
 from support import BUILD, ROOT, output_of
 
 FORMATS = ROOT / "tests/formats"
@@ -19,17 +18,6 @@ def kept(ending):
         return [(path, None) for path in paths]
     return [(path, json.loads((path.parent / "results.json").read_text()).get(path.name))
             for path in paths]
-
-
-def split(data):
-    """The header and the body of a safetensors file."""
-    size, = struct.unpack_from("<Q", data)
-    return json.loads(data[8:8 + size]), data[8 + size:]
-
-
-def join(header, body):
-    text = json.dumps(header).encode()
-    return struct.pack("<Q", len(text)) + text + body
 
 
 def encode(columns, row):

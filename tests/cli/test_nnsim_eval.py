@@ -3,10 +3,9 @@
 import json
 import math
 import random
-import struct
 from xml.etree import ElementTree
 
-from nnsim_support import NnsimTest, bare_model, birds, plane, schema_of
+from nnsim_support import NnsimTest, bare_model, birds, join, plane, schema_of, split
 
 ADAM = ("--optimizer", "adam", "--batch", 32, "--rate", 0.02, "--hidden", 8, "--grid", "1x1")
 
@@ -128,16 +127,14 @@ def ensemble_of(models, schema):
     """The bytes of a file with these models as its members, by the rules in doc/model-format.md."""
     header, body = {}, b""
     for member, data in enumerate(models):
-        size, = struct.unpack_from("<Q", data)
-        entries = json.loads(data[8:8 + size])
+        entries, tensors = split(data)
         header["__metadata__"] = {**entries.pop("__metadata__"), "arch.members": str(len(models)),
                                   "arch.schema": json.dumps(schema)}
         for name, entry in entries.items():
             offsets = [offset + len(body) for offset in entry["data_offsets"]]
             header[f"members.{member}.{name}"] = {**entry, "data_offsets": offsets}
-        body += data[8 + size:]
-    text = json.dumps(header).encode()
-    return struct.pack("<Q", len(text)) + text + body
+        body += tensors
+    return join(header, body)
 
 
 class Ensembles(NnsimTest):
