@@ -6,21 +6,9 @@ import random
 import signal
 
 from nnsim_support import NnsimTest, birds, encode_value, forward, plane, schema_of, tensors_of
-from support import CC, TIMEOUT, needs_mpi, output_of, unsanitized
+from support import TIMEOUT, needs_mpi, unsanitized
 
 SMALL = ["--hidden", "32,16", "--epochs", 30]
-
-CALLER = r"""
-#include "model.c"
-#include <stdio.h>
-int main(int argc, char **argv)
-{
-    double outputs[MODEL_OUTPUTS];
-    for (int i = 1; i < argc; i += MODEL_COLUMNS)
-        if (model_predict((const char *const *)argv + i, outputs) >= 0)
-            printf("%.9g\n", outputs[0]);
-}
-"""
 
 
 def shops(count=400, seed=1):
@@ -244,10 +232,8 @@ class Ensembles(NnsimTest):
         squares = sum((y - row[3]) ** 2 for y, row in zip(want, rows[1:]))
         self.assertClose([result["train_rmse"]], [math.sqrt(squares / 400)], 1e-5)
 
-        self.call("export", "model", "-o", "model.c")
-        output_of(*CC, "-std=c99", self.write("main.c", CALLER), "-o", "exported", cwd=self.folder)
-        cells = [cell for row in rows[1:] for cell in row[:3]]
-        self.assertClose(output_of(self.folder / "exported", *cells).split(), want, 1e-4)
+        exported = self.exported([row[:3] for row in rows[1:]])
+        self.assertClose([row[1] for row in exported], want, 1e-4)
 
     def test_the_bytes_do_not_depend_on_the_grid(self):
         for rows in shops(), birds():
