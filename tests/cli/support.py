@@ -78,6 +78,12 @@ class ProgramTest(unittest.TestCase):
         (self.folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
         return name
 
+    def market(self, rows):
+        """Writes these rows as a.mtx, a Matrix Market array. Returns the name."""
+        values = "".join(f"{value!r}\n" for column in zip(*rows) for value in column)
+        return self.write("a.mtx", "%%MatrixMarket matrix array real general\n"
+                          f"{len(rows)} {len(rows[0]) if rows else 0}\n{values}")
+
     def read(self, name):
         return (self.folder / name).read_bytes()
 

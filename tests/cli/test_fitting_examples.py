@@ -9,11 +9,6 @@ from support import ProgramTest, needs_mpi, npy_bytes
 
 
 class TableTest(ProgramTest):
-    def market(self, rows):
-        values = "".join(f"{value!r}\n" for column in zip(*rows) for value in column)
-        return self.write("a.mtx", "%%MatrixMarket matrix array real general\n"
-                          f"{len(rows)} {len(rows[0])}\n{values}")
-
     def numbers(self, *args):
         """The numbers in each line of the output."""
         return [[float(word) for word in re.findall(r"(?<![\w^])-?\d[\d.e+-]*", line)]

@@ -9,11 +9,6 @@ from support import DATA, ProgramTest, needs_data, needs_mpi
 class Solve(ProgramTest):
     program = "solve"
 
-    def market(self, rows):
-        values = "".join(f"{value!r}\n" for column in zip(*rows) for value in column)
-        return self.write("a.mtx", "%%MatrixMarket matrix array real general\n"
-                          f"{len(rows)} {len(rows[0]) if rows else 0}\n{values}")
-
     def random_market(self, n):
         draw = random.Random(n)
         return self.market([[draw.uniform(-1, 1) for _ in range(n)] for _ in range(n)])
