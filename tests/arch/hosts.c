@@ -9,11 +9,6 @@ static void run_on(arch_model model, int nodes, arch_body *body, void *arg)
     test_run((&(arch_options){.rows = nodes, .machine = &model}), body, arg);
 }
 
-static double clock_of_all(arch_node *node)
-{
-    return arch_team_time(arch_world(node));
-}
-
 static arch_status find_neighbours(arch_node *node, void *arg)
 {
     (void)arg;
@@ -65,7 +60,7 @@ static arch_status work_everywhere(arch_node *node, void *arg)
 {
     const work_case *c = arg;
     arch_charge(node, &c->work);
-    EXPECT_NEAR(clock_of_all(node), c->seconds, CLOSE);
+    EXPECT_NEAR(arch_team_time(arch_world(node)), c->seconds, CLOSE);
     return ARCH_OK;
 }
 
