@@ -310,8 +310,8 @@ arch_status nn_stream_read_time(nn_stream *stream, size_t index, double *seconds
 /* Has a stream that is bound give cells, or stop that, also after its schema has changed. */
 arch_status nn_stream_give_cells(nn_stream *stream, bool cells);
 
-/* Completes the current row's targets, once each column is encoded, and finds its class. Fails with
- * ARCH_EFORMAT for targets that the task cannot have. */
+/* Completes the current row's targets, once each column is encoded, and finds its class. They are
+ * numbers, not a column of categories. Fails with ARCH_EFORMAT if the task cannot have them. */
 arch_status nn_stream_settle_targets(nn_stream *stream);
 
 /* Goes back to the first row, and forgets what it has counted. */

@@ -41,8 +41,6 @@ static arch_status settle_class(nn_stream *stream, double *targets)
 {
     const nn_schema *schema = stream->schema;
     size_t class = stream->row.label = nn_largest(targets, schema->outputs);
-    if (!schema->one_hot_labels)
-        return ARCH_OK;
     for (size_t i = class + 1; i < schema->outputs; i++)
         if (targets[i] == targets[class])
             return NN_FAIL(ARCH_EFORMAT, NN_REMEDY(NN_REMEDY_MULTILABEL),
