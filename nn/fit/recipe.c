@@ -68,8 +68,7 @@ static arch_status choose_design(const nn_dataset *data, const nn_fit_options *o
 {
     size_t folds = options->training.folds, hidden[MOST_DEPTH];
     size_t members = options->members ? options->members : folds ? folds : MEMBERS;
-    if (folds == 1 || folds > NN_MAX_MEMBERS)
-        return ARCH_FAIL(ARCH_EINVAL, "there are 2 to %d folds, not %zu", NN_MAX_MEMBERS, folds);
+    ARCH_TRY(nn_folds_check(folds));
     if (start && (options->members || folds) && !use.ensemble)
         return ARCH_FAIL(ARCH_EINVAL, "%s is one plain net, so it has no members or folds",
                          start->path);

@@ -115,6 +115,13 @@ static arch_status deal(dealer *self, const nn_row_key *keys)
     return ARCH_OK;
 }
 
+arch_status nn_folds_check(size_t folds)
+{
+    if (folds == 1 || folds > NN_MAX_MEMBERS)
+        return ARCH_FAIL(ARCH_EINVAL, "there are 2 to %d folds, not %zu", NN_MAX_MEMBERS, folds);
+    return ARCH_OK;
+}
+
 static arch_status allocate_folds(const nn_dataset *data, unsigned char **folds)
 {
     size_t rows = nn_is_root() ? data->rows : 0;

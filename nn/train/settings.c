@@ -130,8 +130,7 @@ static arch_status check_ranges(const nn_train_options *s)
                          s->weight_decay);
     if (!(s->lasso >= 0 && isfinite(s->lasso)))
         return ARCH_FAIL(ARCH_EINVAL, "the lasso must be a number from 0, not %g", s->lasso);
-    if (s->folds == 1 || s->folds > NN_MAX_MEMBERS)
-        return ARCH_FAIL(ARCH_EINVAL, "there are 2 to %d folds, not %zu", NN_MAX_MEMBERS, s->folds);
+    ARCH_TRY(nn_folds_check(s->folds));
     if (s->schedule < NN_SCHEDULE_CONSTANT || s->schedule > NN_SCHEDULE_STEP)
         return ARCH_FAIL(ARCH_EINVAL, "there is no schedule %d", (int)s->schedule);
     if (s->epochs == 0 || s->batch == 0)

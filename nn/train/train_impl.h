@@ -48,6 +48,9 @@ typedef struct {
  * parts. A class of one is trained on. Local. */
 size_t nn_split_quota(size_t members, double share);
 
+/* Fails with ARCH_EINVAL unless there can be so many folds; 0 asks for none. Local. */
+arch_status nn_folds_check(size_t folds);
+
 /* Give node 0 each row's fold, or NN_NEVER_HELD, in memory from arch_alloc. The first goes by the
  * settings, the seed and the rows alone. The second holds out the rows of `validation` that data
  * lacks. Both fail with ARCH_EINVAL or ARCH_ENOMEM. */
