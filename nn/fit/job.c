@@ -168,9 +168,7 @@ static arch_status create_net(node_job *self)
     ARCH_TRY(nn_recipe_choose(self->data, options, self->start, &self->options, &design));
     ARCH_TRY(nn_training_plan(&self->training, self->data, &self->options, options->net.seed,
                               self->options.resume ? self->start : NULL, options->save));
-    nn_demand demand =
-        nn_settings_demand(&self->training.state.settings, nn_dataset_rows(self->data));
-    demand.weighted = self->data->weights != NULL;
+    nn_demand demand = nn_training_demand(&self->training);
     return nn_net_create_from(self->data, &design, &options->net, self->start, &demand, &self->net);
 }
 

@@ -177,6 +177,9 @@ arch_status nn_training_prepare(nn_training *t, nn_net *net);
 arch_status nn_training_run(nn_training *training);
 void nn_training_release(nn_training *training);
 
+/* What a training that has been planned asks of a layout and of memory. Local. */
+nn_demand nn_training_demand(const nn_training *training);
+
 /* After smoothed labels, scales the last layer to suit the held-out patterns. */
 arch_status nn_training_calibrate(nn_training *training);
 

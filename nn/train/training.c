@@ -80,6 +80,13 @@ static arch_status start_history(nn_training *t)
     return ARCH_OK;
 }
 
+nn_demand nn_training_demand(const nn_training *t)
+{
+    nn_demand demand = nn_settings_demand(&t->state.settings, nn_dataset_rows(t->data));
+    demand.weighted = t->data->weights != NULL;
+    return demand;
+}
+
 static arch_status check_for_design(const nn_training *t, const nn_design *design)
 {
     const nn_train_options *s = &t->state.settings;
@@ -129,8 +136,7 @@ static arch_status train(nn_training *training, nn_net *net, const nn_dataset *d
 {
     ARCH_TRY(nn_net_match(net, data));
     ARCH_TRY(nn_training_plan(training, data, options, net->seed, resumed, NULL));
-    nn_demand demand = nn_settings_demand(&training->state.settings, nn_dataset_rows(data));
-    demand.weighted = data->weights != NULL;
+    nn_demand demand = nn_training_demand(training);
     /* The net has its layout, so this only checks that the training suits it and fits. */
     ARCH_TRY(nn_layout_choose(&net->design, &demand, &(nn_layout_kind){nn_net_layout(net)}));
     ARCH_TRY(nn_training_prepare(training, net));
