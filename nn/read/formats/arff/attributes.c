@@ -22,14 +22,6 @@ arch_status nn_arff_recognise(nn_lines *lines, bool *recognised)
     return nn_find_opening(lines, opens_header, recognised, &(bool){false});
 }
 
-static bool is_users_mark(const nn_notation *notation, const char *text)
-{
-    for (size_t i = 0; i < notation->mark_count; i++)
-        if (strcmp(notation->marks[i], text) == 0)
-            return true;
-    return false;
-}
-
 static arch_status add_nominal(arff *self, attribute *column, const char *text)
 {
     if (self->nominal_values++ == MOST_NOMINAL_VALUES)
@@ -43,9 +35,8 @@ static arch_status add_nominal(arff *self, attribute *column, const char *text)
         column->values = values;
         column->capacity = capacity;
     }
-    const nn_notation *notation = &self->base.notation;
-    nominal value = {strdup(text), nn_cell_read(notation, text, NULL).number,
-                     is_users_mark(notation, text)};
+    nominal value = {strdup(text), nn_cell_read(&self->base.notation, text, NULL).number,
+                     nn_reader_has_mark(&self->base, text)};
     if (!value.text)
         return NN_OUT_OF_MEMORY();
     column->values[column->count++] = value;
