@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 enum {
     UNPACKED_IN_MEMORY = 64 << 20, /* an array up to this size is unpacked only once */
@@ -49,26 +48,19 @@ static arch_status find_container(nn_source *source)
     return source->start ? ARCH_OK : NN_OUT_OF_MEMORY();
 }
 
-static int64_t milliseconds(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
-}
-
 /* Moves the pause on, over at least one byte. */
 static arch_status gather(nn_source *source)
 {
     nn_store *store = source->stored;
     size_t ready = nn_store_ready(store, source->pause, -1);
-    for (int64_t deadline = milliseconds() + PATIENCE; ready > 0;) {
+    for (double deadline = 1000 * arch_time() + PATIENCE; ready > 0;) {
         source->pause += ready < PLENTY ? ready : PLENTY;
         ARCH_TRY(nn_store_reach(store, source->pause));
         if (source->pause >= PLENTY || nn_store_size(store) != UINT64_MAX) {
             source->pause = 0;
             break;
         }
-        int64_t left = deadline - milliseconds();
+        double left = ceil(deadline - 1000 * arch_time());
         ready = nn_store_ready(store, source->pause, left > 0 ? (int)left : 0);
     }
     return ARCH_OK;
