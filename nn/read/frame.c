@@ -14,7 +14,6 @@ typedef struct {
     nn_reader base;
     nn_frame frame;
     part *parts;
-    const char **words, **texts;
 } frame_reader;
 
 /* ---- The kinds of series ---- */
@@ -89,8 +88,8 @@ static arch_status read_texts(frame_reader *self, part *from, size_t row)
             ARCH_TRY(read_text(self, series, (size_t)index, &from->cells[index]));
         nn_cell cell = index < 0 ? (nn_cell){NAN, NULL, ""} : from->cells[index];
         self->base.numbers[column] = cell.number;
-        self->words[column] = cell.word;
-        self->texts[column] = cell.text;
+        self->base.words[column] = cell.word;
+        self->base.texts[column] = cell.text;
     }
     return ARCH_OK;
 }
@@ -143,8 +142,6 @@ static void frame_release(nn_reader *reader)
         free(each->cells);
     }
     free(self->parts);
-    free(self->words);
-    free(self->texts);
 }
 
 static const nn_reader_ops frame_ops = {
@@ -236,11 +233,7 @@ static arch_status prepare(frame_reader *self)
         ARCH_TRY(describe_columns(reader, &self->parts[i]));
     reader->known_rows = frame->rows;
     reader->row = frame->first_row;
-    if (!has_texts)
-        return ARCH_OK;
-    reader->record.words = self->words = calloc(reader->columns, sizeof *self->words);
-    reader->record.texts = self->texts = calloc(reader->columns, sizeof *self->texts);
-    return self->words && self->texts ? ARCH_OK : NN_OUT_OF_MEMORY();
+    return has_texts ? nn_reader_shape_texts(reader) : ARCH_OK;
 }
 
 arch_status nn_reader_open_frame(const nn_frame *frame, nn_reader **reader)

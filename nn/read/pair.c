@@ -7,8 +7,7 @@
 typedef struct {
     nn_reader base;
     nn_reader *parts[2];
-    const char **words, **texts; /* NULL if both parts hold only numbers */
-    size_t gaps[2];              /* the empty rows of each so far */
+    size_t gaps[2]; /* the empty rows of each so far */
 } pair;
 
 static arch_status pair_start(nn_reader *reader)
@@ -60,8 +59,8 @@ static arch_status pair_next(nn_reader *reader, bool *found)
         size_t count = self->parts[i]->columns;
         memcpy(reader->numbers + at, records[i]->numbers, count * sizeof *reader->numbers);
         if (records[i]->words) {
-            memcpy(self->words + at, records[i]->words, count * sizeof *self->words);
-            memcpy(self->texts + at, records[i]->texts, count * sizeof *self->texts);
+            memcpy(reader->words + at, records[i]->words, count * sizeof *reader->words);
+            memcpy(reader->texts + at, records[i]->texts, count * sizeof *reader->texts);
         }
     }
     *found = true;
@@ -82,8 +81,6 @@ static void pair_release(nn_reader *reader)
     pair *self = (pair *)reader;
     nn_reader_close(self->parts[0]);
     nn_reader_close(self->parts[1]);
-    free(self->words);
-    free(self->texts);
 }
 
 static const nn_reader_ops pair_ops = {
@@ -113,9 +110,7 @@ static arch_status shape(pair *self)
     }
     if (!inputs->lines.source && !targets->lines.source)
         return ARCH_OK;
-    reader->record.words = self->words = calloc(reader->columns, sizeof *self->words);
-    reader->record.texts = self->texts = calloc(reader->columns, sizeof *self->texts);
-    return self->words && self->texts ? ARCH_OK : NN_OUT_OF_MEMORY();
+    return nn_reader_shape_texts(reader);
 }
 
 arch_status nn_reader_pair(nn_reader *inputs, nn_reader *targets, nn_reader **reader)

@@ -222,8 +222,9 @@ struct nn_reader {
 
     nn_record record;
     double *numbers;
-    size_t row;      /* records so far */
-    size_t gap;      /* the rows of empty cells just above the record */
+    const char **words, **texts; /* NULL without nn_reader_shape_texts */
+    size_t row;                  /* records so far */
+    size_t gap;                  /* the rows of empty cells just above the record */
     bool keeps_gaps; /* the caller gives those their place, so that they need no remark */
 
     size_t *truths; /* the columns in which true and false are numbers */
@@ -298,6 +299,7 @@ void nn_reader_add_remarks(const nn_reader *reader, nn_remarks *remarks);
 arch_status nn_reader_allocate(const nn_reader_ops *ops, nn_reader **reader);
 arch_status nn_reader_close_on_failure(arch_status status, nn_reader **reader);
 arch_status nn_reader_shape(nn_reader *reader, size_t columns);
+arch_status nn_reader_shape_texts(nn_reader *reader); /* then, if its records have texts */
 arch_status nn_reader_set_name(nn_reader *reader, size_t column, const char *name);
 arch_status nn_reader_declare(nn_reader *reader, size_t column, nn_declared type);
 

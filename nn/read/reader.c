@@ -25,6 +25,13 @@ arch_status nn_reader_shape(nn_reader *reader, size_t columns)
     return reader->numbers ? ARCH_OK : NN_OUT_OF_MEMORY();
 }
 
+arch_status nn_reader_shape_texts(nn_reader *reader)
+{
+    reader->record.words = reader->words = calloc(reader->columns, sizeof *reader->words);
+    reader->record.texts = reader->texts = calloc(reader->columns, sizeof *reader->texts);
+    return reader->words && reader->texts ? ARCH_OK : NN_OUT_OF_MEMORY();
+}
+
 arch_status nn_reader_set_name(nn_reader *reader, size_t column, const char *name)
 {
     if (!name || !*name)
@@ -60,6 +67,8 @@ void nn_reader_close(nn_reader *reader)
     nn_notation_release(&reader->notation);
     free(reader->truths);
     free(reader->numbers);
+    free(reader->words);
+    free(reader->texts);
     nn_buffer_release(&reader->about);
     nn_remarks_release(&reader->remarks);
     nn_lines_release(&reader->lines);

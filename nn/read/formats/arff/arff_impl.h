@@ -37,8 +37,7 @@ typedef struct {
     size_t count, capacity, nominal_values;
     size_t data_line; /* the number of the line "@data" */
     bool warned;      /* of weights */
-    const char **words, **texts;
-    bool *given; /* by the current sparse row */
+    bool *given;      /* by the current sparse row */
 
     /* The place in the current line, and room for the texts that are taken from it. */
     const char *at;

@@ -192,8 +192,7 @@ arch_status nn_arff_open(nn_reader *reader, const nn_reader_options *options,
         ARCH_TRY(nn_reader_set_name(reader, j, self->attributes[j].name));
         ARCH_TRY(nn_reader_declare(reader, j, declared[self->attributes[j].type]));
     }
-    reader->record.words = self->words = calloc(self->count, sizeof *self->words);
-    reader->record.texts = self->texts = calloc(self->count, sizeof *self->texts);
+    ARCH_TRY(nn_reader_shape_texts(reader));
     self->given = calloc(self->count, sizeof *self->given);
-    return self->words && self->texts && self->given ? ARCH_OK : NN_OUT_OF_MEMORY();
+    return self->given ? ARCH_OK : NN_OUT_OF_MEMORY();
 }

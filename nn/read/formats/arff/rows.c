@@ -14,8 +14,8 @@ static arch_status arff_start(nn_reader *reader)
 static arch_status set(arff *self, size_t column, nn_cell cell)
 {
     self->base.numbers[column] = cell.number;
-    self->words[column] = cell.word;
-    self->texts[column] = cell.text;
+    self->base.words[column] = cell.word;
+    self->base.texts[column] = cell.text;
     return ARCH_OK;
 }
 
@@ -164,8 +164,6 @@ static void arff_release(nn_reader *reader)
         free(column->date_pattern);
     }
     free(self->attributes);
-    free(self->words);
-    free(self->texts);
     free(self->given);
     free(self->scratch);
 }

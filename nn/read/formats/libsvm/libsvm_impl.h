@@ -13,7 +13,6 @@ typedef struct {
 
 typedef struct {
     nn_reader base;
-    const char **words, **texts;
     size_t inputs;
     char point;    /* the decimal mark */
     bool labelled; /* some row is */

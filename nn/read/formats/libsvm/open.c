@@ -257,9 +257,7 @@ static arch_status shape(libsvm *self)
     for (size_t i = 0; i < self->label_count; i++)
         ARCH_TRY(nn_reader_set_name(reader, self->inputs + self->labels[i].target,
                                     nn_text_exact(self->labels[i].value, false).text));
-    reader->record.words = self->words = calloc(reader->columns, sizeof *self->words);
-    reader->record.texts = self->texts = calloc(reader->columns, sizeof *self->texts);
-    return self->words && self->texts ? ARCH_OK : NN_OUT_OF_MEMORY();
+    return nn_reader_shape_texts(reader);
 }
 
 arch_status nn_libsvm_open(nn_reader *reader, const nn_reader_options *options,

@@ -41,7 +41,7 @@ static arch_status read_value(const libsvm *self, const char *text, const char *
 static arch_status store_list(libsvm *self, const char *list)
 {
     double *numbers = self->base.numbers + self->inputs, value;
-    const char **texts = self->texts + self->inputs, *at = list ? list : "";
+    const char **texts = self->base.texts + self->inputs, *at = list ? list : "";
     bool is_known =
         list ? nn_cell_of_word(&self->base.notation, list).word != NULL : self->labelled;
     for (size_t i = 0; i < self->label_count; i++) {
@@ -63,7 +63,7 @@ static arch_status store_label(libsvm *self, const char *text)
 {
     double *number = &self->base.numbers[self->inputs];
     *number = NAN;
-    self->texts[self->inputs] = text ? text : "";
+    self->base.texts[self->inputs] = text ? text : "";
     return text ? read_value(self, text, text, number) : ARCH_OK;
 }
 
@@ -76,7 +76,7 @@ static arch_status libsvm_next(nn_reader *reader, bool *found)
     static const char omitted[] = "0";
     for (size_t i = 0, inputs = self->inputs; i < inputs; i++) {
         reader->numbers[i] = 0;
-        self->texts[i] = omitted;
+        reader->texts[i] = omitted;
     }
     char *at = reader->lines.text;
     const char *labels = take_labels(&at);
@@ -95,10 +95,10 @@ static arch_status libsvm_next(nn_reader *reader, bool *found)
             ARCH_TRY(nn_libsvm_meet_late_index(self, index));
         if (column == SIZE_MAX)
             continue;
-        if (self->texts[column] != omitted)
+        if (reader->texts[column] != omitted)
             return fail_form(reader, token, "repeats an index");
         reader->numbers[column] = value;
-        self->texts[column] = text;
+        reader->texts[column] = text;
     }
     *found = true;
     return ARCH_OK;
@@ -106,10 +106,7 @@ static arch_status libsvm_next(nn_reader *reader, bool *found)
 
 static void libsvm_release(nn_reader *reader)
 {
-    libsvm *self = (libsvm *)reader;
-    free(self->words);
-    free(self->texts);
-    free(self->labels);
+    free(((libsvm *)reader)->labels);
 }
 
 const nn_reader_ops nn_libsvm_reader = {
