@@ -98,6 +98,9 @@ uint32_t nn_utf8_next(const char **text, size_t left);
  * invisible marks; wide and no-break spaces and full-width forms become ASCII. */
 char *nn_unicode_tidy(const char *text, size_t size, char *out);
 
+/* The same as a text from malloc, or NULL if memory runs out. */
+char *nn_unicode_tidy_copy(const char *text, size_t size);
+
 /* Whether two names differ at most in letter case, spacing and punctuation. The hash is equal
  * for any two that do. */
 bool nn_names_alike(const char *a, const char *b);

@@ -2,6 +2,7 @@
 #include "nn/base/text_impl.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 #include <utf8proc.h>
 
@@ -83,6 +84,14 @@ char *nn_unicode_tidy(const char *text, size_t size, char *out)
         end = (char *)memmove(out, start, (size_t)(end - start)) + (end - start);
     *end = '\0';
     return end;
+}
+
+char *nn_unicode_tidy_copy(const char *text, size_t size)
+{
+    char *tidy = malloc(3 * size + 1);
+    if (tidy)
+        nn_unicode_tidy(text, size, tidy);
+    return tidy;
 }
 
 static unsigned char lower(char c)

@@ -141,11 +141,9 @@ void nn_schema_encode_numbers(const nn_schema *schema, const double *values, dou
 
 arch_status nn_schema_find_label(const nn_schema *schema, const char *label, size_t *index)
 {
-    size_t size = strlen(label);
-    char *tidy = malloc(3 * size + 1);
+    char *tidy = nn_unicode_tidy_copy(label, strlen(label));
     if (!tidy)
         return NN_OUT_OF_MEMORY();
-    nn_unicode_tidy(label, size, tidy);
     *index = nn_levels_find(&schema->levels[schema->input_count], NAN, tidy);
     for (size_t i = 0; schema->one_hot_labels && i < schema->outputs; i++)
         *index = strcmp(schema->one_hot_labels[i], tidy) == 0 ? i : *index;

@@ -134,21 +134,11 @@ static arch_status fail_damaged(const char *what)
     return ARCH_FAIL(ARCH_EFORMAT, "the description of the data is damaged: %s", what);
 }
 
-/* Returns text from malloc, or NULL if memory runs out. */
-static char *tidy_copy(const char *text)
-{
-    size_t size = strlen(text);
-    char *tidy = malloc(3 * size + 1);
-    if (tidy)
-        nn_unicode_tidy(text, size, tidy);
-    return tidy;
-}
-
 /* Version 1 joined only Latin letters with their accents, and cells now arrive with all joined. A
  * category takes that spelling too, unless another has it. `known` holds all spellings so far. */
 static arch_status add_respelled(nn_levels *levels, nn_levels *known, const char *text)
 {
-    char *tidy = tidy_copy(text);
+    char *tidy = nn_unicode_tidy_copy(text, strlen(text));
     size_t before = known->count;
     arch_status status = tidy ? nn_levels_add(known, NAN, tidy, NULL) : NN_OUT_OF_MEMORY();
     if (status == ARCH_OK)
@@ -212,7 +202,7 @@ static arch_status unpack_time(const json_t *object, nn_column *column)
 
 static arch_status unpack_name(const char *name, nn_schema *schema, size_t index)
 {
-    schema->columns[index].name = name ? tidy_copy(name) : NULL;
+    schema->columns[index].name = name ? nn_unicode_tidy_copy(name, strlen(name)) : NULL;
     return name && !schema->columns[index].name ? NN_OUT_OF_MEMORY() : ARCH_OK;
 }
 

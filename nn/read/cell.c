@@ -60,10 +60,9 @@ arch_status nn_notation_add_mark(nn_notation *notation, const char *mark)
     notation->marks = marks ? marks : notation->marks;
     double *numbers = realloc(notation->mark_numbers, (count + 1) * sizeof *numbers);
     notation->mark_numbers = numbers ? numbers : notation->mark_numbers;
-    char *tidy = marks && numbers ? malloc(3 * size + 1) : NULL;
+    char *tidy = marks && numbers ? nn_unicode_tidy_copy(mark, size) : NULL;
     if (!tidy)
         return NN_OUT_OF_MEMORY();
-    nn_unicode_tidy(mark, size, tidy);
     marks[count] = tidy;
     numbers[count] = nn_cell_read(&(nn_notation){0}, tidy, NULL).number;
     notation->mark_count++;

@@ -62,11 +62,9 @@ static arch_status read_text(const frame_reader *self, const nn_frame_series *se
                              nn_cell *cell)
 {
     const char *text = series->texts[index] ? series->texts[index] : "";
-    size_t size = strlen(text);
-    char *tidy = malloc(3 * size + 1);
+    char *tidy = nn_unicode_tidy_copy(text, strlen(text));
     if (!tidy)
         return NN_OUT_OF_MEMORY();
-    nn_unicode_tidy(text, size, tidy);
     nn_notation notation = self->base.notation;
     notation.decimal = '.';
     *cell = nn_cell_read(&notation, tidy, NULL);
@@ -192,11 +190,9 @@ static arch_status take_series(frame_reader *self, size_t index, size_t first)
 /* Names are spelled as a file's would be, so that a model of either can read the other. */
 static arch_status name_column(nn_reader *reader, size_t column, const char *name)
 {
-    size_t size = strlen(name);
-    char *tidy = malloc(3 * size + 1);
+    char *tidy = nn_unicode_tidy_copy(name, strlen(name));
     if (!tidy)
         return NN_OUT_OF_MEMORY();
-    nn_unicode_tidy(name, size, tidy);
     arch_status status = nn_reader_set_name(reader, column, tidy);
     free(tidy);
     return status;
