@@ -87,7 +87,7 @@ class Compiling(support.ProgramTest):
                 self.assertEqual(result.returncode == 0, element == "double", result.stderr)
 
     def test_the_tutorial_and_the_readme_print_what_they_say(self):
-        page = (ROOT / "doc/runtime/tutorial.md").read_text() + (ROOT / "README.md").read_text()
+        page = (ROOT / "doc/tutorials/spmd.md").read_text() + (ROOT / "README.md").read_text()
         lessons = re.findall(r"```c\n(.*?)```.*?```text\n(.*?)```", page, re.DOTALL)
         self.assertEqual(len(lessons), page.count("```c\n"))
         preamble = "".join(re.findall(r"#include .*\n", lessons[0][0]))
