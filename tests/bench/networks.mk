@@ -1,4 +1,4 @@
-# Networks against PyTorch, NumPy and FANN; see doc/performance.md.
+# Networks against PyTorch, JAX, NumPy and FANN; see doc/performance.md.
 # NETWORKS="batch online" chooses sections, and NETWORKS=--help lists them.
 
 HAVE_FANN = $(shell $(CC) -E -include floatfann.h -x c /dev/null >/dev/null 2>&1 && echo yes)
