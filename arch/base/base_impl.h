@@ -2,6 +2,7 @@
 #ifndef ARCH_BASE_BASE_IMPL_H
 #define ARCH_BASE_BASE_IMPL_H
 
+#include "arch/base/op.h"
 #include "arch/base/try_impl.h"
 
 #include <stdarg.h>
@@ -104,6 +105,31 @@ static inline arch_link *arch_list_take(arch_link *list)
     arch_list_init(item);
     return item;
 }
+
+/* ---- The built-in operations (op.c) ---- */
+
+typedef struct {
+    arch_op op;
+    size_t alignment;
+    /* Combines each of count values, in order, into the element at its offset in bytes. */
+    void (*combine_at)(char *base, const size_t *offsets, const void *values, size_t count);
+} arch_builtin_op;
+
+/* An operation's number, which unlike its address is the same on every rank; ARCH_NONE if it is a
+ * program's own. The second function is the inverse. */
+int arch_op_number(const arch_op *op);
+const arch_builtin_op *arch_op_numbered(int number);
+
+/* ---- Copies of many pieces (copy.c); strides and offsets are in bytes ---- */
+
+void arch_copy_rows(void *to, size_t to_stride, const void *from, size_t from_stride, size_t rows,
+                    size_t bytes);
+
+/* Between count elements that lie side by side, and those at offsets from base. */
+void arch_copy_from_offsets(void *to, const void *base, const size_t *offsets, size_t count,
+                            size_t size);
+void arch_copy_to_offsets(void *base, const size_t *offsets, const void *from, size_t count,
+                          size_t size);
 
 /* ---- Small helpers ---- */
 

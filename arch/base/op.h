@@ -1,4 +1,4 @@
-/* The operations that reductions and scans combine elements with. */
+/* The operations that reductions, scans and accumulates combine elements with. */
 #ifndef ARCH_BASE_OP_H
 #define ARCH_BASE_OP_H
 
@@ -21,6 +21,11 @@ const arch_op *arch_sum(arch_type type);
 const arch_op *arch_product(arch_type type);
 const arch_op *arch_max(arch_type type);
 const arch_op *arch_min(arch_type type);
+
+/* The bitwise ones. A floating-point type is misuse. */
+const arch_op *arch_bit_and(arch_type type);
+const arch_op *arch_bit_or(arch_type type);
+const arch_op *arch_bit_xor(arch_type type);
 
 /* The element of the two operations below. Among equal values the lowest location wins. */
 typedef struct {

@@ -59,15 +59,14 @@ static void mpi_start(arch_transport *transport, arch_node *node, const arch_acc
                           .from = node->id,
                           .to = access->owner,
                           .context = (uintptr_t)task,
-                          .bytes = sizeof(access_head) + (writes ? arch_access_bytes(access) : 0)};
+                          .bytes = sizeof(access_head) + arch_access_packed_bytes(access)};
     arch_packet *packet = arch_packet_create(transport->machine, header, true);
     if (!packet)
         arch_leave();
     access_head *head = (access_head *)(void *)arch_packet_data(packet);
     memset(head, 0, sizeof *head);
     head->access = *access;
-    if (writes)
-        arch_access_pack(access, head + 1);
+    arch_access_pack(access, head + 1);
     task->request->pending++;
     node->unfenced |= writes;
     mpi_send(transport, packet);
@@ -113,7 +112,7 @@ static void serve(arch_mpi *self, arch_packet *packet)
     access_head *head = (access_head *)(void *)arch_packet_data(packet);
     arch_access *access = &head->access;
     bool writes = arch_access_writes(access);
-    bool direct = goes_direct(access, access->strides.remote_stride);
+    bool direct = !access->list && goes_direct(access, access->strides.remote_stride);
     arch_header header = {.kind = ARCH_MPI_REPLY,
                           .from = packet->header.to,
                           .to = packet->header.from,
@@ -122,7 +121,7 @@ static void serve(arch_mpi *self, arch_packet *packet)
     arch_packet *reply = arch_packet_create(machine, header, !direct);
     if (!reply)
         return;
-    arch_access_use_packed(access, writes ? (void *)(head + 1) : arch_packet_data(reply));
+    arch_access_use_packed(access, head + 1, arch_packet_data(reply));
     if (!direct)
         arch_access_apply(machine, access);
     arch_wire_send(self, rank_of(&self->base, header.to), reply, direct ? access->remote : NULL);

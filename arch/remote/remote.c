@@ -51,6 +51,13 @@ static bool is_atomic(const arch_access *access)
     return access->kind != ARCH_ACCESS_GET && access->kind != ARCH_ACCESS_PUT;
 }
 
+static size_t alignment_of(const arch_access *access)
+{
+    if (access->kind == ARCH_ACCESS_ADD)
+        return arch_op_numbered(access->op)->alignment;
+    return is_atomic(access) ? sizeof(int64_t) : 1;
+}
+
 static void postpone(double *due, double arrival)
 {
     if (*due < arrival)
@@ -65,8 +72,8 @@ static void account(arch_node *node, const arch_segment *segment, const arch_acc
     bool writes = arch_access_writes(access);
     if (is_atomic(access) && node->machine->simulation)
         arch_yield(node); /* so that they take effect in order of virtual time */
-    arch_extent extent = {arch_access_bytes(access), access->strides.rows,
-                          segment->blocks[access->owner].bytes};
+    arch_extent extent = {arch_access_bytes(access) + arch_access_list_bytes(access),
+                          access->strides.rows, segment->blocks[access->owner].bytes};
     arch_timing timing = arch_account_access(
         node, writes ? ARCH_TRANSFER_WRITE : ARCH_TRANSFER_READ, access->owner, extent);
     if (!node->machine->simulation)
@@ -82,9 +89,8 @@ static arch_node *start(arch_address address, arch_access access, arch_request *
 {
     arch_node *node = arch_enter_segment(address.segment);
     access.owner = address.owner;
-    access.remote =
-        locate(node, address, remote_span(&access.strides),
-               is_atomic(&access) ? arch_type_size(access.type) : 1, verbs[access.kind]);
+    access.remote = locate(node, address, remote_span(&access.strides), alignment_of(&access),
+                           verbs[access.kind]);
     if (!access.remote)
         return node;
     if (!access.local)
@@ -111,6 +117,12 @@ static void open_if_split(arch_address address, arch_request *request)
         arch_request_open(arch_enter_segment(address.segment), request, address.segment);
 }
 
+static void count_get(arch_node *node)
+{
+    if (++node->gets_made % GETS_PER_YIELD == 0)
+        arch_yield(node);
+}
+
 void(arch_get_strided)(arch_address from, void *to, arch_strides strides, arch_request *request)
 {
     open_if_split(from, request);
@@ -119,8 +131,7 @@ void(arch_get_strided)(arch_address from, void *to, arch_strides strides, arch_r
     arch_node *node = start(from, access, request ? request : &own);
     if (!request)
         arch_wait(node, &own);
-    if (++node->gets_made % GETS_PER_YIELD == 0)
-        arch_yield(node);
+    count_get(node);
 }
 
 void(arch_put_strided)(arch_address to, const void *from, arch_strides strides,
@@ -153,16 +164,50 @@ void(arch_put_start)(arch_address to, const void *from, size_t bytes, arch_reque
     arch_put_strided(to, from, contiguous(bytes), request);
 }
 
+/* The owner may be on another rank, where a program's own operation has no address. */
+static int number_of(const arch_op *op)
+{
+    if (!op || arch_op_number(op) == ARCH_NONE)
+        ARCH_MISUSE("an accumulate needs a built-in operation, such as arch_max(ARCH_INT64)");
+    return arch_op_number(op);
+}
+
+void(arch_accumulate_with)(arch_address to, const void *from, size_t count, const arch_op *op)
+{
+    arch_access access = {.kind = ARCH_ACCESS_ADD, .op = number_of(op), .local = (char *)from};
+    size_t bytes;
+    if (__builtin_mul_overflow(count, op->size, &bytes))
+        bytes = SIZE_MAX;
+    access.strides = contiguous(bytes);
+    start(to, access, NULL);
+}
+
 void(arch_accumulate)(arch_address to, const void *from, size_t count, arch_type type)
 {
-    size_t bytes;
     if (!arch_type_size(type))
         ARCH_MISUSE("cannot accumulate elements of type %d", (int)type);
-    if (__builtin_mul_overflow(count, arch_type_size(type), &bytes))
-        bytes = SIZE_MAX;
-    arch_access access = {
-        .kind = ARCH_ACCESS_ADD, .type = type, .local = (char *)from, .strides = contiguous(bytes)};
-    start(to, access, NULL);
+    arch_accumulate_with(to, from, count, arch_sum(type));
+}
+
+static arch_access listed(arch_access_kind kind, const arch_listed *list, const void *local)
+{
+    return (arch_access){.kind = kind,
+                         .local = (char *)local,
+                         .strides = {list->count, list->size, 0, list->size},
+                         .list = list->offsets};
+}
+
+void arch_get_listed(const arch_listed *from, void *to, arch_request *request)
+{
+    open_if_split(from->base, request);
+    count_get(start(from->base, listed(ARCH_ACCESS_GET, from, to), request));
+}
+
+void arch_put_listed(const arch_listed *to, const void *from, const arch_op *op)
+{
+    arch_access access = listed(op ? ARCH_ACCESS_ADD : ARCH_ACCESS_PUT, to, from);
+    access.op = op ? number_of(op) : ARCH_NONE;
+    start(to->base, access, NULL);
 }
 
 static int64_t fetch(arch_address counter, arch_access_kind kind, int64_t operand, int64_t expected)
@@ -171,7 +216,6 @@ static int64_t fetch(arch_address counter, arch_access_kind kind, int64_t operan
     int64_t before = 0;
     arch_request request = {0};
     arch_access access = {.kind = kind,
-                          .type = ARCH_INT64,
                           .local = (char *)&before,
                           .strides = contiguous(sizeof before),
                           .operand = operand,

@@ -12,6 +12,7 @@
 #define ARCH_REMOTE_REMOTE_H
 
 #include "arch/base/error.h"
+#include "arch/base/op.h"
 #include "arch/core/transport/transfer.h"
 
 ARCH_BEGIN_API
@@ -77,6 +78,10 @@ void arch_put_strided(arch_address to, const void *from, arch_strides strides,
  * numbers from several nodes depend on the order in which they arrive. */
 void arch_accumulate(arch_address to, const void *from, size_t count, arch_type type);
 
+/* The same with any built-in operation, such as arch_min(ARCH_DOUBLE) or arch_bit_xor(ARCH_UINT64).
+ * An operation of your own is misuse. */
+void arch_accumulate_with(arch_address to, const void *from, size_t count, const arch_op *op);
+
 /* Both block, yield and return the counter's previous value. */
 int64_t arch_fetch_add(arch_address counter, int64_t amount);
 int64_t arch_compare_swap(arch_address counter, int64_t expected, int64_t desired);
@@ -104,6 +109,7 @@ ARCH_END_API
 #define arch_get_strided(...) (ARCH_HERE, arch_get_strided(__VA_ARGS__))
 #define arch_put_strided(...) (ARCH_HERE, arch_put_strided(__VA_ARGS__))
 #define arch_accumulate(...) (ARCH_HERE, arch_accumulate(__VA_ARGS__))
+#define arch_accumulate_with(...) (ARCH_HERE, arch_accumulate_with(__VA_ARGS__))
 #define arch_fetch_add(...) (ARCH_HERE, arch_fetch_add(__VA_ARGS__))
 #define arch_compare_swap(...) (ARCH_HERE, arch_compare_swap(__VA_ARGS__))
 #define arch_put_signal(...) (ARCH_HERE, arch_put_signal(__VA_ARGS__))

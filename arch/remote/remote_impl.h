@@ -22,6 +22,18 @@ struct arch_segment {
 arch_status arch_segment_create_as(const char *caller, uint64_t digest, arch_node *node,
                                    arch_status status, size_t bytes, arch_segment **segment);
 
+/* So many elements of a size, at offsets in bytes from base. The offsets are not checked. */
+typedef struct {
+    arch_address base;
+    const size_t *offsets;
+    size_t count, size;
+} arch_listed;
+
+/* One transfer between those and a buffer that has them side by side. The get needs its offsets
+ * until request is complete. The put accumulates if op is not NULL. */
+void arch_get_listed(const arch_listed *from, void *to, arch_request *request);
+void arch_put_listed(const arch_listed *to, const void *from, const arch_op *op);
+
 /* The node that calls with segment, after the checks of arch_enter. */
 static inline arch_node *arch_enter_segment(const arch_segment *segment)
 {

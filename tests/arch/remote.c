@@ -263,6 +263,44 @@ NODE_TEST(accumulates_of_every_type_lose_nothing)
     }
 }
 
+NODE_TEST(accumulates_apply_any_built_in_operation)
+{
+    enum { MIN, MAX, AND, OR, XOR, SLOTS };
+    const arch_op *ops[] = {arch_min(ARCH_INT64), arch_max(ARCH_INT64), arch_bit_and(ARCH_INT64),
+                            arch_bit_or(ARCH_UINT64), arch_bit_xor(ARCH_UINT64)};
+    arch_segment *segment = new_segment(SLOTS * sizeof(int64_t));
+    int64_t *got = arch_segment_local(segment), want[SLOTS] = {[AND] = -1}, mine = 0;
+    got[AND] = -1;
+    arch_barrier(world);
+    for (int other = 0; other < count; other++) {
+        int64_t value = (int64_t)test_random_bits(&(test_random){(uint64_t)other});
+        mine = other == id ? value : mine;
+        want[MIN] = value < want[MIN] ? value : want[MIN];
+        want[MAX] = value > want[MAX] ? value : want[MAX];
+        want[AND] &= value;
+        want[OR] |= value;
+        want[XOR] ^= value;
+    }
+    for (size_t slot = 0; slot < SLOTS; slot++)
+        arch_accumulate_with(arch_at(segment, count / 2, slot * sizeof mine), &mine, 1, ops[slot]);
+    arch_barrier(world);
+    for (size_t slot = 0; slot < SLOTS && id == count / 2; slot++)
+        EXPECT_EQ(got[slot], want[slot]);
+}
+
+FAILING_TEST(an_accumulate_refuses_an_operation_of_the_programs_own, 1, 3, ARCH_EMISUSE, BLAME,
+             "needs a built-in operation")
+{
+    arch_op own = *arch_sum(ARCH_INT32);
+    arch_address to = arch_at(new_segment(sizeof id), 0, 0);
+    arch_accumulate_with(to, &id, 1, &own); /* blamed */
+}
+
+FAILING_TEST(floats_have_no_bitwise_operations, 1, 3, ARCH_EMISUSE, "needs integers, not double")
+{
+    arch_bit_xor(ARCH_DOUBLE);
+}
+
 NODE_TEST(fetch_and_add_hands_out_each_ticket_once)
 {
     enum { EACH = 4 };

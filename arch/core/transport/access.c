@@ -1,35 +1,60 @@
 /* An access as its owner's process carries it out, and waiting for a counter to change. */
-#include "arch/base/op.h"
 #include "arch/core/transport/transport_impl.h"
-
-static void copy_rows(char *to, size_t to_stride, const char *from, size_t from_stride,
-                      const arch_strides *shape)
-{
-    if (to_stride == shape->bytes && from_stride == shape->bytes) {
-        arch_copy(to, from, shape->rows * shape->bytes);
-        return;
-    }
-    for (size_t row = 0; row < shape->rows; row++)
-        arch_copy(to + row * to_stride, from + row * from_stride, shape->bytes);
-}
 
 void arch_access_pack(const arch_access *access, void *packed)
 {
     const arch_strides *shape = &access->strides;
-    copy_rows(packed, shape->bytes, access->local, shape->local_stride, shape);
+    size_t list_bytes = arch_access_list_bytes(access);
+    arch_copy(packed, access->list, list_bytes);
+    if (arch_access_writes(access))
+        arch_copy_rows((char *)packed + list_bytes, shape->bytes, access->local,
+                       shape->local_stride, shape->rows, shape->bytes);
 }
 
-void arch_access_unpack(const arch_access *access, const void *packed)
+void arch_access_unpack(const arch_access *access, const void *answer)
 {
     const arch_strides *shape = &access->strides;
-    copy_rows(access->local, shape->local_stride, packed, shape->bytes, shape);
+    arch_copy_rows(access->local, shape->local_stride, answer, shape->bytes, shape->rows,
+                   shape->bytes);
+}
+
+static void get(const arch_access *access)
+{
+    const arch_strides *shape = &access->strides;
+    if (access->list)
+        arch_copy_from_offsets(access->local, access->remote, access->list, shape->rows,
+                               shape->bytes);
+    else
+        arch_copy_rows(access->local, shape->local_stride, access->remote, shape->remote_stride,
+                       shape->rows, shape->bytes);
+}
+
+static void put(const arch_access *access)
+{
+    const arch_strides *shape = &access->strides;
+    if (access->list)
+        arch_copy_to_offsets(access->remote, access->list, access->local, shape->rows,
+                             shape->bytes);
+    else
+        arch_copy_rows(access->remote, shape->remote_stride, access->local, shape->local_stride,
+                       shape->rows, shape->bytes);
+}
+
+/* With a list, each row is one element of the operation. Without one, there is one row. */
+static void accumulate(const arch_access *access)
+{
+    const arch_builtin_op *builtin = arch_op_numbered(access->op);
+    if (access->list)
+        builtin->combine_at(access->remote, access->list, access->local, access->strides.rows);
+    else
+        builtin->op.combine(access->remote, access->local, access->strides.bytes / builtin->op.size,
+                            NULL);
 }
 
 static void update(const arch_access *access)
 {
     if (access->kind == ARCH_ACCESS_ADD) {
-        const arch_op *sum = arch_sum(access->type);
-        sum->combine(access->remote, access->local, access->strides.bytes / sum->size, sum->self);
+        accumulate(access);
         return;
     }
     int64_t *counter = (int64_t *)(void *)access->remote;
@@ -54,11 +79,10 @@ static void apply_atomic(arch_node *owner, const arch_access *access)
 
 void arch_access_apply(arch_machine *machine, const arch_access *access)
 {
-    const arch_strides *shape = &access->strides;
     if (access->kind == ARCH_ACCESS_GET)
-        copy_rows(access->local, shape->local_stride, access->remote, shape->remote_stride, shape);
+        get(access);
     else if (access->kind == ARCH_ACCESS_PUT)
-        copy_rows(access->remote, shape->remote_stride, access->local, shape->local_stride, shape);
+        put(access);
     else
         apply_atomic(machine->homes[access->owner].node, access);
 }

@@ -72,9 +72,10 @@ static void act(arch_transport *inner, arch_node *node, const arch_access *acces
     } else {
         if (!node->delayed)
             node->delayed = arch_alloc_or_abort(node, 1, sizeof *node->delayed);
-        held *entry = hold(node, access, arch_access_bytes(access), node->delayed->queues[queue]);
+        held *entry =
+            hold(node, access, arch_access_packed_bytes(access), node->delayed->queues[queue]);
         arch_access_pack(access, entry->data);
-        arch_access_use_packed(&entry->access, entry->data);
+        arch_access_use_packed(&entry->access, entry->data, NULL);
         node->delayed->queues[queue] = entry;
         node->unfenced = true;
     }

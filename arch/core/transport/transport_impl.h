@@ -73,11 +73,12 @@ typedef enum {
 /* An access whose bounds have been checked. */
 typedef struct {
     arch_access_kind kind;
-    arch_type type; /* of an addition */
+    int op; /* the number of the operation that ARCH_ACCESS_ADD applies */
     int owner;
     char *remote; /* in the owner's address space */
     char *local;  /* the source, or where the result goes */
     arch_strides strides;
+    const size_t *list; /* NULL, or each row's offset from remote, in place of remote_stride */
     int64_t operand, expected;
 } arch_access;
 
@@ -95,15 +96,30 @@ static inline size_t arch_access_bytes(const arch_access *access)
 /* Carries out an access whose two ends are in this process. Safe on any pthread. */
 void arch_access_apply(arch_machine *machine, const arch_access *access);
 
-/* Copy between the access's local end and a buffer that has its rows side by side. */
-void arch_access_pack(const arch_access *access, void *packed);
-void arch_access_unpack(const arch_access *access, const void *packed);
-
-/* Makes such a buffer the local end. */
-static inline void arch_access_use_packed(arch_access *access, void *packed)
+static inline size_t arch_access_list_bytes(const arch_access *access)
 {
-    access->local = packed;
+    return access->list ? access->strides.rows * sizeof *access->list : 0;
+}
+
+/* The size of what travels to the owner: any list, and then any rows that it writes. */
+static inline size_t arch_access_packed_bytes(const arch_access *access)
+{
+    return arch_access_list_bytes(access) +
+           (arch_access_writes(access) ? arch_access_bytes(access) : 0);
+}
+
+/* Copies that into a buffer, and copies the rows of an answer to the local end of a read. */
+void arch_access_pack(const arch_access *access, void *packed);
+void arch_access_unpack(const arch_access *access, const void *answer);
+
+/* Has the access use what was packed. A read puts its rows side by side in answer. */
+static inline void arch_access_use_packed(arch_access *access, void *packed, void *answer)
+{
+    access->local =
+        arch_access_writes(access) ? (char *)packed + arch_access_list_bytes(access) : answer;
     access->strides.local_stride = access->strides.bytes;
+    if (access->list)
+        access->list = packed;
 }
 
 /* Prepares a new node for atomic accesses to its memory. */
