@@ -131,6 +131,78 @@ void arch_copy_from_offsets(void *to, const void *base, const size_t *offsets, s
 void arch_copy_to_offsets(void *base, const size_t *offsets, const void *from, size_t count,
                           size_t size);
 
+/* ---- Items by key, whose entries live inside them too (index.c) ----
+ *
+ * An index keeps its keys in order, and a table is quicker for having none. Both start as zeros,
+ * never fail, and keep the entries of one key oldest first. Even a search changes them. */
+
+typedef struct {
+    uint64_t major, minor;
+} arch_key;
+
+typedef struct arch_entry {
+    arch_key key;
+    struct arch_entry *children[2]; /* of the oldest with its key */
+    arch_link alike;
+    enum { ARCH_ENTRY_OUT, ARCH_ENTRY_OLDEST, ARCH_ENTRY_LATER } standing;
+} arch_entry;
+
+typedef struct {
+    arch_entry *root; /* NULL if it is empty */
+} arch_index;
+
+typedef struct {
+    arch_index *buckets;
+    size_t mask, keys;
+    arch_index only; /* until there are buckets */
+} arch_table;
+
+/* The oldest entry with this key, and with the least key from this one on; or NULL. */
+arch_entry *arch_index_find(arch_index *index, arch_key key);
+arch_entry *arch_index_from(arch_index *index, arch_key key);
+
+/* The slow halves of the two that follow. */
+void arch_index_add_to_others(arch_index *index, arch_entry *entry);
+void arch_index_remove_from_others(arch_index *index, arch_entry *entry);
+
+static inline void arch_index_add(arch_index *index, arch_entry *entry, arch_key key)
+{
+    *entry = (arch_entry){key, {NULL, NULL}, {&entry->alike, &entry->alike}, ARCH_ENTRY_OLDEST};
+    if (index->root)
+        arch_index_add_to_others(index, entry);
+    else
+        index->root = entry;
+}
+
+/* Does nothing to an entry that is zeroed, or has been removed. */
+static inline void arch_index_remove(arch_index *index, arch_entry *entry)
+{
+    if (index->root == entry && !entry->children[0] && arch_list_empty(&entry->alike))
+        index->root = entry->children[1];
+    else
+        arch_index_remove_from_others(index, entry);
+    entry->standing = ARCH_ENTRY_OUT;
+}
+
+/* The oldest entry with the least key, or NULL. */
+static inline arch_entry *arch_index_first(arch_index *index)
+{
+    return index->root && index->root->children[0] ? arch_index_from(index, (arch_key){0, 0})
+                                                   : index->root;
+}
+
+static inline bool arch_entry_is_in(const arch_entry *entry)
+{
+    return entry->standing != ARCH_ENTRY_OUT;
+}
+
+void arch_table_add(arch_table *table, arch_entry *entry, arch_key key);
+void arch_table_remove(arch_table *table, arch_entry *entry);
+arch_entry *arch_table_find(arch_table *table, arch_key key);
+
+/* Frees the table's own memory, and leaves it empty without touching the entries. */
+void arch_table_forget(arch_table *table);
+
 /* ---- Small helpers ---- */
 
 /* memmove, where no bytes may come with a NULL pointer. */

@@ -15,8 +15,9 @@ static void choose_grid(arch_options *options, int nodes)
 }
 
 /* Applies the mapping, and fills in its inverse. */
-static arch_status place_nodes(arch_machine *machine, int *node_at)
+static arch_status place_nodes(arch_machine *machine)
 {
+    int *node_at = machine->node_at;
     int count = machine->node_count;
     for (int place = 0; place < count; place++)
         node_at[place] = ARCH_NONE;
@@ -74,10 +75,10 @@ static arch_node *add_node(arch_machine *machine, int id, arch_worker *worker)
     node->machine = machine;
     node->worker = worker;
     node->id = id;
-    arch_list_init(&node->ready);
     arch_list_init(&node->threads);
     arch_list_init(&node->allocations);
-    arch_list_init(&node->channel_ends);
+    arch_list_init(&node->channels.lookouts);
+    arch_requests_init(node);
     arch_mailbox_init(&node->mail);
     arch_mailbox_init(&node->team_mail);
     arch_atomics_init(node);
@@ -85,10 +86,9 @@ static arch_node *add_node(arch_machine *machine, int id, arch_worker *worker)
     return node;
 }
 
-/* node_at is room for a number for each node. */
-static arch_status create_nodes(arch_machine *machine, int *node_at, arch_body *body, void *arg)
+static arch_status create_nodes(arch_machine *machine, arch_body *body, void *arg)
 {
-    ARCH_TRY(place_nodes(machine, node_at));
+    ARCH_TRY(place_nodes(machine));
     int share = deal_to_ranks(machine);
     machine->nodes = arch_alloc(NULL, (size_t)share, sizeof(arch_node));
     machine->failures = arch_alloc(NULL, (size_t)share, sizeof(arch_failure));
@@ -97,10 +97,11 @@ static arch_status create_nodes(arch_machine *machine, int *node_at, arch_body *
     atomic_store(&machine->nodes_running, share);
     ARCH_TRY(create_workers(machine, share));
     for (int place = 0; place < machine->node_count; place++) {
-        if (machine->homes[node_at[place]].rank != machine->rank)
+        int id = machine->node_at[place];
+        if (machine->homes[id].rank != machine->rank)
             continue;
         int worker = arch_run_of(machine->hosted, share, machine->worker_count);
-        arch_node *node = add_node(machine, node_at[place], &machine->workers[worker]);
+        arch_node *node = add_node(machine, id, &machine->workers[worker]);
         ARCH_TRY(arch_thread_create_main(node, body, arg));
     }
     if (machine->simulation)
@@ -126,11 +127,8 @@ arch_status arch_machine_build(arch_machine *machine, arch_body *body, void *arg
                          machine->ranks, machine->node_count, options->rows, options->columns);
 
     machine->homes = arch_alloc(NULL, (size_t)machine->node_count, sizeof(arch_home));
-    int *node_at = arch_alloc(NULL, (size_t)machine->node_count, sizeof(int));
-    arch_status status =
-        machine->homes && node_at ? create_nodes(machine, node_at, body, arg) : ARCH_ENOMEM;
-    arch_free(node_at);
-    return status;
+    machine->node_at = arch_alloc(NULL, (size_t)machine->node_count, sizeof(int));
+    return machine->homes && machine->node_at ? create_nodes(machine, body, arg) : ARCH_ENOMEM;
 }
 
 void arch_machine_dismantle(arch_machine *machine)
@@ -144,9 +142,13 @@ void arch_machine_dismantle(arch_machine *machine)
         arch_node *node = &machine->nodes[i];
         ARCH_EACH (at, &node->threads)
             arch_context_destroy(ARCH_OWNER(at, arch_thread, in_node)->context);
-        arch_packets_free(&node->mail.packets);
-        arch_packets_free(&node->team_mail.packets);
+        arch_mailbox_finish(&node->mail);
+        arch_mailbox_finish(&node->team_mail);
         arch_memory_free_all(node);
+        arch_table_forget(&node->locals);
+        arch_table_forget(&node->channels.ends);
+        arch_table_forget(&node->channels.tallies);
+        arch_table_forget(&node->last_arrivals);
         pthread_mutex_destroy(&node->atomic_lock);
     }
     arch_statics_close(machine);
@@ -154,5 +156,6 @@ void arch_machine_dismantle(arch_machine *machine)
     arch_free(machine->workers);
     arch_free(machine->failures);
     arch_free(machine->nodes);
+    arch_free(machine->node_at);
     arch_free(machine->homes);
 }

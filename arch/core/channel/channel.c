@@ -10,11 +10,15 @@
 typedef enum { OFFER, TAKEN, CLOSED, GONE, VERBS } verb;
 
 /* Counts the ends that a node has opened to one peer under one tag. */
-struct arch_channel_tally {
-    struct arch_channel_tally *next;
-    int peer, tag;
+typedef struct {
+    arch_entry in_node;
     uint64_t opened;
-};
+} tally;
+
+static arch_key key_of(int peer, int tag, uint64_t serial)
+{
+    return (arch_key){(uint64_t)peer << 32 | (uint32_t)tag, serial};
+}
 
 static bool is_local(const arch_channel *channel)
 {
@@ -32,8 +36,7 @@ static void stir(arch_channel *channel)
     arch_waiter *receiver = first_of(&channel->receivers);
     if (receiver)
         arch_wake(receiver->thread);
-    ARCH_EACH (at, &channel->watchers)
-        arch_wake(ARCH_OWNER(at, arch_waiter, link)->thread);
+    arch_alt_wake(channel);
 }
 
 /* Tells the oldest sender its outcome. False if there is none. */
@@ -67,7 +70,9 @@ static void shut(arch_channel *channel)
     if (channel->closed)
         return;
     channel->closed = true;
+    channel->closed_at = ++channel->node->channels.clock;
     arch_packets_free(&channel->offers);
+    arch_alt_review(channel);
     stir(channel);
     if (is_local(channel))
         while (answer_sender(channel, false))
@@ -80,7 +85,7 @@ static void finalize(void *memory)
 {
     arch_channel *channel = memory;
     arch_packets_free(&channel->offers);
-    arch_list_remove(&channel->in_node);
+    arch_table_remove(&channel->node->channels.ends, &channel->in_node);
 }
 
 static arch_channel *create_end(arch_node *node, int peer, int tag)
@@ -94,7 +99,6 @@ static arch_channel *create_end(arch_node *node, int peer, int tag)
     arch_list_init(&channel->senders);
     arch_list_init(&channel->receivers);
     arch_list_init(&channel->watchers);
-    arch_list_init(&channel->in_node);
     arch_on_free(channel, finalize);
     return channel;
 }
@@ -102,34 +106,38 @@ static arch_channel *create_end(arch_node *node, int peer, int tag)
 /* A new one if there is none, since a packet may come before its end is opened. */
 static arch_channel *find_end(arch_node *node, int peer, int tag, uint64_t serial)
 {
-    ARCH_EACH (at, &node->channel_ends) {
-        arch_channel *end = ARCH_OWNER(at, arch_channel, in_node);
-        if (end->peer == peer && end->tag == tag && end->serial == serial)
-            return end;
-    }
+    arch_key key = key_of(peer, tag, serial);
+    arch_entry *found = arch_table_find(&node->channels.ends, key);
+    if (found)
+        return ARCH_OWNER(found, arch_channel, in_node);
     arch_channel *end = create_end(node, peer, tag);
     if (end) {
         end->serial = serial;
-        arch_list_append(&node->channel_ends, &end->in_node);
+        arch_table_add(&node->channels.ends, &end->in_node, key);
     }
     return end;
 }
 
-static struct arch_channel_tally *find_tally(arch_node *node, int peer, int tag)
+static tally *find_tally(arch_node *node, int peer, int tag)
 {
-    struct arch_channel_tally *tally = node->channel_tallies;
-    while (tally && (tally->peer != peer || tally->tag != tag))
-        tally = tally->next;
-    if (!tally && (tally = arch_alloc(node, 1, sizeof *tally))) {
-        *tally = (struct arch_channel_tally){node->channel_tallies, peer, tag, 0};
-        node->channel_tallies = tally;
-    }
-    return tally;
+    arch_key key = key_of(peer, tag, 0);
+    tally *ends = (tally *)arch_table_find(&node->channels.tallies, key);
+    if (!ends && (ends = arch_alloc(node, 1, sizeof *ends)))
+        arch_table_add(&node->channels.tallies, &ends->in_node, key);
+    return ends;
+}
+
+static void change_surplus(arch_channel *channel, int by)
+{
+    channel->surplus += by;
+    if (channel->ready || channel->surplus > 0)
+        arch_alt_review(channel);
 }
 
 static void hold_offer(arch_channel *channel, arch_packet *offer)
 {
     arch_list_append(&channel->offers, &offer->link);
+    change_surplus(channel, 1);
     stir(channel);
 }
 
@@ -192,13 +200,13 @@ arch_status(arch_channel_open)(arch_node *node, int peer, int tag, arch_element 
 {
     arch_enter(node);
     arch_check_node(node, peer, "other end of the channel");
-    struct arch_channel_tally *tally = find_tally(node, peer, tag);
-    if (!tally)
+    tally *ends = find_tally(node, peer, tag);
+    if (!ends)
         return open_end(NULL, element, channel);
     /* A node that is its own peer opens each end twice. */
-    uint64_t serial = peer == node->id ? tally->opened / 2 : tally->opened;
+    uint64_t serial = peer == node->id ? ends->opened / 2 : ends->opened;
     arch_status status = open_end(find_end(node, peer, tag, serial), element, channel);
-    tally->opened += status == ARCH_OK;
+    ends->opened += status == ARCH_OK;
     return status;
 }
 
@@ -226,8 +234,7 @@ void(arch_channel_destroy)(arch_channel *channel)
         shut(channel);
         return;
     }
-    if (first_of(&channel->senders) || first_of(&channel->receivers) ||
-        first_of(&channel->watchers))
+    if (first_of(&channel->senders) || first_of(&channel->receivers) || arch_alt_waits_on(channel))
         ARCH_MISUSE("a channel was destroyed while a thread waits on it");
     shut(channel);
     if (!is_local(channel))
@@ -322,6 +329,7 @@ arch_status(arch_channel_receive)(arch_channel *channel, void *data, size_t capa
     if (capacity)
         ARCH_REQUIRE(data);
     arch_list_append(&channel->receivers, &self.link);
+    change_surplus(channel, -1); /* taking an offer then leaves it as it is */
     while (!channel->closed &&
            (arch_list_empty(&channel->offers) || first_of(&channel->receivers) != &self))
         arch_block(describe_receive, channel);

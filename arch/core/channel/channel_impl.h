@@ -28,13 +28,28 @@ struct arch_channel {
     arch_link receivers; /* in the order in which they will be served */
     arch_link watchers;  /* in arch_alt */
     size_t last_count;
-    uint64_t last_chosen;
+    ptrdiff_t surplus; /* of offers over receivers */
     bool closed;
     bool opened_twice; /* is both ends, as a node opened it to itself */
 
+    /* For alt.c. Its times count the node's choices and closings. */
+    bool ready;
+    size_t position; /* in the last long list that had it, plus one; or 0 */
+    uint64_t last_chosen, closed_at;
+    arch_entry by_turn;
+
     /* The record of an end lasts from the first sign of either end until both are destroyed. */
-    arch_link in_node;
+    arch_entry in_node;
     bool destroyed, peer_gone;
 };
+
+/* ---- alt.c ---- */
+
+/* Follows any change of a channel's surplus, and its closing. */
+void arch_alt_review(arch_channel *channel);
+
+/* Wakes the threads that wait for the channel in arch_alt, and says whether there are any. */
+void arch_alt_wake(arch_channel *channel);
+bool arch_alt_waits_on(const arch_channel *channel);
 
 #endif

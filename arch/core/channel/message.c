@@ -2,43 +2,22 @@
 
 #include <stdlib.h>
 
-/* Somebody's wish for a packet that has not come yet. */
+/* A receive takes its packet as soon as that comes. */
 typedef struct {
-    arch_link link;
-    arch_pattern pattern;
-    /* Either a thread that wants to be woken, and will look in the mailbox itself... */
-    arch_thread *watcher;
-    /* ...or a receive, which takes the packet. */
+    arch_wish wish;
     void *data;
     size_t capacity;
     arch_envelope *envelope;
     arch_request *request;
     arch_site site;
-    bool allocated;
-} wish;
+    arch_link in_request; /* of a split-phase one, which is allocated; otherwise zero */
+} receive;
 
-void arch_mailbox_init(arch_mailbox *mailbox)
-{
-    arch_list_init(&mailbox->packets);
-    arch_list_init(&mailbox->receives);
-}
-
-static bool matches(const arch_pattern *pattern, const arch_header *header)
-{
-    return pattern->context == header->context &&
-           (pattern->from == ARCH_ANY || pattern->from == header->from) &&
-           (pattern->tag == ARCH_ANY || pattern->tag == header->tag);
-}
-
-static arch_packet *find(arch_mailbox *mailbox, const arch_pattern *pattern)
-{
-    ARCH_EACH (at, &mailbox->packets) {
-        arch_packet *packet = ARCH_OWNER(at, arch_packet, link);
-        if (matches(pattern, &packet->header))
-            return packet;
-    }
-    return NULL;
-}
+/* A watch only wakes its thread, which then looks in the mailbox itself. */
+typedef struct {
+    arch_wish wish;
+    arch_thread *thread;
+} watch;
 
 static void fill_envelope(arch_envelope *envelope, const arch_packet *packet)
 {
@@ -48,23 +27,31 @@ static void fill_envelope(arch_envelope *envelope, const arch_packet *packet)
         *envelope = (arch_envelope){ARCH_NONE, ARCH_ANY, 0};
 }
 
-static void grant(const wish *receive, arch_packet *packet)
+static void grant(const receive *wanted, arch_packet *packet)
 {
     const arch_header *header = &packet->header;
-    if (header->bytes > receive->capacity) {
-        arch_machine_fail(packet->node->machine, ARCH_EMISUSE, header->to, &receive->site,
+    if (header->bytes > wanted->capacity) {
+        arch_machine_fail(packet->node->machine, ARCH_EMISUSE, header->to, &wanted->site,
                           "the message from node %d with tag %d has %zu bytes, but the buffer "
                           "holds %zu",
-                          header->from, header->tag, (size_t)header->bytes, receive->capacity);
+                          header->from, header->tag, (size_t)header->bytes, wanted->capacity);
     } else {
-        arch_statics_lend(packet->node, receive->data, header->bytes);
-        arch_statics_lend(packet->node, receive->envelope, sizeof *receive->envelope);
-        arch_copy(receive->data, arch_packet_data(packet), header->bytes);
-        fill_envelope(receive->envelope, packet);
+        arch_statics_lend(packet->node, wanted->data, header->bytes);
+        arch_statics_lend(packet->node, wanted->envelope, sizeof *wanted->envelope);
+        arch_copy(wanted->data, arch_packet_data(packet), header->bytes);
+        fill_envelope(wanted->envelope, packet);
         arch_account_receipt(packet->node, packet->timing);
-        arch_request_complete_one(receive->request);
+        arch_request_complete_one(wanted->request);
     }
     free(packet);
+}
+
+static void release(receive *wanted)
+{
+    if (!wanted->in_request.next)
+        return;
+    arch_list_remove(&wanted->in_request);
+    arch_free(wanted);
 }
 
 void arch_mail_arrives(arch_event *event)
@@ -77,31 +64,28 @@ void arch_mail_arrives(arch_event *event)
         free(packet);
         return;
     }
-    ARCH_EACH (at, &mailbox->receives) {
-        wish *wanted = ARCH_OWNER(at, wish, link);
-        if (!matches(&wanted->pattern, &packet->header))
-            continue;
-        if (!wanted->watcher) {
-            arch_list_remove(at);
-            grant(wanted, packet);
-            if (wanted->allocated)
-                arch_free(wanted);
-            return;
-        }
-        arch_wake(wanted->watcher);
+    arch_wish *wish = arch_wishes_take(&mailbox->receives, &packet->header);
+    if (wish) {
+        grant((receive *)wish, packet);
+        release((receive *)wish);
+        return;
     }
-    arch_list_append(&mailbox->packets, &packet->link);
+    arch_mailbox_keep(mailbox, packet);
+    while ((wish = arch_wishes_take(&mailbox->watches, &packet->header)))
+        arch_wake(((watch *)wish)->thread);
 }
 
 static arch_packet *watch_for(arch_mailbox *mailbox, arch_pattern pattern, arch_describer *describe,
                               const void *subject)
 {
     arch_packet *packet;
-    while (!(packet = find(mailbox, &pattern))) {
-        wish watch = {.pattern = pattern, .watcher = arch_running};
-        arch_list_append(&mailbox->receives, &watch.link);
+    while (!(packet = arch_mailbox_find(mailbox, pattern))) {
+        watch own;
+        own.wish.pattern = pattern;
+        own.thread = arch_running;
+        arch_wishes_add(&mailbox->watches, &own.wish);
         arch_block(describe, subject);
-        arch_list_remove(&watch.link);
+        arch_wishes_remove(&mailbox->watches, &own.wish);
     }
     return packet;
 }
@@ -110,7 +94,7 @@ arch_packet *arch_mailbox_take(arch_mailbox *mailbox, arch_pattern pattern,
                                arch_describer *describe, const void *subject)
 {
     arch_packet *packet = watch_for(mailbox, pattern, describe, subject);
-    arch_list_remove(&packet->link);
+    arch_mailbox_remove(mailbox, packet);
     arch_account_receipt(packet->node, packet->timing);
     return packet;
 }
@@ -165,11 +149,11 @@ static void describe_unmatched(const arch_node *node, arch_text *text)
 bool arch_describe_receives(arch_node *node, const arch_request *request, arch_text *text)
 {
     bool found = false;
-    ARCH_EACH (at, &node->mail.receives) {
-        const wish *receive = ARCH_OWNER(at, wish, link);
-        if (receive->request == request) {
+    ARCH_EACH (at, &node->mail.receives.all) {
+        const receive *wanted = ARCH_OWNER(at, receive, wish.link);
+        if (wanted->request == request) {
             arch_text_add(text, "%s", found ? " and " : "");
-            describe_pattern(&receive->pattern, text);
+            describe_pattern(&wanted->wish.pattern, text);
             found = true;
         }
     }
@@ -178,33 +162,34 @@ bool arch_describe_receives(arch_node *node, const arch_request *request, arch_t
     return found;
 }
 
-static wish checked_receive(arch_node *node, int from, int tag, void *data, size_t capacity,
-                            arch_envelope *envelope, arch_request *request)
+/* Leaves the rest of the wish to the mailbox. */
+static void prepare(receive *wanted, arch_node *node, int from, int tag, void *data,
+                    size_t capacity, arch_envelope *envelope, arch_request *request)
 {
-    arch_pattern pattern = checked_pattern(node, from, tag);
+    wanted->wish.pattern = checked_pattern(node, from, tag);
     ARCH_REQUIRE(request);
     if (capacity && from != ARCH_NONE)
         ARCH_REQUIRE(data);
-    return (wish){.pattern = pattern,
-                  .data = data,
-                  .capacity = capacity,
-                  .envelope = envelope,
-                  .request = request,
-                  .site = arch_running->site};
+    wanted->data = data;
+    wanted->capacity = capacity;
+    wanted->envelope = envelope;
+    wanted->request = request;
+    wanted->site = arch_running->site;
+    wanted->in_request = (arch_link){NULL, NULL};
 }
 
 /* Counts the receive in its request. False if it has to wait for its message. */
-static bool grant_at_once(arch_node *node, const wish *receive)
+static bool grant_at_once(arch_node *node, const receive *wanted)
 {
-    if (receive->pattern.from == ARCH_NONE) {
-        fill_envelope(receive->envelope, NULL);
+    if (wanted->wish.pattern.from == ARCH_NONE) {
+        fill_envelope(wanted->envelope, NULL);
         return true;
     }
-    receive->request->pending++;
-    arch_packet *packet = find(&node->mail, &receive->pattern);
+    wanted->request->pending++;
+    arch_packet *packet = arch_mailbox_find(&node->mail, wanted->wish.pattern);
     if (packet) {
-        arch_list_remove(&packet->link);
-        grant(receive, packet);
+        arch_mailbox_remove(&node->mail, packet);
+        grant(wanted, packet);
     }
     return packet != NULL;
 }
@@ -212,26 +197,23 @@ static bool grant_at_once(arch_node *node, const wish *receive)
 void(arch_receive_start)(arch_node *node, int from, int tag, void *data, size_t capacity,
                          arch_envelope *envelope, arch_request *request)
 {
-    wish receive = checked_receive(node, from, tag, data, capacity, envelope, request);
-    arch_request_open(node, request, NULL);
-    if (grant_at_once(node, &receive))
+    receive wanted;
+    prepare(&wanted, node, from, tag, data, capacity, envelope, request);
+    arch_link *of_request = arch_request_open(node, request, NULL);
+    if (grant_at_once(node, &wanted))
         return;
-    wish *kept = arch_alloc_or_abort(node, 1, sizeof *kept);
-    *kept = receive;
-    kept->allocated = true;
-    arch_list_append(&node->mail.receives, &kept->link);
+    receive *kept = arch_alloc_or_abort(node, 1, sizeof *kept);
+    *kept = wanted;
+    arch_list_append(of_request, &kept->in_request);
+    arch_wishes_add(&node->mail.receives, &kept->wish);
 }
 
-void arch_receives_withdraw(arch_node *node, const arch_request *request)
+void arch_receives_withdraw(arch_node *node, arch_link *receives)
 {
-    arch_link *all = &node->mail.receives;
-    for (arch_link *at = all->next, *next; at != all; at = next) {
-        next = at->next;
-        wish *receive = ARCH_OWNER(at, wish, link);
-        if (receive->allocated && receive->request == request) {
-            arch_list_remove(at);
-            arch_free(receive);
-        }
+    for (arch_link *at; (at = arch_list_take(receives));) {
+        receive *wanted = ARCH_OWNER(at, receive, in_request);
+        arch_wishes_remove(&node->mail.receives, &wanted->wish);
+        arch_free(wanted);
     }
 }
 
@@ -239,9 +221,10 @@ void(arch_receive)(arch_node *node, int from, int tag, void *data, size_t capaci
                    arch_envelope *envelope)
 {
     arch_request request = {0};
-    wish receive = checked_receive(node, from, tag, data, capacity, envelope, &request);
-    if (!grant_at_once(node, &receive))
-        arch_list_append(&node->mail.receives, &receive.link);
+    receive wanted;
+    prepare(&wanted, node, from, tag, data, capacity, envelope, &request);
+    if (!grant_at_once(node, &wanted))
+        arch_wishes_add(&node->mail.receives, &wanted.wish);
     arch_wait(node, &request);
 }
 
@@ -269,7 +252,7 @@ bool(arch_poll)(arch_node *node, int from, int tag, arch_envelope *envelope)
 {
     arch_pattern pattern = checked_pattern(node, from, tag);
     arch_yield(node);
-    arch_packet *packet = find(&node->mail, &pattern);
+    arch_packet *packet = arch_mailbox_find(&node->mail, pattern);
     if (packet)
         fill_envelope(envelope, packet);
     return packet != NULL;

@@ -11,7 +11,31 @@ typedef struct {
     uint64_t context;
 } arch_pattern;
 
+/* Somebody's wish for a packet that has not come yet. */
+typedef struct {
+    arch_link link;
+    arch_pattern pattern;
+    arch_entry entry;
+    uint64_t order;
+} arch_wish;
+
+/* ---- mailbox.c ---- */
+
 void arch_mailbox_init(arch_mailbox *mailbox);
+void arch_mailbox_finish(arch_mailbox *mailbox);
+
+/* Finding gives the oldest packet that matches, or NULL, and leaves it there. */
+void arch_mailbox_keep(arch_mailbox *mailbox, arch_packet *packet);
+arch_packet *arch_mailbox_find(arch_mailbox *mailbox, arch_pattern pattern);
+void arch_mailbox_remove(arch_mailbox *mailbox, arch_packet *packet);
+
+/* Taking removes the oldest wish that a packet matches, or gives NULL. Removing one again is
+ * harmless. */
+void arch_wishes_add(arch_wishes *wishes, arch_wish *wish);
+arch_wish *arch_wishes_take(arch_wishes *wishes, const arch_header *header);
+void arch_wishes_remove(arch_wishes *wishes, arch_wish *wish);
+
+/* ---- message.c ---- */
 
 /* Blocks for the oldest matching packet. The caller frees it, and makes no call that waits until it
  * has, or else a failure would leak it. */
@@ -21,8 +45,8 @@ arch_packet *arch_mailbox_take(arch_mailbox *mailbox, arch_pattern pattern,
 /* Says which messages request still waits for, if any. */
 bool arch_describe_receives(arch_node *node, const arch_request *request, arch_text *text);
 
-/* Forgets the receives that were started on request and have no message yet. */
-void arch_receives_withdraw(arch_node *node, const arch_request *request);
+/* Forgets the receives in a list from arch_request_open, which have no message yet. */
+void arch_receives_withdraw(arch_node *node, arch_link *receives);
 
 /* The handlers of packets. */
 void arch_mail_arrives(arch_event *event);

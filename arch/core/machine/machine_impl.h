@@ -8,15 +8,42 @@
 #include "arch/core/transport/transfer.h"
 #include "arch/host/host_impl.h"
 
-enum { ARCH_SHARED_BUCKETS = 256, ARCH_WRITE_SLOTS = 509 };
+enum { ARCH_WRITE_SLOTS = 509, ARCH_FILED_SHAPES = 3 };
 
 typedef struct arch_transport arch_transport;
 typedef struct arch_statics arch_statics;
 
-/* Messages that nobody has asked for yet, and receives that no message has met yet. */
+/* Wishes for packets that have not come yet; see mailbox.c. */
 typedef struct {
-    arch_link packets, receives;
+    arch_link all;
+    arch_table filed;
+    uint64_t ever_filed;
+    unsigned shapes; /* a bit for each that may be among the filed */
+} arch_wishes;
+
+typedef struct {
+    arch_link packets;             /* that nobody has taken yet */
+    arch_wishes receives, watches; /* the second only want to be woken */
+    arch_table filed[ARCH_FILED_SHAPES];
 } arch_mailbox;
+
+/* The requests that a node has yet to wait for; see request.c. */
+typedef struct {
+    arch_link recent, spare;
+    size_t recent_count;
+    arch_index by_request, by_segment;
+} arch_open_requests;
+
+/* What a node knows of all its channels. */
+typedef struct {
+    arch_table ends, tallies; /* of those that were opened to a peer */
+    /* For alt.c. */
+    uint64_t clock;
+    size_t ready, ready_in_order; /* how many have a sender waiting, and are in the index */
+    arch_index by_turn;
+    arch_link lookouts;
+    size_t last_enabled;
+} arch_channels;
 
 typedef enum {
     ARCH_WORLD,
@@ -37,29 +64,26 @@ struct arch_node {
     alignas(ARCH_CACHE_LINE) arch_machine *machine;
     arch_worker *worker;
     int id;
-    bool has_turn;   /* is in its worker's ring */
-    bool unfenced;   /* has made puts that may not be visible yet */
-    arch_link ready; /* threads, by priority */
+    bool has_turn;    /* is in its worker's ring */
+    bool unfenced;    /* has made puts that may not be visible yet */
+    arch_index ready; /* threads, by priority */
     arch_team *teams[ARCH_STANDING_TEAMS];
     arch_sameness sameness;
     arch_link threads; /* those that have not ended */
     unsigned threads_made;
 
     arch_link allocations; /* oldest first */
-    struct arch_local_entry *locals;
+    arch_table locals;
 
     arch_mailbox mail, team_mail;
-    arch_link channel_ends; /* of channels to other nodes */
-    struct arch_channel_tally *channel_tallies;
-    uint64_t alt_count;
+    arch_channels channels;
 
     uint64_t segments_made;
     unsigned gets_made;
-    arch_request puts;                       /* that other ranks have not confirmed */
-    struct arch_delay *delayed;              /* puts that the private transport holds back */
-    arch_thread *counter_watchers;           /* in arch_signal_wait */
-    struct arch_open_request *open_requests; /* oldest first; see request.c */
-    size_t open_count, open_capacity;
+    arch_request puts;             /* that other ranks have not confirmed */
+    struct arch_delay *delayed;    /* puts that the private transport holds back */
+    arch_thread *counter_watchers; /* in arch_signal_wait */
+    arch_open_requests requests;
 
     struct arch_core *core; /* under a model with cores; otherwise NULL */
     arch_stats stats;
@@ -69,9 +93,9 @@ struct arch_node {
     /* Under a model, in virtual seconds. */
     double clock;
     double stats_since;
-    double just_waited;    /* since it last did anything */
-    double last_signal;    /* when the latest addition to its memory arrives */
-    double *last_arrivals; /* of its packets, by receiver */
+    double just_waited;       /* since it last did anything */
+    double last_signal;       /* when the latest addition to its memory arrives */
+    arch_table last_arrivals; /* of its packets, by receiver */
 
     /* Taken by whoever makes an atomic access to this node's memory. */
     alignas(ARCH_CACHE_LINE) pthread_mutex_t atomic_lock;
@@ -97,6 +121,7 @@ struct arch_machine {
     int cores, all_cores; /* this rank's, and the sum over all */
     int idle_cores;       /* see arch_idle_cores */
     arch_home *homes;
+    int *node_at;           /* by place */
     arch_node *nodes;       /* those hosted here, by place */
     arch_failure *failures; /* theirs; kept apart, since most are never touched */
     int hosted;
@@ -113,7 +138,7 @@ struct arch_machine {
 
     pthread_mutex_t lock; /* for what follows, and for a worker's falling asleep */
     int idle_workers;
-    struct arch_shared *shared[ARCH_SHARED_BUCKETS];
+    arch_index shared;
 
     _Atomic(const char *) being_written[ARCH_WRITE_SLOTS]; /* see buffers.c */
 };

@@ -150,24 +150,22 @@ void arch_memory_free_all(arch_node *node)
         arch_free(ARCH_OWNER(at, header, in_node) + 1);
 }
 
-struct arch_local_entry {
-    struct arch_local_entry *next;
-    const void *key;
+typedef struct {
+    arch_entry in_node;
     size_t bytes;
     alignas(ALIGNMENT) char storage[];
-};
+} local_entry;
 
 void *arch_local(arch_node *node, const void *key, size_t bytes)
 {
     arch_enter(node);
-    struct arch_local_entry *entry = node->locals;
-    while (entry && entry->key != key)
-        entry = entry->next;
+    arch_key address = {(uintptr_t)key, 0};
+    local_entry *entry = (local_entry *)arch_table_find(&node->locals, address);
     if (!entry) {
         size_t total = bytes < PTRDIFF_MAX ? sizeof *entry + bytes : bytes;
         entry = arch_alloc_or_abort(node, 1, total);
-        *entry = (struct arch_local_entry){node->locals, key, bytes};
-        node->locals = entry;
+        entry->bytes = bytes;
+        arch_table_add(&node->locals, &entry->in_node, address);
     }
     if (bytes > entry->bytes)
         ARCH_MISUSE("asked for %zu bytes of node-local storage that was made with %zu", bytes,

@@ -104,7 +104,7 @@ void arch_account_switch(arch_worker *worker, arch_node *node)
     double now = arch_time();
     if (node) {
         node->stats.compute_seconds += now - worker->switched;
-        if (arch_list_empty(&node->ready))
+        if (!node->ready.root)
             node->waiting_since = now;
     }
     worker->switched = now;

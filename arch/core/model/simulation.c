@@ -94,19 +94,30 @@ static arch_appointment take_soonest(arch_simulation *simulation)
     return soonest;
 }
 
+/* When the sender's latest packet to a node arrives; NULL with ARCH_ENOMEM. */
+static double *last_arrival(arch_node *sender, int to)
+{
+    typedef struct {
+        arch_entry entry;
+        double time;
+    } arrival;
+    arch_key key = {(uint64_t)to, 0};
+    arrival *last = (arrival *)arch_table_find(&sender->last_arrivals, key);
+    if (!last && (last = arch_alloc_unchecked(sender, 1, sizeof *last)))
+        arch_table_add(&sender->last_arrivals, &last->entry, key);
+    return last ? &last->time : NULL;
+}
+
 void arch_simulation_post(arch_machine *machine, arch_packet *packet)
 {
     /* A short message is quicker than a long one, but may not overtake it. */
     arch_node *sender = machine->homes[packet->header.from].node;
-    if (!sender->last_arrivals)
-        sender->last_arrivals =
-            arch_alloc_unchecked(sender, (size_t)machine->node_count, sizeof(double));
-    if (!sender->last_arrivals) {
+    double *last = last_arrival(sender, packet->header.to);
+    if (!last) {
         free(packet);
         arch_machine_fail(machine, ARCH_ENOMEM, sender->id, NULL, "%s", arch_error_message());
         return;
     }
-    double *last = &sender->last_arrivals[packet->header.to];
     if (*last < packet->timing.arrival)
         *last = packet->timing.arrival;
     book(machine, (arch_appointment){.time = *last, .packet = packet});
@@ -115,13 +126,11 @@ void arch_simulation_post(arch_machine *machine, arch_packet *packet)
 /* Wakes the first sleeper if nothing else is due before it. */
 static bool expire_timer(arch_worker *worker, arch_simulation *simulation)
 {
-    if (arch_list_empty(&worker->timers))
-        return false;
-    arch_thread *sleeper = ARCH_OWNER(worker->timers.next, arch_thread, in_timers);
-    if (isinf(sleeper->deadline) ||
+    arch_thread *sleeper = arch_first_sleeper(worker);
+    if (!sleeper || isinf(sleeper->deadline) ||
         (simulation->count && simulation->agenda[0].time < sleeper->deadline))
         return false;
-    arch_list_take(&worker->timers);
+    arch_index_remove(&worker->timers, &sleeper->in_timers);
     simulation->now = sleeper->deadline;
     arch_wake(sleeper);
     return true;

@@ -2,6 +2,7 @@
  * thread of highest priority. One thread switches straight to the next. */
 #include "arch/core/model/model_impl.h"
 
+#include <limits.h>
 #include <sched.h>
 
 _Thread_local arch_thread *arch_running;
@@ -43,19 +44,19 @@ static inline arch_node *take_turn(arch_worker *worker)
     return node;
 }
 
+/* Equals have one key, and so take turns. A shuffle lets each overtake the last few. */
+static inline arch_key place_in_line(const arch_thread *thread)
+{
+    enum { MOST_OVERTAKEN = 8 };
+    arch_worker *worker = thread->node->worker;
+    uint64_t lot = worker->random ? worker->shuffled++ + next_random(worker) % MOST_OVERTAKEN : 0;
+    return (arch_key){(uint64_t)((int64_t)INT_MAX - thread->priority), lot};
+}
+
 static inline void make_ready(arch_thread *thread)
 {
     arch_node *node = thread->node;
-    arch_link *place = node->ready.previous;
-    for (; place != &node->ready; place = place->previous) {
-        int ahead = ARCH_OWNER(place, arch_thread, in_ready)->priority;
-        bool overtakes = ahead == thread->priority
-                             ? node->worker->random && next_random(node->worker) % 2
-                             : ahead < thread->priority;
-        if (!overtakes)
-            break;
-    }
-    arch_list_insert_after(place, &thread->in_ready);
+    arch_index_add(&node->ready, &thread->in_ready, place_in_line(thread));
     thread->state = ARCH_THREAD_READY;
     if (!node->has_turn)
         give_turn(node);
@@ -79,7 +80,7 @@ void arch_wake_all(arch_thread **waiters)
 
 void arch_requeue(arch_thread *thread)
 {
-    arch_list_remove(&thread->in_ready);
+    arch_index_remove(&thread->node->ready, &thread->in_ready);
     make_ready(thread);
 }
 
@@ -119,16 +120,17 @@ static void handle_inbox(arch_worker *worker)
 static void wake_sleepers(arch_worker *worker)
 {
     double now = arch_time();
-    while (!arch_list_empty(&worker->timers) &&
-           ARCH_OWNER(worker->timers.next, arch_thread, in_timers)->deadline <= now)
-        arch_wake(ARCH_OWNER(arch_list_take(&worker->timers), arch_thread, in_timers));
+    for (arch_thread *first; (first = arch_first_sleeper(worker)) && first->deadline <= now;) {
+        arch_index_remove(&worker->timers, &first->in_timers);
+        arch_wake(first);
+    }
 }
 
 static inline void catch_up(arch_worker *worker)
 {
     if (atomic_load_explicit(&worker->inbox, memory_order_relaxed))
         handle_inbox(worker);
-    if (!arch_list_empty(&worker->timers) && !worker->machine->simulation)
+    if (worker->timers.root && !worker->machine->simulation)
         wake_sleepers(worker);
 }
 
@@ -139,8 +141,9 @@ static inline arch_thread *choose(arch_worker *worker)
     if (atomic_load_explicit(&worker->machine->stopped, memory_order_relaxed))
         return NULL;
     for (arch_node *node; (node = take_turn(worker));) {
-        arch_thread *thread = ARCH_OWNER(arch_list_take(&node->ready), arch_thread, in_ready);
-        if (!arch_list_empty(&node->ready))
+        arch_thread *thread = ARCH_OWNER(arch_index_first(&node->ready), arch_thread, in_ready);
+        arch_index_remove(&node->ready, &thread->in_ready);
+        if (node->ready.root)
             give_turn(node);
         thread->state = thread->suspended ? ARCH_THREAD_HELD : ARCH_THREAD_RUNNING;
         if (!thread->suspended)
@@ -210,17 +213,22 @@ void arch_block_among(arch_thread **waiters, arch_describer *describe, const voi
     arch_block(describe, subject);
 }
 
+/* The bits of a double, turned so that they sort as it does. */
+static arch_key in_order_of(double time)
+{
+    uint64_t bits;
+    memcpy(&bits, &time, sizeof bits);
+    return (arch_key){bits >> 63 ? ~bits : bits | 1ULL << 63, 0};
+}
+
 void arch_block_until(double deadline, arch_describer *describe, const void *subject)
 {
     arch_thread *self = arch_running;
-    arch_link *timers = &arch_this_worker->timers;
-    arch_link *place = timers->previous;
-    while (place != timers && ARCH_OWNER(place, arch_thread, in_timers)->deadline > deadline)
-        place = place->previous;
+    arch_index *timers = &arch_this_worker->timers;
     self->deadline = deadline;
-    arch_list_insert_after(place, &self->in_timers);
+    arch_index_add(timers, &self->in_timers, in_order_of(deadline));
     arch_block(describe, subject);
-    arch_list_remove(&self->in_timers);
+    arch_index_remove(timers, &self->in_timers);
 }
 
 void arch_give_way(void)

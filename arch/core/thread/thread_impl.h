@@ -44,7 +44,7 @@ struct arch_thread {
     const arch_thread_ops *ops;
     arch_node *node;
     arch_context *context;
-    arch_link in_ready;
+    arch_entry in_ready;
     arch_thread_state state;
     int priority;
     bool suspended;
@@ -52,7 +52,7 @@ struct arch_thread {
     arch_describer *describe; /* while blocked, with subject */
     const void *subject;
     arch_thread *next_waiter;
-    arch_link in_timers;
+    arch_entry in_timers;
     double deadline;
     arch_link in_node;
     arch_thread *joiner;
@@ -75,7 +75,8 @@ typedef struct {
     unsigned yields;   /* counted only while workers outnumber cores */
     arch_node **turns; /* a ring of the nodes that have a ready thread */
     size_t turn_mask, first_turn, turn_count;
-    arch_link timers;  /* threads, soonest first */
+    arch_index timers; /* threads, soonest first */
+    uint64_t shuffled; /* threads that were made ready so */
     uint64_t random;   /* nonzero to shuffle */
     double switched;   /* when, if statistics are on */
     arch_context home; /* the pthread's own stack, where it idles */
@@ -127,6 +128,13 @@ void arch_wake(arch_thread *thread);
  * deadline. */
 void arch_block(arch_describer *describe, const void *subject);
 void arch_block_until(double deadline, arch_describer *describe, const void *subject);
+
+/* The thread whose deadline comes first, or NULL. */
+static inline arch_thread *arch_first_sleeper(arch_worker *worker)
+{
+    arch_entry *first = arch_index_first(&worker->timers);
+    return first ? ARCH_OWNER(first, arch_thread, in_timers) : NULL;
+}
 
 /* Blocks among the threads that the next arch_wake_all(waiters) wakes. */
 void arch_block_among(arch_thread **waiters, arch_describer *describe, const void *subject);

@@ -52,7 +52,6 @@ arch_status arch_worker_init(arch_worker *worker, arch_machine *machine, int ind
     worker->turn_mask = capacity - 1;
     if (machine->options.shuffle)
         worker->random = arch_mix(machine->options.shuffle, (uint64_t)index) | 1;
-    arch_list_init(&worker->timers);
     arch_condition_init(&worker->alarm);
     worker->turns = calloc(capacity, sizeof(arch_node *));
     worker->signal_stack = malloc(ARCH_SIGNAL_STACK);
@@ -195,9 +194,8 @@ void arch_worker_run(arch_worker *worker)
         arch_run_ready(worker);
         if (atomic_load(&worker->machine->stopped))
             break;
-        double deadline = arch_list_empty(&worker->timers)
-                              ? INFINITY
-                              : ARCH_OWNER(worker->timers.next, arch_thread, in_timers)->deadline;
+        const arch_thread *sleeper = arch_first_sleeper(worker);
+        double deadline = sleeper ? sleeper->deadline : INFINITY;
         if (spin(worker, deadline))
             continue;
         doze(worker, deadline);

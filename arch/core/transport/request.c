@@ -6,52 +6,118 @@
  * Within a process a transfer is complete at once, so a missing wait would do no harm until the
  * program ran on several ranks. To catch it anywhere, a node lists what it has yet to wait for. */
 
-typedef struct arch_open_request {
+/* There are seldom more than a few, and those lie in a list. The indexes take them over when there
+ * are more, or when it is asked which belong to a segment or lie on a stack. */
+enum { MOST_RECENT = 8 };
+
+typedef struct {
+    arch_link link;              /* among the recent, or the spare */
     const arch_request *request; /* only compared: it may lie in a frame that is gone */
-    const arch_segment *segment; /* NULL for a receive */
+    const arch_segment *segment; /* NULL for receives */
     arch_site site;
+    arch_link receives;
+    arch_entry by_request, by_segment;
 } open_request;
 
-static bool is_open(const arch_node *node, const arch_request *request)
+void arch_requests_init(arch_node *node)
 {
-    for (size_t i = node->open_count; i-- > 0;)
-        if (node->open_requests[i].request == request)
-            return true;
-    return false;
+    arch_list_init(&node->requests.recent);
+    arch_list_init(&node->requests.spare);
 }
 
-static void make_room(arch_node *node)
+static arch_key key_of(const void *major, const void *minor)
 {
-    size_t capacity = 2 * node->open_capacity + 8;
-    open_request *larger = arch_alloc_or_abort(node, capacity, sizeof *larger);
-    arch_copy(larger, node->open_requests, node->open_count * sizeof *larger);
-    arch_free(node->open_requests);
-    node->open_requests = larger;
-    node->open_capacity = capacity;
+    return (arch_key){(uintptr_t)major, (uintptr_t)minor};
 }
 
-void arch_request_open(arch_node *node, arch_request *request, const arch_segment *segment)
+static void index_recent(arch_open_requests *all)
 {
-    if ((request->pending || request->waiters || request->deferred) && !is_open(node, request))
-        ARCH_MISUSE("the request did not start as {0}, was moved, or is in use on another node");
-    arch_statics_lend(node, request, sizeof *request);
-    if (node->open_count) {
-        const open_request *last = &node->open_requests[node->open_count - 1];
-        if (last->request == request && last->segment == segment)
-            return;
+    for (arch_link *at; (at = arch_list_take(&all->recent));) {
+        open_request *open = ARCH_OWNER(at, open_request, link);
+        arch_index_add(&all->by_request, &open->by_request, key_of(open->request, open->segment));
+        if (open->segment)
+            arch_index_add(&all->by_segment, &open->by_segment, key_of(open->segment, NULL));
     }
-    if (node->open_count == node->open_capacity)
-        make_room(node);
-    node->open_requests[node->open_count++] = (open_request){request, segment, arch_running->site};
+    all->recent_count = 0;
+}
+
+/* An indexed one whose request lies within so many bytes from start, or NULL. */
+static open_request *indexed_within(arch_open_requests *all, const void *start, size_t bytes)
+{
+    arch_entry *found =
+        all->by_request.root ? arch_index_from(&all->by_request, key_of(start, NULL)) : NULL;
+    return found && found->key.major - (uintptr_t)start < bytes
+               ? ARCH_OWNER(found, open_request, by_request)
+               : NULL;
+}
+
+static open_request *find_open(arch_open_requests *all, const arch_request *request,
+                               const arch_segment *segment)
+{
+    for (arch_link *at = all->recent.previous; at != &all->recent; at = at->previous) {
+        open_request *open = ARCH_OWNER(at, open_request, link);
+        if (open->request == request && open->segment == segment)
+            return open;
+    }
+    arch_entry *found =
+        all->by_request.root ? arch_index_find(&all->by_request, key_of(request, segment)) : NULL;
+    return found ? ARCH_OWNER(found, open_request, by_request) : NULL;
+}
+
+static bool is_open(arch_open_requests *all, const arch_request *request)
+{
+    ARCH_EACH (at, &all->recent)
+        if (ARCH_OWNER(at, open_request, link)->request == request)
+            return true;
+    return indexed_within(all, request, 1) != NULL;
+}
+
+arch_link *arch_request_open(arch_node *node, arch_request *request, const arch_segment *segment)
+{
+    arch_open_requests *all = &node->requests;
+    arch_statics_lend(node, request, sizeof *request);
+    open_request *open = find_open(all, request, segment);
+    if (open)
+        return &open->receives;
+    if ((request->pending || request->waiters || request->deferred) && !is_open(all, request))
+        ARCH_MISUSE("the request did not start as {0}, was moved, or is in use on another node");
+    if (all->recent_count == MOST_RECENT)
+        index_recent(all);
+    arch_link *spare = arch_list_take(&all->spare);
+    open =
+        spare ? ARCH_OWNER(spare, open_request, link) : arch_alloc_or_abort(node, 1, sizeof *open);
+    open->request = request;
+    open->segment = segment;
+    open->site = arch_running->site;
+    arch_list_init(&open->receives);
+    arch_list_append(&all->recent, &open->link);
+    all->recent_count++;
+    return &open->receives;
+}
+
+static void retire(arch_open_requests *all, open_request *open)
+{
+    if (arch_entry_is_in(&open->by_request)) {
+        arch_index_remove(&all->by_request, &open->by_request);
+        arch_index_remove(&all->by_segment, &open->by_segment);
+    } else {
+        arch_list_remove(&open->link);
+        all->recent_count--;
+    }
+    arch_list_remove(&open->receives);
+    arch_list_insert_after(&all->spare, &open->link);
 }
 
 static void close_request(arch_node *node, const arch_request *request)
 {
-    size_t kept = 0;
-    for (size_t i = 0; i < node->open_count; i++)
-        if (node->open_requests[i].request != request)
-            node->open_requests[kept++] = node->open_requests[i];
-    node->open_count = kept;
+    arch_open_requests *all = &node->requests;
+    for (arch_link *at = all->recent.next, *next; at != &all->recent; at = next) {
+        next = at->next;
+        if (ARCH_OWNER(at, open_request, link)->request == request)
+            retire(all, ARCH_OWNER(at, open_request, link));
+    }
+    for (open_request *open; (open = indexed_within(all, request, 1));)
+        retire(all, open);
 }
 
 ARCH_NORETURN static void refuse_unfinished(const open_request *open, const char *event)
@@ -61,29 +127,27 @@ ARCH_NORETURN static void refuse_unfinished(const open_request *open, const char
                 event);
 }
 
-void arch_requests_check_segment(const arch_node *node, const arch_segment *segment)
+void arch_requests_check_segment(arch_node *node, const arch_segment *segment)
 {
-    for (size_t i = 0; i < node->open_count; i++)
-        if (node->open_requests[i].segment == segment)
-            refuse_unfinished(&node->open_requests[i], "its segment was destroyed");
+    index_recent(&node->requests);
+    arch_entry *found = arch_index_find(&node->requests.by_segment, key_of(segment, NULL));
+    if (found)
+        refuse_unfinished(ARCH_OWNER(found, open_request, by_segment), "its segment was destroyed");
 }
 
 void arch_requests_check_thread(const arch_thread *thread)
 {
     arch_node *node = thread->node;
-    const arch_context *stack = thread->context;
     bool is_last = node->threads.next == node->threads.previous;
-    size_t kept = 0;
-    for (size_t i = 0; i < node->open_count; i++) {
-        const open_request *open = &node->open_requests[i];
-        if (!is_last && (uintptr_t)open->request - (uintptr_t)stack->low >= stack->size)
-            node->open_requests[kept++] = *open;
-        else if (open->segment)
+    const void *start = is_last ? NULL : thread->context->low;
+    size_t bytes = is_last ? SIZE_MAX : thread->context->size;
+    index_recent(&node->requests);
+    for (open_request *open; (open = indexed_within(&node->requests, start, bytes));) {
+        if (open->segment)
             refuse_unfinished(open, is_last ? "the node ended" : "its thread ended");
-        else
-            arch_receives_withdraw(node, open->request);
+        arch_receives_withdraw(node, &open->receives);
+        retire(&node->requests, open);
     }
-    node->open_count = kept;
 }
 
 /* ---- Waiting ---- */

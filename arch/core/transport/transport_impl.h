@@ -22,7 +22,10 @@ typedef struct {
 
 /* Its data follows it in memory. Whoever handles a packet frees it, with free. */
 typedef struct {
-    arch_event event;
+    union {
+        arch_event event;
+        struct arch_card *cards[ARCH_FILED_SHAPES]; /* once it lies in a mailbox */
+    };
     arch_link link;
     arch_node *node; /* the receiver, once it has been delivered */
     arch_timing timing;
@@ -130,15 +133,18 @@ int64_t arch_counter_await(arch_node *node, const int64_t *counter, int64_t valu
 
 /* ---- Requests ---- */
 
-/* The caller is about to start a transfer with segment on request, or with NULL a receive. */
-void arch_request_open(arch_node *node, arch_request *request, const arch_segment *segment);
+void arch_requests_init(arch_node *node);
+
+/* The caller is about to start a transfer with segment on request, or with NULL a receive. Returns
+ * the list in which the request's receives wait for arch_receives_withdraw. */
+arch_link *arch_request_open(arch_node *node, arch_request *request, const arch_segment *segment);
 
 /* One of request's operations is complete. On the worker of the node that started it. */
 void arch_request_complete_one(arch_request *request);
 
 /* End the run if a transfer that nobody has waited for would outlive its segment, or the thread
  * that holds its request. That thread's receives are withdrawn. */
-void arch_requests_check_segment(const arch_node *node, const arch_segment *segment);
+void arch_requests_check_segment(arch_node *node, const arch_segment *segment);
 void arch_requests_check_thread(const arch_thread *thread);
 
 /* ---- The class ---- */
