@@ -1,12 +1,39 @@
 #include "arch/barrier/team_impl.h"
 
+#include <stdlib.h>
+
 enum { TEAM_KEYS = 2 };
 
-typedef struct {
+/* Only the node that makes a roster lists its members, or each would pay for the whole team. */
+typedef struct roster_plan {
     const arch_machine *machine;
-    const int *members;
     int size;
+    void (*list)(const struct roster_plan *, int *members);
+    const int *given;
+    int first, step;
 } roster_plan;
+
+static int ascending(const void *left, const void *right)
+{
+    return *(const int *)left - *(const int *)right;
+}
+
+static void list_given(const roster_plan *plan, int *members)
+{
+    memcpy(members, plan->given, (size_t)plan->size * sizeof *members);
+}
+
+static void list_sorted(const roster_plan *plan, int *members)
+{
+    list_given(plan, members);
+    qsort(members, (size_t)plan->size, sizeof *members, ascending);
+}
+
+static void list_in_steps(const roster_plan *plan, int *members)
+{
+    for (int i = 0; i < plan->size; i++)
+        members[i] = plan->first + i * plan->step;
+}
 
 static void wake_crew(arch_event *event)
 {
@@ -27,7 +54,7 @@ static void wake_leader(arch_event *event)
 static size_t roster_bytes(int size)
 {
     size_t each = sizeof(arch_island) + ARCH_CACHE_LINE + sizeof(arch_crew) + sizeof(arch_call *) +
-                  3 * sizeof(int);
+                  4 * sizeof(int);
     return sizeof(arch_roster) + (size_t)size * each;
 }
 
@@ -42,11 +69,16 @@ static void init_roster(void *object, const void *arg)
     roster->members = (int *)(roster->calls + plan->size);
     roster->island_of = roster->members + plan->size;
     roster->crew_of = roster->island_of + plan->size;
+    roster->by_node = roster->crew_of + plan->size;
+    plan->list(plan, roster->members);
+    for (int i = 0; i < plan->size; i++)
+        roster->by_node[i] = roster->members[i] * ARCH_MAX_NODES + i;
+    qsort(roster->by_node, (size_t)plan->size, sizeof(int), ascending);
 
     arch_island *island = NULL;
     for (int i = 0; i < plan->size; i++) {
-        int id = roster->members[i] = plan->members[i];
-        if (!island || !arch_shares(plan->machine, plan->members[i - 1], id)) {
+        int id = roster->members[i];
+        if (!island || !arch_shares(plan->machine, roster->members[i - 1], id)) {
             island = &roster->islands[roster->island_count++];
             island->first = i;
             island->board = (arch_board *)(void *)(boards + (size_t)i * ARCH_CACHE_LINE);
@@ -67,26 +99,28 @@ static void init_roster(void *object, const void *arg)
     }
 }
 
-int arch_team_index_of(const arch_team *team, int node)
+static int has_node(const void *node, const void *pair)
 {
-    const int *members = team->roster->members;
-    if (node < team->size && members[node] == node)
-        return node;
-    int index = 0;
-    while (members[index] != node)
-        index++;
-    return index;
+    return *(const int *)node - *(const int *)pair / ARCH_MAX_NODES;
 }
 
-arch_team *arch_team_create(arch_node *node, uint64_t id, const char *title, const int *members,
-                            int size)
+int arch_team_index_of(const arch_team *team, int node)
 {
-    roster_plan plan = {node->machine, members, size};
+    if (node < team->size && team->roster->members[node] == node)
+        return node;
+    const int *pair =
+        bsearch(&node, team->roster->by_node, (size_t)team->size, sizeof node, has_node);
+    return *pair % ARCH_MAX_NODES;
+}
+
+static arch_team *create(arch_node *node, uint64_t id, const char *title, const roster_plan *plan)
+{
     arch_team *team = arch_alloc(node, 1, sizeof *team);
     if (!team)
         return NULL;
-    *team = (arch_team){.node = node, .size = size, .id = id, .title = title};
-    team->roster = arch_shared_acquire(node->machine, id, roster_bytes(size), init_roster, &plan);
+    *team = (arch_team){.node = node, .size = plan->size, .id = id, .title = title};
+    team->roster =
+        arch_shared_acquire(node->machine, id, roster_bytes(plan->size), init_roster, plan);
     if (!team->roster) {
         arch_free(team);
         return NULL;
@@ -97,33 +131,48 @@ arch_team *arch_team_create(arch_node *node, uint64_t id, const char *title, con
     return team;
 }
 
-static bool belongs(const arch_node *node, arch_standing_team kind, int other)
+arch_team *arch_team_create(arch_node *node, uint64_t id, const char *title, const int *members,
+                            int size)
 {
-    int columns = node->machine->options.columns;
-    switch (kind) {
-    case ARCH_ROW:
-        return other / columns == node->id / columns;
-    case ARCH_COLUMN:
-        return other % columns == node->id % columns;
-    case ARCH_LOCAL:
-        return arch_shares(node->machine, node->id, other);
-    default:
-        return true;
+    return create(node, id, title,
+                  &(roster_plan){node->machine, size, list_given, .given = members});
+}
+
+/* The nodes that share memory have a run of places. Finds its end on the side of place outside. */
+static int last_place_shared(const arch_node *node, int outside)
+{
+    const arch_machine *machine = node->machine;
+    int inside = machine->homes[node->id].place;
+    while (abs(outside - inside) > 1) {
+        int middle = (inside + outside) / 2;
+        *(arch_shares(machine, node->id, machine->node_at[middle]) ? &inside : &outside) = middle;
     }
+    return inside;
+}
+
+static roster_plan plan_standing(const arch_node *node, arch_standing_team kind)
+{
+    const arch_machine *machine = node->machine;
+    int rows = machine->options.rows, columns = machine->options.columns;
+    int column = node->id % columns;
+    if (kind == ARCH_WORLD)
+        return (roster_plan){machine, rows * columns, list_in_steps, .step = 1};
+    if (kind == ARCH_ROW)
+        return (roster_plan){machine, columns, list_in_steps, .first = node->id - column, 1};
+    if (kind == ARCH_COLUMN)
+        return (roster_plan){machine, rows, list_in_steps, .first = column, columns};
+    int first = last_place_shared(node, -1);
+    int size = last_place_shared(node, machine->node_count) - first + 1;
+    return (roster_plan){machine, size, list_sorted, machine->node_at + first, .first = first};
 }
 
 static arch_team *create_standing(arch_node *node, arch_standing_team kind)
 {
     static const char *const titles[] = {"all nodes", "a grid row", "a grid column",
                                          "a local team"};
-    int *members = arch_alloc_or_abort(node, (size_t)node->machine->node_count, sizeof(int));
-    int size = 0;
-    for (int other = 0; other < node->machine->node_count; other++)
-        if (belongs(node, kind, other))
-            members[size++] = other;
-    uint64_t id = arch_mix(arch_mix(TEAM_KEYS, kind), (uint64_t)members[0]);
-    arch_team *team = arch_team_create(node, id, titles[kind], members, size);
-    arch_free(members);
+    roster_plan plan = plan_standing(node, kind);
+    uint64_t id = arch_mix(arch_mix(TEAM_KEYS, kind), (uint64_t)plan.first);
+    arch_team *team = create(node, id, titles[kind], &plan);
     if (!team)
         arch_abort(ARCH_ENOMEM, "%s", arch_error_message());
     team->standing = true;

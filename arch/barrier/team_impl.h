@@ -89,6 +89,7 @@ enum { ARCH_CLEARED_CALLS = 16 };
 typedef struct {
     int *members;
     int *island_of, *crew_of; /* by member */
+    int *by_node;             /* node * ARCH_MAX_NODES + member, ascending */
     const arch_call **calls;  /* by member */
     arch_island *islands;
     int island_count, islands_here;

@@ -40,6 +40,23 @@ void(arch_print)(arch_node *node, const char *format, ...)
     arch_free(line);
 }
 
+/* Every member sends the length of its line, and then the line. */
+static void write_in_order(arch_team *team)
+{
+    size_t *lengths = arch_alloc_or_abort(team->node, (size_t)team->size, sizeof *lengths);
+    size_t total = 0;
+    for (int i = 0; i < team->size; total += lengths[i++])
+        arch_team_receive(team, i, &lengths[i], sizeof *lengths);
+    char *all = arch_alloc_or_abort(team->node, total, 1);
+    char *end = all;
+    for (int i = 0; i < team->size; end += lengths[i++])
+        arch_team_receive(team, i, end, lengths[i]);
+    if (total)
+        write_whole(all, total);
+    arch_free(all);
+    arch_free(lengths);
+}
+
 void(arch_print_ordered)(arch_team *team, const char *format, ...)
 {
     ARCH_REQUIRE(team);
@@ -51,21 +68,15 @@ void(arch_print_ordered)(arch_team *team, const char *format, ...)
 
     /* A launcher would not keep the order of several ranks' output. So the lowest node writes it
      * all, which also keeps in order the calls of all the teams that have node 0. */
-    int writer = 0;
-    for (int i = 1; i < team->size; i++)
-        if (team->roster->members[i] < team->roster->members[writer])
-            writer = i;
-    size_t *lengths = arch_alloc_or_abort(team->node, (size_t)team->size, sizeof *lengths);
-    arch_allgather_as(__func__, team, &length, lengths, sizeof length);
-    size_t total = 0;
-    for (int i = 0; team->index == writer && i < team->size; i++)
-        total += lengths[i];
-    char *all = arch_alloc_or_abort(team->node, total, 1);
-    arch_gather_varying(team, line, all, lengths, writer);
-    if (total)
-        write_whole(all, total);
+    int writer = team->roster->by_node[0] % ARCH_MAX_NODES;
+    arch_call call = {.name = __func__, .root = ARCH_NONE};
+    arch_call_begin(team, &call);
+    arch_meet(team, arch_islands_confirm);
+    arch_team_send(team, writer, &length, sizeof length);
+    arch_team_send(team, writer, line, length);
+    if (team->index == writer)
+        write_in_order(team);
+    arch_call_end(team);
     arch_barrier_as(__func__, team, 0);
-    arch_free(all);
-    arch_free(lengths);
     arch_free(line);
 }

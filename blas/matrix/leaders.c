@@ -1,19 +1,20 @@
 #include "blas/matrix/matrix_impl.h"
 
-/* Whether the node is the first of those that share its core and its memory. A team for each core
- * would tell too, but splitting one off costs every member a list of all nodes. */
+static arch_team *split(arch_team *parent, int color)
+{
+    arch_team *team;
+    arch_status status = arch_team_split(parent, color, 0, &team);
+    if (status != ARCH_OK)
+        arch_abort(status, "%s", arch_error_message());
+    return team;
+}
+
+/* Whether the node is the first of those that share its core and its memory. */
 static bool leads(arch_node *node)
 {
-    arch_team *local = arch_local_team(node);
-    int64_t core = arch_node_core(node), last;
-    arch_allreduce(local, &core, &last, 1, arch_max(ARCH_INT64));
-    size_t cores = (size_t)last + 1;
-    int64_t *firsts = spread_alloc(node, cores * sizeof *firsts);
-    for (int64_t i = 0; i <= last; i++)
-        firsts[i] = i == core ? arch_node_id(node) : ARCH_MAX_NODES;
-    arch_allreduce(local, firsts, firsts, cores, arch_min(ARCH_INT64));
-    bool first = firsts[core] == arch_node_id(node);
-    arch_free(firsts);
+    arch_team *of_core = split(arch_local_team(node), arch_node_core(node));
+    bool first = arch_team_index(of_core) == 0;
+    arch_team_destroy(of_core);
     return first;
 }
 
@@ -25,10 +26,7 @@ arch_team *spread_leaders(arch_node *node)
         arch_team *team;
     } *kept = arch_local(node, &key, sizeof *kept);
     if (!kept->known) {
-        arch_status status =
-            arch_team_split(arch_world(node), leads(node) ? 0 : -1, 0, &kept->team);
-        if (status != ARCH_OK)
-            arch_abort(status, "%s", arch_error_message());
+        kept->team = split(arch_world(node), leads(node) ? 0 : -1);
         kept->known = true;
     }
     return kept->team;
