@@ -17,6 +17,7 @@ enum {
     ARCH_MPI_REPLY,                      /* any data that it read */
     /* The stewards' own, whose from and to are ranks. */
     ARCH_MPI_STOP,
+    ARCH_MPI_RELIEVE,
     ARCH_MPI_PROBE,
     ARCH_MPI_CENSUS
 };
@@ -37,6 +38,7 @@ typedef struct {
 /* What ranks tell rank 0 when it suspects a deadlock; also the sums of that. */
 typedef struct {
     uint64_t busy_ranks, running_nodes, sent, received;
+    uint64_t moving_ranks, paused_nodes; /* for flow control */
 } arch_mpi_census;
 
 typedef struct {

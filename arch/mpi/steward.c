@@ -1,5 +1,6 @@
 /* The steward: it keeps packets moving when no worker does, looks for deadlocks between ranks, and
  * ends the run. A rank serves the others until all have ended or one has failed. */
+#include "arch/core/channel/message_impl.h"
 #include "arch/mpi/mpi_impl.h"
 
 enum { MOST_PER_ROUND = 1024 }; /* packets, before the workers get the lock back */
@@ -33,7 +34,8 @@ static void tell_all(arch_mpi *self, int kind)
  *
  * Only a packet can wake an idle rank. So if two censuses in a row find every rank idle, and the
  * same number of packets sent and received, nothing happened between them and nothing ever will
- * (Mattern's method of four counters). */
+ * (Mattern's method of four counters). The same test finds nodes that flow control has paused in
+ * vain; they have timers set, so their ranks are not idle. */
 
 static arch_mpi_census count_here(arch_mpi *self)
 {
@@ -41,13 +43,15 @@ static arch_mpi_census count_here(arch_mpi *self)
     return (arch_mpi_census){.busy_ranks = !arch_workers_idle(machine),
                              .running_nodes = (uint64_t)atomic_load(&machine->nodes_running),
                              .sent = self->work_sent,
-                             .received = self->work_received};
+                             .received = self->work_received,
+                             .moving_ranks = !arch_workers_blocked(machine),
+                             .paused_nodes = (uint64_t)atomic_load(&machine->paused)};
 }
 
 static void begin_census(arch_mpi *self)
 {
     self->census = count_here(self);
-    if (self->census.busy_ranks)
+    if (self->census.busy_ranks && self->census.moving_ranks)
         return;
     self->answers_due = self->session->ranks - 1;
     tell_all(self, ARCH_MPI_PROBE);
@@ -60,11 +64,17 @@ static void add_to_census(arch_mpi *self, const arch_mpi_census *answer)
     sum->running_nodes += answer->running_nodes;
     sum->sent += answer->sent;
     sum->received += answer->received;
+    sum->moving_ranks += answer->moving_ranks;
+    sum->paused_nodes += answer->paused_nodes;
     if (--self->answers_due)
         return;
-    if (sum->running_nodes && !sum->busy_ranks && sum->sent == sum->received &&
-        memcmp(sum, &self->last_census, sizeof *sum) == 0)
+    bool still = sum->sent == sum->received && memcmp(sum, &self->last_census, sizeof *sum) == 0;
+    if (still && sum->running_nodes && !sum->busy_ranks)
         arch_machine_fail(self->base.machine, ARCH_EDEADLOCK, ARCH_NONE, NULL, "%s", "");
+    if (still && sum->paused_nodes && !sum->moving_ranks) {
+        tell_all(self, ARCH_MPI_RELIEVE);
+        arch_flow_relieve(self->base.machine);
+    }
     self->last_census = *sum;
 }
 
@@ -78,6 +88,8 @@ void arch_steward_hear(arch_mpi *self, arch_packet *packet)
         self->all_know = true;
         arch_machine_stop(machine);
         pthread_cond_signal(&self->alarm);
+    } else if (packet->header.kind == ARCH_MPI_RELIEVE) {
+        arch_flow_relieve(machine);
     } else if (packet->header.kind == ARCH_MPI_PROBE) {
         census = count_here(self);
         tell(self, packet->header.from, ARCH_MPI_CENSUS, &census);

@@ -102,6 +102,7 @@ static arch_status create_nodes(arch_machine *machine, arch_body *body, void *ar
             continue;
         int worker = arch_run_of(machine->hosted, share, machine->worker_count);
         arch_node *node = add_node(machine, id, &machine->workers[worker]);
+        arch_flow_init(node, share);
         ARCH_TRY(arch_thread_create_main(node, body, arg));
     }
     if (machine->simulation)

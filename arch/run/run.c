@@ -114,6 +114,7 @@ arch_status arch_run(const arch_options *options, arch_body *body, void *arg)
     if (!body)
         return ARCH_FAIL(ARCH_EINVAL, "arch_run was given NULL for body");
     arch_machine machine = {.ranks = 1, .lock = PTHREAD_MUTEX_INITIALIZER};
+    arch_list_init(&machine.all_shared);
     if (options)
         machine.options = *options;
 

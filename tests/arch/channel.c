@@ -254,6 +254,101 @@ GRID_TEST(alt_passes_over_what_is_guarded_closed_or_missing, 1, 3)
     EXPECT_EQ(take(channels[0]), 7);
 }
 
+static arch_status offer_once(UNUSED arch_node *node, void *channel)
+{
+    (void)arch_channel_send(channel, NULL, 0); /* which closing may refuse */
+    return ARCH_OK;
+}
+
+typedef struct {
+    arch_channel *channel;
+    arch_thread *sender;
+    int last_chosen;
+} source;
+
+static void start_sender(source *self)
+{
+    if (!self->sender)
+        self->sender = new_thread(offer_once, self->channel, &(arch_thread_options){.priority = 1});
+}
+
+static arch_status offer_to_each(arch_node *node, void *pair)
+{
+    for (int i = 0; i < 2; i++) {
+        start_sender(((source **)pair)[i]);
+        arch_yield(node);
+    }
+    return ARCH_OK;
+}
+
+/* The list and the guards change between the calls, and some ready channels are not in it. When
+ * none in it is ready, the alt waits while one more channel, and then one of its own, become so. */
+GRID_TEST(alt_on_a_long_list_takes_the_ready_one_chosen_least_recently, 1, 3)
+{
+    enum { LISTED = 30, SOURCES = 33, STEPS = 600 };
+    test_random random = {test_seed() + (uint64_t)id};
+    source sources[SOURCES] = {0}, *order[SOURCES];
+    for (int i = 0; i < SOURCES; i++) {
+        order[i] = &sources[i];
+        EXPECT_OK(arch_channel_create(node, ARCH_ELEMENT(char), &sources[i].channel));
+    }
+    arch_channel *list[LISTED];
+    bool guards[LISTED];
+    for (int step = 1; step < (test_sanitized() ? STEPS / 4 : STEPS); step++) {
+        size_t a = test_random_below(&random, SOURCES), b = test_random_below(&random, LISTED);
+        if (step % 7 == 0) {
+            source *moved = order[a];
+            order[a] = order[b];
+            order[b] = moved;
+        }
+        for (size_t more = step / 50 % 2 ? test_random_below(&random, 4) : 0; more > 0; more--)
+            start_sender(order[test_random_below(&random, LISTED)]);
+        int least = -1;
+        for (size_t i = 0; i < LISTED; i++) {
+            list[i] = order[i]->channel;
+            guards[i] = i == b || step % 5 || test_random_below(&random, 3);
+            if (guards[i] && order[i]->sender && (least < 0 || order[i]->last_chosen < least))
+                least = order[i]->last_chosen;
+        }
+        source *late[] = {step % 3 ? order[b] : order[LISTED], order[b]};
+        arch_thread *waker =
+            least < 0 ? new_thread(offer_to_each, late, &(arch_thread_options){.priority = -1})
+                      : NULL;
+        int choice = arch_alt(node, list, guards, LISTED, ARCH_FOREVER);
+        EXPECT(choice >= 0 && guards[choice] && order[choice]->sender);
+        EXPECT(waker ? choice == (int)b : order[choice]->last_chosen == least);
+        if (waker)
+            arch_thread_join(waker);
+        order[choice]->last_chosen = step;
+        for (int i = 0; i < SOURCES; i++) {
+            if (order[i]->sender && (i == choice || (i >= LISTED && step % 4 == 0))) {
+                EXPECT_OK(arch_channel_receive(order[i]->channel, NULL, 0));
+                arch_thread_join(order[i]->sender);
+                order[i]->sender = NULL;
+            }
+        }
+    }
+    for (int i = 0; i < SOURCES; i++)
+        arch_channel_close(sources[i].channel);
+    EXPECT_EQ(arch_alt(node, list, NULL, LISTED, ARCH_FOREVER), ARCH_ALL_CLOSED);
+}
+
+static arch_status close_and_destroy(UNUSED arch_node *node, void *channel)
+{
+    arch_channel_close(channel);
+    arch_channel_destroy(channel); /* blamed */
+    return ARCH_OK;
+}
+
+FAILING_TEST(destroying_a_channel_of_a_long_alt_is_caught, 1, 3, ARCH_EMISUSE, BLAME, "waits on it")
+{
+    arch_channel *list[30];
+    for (size_t i = 0; i < COUNT_OF(list); i++)
+        EXPECT_OK(arch_channel_create(node, ARCH_ELEMENT(char), &list[i]));
+    new_thread(close_and_destroy, list[17], &(arch_thread_options){.priority = -1});
+    arch_alt(node, list, NULL, COUNT_OF(list), ARCH_FOREVER);
+}
+
 GRID_TEST(alt_times_out_no_earlier_than_asked, 1, 3)
 {
     arch_channel *channel = new_channel();

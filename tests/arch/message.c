@@ -87,6 +87,71 @@ NODE_TEST(started_receives_match_in_order_and_share_a_request)
     }
 }
 
+/* What a mailbox should hold, oldest first: messages, or the patterns of posted receives. */
+typedef struct {
+    int from, tag, number;
+} letter;
+
+static int take_first_match(letter *all, int *count, letter wanted)
+{
+    for (int i = 0; i < *count; i++) {
+        letter found = all[i];
+        if ((found.from == wanted.from || found.from == ARCH_ANY || wanted.from == ARCH_ANY) &&
+            (found.tag == wanted.tag || found.tag == ARCH_ANY || wanted.tag == ARCH_ANY)) {
+            memmove(all + i, all + i + 1, (size_t)(--*count - i) * sizeof *all);
+            return found.number;
+        }
+    }
+    return -1;
+}
+
+/* All nodes draw the same steps. Sends and receives prevail in turn, so both pile up. Each send is
+ * followed by a note, which tells node 0 that it has come. */
+GRID_TEST(long_backlogs_match_as_a_plain_search_does, 1, 3)
+{
+    enum { STEPS = 2400, PHASE = 300, TAGS = 150 };
+    test_random random = {test_seed() + 1};
+    letter *mail = NEW(letter, STEPS), *posted = NEW(letter, STEPS);
+    int *got = NEW(int, STEPS), *due = NEW(int, STEPS), mail_count = 0, posted_count = 0;
+    arch_request *request = NEW(arch_request, 1);
+    arch_channel *notes[3];
+    for (int peer = 1; peer < count; peer++)
+        if (id == 0 || id == peer)
+            EXPECT_OK(arch_channel_open(node, id ? 0 : peer, 0, ARCH_ELEMENT(char), &notes[peer]));
+    for (int step = 1; step < STEPS; step++) {
+        letter next = {1 + (int)test_random_below(&random, 2),
+                       (int)test_random_below(&random, TAGS), step};
+        if (test_random_below(&random, 10) < (step / PHASE % 4 % 3 ? 1U : 9U)) {
+            int receive = take_first_match(posted, &posted_count, next);
+            if (receive < 0)
+                mail[mail_count++] = next;
+            else
+                due[receive] = step;
+            if (id == 0)
+                EXPECT_OK(arch_channel_send(notes[next.from], NULL, 0));
+            if (id == next.from) {
+                EXPECT_OK(arch_channel_receive(notes[id], NULL, 0));
+                arch_send(node, 0, next.tag, &step, sizeof step);
+                EXPECT_OK(arch_channel_send(notes[id], NULL, 0));
+            }
+            if (id == 0)
+                EXPECT_OK(arch_channel_receive(notes[next.from], NULL, 0));
+            continue;
+        }
+        next.from = test_random_below(&random, 3) ? next.from : ARCH_ANY;
+        next.tag = test_random_below(&random, 6) ? next.tag : ARCH_ANY;
+        int message = take_first_match(mail, &mail_count, next);
+        if (message < 0)
+            posted[posted_count++] = next;
+        else
+            due[step] = message;
+        if (id == 0)
+            arch_receive_start(node, next.from, next.tag, &got[step], sizeof(int), NULL, request);
+    }
+    for (int step = 0; id == 0 && step < STEPS; step++)
+        EXPECT_EQ(got[step], due[step]);
+}
+
 GRID_TEST(the_edge_of_the_grid_needs_no_special_case, 2, 3)
 {
     int left = arch_node_neighbor(node, 0, -1, false), got = -1;

@@ -30,16 +30,22 @@ static arch_key key_of(arch_pattern pattern)
                       (uint64_t)(uint32_t)pattern.from << 32 | (uint32_t)pattern.tag};
 }
 
+/* That of a tagged message belongs to flow control. */
+static uint64_t context_of(const arch_header *header)
+{
+    return header->kind == ARCH_PACKET_TEAM ? header->context : 0;
+}
+
 /* Of the one pattern of this shape that matches a packet. */
 static arch_key key_for(const arch_header *header, int shape)
 {
     return key_of((arch_pattern){shape & ANY_SENDER ? ARCH_ANY : header->from,
-                                 shape & ANY_TAG ? ARCH_ANY : header->tag, header->context});
+                                 shape & ANY_TAG ? ARCH_ANY : header->tag, context_of(header)});
 }
 
 static bool matches(const arch_pattern *pattern, const arch_header *header)
 {
-    return pattern->context == header->context &&
+    return pattern->context == context_of(header) &&
            (pattern->from == ARCH_ANY || pattern->from == header->from) &&
            (pattern->tag == ARCH_ANY || pattern->tag == header->tag);
 }

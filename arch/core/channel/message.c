@@ -27,6 +27,14 @@ static void fill_envelope(arch_envelope *envelope, const arch_packet *packet)
         *envelope = (arch_envelope){ARCH_NONE, ARCH_ANY, 0};
 }
 
+static void discard(arch_packet *packet)
+{
+    packet->node->flow.idle_yields = 0;
+    if (arch_is_marked(&packet->header))
+        arch_flow_acknowledge(packet);
+    free(packet);
+}
+
 static void grant(const receive *wanted, arch_packet *packet)
 {
     const arch_header *header = &packet->header;
@@ -43,7 +51,7 @@ static void grant(const receive *wanted, arch_packet *packet)
         arch_account_receipt(packet->node, packet->timing);
         arch_request_complete_one(wanted->request);
     }
-    free(packet);
+    discard(packet);
 }
 
 static void release(receive *wanted)
@@ -60,8 +68,9 @@ void arch_mail_arrives(arch_event *event)
     arch_node *node = packet->node;
     arch_mailbox *mailbox =
         packet->header.kind == ARCH_PACKET_TEAM ? &node->team_mail : &node->mail;
+    node->flow.marks_held += arch_is_marked(&packet->header);
     if (arch_list_empty(&node->threads)) { /* the node has ended */
-        free(packet);
+        discard(packet);
         return;
     }
     arch_wish *wish = arch_wishes_take(&mailbox->receives, &packet->header);
@@ -111,6 +120,8 @@ void(arch_send)(arch_node *node, int to, int tag, const void *data, size_t bytes
         ARCH_REQUIRE(data);
     arch_settle(node);
     arch_header header = {.kind = ARCH_PACKET_MESSAGE, .to = to, .tag = tag};
+    if (to != node->id)
+        header.context = arch_flow_admit(node, bytes);
     arch_packet_send(node, &header, ARCH_TRANSFER_MESSAGE, ARCH_NO_BYTES,
                      (arch_bytes){data, bytes});
 }

@@ -14,7 +14,9 @@ typedef struct {
     size_t bytes;
 } arch_envelope;
 
-/* Sends a copy of data, and returns without waiting for the receiver. */
+/* Sends a copy of data, and never needs the receiver in order to return. While megabytes of the
+ * node's messages are unreceived it may pause for a time, in which the node's other threads do not
+ * run. */
 void arch_send(arch_node *node, int to, int tag, const void *data, size_t bytes);
 
 /* Blocks for the oldest message that matches from and tag. One that exceeds capacity is misuse.

@@ -35,6 +35,34 @@ void arch_wishes_add(arch_wishes *wishes, arch_wish *wish);
 arch_wish *arch_wishes_take(arch_wishes *wishes, const arch_header *header);
 void arch_wishes_remove(arch_wishes *wishes, arch_wish *wish);
 
+/* ---- flow.c ---- */
+
+/* For a node that is one of so many in its process. */
+void arch_flow_init(arch_node *node, int hosted);
+
+/* The running node is about to send so many bytes to another, and may have to pause first. Returns
+ * the context of that message. */
+uint64_t arch_flow_mark(arch_node *node);
+static inline uint64_t arch_flow_admit(arch_node *node, size_t bytes)
+{
+    node->flow.unmarked += sizeof(arch_packet) + bytes;
+    return node->flow.unmarked > node->flow.interval ? arch_flow_mark(node) : 0;
+}
+
+static inline bool arch_is_marked(const arch_header *header)
+{
+    return header->context && header->kind == ARCH_PACKET_MESSAGE;
+}
+
+/* Returns the receipt for a marked packet, which its node counts as held. */
+void arch_flow_acknowledge(arch_packet *packet);
+
+/* A node that holds marks is about to yield. */
+void arch_flow_note_yield(arch_node *node);
+
+/* No node of any rank can move, so those that are paused go on. Safe on any pthread. */
+void arch_flow_relieve(arch_machine *machine);
+
 /* ---- message.c ---- */
 
 /* Blocks for the oldest matching packet. The caller frees it, and makes no call that waits until it
@@ -50,6 +78,7 @@ void arch_receives_withdraw(arch_node *node, arch_link *receives);
 
 /* The handlers of packets. */
 void arch_mail_arrives(arch_event *event);
+void arch_receipt_arrives(arch_event *event);
 void arch_channel_packet_arrives(arch_event *event);
 
 #endif

@@ -27,6 +27,18 @@ typedef struct {
     arch_table filed[ARCH_FILED_SHAPES];
 } arch_mailbox;
 
+/* A node's part in flow control; see flow.c. Sizes are in bytes. */
+typedef struct {
+    size_t unmarked, interval; /* sent since the last mark, and up to the next */
+    size_t marks_held;         /* in its own mailbox */
+    unsigned idle_yields;      /* with marks held, since it last took a message */
+    size_t unreceived, window;
+    size_t allowance; /* above the window for now, since no receipts came */
+    size_t resume_at;
+    uint64_t random;
+    arch_link in_paused;
+} arch_flow;
+
 /* The requests that a node has yet to wait for; see request.c. */
 typedef struct {
     arch_link recent, spare;
@@ -64,9 +76,10 @@ struct arch_node {
     alignas(ARCH_CACHE_LINE) arch_machine *machine;
     arch_worker *worker;
     int id;
-    bool has_turn;    /* is in its worker's ring */
-    bool unfenced;    /* has made puts that may not be visible yet */
-    arch_index ready; /* threads, by priority */
+    bool has_turn;            /* is in its worker's ring */
+    bool unfenced;            /* has made puts that may not be visible yet */
+    arch_index ready;         /* threads, by priority */
+    arch_thread *sole_thread; /* that may run, while the node is paused */
     arch_team *teams[ARCH_STANDING_TEAMS];
     arch_sameness sameness;
     arch_link threads; /* those that have not ended */
@@ -75,6 +88,7 @@ struct arch_node {
     arch_link allocations; /* oldest first */
     arch_table locals;
 
+    arch_flow flow;
     arch_mailbox mail, team_mail;
     arch_channels channels;
 
@@ -133,12 +147,15 @@ struct arch_machine {
     arch_cpus cpus; /* that its workers may run on */
 
     alignas(ARCH_CACHE_LINE) atomic_int nodes_running;
+    atomic_int paused; /* nodes; see flow.c */
+    atomic_uint receipts;
     atomic_bool failed;
     arch_failure failure; /* the first; read only once the workers have stopped */
 
     pthread_mutex_t lock; /* for what follows, and for a worker's falling asleep */
-    int idle_workers;
-    arch_index shared;
+    int idle_workers, blocked_workers;
+    arch_table shared;
+    arch_link all_shared;
 
     _Atomic(const char *) being_written[ARCH_WRITE_SLOTS]; /* see buffers.c */
 };

@@ -1,5 +1,6 @@
 /* Choosing the next thread. A worker's nodes take turns, and each turn goes to that node's ready
  * thread of highest priority. One thread switches straight to the next. */
+#include "arch/core/channel/message_impl.h"
 #include "arch/core/model/model_impl.h"
 
 #include <limits.h>
@@ -141,7 +142,11 @@ static inline arch_thread *choose(arch_worker *worker)
     if (atomic_load_explicit(&worker->machine->stopped, memory_order_relaxed))
         return NULL;
     for (arch_node *node; (node = take_turn(worker));) {
-        arch_thread *thread = ARCH_OWNER(arch_index_first(&node->ready), arch_thread, in_ready);
+        arch_thread *thread = node->sole_thread;
+        if (!thread)
+            thread = ARCH_OWNER(arch_index_first(&node->ready), arch_thread, in_ready);
+        else if (thread->state != ARCH_THREAD_READY)
+            continue;
         arch_index_remove(&node->ready, &thread->in_ready);
         if (node->ready.root)
             give_turn(node);
@@ -251,6 +256,8 @@ void(arch_yield)(arch_node *node)
     arch_thread *self = arch_enter(node);
     if (node->machine->keeps_time)
         arch_account_yield(node);
+    if (node->flow.marks_held)
+        arch_flow_note_yield(node);
     share_core(node->worker);
     arch_transport_poll(node->machine->transport);
     catch_up(node->worker); /* so that whoever is woken by now goes first */

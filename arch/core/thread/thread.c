@@ -135,9 +135,11 @@ void(arch_sleep)(arch_node *node, double seconds)
     if (isnan(seconds))
         ARCH_MISUSE("cannot sleep for NaN seconds");
     double deadline = arch_clock(node) + seconds;
+    node->worker->sleepers++;
     do
         arch_block_until(deadline, describe_sleep, NULL);
     while (arch_clock(node) < deadline);
+    node->worker->sleepers--;
 }
 
 /* ---- Plain threads ---- */

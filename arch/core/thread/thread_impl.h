@@ -68,7 +68,8 @@ typedef struct arch_event {
 typedef struct {
     /* Written by other workers. */
     alignas(ARCH_CACHE_LINE) _Atomic(arch_event *) inbox; /* newest first */
-    atomic_bool asleep;
+    atomic_bool asleep, relief_posted;
+    arch_event relief; /* see flow.c */
 
     alignas(ARCH_CACHE_LINE) arch_machine *machine;
     int index;
@@ -80,6 +81,8 @@ typedef struct {
     uint64_t random;   /* nonzero to shuffle */
     double switched;   /* when, if statistics are on */
     arch_context home; /* the pthread's own stack, where it idles */
+    arch_link paused;  /* nodes */
+    int sleepers;      /* threads in arch_sleep */
     arch_context *spare_contexts;
     int spare_count;
     void *scratch;
@@ -87,7 +90,7 @@ typedef struct {
     void *signal_stack;
     pthread_t pthread;
     pthread_cond_t alarm;
-    bool started, placed, dozes_until_timer;
+    bool started, placed, dozes_until_timer, dozes_blocked;
     double next_move; /* to another core, at the earliest */
 
     alignas(ARCH_CACHE_LINE) atomic_int cpu; /* where it was last seen, or -1 */
@@ -179,6 +182,9 @@ void arch_worker_rouse(arch_worker *worker);
 
 /* Whether all workers sleep with no timer set, so that only another rank could wake one. */
 bool arch_workers_idle(arch_machine *machine);
+
+/* Whether all sleep with no thread in arch_sleep. Unlike idle ones, they may have timeouts set. */
+bool arch_workers_blocked(arch_machine *machine);
 
 /* Condition variables that go by arch_time(). deadline may be infinite. */
 void arch_condition_init(pthread_cond_t *condition);

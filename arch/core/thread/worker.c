@@ -1,5 +1,5 @@
 /* A worker's life when it has no thread to run: it spins briefly, then sleeps. */
-#include "arch/core/transport/transport_impl.h"
+#include "arch/core/channel/message_impl.h"
 
 #include <math.h>
 #include <sched.h>
@@ -52,6 +52,7 @@ arch_status arch_worker_init(arch_worker *worker, arch_machine *machine, int ind
     worker->turn_mask = capacity - 1;
     if (machine->options.shuffle)
         worker->random = arch_mix(machine->options.shuffle, (uint64_t)index) | 1;
+    arch_list_init(&worker->paused);
     arch_condition_init(&worker->alarm);
     worker->turns = calloc(capacity, sizeof(arch_node *));
     worker->signal_stack = malloc(ARCH_SIGNAL_STACK);
@@ -142,25 +143,33 @@ static bool spin(arch_worker *worker, double deadline)
  * whoever posts an event does this before it can go idle itself. */
 static void mark_awake(arch_worker *worker)
 {
-    if (atomic_exchange(&worker->asleep, false) && !worker->dozes_until_timer)
-        worker->machine->idle_workers--;
+    if (!atomic_exchange(&worker->asleep, false))
+        return;
+    worker->machine->idle_workers -= !worker->dozes_until_timer;
+    worker->machine->blocked_workers -= worker->dozes_blocked;
 }
 
 static void doze(arch_worker *worker, double deadline)
 {
     arch_machine *machine = worker->machine;
-    bool deadlock = false;
+    bool deadlock = false, stalled = false;
     pthread_mutex_lock(&machine->lock);
     worker->dozes_until_timer = !isinf(deadline);
     machine->idle_workers += !worker->dozes_until_timer;
+    worker->dozes_blocked = !worker->sleepers;
+    machine->blocked_workers += worker->dozes_blocked;
     atomic_store(&worker->asleep, true);
     if (!arch_worker_is_wanted(worker)) {
         deadlock = machine->ranks == 1 && machine->idle_workers == machine->worker_count;
-        while (!deadlock && atomic_load(&worker->asleep) && arch_time() < deadline)
+        stalled = machine->ranks == 1 && machine->blocked_workers == machine->worker_count &&
+                  atomic_load(&machine->paused);
+        while (!deadlock && !stalled && atomic_load(&worker->asleep) && arch_time() < deadline)
             arch_condition_wait(&worker->alarm, &machine->lock, deadline);
     }
     mark_awake(worker);
     pthread_mutex_unlock(&machine->lock);
+    if (stalled)
+        arch_flow_relieve(machine);
     if (deadlock)
         arch_machine_fail(machine, ARCH_EDEADLOCK, ARCH_NONE, NULL, "%s", "");
 }
@@ -181,6 +190,14 @@ bool arch_workers_idle(arch_machine *machine)
     bool idle = machine->idle_workers == machine->worker_count;
     pthread_mutex_unlock(&machine->lock);
     return idle;
+}
+
+bool arch_workers_blocked(arch_machine *machine)
+{
+    pthread_mutex_lock(&machine->lock);
+    bool blocked = machine->blocked_workers == machine->worker_count;
+    pthread_mutex_unlock(&machine->lock);
+    return blocked;
 }
 
 void arch_worker_run(arch_worker *worker)

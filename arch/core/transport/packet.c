@@ -46,8 +46,10 @@ void arch_packet_send(arch_node *node, const arch_header *header, arch_transfer 
 
 arch_worker *arch_packet_address(arch_machine *machine, arch_packet *packet)
 {
-    bool is_mail = packet->header.kind != ARCH_PACKET_CHANNEL;
-    packet->event.handle = is_mail ? arch_mail_arrives : arch_channel_packet_arrives;
+    int kind = packet->header.kind;
+    packet->event.handle = kind == ARCH_PACKET_CHANNEL   ? arch_channel_packet_arrives
+                           : kind == ARCH_PACKET_RECEIPT ? arch_receipt_arrives
+                                                         : arch_mail_arrives;
     packet->node = machine->homes[packet->header.to].node;
     return packet->node->worker;
 }

@@ -10,13 +10,14 @@ typedef enum {
     ARCH_PACKET_MESSAGE,
     ARCH_PACKET_TEAM,
     ARCH_PACKET_CHANNEL,
+    ARCH_PACKET_RECEIPT,
     ARCH_PACKET_KINDS /* a transport numbers its own kinds from here */
 } arch_packet_kind;
 
 /* The part of a packet that travels with its data. */
 typedef struct {
     int32_t kind, from, to, tag;
-    uint64_t context; /* the team, or what happens on the channel */
+    uint64_t context; /* the team, what happens on the channel, or the bytes of a mark */
     uint64_t bytes;
 } arch_header;
 
