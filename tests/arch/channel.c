@@ -264,9 +264,9 @@ typedef struct {
     arch_channel *channel;
     arch_thread *sender;
     int last_chosen;
-} source;
+} caller;
 
-static void start_sender(source *self)
+static void start_sender(caller *self)
 {
     if (!self->sender)
         self->sender = new_thread(offer_once, self->channel, &(arch_thread_options){.priority = 1});
@@ -275,7 +275,7 @@ static void start_sender(source *self)
 static arch_status offer_to_each(arch_node *node, void *pair)
 {
     for (int i = 0; i < 2; i++) {
-        start_sender(((source **)pair)[i]);
+        start_sender(((caller **)pair)[i]);
         arch_yield(node);
     }
     return ARCH_OK;
@@ -285,19 +285,19 @@ static arch_status offer_to_each(arch_node *node, void *pair)
  * none in it is ready, the alt waits while one more channel, and then one of its own, become so. */
 GRID_TEST(alt_on_a_long_list_takes_the_ready_one_chosen_least_recently, 1, 3)
 {
-    enum { LISTED = 30, SOURCES = 33, STEPS = 600 };
+    enum { LISTED = 30, CALLERS = 33, STEPS = 600 };
     test_random random = {test_seed() + (uint64_t)id};
-    source sources[SOURCES] = {0}, *order[SOURCES];
-    for (int i = 0; i < SOURCES; i++) {
-        order[i] = &sources[i];
-        EXPECT_OK(arch_channel_create(node, ARCH_ELEMENT(char), &sources[i].channel));
+    caller callers[CALLERS] = {0}, *order[CALLERS];
+    for (int i = 0; i < CALLERS; i++) {
+        order[i] = &callers[i];
+        EXPECT_OK(arch_channel_create(node, ARCH_ELEMENT(char), &callers[i].channel));
     }
     arch_channel *list[LISTED];
     bool guards[LISTED];
     for (int step = 1; step < (test_sanitized() ? STEPS / 4 : STEPS); step++) {
-        size_t a = test_random_below(&random, SOURCES), b = test_random_below(&random, LISTED);
+        size_t a = test_random_below(&random, CALLERS), b = test_random_below(&random, LISTED);
         if (step % 7 == 0) {
-            source *moved = order[a];
+            caller *moved = order[a];
             order[a] = order[b];
             order[b] = moved;
         }
@@ -310,7 +310,7 @@ GRID_TEST(alt_on_a_long_list_takes_the_ready_one_chosen_least_recently, 1, 3)
             if (guards[i] && order[i]->sender && (least < 0 || order[i]->last_chosen < least))
                 least = order[i]->last_chosen;
         }
-        source *late[] = {step % 3 ? order[b] : order[LISTED], order[b]};
+        caller *late[] = {step % 3 ? order[b] : order[LISTED], order[b]};
         arch_thread *waker =
             least < 0 ? new_thread(offer_to_each, late, &(arch_thread_options){.priority = -1})
                       : NULL;
@@ -320,7 +320,7 @@ GRID_TEST(alt_on_a_long_list_takes_the_ready_one_chosen_least_recently, 1, 3)
         if (waker)
             arch_thread_join(waker);
         order[choice]->last_chosen = step;
-        for (int i = 0; i < SOURCES; i++) {
+        for (int i = 0; i < CALLERS; i++) {
             if (order[i]->sender && (i == choice || (i >= LISTED && step % 4 == 0))) {
                 EXPECT_OK(arch_channel_receive(order[i]->channel, NULL, 0));
                 arch_thread_join(order[i]->sender);
@@ -328,8 +328,8 @@ GRID_TEST(alt_on_a_long_list_takes_the_ready_one_chosen_least_recently, 1, 3)
             }
         }
     }
-    for (int i = 0; i < SOURCES; i++)
-        arch_channel_close(sources[i].channel);
+    for (int i = 0; i < CALLERS; i++)
+        arch_channel_close(callers[i].channel);
     EXPECT_EQ(arch_alt(node, list, NULL, LISTED, ARCH_FOREVER), ARCH_ALL_CLOSED);
 }
 
