@@ -89,6 +89,24 @@ typedef struct {
     const void *outputs;     /* of units of kind `slope`, laid out like C */
 } spread_product;
 
+/* A product in 16-bit fixed point cuts its sums into blocks of at most SPREAD_FIXED_TERMS. In a
+ * block, each row of A and each column of B is rounded to integers times a scale of its own. */
+enum { SPREAD_FIXED_TERMS = 512, SPREAD_FIXED_STEP = 32, SPREAD_FIXED_SCRATCH = 640 * 1024 };
+
+typedef struct {
+    void *scratch;     /* SPREAD_FIXED_SCRATCH bytes, best aligned to 64 */
+    const void *b;     /* what `quantise` made of B, or NULL to have that done block by block */
+    bool without_vnni; /* for tests: as on a processor that lacks those instructions */
+} spread_fixed;
+
+/* The size of a k x n matrix in fixed point, where n is whole panels. */
+static inline size_t spread_fixed_bytes(size_t k, size_t n)
+{
+    size_t blocks = (k + SPREAD_FIXED_TERMS - 1) / SPREAD_FIXED_TERMS;
+    size_t terms = (k + SPREAD_FIXED_STEP - 1) / SPREAD_FIXED_STEP * SPREAD_FIXED_STEP;
+    return (blocks * sizeof(float) + terms * sizeof(int16_t)) * n;
+}
+
 typedef struct {
     const void *low, *high, *base, *slope;
 } spread_ramps;
@@ -258,6 +276,16 @@ typedef struct {
     /* As product, without bias, units or slopes, for an A whose a_row_stride is 1. Where about half
      * of B or more is zero, it skips those zeros, and what they would multiply. */
     void (*product_skipping_zeros)(const spread_product *product);
+
+    /* Fixed point. Only the tables for float have these. */
+
+    /* Rounds the k x n matrix B, for any number of products. `fixed` has spread_fixed_bytes. */
+    void (*quantise)(size_t k, size_t n, const spread_panels *b, void *fixed);
+    /* As product, for an A of which one stride is 1. A sum's error is about 1e-5 of the product of
+     * its two factors' norms. The product falls back on float for a row in which that is more than
+     * a thousandth of every sum, and for factors that are not finite. Otherwise every set gives the
+     * same bits, units and slopes aside. */
+    void (*fixed_product)(const spread_product *product, const spread_fixed *fixed);
 } spread_kernels;
 
 enum { SPREAD_MOST_SETS = 3 }; /* on any one architecture */

@@ -1,9 +1,10 @@
 /* The backward pass: deltas from layer to layer, and the gradient. */
 #include "nn/engine/pass_impl.h"
 
-void nn_patch_gradient(const nn_packing *packing, const nn_patch *patch, size_t count,
-                       nn_rows inputs, const void *deltas, bool accumulate, void *gradient)
+void nn_patch_gradient(const nn_pass *pass, const nn_patch *patch, size_t count, nn_rows inputs,
+                       const void *deltas, bool accumulate, void *gradient)
 {
+    const nn_packing *packing = pass->packing;
     const spread_kernels *kernels = packing->kernels;
     const nn_packed_layer *layer = &packing->layer[patch->layer];
     bool biases = patch->row + patch->rows > layer->inputs;
@@ -18,7 +19,9 @@ void nn_patch_gradient(const nn_packing *packing, const nn_patch *patch, size_t 
         .c = {gradient, kernels->panel, layer->panel_size},
         .accumulate = accumulate,
     };
-    if (layer->unit == SPREAD_UNIT_RELU) /* a unit that is off has no delta */
+    if (pass->fixed_scratch && nn_fixed_gains(layer))
+        kernels->fixed_product(&job, &(spread_fixed){.scratch = pass->fixed_scratch});
+    else if (layer->unit == SPREAD_UNIT_RELU) /* a unit that is off has no delta */
         kernels->product_skipping_zeros(&job);
     else
         kernels->product(&job);
@@ -37,21 +40,41 @@ static void add_gradient(const nn_pass *pass, const nn_tile *t, size_t l, bool f
                          void *plane)
 {
     const nn_packed_layer *layer = &pass->packing->layer[l];
-    nn_patch_gradient(pass->packing, &(nn_patch){l, 0, layer->inputs + 1, 0, layer->padded},
-                      t->count, nn_pass_inputs(pass, t, l), pass->deltas[l], !first_tile,
+    nn_patch_gradient(pass, &(nn_patch){l, 0, layer->inputs + 1, 0, layer->padded}, t->count,
+                      nn_pass_inputs(pass, t, l), pass->deltas[l], !first_tile,
                       nn_packing_at(pass->packing, plane, layer->offset));
 }
 
-/* Packs the weights from `count` inputs of layer l with a row for each unit. */
-static void transpose_band(const nn_pass *pass, size_t l, size_t first, size_t count,
-                           spread_panels band)
+static spread_panels band_of(const nn_pass *pass, size_t l)
 {
+    size_t panel = pass->kernels->panel;
+    return (spread_panels){pass->transposed[l], panel, nn_pass_band_rows(pass, l) * panel};
+}
+
+/* Packs the weights from `count` inputs of layer l with a row for each unit. */
+static void transpose_band(const nn_pass *pass, size_t l, size_t first, size_t count)
+{
+    spread_panels band = band_of(pass, l);
     const nn_packed_layer *layer = &pass->packing->layer[l];
     size_t panel = pass->kernels->panel, at = layer->offset + first * panel;
     for (size_t unit = 0; unit < layer->units; unit += panel, at += layer->panel_size) {
         pass->kernels->pack(true, panel, count,
                             nn_packing_at(pass->packing, pass->plan.weights, at), panel, &band);
         band.data = nn_packing_at(pass->packing, band.data, panel * panel);
+    }
+}
+
+void nn_pass_begin(const nn_pass *pass)
+{
+    const nn_packing *packing = pass->packing;
+    if (pass->rounded)
+        nn_fixed_round(packing, pass->plan.weights, pass->rounded);
+    for (size_t l = 1; l < packing->layers && pass->keeps_forms; l++) {
+        const nn_packed_layer *layer = &packing->layer[l];
+        spread_panels all = band_of(pass, l);
+        transpose_band(pass, l, 0, layer->inputs);
+        if (pass->rounded_transposed[l])
+            pass->kernels->quantise(layer->units, layer->inputs, &all, pass->rounded_transposed[l]);
     }
 }
 
@@ -62,7 +85,7 @@ void nn_pass_unscale(const nn_pass *pass, const nn_tile *tile, size_t l)
 }
 
 /* From the deltas of layer l to those of the layer below. */
-static void propagate(const nn_pass *pass, const nn_tile *t, size_t l, bool first_tile)
+static void propagate(const nn_pass *pass, const nn_tile *t, size_t l)
 {
     const nn_packing *packing = pass->packing;
     const nn_packed_layer *layer = &packing->layer[l];
@@ -79,14 +102,15 @@ static void propagate(const nn_pass *pass, const nn_tile *t, size_t l, bool firs
             .a = pass->deltas[l],
             .a_row_stride = layer->stride,
             .a_column_stride = 1,
-            .b = {pass->transposed[l], panel, nn_pass_band_rows(pass, l) * panel},
+            .b = band_of(pass, l),
             .c = {nn_packing_at(packing, below, first), packing->layer[l - 1].stride, panel},
             .slope = packing->layer[l - 1].unit,
             .outputs = nn_packing_at(packing, pass->outputs[l - 1], first),
         };
-        if (first_tile || !pass->keeps_transposed)
-            transpose_band(pass, l, first, job.n, job.b);
-        pass->kernels->product(&job);
+        if (!pass->keeps_forms)
+            transpose_band(pass, l, first, job.n);
+        nn_multiply(packing, l, &job,
+                    (spread_fixed){pass->fixed_scratch, .b = pass->rounded_transposed[l]});
     }
     if (dropout)
         nn_tile_drop(packing, t, l - 1, below);
@@ -97,7 +121,7 @@ void nn_pass_backward(const nn_pass *pass, const nn_tile *tile, bool first_tile,
     for (size_t l = pass->packing->layers - 1; l > 0; l--) {
         if (gradient)
             add_gradient(pass, tile, l, first_tile, gradient);
-        propagate(pass, tile, l, first_tile);
+        propagate(pass, tile, l);
     }
 }
 
@@ -107,6 +131,7 @@ double nn_pass_gradient(nn_pass *pass, const nn_batch *batch, size_t first, size
     double loss = 0;
     if (count == 0)
         memset(gradient, 0, pass->packing->count * pass->kernels->element_size);
+    nn_pass_begin(pass);
     for (size_t done = 0; done < count; done += pass->capacity) {
         nn_tile t = nn_pass_load(pass, batch, first + done, first + count);
         loss += nn_pass_loss(pass, &t, scale);

@@ -84,6 +84,23 @@ void nn_pack_strip(const nn_packing *packing, const nn_strip *strip, const void 
 void nn_unpack_strip(const nn_packing *packing, const nn_strip *strip, const void *rows,
                      void *values);
 
+/* ---- Fixed point. Weights, sums and units stay float; only the factors of products are rounded.
+ * ---- */
+
+/* Whether a layer is wide enough, on both sides, to be faster so. */
+bool nn_fixed_gains(const nn_packed_layer *layer);
+
+/* Rounded weights hold the layers that gain, one after another. This is the byte at which layer l
+ * starts, or their size for l = layers. */
+size_t nn_fixed_offset(const nn_packing *packing, size_t l);
+
+/* Makes them from a plane, for as long as that does not change. */
+void nn_fixed_round(const nn_packing *packing, const void *weights, void *rounded);
+
+/* A product of layer l: in fixed point, if there is scratch memory for that and the layer gains. */
+void nn_multiply(const nn_packing *packing, size_t l, const spread_product *job,
+                 spread_fixed fixed);
+
 /* ---- Batches ---- */
 
 /* The rows that an ensemble's members hold out. Member m holds out fold m % count, which is the
@@ -138,14 +155,20 @@ typedef struct {
     nn_rows inputs, targets;
     const void *weights; /* of its patterns, or NULL */
     bool begun;          /* the first layer's sums are already where its outputs go */
+    void *fixed_scratch; /* for products in fixed point; NULL keeps them in floating point */
 } nn_tile;
 
 /* ---- The forward pass. It gives a row the same bits alone or among others. ---- */
 
+typedef struct {
+    const void *plane;
+    const void *rounded; /* NULL has each product in fixed point round what it needs */
+} nn_weights;
+
 /* Takes a tile through the net, with its batch's dropout. Layer l writes to outputs[l], with its
  * stride. The last layer applies last_unit, which is not softmax, in place of its own. Returns
  * where it wrote. */
-void *nn_forward(const nn_packing *packing, const void *weights, const nn_tile *tile,
+void *nn_forward(const nn_packing *packing, nn_weights weights, const nn_tile *tile,
                  spread_unit last_unit, void *const *outputs);
 
 /* Applies that dropout to rows of layer l's outputs or, on the way back, of its deltas. */
@@ -155,9 +178,9 @@ void nn_tile_drop(const nn_packing *packing, const nn_tile *tile, size_t l, void
 void nn_activate_outputs(const nn_packing *packing, spread_unit unit, size_t count,
                          const void *sums, nn_rows outputs);
 
-/* The planes of some members, of which there is one at least. */
+/* The weights of some members, of which there is one at least. */
 typedef struct {
-    const void *planes[NN_MAX_MEMBERS];
+    nn_weights weights[NN_MAX_MEMBERS];
     size_t count;
 } nn_nets;
 
@@ -167,8 +190,8 @@ void nn_forward_nets(const nn_packing *packing, const nn_nets *nets, const nn_ti
                      void *const *outputs, void *total);
 
 /* Takes any number of dense rows through some nets, and applies `unit` to the mean of their last
- * sums. It works on the stack unless a layer has thousands of units or the rows are many; then it
- * may fail with ARCH_ENOMEM. */
+ * sums. Rounded weights ask for fixed point. Without them it works on the stack, unless a layer has
+ * thousands of units or the rows are many. It may fail with ARCH_ENOMEM. */
 arch_status nn_forward_rows(const nn_packing *packing, const nn_nets *nets, spread_unit unit,
                             size_t count, const void *inputs, void *outputs);
 

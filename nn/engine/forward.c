@@ -2,6 +2,7 @@
 #include "nn/engine/engine_impl.h"
 
 #include <stdalign.h>
+#include <stdlib.h>
 
 enum { STACK_BYTES = 32 * 1024, LEAST_TILE = 24, HEAP_TILE = 96 };
 
@@ -16,7 +17,7 @@ void nn_tile_drop(const nn_packing *packing, const nn_tile *tile, size_t l, void
     }
 }
 
-void *nn_forward(const nn_packing *packing, const void *weights, const nn_tile *tile,
+void *nn_forward(const nn_packing *packing, nn_weights weights, const nn_tile *tile,
                  spread_unit last_unit, void *const *outputs)
 {
     const spread_kernels *kernels = packing->kernels;
@@ -25,22 +26,26 @@ void *nn_forward(const nn_packing *packing, const void *weights, const nn_tile *
         const nn_packed_layer *layer = &packing->layer[l];
         bool hidden = l + 1 < layers;
         spread_unit unit = hidden ? layer->unit : last_unit;
+        spread_product job = {
+            .m = tile->count,
+            .n = layer->units,
+            .k = layer->inputs,
+            .a = inputs.data,
+            .a_row_stride = inputs.stride,
+            .a_column_stride = 1,
+            .b = nn_packing_panels(packing, weights.plane, l),
+            .c = {outputs[l], layer->stride, kernels->panel},
+            .biased = true,
+            .unit = unit,
+        };
+        spread_fixed fixed = {.scratch = tile->fixed_scratch};
+        if (weights.rounded)
+            fixed.b = (const char *)weights.rounded + nn_fixed_offset(packing, l);
         if (l == 0 && tile->begun)
             kernels->activate(unit, (tile->count - 1) * layer->stride + layer->padded, outputs[0],
                               outputs[0]);
         else
-            kernels->product(&(spread_product){
-                .m = tile->count,
-                .n = layer->units,
-                .k = layer->inputs,
-                .a = inputs.data,
-                .a_row_stride = inputs.stride,
-                .a_column_stride = 1,
-                .b = nn_packing_panels(packing, weights, l),
-                .c = {outputs[l], layer->stride, kernels->panel},
-                .biased = true,
-                .unit = unit,
-            });
+            nn_multiply(packing, l, &job, fixed);
         if (hidden && tile->batch->dropout > 0)
             nn_tile_drop(packing, tile, l, outputs[l]);
         inputs = (nn_rows){outputs[l], layer->stride};
@@ -65,7 +70,7 @@ void nn_forward_nets(const nn_packing *packing, const nn_nets *nets, const nn_ti
     size_t count = (tile->count - 1) * last->stride + last->units;
     double share = 1 / (double)nets->count;
     for (size_t k = 0; k < nets->count; k++) {
-        void *sums = nn_forward(packing, nets->planes[k], tile, SPREAD_UNIT_LINEAR, outputs);
+        void *sums = nn_forward(packing, nets->weights[k], tile, SPREAD_UNIT_LINEAR, outputs);
         if (k > 0)
             packing->kernels->combine(count, 1, total, share, sums,
                                       k + 1 < nets->count ? total : sums);
@@ -74,8 +79,9 @@ void nn_forward_nets(const nn_packing *packing, const nn_nets *nets, const nn_ti
     }
 }
 
-arch_status nn_forward_rows(const nn_packing *packing, const nn_nets *nets, spread_unit unit,
-                            size_t count, const void *inputs, void *outputs)
+static arch_status forward_rows(const nn_packing *packing, const nn_nets *nets, spread_unit unit,
+                                size_t count, const void *inputs, void *outputs,
+                                void *fixed_scratch)
 {
     alignas(64) union {
         float floats[STACK_BYTES / sizeof(float)];
@@ -101,11 +107,24 @@ arch_status nn_forward_rows(const nn_packing *packing, const nn_nets *nets, spre
     size_t in = packing->layer[0].inputs, out = nn_design_outputs(packing->design);
     for (size_t i = 0; i < count; i += rows) {
         nn_tile tile = {&undropped, .count = nn_least(count - i, rows),
-                        .inputs = {nn_packing_at(packing, inputs, i * in), in}};
+                        .inputs = {nn_packing_at(packing, inputs, i * in), in},
+                        .fixed_scratch = fixed_scratch};
         nn_forward_nets(packing, nets, &tile, parts, total);
         nn_activate_outputs(packing, unit, tile.count, sums,
                             (nn_rows){nn_packing_at(packing, outputs, i * out), out});
     }
     arch_free(heap);
     return ARCH_OK;
+}
+
+arch_status nn_forward_rows(const nn_packing *packing, const nn_nets *nets, spread_unit unit,
+                            size_t count, const void *inputs, void *outputs)
+{
+    /* Not from arch_alloc, which would take longer to zero it than a row takes. */
+    void *scratch = nets->weights[0].rounded ? aligned_alloc(64, SPREAD_FIXED_SCRATCH) : NULL;
+    if (nets->weights[0].rounded && !scratch)
+        return NN_OUT_OF_MEMORY();
+    arch_status status = forward_rows(packing, nets, unit, count, inputs, outputs, scratch);
+    free(scratch);
+    return status;
 }

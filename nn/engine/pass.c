@@ -5,18 +5,19 @@ enum {
     CACHE_BYTES = 512 * 1024, /* what a core is taken to have to itself */
     SMALL_TILE = 192,         /* activations stay in that cache, beside the weights */
     LARGE_TILE = 256,         /* weights that come from further away serve more patterns */
+    LEAST_FIXED_ROWS = 32,    /* with fewer, rounding the weights costs more than it saves */
     ALIGNMENT = 64,
 };
 
 /* ---- Memory ---- */
 
 /* The inputs of layer l that are transposed at a time: whole panels. */
-static size_t band_of(const nn_pass *pass, size_t l)
+static size_t band_width(const nn_pass *pass, size_t l)
 {
     size_t all = pass->packing->layer[l - 1].padded, panel = pass->kernels->panel;
     size_t panel_bytes = pass->packing->layer[l].padded * panel * pass->kernels->element_size;
     size_t panels = CACHE_BYTES / 4 / panel_bytes;
-    return pass->keeps_transposed ? all : nn_least(all, (panels > 12 ? panels : 12) * panel);
+    return pass->keeps_forms ? all : nn_least(all, (panels > 12 ? panels : 12) * panel);
 }
 
 /* Hands out pieces of one block. Without a block it only adds up their sizes. */
@@ -30,6 +31,18 @@ static void *take(arena *from, size_t count, size_t size)
     void *piece = from->block ? from->block + from->used : NULL;
     from->used += nn_pieces(count * size, ALIGNMENT) * ALIGNMENT;
     return piece;
+}
+
+static void take_rounded(nn_pass *pass, arena *from)
+{
+    const nn_packing *packing = pass->packing;
+    pass->rounded = take(from, nn_fixed_offset(packing, packing->layers), 1);
+    for (size_t l = 1; l < packing->layers; l++) {
+        const nn_packed_layer *layer = &packing->layer[l];
+        if (nn_fixed_gains(layer))
+            pass->rounded_transposed[l] =
+                take(from, spread_fixed_bytes(layer->units, layer[-1].padded), 1);
+    }
 }
 
 static size_t lay_out(nn_pass *pass, void *block)
@@ -49,11 +62,16 @@ static size_t lay_out(nn_pass *pass, void *block)
         pass->outputs[l] = hidden ? outputs : pass->deltas[l];
     }
 
+    if (pass->plan.fixed16)
+        pass->fixed_scratch = take(&from, SPREAD_FIXED_SCRATCH, 1);
+    if (pass->plan.fixed16 && pass->keeps_forms)
+        take_rounded(pass, &from);
+
     size_t shared = from.used, end = from.used;
     for (size_t l = 1; l < packing->layers && pass->plan.backward; l++) {
-        if (!pass->keeps_transposed)
+        if (!pass->keeps_forms)
             from.used = shared;
-        pass->band[l] = band_of(pass, l);
+        pass->band[l] = band_width(pass, l);
         pass->transposed[l] = take(&from, pass->band[l] * nn_pass_band_rows(pass, l), size);
         end = from.used > end ? from.used : end;
     }
@@ -84,7 +102,9 @@ nn_pass *nn_pass_create(const nn_pass_plan *plan)
         .inputs.stride = nn_packing_stride(packing->kernels, packing->layer[0].inputs),
         .targets.stride = packing->layer[packing->layers - 1].units,
     };
-    draft.keeps_transposed = plan->rows > draft.capacity;
+    draft.plan.fixed16 &=
+        plan->rows >= LEAST_FIXED_ROWS && nn_fixed_offset(packing, packing->layers) > 0;
+    draft.keeps_forms = plan->rows > draft.capacity;
     nn_pass *pass = arch_alloc(arch_self(), 1, lay_out(&draft, NULL));
     if (pass) {
         *pass = draft;
@@ -137,7 +157,8 @@ static void load_compact(const nn_pass *pass, nn_tile *t)
 nn_tile nn_pass_load(const nn_pass *pass, const nn_batch *batch, size_t first, size_t end)
 {
     const nn_patterns *patterns = &pass->plan.patterns;
-    nn_tile t = {batch, first, nn_least(pass->capacity, end - first), .step = batch->step};
+    nn_tile t = {batch, first, nn_least(pass->capacity, end - first), .step = batch->step,
+                 .fixed_scratch = pass->fixed_scratch};
     if (patterns->compact) {
         load_compact(pass, &t);
         return t;
@@ -189,7 +210,8 @@ static double find_deltas(const nn_pass *pass, const nn_tile *t, bool activated,
 
 double nn_pass_loss(const nn_pass *pass, const nn_tile *tile, double scale)
 {
-    nn_forward(pass->packing, pass->plan.weights, tile, pass->last_unit, pass->outputs);
+    nn_forward(pass->packing, (nn_weights){pass->plan.weights, pass->rounded}, tile,
+               pass->last_unit, pass->outputs);
     return find_deltas(pass, tile, pass->last_unit != SPREAD_UNIT_LINEAR, scale);
 }
 
@@ -231,7 +253,8 @@ double nn_pass_forward(nn_pass *pass, const double *class_weights, nn_rows outpu
     double loss = 0;
     for (size_t done = 0; done < count; done += pass->capacity) {
         nn_tile t = nn_pass_load(pass, &all, start + done, start + count);
-        nn_forward(packing, pass->plan.weights, &t, SPREAD_UNIT_LINEAR, pass->outputs);
+        nn_forward(packing, (nn_weights){.plane = pass->plan.weights}, &t, SPREAD_UNIT_LINEAR,
+                   pass->outputs);
         void *to =
             outputs.data ? nn_packing_at(packing, outputs.data, done * outputs.stride) : NULL;
         loss += nn_pass_score(pass, &t, (nn_rows){to, outputs.stride});

@@ -11,6 +11,8 @@ typedef struct {
     nn_patterns patterns;
     size_t rows;   /* the most in one call, on-line steps aside */
     bool backward; /* gradients are wanted */
+    bool
+        fixed16; /* products are in fixed point, where the rows and the layers are enough to gain */
     /* Before each tile, the caller points inputs, outputs and deltas to memory of its own. */
     bool borrows;
 } nn_pass_plan;
@@ -28,11 +30,14 @@ typedef struct {
     void *outputs[NN_MAX_LAYERS]; /* the last layer's are its deltas: the loss works in place */
     void *deltas[NN_MAX_LAYERS];
 
-    /* The backward pass reads each layer's weights transposed. If several tiles will need them,
-     * all are kept for the step. Otherwise a band at a time passes through the cache. */
-    bool keeps_transposed;
+    /* The backward pass reads each layer's weights transposed, and fixed point reads them rounded.
+     * If several tiles will need those forms, all are kept for the step. Otherwise a band at a time
+     * passes through the cache. */
+    bool keeps_forms;
     void *transposed[NN_MAX_LAYERS];
-    size_t band[NN_MAX_LAYERS]; /* the inputs in a band: whole panels */
+    size_t band[NN_MAX_LAYERS];                        /* the inputs in a band: whole panels */
+    void *rounded, *rounded_transposed[NN_MAX_LAYERS]; /* NULL unless they are kept */
+    void *fixed_scratch;                               /* NULL in floating point */
 } nn_pass;
 
 /* Returns NULL, with ARCH_ENOMEM recorded, on failure. arch_free frees a pass. */
@@ -64,6 +69,9 @@ double nn_sparse_gradient(nn_sparse_tiles *tiles, const nn_batch *batch, size_t 
                           double scale, void *gradient);
 
 /* ---- The stages of a tile, in order ---- */
+
+/* Before the first tile of a step, makes the forms of the weights that the pass keeps. */
+void nn_pass_begin(const nn_pass *pass);
 
 /* Fetches the next tile of positions first to end of the batch. */
 nn_tile nn_pass_load(const nn_pass *pass, const nn_batch *batch, size_t first, size_t end);
@@ -105,7 +113,7 @@ typedef struct {
 
 /* Sets or adds to the patch's gradient over count patterns. deltas has the layer's stride, and
  * `gradient` points to the patch's first element, in panels as far apart as the layer's. */
-void nn_patch_gradient(const nn_packing *packing, const nn_patch *patch, size_t count,
-                       nn_rows inputs, const void *deltas, bool accumulate, void *gradient);
+void nn_patch_gradient(const nn_pass *pass, const nn_patch *patch, size_t count, nn_rows inputs,
+                       const void *deltas, bool accumulate, void *gradient);
 
 #endif

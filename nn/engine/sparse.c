@@ -84,6 +84,7 @@ double nn_sparse_gradient(nn_sparse_tiles *tiles, const nn_batch *batch, size_t 
     size_t zeros = count ? (layer->inputs + 1) * layer->padded : packing->count;
     double loss = 0;
     memset(gradient, 0, zeros * kernels->element_size);
+    nn_pass_begin(pass);
     for (size_t done = 0; done < count; done += pass->capacity) {
         nn_tile t = nn_pass_load(pass, batch, first + done, first + count);
         spread_nonzeros nonzeros = find_nonzeros(tiles, &t);
@@ -92,7 +93,7 @@ double nn_sparse_gradient(nn_sparse_tiles *tiles, const nn_batch *batch, size_t 
         loss += nn_pass_loss(pass, &t, scale);
         nn_pass_backward(pass, &t, done == 0, gradient);
         kernels->scatter(&nonzeros, layer->units, &deltas, &slopes);
-        nn_patch_gradient(packing, &biases, t.count, t.inputs, deltas.data, done > 0,
+        nn_patch_gradient(pass, &biases, t.count, t.inputs, deltas.data, done > 0,
                           nn_packing_at(packing, gradient, layer->inputs * kernels->panel));
     }
     nn_pass_charge(pass, count, true);

@@ -174,7 +174,8 @@ arch_status(nn_bench)(arch_node *node, const nn_design *design, const nn_bench_o
     nn_design full = *design;
     nn_train_options settings;
     nn_train_options asked = {.optimizer = options->optimizer ? options->optimizer : NN_SGD,
-                              .batch = options->batch};
+                              .batch = options->batch,
+                              .fixed16 = options->fixed16};
     ARCH_TRY(complete(&full));
     ARCH_TRY(nn_settings_choose(&asked, options->patterns, NN_TASK_REGRESS, &settings));
 

@@ -13,6 +13,7 @@ typedef struct {
     nn_optimizer_kind optimizer; /* default: SGD with momentum, whose every step does full work */
     size_t repetitions;          /* timed samples; default: 3 or more, as many as fit in seconds */
     double seconds;              /* default: 1 */
+    bool fixed16;                /* as in nn_train_options */
 } nn_bench_options;
 
 typedef struct {

@@ -168,6 +168,10 @@ static arch_status create_net(node_job *self)
     ARCH_TRY(nn_recipe_choose(self->data, options, self->start, &self->options, &design));
     ARCH_TRY(nn_training_plan(&self->training, self->data, &self->options, options->net.seed,
                               self->options.resume ? self->start : NULL, options->save));
+    if (options->convert && self->training.state.settings.fixed16 && !options->training.fixed16)
+        return ARCH_FAIL(ARCH_EINVAL,
+                         "%s was trained in fixed16, and cannot go on in another precision",
+                         self->options.resume);
     nn_demand demand = nn_training_demand(&self->training);
     return nn_net_create_from(self->data, &design, &options->net, self->start, &demand, &self->net);
 }

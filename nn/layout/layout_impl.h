@@ -39,6 +39,7 @@ typedef struct {
     size_t batch;  /* the most rows in a batch */
     bool shuffled; /* batches list their rows; otherwise each is all patterns */
     bool dropout;
+    bool fixed16;  /* as in nn_train_options */
     size_t states; /* state planes */
     /* Every step is a sweep by the momentum rule without shrink, as in plain SGD. */
     bool momentum_rule;
@@ -145,6 +146,7 @@ typedef struct {
     size_t batch;           /* the most rows in one of the layout's steps; 0 counts as 1 */
     size_t states;          /* state planes */
     bool weighted;          /* the patterns have weights */
+    bool fixed16;           /* as in nn_train_options */
     /* A method that trains copies of the net keeps, on every node, so many packed planes and so
      * many arrays of parameters. Messages call it by this name. */
     size_t node_planes, node_vectors;

@@ -75,6 +75,11 @@ static arch_status choose(const nn_design *design, const nn_demand *demand, nn_l
 {
     const char *name = arch_node_options(arch_self())->kernel;
     ARCH_TRY(arch_agree(nn_world(), spread_kernels_for(name, design->type, kernels)));
+    if (demand->fixed16 && !(*kernels)->fixed_product)
+        return ARCH_FAIL(ARCH_EINVAL, "fixed16 needs a net in float, not in %s",
+                         arch_type_name(design->type));
+    if (demand->fixed16 && arch_node_model(arch_self()))
+        return ARCH_FAIL(ARCH_EINVAL, "a machine model has no costs for fixed16");
     /* Only an optimizer's training has a batch. A net without one may yet be given to a scheme. */
     if (*kind == NN_LAYOUT_AUTO && nn_models_a_paper() && demand->batch > 0)
         *kind = NN_LAYOUT_SPREAD;

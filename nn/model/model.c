@@ -7,6 +7,7 @@ void nn_model_destroy(nn_model *model)
         return;
     nn_schema_destroy(model->info.schema);
     arch_free(model->weights);
+    arch_free(model->rounded);
     arch_free(model);
 }
 
@@ -31,7 +32,7 @@ static arch_status make_plane(nn_model *model)
     model->nets.count = nn_design_nets(design);
     model->weights = arch_alloc(NULL, model->nets.count * count, kernels->element_size);
     for (size_t k = 0; model->weights && k < model->nets.count; k++)
-        model->nets.planes[k] = nn_packing_at(&model->packing, model->weights, k * count);
+        model->nets.weights[k].plane = nn_packing_at(&model->packing, model->weights, k * count);
     return model->weights ? ARCH_OK : ARCH_ENOMEM;
 }
 
@@ -138,6 +139,25 @@ static arch_status read_part(const nn_part *part, void *values, void *file)
     return nn_model_file_read(file, part, values);
 }
 
+static arch_status round_weights(nn_model *model, const char *path)
+{
+    const nn_packing *packing = &model->packing;
+    if (!packing->kernels->fixed_product)
+        return ARCH_FAIL(ARCH_EINVAL, "fixed16 needs a model in float, but %s is in %s", path,
+                         arch_type_name(packing->kernels->type));
+    size_t bytes = nn_fixed_offset(packing, packing->layers);
+    if (bytes == 0)
+        return ARCH_OK;
+    if (!(model->rounded = arch_alloc(NULL, model->nets.count, bytes)))
+        return ARCH_ENOMEM;
+    for (size_t k = 0; k < model->nets.count; k++) {
+        void *rounded = (char *)model->rounded + k * bytes;
+        nn_fixed_round(packing, model->nets.weights[k].plane, rounded);
+        model->nets.weights[k].rounded = rounded;
+    }
+    return ARCH_OK;
+}
+
 static arch_status load(nn_model_file *file, const nn_model_options *options, nn_model **out)
 {
     nn_model_info info = info_of(file);
@@ -150,7 +170,8 @@ static arch_status load(nn_model_file *file, const nn_model_options *options, nn
                           : plain_schema(&info.design, &info.schema));
     ARCH_TRY(follow_schema(file, &info));
     ARCH_TRY(nn_model_create(&info, out));
-    return transfer(*out, true, read_part, file);
+    ARCH_TRY(transfer(*out, true, read_part, file));
+    return options->fixed16 ? round_weights(*out, nn_tensor_file_path(file->tensors)) : ARCH_OK;
 }
 
 static arch_status load_and_close(nn_model_file *file, const nn_model_options *options,

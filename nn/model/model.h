@@ -12,13 +12,17 @@ ARCH_BEGIN_API
 
 typedef struct nn_model nn_model;
 
-/* What a file without our metadata, as PyTorch saves it, leaves open. */
 typedef struct {
+    /* What a file without our metadata, as PyTorch saves it, leaves open. */
     nn_activation activation;        /* required if there is a hidden layer */
     nn_activation output_activation; /* default: linear; softmax makes a classifier */
     /* Its layers from the inputs on, as in "encoder,decoder". Required if neither numbers in their
      * names nor their shapes settle the order. A layer that is named twice runs twice. */
     const char *layer_order;
+
+    /* Any model in float can predict in 16-bit fixed point. That is faster for wide layers and many
+     * rows, and changes a layer's sums by about a ten-thousandth of their usual size. */
+    bool fixed16;
 } nn_model_options;
 
 /* Reads a model or a checkpoint. Fails with ARCH_EIO, ARCH_EFORMAT, ARCH_ENOMEM,

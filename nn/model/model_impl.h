@@ -78,6 +78,7 @@ struct nn_model {
     nn_model_info info;
     nn_packing packing;
     void *weights; /* a plane for each of the nets */
+    void *rounded; /* likewise, if it predicts in fixed point */
     nn_nets nets;
     const spread_kernels *double_kernels;
 };

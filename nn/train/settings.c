@@ -96,6 +96,7 @@ arch_status nn_settings_choose(const nn_train_options *o, size_t patterns, nn_ta
         .lasso = or_default(o->lasso, 0),
         .label_smoothing = or_default(o->label_smoothing, 0),
         .folds = o->folds,
+        .fixed16 = o->fixed16,
         .balance_classes = o->balance_classes,
         .scheme = o->scheme,
         .combine = o->combine,

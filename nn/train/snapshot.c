@@ -50,6 +50,7 @@ static const field fields[] = {
     {"folds", SIZE, AT(settings.folds), NULL},
     {"lasso", REAL, AT(settings.lasso), NULL},
     {"label_smoothing", REAL, AT(settings.label_smoothing), NULL},
+    {"fixed16", FLAG, AT(settings.fixed16), NULL},
 };
 static const field *const fields_end = fields + sizeof fields / sizeof fields[0];
 
@@ -104,10 +105,11 @@ static bool parse(nn_snapshot *snapshot, const field *f, const char *text)
     return strcmp(spell(snapshot, f).text, text) == 0;
 }
 
-/* Vogl's factors are written only if they are not the usual ones. */
+/* Vogl's factors and fixed16 are written only if they are not the usual ones. */
 static bool is_optional(const field *f)
 {
-    return f->offset == AT(settings.acceleration) || f->offset == AT(settings.deceleration);
+    return f->offset == AT(settings.acceleration) || f->offset == AT(settings.deceleration) ||
+           f->offset == AT(settings.fixed16);
 }
 
 arch_status nn_snapshot_to_json(const nn_snapshot *snapshot, char **json)
@@ -116,6 +118,7 @@ arch_status nn_snapshot_to_json(const nn_snapshot *snapshot, char **json)
     bool failed = false;
     nn_snapshot usual = *snapshot;
     usual.settings.acceleration = usual.settings.deceleration = 0;
+    usual.settings.fixed16 = false;
     nn_vogl_complete(&usual.settings);
     for (const field *f = fields; f < fields_end && !failed; f++)
         if (!is_optional(f) || strcmp(spell(snapshot, f).text, spell(&usual, f).text) != 0)

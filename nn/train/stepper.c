@@ -18,7 +18,8 @@ nn_demand nn_settings_demand(const nn_train_options *settings, size_t patterns)
     nn_demand demand = {.patterns = patterns,
                         .copied_patterns = nn_settings_held_share(settings) > 0 ? patterns : 0,
                         .batch = ops->whole_epochs ? 0 : nn_least(settings->batch, trained),
-                        .states = ops->states + split};
+                        .states = ops->states + split,
+                        .fixed16 = settings->fixed16};
     if (ops->add_demand)
         ops->add_demand(settings, &demand);
     return demand;
@@ -53,6 +54,7 @@ arch_status nn_stepper_init(nn_stepper *stepper, nn_layout *layout, const nn_pat
                  .batch = batch,
                  .shuffled = batch != patterns->count,
                  .dropout = settings->dropout > 0,
+                 .fixed16 = settings->fixed16,
                  .states = ops->states + (settings->validation > 0),
                  .momentum_rule = ops->momentum_rule},
         .run_rows = nn_least(rows_in_run(layout->design, batch), patterns->count),

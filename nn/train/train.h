@@ -73,6 +73,10 @@ typedef struct {
     double weight_decay; /* adds decay * w to every gradient; decoupled for AdamW */
     double dropout;      /* the share of hidden units dropped in each step */
 
+    /* The steps multiply in 16-bit fixed point, in the layers that are faster so. It needs a net in
+     * float and the replicated layout. Weights, scores and the model stay float. */
+    bool fixed16;
+
     /* These two are for an ensemble, and so for a job alone. */
     double lasso; /* of Adam and AdamW: each step moves the first layer rate * lasso to 0 */
     double label_smoothing; /* of cross-entropy; held-out rows then sharpen the outputs again */

@@ -217,8 +217,14 @@ static arch_status sweep_like_the_plain_net(arch_node *node, void *arg)
     nn_layout *layout;
     EXPECT_OK(nn_layout_create(&net.design, &(nn_demand){0}, NN_LAYOUT_REPLICATED, &layout));
     move_plane(layout, NN_PLANE_WEIGHTS, net.weights, true);
-    nn_plan plan = {patterns, s->batch, s->shuffled, s->dropout > 0,
-                    1,        true,     s->strategy, s->learners};
+    nn_plan plan = {patterns,
+                    s->batch,
+                    s->shuffled,
+                    s->dropout > 0,
+                    .states = 1,
+                    .momentum_rule = true,
+                    .forced_strategy = s->strategy,
+                    .forced_learners = s->learners};
     if ((strcmp(s->strategy, "online") == 0 && s->batch > 1) ||
         (strcmp(s->strategy, "shared-batch") == 0 && s->dropout > 0)) {
         EXPECT_STATUS(layout->ops->prepare(layout, &plan), ARCH_EINVAL, "does not apply");
@@ -302,7 +308,7 @@ static void *predict_row_by_row(void *arg)
     prediction *p = arg;
     size_t inputs = p->net->design.widths[0], outputs = p->net->design.widths[LAYERS];
     for (size_t i = 0; i < p->rows; i++)
-        if (nn_forward_rows(p->packing, &(nn_nets){{p->plane}, 1}, SPREAD_UNIT_TANH, 1,
+        if (nn_forward_rows(p->packing, &(nn_nets){{{.plane = p->plane}}, 1}, SPREAD_UNIT_TANH, 1,
                             p->net->inputs + i * inputs, p->outputs + i * outputs) != ARCH_OK)
             return NULL;
     return p;
@@ -328,8 +334,8 @@ TEST_ALONE_OVER(a_row_gets_the_same_bits_alone_and_on_any_thread, COUNT_OF(scena
         jobs[i] = (prediction){&packing, plane, &net, s->patterns, results + (i + 1) * count};
         ck_assert_int_eq(pthread_create(&threads[i], NULL, predict_row_by_row, &jobs[i]), 0);
     }
-    ASSERT_OK(nn_forward_rows(&packing, &(nn_nets){{plane}, 1}, SPREAD_UNIT_TANH, s->patterns,
-                              net.inputs, results));
+    ASSERT_OK(nn_forward_rows(&packing, &(nn_nets){{{.plane = plane}}, 1}, SPREAD_UNIT_TANH,
+                              s->patterns, net.inputs, results));
     for (size_t i = 0; i < THREADS; i++) {
         pthread_join(threads[i], NULL);
         ck_assert_mem_eq(jobs[i].outputs, results, count * sizeof *results);

@@ -164,18 +164,18 @@ static inline const real *outputs_at(const spread_product *job, const real *c)
     return (const real *)job->outputs + (c - (const real *)job->c.data);
 }
 
-/* Applies the units or their slopes to a strip that has just been stored. */
-static void finish_strip(const spread_product *job, size_t rows, const strip *s)
+/* Applies the units or their slopes to a part of C that has just been stored. */
+static void finish_rows(const spread_product *job, size_t rows, size_t panels, real *corner)
 {
-    bool ordinary = s->c_panel == PANEL;
-    size_t runs = ordinary ? 1 : s->panels, length = ordinary ? s->panels * PANEL : PANEL;
-    if (s->c_row == length) {
+    bool ordinary = job->c.panel_stride == PANEL;
+    size_t runs = ordinary ? 1 : panels, length = ordinary ? panels * PANEL : PANEL;
+    if (job->c.row_stride == length) {
         length *= rows;
         rows = 1;
     }
     for (size_t i = 0; i < rows; i++) {
         for (size_t run = 0; run < runs; run++) {
-            real *c = s->c + i * s->c_row + run * s->c_panel;
+            real *c = corner + i * job->c.row_stride + run * job->c.panel_stride;
             if (job->unit != SPREAD_UNIT_LINEAR)
                 activate(job->unit, length, c, c);
             if (job->slope != SPREAD_UNIT_LINEAR)
@@ -224,6 +224,13 @@ static inline const real *block_of_b(const spread_product *job, size_t p, size_t
     return (const real *)job->b.data + j * job->b.panel_stride + p * job->b.row_stride;
 }
 
+/* Whether units or slopes follow on this block. */
+static inline bool finishes(const spread_product *job, block now)
+{
+    return now.p + now.depth == job->k &&
+           (job->unit != SPREAD_UNIT_LINEAR || job->slope != SPREAD_UNIT_LINEAR);
+}
+
 /* The block that follows, if there is one of the same size. */
 static inline const real *block_after(const spread_product *job, block now)
 {
@@ -267,8 +274,7 @@ static inline void aim_at_cold_rows(block now, strip *s)
 static void multiply_strips(const spread_product *job, block now, real *gathered)
 {
     bool resumed = job->accumulate || now.p > 0;
-    bool finish = now.p + now.depth == job->k &&
-                  (job->unit != SPREAD_UNIT_LINEAR || job->slope != SPREAD_UNIT_LINEAR);
+    bool finish = finishes(job, now);
     bool fusable = finish && job->unit == SPREAD_UNIT_LINEAR && job->slope == SPREAD_UNIT_TANH;
     /* A strip of short rows is too little work for the units to get up to speed. */
     bool at_once = finish && !fusable && job->m * now.panels * PANEL * sizeof(real) <= FINISH_BYTES;
@@ -311,12 +317,10 @@ static void multiply_strips(const spread_product *job, block now, real *gathered
         multiply_strip(rows, &s);
         s.ahead += s.ahead_step;
         if (finish && !at_once && !s.tanh_outputs)
-            finish_strip(job, rows, &s);
+            finish_rows(job, rows, now.panels, s.c);
     }
-    if (at_once) {
-        s.c = (real *)job->c.data + now.j * s.c_panel;
-        finish_strip(job, job->m, &s);
-    }
+    if (at_once)
+        finish_rows(job, job->m, now.panels, (real *)job->c.data + now.j * s.c_panel);
 }
 
 /* Not inlined, so that thousands of nodes with small blocks touch less of their stacks. */

@@ -23,6 +23,10 @@
 #include "blas/kernels/generic/online.inc"
 #include "blas/kernels/generic/skipping_zeros.inc"
 #include "blas/kernels/generic/sparse.inc"
+#if SPREAD_BITS == 32
+#include "blas/kernels/generic/quantise.inc"
+#include "blas/kernels/generic/fixed_product.inc"
+#endif
 /* clang-format on */
 
 const spread_kernels KERNEL_TABLE = {
@@ -61,4 +65,8 @@ const spread_kernels KERNEL_TABLE = {
     .gather = gather,
     .scatter = scatter,
     .product_skipping_zeros = product_skipping_zeros,
+#if SPREAD_BITS == 32
+    .quantise = quantise,
+    .fixed_product = fixed_product,
+#endif
 };

@@ -75,6 +75,22 @@ static inline void vec_transpose(vec square[LANES])
     }
 }
 
+#if SPREAD_BITS == 32
+#include "blas/kernels/generic/integers.inc"
+
+/* In assembly, because with the intrinsics GCC 12 copies the sums between registers at each step.
+ */
+static inline vec_sums vec_add_pairs(bool vnni, vec_sums sums, const int16_t *a, const int16_t *b)
+{
+    (void)vnni;
+    vec_sums products;
+    __asm__("vpmaddwd %3, %2, %1\n\tvpaddd %1, %0, %0"
+            : "+x"(sums), "=&x"(products)
+            : "x"(same_pair(a)), "x"(lane_pairs(b)));
+    return sums;
+}
+#endif
+
 #define KERNEL_NAME "avx2"
 #define KERNEL_TABLE TYPED(spread_kernels_avx2)
 #include "blas/kernels/generic/table.inc"

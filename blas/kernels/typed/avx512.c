@@ -69,6 +69,28 @@ static inline vec vec_zip_high(vec a, vec b)
 
 #include "blas/kernels/generic/zip.inc"
 
+#if SPREAD_BITS == 32
+#include "blas/kernels/generic/integers.inc"
+
+/* Either way gives the same sums, so the ranks need not agree on this. */
+#define HAS_VNNI __builtin_cpu_supports("avx512vnni")
+#define FIXED_ROWS 8
+
+/* In assembly, because with the intrinsics GCC 12 copies the sums between registers at each step.
+ */
+static inline vec_sums vec_add_pairs(bool vnni, vec_sums sums, const int16_t *a, const int16_t *b)
+{
+    vec_sums x = same_pair(a), y = lane_pairs(b), products;
+    if (vnni)
+        __asm__("vpdpwssd %2, %1, %0" : "+v"(sums) : "v"(x), "v"(y));
+    else
+        __asm__("vpmaddwd %3, %2, %1\n\tvpaddd %1, %0, %0"
+                : "+v"(sums), "=&v"(products)
+                : "v"(x), "v"(y));
+    return sums;
+}
+#endif
+
 #define KERNEL_NAME "avx512"
 #define KERNEL_TABLE TYPED(spread_kernels_avx512)
 #include "blas/kernels/generic/table.inc"

@@ -41,6 +41,17 @@ static inline vec vec_zip_high(vec a, vec b)
 #include "blas/kernels/generic/lanewise.inc"
 #include "blas/kernels/generic/zip.inc"
 
+#if SPREAD_BITS == 32
+#include "blas/kernels/generic/integers.inc"
+
+static inline vec_sums vec_add_pairs(bool vnni, vec_sums sums, const int16_t *a, const int16_t *b)
+{
+    (void)vnni;
+    int16x4x2_t terms = vld2_s16(b);
+    return vmlal_n_s16(vmlal_n_s16(sums, terms.val[0], a[0]), terms.val[1], a[1]);
+}
+#endif
+
 #define KERNEL_NAME "neon"
 #define KERNEL_TABLE TYPED(spread_kernels_neon)
 #include "blas/kernels/generic/table.inc"

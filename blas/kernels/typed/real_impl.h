@@ -3,6 +3,7 @@
 #define BLAS_KERNELS_TYPED_REAL_IMPL_H
 
 #include <float.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 /* TYPED(spread_scale) is spread_scale_32 or spread_scale_64, and

@@ -171,7 +171,8 @@ static arch_status equip_learner(nn_ensemble *self)
 {
     nn_ensemble_training *t = &self->training;
     t->pass = nn_pass_create(&(nn_pass_plan){&self->packing, NULL, t->plan.patterns,
-                                             .rows = t->plan.batch, .backward = true});
+                                             .rows = t->plan.batch, .backward = true,
+                                             .fixed16 = t->plan.fixed16});
     t->rows = arch_alloc(arch_self(), t->plan.batch, sizeof *t->rows);
     if (!t->pass || !t->rows)
         return ARCH_ENOMEM;

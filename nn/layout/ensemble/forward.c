@@ -51,7 +51,7 @@ static void forward_folds(forwarding *self)
     for (size_t f = 0; f < count; f++) {
         nn_nets nets = {.count = 0};
         for (size_t m = f; m < self->ensemble->base.design->members; m += count)
-            nets.planes[nets.count++] = nn_member_weights(self->ensemble, m);
+            nets.weights[nets.count++].plane = nn_member_weights(self->ensemble, m);
         size_t end = folds ? folds->starts[f + 1] : self->patterns->count;
         for (size_t first = folds ? folds->starts[f] : 0; first < end; first += CHUNK_ROWS) {
             if (self->chunks % nodes == (size_t)arch_node_id(arch_self()))

@@ -77,6 +77,7 @@ static arch_status join_learners(nn_replicated *self)
         .patterns = t->plan.patterns,
         .rows = nn_pieces(t->plan.batch, t->learners),
         .backward = true,
+        .fixed16 = t->plan.fixed16,
         .borrows = t->strategy->borrows_rows,
     });
     return t->pass ? ARCH_OK : ARCH_ENOMEM;

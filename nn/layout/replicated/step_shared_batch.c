@@ -105,6 +105,7 @@ static double learn(nn_replicated *self, const nn_step_rows *rows)
     const shared_layer *layers = self->training.own;
     nn_pass *pass = self->training.pass;
     double loss = 0;
+    nn_pass_begin(pass);
     for (size_t done = 0; done < rows->count; done += pass->capacity) {
         lend_rows(layers, pass, rows->row + done);
         nn_tile t = nn_pass_load(pass, rows->run, rows->first + done, rows->first + rows->count);
@@ -136,8 +137,8 @@ static void collect(const nn_replicated *self, size_t first, size_t limit, void 
         size_t panels = nn_least(limit / layer->panel_size, shared->panels);
         patch.units = nn_least(panels * panel, layer->padded - patch.unit);
     }
-    nn_patch_gradient(packing, &patch, self->training.pending, shared->inputs, shared->deltas.data,
-                      false, buffer);
+    nn_patch_gradient(self->training.pass, &patch, self->training.pending, shared->inputs,
+                      shared->deltas.data, false, buffer);
     piece->count = patch.rows * patch.units;
     piece->gradient = buffer;
 }

@@ -230,6 +230,8 @@ static arch_status supports(const nn_design *design, const nn_demand *demand)
     (void)design;
     if (demand->weighted)
         return ARCH_FAIL(ARCH_EINVAL, "row weights need the replicated layout, not spread");
+    if (demand->fixed16)
+        return ARCH_FAIL(ARCH_EINVAL, "fixed16 needs the replicated layout, not spread");
     if (!demand->node_planes)
         return ARCH_OK;
     return ARCH_FAIL(ARCH_EINVAL,

@@ -140,11 +140,16 @@ void cli_signals_remove(const char *path);
 /* --precision and --layout, and --grid and --workers. */
 extern const cli_flag cli_machine_flags[], cli_grid_flags[];
 
-/* The words of --precision, by arch_type. */
+/* The words of --precision. */
+typedef enum { CLI_FLOAT, CLI_DOUBLE, CLI_FIXED16 } cli_precision_kind;
 extern const char *const cli_precisions[];
 
+/* Between a precision and the type of its weights. */
+arch_type cli_weight_type(cli_precision_kind precision);
+cli_precision_kind cli_precision_of(arch_type type, bool fixed16);
+
 extern nn_layout_kind cli_layout;
-extern arch_type cli_precision;
+extern cli_precision_kind cli_precision;
 
 /* The options of a run. The grid is that of --grid, else of ARCH_GRID, else 4x8 with --layout
  * spread, else a node for each core. */
@@ -160,10 +165,12 @@ arch_status cli_machine_load(const char *name, arch_model *machine);
 cli_phrase cli_widths_phrase(const nn_design *design);
 
 /* As in "spread layout, 4x8 grid, 2 workers, float, avx2 kernel". */
-cli_phrase cli_machine_phrase(const nn_machine *machine, nn_layout_kind layout, arch_type type);
+cli_phrase cli_machine_phrase(const nn_machine *machine, nn_layout_kind layout,
+                              cli_precision_kind precision);
 
 /* The same as a new object, with the keys layout, grid, workers, ranks, precision and kernel. */
-json_t *cli_machine_json(const nn_machine *machine, nn_layout_kind layout, arch_type type);
+json_t *cli_machine_json(const nn_machine *machine, nn_layout_kind layout,
+                         cli_precision_kind precision);
 
 /* ---- The flags that say how to read data and models ---- */
 
@@ -176,6 +183,9 @@ int cli_reader_options(nn_reader_options *options);
 
 /* What a model file from elsewhere leaves open: its activations, and the order of its layers. */
 extern const cli_flag cli_model_flags[];
+
+/* --precision, for the commands that predict. */
+extern const cli_flag cli_predicting_flags[];
 #define CLI_MODEL_TITLE "For a model that PyTorch saved"
 #define CLI_LAYER_ORDER_FLAG(place)                                                              \
     {                                                                                            \

@@ -1,9 +1,9 @@
 #include "nn/nnsim/cli/cli_impl.h"
 
-const char *const cli_precisions[] = {[ARCH_FLOAT] = "float", [ARCH_DOUBLE] = "double", NULL};
+const char *const cli_precisions[] = {"float", "double", "fixed16", NULL};
 
 nn_layout_kind cli_layout;
-arch_type cli_precision;
+cli_precision_kind cli_precision;
 
 static struct {
     cli_grid grid;
@@ -11,7 +11,9 @@ static struct {
 } args;
 
 const cli_flag cli_machine_flags[] = {
-    {"--precision", NULL, "default: float", .choice = &cli_precision, .words = cli_precisions},
+    {"--precision", NULL,
+     "fixed16 multiplies 16-bit integers, which is faster for wide layers (default: float)",
+     .choice = &cli_precision, .words = cli_precisions},
     {"--layout", NULL, "spread the weights (by default over 4x8 nodes), or copy them to every node",
      .choice = &cli_layout, .words = nn_layout_names},
     {0},
@@ -23,6 +25,16 @@ const cli_flag cli_grid_flags[] = {
      .count = &args.workers, .most = ARCH_MAX_NODES, .per_rank = true},
     {0},
 };
+
+arch_type cli_weight_type(cli_precision_kind precision)
+{
+    return precision == CLI_DOUBLE ? ARCH_DOUBLE : ARCH_FLOAT;
+}
+
+cli_precision_kind cli_precision_of(arch_type type, bool fixed16)
+{
+    return fixed16 ? CLI_FIXED16 : type == ARCH_DOUBLE ? CLI_DOUBLE : CLI_FLOAT;
+}
 
 arch_options cli_given_options(void)
 {
@@ -60,7 +72,8 @@ cli_phrase cli_widths_phrase(const nn_design *design)
     return phrase;
 }
 
-cli_phrase cli_machine_phrase(const nn_machine *machine, nn_layout_kind layout, arch_type type)
+cli_phrase cli_machine_phrase(const nn_machine *machine, nn_layout_kind layout,
+                              cli_precision_kind precision)
 {
     cli_phrase phrase = {""};
     cli_phrase_add(&phrase, "%s layout, %dx%d grid, ", nn_layout_names[layout], machine->rows,
@@ -68,14 +81,15 @@ cli_phrase cli_machine_phrase(const nn_machine *machine, nn_layout_kind layout, 
     if (machine->ranks > 1)
         cli_phrase_add(&phrase, "%d ranks of ", machine->ranks);
     cli_phrase_add(&phrase, "%d worker%s, %s, %s kernel", machine->workers,
-                   machine->workers == 1 ? "" : "s", arch_type_name(type), machine->kernel);
+                   machine->workers == 1 ? "" : "s", cli_precisions[precision], machine->kernel);
     return phrase;
 }
 
-json_t *cli_machine_json(const nn_machine *machine, nn_layout_kind layout, arch_type type)
+json_t *cli_machine_json(const nn_machine *machine, nn_layout_kind layout,
+                         cli_precision_kind precision)
 {
     return json_pack("{ss so si si ss ss}", "layout", nn_layout_names[layout], "grid",
                      json_sprintf("%dx%d", machine->rows, machine->columns), "workers",
-                     machine->workers, "ranks", machine->ranks, "precision", arch_type_name(type),
-                     "kernel", machine->kernel);
+                     machine->workers, "ranks", machine->ranks, "precision",
+                     cli_precisions[precision], "kernel", machine->kernel);
 }

@@ -89,10 +89,24 @@ const cli_flag cli_model_flags[] = {
     {0},
 };
 
+const cli_flag cli_predicting_flags[] = {
+    {"--precision", NULL, "fixed16 is faster for wide layers (default: the model's)",
+     .choice = &cli_precision, .words = cli_precisions},
+    {0},
+};
+
 arch_status cli_model_load(const char *path, nn_model **model)
 {
     nn_model_options options = {.activation = (nn_activation)activation,
                                 .output_activation = (nn_activation)output_activation,
-                                .layer_order = layer_order};
-    return nn_model_load(path, &options, model);
+                                .layer_order = layer_order,
+                                .fixed16 = cli_precision == CLI_FIXED16};
+    ARCH_TRY(nn_model_load(path, &options, model));
+    arch_type type = nn_model_design(*model)->type;
+    if (!cli_given("--precision") || cli_weight_type(cli_precision) == type)
+        return ARCH_OK;
+    nn_model_destroy(*model);
+    *model = NULL;
+    return ARCH_FAIL(ARCH_EINVAL, "--precision is %s, but %s is in %s",
+                     cli_precisions[cli_precision], path, arch_type_name(type));
 }

@@ -35,7 +35,7 @@ static size_t step_patterns(void)
 static arch_status print_json(const nn_machine *machine, const nn_design *design,
                               const nn_bench_result *result)
 {
-    json_t *object = cli_machine_json(machine, result->layout, design->type);
+    json_t *object = cli_machine_json(machine, result->layout, cli_precision);
     cli_json_set(&object, "layers", cli_json_sizes(design->widths, design->layers + 1));
     cli_json_set(&object, "patterns", cli_json_size(args.options.patterns));
     cli_json_set(&object, "batch", cli_json_size(step_patterns()));
@@ -66,7 +66,7 @@ static void print_text(const nn_machine *machine, const nn_design *design,
         nn_text_put_plain(stdout, machine->model.name);
         putchar('\n');
     } else {
-        puts(cli_machine_phrase(machine, result->layout, design->type).text);
+        puts(cli_machine_phrase(machine, result->layout, cli_precision).text);
         printf("%.1f MCUPS, the median of %zu samples from %.1f to %.1f\n", result->mcups,
                result->repetitions, result->min_mcups, result->max_mcups);
     }
@@ -91,12 +91,13 @@ static int run(void)
         return cli_usage_error("--layers needs at least two widths, such as 203,80,26");
     nn_design design = {
         .layers = args.layers.count - 1,
-        .type = cli_precision,
+        .type = cli_weight_type(cli_precision),
         .activation = args.activation,
         .output_activation = args.activation,
     };
     memcpy(design.widths, args.layers.at, args.layers.count * sizeof *design.widths);
     args.options.layout = cli_layout;
+    args.options.fixed16 = cli_precision == CLI_FIXED16;
 
     arch_options options = cli_run_options();
     const char *setting = getenv("ARCH_MODEL");

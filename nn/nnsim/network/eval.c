@@ -96,6 +96,7 @@ const cli_command cli_eval = {
                {NULL, shuffling_flags},
                {CLI_READER_TITLE, cli_reader_flags},
                {CLI_MODEL_TITLE, cli_model_flags},
+               {"The machine", cli_predicting_flags},
                {"Output", cli_common_flags}},
     .run = run,
 };

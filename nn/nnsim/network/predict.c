@@ -134,6 +134,7 @@ const cli_command cli_predict = {
     .groups = {{"Output", flags},
                {NULL, cli_common_flags},
                {CLI_READER_TITLE, cli_reader_flags},
-               {CLI_MODEL_TITLE, cli_model_flags}},
+               {CLI_MODEL_TITLE, cli_model_flags},
+               {"The machine", cli_predicting_flags}},
     .run = run,
 };

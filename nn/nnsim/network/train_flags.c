@@ -224,7 +224,8 @@ static void keep_zero(const char *flag, double *value)
 
 static void complete_request(void)
 {
-    options->data.type = cli_precision;
+    options->data.type = cli_weight_type(cli_precision);
+    options->training.fixed16 = cli_precision == CLI_FIXED16;
     options->net.hidden = cli_given("--hidden") ? args.hidden.at : NULL;
     options->net.hidden_count = args.hidden.count;
     options->net.layout = cli_layout;

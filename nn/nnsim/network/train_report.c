@@ -1,6 +1,11 @@
 /* nnsim train: what it says before, during and after training, and the curves that it draws. */
 #include "nn/nnsim/network/train_impl.h"
 
+static cli_precision_kind precision_of(const nn_fit_report *job)
+{
+    return cli_precision_of(job->design.type, job->training.settings.fixed16);
+}
+
 /* Appends ", name value" for a setting that is in use. */
 static void add_setting(cli_phrase *phrase, const char *name, double value)
 {
@@ -46,7 +51,7 @@ void cli_training_announce(const nn_fit_report *job)
     else
         cli_note("Training: %s, up to %zu epochs, %zu rows a step%s", nn_method_name(settings),
                  settings->epochs, step_patterns(report), extras.text);
-    cli_note("Machine: %s", cli_machine_phrase(&job->machine, job->layout, design->type).text);
+    cli_note("Machine: %s", cli_machine_phrase(&job->machine, job->layout, precision_of(job)).text);
     if (job->machine.modelled)
         cli_note("note: modelling %s; the MCUPS and the time left below are this computer's",
                  job->machine.model.name);
@@ -91,7 +96,7 @@ static arch_status print_json(const nn_fit_report *job)
 {
     const nn_design *design = &job->design;
     const nn_train_report *report = &job->training;
-    json_t *object = cli_machine_json(&job->machine, job->layout, design->type);
+    json_t *object = cli_machine_json(&job->machine, job->layout, precision_of(job));
     cli_json_set(&object, "layers", cli_json_sizes(design->widths, design->layers + 1));
     if (design->members)
         cli_json_set(&object, "members", cli_json_size(design->members));

@@ -175,7 +175,7 @@ static arch_status fit_and_print(const arch_model *machine, cli_cells *training,
 {
     slopes slope = {0};
     variant variants[1 + ASSUMED] = {
-        {.method = {*machine, {CLI_PAPER_ROWS, CLI_PAPER_COLUMNS}, .type = ARCH_FLOAT}}};
+        {.method = {*machine, {CLI_PAPER_ROWS, CLI_PAPER_COLUMNS}, .precision = CLI_FLOAT}}};
     for (int j = 0; j < FREE; j++)
         *value_of(&variants->method.machine, &fitted[j]) = fitted[j].start;
     ARCH_TRY(fit(variants, &slope, training, all));

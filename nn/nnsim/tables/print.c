@@ -128,6 +128,8 @@ static void print_setting(json_t *setting, const cli_method *method, nn_table_fo
     puts("paper: Adamo and Anguita's 32-node CM-5. model: modelled on the machine below.");
     if (method->measures)
         puts("spread, fastest: measured here, the median of n samples with their range.");
+    if (method->precision == CLI_FIXED16)
+        puts("fastest is in fixed16; the model and the spread layout stay in float.");
     putchar('\n');
     for (void *at = json_object_iter(setting); at; at = json_object_iter_next(setting, at)) {
         const json_t *value = json_object_iter_value(at);

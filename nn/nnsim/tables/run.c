@@ -16,14 +16,21 @@ cli_phrase cli_cell_layers(const cli_cell *cell)
     return cli_widths_phrase(&design);
 }
 
+/* The spread layout has no fixed point. */
+static bool multiplies_as_asked(const cli_method *method, nn_layout_kind layout)
+{
+    return method->precision != CLI_FIXED16 || layout != NN_LAYOUT_SPREAD;
+}
+
 static arch_status bench(const cli_cell *cell, const cli_method *method, nn_layout_kind layout,
                          nn_bench_result *result)
 {
-    nn_design design = design_of(cell, method->type);
+    nn_design design = design_of(cell, cli_weight_type(method->precision));
     nn_bench_options options = method->timing;
     options.patterns = cell->patterns;
     options.batch = cell->online ? 1 : 0;
     options.layout = layout;
+    options.fixed16 = method->precision == CLI_FIXED16 && multiplies_as_asked(method, layout);
     return nn_bench(arch_self(), &design, &options, result);
 }
 
@@ -61,14 +68,15 @@ arch_status cli_cells_model(cli_cells *cells, const cli_method *method)
                             .stats = ARCH_OFF,
                             .mpi = ARCH_OFF};
     for (cli_cell *cell = cells->at; cell < cells->at + cells->count; cell++)
-        ARCH_TRY(arch_run(&options, model_cell, &(model_job){cell, method->type}));
+        ARCH_TRY(
+            arch_run(&options, model_cell, &(model_job){cell, cli_weight_type(method->precision)}));
     return ARCH_OK;
 }
 
 double cli_cell_error(const cli_cell *cell, const cli_method *method)
 {
     bool comparable = method->grid.rows == CLI_PAPER_ROWS &&
-                      method->grid.columns == CLI_PAPER_COLUMNS && method->type == ARCH_FLOAT;
+                      method->grid.columns == CLI_PAPER_COLUMNS && method->precision != CLI_DOUBLE;
     return comparable ? cell->model / cell->paper - 1 : NAN;
 }
 
@@ -132,7 +140,7 @@ static arch_status measure_contenders(cli_cell *cell, const cli_method *method)
     } contenders[] = {
         {NN_LAYOUT_SPREAD, method->grid, true},
         {NN_LAYOUT_REPLICATED, {ARCH_AUTO, ARCH_AUTO}, true},
-        {NN_LAYOUT_SPREAD, {ARCH_AUTO, ARCH_AUTO}, true},
+        {NN_LAYOUT_SPREAD, {ARCH_AUTO, ARCH_AUTO}, multiplies_as_asked(method, NN_LAYOUT_SPREAD)},
         {NN_LAYOUT_REPLICATED, {1, 1}, cell->online && arch_rank_count() == 1},
     };
     for (size_t i = 0; i < sizeof contenders / sizeof *contenders; i++) {
@@ -144,7 +152,8 @@ static arch_status measure_contenders(cli_cell *cell, const cli_method *method)
         ARCH_TRY(skip_if_too_large(cell, arch_run(&options, measure_cell, &job)));
         if (i == 0)
             cell->spread = got;
-        if (got.result.mcups > cell->fastest.result.mcups)
+        if (multiplies_as_asked(method, job.layout) &&
+            got.result.mcups > cell->fastest.result.mcups)
             cell->fastest = got;
     }
     return ARCH_OK;
@@ -180,7 +189,7 @@ static json_t *cpu_name(void)
 }
 
 typedef struct {
-    arch_type type;
+    cli_precision_kind precision;
     json_t *setting;
 } host_job;
 
@@ -190,7 +199,7 @@ static arch_status describe_host(arch_node *node, void *arg)
     if (arch_node_id(node) != 0)
         return ARCH_OK;
     nn_machine machine = nn_machine_of(node);
-    job->setting = cli_machine_json(&machine, NN_LAYOUT_SPREAD, job->type);
+    job->setting = cli_machine_json(&machine, NN_LAYOUT_SPREAD, job->precision);
     json_object_del(job->setting, "layout");
     cli_json_set(&job->setting, "cpu", cpu_name());
     cli_json_set(&job->setting, "blas", cli_json_text("ARCH " ARCH_VERSION));
@@ -199,13 +208,13 @@ static arch_status describe_host(arch_node *node, void *arg)
 
 arch_status cli_method_describe(const cli_method *method, json_t **setting)
 {
-    host_job job = {method->type, NULL};
+    host_job job = {method->precision, NULL};
     arch_options options = options_for(method, method->grid);
     arch_status status = method->measures ? arch_run(&options, describe_host, &job) : ARCH_OK;
     if (!method->measures)
         job.setting = json_pack("{so ss}", "grid",
                                 json_sprintf("%dx%d", method->grid.rows, method->grid.columns),
-                                "precision", arch_type_name(method->type));
+                                "precision", cli_precisions[method->precision]);
     cli_json_set(&job.setting, "machine", cli_json_text(method->machine.name));
     cli_json_set(&job.setting, "version", json_string(ARCH_VERSION));
     *setting = job.setting;

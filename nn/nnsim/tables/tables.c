@@ -30,7 +30,8 @@ static const cli_flag cell_flags[] = {
 static const cli_flag method_flags[] = {
     {"--grid", "RxC", "of the model and the spread layout (default: 4x8)",
      .grid = &args.method.grid},
-    {"--precision", NULL, "default: float", .choice = &args.method.type, .words = cli_precisions},
+    {"--precision", NULL, "default: float", .choice = &args.method.precision,
+     .words = cli_precisions},
     {"--workers", "N", "threads in each process (default: one for each core)",
      .count = &args.workers, .most = ARCH_MAX_NODES},
     {"--seconds", "X", "how long to measure a cell in each layout (default: 0.3)",

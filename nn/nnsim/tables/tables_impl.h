@@ -43,7 +43,7 @@ typedef struct {
 typedef struct {
     arch_model machine;
     cli_grid grid;
-    arch_type type;
+    cli_precision_kind precision; /* the model and the spread layout take float for fixed16 */
     int workers;
     bool measures;
     nn_bench_options timing; /* its seconds and repetitions */

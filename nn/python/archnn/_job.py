@@ -173,8 +173,9 @@ class Job:
             columns = one_or_several(given.get(option, ()))
             self.choose_columns(option, [find(column, option) for column in columns])
         if "precision" in given:
-            index = choice(given["precision"], "precision", ("float", "double"))
-            data.type = (lib.ARCH_FLOAT, lib.ARCH_DOUBLE)[index]
+            index = choice(given["precision"], "precision", ("float", "double", "fixed16"))
+            data.type = (lib.ARCH_FLOAT, lib.ARCH_DOUBLE, lib.ARCH_FLOAT)[index]
+            self.options.training.fixed16 = given["precision"] == "fixed16"
         levels = [real(level, "quantiles") for level in one_or_several(given.get("quantiles", ()))]
         data.quantiles.count = count(len(levels), "len(quantiles)", 0, lib.NN_MAX_QUANTILES)
         data.quantiles.levels = levels

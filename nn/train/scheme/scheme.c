@@ -76,6 +76,7 @@ static arch_status allocate(nn_scheme *self)
         .patterns = {self->inputs, self->targets, .count = spread_matrix_rows(self->inputs)},
         .rows = self->local->online ? 1 : spread_matrix_local(self->inputs).rows,
         .backward = true,
+        .fixed16 = self->base.settings->fixed16,
     });
     return self->pass ? ARCH_OK : ARCH_ENOMEM;
 }

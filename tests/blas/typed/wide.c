@@ -53,6 +53,20 @@ static vec vec_zip_high(vec a, vec b)
 #include "blas/kernels/generic/lanewise.inc"
 #include "blas/kernels/generic/zip.inc"
 
+#if SPREAD_BITS == 32
+#include "blas/kernels/generic/integers.inc"
+
+#define FIXED_ROWS 8
+
+static vec_sums vec_add_pairs(bool vnni, vec_sums sums, const int16_t *a, const int16_t *b)
+{
+    (void)vnni;
+    for (size_t i = 0; i < LANES; i++)
+        sums[i] = (int32_t)(sums[i] + (int64_t)a[0] * b[2 * i] + (int64_t)a[1] * b[2 * i + 1]);
+    return sums;
+}
+#endif
+
 #define KERNEL_NAME "wide"
 #define KERNEL_TABLE TYPED(test_kernels_wide)
 #define KERNEL_COMPACT

@@ -1,0 +1,199 @@
+/* The product in 16-bit fixed point.
+ *
+ * A strip of A meets a block of B in integer tiles, whose sums wait in the first cache. Each row of
+ * them is then scaled into C or, if it cannot be trusted, computed again in float. */
+
+#ifndef HAS_VNNI
+#define HAS_VNNI false
+#endif
+
+enum {
+    FIXED_COLUMNS = 256, /* in a block of B */
+    FIXED_B_BYTES = FIXED_COLUMNS * (sizeof(real) + SPREAD_FIXED_TERMS * sizeof(int16_t)),
+};
+_Static_assert(PANEL % FIXED_ROWS == 0, "a strip lies in one panel of lines");
+
+typedef struct {
+    size_t depth, panels;
+    const int16_t *a;
+    size_t a_row, a_pair;
+    const void *b;
+    const real *c; /* only to be fetched ahead */
+    size_t c_row, c_panel;
+    _Alignas(64) real sums[FIXED_ROWS][FIXED_COLUMNS + LINE];
+} fixed_strip;
+
+SPECIALISED void sum_fixed_tile(size_t rows, bool vnni, fixed_strip *s, size_t j)
+{
+    vec_sums sums[FIXED_ROWS * PANEL_VECTORS];
+    UNROLLED
+    for (size_t i = 0; i < rows * PANEL_VECTORS; i++)
+        sums[i] = (vec_sums){0};
+
+    const size_t a_row = s->a_row, a_pair = s->a_pair;
+    const int16_t *a = s->a, *b = panel_number(s->b, s->depth, j)->terms;
+    const int16_t *end = b + s->depth * PANEL;
+    do {
+        UNROLLED
+        for (size_t i = 0; i < rows; i++) {
+            UNROLLED
+            for (size_t v = 0; v < PANEL_VECTORS; v++) {
+                vec_sums *sum = &sums[i * PANEL_VECTORS + v];
+                *sum = vec_add_pairs(vnni, *sum, a + i * a_row, b + 2 * v * LANES);
+            }
+        }
+        a += a_pair;
+        b += 2 * PANEL;
+    } while (b < end);
+
+    UNROLLED
+    for (size_t i = 0; i < rows; i++) {
+        UNROLLED
+        for (size_t v = 0; v < PANEL_VECTORS; v++)
+            vec_store(&s->sums[i][j * PANEL + v * LANES], vec_of_sums(sums[i * PANEL_VECTORS + v]));
+    }
+}
+
+SPECIALISED void sum_fixed_tiles(size_t rows, bool vnni, fixed_strip *s)
+{
+    for (size_t j = 0; j < s->panels; j++) {
+        for (size_t i = 0; i < rows; i++)
+            for (size_t line = 0; line < PANEL; line += LINE)
+                __builtin_prefetch(s->c + j * s->c_panel + i * s->c_row + line);
+        sum_fixed_tile(rows, vnni, s, j);
+    }
+}
+
+/* A single row gets tiles of its own. Any other strip is taken whole, with the zeros below it. */
+__attribute__((noinline)) static void sum_fixed_strip(size_t rows, bool vnni, fixed_strip *s)
+{
+    if (rows == 1)
+        sum_fixed_tiles(1, false, s);
+    else if (vnni)
+        sum_fixed_tiles(FIXED_ROWS, true, s);
+    else
+        sum_fixed_tiles(FIXED_ROWS, false, s);
+}
+
+/* Rounding leaves an error of about 20,000 in every sum, and the sums of ordinary lines are near
+ * 10^8. If a whole row stays far below that, its large terms have met small ones, and the terms
+ * that matter were rounded away. The bounds on the scale keep its product with a sum in range. */
+static inline bool trusted(real scale, const real *sums, size_t columns)
+{
+    if (!(scale >= 0x1p-90F && scale <= 0x1p90F))
+        return scale == 0;
+    for (size_t j = 0; j < columns; j += LANES) {
+        vec size = vec_abs(vec_load(sums + j));
+        if (vec_nonzero(vec_if_less(vec_set(0x1p24F), size, size, vec_set(0))))
+            return true;
+    }
+    return false;
+}
+
+static bool all_finite(const void *panels, size_t depth, size_t count)
+{
+    vec zero = vec_set(0);
+    for (size_t j = 0; j < count; j++)
+        for (size_t v = 0; v < PANEL; v += LANES)
+            zero += vec_set(0) * vec_load(panel_number(panels, depth, j)->scales + v);
+    return !vec_nonzero(zero);
+}
+
+static inline void scale_into_row(const spread_product *job, block now, const fixed_strip *s,
+                                  real scale, const real *sums, real *c)
+{
+    bool resumed = job->accumulate || now.p > 0;
+    const real *start = resumed ? c : job->biased ? block_of_b(job, job->k, now.j) : NULL;
+    const size_t start_panel = resumed ? s->c_panel : job->b.panel_stride, c_panel = s->c_panel;
+    for (size_t j = 0; j < now.panels; j++) {
+        const real *scales = panel_number(s->b, now.depth, j)->scales;
+        UNROLLED
+        for (size_t v = 0; v < PANEL; v += LANES) {
+            vec value = vec_load(sums + j * PANEL + v) * vec_set(scale) * vec_load(scales + v);
+            vec_store(c + j * c_panel + v,
+                      start ? value + vec_load(start + j * start_panel + v) : value);
+        }
+    }
+}
+
+/* Those rows of a job, for which the units and slopes are left to the caller. */
+static spread_product bare_rows(const spread_product *job, size_t first, size_t count)
+{
+    spread_product part = *job;
+    part.m = count;
+    part.a = (const real *)job->a + first * job->a_row_stride;
+    part.c.data = (real *)job->c.data + first * job->c.row_stride;
+    part.unit = part.slope = SPREAD_UNIT_LINEAR;
+    return part;
+}
+
+/* Rows first to end of the job, which `a` holds, meet the block `now`, which `b` holds. */
+static void multiply_fixed_block(const spread_product *job, block now, size_t first, size_t end,
+                                 const void *a, const void *b, bool vnni)
+{
+    const bool by_rows = job->a_column_stride == 1, finite = all_finite(b, now.depth, now.panels);
+    fixed_strip s;
+    s.depth = now.depth, s.panels = now.panels, s.b = b;
+    s.a_row = by_rows ? fixed_room(now.depth) : 2, s.a_pair = by_rows ? 2 : 2 * PANEL;
+    s.c_row = job->c.row_stride, s.c_panel = job->c.panel_stride;
+    for (size_t i = first; i < end; i += FIXED_ROWS) {
+        const fixed_panel *lines = panel_number(a, now.depth, (i - first) / PANEL);
+        size_t rows = smaller(FIXED_ROWS, end - i), line = (i - first) % PANEL;
+        real *c = (real *)job->c.data + i * s.c_row + now.j * s.c_panel;
+        s.a = lines->terms + line * s.a_row;
+        s.c = c;
+        sum_fixed_strip(rows, vnni, &s);
+        for (size_t r = 0; r < rows; r++) {
+            real scale = lines->scales[line + r];
+            if (finite && trusted(scale, s.sums[r], now.panels * PANEL)) {
+                scale_into_row(job, now, &s, scale, s.sums[r], c + r * s.c_row);
+            } else {
+                spread_product row = bare_rows(job, i + r, 1);
+                multiply_strips(&row, now, NULL);
+            }
+        }
+        if (finishes(job, now))
+            finish_rows(job, rows, now.panels, c);
+    }
+}
+
+/* The terms from p on, for as many rows as the scratch memory holds. */
+static void multiply_fixed_rows(const spread_product *job, const spread_fixed *fixed, size_t p,
+                                size_t first, size_t end)
+{
+    const size_t depth = smaller(fixed_depth(job->k), job->k - p);
+    void *a = (char *)fixed->scratch + FIXED_B_BYTES;
+    real *from = (real *)job->a + first * job->a_row_stride + p * job->a_column_stride;
+    if (job->a_column_stride == 1)
+        quantise_rows(depth, end - first, from, job->a_row_stride, a);
+    else
+        quantise_columns(depth, end - first, (spread_panels){from, job->a_column_stride, PANEL}, a);
+
+    for (size_t j = 0; j < job->n; j += FIXED_COLUMNS) {
+        size_t columns = smaller(FIXED_COLUMNS, job->n - j);
+        block now = {p, depth, j / PANEL, .panels = pieces(columns, PANEL)};
+        const void *b = fixed->scratch;
+        if (fixed->b) {
+            b = panel_number(fixed_block(fixed->b, job->n, p, fixed_depth(job->k)), depth, now.j);
+        } else {
+            spread_panels part = job->b;
+            part.data = (real *)block_of_b(job, p, now.j);
+            quantise_columns(depth, columns, part, fixed->scratch);
+        }
+        multiply_fixed_block(job, now, first, end, a, b, !fixed->without_vnni && HAS_VNNI);
+    }
+}
+
+static void fixed_product(const spread_product *job, const spread_fixed *fixed)
+{
+    if (job->k == 0) {
+        product(job);
+        return;
+    }
+    const size_t depth = fixed_depth(job->k);
+    const size_t most = (SPREAD_FIXED_SCRATCH - FIXED_B_BYTES) / spread_fixed_bytes(depth, PANEL);
+    const size_t rows = even_piece(pieces(job->m, PANEL), most) * PANEL;
+    for (size_t p = 0; p < job->k; p += depth)
+        for (size_t i = 0; i < job->m; i += rows)
+            multiply_fixed_rows(job, fixed, p, i, smaller(i + rows, job->m));
+}
