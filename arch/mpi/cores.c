@@ -30,6 +30,9 @@ void arch_mpi_share_cores(arch_mpi_session *session)
     MPI_Comm_rank(host, &rank);
     MPI_Comm_size(host, &ranks);
     arch_host_note_ranks(ranks);
+    session->host_place = rank;
+    session->host_ranks = ranks;
+    MPI_Allreduce(&session->rank, &session->host, 1, MPI_INT, MPI_MIN, host);
 
     arch_cpus own;
     arch_host_cpus(0, &own);
@@ -40,7 +43,9 @@ void arch_mpi_share_cores(arch_mpi_session *session)
     MPI_Allreduce(MPI_IN_PLACE, &ready, 1, MPI_INT, MPI_LAND, host);
     if (ready && allowed && shares) {
         MPI_Allgather(&own, sizeof own, MPI_BYTE, allowed, sizeof own, MPI_BYTE, host);
-        session->idle_cores = arch_launcher_spare_cores(deal(allowed, shares, ranks));
+        int dealt = deal(allowed, shares, ranks);
+        session->idle_cores = arch_launcher_spare_cores(dealt);
+        session->crowded = dealt < ranks;
         cores = shares[rank];
     }
     arch_free(shares);

@@ -1,5 +1,6 @@
-/* The transport between ranks. It uses only two-sided messages, from one thread at a time, since
- * windows and MPI_THREAD_MULTIPLE are unreliable in common builds of MPI.
+/* The transport between ranks. Of MPI it uses only two-sided messages, from one thread at a time,
+ * since windows and MPI_THREAD_MULTIPLE are unreliable in common builds. Ranks on one host, which
+ * are called neighbours, also share memory.
  *
  * A worker with nothing to run polls MPI itself. The caller of arch_run is no worker here but the
  * rank's steward: it polls about every millisecond, so that accesses are served while all workers
@@ -8,13 +9,17 @@
 #ifndef ARCH_MPI_MPI_IMPL_H
 #define ARCH_MPI_MPI_IMPL_H
 
+#include "arch/core/transport/region_impl.h"
 #include "arch/core/transport/transport_impl.h"
 
 #include <mpi.h>
 
 enum {
-    ARCH_MPI_ACCESS = ARCH_PACKET_KINDS, /* an arch_access, and any data that it writes */
-    ARCH_MPI_REPLY,                      /* any data that it read */
+    ARCH_MPI_READ = ARCH_PACKET_KINDS, /* an arch_access */
+    ARCH_MPI_REPLY,                    /* the data that it read */
+    ARCH_MPI_WRITES,                   /* a batch */
+    ARCH_MPI_WRITTEN,                  /* its confirmation */
+    ARCH_MPI_SIGNAL,                   /* a neighbour has changed a counter that the node watches */
     /* The stewards' own, whose from and to are ranks. */
     ARCH_MPI_STOP,
     ARCH_MPI_RELIEVE,
@@ -22,14 +27,17 @@ enum {
     ARCH_MPI_CENSUS
 };
 
-/* A packet with up to so much data is one message. Otherwise the data follows its header. */
-enum { ARCH_MPI_EAGER = 4096 - 128 };
+/* A packet with up to so much data is one MPI message. Otherwise the data follows its header. */
+enum { ARCH_MPI_EAGER = (16 << 10) - 128 };
 
 /* What outlasts a run on one communicator. */
 typedef struct {
     MPI_Comm communicator; /* our own duplicate */
     int rank, ranks;
     int cores, all_cores, idle_cores;
+    int host, host_place,
+        host_ranks; /* this host's lowest rank, our place among its ranks, and their number */
+    bool crowded;   /* the host has more ranks than cores */
     bool in_use;
     int deserter;        /* a rank that is known to be exiting, or ARCH_NONE */
     arch_failure excuse; /* of that rank, if it gave one */
@@ -41,24 +49,54 @@ typedef struct {
     uint64_t moving_ranks, paused_nodes; /* for flow control */
 } arch_mpi_census;
 
+/* Another rank. */
+typedef struct {
+    /* Only for a neighbour. */
+    arch_region region; /* at its address in that rank */
+    char *mapped;       /* and here */
+    arch_ring in, out;
+    atomic_size_t unconfirmed; /* batches of writes that it has not served */
+
+    /* Parcels (see wire.c): waiting for room in the ring, being sent, and being received. */
+    arch_link blocked, leaving, arriving;
+    arch_link in_busy;
+} arch_mpi_peer;
+
+/* The writes that one worker has gathered for one rank. Only that worker touches them. */
+typedef struct {
+    arch_packet *packet; /* or NULL */
+    size_t room;
+    arch_link in_worker;
+} arch_mpi_batch;
+
 typedef struct {
     arch_transport base;
     arch_mpi_session *session;
     bool funnelled; /* only the steward may call MPI */
 
-    pthread_mutex_t lock;      /* for MPI, and for all that follows */
-    pthread_cond_t alarm;      /* the steward's */
-    uint64_t *sent_to;         /* packets, by rank */
-    arch_link *arriving_from;  /* parcels by rank, the first of which is not whole yet */
-    arch_link unsent, leaving; /* parcels; see wire.c */
-    int arriving;              /* from all ranks */
+    arch_mpi_peer *peers; /* by rank */
+    arch_mpi_peer **neighbors;
+    int neighbor_count;
+    arch_region region;
+    arch_heap heap;
+    arch_mpi_batch *batches; /* by worker, and then by rank */
+    size_t batch_count;
+    atomic_bool needs_pump;    /* some peer is busy */
+    atomic_bool worker_polled; /* since the steward last looked */
+
+    alignas(ARCH_CACHE_LINE) pthread_mutex_t lock; /* for MPI, and for all that follows */
+    pthread_cond_t alarm;                          /* the steward's */
+    uint64_t *sent_to;                             /* packets, by rank */
+    arch_link unsent;                              /* parcels that the steward is to send */
+    arch_link busy;                                /* the peers that have parcels */
+    size_t loans;                                  /* that have a request, and have not ended */
+    int last_heard;                                /* of the neighbours */
     uint64_t received;
     MPI_Request listener;
     bool listening;
     alignas(16) char landing[sizeof(arch_header) + ARCH_MPI_EAGER];
 
     uint64_t work_sent, work_received; /* packets that are not the stewards' own */
-    bool worker_polled;                /* since the steward last looked */
     bool nodes_ended;
     bool all_know; /* that the run has stopped */
 
@@ -92,7 +130,7 @@ double arch_mpi_nap(double quiet_seconds);
 
 /* ---- cores.c ---- */
 
-/* Fills in the session's counts of cores. Collective. */
+/* Fills in what the session knows of its host, and its counts of cores. Collective. */
 void arch_mpi_share_cores(arch_mpi_session *session);
 
 /* ---- roll.c; both are collective ---- */
@@ -104,18 +142,47 @@ arch_status arch_mpi_check_in(arch_mpi_session *session, arch_machine *machine);
 /* Before this process exits. Unless it is NULL, the excuse is what the others' runs fail with. */
 void arch_mpi_check_out(arch_mpi_session *session, const arch_failure *excuse);
 
+/* ---- neighbors.c ---- */
+
+/* What a rank tells the others of itself. */
+typedef struct {
+    arch_region region;
+    int32_t host, place;
+} arch_mpi_card;
+
+/* Shares memory with the ranks of this host that are willing and able, and gives the machine its
+ * heap and guards. cards is room for one of each rank. Collective. */
+void arch_neighbors_meet(arch_mpi *self, arch_mpi_card *cards);
+void arch_neighbors_part(arch_mpi *self);
+
+/* ---- accesses.c ---- */
+
+/* The transport's method. */
+void arch_accesses_start(arch_transport *transport, arch_node *node, const arch_access *access,
+                         arch_request *request);
+
+/* Sends the writes that the calling worker has gathered. */
+void arch_accesses_flush(arch_mpi *self, arch_worker *worker);
+
+/* Their parts of arch_mpi_destination and arch_mpi_dispatch. */
+void *arch_accesses_destination(arch_packet *packet);
+void arch_accesses_hear(arch_mpi *self, arch_packet *packet);
+
 /* ---- wire.c; with the lock held ---- */
 
 void arch_wire_open(arch_mpi *self);
 void arch_wire_close(arch_mpi *self);
 
-/* Takes the packet. If body is not NULL, the data is there instead of in the packet, is longer than
- * ARCH_MPI_EAGER, and stays until it has been received. */
-void arch_wire_send(arch_mpi *self, int rank, arch_packet *packet, const void *body);
+/* Takes the packet. With a loan, the end of its data is there instead of in the packet. */
+void arch_wire_send(arch_mpi *self, int rank, arch_packet *packet, const arch_loan *loan);
 
-/* Moves packets on, and hands those that are whole to arch_mpi_dispatch. It admits only one, so
- * that its receiver can answer at once, and returns whether it did. */
+/* Moves packets on, and hands those that are whole to arch_mpi_dispatch. It admits only one from
+ * the rings and one from MPI, so that its receiver can answer at once. Returns whether any packet
+ * came or any loan ended. */
 bool arch_wire_pump(arch_mpi *self);
+
+/* Whether pumping might do anything. This one needs no lock. */
+bool arch_wire_has_work(const arch_mpi *self);
 
 /* Aborts the job. A message that cannot be sent or received leaves the ranks unable even to agree
  * on a failure. */
@@ -123,6 +190,12 @@ ARCH_NORETURN void arch_wire_give_up(const arch_mpi *self, size_t bytes);
 
 /* Whether some packet is on its way out of this rank or into it. */
 bool arch_wire_busy(const arch_mpi *self);
+
+/* Whether some node waits for the end of a loan. */
+static inline bool arch_wire_owes(const arch_mpi *self)
+{
+    return self->loans > 0;
+}
 
 /* Completes all that is in transit and stops listening, so that no request of ours is pending. */
 void arch_wire_rest(arch_mpi *self);
@@ -133,8 +206,24 @@ void arch_wire_rest(arch_mpi *self);
 arch_status arch_mpi_create(arch_machine *machine, arch_mpi_session *session, bool funnelled);
 void arch_mpi_destroy(arch_mpi *self);
 
-/* With the lock held: where a long packet's data should go instead of into the packet, or NULL. */
-void *arch_mpi_destination(arch_mpi *self, const arch_header *header);
+/* Whether something holds on every rank. Collective. */
+bool arch_mpi_on_all_ranks(MPI_Comm communicator, bool holds);
+
+static inline arch_mpi_peer *arch_mpi_peer_of(const arch_mpi *self, int node)
+{
+    return &self->peers[self->base.machine->homes[node].rank];
+}
+
+/* Takes the lock, and sends a packet to the rank of its receiver. */
+void arch_mpi_send(arch_mpi *self, arch_packet *packet, const arch_loan *loan);
+
+/* Has a node's worker complete one operation of request. Takes a packet that is no longer needed.
+ */
+void arch_mpi_complete(arch_mpi *self, arch_packet *spent, int node, arch_request *request);
+
+/* With the lock held: where so many further bytes of a packet should go instead of into the packet,
+ * or NULL. */
+void *arch_mpi_destination(arch_mpi *self, arch_packet *packet, size_t bytes);
 
 /* With the lock held: takes a packet that has arrived. */
 void arch_mpi_dispatch(arch_mpi *self, arch_packet *packet);

@@ -40,7 +40,7 @@ static void tell_all(arch_mpi *self, int kind)
 static arch_mpi_census count_here(arch_mpi *self)
 {
     arch_machine *machine = self->base.machine;
-    return (arch_mpi_census){.busy_ranks = !arch_workers_idle(machine),
+    return (arch_mpi_census){.busy_ranks = !arch_workers_idle(machine) || arch_wire_owes(self),
                              .running_nodes = (uint64_t)atomic_load(&machine->nodes_running),
                              .sent = self->work_sent,
                              .received = self->work_received,
@@ -117,11 +117,10 @@ static bool attend(arch_mpi *self, watch *state)
     for (int i = 0; i < MOST_PER_ROUND && arch_wire_pump(self); i++)
         continue;
     bool stalled = arch_wire_busy(self) && now - state->last_worker_poll > ATTENDED;
-    if (self->worker_polled)
+    if (atomic_exchange(&self->worker_polled, false))
         state->last_worker_poll = now;
     else if (had_mail || self->work_received != before || stalled)
         state->last_event = now;
-    self->worker_polled = false;
 
     bool stopped = atomic_load(&machine->stopped);
     if (stopped && !self->all_know) {

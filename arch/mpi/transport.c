@@ -1,24 +1,8 @@
-/* The transport's methods. An access to another rank is a packet, and a reply that completes it. */
+/* The transport's methods, and what becomes of a packet that has arrived. */
 #include "arch/mpi/mpi_impl.h"
 
 #include <limits.h>
 #include <stdlib.h>
-
-/* An access that awaits its reply. Its address travels as the packets' context. */
-typedef struct {
-    arch_access access;
-    arch_request *request; /* for a write, the node's puts */
-} errand;
-
-/* Keeps the data that follows aligned. */
-typedef struct {
-    alignas(16) arch_access access;
-} access_head;
-
-static errand *errand_of(const arch_header *header)
-{
-    return (errand *)(uintptr_t)header->context;
-}
 
 static int rank_of(const arch_transport *transport, int node)
 {
@@ -30,101 +14,27 @@ static bool mpi_shares(const arch_transport *transport, int node, int other)
     return rank_of(transport, node) == rank_of(transport, other);
 }
 
-static void mpi_send(arch_transport *transport, arch_packet *packet)
+/* ---- Packets ---- */
+
+void arch_mpi_send(arch_mpi *self, arch_packet *packet, const arch_loan *loan)
 {
-    arch_mpi *self = (arch_mpi *)transport;
-    int rank = rank_of(transport, packet->header.to);
-    if (rank == transport->machine->rank) {
-        arch_post(arch_packet_address(transport->machine, packet), &packet->event);
-        return;
-    }
     pthread_mutex_lock(&self->lock);
-    arch_wire_send(self, rank, packet, NULL);
+    arch_wire_send(self, rank_of(&self->base, packet->header.to), packet, loan);
     pthread_mutex_unlock(&self->lock);
 }
 
-/* ---- The side that asks ---- */
-
-static void mpi_start(arch_transport *transport, arch_node *node, const arch_access *access,
-                      arch_request *request)
+static void mpi_send(arch_transport *transport, arch_packet *packet)
 {
-    if (mpi_shares(transport, node->id, access->owner)) {
-        arch_access_apply(transport->machine, access);
-        return;
-    }
-    bool writes = arch_access_writes(access);
-    errand *task = arch_alloc_or_abort(node, 1, sizeof *task);
-    *task = (errand){*access, writes ? &node->puts : request};
-    arch_header header = {.kind = ARCH_MPI_ACCESS,
-                          .from = node->id,
-                          .to = access->owner,
-                          .context = (uintptr_t)task,
-                          .bytes = sizeof(access_head) + arch_access_packed_bytes(access)};
-    arch_packet *packet = arch_packet_create(transport->machine, header, true);
-    if (!packet)
-        arch_leave();
-    access_head *head = (access_head *)(void *)arch_packet_data(packet);
-    memset(head, 0, sizeof *head);
-    head->access = *access;
-    arch_access_pack(access, head + 1);
-    task->request->pending++;
-    node->unfenced |= writes;
-    mpi_send(transport, packet);
+    if (rank_of(transport, packet->header.to) == transport->machine->rank)
+        arch_post(arch_packet_address(transport->machine, packet), &packet->event);
+    else
+        arch_mpi_send((arch_mpi *)transport, packet, NULL);
 }
 
-static bool is_contiguous(const arch_strides *strides, size_t stride)
+void *arch_mpi_destination(arch_mpi *self, arch_packet *packet, size_t bytes)
 {
-    return strides->rows == 1 || stride == strides->bytes;
-}
-
-/* Whether the data of a reply needs no packet at one end, where its rows lie stride apart. */
-static bool goes_direct(const arch_access *access, size_t stride)
-{
-    return access->kind == ARCH_ACCESS_GET && arch_access_bytes(access) > ARCH_MPI_EAGER &&
-           is_contiguous(&access->strides, stride);
-}
-
-void *arch_mpi_destination(arch_mpi *self, const arch_header *header)
-{
-    if (header->kind != ARCH_MPI_REPLY || atomic_load(&self->base.machine->stopped))
-        return NULL;
-    const arch_access *access = &errand_of(header)->access;
-    return goes_direct(access, access->strides.local_stride) ? access->local : NULL;
-}
-
-static void reply_arrives(arch_event *event)
-{
-    arch_packet *packet = (arch_packet *)event;
-    errand *task = errand_of(&packet->header);
-    const arch_access *access = &task->access;
-    if (!arch_access_writes(access) && !goes_direct(access, access->strides.local_stride))
-        arch_access_unpack(access, arch_packet_data(packet));
-    arch_request_complete_one(task->request);
-    arch_free(task);
-    free(packet);
-}
-
-/* ---- The side that serves ---- */
-
-static void serve(arch_mpi *self, arch_packet *packet)
-{
-    arch_machine *machine = self->base.machine;
-    access_head *head = (access_head *)(void *)arch_packet_data(packet);
-    arch_access *access = &head->access;
-    bool writes = arch_access_writes(access);
-    bool direct = !access->list && goes_direct(access, access->strides.remote_stride);
-    arch_header header = {.kind = ARCH_MPI_REPLY,
-                          .from = packet->header.to,
-                          .to = packet->header.from,
-                          .context = packet->header.context,
-                          .bytes = writes ? 0 : arch_access_bytes(access)};
-    arch_packet *reply = arch_packet_create(machine, header, !direct);
-    if (!reply)
-        return;
-    arch_access_use_packed(access, head + 1, arch_packet_data(reply));
-    if (!direct)
-        arch_access_apply(machine, access);
-    arch_wire_send(self, rank_of(&self->base, header.to), reply, direct ? access->remote : NULL);
+    (void)bytes;
+    return atomic_load(&self->base.machine->stopped) ? NULL : arch_accesses_destination(packet);
 }
 
 void arch_mpi_dispatch(arch_mpi *self, arch_packet *packet)
@@ -133,30 +43,60 @@ void arch_mpi_dispatch(arch_mpi *self, arch_packet *packet)
     int kind = packet->header.kind;
     if (kind >= ARCH_MPI_STOP) {
         arch_steward_hear(self, packet);
-    } else if (atomic_load(&machine->stopped)) {
-        /* nobody is left to want it */
-    } else if (kind == ARCH_MPI_ACCESS) {
-        serve(self, packet);
+        free(packet);
+    } else if (atomic_load(&machine->stopped)) { /* nobody is left to want it */
+        free(packet);
+    } else if (kind >= ARCH_PACKET_KINDS) {
+        arch_accesses_hear(self, packet);
     } else {
-        arch_worker *worker = arch_packet_address(machine, packet);
-        if (kind == ARCH_MPI_REPLY)
-            packet->event.handle = reply_arrives;
-        arch_post_to_inbox(worker, &packet->event);
+        arch_post_to_inbox(arch_packet_address(machine, packet), &packet->event);
+    }
+}
+
+static void complete_request(arch_event *event)
+{
+    arch_packet *packet = (arch_packet *)event;
+    arch_request_complete_one((arch_request *)(uintptr_t)packet->header.context);
+    free(packet);
+}
+
+void arch_mpi_complete(arch_mpi *self, arch_packet *spent, int node, arch_request *request)
+{
+    arch_machine *machine = self->base.machine;
+    if (atomic_load(&machine->stopped)) {
+        free(spent);
         return;
     }
-    free(packet);
+    spent->event.handle = complete_request;
+    spent->header.context = (uintptr_t)request;
+    arch_post_to_inbox(machine->homes[node].node->worker, &spent->event);
 }
 
 /* ---- The rest ---- */
 
+static void mpi_flush(arch_transport *transport, arch_node *node)
+{
+    arch_accesses_flush((arch_mpi *)transport, node->worker);
+    /* As a full barrier, this keeps later gets behind what was put through a region. */
+    atomic_fetch_add(&node->worker->flushes, 1);
+}
+
 static void mpi_poll(arch_transport *transport)
 {
     arch_mpi *self = (arch_mpi *)transport;
-    if (self->funnelled || pthread_mutex_trylock(&self->lock) != 0)
+    arch_accesses_flush(self, arch_this_worker);
+    if (self->funnelled)
         return;
-    arch_wire_pump(self);
-    self->worker_polled = true;
-    pthread_mutex_unlock(&self->lock);
+    if (!atomic_load_explicit(&self->worker_polled, memory_order_relaxed))
+        atomic_store_explicit(&self->worker_polled, true, memory_order_relaxed);
+    if (arch_wire_has_work(self) && pthread_mutex_trylock(&self->lock) == 0) {
+        arch_wire_pump(self);
+        pthread_mutex_unlock(&self->lock);
+    } else if (self->session->crowded) {
+        sched_yield(); /* the rank that we wait for may need this core */
+    } else {
+        arch_relax();
+    }
 }
 
 static void mpi_nodes_ended(arch_transport *transport)
@@ -168,7 +108,7 @@ static void mpi_nodes_ended(arch_transport *transport)
     pthread_cond_signal(&self->alarm);
 }
 
-static bool on_all_ranks(MPI_Comm communicator, bool holds)
+bool arch_mpi_on_all_ranks(MPI_Comm communicator, bool holds)
 {
     int all = holds;
     MPI_Allreduce(MPI_IN_PLACE, &all, 1, MPI_INT, MPI_LAND, communicator);
@@ -186,7 +126,7 @@ static void *mpi_pool(arch_transport *transport, const void *own, size_t bytes, 
         return NULL;
     char *all = arch_alloc(NULL, sum, 1);
     int *counts = arch_alloc(NULL, 2 * (size_t)session->ranks, sizeof(int));
-    if (on_all_ranks(communicator, all && counts)) {
+    if (arch_mpi_on_all_ranks(communicator, all && counts)) {
         int count = (int)bytes;
         int *starts = counts + session->ranks;
         MPI_Allgather(&count, 1, MPI_INT, counts, 1, MPI_INT, communicator);
@@ -199,11 +139,25 @@ static void *mpi_pool(arch_transport *transport, const void *own, size_t bytes, 
     return all;
 }
 
+static void free_parts(arch_mpi *self)
+{
+    if (!self)
+        return;
+    arch_free(self->batches);
+    arch_free(self->sent_to);
+    arch_free(self->neighbors);
+    arch_free(self->peers);
+    arch_free(self);
+}
+
 void arch_mpi_destroy(arch_mpi *self)
 {
+    for (size_t i = 0; i < self->batch_count; i++)
+        free(self->batches[i].packet);
+    arch_neighbors_part(self);
     pthread_cond_destroy(&self->alarm);
     pthread_mutex_destroy(&self->lock);
-    arch_free(self);
+    free_parts(self);
 }
 
 static void mpi_close(arch_transport *transport)
@@ -216,7 +170,8 @@ static void mpi_close(arch_transport *transport)
 static const arch_transport_ops mpi_ops = {
     .shares = mpi_shares,
     .send = mpi_send,
-    .start = mpi_start,
+    .start = arch_accesses_start,
+    .flush = mpi_flush,
     .poll = mpi_poll,
     .run = arch_steward_run,
     .nodes_ended = mpi_nodes_ended,
@@ -224,13 +179,28 @@ static const arch_transport_ops mpi_ops = {
     .close = mpi_close,
 };
 
+static bool allocate_parts(arch_mpi *self, size_t ranks, int workers)
+{
+    self->batch_count = (size_t)workers * ranks;
+    self->peers = arch_alloc(NULL, ranks, sizeof *self->peers);
+    self->neighbors = arch_alloc(NULL, ranks, sizeof(arch_mpi_peer *));
+    self->sent_to = arch_alloc(NULL, ranks, sizeof *self->sent_to);
+    self->batches = arch_alloc(NULL, self->batch_count, sizeof *self->batches);
+    return self->peers && self->neighbors && self->sent_to && self->batches;
+}
+
 arch_status arch_mpi_create(arch_machine *machine, arch_mpi_session *session, bool funnelled)
 {
     size_t ranks = (size_t)session->ranks;
-    arch_mpi *self =
-        arch_alloc(NULL, 1, sizeof *self + ranks * (sizeof(arch_link) + sizeof(uint64_t)));
-    if (!on_all_ranks(session->communicator, self)) {
-        arch_free(self);
+    int workers = machine->options.workers > 0 ? machine->options.workers : session->cores;
+    arch_mpi *self = arch_alloc(NULL, 1, sizeof *self);
+    arch_mpi_card *cards = arch_alloc(NULL, ranks, sizeof *cards);
+    bool allocated =
+        self && cards &&
+        allocate_parts(self, ranks, workers < ARCH_MAX_NODES ? workers : ARCH_MAX_NODES);
+    if (!arch_mpi_on_all_ranks(session->communicator, allocated) || !allocated) {
+        arch_free(cards);
+        free_parts(self);
         return ARCH_FAIL(ARCH_ENOMEM, "a rank is out of memory for its transport");
     }
     self->base = (arch_transport){&mpi_ops, machine};
@@ -238,12 +208,16 @@ arch_status arch_mpi_create(arch_machine *machine, arch_mpi_session *session, bo
     self->funnelled = funnelled;
     pthread_mutex_init(&self->lock, NULL);
     arch_condition_init(&self->alarm);
-    self->arriving_from = (arch_link *)(self + 1);
-    self->sent_to = (uint64_t *)(self->arriving_from + ranks);
-    for (size_t rank = 0; rank < ranks; rank++)
-        arch_list_init(&self->arriving_from[rank]);
+    for (arch_mpi_peer *peer = self->peers; peer < self->peers + ranks; peer++) {
+        arch_list_init(&peer->in_busy);
+        arch_list_init(&peer->blocked);
+        arch_list_init(&peer->leaving);
+        arch_list_init(&peer->arriving);
+    }
     arch_list_init(&self->unsent);
-    arch_list_init(&self->leaving);
+    arch_list_init(&self->busy);
+    arch_neighbors_meet(self, cards);
+    arch_free(cards);
 
     machine->transport = &self->base;
     machine->rank = session->rank;

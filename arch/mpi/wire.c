@@ -1,34 +1,38 @@
-/* Packets as MPI messages. Every packet starts with a message under one tag, which is received
- * from any rank. Long data follows under another, in pieces whose counts fit an int. */
+/* Packets between ranks. Every packet starts with a frame: its header, and its data if that is
+ * short. A frame goes through a neighbour's ring, and otherwise as an MPI message under one tag,
+ * which is received from any rank. Long data, the body, always follows through MPI, under another
+ * tag and in pieces whose counts fit an int. */
 #include "arch/mpi/mpi_impl.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { HEADER_TAG, BODY_TAG, PIECE = 16 << 20 };
+enum { FRAME_TAG, BODY_TAG, PIECE = 16 << 20 };
 
 /* A packet in transit. */
 typedef struct {
     arch_link link;
     arch_packet *packet;
-    char *body;
-    int rank, count;
+    arch_mpi_peer *peer;
+    arch_loan body;
+    bool opened; /* its body is being received */
+    int count;
     MPI_Request requests[];
 } parcel;
 
-static bool is_long(const arch_header *header)
+static int rank_of(const arch_mpi *self, const arch_mpi_peer *peer)
 {
-    return header->bytes > ARCH_MPI_EAGER;
+    return (int)(peer - self->peers);
 }
 
-static int piece_count(const arch_header *header)
+static int piece_count(size_t bytes)
 {
-    return is_long(header) ? (int)((header->bytes + PIECE - 1) / PIECE) : 0;
+    return (int)((bytes + PIECE - 1) / PIECE);
 }
 
-static int piece_bytes(const arch_header *header, int piece)
+static int piece_bytes(size_t bytes, int piece)
 {
-    size_t left = header->bytes - (size_t)piece * PIECE;
+    size_t left = bytes - (size_t)piece * PIECE;
     return left < PIECE ? (int)left : PIECE;
 }
 
@@ -40,82 +44,126 @@ void arch_wire_give_up(const arch_mpi *self, size_t bytes)
     abort();
 }
 
-static parcel *wrap(const arch_mpi *self, arch_packet *packet, const void *body, int rank)
+static parcel *wrap(const arch_mpi *self, arch_mpi_peer *peer, arch_packet *packet, arch_loan body)
 {
-    size_t most = (size_t)piece_count(&packet->header) + 1;
+    size_t most = (size_t)piece_count(body.bytes) + 1;
     parcel *item = malloc(sizeof *item + most * sizeof(MPI_Request));
     if (!item)
         arch_wire_give_up(self, packet->header.bytes);
-    *item = (parcel){
-        .packet = packet, .body = body ? (char *)body : arch_packet_data(packet), .rank = rank};
+    *item = (parcel){.packet = packet, .peer = peer, .body = body};
     return item;
 }
 
-/* Takes the first parcel of a list if its messages are complete, and returns its packet. */
-static arch_packet *take_complete(arch_link *parcels)
+static parcel *first_of(const arch_link *parcels)
 {
-    if (arch_list_empty(parcels))
-        return NULL;
-    parcel *first = ARCH_OWNER(parcels->next, parcel, link);
-    /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): a parcel leaves the list before it is freed. */
-    for (; first->count; first->count--) {
-        int done = 0;
-        MPI_Test(&first->requests[first->count - 1], &done, MPI_STATUS_IGNORE);
+    return arch_list_empty(parcels) ? NULL : ARCH_OWNER(parcels->next, parcel, link);
+}
+
+/* Appends a parcel to one of its peer's lists. */
+static void enqueue(arch_mpi *self, arch_link *parcels, parcel *item)
+{
+    arch_list_append(parcels, &item->link);
+    if (arch_list_empty(&item->peer->in_busy))
+        arch_list_append(&self->busy, &item->peer->in_busy);
+    atomic_store_explicit(&self->needs_pump, true, memory_order_relaxed);
+}
+
+static bool is_complete(parcel *item)
+{
+    for (int done = 0; item->count; item->count--) {
+        MPI_Test(&item->requests[item->count - 1], &done, MPI_STATUS_IGNORE);
         if (!done)
-            return NULL;
+            return false;
     }
-    arch_packet *packet = first->packet;
-    arch_list_take(parcels);
-    free(first);
-    return packet;
+    return true;
 }
 
 /* ---- Out ---- */
 
-static MPI_Request launch_header(const arch_mpi *self, int rank, const arch_header *header)
+static size_t frame_bytes(const arch_packet *packet, arch_loan body)
 {
-    MPI_Request request;
-    int bytes = (int)(sizeof *header + (is_long(header) ? 0 : header->bytes));
-    MPI_Isend(header, bytes, MPI_BYTE, rank, HEADER_TAG, self->session->communicator, &request);
-    return request;
+    return sizeof packet->header + packet->header.bytes - body.bytes;
 }
 
-static void launch_body(arch_mpi *self, parcel *item, MPI_Request of_header)
+static bool write_to_ring(arch_mpi_peer *peer, const arch_packet *packet, arch_loan body)
 {
-    const arch_header *header = &item->packet->header;
-    item->requests[item->count++] = of_header;
-    for (int piece = 0; piece < piece_count(header); piece++)
-        MPI_Isend(item->body + (size_t)piece * PIECE, piece_bytes(header, piece), MPI_BYTE,
-                  item->rank, BODY_TAG, self->session->communicator,
+    return arch_ring_write(&peer->out, &packet->header, frame_bytes(packet, body));
+}
+
+static void launch_body(arch_mpi *self, parcel *item)
+{
+    for (int piece = 0; piece < piece_count(item->body.bytes); piece++)
+        MPI_Isend(item->body.start + (size_t)piece * PIECE, piece_bytes(item->body.bytes, piece),
+                  MPI_BYTE, rank_of(self, item->peer), BODY_TAG, self->session->communicator,
                   &item->requests[item->count++]);
-    arch_list_append(&self->leaving, &item->link);
+    enqueue(self, &item->peer->leaving, item);
 }
 
-static void retire_sends(arch_mpi *self)
+static bool retire_sends(arch_mpi *self, arch_mpi_peer *peer)
 {
-    for (arch_packet *packet; (packet = take_complete(&self->leaving));)
+    size_t loans = self->loans;
+    for (parcel *item; (item = first_of(&peer->blocked));) {
+        if (!write_to_ring(peer, item->packet, item->body))
+            break;
+        arch_list_take(&peer->blocked);
+        launch_body(self, item);
+    }
+    /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): a parcel leaves the list before it is freed. */
+    for (parcel *item; (item = first_of(&peer->leaving)) && is_complete(item); free(item)) {
+        arch_list_take(&peer->leaving);
+        if (!item->body.request) {
+            free(item->packet);
+            continue;
+        }
+        self->loans--;
+        arch_mpi_complete(self, item->packet, item->packet->header.from, item->body.request);
+    }
+    return self->loans < loans;
+}
+
+static void launch(arch_mpi *self, arch_mpi_peer *peer, arch_packet *packet, arch_loan body)
+{
+    if (!peer->mapped) {
+        MPI_Request request; /* the frame goes before any paperwork */
+        MPI_Isend(&packet->header, (int)frame_bytes(packet, body), MPI_BYTE, rank_of(self, peer),
+                  FRAME_TAG, self->session->communicator, &request);
+        parcel *item = wrap(self, peer, packet, body);
+        item->requests[item->count++] = request;
+        launch_body(self, item);
+    } else if (!arch_list_empty(&peer->blocked) || !write_to_ring(peer, packet, body)) {
+        enqueue(self, &peer->blocked, wrap(self, peer, packet, body));
+    } else if (body.bytes) {
+        launch_body(self, wrap(self, peer, packet, body));
+    } else {
         free(packet);
+        return;
+    }
+    retire_sends(self, peer);
 }
 
-void arch_wire_send(arch_mpi *self, int rank, arch_packet *packet, const void *body)
+void arch_wire_send(arch_mpi *self, int rank, arch_packet *packet, const arch_loan *loan)
 {
+    arch_mpi_peer *peer = &self->peers[rank];
+    size_t longest = peer->mapped ? arch_ring_longest(peer->out.capacity) : sizeof self->landing;
+    arch_loan body = loan ? *loan : (arch_loan){0};
+    if (frame_bytes(packet, body) > longest)
+        body = (arch_loan){arch_packet_data(packet), packet->header.bytes, NULL};
+    self->loans += body.request != NULL;
     self->sent_to[rank]++;
     self->work_sent += packet->header.kind < ARCH_MPI_STOP;
     if (self->funnelled) {
-        arch_list_append(&self->unsent, &wrap(self, packet, body, rank)->link);
+        arch_list_append(&self->unsent, &wrap(self, peer, packet, body)->link);
         pthread_cond_signal(&self->alarm);
-        return;
+    } else {
+        launch(self, peer, packet, body);
     }
-    MPI_Request request = launch_header(self, rank, &packet->header); /* before any paperwork */
-    launch_body(self, wrap(self, packet, body, rank), request);
-    retire_sends(self);
 }
 
 /* ---- In ---- */
 
 void arch_wire_open(arch_mpi *self)
 {
-    MPI_Recv_init(self->landing, sizeof self->landing, MPI_BYTE, MPI_ANY_SOURCE, HEADER_TAG,
+    MPI_Recv_init(self->landing, sizeof self->landing, MPI_BYTE, MPI_ANY_SOURCE, FRAME_TAG,
                   self->session->communicator, &self->listener);
 }
 
@@ -135,32 +183,68 @@ static void hand_over(arch_mpi *self, arch_packet *packet)
     arch_mpi_dispatch(self, packet);
 }
 
-static void admit(arch_mpi *self, int rank)
+static void admit(arch_mpi *self, arch_mpi_peer *peer, const char *frame, size_t bytes)
 {
     arch_header header;
-    memcpy(&header, self->landing, sizeof header);
-    char *destination = is_long(&header) ? arch_mpi_destination(self, &header) : NULL;
-    arch_packet *packet = arch_packet_create(self->base.machine, header, !destination);
+    memcpy(&header, frame, sizeof header);
+    size_t body = sizeof header + header.bytes - bytes;
+    header.bytes -= body;
+    arch_packet *packet = arch_packet_create(self->base.machine, header, true);
     if (!packet)
         arch_wire_give_up(self, header.bytes);
-    if (!is_long(&header))
-        memcpy(arch_packet_data(packet), self->landing + sizeof header, header.bytes);
-
-    arch_link *queue = &self->arriving_from[rank];
-    if (!is_long(&header) && arch_list_empty(queue)) {
+    memcpy(arch_packet_data(packet), frame + sizeof header, header.bytes);
+    if (!body && arch_list_empty(&peer->arriving))
         hand_over(self, packet);
-        return;
-    }
-    parcel *item = wrap(self, packet, destination, rank);
-    for (; item->count < piece_count(&header); item->count++)
-        MPI_Irecv(item->body + (size_t)item->count * PIECE, piece_bytes(&header, item->count),
-                  MPI_BYTE, rank, BODY_TAG, self->session->communicator,
-                  &item->requests[item->count]);
-    arch_list_append(queue, &item->link);
-    self->arriving++;
+    else
+        enqueue(self, &peer->arriving, wrap(self, peer, packet, (arch_loan){.bytes = body}));
 }
 
-bool arch_wire_pump(arch_mpi *self)
+/* Starts to receive a body. Only the first parcel from a rank is opened, so that what goes straight
+ * to its destination overtakes nothing. */
+static void open_parcel(arch_mpi *self, parcel *item)
+{
+    size_t bytes = item->body.bytes;
+    char *body = arch_mpi_destination(self, item->packet, bytes);
+    if (!body) {
+        size_t head = item->packet->header.bytes;
+        arch_packet *whole = realloc(item->packet, sizeof *whole + head + bytes);
+        if (!whole)
+            arch_wire_give_up(self, bytes);
+        whole->header.bytes += bytes;
+        item->packet = whole;
+        body = arch_packet_data(whole) + head;
+    }
+    for (; item->count < piece_count(bytes); item->count++)
+        MPI_Irecv(body + (size_t)item->count * PIECE, piece_bytes(bytes, item->count), MPI_BYTE,
+                  rank_of(self, item->peer), BODY_TAG, self->session->communicator,
+                  &item->requests[item->count]);
+    item->opened = true;
+}
+
+static bool finish_arrivals(arch_mpi *self, arch_mpi_peer *peer)
+{
+    bool any = false;
+    /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): a parcel leaves the list before it is freed. */
+    for (parcel *item; (item = first_of(&peer->arriving)); free(item)) {
+        if (item->body.bytes && !item->opened)
+            open_parcel(self, item);
+        if (!is_complete(item))
+            break;
+        arch_list_take(&peer->arriving);
+        hand_over(self, item->packet);
+        any = true;
+    }
+    return any;
+}
+
+static void admit_landed(arch_mpi *self, const MPI_Status *status)
+{
+    int bytes = 0;
+    MPI_Get_count(status, MPI_BYTE, &bytes);
+    admit(self, &self->peers[status->MPI_SOURCE], self->landing, (size_t)bytes);
+}
+
+static bool listen_to_mpi(arch_mpi *self)
 {
     int arrived = 0;
     MPI_Status status;
@@ -169,24 +253,73 @@ bool arch_wire_pump(arch_mpi *self)
     MPI_Test(&self->listener, &arrived, &status);
     self->listening = !arrived;
     if (arrived)
-        admit(self, status.MPI_SOURCE);
-    for (int rank = 0; self->arriving && rank < self->session->ranks; rank++) {
-        for (arch_packet *packet; (packet = take_complete(&self->arriving_from[rank]));) {
-            self->arriving--;
-            hand_over(self, packet);
+        admit_landed(self, &status);
+    return arrived;
+}
+
+/* The neighbours take turns at being first. */
+static bool listen_to_rings(arch_mpi *self)
+{
+    for (int tried = 0; tried < self->neighbor_count; tried++) {
+        if (++self->last_heard >= self->neighbor_count)
+            self->last_heard = 0;
+        arch_mpi_peer *peer = self->neighbors[self->last_heard];
+        size_t bytes;
+        const char *frame = arch_ring_peek(&peer->in, &bytes);
+        if (frame) {
+            admit(self, peer, frame, bytes);
+            arch_ring_drop(&peer->in, bytes);
+            return true;
         }
     }
+    return false;
+}
+
+/* ---- Both ways ---- */
+
+static bool has_distant_peers(const arch_mpi *self)
+{
+    return self->neighbor_count < self->session->ranks - 1;
+}
+
+bool arch_wire_has_work(const arch_mpi *self)
+{
+    if (has_distant_peers(self) || atomic_load_explicit(&self->needs_pump, memory_order_relaxed))
+        return true;
+    size_t bytes;
+    for (int i = 0; i < self->neighbor_count; i++)
+        if (arch_ring_peek(&self->neighbors[i]->in, &bytes))
+            return true;
+    return false;
+}
+
+bool arch_wire_pump(arch_mpi *self)
+{
+    bool moved = listen_to_rings(self);
+    /* The steward listens in any case, for that also advances the program's own MPI requests. */
+    if (has_distant_peers(self) || !arch_this_worker)
+        moved |= listen_to_mpi(self);
     for (arch_link *at; (at = arch_list_take(&self->unsent));) {
         parcel *item = ARCH_OWNER(at, parcel, link);
-        launch_body(self, item, launch_header(self, item->rank, &item->packet->header));
+        launch(self, item->peer, item->packet, item->body);
+        free(item);
     }
-    retire_sends(self);
-    return arrived;
+    for (arch_link *at = self->busy.next, *next; at != &self->busy; at = next) {
+        arch_mpi_peer *peer = ARCH_OWNER(at, arch_mpi_peer, in_busy);
+        moved |= finish_arrivals(self, peer);
+        moved |= retire_sends(self, peer);
+        next = at->next;
+        if (!first_of(&peer->arriving) && !first_of(&peer->blocked) && !first_of(&peer->leaving))
+            arch_list_remove(at);
+        if (arch_list_empty(&self->busy))
+            atomic_store_explicit(&self->needs_pump, false, memory_order_relaxed);
+    }
+    return moved;
 }
 
 bool arch_wire_busy(const arch_mpi *self)
 {
-    return self->arriving || !arch_list_empty(&self->unsent) || !arch_list_empty(&self->leaving);
+    return !arch_list_empty(&self->busy) || !arch_list_empty(&self->unsent);
 }
 
 void arch_wire_rest(arch_mpi *self)
@@ -203,6 +336,6 @@ void arch_wire_rest(arch_mpi *self)
         MPI_Test_cancelled(&status, &cancelled);
         self->listening = false;
         if (!cancelled)
-            admit(self, status.MPI_SOURCE);
+            admit_landed(self, &status);
     }
 }

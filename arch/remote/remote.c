@@ -4,6 +4,9 @@
 /* So that a loop which polls with gets cannot starve the node that it waits for. */
 enum { GETS_PER_YIELD = 64 };
 
+/* Packets of writes. A node that writes faster than the owners can serve it waits at this many. */
+enum { MOST_UNCONFIRMED = 256 };
+
 static const char *const verbs[] = {
     [ARCH_ACCESS_GET] = "get",
     [ARCH_ACCESS_PUT] = "put",
@@ -108,6 +111,8 @@ static arch_node *start(arch_address address, arch_access access, arch_request *
     account(node, address.segment, &access, request);
     arch_transport *transport = node->machine->transport;
     transport->ops->start(transport, node, &access, request);
+    if (node->puts.pending > MOST_UNCONFIRMED)
+        arch_fence(node);
     return node;
 }
 
@@ -139,7 +144,12 @@ void(arch_put_strided)(arch_address to, const void *from, arch_strides strides,
 {
     open_if_split(to, request);
     arch_access access = {.kind = ARCH_ACCESS_PUT, .local = (char *)from, .strides = strides};
-    start(to, access, request);
+    if (request || arch_access_bytes(&access) < ARCH_LEAST_LOAN) {
+        start(to, access, request);
+        return;
+    }
+    arch_request own = {0};
+    arch_wait(start(to, access, &own), &own);
 }
 
 void(arch_get)(arch_address from, void *to, size_t bytes)

@@ -1,4 +1,5 @@
 #include "arch/collective/collective_impl.h"
+#include "arch/core/transport/region_impl.h"
 #include "arch/remote/remote_impl.h"
 
 #include <sys/mman.h>
@@ -23,9 +24,26 @@ static void exchange_blocks(const char *caller, arch_node *node, arch_segment *s
     arch_free(all);
 }
 
-/* The system places a page near the core that first writes to it. */
-static void touch(arch_block_of_node block)
+/* From the heap if possible, where the other ranks of this host reach it without our help. */
+static char *allocate(arch_node *node, size_t bytes)
 {
+    char *start = node->machine->heap ? arch_heap_take(node->machine->heap, bytes) : NULL;
+    return start ? start : arch_alloc(node, bytes, 1);
+}
+
+static void release(arch_machine *machine, char *start)
+{
+    if (arch_heap_holds(machine->heap, start))
+        arch_heap_give_back(machine->heap, start);
+    else
+        arch_free(start);
+}
+
+/* The system places a page near the core that first writes to it. */
+static void touch(arch_machine *machine, arch_block_of_node block)
+{
+    if (arch_heap_holds(machine->heap, block.start))
+        arch_heap_clear(block.start);
     for (size_t at = 0; at < block.bytes; at += PAGE)
         ((volatile char *)block.start)[at] = 0;
 }
@@ -51,7 +69,7 @@ static arch_status publish(const char *caller, uint64_t digest, arch_node *node,
     }
     /* Only now: a request too large for the machine must fail before anybody touches it. */
     if (!attached)
-        touch(block);
+        touch(machine, block);
     if (machine->ranks > 1)
         exchange_blocks(caller, node, segment);
     arch_barrier_as(caller, arch_world(node), digest);
@@ -64,11 +82,11 @@ arch_status arch_segment_create_as(const char *caller, uint64_t digest, arch_nod
 {
     arch_enter(node);
     arch_block_of_node block = {.bytes = bytes};
-    if (status == ARCH_OK && !(block.start = arch_alloc(node, bytes, 1)))
+    if (status == ARCH_OK && !(block.start = allocate(node, bytes)))
         status = ARCH_ENOMEM;
     status = publish(caller, digest, node, status, block, false, segment);
     if (status != ARCH_OK)
-        arch_free(block.start);
+        release(node->machine, block.start);
     return status;
 }
 
@@ -140,7 +158,7 @@ void(arch_segment_destroy)(arch_segment *segment)
     arch_requests_check_segment(node, segment);
     arch_barrier_as(__func__, arch_world(node), arch_shared_key(segment));
     if (!segment->attached)
-        arch_free(segment->blocks[node->id].start);
+        release(node->machine, segment->blocks[node->id].start);
     if (node->id == 0)
         arch_free(segment->hollow);
     arch_shared_release(node->machine, segment);

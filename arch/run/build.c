@@ -150,7 +150,6 @@ void arch_machine_dismantle(arch_machine *machine)
         arch_table_forget(&node->channels.ends);
         arch_table_forget(&node->channels.tallies);
         arch_table_forget(&node->last_arrivals);
-        pthread_mutex_destroy(&node->atomic_lock);
     }
     arch_statics_close(machine);
     arch_shared_free_all(machine);

@@ -176,6 +176,7 @@ arch_status arch_settings_resolve(arch_options *options)
     ARCH_TRY(resolve_stack(options));
     ARCH_TRY(resolve_shuffle(options));
     ARCH_TRY(resolve_switch(&options->private_memory, "ARCH_PRIVATE", ARCH_OFF));
+    ARCH_TRY(resolve_switch(&options->network, "ARCH_NETWORK", ARCH_OFF));
     ARCH_TRY(resolve_switch(&options->stats, "ARCH_STATS", reports ? ARCH_ON : ARCH_OFF));
     return resolve_switch(&options->trap, "ARCH_TRAP", ARCH_OFF);
 }

@@ -1,4 +1,4 @@
-/* Times one operation of the runtime: runtime OPERATION NODES. Prints microseconds. */
+/* Times one operation of the runtime: runtime OPERATION NODES BYTES. Prints microseconds. */
 #include "tests/bench/runtime_timing.h"
 
 #include <arch/arch.h>
@@ -7,31 +7,88 @@
 #include <stdlib.h>
 #include <string.h>
 
-static void barrier(void *node, long times)
+static size_t bytes;
+
+/* Each buffer has a piece of so many bytes for every node. */
+typedef struct {
+    arch_node *node;
+    arch_team *world;
+    int id;
+    char *in, *out;
+    arch_segment *window;
+} member;
+
+static void barrier(void *context, long times)
 {
-    arch_team *world = arch_world(node);
+    const member *self = context;
     for (long i = 0; i < times; i++)
-        arch_barrier(world);
+        arch_barrier(self->world);
 }
 
-static void allreduce(void *node, long times)
+static void allreduce(void *context, long times)
 {
-    arch_team *world = arch_world(node);
+    const member *self = context;
     for (long i = 0; i < times; i++) {
         double one = 1, sum;
-        arch_allreduce(world, &one, &sum, 1, arch_sum(ARCH_DOUBLE));
+        arch_allreduce(self->world, &one, &sum, 1, arch_sum(ARCH_DOUBLE));
     }
 }
 
-static void ping_pong(void *node, long times)
+static void long_allreduce(void *context, long times)
 {
-    int id = arch_node_id(node);
-    double ball = 0;
+    const member *self = context;
+    for (long i = 0; i < times; i++)
+        arch_allreduce(self->world, self->in, self->out, bytes / sizeof(double),
+                       arch_sum(ARCH_DOUBLE));
+}
+
+static void alltoall(void *context, long times)
+{
+    const member *self = context;
+    for (long i = 0; i < times; i++)
+        arch_alltoall(self->world, self->in, self->out, bytes);
+}
+
+static void allgather(void *context, long times)
+{
+    const member *self = context;
+    for (long i = 0; i < times; i++)
+        arch_allgather(self->world, self->in, self->out, bytes);
+}
+
+static void broadcast(void *context, long times)
+{
+    const member *self = context;
+    for (long i = 0; i < times; i++)
+        arch_broadcast(self->world, self->out, bytes, 0);
+}
+
+static void ping_pong(void *context, long times)
+{
+    const member *self = context;
     for (long i = 0; i < 2 * times; i++)
-        if (i % 2 == id)
-            arch_send(node, 1 - id, 0, &ball, sizeof ball);
+        if (i % 2 == self->id)
+            arch_send(self->node, 1 - self->id, 0, self->out, bytes);
         else
-            arch_receive(node, 1 - id, 0, &ball, sizeof ball, NULL);
+            arch_receive(self->node, 1 - self->id, 0, self->out, bytes, NULL);
+}
+
+/* In these two, node 1 has gone on to wait in the next collective. */
+static void puts_in_a_stream(void *context, long times)
+{
+    const member *self = context;
+    for (long i = 0; self->id == 0 && i < times; i++) {
+        arch_put(arch_at(self->window, 1, (size_t)(i % STREAM) * bytes), self->in, bytes);
+        if (i % STREAM == STREAM - 1)
+            arch_fence(self->node);
+    }
+}
+
+static void gets_in_turn(void *context, long times)
+{
+    const member *self = context;
+    for (long i = 0; self->id == 0 && i < times; i++)
+        arch_get(arch_at(self->window, 1, (size_t)(i % STREAM) * bytes), self->out, bytes);
 }
 
 static arch_status yield_often(arch_node *node, void *times)
@@ -41,8 +98,9 @@ static arch_status yield_often(arch_node *node, void *times)
     return ARCH_OK;
 }
 
-static void switch_threads(void *node, long times)
+static void switch_threads(void *context, long times)
 {
+    arch_node *node = ((member *)context)->node;
     long each = times / 2;
     arch_thread *other;
     arch_thread_create(node, yield_often, &each, NULL, &other);
@@ -50,32 +108,54 @@ static void switch_threads(void *node, long times)
     arch_thread_join(other);
 }
 
-static double slowest(void *node, double seconds)
+static double slowest(void *context, double seconds)
 {
-    arch_allreduce(arch_world(node), &seconds, &seconds, 1, arch_max(ARCH_DOUBLE));
+    arch_allreduce(((member *)context)->world, &seconds, &seconds, 1, arch_max(ARCH_DOUBLE));
     return seconds;
 }
 
 static arch_status measure(arch_node *node, void *chosen)
 {
-    double microseconds = time_operation(*(operation **)chosen, slowest, node);
-    if (arch_node_id(node) == 0)
+    operation *run = *(operation **)chosen;
+    size_t all = (size_t)arch_node_count(node) * bytes;
+    member self = {node,
+                   arch_world(node),
+                   arch_node_id(node),
+                   arch_alloc(node, all, 1),
+                   arch_alloc(node, all, 1),
+                   NULL};
+    bool is_one_sided = run == puts_in_a_stream || run == gets_in_turn;
+    if (!self.in || !self.out ||
+        arch_segment_create(node, is_one_sided ? STREAM * bytes : 0, &self.window) != ARCH_OK)
+        return ARCH_ENOMEM;
+    memset(self.in, FILLING, all);
+    memset(self.out, FILLING, all);
+    double microseconds = time_operation(run, slowest, &self);
+    if (self.id == 0)
         arch_print(node, "%.6f", microseconds);
     return ARCH_OK;
 }
 
 int main(int argc, char **argv)
 {
-    static const char *const names[] = {"barrier", "allreduce", "ping-pong", "switch"};
-    static operation *operations[] = {barrier, allreduce, ping_pong, switch_threads};
-    for (size_t i = 0; argc == 3 && i < sizeof names / sizeof names[0]; i++)
-        if (strcmp(argv[1], names[i]) == 0) {
+    static struct {
+        const char *name;
+        operation *run;
+    } operations[] = {
+        {"barrier", barrier},       {"allreduce", allreduce},  {"long-allreduce", long_allreduce},
+        {"alltoall", alltoall},     {"allgather", allgather},  {"broadcast", broadcast},
+        {"ping-pong", ping_pong},   {"put", puts_in_a_stream}, {"get", gets_in_turn},
+        {"switch", switch_threads},
+    };
+    for (size_t i = 0; argc == 4 && i < sizeof operations / sizeof operations[0]; i++)
+        if (strcmp(argv[1], operations[i].name) == 0) {
             arch_options options = {.rows = (int)strtol(argv[2], NULL, 10)};
-            arch_status status = arch_run(&options, measure, &operations[i]);
+            bytes = strtoul(argv[3], NULL, 10);
+            arch_status status = arch_run(&options, measure, &operations[i].run);
             if (status != ARCH_OK)
                 fprintf(stderr, "%s\n", arch_error_message());
             return status != ARCH_OK;
         }
-    fprintf(stderr, "usage: runtime barrier|allreduce|ping-pong|switch NODES\n");
+    fprintf(stderr, "usage: runtime OPERATION NODES BYTES\n");
     return 2;
 }

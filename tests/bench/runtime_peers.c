@@ -1,4 +1,4 @@
-/* Times one operation of a peer: runtime_peers PEER OPERATION COUNT. Prints microseconds. */
+/* Times one operation of a peer: runtime_peers PEER OPERATION COUNT BYTES. Prints microseconds. */
 #include "tests/bench/runtime_timing.h"
 
 #include <pthread.h>
@@ -9,11 +9,13 @@
 
 #ifdef ARCH_HAVE_MPI
 #include <mpi.h>
+#include <stdbool.h>
+#include <sys/mman.h>
 #endif
 
 enum { MOST_THREADS = 4096 };
 
-static int count;
+static int count, bytes;
 static operation *chosen;
 
 /* ---- pthreads ---- */
@@ -133,6 +135,9 @@ static void context_switches(void *context, long times)
 /* ---- MPI ---- */
 
 #ifdef ARCH_HAVE_MPI
+static char *in, *out; /* each with a piece of so many bytes for every rank */
+static MPI_Win window;
+
 static void mpi_barriers(void *rank, long times)
 {
     (void)rank;
@@ -149,15 +154,62 @@ static void mpi_sums(void *rank, long times)
     }
 }
 
+static void mpi_long_sums(void *rank, long times)
+{
+    (void)rank;
+    for (long i = 0; i < times; i++)
+        MPI_Allreduce(in, out, bytes / (int)sizeof(double), MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
+}
+
+static void mpi_alltoalls(void *rank, long times)
+{
+    (void)rank;
+    for (long i = 0; i < times; i++)
+        MPI_Alltoall(in, bytes, MPI_BYTE, out, bytes, MPI_BYTE, MPI_COMM_WORLD);
+}
+
+static void mpi_allgathers(void *rank, long times)
+{
+    (void)rank;
+    for (long i = 0; i < times; i++)
+        MPI_Allgather(in, bytes, MPI_BYTE, out, bytes, MPI_BYTE, MPI_COMM_WORLD);
+}
+
+/* Ours is also a barrier. */
+static void mpi_broadcasts(void *rank, long times)
+{
+    (void)rank;
+    for (long i = 0; i < times; i++) {
+        MPI_Barrier(MPI_COMM_WORLD);
+        MPI_Bcast(out, bytes, MPI_BYTE, 0, MPI_COMM_WORLD);
+    }
+}
+
 static void mpi_ping_pong(void *context, long times)
 {
     int rank = *(int *)context;
-    double ball = 0;
     for (long i = 0; i < 2 * times; i++)
         if (i % 2 == rank)
-            MPI_Send(&ball, 1, MPI_DOUBLE, 1 - rank, 0, MPI_COMM_WORLD);
+            MPI_Send(out, bytes, MPI_BYTE, 1 - rank, 0, MPI_COMM_WORLD);
         else
-            MPI_Recv(&ball, 1, MPI_DOUBLE, 1 - rank, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+            MPI_Recv(out, bytes, MPI_BYTE, 1 - rank, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+}
+
+static void mpi_puts(void *rank, long times)
+{
+    for (long i = 0; *(int *)rank == 0 && i < times; i++) {
+        MPI_Put(in, bytes, MPI_BYTE, 1, i % STREAM, bytes, MPI_BYTE, window);
+        if (i % STREAM == STREAM - 1 || i == times - 1)
+            MPI_Win_flush(1, window);
+    }
+}
+
+static void mpi_gets(void *rank, long times)
+{
+    for (long i = 0; *(int *)rank == 0 && i < times; i++) {
+        MPI_Get(out, bytes, MPI_BYTE, 1, i % STREAM, bytes, MPI_BYTE, window);
+        MPI_Win_flush_local(1, window);
+    }
 }
 
 static double mpi_slowest(void *rank, double seconds)
@@ -168,12 +220,38 @@ static double mpi_slowest(void *rank, double seconds)
     return most;
 }
 
+/* In huge pages, as arch_alloc's memory is. */
+static char *new_buffer(size_t size)
+{
+    enum { HUGE_PAGE = 2 << 20 };
+    size += -size % HUGE_PAGE;
+    char *buffer = aligned_alloc(HUGE_PAGE, size);
+    if (!buffer)
+        exit(EXIT_FAILURE);
+    madvise(buffer, size, MADV_HUGEPAGE);
+    return memset(buffer, FILLING, size);
+}
+
 static double with_mpi(void)
 {
     int rank;
     MPI_Init(NULL, NULL);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    size_t all = (size_t)count * (size_t)bytes;
+    in = new_buffer(all);
+    out = new_buffer(all);
+    bool is_one_sided = chosen == mpi_puts || chosen == mpi_gets;
+    if (is_one_sided) {
+        void *own;
+        MPI_Win_allocate((MPI_Aint)STREAM * bytes, bytes, MPI_INFO_NULL, MPI_COMM_WORLD, &own,
+                         &window);
+        MPI_Win_lock_all(0, window);
+    }
     double microseconds = time_operation(chosen, mpi_slowest, &rank);
+    if (is_one_sided) {
+        MPI_Win_unlock_all(window);
+        MPI_Win_free(&window);
+    }
     MPI_Finalize();
     if (rank > 0)
         exit(EXIT_SUCCESS);
@@ -196,6 +274,12 @@ static const struct {
 #ifdef ARCH_HAVE_MPI
     {"MPI", "barrier", with_mpi, mpi_barriers},
     {"MPI", "allreduce", with_mpi, mpi_sums},
+    {"MPI", "long-allreduce", with_mpi, mpi_long_sums},
+    {"MPI", "alltoall", with_mpi, mpi_alltoalls},
+    {"MPI", "allgather", with_mpi, mpi_allgathers},
+    {"MPI", "broadcast", with_mpi, mpi_broadcasts},
+    {"MPI", "put", with_mpi, mpi_puts},
+    {"MPI", "get", with_mpi, mpi_gets},
     {"MPI", "ping-pong", with_mpi, mpi_ping_pong},
 #endif
 };
@@ -203,7 +287,8 @@ static const struct {
 /* Without arguments it lists the peers that this build has. */
 int main(int argc, char **argv)
 {
-    count = argc == 4 ? (int)strtol(argv[3], NULL, 10) : 0;
+    count = argc == 5 ? (int)strtol(argv[3], NULL, 10) : 0;
+    bytes = argc == 5 ? (int)strtol(argv[4], NULL, 10) : 0;
     for (size_t i = 0; i < sizeof measures / sizeof measures[0]; i++)
         if (argc == 1) {
             printf("%s %s\n", measures[i].peer, measures[i].name);

@@ -4,6 +4,11 @@
 
 #include <time.h>
 
+enum {
+    STREAM = 1024, /* puts to as many places, and then a fence */
+    FILLING = 0x3f /* of the buffers; it makes ordinary doubles */
+};
+
 typedef void operation(void *context, long times);
 
 static inline double wall_seconds(void)

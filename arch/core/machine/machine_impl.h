@@ -72,6 +72,12 @@ typedef struct {
     arch_site site;
 } arch_sameness;
 
+/* Held by whoever makes an atomic access to a node's memory. */
+typedef struct {
+    alignas(ARCH_CACHE_LINE) atomic_bool held;
+    bool watched; /* some thread of the node wants to hear of the next access */
+} arch_guard;
+
 struct arch_node {
     alignas(ARCH_CACHE_LINE) arch_machine *machine;
     arch_worker *worker;
@@ -111,9 +117,7 @@ struct arch_node {
     double last_signal;       /* when the latest addition to its memory arrives */
     arch_table last_arrivals; /* of its packets, by receiver */
 
-    /* Taken by whoever makes an atomic access to this node's memory. */
-    alignas(ARCH_CACHE_LINE) pthread_mutex_t atomic_lock;
-    bool watched; /* some thread wants to hear of the next one */
+    arch_guard guard; /* unless the machine has guards */
     arch_event counter_changed;
 };
 
@@ -142,6 +146,8 @@ struct arch_machine {
     arch_worker *workers;
     int worker_count;
     arch_transport *transport;
+    struct arch_heap *heap; /* for segments, if other ranks of this host can reach them there */
+    arch_guard *guards;     /* by node, if other ranks of this host take them too */
     atomic_bool stopped;
     arch_link in_machines;
     arch_cpus cpus; /* that its workers may run on */
@@ -149,6 +155,7 @@ struct arch_machine {
     alignas(ARCH_CACHE_LINE) atomic_int nodes_running;
     atomic_int paused; /* nodes; see flow.c */
     atomic_uint receipts;
+    atomic_uint services; /* to other ranks, which keep the workers awake */
     atomic_bool failed;
     arch_failure failure; /* the first; read only once the workers have stopped */
 
@@ -201,6 +208,12 @@ void arch_machine_pass_on(arch_machine *machine, const arch_failure *failure);
 void arch_trap(const arch_failure *failure);
 
 /* ---- memory.c ---- */
+
+enum { ARCH_HUGE_PAGE = 2 << 20 };
+
+/* Count bytes against the memory of this process. The first fails with ARCH_ENOMEM, as false. */
+bool arch_memory_reserve(size_t bytes);
+void arch_memory_release(size_t bytes);
 
 /* As arch_alloc, for a handler: it may run on the stack of any thread of the node's worker. */
 void *arch_alloc_unchecked(arch_node *node, size_t count, size_t size);

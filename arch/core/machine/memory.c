@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
-enum { ALIGNMENT = 64, LARGE = 64 << 10, HUGE_PAGE = 2 << 20 };
+enum { ALIGNMENT = 64, LARGE = 64 << 10 };
 
 /* Stands just before the memory that the caller sees. */
 typedef struct {
@@ -27,9 +27,10 @@ static void prefer_huge_pages(char *memory, size_t bytes)
 {
     (void)memory, (void)bytes;
 #ifdef MADV_HUGEPAGE
-    size_t skipped = -(uintptr_t)memory % HUGE_PAGE;
-    if (bytes >= skipped + HUGE_PAGE)
-        madvise(memory + skipped, (bytes - skipped) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
+    size_t skipped = -(uintptr_t)memory % ARCH_HUGE_PAGE;
+    if (bytes >= skipped + ARCH_HUGE_PAGE)
+        madvise(memory + skipped, (bytes - skipped) / ARCH_HUGE_PAGE * ARCH_HUGE_PAGE,
+                MADV_HUGEPAGE);
 #endif
 }
 
@@ -41,7 +42,7 @@ static void refuse(size_t bytes, size_t held)
                    bytes, held, arch_memory_limit());
 }
 
-static bool reserve(size_t bytes)
+bool arch_memory_reserve(size_t bytes)
 {
     size_t limit = arch_host_memory();
     size_t held = atomic_load(&counted_in_process);
@@ -54,6 +55,11 @@ static bool reserve(size_t bytes)
     return true;
 }
 
+void arch_memory_release(size_t bytes)
+{
+    atomic_fetch_sub(&counted_in_process, bytes);
+}
+
 void *arch_alloc_unchecked(arch_node *node, size_t count, size_t size)
 {
     size_t bytes;
@@ -63,7 +69,7 @@ void *arch_alloc_unchecked(arch_node *node, size_t count, size_t size)
         return NULL;
     }
     size_t counted = bytes >= LARGE ? bytes : 0;
-    if (counted && !reserve(counted))
+    if (counted && !arch_memory_reserve(counted))
         return NULL;
     char *start = calloc(1, sizeof(header) + ALIGNMENT + bytes);
     if (!start) {
@@ -119,7 +125,7 @@ void arch_free(void *memory)
     finalize_once(head);
     arch_list_remove(&head->in_node);
     if (head->counted)
-        atomic_fetch_sub(&counted_in_process, head->counted);
+        arch_memory_release(head->counted);
     free(head->start);
 }
 

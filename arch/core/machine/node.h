@@ -34,6 +34,8 @@ typedef struct {
     /* A machine to model, in place of one named by model. */
     const struct arch_model *machine;
     int hosts; /* ARCH_HOSTS: the modelled machine has so many, in place of its own number */
+
+    arch_switch network; /* ARCH_NETWORK: this rank shares no memory with the others of its host */
 } arch_options;
 
 /* What a node or a thread runs. Any status but ARCH_OK ends the run. */

@@ -88,6 +88,8 @@ typedef struct {
     void *scratch;
     size_t scratch_bytes;
     void *signal_stack;
+    arch_link batches;   /* of writes to other ranks, which the transport is gathering */
+    atomic_uint flushes; /* of those */
     pthread_t pthread;
     pthread_cond_t alarm;
     bool started, placed, dozes_until_timer, dozes_blocked;
@@ -179,6 +181,10 @@ void arch_workers_join(arch_machine *machine);
 
 /* Ends the worker's sleep, if it is asleep. */
 void arch_worker_rouse(arch_worker *worker);
+
+/* Another rank has been served, so workers that are polling go on for a while. If none is
+ * attending to the transport, one that sleeps is woken to do so. */
+void arch_workers_keep_awake(arch_machine *machine, bool unattended);
 
 /* Whether all workers sleep with no timer set, so that only another rank could wake one. */
 bool arch_workers_idle(arch_machine *machine);

@@ -53,6 +53,7 @@ arch_status arch_worker_init(arch_worker *worker, arch_machine *machine, int ind
     if (machine->options.shuffle)
         worker->random = arch_mix(machine->options.shuffle, (uint64_t)index) | 1;
     arch_list_init(&worker->paused);
+    arch_list_init(&worker->batches);
     arch_condition_init(&worker->alarm);
     worker->turns = calloc(capacity, sizeof(arch_node *));
     worker->signal_stack = malloc(ARCH_SIGNAL_STACK);
@@ -119,12 +120,15 @@ static bool spin(arch_worker *worker, double deadline)
     bool has_core = !machine->crowded;
     double patience = machine->ranks > 1 ? AWAKE_SECONDS_WITH_RANKS : AWAKE_SECONDS;
     bool reviewed = !has_core;
+    unsigned services = 0;
     for (double start = 0;;) {
         if (poll_briefly(worker, 16))
             return true;
         double now = arch_time();
-        if (start == 0)
+        unsigned served = atomic_load_explicit(&machine->services, memory_order_relaxed);
+        if (start == 0 || served != services)
             start = now;
+        services = served;
         if (now >= deadline)
             return true;
         if (now - start > (has_core ? patience : SPIN_SECONDS))
@@ -182,6 +186,17 @@ void arch_worker_rouse(arch_worker *worker)
     mark_awake(worker);
     pthread_mutex_unlock(&worker->machine->lock);
     pthread_cond_signal(&worker->alarm);
+}
+
+void arch_workers_keep_awake(arch_machine *machine, bool unattended)
+{
+    atomic_fetch_add_explicit(&machine->services, 1, memory_order_relaxed);
+    for (int i = 0; unattended && i < machine->worker_count; i++) {
+        if (atomic_load(&machine->workers[i].asleep)) {
+            arch_worker_rouse(&machine->workers[i]);
+            return;
+        }
+    }
 }
 
 bool arch_workers_idle(arch_machine *machine)

@@ -18,46 +18,43 @@ void arch_access_unpack(const arch_access *access, const void *answer)
                    shape->bytes);
 }
 
-static void get(const arch_access *access)
+static void get(const arch_access *access, const char *remote)
 {
     const arch_strides *shape = &access->strides;
     if (access->list)
-        arch_copy_from_offsets(access->local, access->remote, access->list, shape->rows,
-                               shape->bytes);
+        arch_copy_from_offsets(access->local, remote, access->list, shape->rows, shape->bytes);
     else
-        arch_copy_rows(access->local, shape->local_stride, access->remote, shape->remote_stride,
+        arch_copy_rows(access->local, shape->local_stride, remote, shape->remote_stride,
                        shape->rows, shape->bytes);
 }
 
-static void put(const arch_access *access)
+static void put(const arch_access *access, char *remote)
 {
     const arch_strides *shape = &access->strides;
     if (access->list)
-        arch_copy_to_offsets(access->remote, access->list, access->local, shape->rows,
-                             shape->bytes);
+        arch_copy_to_offsets(remote, access->list, access->local, shape->rows, shape->bytes);
     else
-        arch_copy_rows(access->remote, shape->remote_stride, access->local, shape->local_stride,
+        arch_copy_rows(remote, shape->remote_stride, access->local, shape->local_stride,
                        shape->rows, shape->bytes);
 }
 
 /* With a list, each row is one element of the operation. Without one, there is one row. */
-static void accumulate(const arch_access *access)
+static void accumulate(const arch_access *access, char *remote)
 {
     const arch_builtin_op *builtin = arch_op_numbered(access->op);
     if (access->list)
-        builtin->combine_at(access->remote, access->list, access->local, access->strides.rows);
+        builtin->combine_at(remote, access->list, access->local, access->strides.rows);
     else
-        builtin->op.combine(access->remote, access->local, access->strides.bytes / builtin->op.size,
-                            NULL);
+        builtin->op.combine(remote, access->local, access->strides.bytes / builtin->op.size, NULL);
 }
 
-static void update(const arch_access *access)
+static void update(const arch_access *access, char *remote)
 {
     if (access->kind == ARCH_ACCESS_ADD) {
-        accumulate(access);
+        accumulate(access, remote);
         return;
     }
-    int64_t *counter = (int64_t *)(void *)access->remote;
+    int64_t *counter = (int64_t *)(void *)remote;
     int64_t before = *counter;
     if (access->kind == ARCH_ACCESS_FETCH_ADD && access->operand)
         *counter = (int64_t)((uint64_t)before + (uint64_t)access->operand);
@@ -66,25 +63,53 @@ static void update(const arch_access *access)
     memcpy(access->local, &before, sizeof before);
 }
 
-static void apply_atomic(arch_node *owner, const arch_access *access)
+/* A guard is held only briefly, and perhaps by another process. */
+static void lock(arch_guard *guard)
 {
-    pthread_mutex_lock(&owner->atomic_lock);
-    update(access);
-    bool watched = owner->watched;
-    owner->watched = false;
-    pthread_mutex_unlock(&owner->atomic_lock);
-    if (watched)
-        arch_post(owner->worker, &owner->counter_changed);
+    enum { SPINS_PER_OFFER = 128 };
+    for (unsigned spins = 1; atomic_exchange_explicit(&guard->held, true, memory_order_acquire);)
+        for (; atomic_load_explicit(&guard->held, memory_order_relaxed); arch_relax())
+            if (spins++ % SPINS_PER_OFFER == 0)
+                sched_yield();
+}
+
+static void unlock(arch_guard *guard)
+{
+    atomic_store_explicit(&guard->held, false, memory_order_release);
+}
+
+static bool apply_atomic(const arch_access *access, char *remote, arch_guard *guard)
+{
+    lock(guard);
+    update(access, remote);
+    bool watched = guard->watched;
+    guard->watched = false;
+    unlock(guard);
+    return watched;
+}
+
+bool arch_access_apply_at(const arch_access *access, char *remote, arch_guard *guard)
+{
+    if (access->kind == ARCH_ACCESS_GET)
+        get(access, remote);
+    else if (access->kind == ARCH_ACCESS_PUT)
+        put(access, remote);
+    else
+        return apply_atomic(access, remote, guard);
+    return false;
+}
+
+static arch_guard *guard_of(arch_machine *machine, int node)
+{
+    return machine->guards ? &machine->guards[node] : &machine->homes[node].node->guard;
 }
 
 void arch_access_apply(arch_machine *machine, const arch_access *access)
 {
-    if (access->kind == ARCH_ACCESS_GET)
-        get(access);
-    else if (access->kind == ARCH_ACCESS_PUT)
-        put(access);
-    else
-        apply_atomic(machine->homes[access->owner].node, access);
+    if (arch_access_apply_at(access, access->remote, guard_of(machine, access->owner))) {
+        arch_node *owner = machine->homes[access->owner].node;
+        arch_post(owner->worker, &owner->counter_changed);
+    }
 }
 
 static void wake_watchers(arch_event *event)
@@ -94,7 +119,6 @@ static void wake_watchers(arch_event *event)
 
 void arch_atomics_init(arch_node *node)
 {
-    pthread_mutex_init(&node->atomic_lock, NULL);
     node->counter_changed.handle = wake_watchers;
 }
 
@@ -114,13 +138,14 @@ static void describe_counter(const void *subject, arch_text *text)
 
 int64_t arch_counter_await(arch_node *node, const int64_t *counter, int64_t value)
 {
+    arch_guard *guard = guard_of(node->machine, node->id);
     for (counter_wait wait = {counter, value};;) {
-        pthread_mutex_lock(&node->atomic_lock);
+        lock(guard);
         int64_t seen = *counter;
         /* With watchers already there, the event is either asked for or on its way. */
         if (seen < value && !node->counter_watchers)
-            node->watched = true;
-        pthread_mutex_unlock(&node->atomic_lock);
+            guard->watched = true;
+        unlock(guard);
         if (seen >= value)
             return seen;
         arch_block_among(&node->counter_watchers, describe_counter, &wait);

@@ -49,6 +49,17 @@ typedef struct {
 
 #define ARCH_NO_BYTES ((arch_bytes){NULL, 0})
 
+/* Data that is sent from where it lies. It stays there until it has left, and that completes one
+ * operation of the request, if there is one. */
+typedef struct {
+    const char *start;
+    size_t bytes;
+    arch_request *request;
+} arch_loan;
+
+/* Below this size, copying data costs its sender less than waiting for it to leave. */
+enum { ARCH_LEAST_LOAN = 256 << 10 };
+
 /* A packet with head and then data in it, and with the sender and the size filled in. The data
  * is accounted for as that kind of transfer. */
 arch_packet *arch_packet_compose(arch_node *node, const arch_header *header, arch_transfer transfer,
@@ -99,6 +110,10 @@ static inline size_t arch_access_bytes(const arch_access *access)
 
 /* Carries out an access whose two ends are in this process. Safe on any pthread. */
 void arch_access_apply(arch_machine *machine, const arch_access *access);
+
+/* The same where this process sees the remote end at another address, and the owner's guard there.
+ * Returns whether the owner must be sent its event counter_changed. */
+bool arch_access_apply_at(const arch_access *access, char *remote, arch_guard *guard);
 
 static inline size_t arch_access_list_bytes(const arch_access *access)
 {
