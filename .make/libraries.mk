@@ -8,9 +8,10 @@ NAME.nn := archnn
 BELOW.blas := arch
 BELOW.nn := blas arch
 
-# What nn uses privately of blas. It links hidden copies, so that blas need not export them. These
-# sources therefore hold no state that both must share.
-BORROWED.nn := $(filter blas/kernels/% blas/file/%,$(SOURCES.blas))
+# What a layer uses privately of those below. It links hidden copies, so that they need not export
+# them. These sources therefore hold no state that the layers must share.
+BORROWED.blas := $(filter arch/file/%,$(SOURCES.arch))
+BORROWED.nn := $(BORROWED.blas) $(filter blas/kernels/% blas/file/%,$(SOURCES.blas))
 
 shared = $(foreach l,$1,$(BUILD)/lib/lib$(NAME.$l).so)
 sealed = $(foreach l,$1,$(BUILD)/lib/sealed/lib$(NAME.$l).a)

@@ -6,13 +6,13 @@
 
 /* Node 0's state. */
 typedef struct {
-    spread_outfile file;
+    arch_outfile file;
     double values[SPREAD_CHUNK];
 } writer;
 
 static void discard_writer(void *memory)
 {
-    spread_outfile_discard(&((writer *)memory)->file);
+    arch_outfile_discard(&((writer *)memory)->file);
 }
 
 /* Both formats leave errors to the commit, and stop early once there is one. */
@@ -22,12 +22,12 @@ static void write_npy(writer *out, const spread_matrix *a)
     size_t shape[] = {SPREAD_SHAPE(a)};
     char header[SPREAD_NPY_WRITTEN_HEADER];
     spread_npy_format(a->type, a->storage->is_vector && shape[1] == 1 ? 1 : 2, shape, header);
-    spread_outfile_write(&out->file, header, sizeof header);
+    arch_outfile_write(&out->file, header, sizeof header);
     for (size_t done = 0, count; done < shape[0] * shape[1] && !out->file.error; done += count) {
         spread_patch chunk = spread_chunk_at(shape[0], shape[1], done);
         count = chunk.rows.count * chunk.columns.count;
         spread_patch_get(a, chunk, out->values, chunk.columns.count, NULL);
-        spread_outfile_write(&out->file, out->values, count * a->element_size);
+        arch_outfile_write(&out->file, out->values, count * a->element_size);
     }
 }
 
@@ -83,10 +83,10 @@ static arch_status write_file(const spread_matrix *a, const char *path, spread_f
     if (!out)
         return ARCH_ENOMEM;
     arch_on_free(out, discard_writer);
-    arch_status status = spread_outfile_open(&out->file, path);
+    arch_status status = arch_outfile_open(&out->file, path);
     if (status == ARCH_OK) {
         (format == SPREAD_FORMAT_NPY ? write_npy : write_market)(out, a);
-        status = spread_outfile_commit(&out->file);
+        status = arch_outfile_commit(&out->file);
     }
     arch_free(out);
     return status;

@@ -7,8 +7,8 @@ arch_status nn_rbf_save(const nn_rbf *net, const char *path)
 {
     ARCH_REQUIRE(net);
     ARCH_REQUIRE(path);
-    spread_outfile file;
-    ARCH_TRY(spread_outfile_open(&file, path));
+    arch_outfile file;
+    ARCH_TRY(arch_outfile_open(&file, path));
 
     size_t n = net->units;
     nn_tensor_header *header = nn_tensor_header_create(NN_FORMAT_RBF);
@@ -18,19 +18,19 @@ arch_status nn_rbf_save(const nn_rbf *net, const char *path)
     nn_tensor_header_add_tensor(header, "width", NN_F64, 1, 0);
     arch_status status = nn_tensor_header_write(header, &file);
     if (status != ARCH_OK) {
-        spread_outfile_discard(&file);
+        arch_outfile_discard(&file);
         return status;
     }
 
     for (size_t o = 0; o < net->outputs; o++)
-        spread_outfile_write(&file, net->weights + o * (n + 1), n * sizeof(double));
+        arch_outfile_write(&file, net->weights + o * (n + 1), n * sizeof(double));
     for (size_t o = 0; o < net->outputs; o++)
-        spread_outfile_write(&file, net->weights + o * (n + 1) + n, sizeof(double));
+        arch_outfile_write(&file, net->weights + o * (n + 1) + n, sizeof(double));
     for (size_t j = 0; j < n; j++)
         for (size_t i = 0; i < net->inputs; i++)
-            spread_outfile_write(&file, net->centers + i * n + j, sizeof(double));
-    spread_outfile_write(&file, &net->width, sizeof net->width);
-    return spread_outfile_commit(&file);
+            arch_outfile_write(&file, net->centers + i * n + j, sizeof(double));
+    arch_outfile_write(&file, &net->width, sizeof net->width);
+    return arch_outfile_commit(&file);
 }
 
 static arch_status read_tensor(nn_tensor_file *file, const char *name, size_t rows, size_t columns,

@@ -88,6 +88,6 @@ void nn_tensor_header_add_tensor(nn_tensor_header *header, const char *name, nn_
                                  size_t rows, size_t columns);
 
 /* Starts a file with the header, which it frees. Fails with ARCH_ENOMEM or ARCH_EIO. */
-arch_status nn_tensor_header_write(nn_tensor_header *header, spread_outfile *file);
+arch_status nn_tensor_header_write(nn_tensor_header *header, arch_outfile *file);
 
 #endif

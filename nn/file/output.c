@@ -10,20 +10,20 @@ arch_status nn_path_probe(const char *path)
     struct stat info;
     if (!path || (stat(path, &info) == 0 && S_ISFIFO(info.st_mode)))
         return ARCH_OK;
-    spread_outfile file;
-    arch_status status = spread_outfile_open(&file, path);
-    spread_outfile_discard(&file);
+    arch_outfile file;
+    arch_status status = arch_outfile_open(&file, path);
+    arch_outfile_discard(&file);
     return status;
 }
 
 arch_status nn_file_write(const char *path, nn_file_filler *fill, void *arg)
 {
-    spread_outfile file;
-    ARCH_TRY(spread_outfile_open(&file, path));
+    arch_outfile file;
+    ARCH_TRY(arch_outfile_open(&file, path));
     arch_status status = fill(file.stream, file.temporary, arg);
     if (status == ARCH_OK)
-        return spread_outfile_commit(&file);
-    spread_outfile_discard(&file);
+        return arch_outfile_commit(&file);
+    arch_outfile_discard(&file);
     return status;
 }
 

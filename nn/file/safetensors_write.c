@@ -41,7 +41,7 @@ void nn_tensor_header_add_tensor(nn_tensor_header *header, const char *name, nn_
         header->failed = true;
 }
 
-arch_status nn_tensor_header_write(nn_tensor_header *header, spread_outfile *file)
+arch_status nn_tensor_header_write(nn_tensor_header *header, arch_outfile *file)
 {
     char *text = header && !header->failed ? nn_json_dump(header->root, JSON_COMPACT) : NULL;
     if (header)
@@ -59,8 +59,8 @@ arch_status nn_tensor_header_write(nn_tensor_header *header, spread_outfile *fil
                          "%s would need %zu bytes for names and labels, over the limit of %d",
                          file->name, size, NN_MAX_TENSOR_HEADER);
     }
-    spread_outfile_write(file, &length, sizeof length);
-    spread_outfile_write(file, text, size);
+    arch_outfile_write(file, &length, sizeof length);
+    arch_outfile_write(file, text, size);
     free(text);
-    return spread_outfile_write(file, "       ", padding);
+    return arch_outfile_write(file, "       ", padding);
 }

@@ -40,7 +40,7 @@ _Static_assert(sizeof(size_t) == sizeof(uint64_t), "a size is accessed as 64 bit
 /* A file being written or read. Only node 0 opens it; if the run ends meanwhile, it is closed or
  * dropped. */
 typedef struct {
-    spread_outfile out;
+    arch_outfile out;
     nn_tensor_file *in;
     const nn_tensor *tensor;
     arch_segment *chunks; /* room for one on each node */
@@ -50,7 +50,7 @@ typedef struct {
 static void transfer_close(void *memory)
 {
     transfer *file = memory;
-    spread_outfile_discard(&file->out);
+    arch_outfile_discard(&file->out);
     nn_tensor_file_close(file->in);
 }
 
@@ -107,9 +107,9 @@ static void add_field(nn_tensor_header *header, const field *f, const nn_memory_
     nn_tensor_header_add_metadata(header, f->key, text);
 }
 
-static arch_status write_header(const nn_memory *memory, const char *path, spread_outfile *out)
+static arch_status write_header(const nn_memory *memory, const char *path, arch_outfile *out)
 {
-    ARCH_TRY(spread_outfile_open(out, path));
+    ARCH_TRY(arch_outfile_open(out, path));
     const nn_memory_design *design = &memory->info.design;
     nn_tensor_header *header = nn_tensor_header_create(NN_FORMAT_MEMORY);
     nn_tensor_header_add_metadata(header, KEY_KIND, nn_memory_names[design->kind]);
@@ -128,14 +128,14 @@ static arch_status save_chunk(const nn_memory *memory, transfer *file, int owner
     if (me == owner && me != 0)
         arch_put(arch_at(file->chunks, 0, 0), file->chunk, count * sizeof(int16_t));
     arch_barrier(arch_world(memory->node));
-    return me ? ARCH_OK : spread_outfile_write(&file->out, file->chunk, count * sizeof(int16_t));
+    return me ? ARCH_OK : arch_outfile_write(&file->out, file->chunk, count * sizeof(int16_t));
 }
 
 static arch_status save(const nn_memory *memory, const char *path, transfer *file)
 {
     ARCH_TRY(NN_ON_ROOT(write_header(memory, path, &file->out)));
     ARCH_TRY(move_counters(memory, file, save_chunk));
-    return NN_ON_ROOT(spread_outfile_commit(&file->out));
+    return NN_ON_ROOT(arch_outfile_commit(&file->out));
 }
 
 arch_status(nn_memory_save)(const nn_memory *memory, const char *path)

@@ -49,13 +49,13 @@ arch_status nn_bit_list_save(const nn_bit_list *patterns, const char *path,
     if (bits == 0 || bits % width)
         return ARCH_FAIL(ARCH_EINVAL, "cannot write patterns of %zu bits and width %zu", bits,
                          width);
-    spread_outfile file;
-    ARCH_TRY(spread_outfile_open(&file, path));
+    arch_outfile file;
+    ARCH_TRY(arch_outfile_open(&file, path));
 
     if (format == NN_BITS_NPY) {
         char header[SPREAD_NPY_WRITTEN_HEADER];
         spread_npy_format(ARCH_FLOAT, 2, (size_t[]){patterns->count, bits}, header);
-        spread_outfile_write(&file, header, sizeof header);
+        arch_outfile_write(&file, header, sizeof header);
     }
     for (size_t k = 0; k < patterns->count; k++) {
         const uint64_t *pattern = nn_bit_list_at(patterns, k);
@@ -68,5 +68,5 @@ arch_status nn_bit_list_save(const nn_bit_list *patterns, const char *path,
         else
             put_line(file.stream, pattern, 0, bits, format == NN_BITS_CSV ? "," : "");
     }
-    return spread_outfile_commit(&file);
+    return arch_outfile_commit(&file);
 }

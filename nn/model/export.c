@@ -275,8 +275,8 @@ arch_status nn_model_export_c(const nn_model *model, const char *path, const cha
                          "'%s' cannot start a C name: it takes a letter, then up to %d letters, "
                          "digits or underscores",
                          prefix, LONGEST_PREFIX - 1);
-    spread_outfile file;
-    ARCH_TRY(spread_outfile_open(&file, path));
+    arch_outfile file;
+    ARCH_TRY(arch_outfile_open(&file, path));
     source to = {file.stream, prefix, &model->info.design, model->info.schema};
     write_interface(&to);
     write_types(&to);
@@ -285,7 +285,7 @@ arch_status nn_model_export_c(const nn_model *model, const char *path, const cha
     write_columns(&to);
     arch_status status = nn_model_drain(model, write_part, &to);
     if (status != ARCH_OK) {
-        spread_outfile_discard(&file);
+        arch_outfile_discard(&file);
         return status;
     }
     write_layers(&to);
@@ -293,5 +293,5 @@ arch_status nn_model_export_c(const nn_model *model, const char *path, const cha
     put_code(&to, nn_export_encoder);
     for (const char *const *part = nn_export_cells; *part; part++)
         put_code(&to, *part);
-    return spread_outfile_commit(&file);
+    return arch_outfile_commit(&file);
 }

@@ -69,7 +69,7 @@ nn_tensor_header *nn_model_header_create(const nn_model_info *info, const char *
 void nn_model_header_add_plane(nn_tensor_header *header, const nn_design *design,
                                const char *prefix);
 
-/* The handler that appends a part to a spread_outfile. */
+/* The handler that appends a part to a arch_outfile. */
 nn_part_handler nn_model_write_part;
 
 /* ---- Models ---- */

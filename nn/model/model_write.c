@@ -35,10 +35,10 @@ void nn_model_header_add_plane(nn_tensor_header *header, const nn_design *design
 
 arch_status nn_model_write_part(const nn_part *part, void *values, void *file)
 {
-    return spread_outfile_write(file, values, part->count * arch_type_size(part->tensor.type));
+    return arch_outfile_write(file, values, part->count * arch_type_size(part->tensor.type));
 }
 
-static arch_status write_model(const nn_model *model, spread_outfile *file)
+static arch_status write_model(const nn_model *model, arch_outfile *file)
 {
     char *schema;
     ARCH_TRY(nn_schema_to_json(model->info.schema, &schema));
@@ -53,12 +53,12 @@ arch_status nn_model_save(const nn_model *model, const char *path)
 {
     if (!model || !path)
         return ARCH_FAIL(ARCH_EINVAL, "saving needs a model and a path");
-    spread_outfile file;
-    ARCH_TRY(spread_outfile_open(&file, path));
+    arch_outfile file;
+    ARCH_TRY(arch_outfile_open(&file, path));
     arch_status status = write_model(model, &file);
     if (status == ARCH_OK)
-        status = spread_outfile_commit(&file);
-    spread_outfile_discard(&file);
+        status = arch_outfile_commit(&file);
+    arch_outfile_discard(&file);
     return status;
 }
 
@@ -68,7 +68,7 @@ arch_status nn_model_save_memory(const nn_model *model, char **bytes, size_t *si
     if (!model)
         return ARCH_FAIL(ARCH_EINVAL, "saving needs a model");
     char name[] = "the model";
-    spread_outfile file = {.stream = open_memstream(bytes, size), .name = name};
+    arch_outfile file = {.stream = open_memstream(bytes, size), .name = name};
     if (!file.stream)
         return NN_OUT_OF_MEMORY();
     arch_status status = write_model(model, &file);

@@ -11,10 +11,10 @@ static nn_model_info info_of(const nn_net *net)
 }
 
 /* Writes all that precedes the planes. The vectors come first, where they are aligned. */
-static arch_status begin_file(spread_outfile *file, const char *path, const nn_net *net,
+static arch_status begin_file(arch_outfile *file, const char *path, const nn_net *net,
                               const nn_extras *extras)
 {
-    ARCH_TRY(spread_outfile_open(file, path));
+    ARCH_TRY(arch_outfile_open(file, path));
     const nn_named_vector *vectors = extras->vectors;
     nn_model_info info = info_of(net);
     nn_tensor_header *header = nn_model_header_create(&info, net->schema);
@@ -31,28 +31,28 @@ static arch_status begin_file(spread_outfile *file, const char *path, const nn_n
     for (size_t i = 0; i < NN_EXTRA_VECTORS; i++)
         if (vectors[i].count)
             ARCH_TRY(
-                spread_outfile_write(file, vectors[i].values, vectors[i].count * sizeof(double)));
+                arch_outfile_write(file, vectors[i].values, vectors[i].count * sizeof(double)));
     return ARCH_OK;
 }
 
-static arch_status write_file(spread_outfile *file, const char *path, nn_net *net,
+static arch_status write_file(arch_outfile *file, const char *path, nn_net *net,
                               const nn_extras *extras)
 {
     ARCH_TRY(NN_ON_ROOT(begin_file(file, path, net, extras)));
     ARCH_TRY(nn_plane_drain(nn_net_weights(net), nn_model_write_part, file));
     for (size_t i = 0; i < extras->plane_count; i++)
         ARCH_TRY(nn_plane_drain(extras->planes[i].plane, nn_model_write_part, file));
-    return NN_ON_ROOT(spread_outfile_commit(file));
+    return NN_ON_ROOT(arch_outfile_commit(file));
 }
 
 static void discard_file(void *file)
 {
-    spread_outfile_discard(file);
+    arch_outfile_discard(file);
 }
 
 arch_status nn_net_write(nn_net *net, const char *path, const nn_extras *extras)
 {
-    spread_outfile *file = nn_alloc_everywhere(1, sizeof *file);
+    arch_outfile *file = nn_alloc_everywhere(1, sizeof *file);
     if (!file)
         return ARCH_ENOMEM;
     arch_on_free(file, discard_file);

@@ -81,13 +81,13 @@ arch_status nn_bar_chart_save(const nn_bar_chart *chart, const char *path)
 {
     if (chart->count == 0 || !chart->bars)
         return ARCH_FAIL(ARCH_EINVAL, "there is no bar to draw in %s", path);
-    spread_outfile file;
-    ARCH_TRY(spread_outfile_open(&file, path));
+    arch_outfile file;
+    ARCH_TRY(arch_outfile_open(&file, path));
     canvas c = fit_canvas(file.stream, chart);
     nn_svg_begin(c.out, (nn_point){c.left + WIDTH + MARGIN, c.bottom + BOTTOM});
     draw_axis(&c);
     for (size_t i = 0; i < chart->count; i++)
         draw_bar(&c, &chart->bars[i], TOP + LINE * ((double)i + 0.5));
     fputs("</svg>\n", c.out);
-    return spread_outfile_commit(&file);
+    return arch_outfile_commit(&file);
 }

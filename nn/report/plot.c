@@ -253,8 +253,8 @@ arch_status nn_plot_save(const nn_plot *plots, size_t count, const char *path)
         return ARCH_FAIL(ARCH_EINVAL, "there is no plot to draw in %s", path);
     for (size_t i = 0; i < count; i++)
         ARCH_TRY(check_plot(&plots[i]));
-    spread_outfile file;
-    ARCH_TRY(spread_outfile_open(&file, path));
+    arch_outfile file;
+    ARCH_TRY(arch_outfile_open(&file, path));
     draw_document(file.stream, plots, count);
-    return spread_outfile_commit(&file);
+    return arch_outfile_commit(&file);
 }

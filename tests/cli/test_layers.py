@@ -7,7 +7,7 @@ from support import BUILD, ROOT, output_of
 
 # All that a library's folder holds, lowest first. Within an entry, anything may use anything.
 LAYERS = {
-    "arch": ["base", "host", "core", "mpi", "process", "barrier", "collective", "remote", "array",
+    "arch": ["base", "file", "host", "core", "mpi", "process", "barrier", "collective", "remote", "array",
              "balance", "run", "arch.h", "debug"],
     "blas": ["element_impl.h", "random_impl.h", "file", "kernels", "matrix", "operators", "product",
              "solve", "qr", "eigen", "io", "spread.h", "pblas"],

@@ -1,4 +1,4 @@
-#include "blas/file/file_impl.h"
+#include "arch/file/outfile_impl.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -17,12 +17,12 @@
 
 static arch_status write_text(const char *path, const char *text)
 {
-    spread_outfile file;
-    arch_status status = spread_outfile_open(&file, path);
+    arch_outfile file;
+    arch_status status = arch_outfile_open(&file, path);
     if (status != ARCH_OK)
         return status;
     fputs(text, file.stream);
-    return spread_outfile_commit(&file);
+    return arch_outfile_commit(&file);
 }
 
 /* Also asserts how many files the folder has, to catch a temporary one that was left behind. */
@@ -42,13 +42,13 @@ static void assert_holds(const char *path, const char *want, int files)
 TEST_ALONE(the_earlier_file_lasts_until_the_commit)
 {
     const char *path = test_write_text("a", "old");
-    spread_outfile file;
+    arch_outfile file;
     struct stat info;
     ck_assert_int_eq(chmod(path, 0640), 0);
-    ASSERT_OK(spread_outfile_open(&file, path));
-    ASSERT_OK(spread_outfile_write(&file, "new", 3));
+    ASSERT_OK(arch_outfile_open(&file, path));
+    ASSERT_OK(arch_outfile_write(&file, "new", 3));
     assert_holds(path, "old", file.temporary ? 2 : 1);
-    spread_outfile_discard(&file);
+    arch_outfile_discard(&file);
     assert_holds(path, "old", 1);
 
     ASSERT_OK(write_text(path, "new"));
@@ -149,15 +149,15 @@ TEST_ALONE(what_a_killed_writer_left_is_removed_and_nothing_else)
         mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) != 0)
         return;
     ck_assert_int_eq(mount("none", "/proc", "tmpfs", 0, NULL), 0);
-    spread_outfile slow;
-    ASSERT_OK(spread_outfile_open(&slow, test_path("slow")));
+    arch_outfile slow;
+    ASSERT_OK(arch_outfile_open(&slow, test_path("slow")));
     ck_assert_int_eq(utimes(slow.temporary, (struct timeval[2]){{0}}), 0);
     const char *left = write_old_file(".arch-1-0.tmp"), *other = write_old_file(".arch-notes.tmp");
     const char *recent = test_write_text(".arch-2-0.tmp", "");
 
     ASSERT_OK(write_text(test_path("a"), "new"));
     ck_assert(access(left, F_OK) != 0 && access(other, F_OK) == 0 && access(recent, F_OK) == 0);
-    ASSERT_OK(spread_outfile_commit(&slow));
+    ASSERT_OK(arch_outfile_commit(&slow));
     ck_assert_int_eq(umount("/proc"), 0);
 }
 

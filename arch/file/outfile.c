@@ -1,4 +1,4 @@
-#include "blas/file/file_impl.h"
+#include "arch/file/outfile_impl.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -81,7 +81,7 @@ static int claim(const char *path, int nameless, mode_t mode)
     return linkat(AT_FDCWD, own.path, AT_FDCWD, path, AT_SYMLINK_FOLLOW) == 0 ? nameless : -1;
 }
 
-static int claim_temporary(spread_outfile *file, int nameless, mode_t mode)
+static int claim_temporary(arch_outfile *file, int nameless, mode_t mode)
 {
     static ARCH_SHARED atomic_uint serial;
     for (int i = 0; i < MAX_ATTEMPTS; i++) {
@@ -163,7 +163,7 @@ static void sweep_beside(const char *target)
     closedir(directory);
 }
 
-static int create_beside_target(spread_outfile *file, mode_t mode)
+static int create_beside_target(arch_outfile *file, mode_t mode)
 {
     int fd = create_nameless(file->target, mode);
     if (fd >= 0)
@@ -185,7 +185,7 @@ static int create_in_temporary_directory(void)
 }
 
 /* `earlier` describes the file to be replaced, if there is one. */
-static int open_replacement(spread_outfile *file, const struct stat *earlier)
+static int open_replacement(arch_outfile *file, const struct stat *earlier)
 {
     if (earlier && faccessat(AT_FDCWD, file->name, W_OK, AT_EACCESS) != 0)
         return -1;
@@ -218,7 +218,7 @@ static bool names_a_descriptor(const char *path)
     return strncmp(path, "/dev/fd/", 8) == 0 || strncmp(path, "/proc/self/fd/", 14) == 0;
 }
 
-static int open_descriptor(spread_outfile *file)
+static int open_descriptor(arch_outfile *file)
 {
     struct stat info;
     if (strcmp(file->name, "-") == 0)
@@ -239,9 +239,9 @@ static arch_status fail(const char *name, int error)
     return arch_error_of_write(name, error);
 }
 
-arch_status spread_outfile_open(spread_outfile *file, const char *path)
+arch_status arch_outfile_open(arch_outfile *file, const char *path)
 {
-    *file = (spread_outfile){.name = strdup(path)};
+    *file = (arch_outfile){.name = strdup(path)};
     int fd = file->name ? open_descriptor(file) : -1;
     file->stream = fd >= 0 ? fdopen(fd, "wb") : NULL;
     if (file->stream)
@@ -250,11 +250,11 @@ arch_status spread_outfile_open(spread_outfile *file, const char *path)
     arch_status status = fail(path, errno);
     if (fd >= 0)
         close(fd);
-    spread_outfile_discard(file);
+    arch_outfile_discard(file);
     return status;
 }
 
-arch_status spread_outfile_write(spread_outfile *file, const void *bytes, size_t size)
+arch_status arch_outfile_write(arch_outfile *file, const void *bytes, size_t size)
 {
     if (!file->error && size > 0 && fwrite(bytes, 1, size, file->stream) != size)
         file->error = errno ? errno : EIO;
@@ -264,7 +264,7 @@ arch_status spread_outfile_write(spread_outfile *file, const void *bytes, size_t
 /* The functions from here on return an errno, or 0. */
 
 /* Reports the first thing that went wrong with the stream. */
-static int flush(spread_outfile *file)
+static int flush(arch_outfile *file)
 {
     int error = file->error;
     if (fflush(file->stream) != 0 && !error)
@@ -295,7 +295,7 @@ static int copy_bytes(int from, int to)
     return ftruncate(to, size) == 0 ? sync_file(to) : errno;
 }
 
-static int copy_into_target(const spread_outfile *file)
+static int copy_into_target(const arch_outfile *file)
 {
     int fd = open(file->target, O_WRONLY | O_CLOEXEC);
     if (fd < 0)
@@ -316,7 +316,7 @@ static void sync_directory(const char *path)
     free(directory);
 }
 
-static int replace_target(spread_outfile *file)
+static int replace_target(arch_outfile *file)
 {
     int fd = fileno(file->stream), error = sync_file(fd);
     if (error)
@@ -331,7 +331,7 @@ static int replace_target(spread_outfile *file)
     return 0;
 }
 
-arch_status spread_outfile_commit(spread_outfile *file)
+arch_status arch_outfile_commit(arch_outfile *file)
 {
     int error = flush(file);
     if (!error && file->target)
@@ -340,11 +340,11 @@ arch_status spread_outfile_commit(spread_outfile *file)
         error = errno;
     file->stream = NULL;
     arch_status status = error ? fail(file->name, error) : ARCH_OK;
-    spread_outfile_discard(file);
+    arch_outfile_discard(file);
     return status;
 }
 
-void spread_outfile_discard(spread_outfile *file)
+void arch_outfile_discard(arch_outfile *file)
 {
     if (file->stream)
         fclose(file->stream);
@@ -353,5 +353,5 @@ void spread_outfile_discard(spread_outfile *file)
     free(file->temporary);
     free(file->target);
     free(file->name);
-    *file = (spread_outfile){0};
+    *file = (arch_outfile){0};
 }
