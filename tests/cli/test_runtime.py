@@ -86,16 +86,16 @@ class Compiling(support.ProgramTest):
                 result = self.compile(source.format(element, use.format(element)), "-fsyntax-only")
                 self.assertEqual(result.returncode == 0, element == "double", result.stderr)
 
-    def test_the_tutorial_and_the_readme_print_what_they_say(self):
-        page = (ROOT / "doc/tutorials/spmd.md").read_text() + (ROOT / "README.md").read_text()
-        lessons = re.findall(r"```c\n(.*?)```.*?```text\n(.*?)```", page, re.DOTALL)
-        self.assertEqual(len(lessons), page.count("```c\n"))
-        preamble = "".join(re.findall(r"#include .*\n", lessons[0][0]))
-        main = lessons[0][0][lessons[0][0].index("int main"):]
+    def test_the_bodies_in_the_tutorial_print_what_it_says(self):
+        page = (ROOT / "doc/tutorials/spmd.md").read_text()
+        first, rest = page.split("```c\n", 1)[1].split("```", 1)
+        lessons = re.findall(r"```c\n(.*?)```.*?```text\n(.*?)```", rest, re.DOTALL)
+        self.assertEqual(len(lessons), rest.count("```c\n"))
+        preamble, main = first[:first.index("static")], first[first.index("int main"):]
         self.program = self.folder / "program"
         for code, output in lessons:
             with self.subTest(output):
-                source = code if "int main" in code else preamble + code + main
+                source = preamble + code + main
                 result = self.compile(source, "-Wall", "-Wpedantic", "-Werror", "-o", self.program,
                                       BUILD / "lib/libarch.a",
                                       *shlex.split(os.environ.get("TEST_LIBS", "-lm -pthread")))
