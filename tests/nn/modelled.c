@@ -1,4 +1,4 @@
-/* The spread layout under a machine model. */
+/* The layouts under a machine model. */
 #include "tests/nn/serial.h"
 
 #include "nn/net/net_impl.h"
@@ -120,6 +120,30 @@ TEST_ALONE_OVER(a_step_pays_for_the_operators_that_it_executes, COUNT_OF(counts)
 {
     test_run((&(arch_options){.rows = 4, .columns = 8, .machine = &counts[_i].machine}),
              count_one_thing, &_i);
+}
+
+/* On one node, each member's step costs what that of a plain net does, the update included. */
+static arch_status compare_ensemble_with_net(arch_node *node, void *arg)
+{
+    enum { MEMBERS = 3 };
+    const nn_bench_options options = {P, .optimizer = *(const nn_optimizer_kind *)arg,
+                                      .layout = NN_LAYOUT_REPLICATED};
+    nn_design design = {2, {I, H, O}, .type = ARCH_FLOAT};
+    nn_bench_result net, ensemble;
+    EXPECT_OK(nn_bench(node, &design, &options, &net));
+    design.members = MEMBERS;
+    EXPECT_OK(nn_bench(node, &design, &options, &ensemble));
+    EXPECT(net.step_seconds > 4.0 * P * WEIGHTS);
+    EXPECT_NEAR(ensemble.step_seconds, MEMBERS * net.step_seconds, 1e-3);
+    return ARCH_OK;
+}
+
+TEST_ALONE_OVER(an_ensemble_pays_for_its_updates, 2)
+{
+    static const arch_model machine = {.vector_rate = 1};
+    nn_optimizer_kind optimizer = _i ? NN_VOGL : NN_ADAM;
+    test_run((&(arch_options){.rows = 1, .machine = &machine}), compare_ensemble_with_net,
+             &optimizer);
 }
 
 /* On one node, where a second passes for each product and for each element that changes space. */

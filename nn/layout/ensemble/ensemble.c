@@ -105,7 +105,7 @@ static void ensemble_update(nn_layout *layout, const nn_update *update, double *
     for (size_t m = t->first; m < members_of(self); m += t->learners) {
         double own[NN_MAX_SUMS] = {0};
         nn_slice all = slice_of(self, m, 0, self->packing.count, state_of(self, m, t->plan.states));
-        update->apply(&all, update->arg, own);
+        nn_update_apply(update, &all, own);
         for (size_t i = 0; i < update->sum_count; i++)
             terms[i][m] = own[i];
         if (!update->keeps_weights)
@@ -124,9 +124,10 @@ static void apply_rule(const nn_ensemble *self, size_t member, spread_update rul
     size_t rest = packing->layers > 1 ? packing->layer[1].offset : packing->count;
     nn_slice first = slice_of(self, member, 0, rest, gradient);
     nn_slice others = slice_of(self, member, rest, packing->count - rest, gradient);
-    nn_apply_rule(&first, &rule, NULL);
+    const nn_update update = {nn_apply_rule, .arg = &rule};
+    nn_update_apply(&update, &first, NULL);
     rule.lasso = 0;
-    nn_apply_rule(&others, &rule, NULL);
+    nn_update_apply(&update, &others, NULL);
 }
 
 /* A member takes all its steps before the next begins, and so stays in the cache. */
