@@ -21,6 +21,9 @@ static void transpose_band(size_t rows, size_t columns, const real *a, size_t a_
                            size_t b_stride, size_t width)
 {
     for (size_t j = 0; j < columns; j += LANES) {
+        /* The hardware does not foresee the next band, whose rows may be nothing of ours. */
+        for (size_t i = rows; i < 2 * rows && j % LINE == 0 && a_stride > PANEL; i++)
+            fetch_soon((uintptr_t)(a + j) + i * a_stride * sizeof(real));
         for (size_t i = 0; i < width; i += LANES) {
             real *to = b + j * b_stride + i;
             if (i + LANES <= rows && j + LANES <= columns)
