@@ -188,9 +188,7 @@ void spread_tridiagonalize(spread_tridiagonal t, const spread_bands *bands, doub
     const spread_matrix *like = bands->like;
     arch_node *node = like->node;
     size_t width = bands->width, size = like->element_size;
-    /* An odd number of cache lines keeps the rows out of each other's sets. */
-    size_t stride =
-        (spread_divide_up(t.n * size, SPREAD_CACHE_LINE) | 1) * SPREAD_CACHE_LINE / size;
+    size_t stride = spread_padded_stride(like, t.n);
     reduction r = {
         .bands = bands,
         .like = like,

@@ -141,6 +141,7 @@ typedef struct {
     void *c;
     size_t a_stride, b_stride, c_stride;
     const void *next_a; /* where the next product's A starts, or NULL; only ever prefetched */
+    bool in_order;      /* gemm then gives the bits of `product` on alpha B and beta C */
 } spread_local_gemm;
 
 enum { SPREAD_GEMM_SCRATCH = 1 << 20 }; /* bytes; best aligned to 64 */

@@ -59,6 +59,12 @@ static inline spread_span spread_range(size_t first, size_t count)
     return (spread_span){.first = first, .count = count};
 }
 
+/* Whether some part has more than one block. */
+static inline bool spread_axis_is_cyclic(const spread_axis *axis)
+{
+    return axis->offset % axis->block + axis->extent > axis->block * (size_t)axis->parts;
+}
+
 /* An axis over the caller's grid. A block of zero means one for each part. */
 spread_axis spread_axis_make(const arch_node *node, spread_over over, size_t extent, size_t block);
 

@@ -42,7 +42,7 @@ static spread_block stored(const void *data, size_t stride, bool transposed, siz
 static void multiply(const spread_matrix *c, const spread_local_gemm *gemm)
 {
     const spread_local_gemm g = *gemm;
-    if (g.n == 1) {
+    if (g.n == 1 && !g.in_order) {
         vector_product p = {stored(g.a, g.a_stride, g.transpose_a, g.m, g.k),
                             g.transpose_a,
                             g.b,
@@ -50,7 +50,7 @@ static void multiply(const spread_matrix *c, const spread_local_gemm *gemm)
                             g.transpose_b ? 1 : g.b_stride,
                             g.c_stride};
         multiply_vector(c, p, g.alpha, g.beta);
-    } else if (g.m == 1) {
+    } else if (g.m == 1 && !g.in_order) {
         vector_product p = {stored(g.b, g.b_stride, g.transpose_b, g.k, g.n),
                             !g.transpose_b,
                             g.a,

@@ -47,6 +47,14 @@ static inline size_t spread_stage_bytes(const spread_matrix *like, size_t rows, 
            SPREAD_CACHE_LINE;
 }
 
+/* A stride for rows of so many elements: an odd number of cache lines, which spreads the rows over
+ * the cache's sets. */
+static inline size_t spread_padded_stride(const spread_matrix *like, size_t columns)
+{
+    size_t line = SPREAD_CACHE_LINE / like->element_size;
+    return (spread_divide_up(columns, line) | 1) * line;
+}
+
 /* The calls below do not wait, and charge for their work. Blocks may be empty
  * (block_arithmetic.c). */
 

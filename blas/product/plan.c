@@ -11,6 +11,7 @@ enum {
      * counts, and is best multiplied in larger cells. */
     WIDE_SHARE = 384,
     MIN_WIDE_CELL = 256,
+    SLIVER = 8,      /* columns, which the kernels may take as dot products */
     MANY_NODES = 32, /* see panel_size */
     MIN_PANEL = 64
 };
@@ -22,32 +23,23 @@ static const double own_cost = 1, same_row_cost = 2, other_row_cost = 4, summed_
 /* The extra for an element of a block so narrow that it must be copied to a panel. */
 static const double copy_cost = 2;
 
-/* The operand's axis along a dimension, or NULL if it has none. */
-static const spread_axis *axis_along(const spread_operand *operand, int dimension)
-{
-    for (int side = SPREAD_ROW; side <= SPREAD_COLUMN; side++)
-        if (operand->dimension[side] == dimension)
-            return &operand->matrix->axis[side];
-    return NULL;
-}
-
 /* Splits a dimension as the largest operand does that is spread in the same way and about evenly.
  * Failing that, it splits it into equal blocks. */
 static spread_axis split_over(const spread_plan *plan, int dimension, spread_over over)
 {
     const spread_operand *operands = plan->operands;
     size_t extent =
-        axis_along(&operands[dimension == SPREAD_K ? SPREAD_A : SPREAD_C], dimension)->extent;
+        spread_operand_axis(&operands[dimension == SPREAD_K ? SPREAD_A : SPREAD_C], dimension)
+            ->extent;
     spread_axis best = spread_axis_make(operands->matrix->node, over, extent, 0);
     size_t tolerated = best.block + best.block / 4 + LANES, largest = 0;
     for (int i = 0; i < SPREAD_OPERANDS && best.parts > 1; i++) {
-        const spread_axis *axis = axis_along(&operands[i], dimension);
+        const spread_axis *axis = spread_operand_axis(&operands[i], dimension);
         size_t size = spread_rows(operands[i].matrix) * spread_columns(operands[i].matrix);
         if (!axis || axis->over != best.over || size <= largest)
             continue;
         /* Reading C by another matrix's cycle would also read the gaps, which others write. */
-        bool cyclic = axis->offset % axis->block + axis->extent > axis->block * (size_t)axis->parts;
-        bool fits_c = i == SPREAD_C || dimension == SPREAD_K || !cyclic;
+        bool fits_c = i == SPREAD_C || dimension == SPREAD_K || !spread_axis_is_cyclic(axis);
         if (fits_c && spread_axis_share(axis) <= tolerated) {
             best = *axis;
             largest = size;
@@ -126,13 +118,12 @@ static const spread_axis *cutting_axis(const spread_plan *plan, int operand, int
         return NULL; /* partial results never go straight to C */
     if (is_vector(plan, operand))
         return NULL; /* it costs little to copy, and would cut the matrix's rows short */
-    const spread_axis *axis = axis_along(&plan->operands[operand], dimension);
+    const spread_axis *axis = spread_operand_axis(&plan->operands[operand], dimension);
     size_t least = plan->is_wide && operand != SPREAD_C ? MIN_WIDE_CELL : MIN_CELL;
     return axis && axis->parts > 1 && axis->block >= least ? axis : NULL;
 }
 
-/* The length, up to `limit`, of equal pieces of a range. */
-static size_t even_piece(size_t range, size_t limit)
+size_t spread_even_piece(size_t range, size_t limit)
 {
     size_t piece = spread_divide_up(range, spread_divide_up(range, limit));
     return spread_min(spread_min(range, limit), spread_divide_up(piece, LANES) * LANES);
@@ -147,7 +138,7 @@ static void choose_round(spread_plan *plan, int dimension, size_t limit)
         if (axis)
             block = spread_min(block, axis->block);
     }
-    size_t round = block > limit ? even_piece(block, limit) : limit / block * block;
+    size_t round = block > limit ? spread_even_piece(block, limit) : limit / block * block;
     plan->round[dimension] = spread_min(round, share);
     plan->rounds[dimension] = spread_divide_up(share, round);
 }
@@ -204,9 +195,24 @@ static size_t panel_size(const spread_plan *plan)
     return spread_min(spread_max(share / 3, MIN_PANEL), SPREAD_PANEL);
 }
 
+/* Pooling has nothing to gain on vectors and slivers, which are not multiplied in panels, nor where
+ * each node has terms of its own, since no two then pack the same. */
+static bool suits_pooling(const spread_plan *plan)
+{
+    const spread_matrix *c = plan->operands[SPREAD_C].matrix;
+    for (const spread_operand *x = plan->operands; x < plan->operands + SPREAD_OPERANDS; x++)
+        if (spread_axis_is_cyclic(&x->matrix->axis[SPREAD_ROW]) ||
+            spread_axis_is_cyclic(&x->matrix->axis[SPREAD_COLUMN]))
+            return false;
+    return !plan->in_step && spread_rows(c) > 1 && spread_columns(c) > SLIVER &&
+           plan->split[SPREAD_K].extent > 1 &&
+           plan->split[SPREAD_K].parts < arch_node_count(c->node);
+}
+
 void spread_plan_make(spread_plan *plan)
 {
     choose_split(plan);
+    plan->in_order = suits_pooling(plan);
     const spread_axis *split = plan->split;
     plan->keeps_c = split[SPREAD_K].parts == 1 && stays(plan, SPREAD_C);
     plan->is_wide = spread_min(spread_axis_share(&split[SPREAD_M]),

@@ -24,6 +24,15 @@ typedef struct {
     int dimension[2]; /* that its rows and its columns run along */
 } spread_operand;
 
+/* An operand's axis along a dimension, or NULL if it has none. */
+static inline const spread_axis *spread_operand_axis(const spread_operand *operand, int dimension)
+{
+    for (int side = SPREAD_ROW; side <= SPREAD_COLUMN; side++)
+        if (operand->dimension[side] == dimension)
+            return &operand->matrix->axis[side];
+    return NULL;
+}
+
 typedef struct {
     spread_operand operands[SPREAD_OPERANDS];
     bool in_step; /* the nodes are a guest's; see rounds.c */
@@ -34,6 +43,7 @@ typedef struct {
     bool by_blocks; /* the modelled machine asks for it; see plan_by_blocks.c */
     bool keeps_c;   /* every node computes the part of C that it holds */
     bool is_wide;   /* see WIDE_SHARE */
+    bool in_order;  /* cells add their terms one by one, so that pooling leaves the bits alone */
 } spread_plan;
 
 /* Completes a plan whose first two members are set. No operand is empty. */
@@ -45,10 +55,19 @@ void spread_plan_by_blocks(spread_plan *plan);
 /* Charges for a whole round of such a plan, in place of its cells. */
 void spread_charge_block_round(const spread_plan *plan, const spread_span round[SPREAD_DIMENSIONS]);
 
+/* The length, up to `limit`, of about equal pieces of a range. */
+size_t spread_even_piece(size_t range, size_t limit);
+
 /* The cell that starts at member `at` of a round's span along a dimension. */
 spread_span spread_plan_cell(const spread_plan *plan, int dimension, spread_span span, size_t at);
 
 /* Computes C = beta C + alpha A B by the plan. Collective, and needs no barrier around it. */
 void spread_plan_run(const spread_plan *plan, double alpha, double beta);
+
+/* Whether the nodes share one address space, and several share each core. Alike on all of them. */
+bool spread_pools(arch_node *node);
+
+/* As spread_plan_run, and with the same bits, for a plan that is in order on nodes that pool. */
+void spread_plan_run_pooled(const spread_plan *plan, double alpha, double beta);
 
 #endif

@@ -39,7 +39,10 @@ static void multiply(spread_matrix *c, double u, const spread_matrix *d, double 
         spread_plan_by_blocks(&plan);
     else
         spread_plan_make(&plan);
-    spread_plan_run(&plan, v, u);
+    if (plan.in_order && spread_pools(c->node))
+        spread_plan_run_pooled(&plan, v, u);
+    else
+        spread_plan_run(&plan, v, u);
     spread_matrix_destroy(copy_a);
     spread_matrix_destroy(copy_b);
 }

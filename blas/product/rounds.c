@@ -10,6 +10,8 @@
 #include "blas/product/local_impl.h"
 #include "blas/product/plan_impl.h"
 
+enum { SMALL_SUM = 1 << 17 }; /* elements */
+
 typedef struct {
     char *memory; /* for two rounds, when fetching ahead */
     size_t bytes; /* of one round */
@@ -24,6 +26,7 @@ typedef struct {
     double alpha, beta;
     spread_span mine[SPREAD_DIMENSIONS];
     arch_team *partners; /* that compute other terms of the same sums, if there are any */
+    size_t slices;       /* of a sum, each of which one of the first partners stores */
     bool ahead;
     panel panels[SPREAD_OPERANDS];
 } product;
@@ -139,6 +142,7 @@ static void multiply(const product *p, const box *round, bool first)
         .transpose_a = p->plan->operands[SPREAD_A].dimension[SPREAD_ROW] == k,
         .transpose_b = p->plan->operands[SPREAD_B].dimension[SPREAD_ROW] == n,
         .alpha = p->alpha,
+        .in_order = p->plan->in_order,
     };
     spread_local_gemm held = {0};
     box cell = *round;
@@ -186,7 +190,7 @@ static void store(const product *p, const box *round)
     }
 }
 
-/* Adds up the partners' tiles. Each then stores a slice of the total, with beta C added. */
+/* Adds up the partners' tiles. The total is then stored in slices, with beta C added. */
 static void sum_and_store(const product *p, const box *round)
 {
     const spread_matrix *c = p->c;
@@ -196,18 +200,21 @@ static void sum_and_store(const product *p, const box *round)
     if (p->mine[SPREAD_K].count == 0)
         memset(tile.data, 0, p->panels[SPREAD_C].bytes);
     spread_charge_crossing(c, tile.rows * tile.columns);
-    arch_allreduce(p->partners, tile.data, tile.data, tile.rows * tile.stride, arch_sum(c->type));
+    size_t count = tile.rows * tile.stride;
+    if (p->slices == 1)
+        arch_reduce(p->partners, tile.data, tile.data, count, arch_sum(c->type), 0);
+    else
+        arch_allreduce(p->partners, tile.data, tile.data, count, arch_sum(c->type));
 
-    const spread_axis *split = &p->plan->split[SPREAD_K];
-    size_t height = spread_divide_up(tile.rows, (size_t)split->parts),
-           top = height * (size_t)split->mine;
+    size_t height = spread_divide_up(tile.rows, p->slices);
+    size_t top = height * (size_t)p->plan->split[SPREAD_K].mine;
     spread_patch slice = {spread_span_slice(round->span[SPREAD_M], top, height),
                           round->span[SPREAD_N]};
     if (slice.rows.count == 0)
         return;
     void *total = spread_block_at(c, tile, top, 0);
     if (p->beta != 0) {
-        size_t count = slice.rows.count * tile.stride;
+        count = slice.rows.count * tile.stride;
         void *old = p->panels[SPREAD_C].memory + p->panels[SPREAD_C].bytes;
         spread_patch_get(c, slice, old, tile.stride, NULL);
         c->kernels->combine(count, p->beta, old, 1, total, total);
@@ -238,6 +245,14 @@ static void compute(const product *p, size_t number)
 }
 
 /* ---- Setting up ---- */
+
+/* Nodes that share their cores would take turns to copy a small total, so one stores all of it. */
+static size_t count_slices(const spread_plan *plan)
+{
+    bool is_small = plan->round[SPREAD_M] * plan->round[SPREAD_N] <= SMALL_SUM;
+    bool by_one = is_small && spread_pools(plan->operands->matrix->node);
+    return by_one ? 1 : (size_t)plan->split[SPREAD_K].parts;
+}
 
 static void find_sharers(const product *p, const spread_operand *operand, panel *room)
 {
@@ -279,7 +294,7 @@ static size_t measure_panel(const product *p, int operand, panel *room)
         return 0;
     if (operand != SPREAD_C)
         return (p->ahead ? 2 : 1) * room->bytes;
-    size_t slice = p->partners ? spread_divide_up(rows, (size_t)p->plan->split[SPREAD_K].parts) : 0;
+    size_t slice = p->partners ? spread_divide_up(rows, p->slices) : 0;
     return room->bytes + spread_stage_bytes(p->c, slice, room->stride);
 }
 
@@ -362,6 +377,7 @@ void spread_plan_run(const spread_plan *plan, double alpha, double beta)
         .alpha = alpha,
         .beta = beta,
         .partners = spread_axis_team(&plan->split[SPREAD_K], c.node),
+        .slices = count_slices(plan),
         .ahead =
             !plan->in_step && !plan->by_blocks && arch_team_size(local) < arch_node_count(c.node),
     };

@@ -216,6 +216,67 @@ TEST_OVER(bits_do_not_depend_on_workers_or_memory, 2)
     }
 }
 
+/* A factor or result of any distribution in blocks, as a view that starts inside its first ones. */
+static spread_matrix *rounded_operand(trial *t, spread_op op, size_t rows, size_t columns)
+{
+    static const spread_distribution kinds[] = {SPREAD_GRID, SPREAD_ROWS, SPREAD_COLUMNS};
+    size_t down = op == SPREAD_PLAIN ? rows : columns, across = op == SPREAD_PLAIN ? columns : rows;
+    size_t margin = draw(t, 3) ? 0 : draw(t, 40);
+    spread_options options = {.distribution = kinds[draw(t, COUNT_OF(kinds))]};
+    spread_matrix *view,
+        *whole = new_matrix(t->node, t->type, down + margin, across + margin, options);
+    spread_fill_random(whole, draw(t, 1000), -1, 1);
+    if (spread_matrix_view(whole, margin, margin, down, across, &view) != ARCH_OK)
+        arch_abort(arch_error_status(), "%s", arch_error_message());
+    return view;
+}
+
+enum { POOLED_CASES = 40 };
+
+/* Leaves a hash of each result on node 0. */
+static arch_status hash_drawn_products(arch_node *node, void *arg)
+{
+    static const size_t shapes[][3] = {
+        {70, 33, 45},   {2, 130, 9},    {1100, 40, 30}, {20, 1100, 7},  {33, 20, 1300},
+        {200, 256, 64}, {97, 400, 600}, {5, 9, 3},      {150, 70, 900}, {40, 24, 5000}};
+    for (int i = 0; i < POOLED_CASES * (test_full() ? 10 : 1); i++) {
+        trial t = numbered_trial(node, i);
+        const size_t *shape = shapes[(size_t)i / 2 % COUNT_OF(shapes)];
+        spread_op op_a = (spread_op)draw(&t, 2), op_b = (spread_op)draw(&t, 2);
+        spread_matrix *a = rounded_operand(&t, op_a, shape[0], shape[2]);
+        spread_matrix *b = rounded_operand(&t, op_b, shape[2], shape[1]);
+        spread_matrix *c = rounded_operand(&t, SPREAD_PLAIN, shape[0], shape[1]);
+        double u = (double[]){0, 1, 0.3}[draw(&t, 3)], v = draw(&t, 2) ? 1 : -0.7;
+        spread_gemm(c, u, c, v, op_a, a, op_b, b);
+
+        spread_block block = spread_matrix_local(c);
+        size_t size = arch_type_size(t.type);
+        uint64_t hash = 0;
+        for (size_t row = 0; row < block.rows; row++)
+            for (size_t j = 0; j < block.columns * size; j++)
+                hash =
+                    hash * 31 + ((const unsigned char *)block.data)[row * block.stride * size + j];
+        arch_allreduce(arch_world(node), &hash, &hash, 1, arch_sum(ARCH_UINT64));
+        if (arch_node_id(node) == 0)
+            ((uint64_t *)arg)[i % POOLED_CASES] += hash;
+    }
+    return ARCH_OK;
+}
+
+/* With private memory every node multiplies for itself, and otherwise the leaders do. */
+TEST_ALONE_OVER(pooled_products_have_the_bits_of_the_nodes_own, 3)
+{
+    static const int ways[][3] = {{4, 8, 2}, {2, 3, 3}, {3, 5, 4}};
+    arch_options way = {.rows = ways[_i][0], .columns = ways[_i][1], .workers = ways[_i][2]};
+    uint64_t pooled[POOLED_CASES] = {0}, apart[POOLED_CASES] = {0};
+    way.private_memory = ARCH_OFF;
+    test_run(&way, hash_drawn_products, pooled);
+    way.private_memory = ARCH_ON;
+    test_run(&way, hash_drawn_products, apart);
+    for (size_t i = 0; i < POOLED_CASES; i++)
+        ck_assert_msg(pooled[i] == apart[i] && pooled[i] != 0, "case %zu differs", i);
+}
+
 static double bytes_moved(arch_node *node)
 {
     arch_stats stats;
