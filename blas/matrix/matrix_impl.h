@@ -18,7 +18,9 @@ typedef struct {
     size_t stride; /* in elements */
 } spread_placement;
 
-/* The elements that a matrix and its views share. Each node stores its own by rows. */
+/* The elements that a matrix and its views share. Each node stores its own by rows. They lie in a
+ * segment and not, as in Adamo's paper, in a spread array, whose cells all have one size: a matrix
+ * has short and empty blocks, and can change its shape in place. */
 typedef struct {
     uint64_t serial; /* tells it from the run's other matrices, alike on every node */
     arch_segment *segment;

@@ -1,7 +1,8 @@
 /* The plan of a modelled machine with "products = blocks". Adamo's papers name the products and say
  * that they rest on remote reads, barriers and each node's own BLAS, but give no algorithm. This is
  * the plainest that fits that, and the CM-5's constants are fitted to it: after a change, run
- * "nnsim tables --fit". */
+ * "nnsim tables --fit". The usual planner cannot stand in for it: with the largest operand left in
+ * place, no positive constants fit the published speeds. */
 #include "blas/product/plan_impl.h"
 
 /* Splits the operand's two dimensions as it is stored, so that none of it moves. */

@@ -71,8 +71,8 @@ EARLY static bool refuse(void)
     return true;
 }
 
-/* libarchive does not survive the lack of a few bytes for its own records (see doc/limits.md). Its
- * buffers and those of the decompressors are refused like any other. */
+/* libarchive does not survive the lack of a few bytes for its own records. Its buffers and those
+ * of the decompressors are refused like any other. */
 EARLY static bool refuse_to(const void *caller, size_t size)
 {
     int before = errno;

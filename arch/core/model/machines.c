@@ -1,4 +1,4 @@
-/* The built-in machines. doc/models.md and doc/tables.md say where the constants come from. */
+/* The built-in machines. doc/tables.md explains the constants of the CM-5. */
 #include "arch/core/model/model_impl.h"
 
 static const arch_model machines[] = {
@@ -23,9 +23,14 @@ static const arch_model machines[] = {
     {
         .name = "ipsc2",
         .hosts = 32,
+        /* From Mak and Egecioglu. A flop is the time for an element and a dimension in their
+         * Table 6, and a tanh is assumed to take ten. */
         .scalar_rate = 1 / 12.3e-6,
         .function_time = 10 * 12.3e-6,
         .topology = ARCH_HYPERCUBE,
+        /* The time for a byte is from Table 4, and the latencies from equation 2 or, for short
+         * messages, Table 3. An occupancy is the time for each node of a sequential broadcast in
+         * Table 5. An empty message counts as a short one, though it was 18% quicker. */
         .byte_time = 0.3593e-6,
         .message = {.latency = 674.4e-6, .hop_latency = 31.23e-6, .occupancy = 500e-6},
         .short_bytes = 100,
@@ -34,6 +39,7 @@ static const arch_model machines[] = {
     {
         .name = "transputer",
         .hosts = 8,
+        /* From Vanhala and Kaski: 5 us for an operation, and 150 us for a word of four bytes. */
         .scalar_rate = 200e3,
         .topology = ARCH_RING,
         .byte_time = 37.5e-6,
