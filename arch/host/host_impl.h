@@ -30,6 +30,29 @@ size_t arch_host_memory(void);
 /* Records how many ranks share that memory. */
 void arch_host_note_ranks(int ranks);
 
+/* ---- pid.c ---- */
+
+/* A process, as processes on any host can know it. */
+typedef struct {
+    uint64_t pid_namespace; /* 0 if unknown */
+    pid_t pid;
+    char host[68]; /* Linux allows 64 characters */
+} arch_pid;
+
+/* Describes this process. */
+void arch_pid_identify(arch_pid *identity);
+
+/* Whether the two are on one host, and know each other there by their numbers. */
+bool arch_pid_can_see(const arch_pid *one, const arch_pid *other);
+
+typedef enum {
+    ARCH_PID_OTHER,    /* running, waiting, gone or hidden */
+    ARCH_PID_STOPPED,  /* by a signal */
+    ARCH_PID_INSPECTED /* a debugger is attached, or it is writing a core file */
+} arch_pid_state;
+
+arch_pid_state arch_pid_state_of(pid_t pid);
+
 /* ---- kernel_sets.c ---- */
 
 /* Their names, best first. Every CPU runs the last. */

@@ -23,12 +23,29 @@ enum {
     /* The stewards' own, whose from and to are ranks. */
     ARCH_MPI_STOP,
     ARCH_MPI_RELIEVE,
+    ARCH_MPI_BEAT,
     ARCH_MPI_PROBE,
     ARCH_MPI_CENSUS
 };
 
 /* A packet with up to so much data is one MPI message. Otherwise the data follows its header. */
 enum { ARCH_MPI_EAGER = (16 << 10) - 128 };
+
+typedef struct {
+    atomic_bool heard; /* since the watch last looked */
+    double silence;    /* in seconds */
+} arch_watch_peer;
+
+/* See watch.c. A guest has none, and then all is zero. */
+typedef struct {
+    arch_pid *pids; /* by rank, as are the peers */
+    arch_watch_peer *peers;
+    pthread_t pthread;
+    pthread_cond_t alarm;
+    pthread_mutex_t lock; /* for what follows, which the watch's pthread only reads */
+    bool on_duty, expects_beats;
+    int timeout; /* in seconds, as the latest run settled it; none unless positive */
+} arch_watch;
 
 /* What outlasts a run on one communicator. */
 typedef struct {
@@ -41,6 +58,7 @@ typedef struct {
     bool in_use;
     int deserter;        /* a rank that is known to be exiting, or ARCH_NONE */
     arch_failure excuse; /* of that rank, if it gave one */
+    arch_watch watch;
 } arch_mpi_session;
 
 /* What ranks tell rank 0 when it suspects a deadlock; also the sums of that. */
@@ -135,8 +153,8 @@ void arch_mpi_share_cores(arch_mpi_session *session);
 
 /* ---- roll.c; both are collective ---- */
 
-/* Before a run: refuses settings that differ between the ranks, and settles the kernels. If some
- * rank's machine has failed already, it stops the others'. */
+/* Before a run: refuses settings that differ between the ranks, and settles the kernels and the
+ * timeout. If some rank's machine has failed already, it stops the others'. */
 arch_status arch_mpi_check_in(arch_mpi_session *session, arch_machine *machine);
 
 /* Before this process exits. Unless it is NULL, the excuse is what the others' runs fail with. */
@@ -167,6 +185,26 @@ void arch_accesses_flush(arch_mpi *self, arch_worker *worker);
 /* Their parts of arch_mpi_destination and arch_mpi_dispatch. */
 void *arch_accesses_destination(arch_packet *packet);
 void arch_accesses_hear(arch_mpi *self, arch_packet *packet);
+
+/* ---- watch.c ---- */
+
+/* With the session. Opening is collective, and starting reports its failure. */
+void arch_watch_open(arch_mpi_session *session);
+void arch_watch_close(arch_mpi_session *session);
+
+/* Around each stay in the runtime. Starting fails with ARCH_ENOMEM; stopping is then harmless. */
+arch_status arch_watch_start(arch_mpi_session *session);
+void arch_watch_stop(arch_mpi_session *session);
+
+/* Sets the timeout, and says whether the other ranks' stewards are sending beats. */
+void arch_watch_expect(arch_mpi_session *session, int timeout, bool beats);
+
+/* Whatever comes from a rank is a sign of life, since its beats may be queued behind much data. */
+static inline void arch_watch_hear(arch_mpi_session *session, int rank)
+{
+    if (session->watch.peers)
+        atomic_store_explicit(&session->watch.peers[rank].heard, true, memory_order_relaxed);
+}
 
 /* ---- wire.c; with the lock held ---- */
 

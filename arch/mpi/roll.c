@@ -4,6 +4,11 @@
  * others' next run, instead of leaving them to wait for it while it waits in MPI_Finalize. */
 #include "arch/mpi/mpi_impl.h"
 
+#include <limits.h>
+#include <unistd.h>
+
+enum { DEFAULT_TIMEOUT = 60, NO_TIMEOUT = INT_MAX }; /* in seconds */
+
 /* Where an answer names a rank, it is the rank's number plus one, and 0 names none. */
 enum {
     EXITING,     /* a rank */
@@ -16,6 +21,7 @@ enum {
     PRIVATE,
     STATS,
     MAPPING,
+    TIMEOUT,                             /* 0 if the rank leaves it to the others */
     ASKS_FOR,                            /* a rank for each set of kernels */
     LACKS = ASKS_FOR + ARCH_KERNEL_SETS, /* likewise */
     ANSWERS = LACKS + ARCH_KERNEL_SETS
@@ -61,6 +67,13 @@ static int mapping_digest(const arch_mpi_session *session, const arch_options *o
     return (int)(digest & INT32_MAX);
 }
 
+/* A debugger can hold a rank for any time, and no other host could tell that from a fault. */
+static int own_timeout(const arch_options *options)
+{
+    bool debugged = arch_pid_state_of(getpid()) == ARCH_PID_INSPECTED;
+    return debugged || options->rank_timeout < 0 ? NO_TIMEOUT : options->rank_timeout;
+}
+
 static roll own_answers(const arch_mpi_session *session, const arch_machine *machine)
 {
     const arch_options *options = &machine->options;
@@ -70,7 +83,8 @@ static roll own_answers(const arch_mpi_session *session, const arch_machine *mac
                          [ROWS] = options->rows & INT32_MAX,
                          [COLUMNS] = options->columns & INT32_MAX,
                          [PRIVATE] = options->private_memory == ARCH_ON,
-                         [STATS] = options->stats == ARCH_ON}};
+                         [STATS] = options->stats == ARCH_ON,
+                         [TIMEOUT] = own_timeout(options)}};
     if (!own.most[FAILED])
         own.most[MAPPING] = mapping_digest(session, options);
     for (int set = 0; set < ARCH_KERNEL_SETS; set++) {
@@ -135,6 +149,14 @@ static arch_status agree_on_kernels(const roll *answers, arch_options *options)
     return ARCH_OK;
 }
 
+/* The longest that any rank asks for holds, so it is enough to set it on one host. */
+static void agree_on_timeout(const roll *answers, arch_mpi_session *session, arch_options *options)
+{
+    int longest = answers->most[TIMEOUT];
+    options->rank_timeout = longest == NO_TIMEOUT ? ARCH_NONE : longest ? longest : DEFAULT_TIMEOUT;
+    arch_watch_expect(session, options->rank_timeout, true);
+}
+
 arch_status arch_mpi_check_in(arch_mpi_session *session, arch_machine *machine)
 {
     roll answers = own_answers(session, machine);
@@ -145,6 +167,7 @@ arch_status arch_mpi_check_in(arch_mpi_session *session, arch_machine *machine)
     if (session->deserter != ARCH_NONE)
         return ARCH_FAIL(ARCH_EFAIL, "rank %d has exited, and a run needs all ranks",
                          session->deserter);
+    agree_on_timeout(&answers, session, &machine->options);
     if (answers.most[FAILED]) {
         arch_machine_stop(machine);
         return ARCH_OK;
@@ -157,7 +180,9 @@ void arch_mpi_check_out(arch_mpi_session *session, const arch_failure *excuse)
 {
     if (excuse && session->deserter == ARCH_NONE)
         session->excuse = *excuse;
+    (void)arch_watch_start(session); /* there is no run left to fail */
     call_roll(session,
               &(roll){.most = {[EXITING] = session->rank + 1,
                                [WITHDRAWING] = excuse ? session->ranks - session->rank : 0}});
+    arch_watch_stop(session);
 }

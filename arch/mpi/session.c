@@ -41,6 +41,7 @@ static void open_session(arch_mpi_session *session, MPI_Comm communicator)
     session->deserter = ARCH_NONE;
     arch_mpi_session_join(session, communicator);
     arch_mpi_share_cores(session);
+    arch_watch_open(session);
 }
 
 /* ---- MPI's life ---- */
@@ -123,6 +124,7 @@ static int forget_session(MPI_Comm communicator, int key, void *value, void *ext
     (void)communicator, (void)key, (void)extra;
     arch_mpi_session *session = value;
     MPI_Comm_free(&session->communicator);
+    arch_watch_close(session);
     arch_free(session);
     return MPI_SUCCESS;
 }
@@ -185,6 +187,8 @@ arch_status arch_mpi_open(arch_machine *machine)
     ARCH_TRY(status);
 
     open_session(session, communicator);
+    if (arch_watch_start(session) != ARCH_OK)
+        arch_machine_fail(machine, ARCH_ENOMEM, ARCH_NONE, NULL, "%s", arch_error_message());
     status = arch_mpi_check_in(session, machine);
     if (status == ARCH_OK)
         status = session->ranks > 1 ? arch_mpi_create(machine, session, funnelled)
@@ -196,6 +200,7 @@ arch_status arch_mpi_open(arch_machine *machine)
 
 void arch_mpi_session_end(arch_mpi_session *session)
 {
+    arch_watch_stop(session);
     pthread_mutex_lock(&lock);
     session->in_use = false;
     atomic_fetch_sub(&runs, 1);

@@ -1,10 +1,12 @@
-/* The steward: it keeps packets moving when no worker does, looks for deadlocks between ranks, and
- * ends the run. A rank serves the others until all have ended or one has failed. */
+/* The steward: it keeps packets moving when no worker does, looks for deadlocks between ranks,
+ * shows their watches that this rank is alive, and ends the run. A rank serves the others until all
+ * have ended or one has failed. */
 #include "arch/core/channel/message_impl.h"
 #include "arch/mpi/mpi_impl.h"
 
 enum { MOST_PER_ROUND = 1024 }; /* packets, before the workers get the lock back */
 static const double CENSUS_INTERVAL = 5e-3;
+static const double BEATS_PER_TIMEOUT = 20;
 
 /* Each waking takes a core from a worker for some microseconds. So naps lengthen quickly, and
  * transfers under way are left to the workers if one has polled within this time. */
@@ -82,7 +84,7 @@ void arch_steward_hear(arch_mpi *self, arch_packet *packet)
 {
     arch_machine *machine = self->base.machine;
     arch_mpi_census census;
-    if (atomic_load(&machine->stopped))
+    if (packet->header.kind == ARCH_MPI_BEAT || atomic_load(&machine->stopped))
         return;
     if (packet->header.kind == ARCH_MPI_STOP) {
         self->all_know = true;
@@ -104,11 +106,11 @@ void arch_steward_hear(arch_mpi *self, arch_packet *packet)
 typedef struct {
     bool finishing;      /* this rank has no more to do, and is in the barrier */
     MPI_Request barrier; /* of the ranks that are finishing */
-    double last_event, last_census, last_worker_poll;
-} watch;
+    double last_event, last_census, last_beat, last_worker_poll;
+} duties;
 
 /* One round of duties. Returns true once all ranks are finishing. */
-static bool attend(arch_mpi *self, watch *state)
+static bool attend(arch_mpi *self, duties *state)
 {
     arch_machine *machine = self->base.machine;
     double now = arch_time();
@@ -132,7 +134,13 @@ static bool attend(arch_mpi *self, watch *state)
         state->last_census = now;
         begin_census(self);
     }
-    if (!state->finishing && (stopped || self->nodes_ended)) {
+    int timeout = machine->options.rank_timeout;
+    if (timeout > 0 && now - state->last_beat > timeout / BEATS_PER_TIMEOUT) {
+        state->last_beat = now;
+        tell_all(self, ARCH_MPI_BEAT);
+    }
+    /* A node may compute on long after a failure, and the beats must last until it has done. */
+    if (!state->finishing && (self->nodes_ended || (stopped && arch_workers_try_join(machine)))) {
         state->finishing = true;
         state->last_event = now;
         MPI_Ibarrier(self->session->communicator, &state->barrier);
@@ -171,7 +179,7 @@ void arch_steward_run(arch_transport *transport)
 {
     arch_mpi *self = (arch_mpi *)transport;
     arch_machine *machine = transport->machine;
-    watch state = {.last_event = arch_time()};
+    duties state = {.last_event = arch_time(), .last_beat = arch_time()};
     arch_wire_open(self);
     arch_workers_start(machine, 0);
 
@@ -183,5 +191,6 @@ void arch_steward_run(arch_transport *transport)
     arch_machine_stop(machine);
     arch_workers_join(machine);
     drain(self);
+    arch_watch_expect(self->session, machine->options.rank_timeout, false);
     arch_wire_close(self);
 }

@@ -16,7 +16,7 @@ typedef struct {
     arch_mpi_peer *peer;
     arch_loan body;
     bool opened; /* its body is being received */
-    int count;
+    int count, complete; /* of the requests */
     MPI_Request requests[];
 } parcel;
 
@@ -70,8 +70,8 @@ static void enqueue(arch_mpi *self, arch_link *parcels, parcel *item)
 
 static bool is_complete(parcel *item)
 {
-    for (int done = 0; item->count; item->count--) {
-        MPI_Test(&item->requests[item->count - 1], &done, MPI_STATUS_IGNORE);
+    for (int done = 0; item->complete < item->count; item->complete++) {
+        MPI_Test(&item->requests[item->complete], &done, MPI_STATUS_IGNORE);
         if (!done)
             return false;
     }
@@ -185,6 +185,7 @@ static void hand_over(arch_mpi *self, arch_packet *packet)
 
 static void admit(arch_mpi *self, arch_mpi_peer *peer, const char *frame, size_t bytes)
 {
+    arch_watch_hear(self->session, rank_of(self, peer));
     arch_header header;
     memcpy(&header, frame, sizeof header);
     size_t body = sizeof header + header.bytes - bytes;
@@ -228,7 +229,11 @@ static bool finish_arrivals(arch_mpi *self, arch_mpi_peer *peer)
     for (parcel *item; (item = first_of(&peer->arriving)); free(item)) {
         if (item->body.bytes && !item->opened)
             open_parcel(self, item);
-        if (!is_complete(item))
+        int before = item->complete;
+        bool whole = is_complete(item);
+        if (item->complete > before)
+            arch_watch_hear(self->session, rank_of(self, peer));
+        if (!whole)
             break;
         arch_list_take(&peer->arriving);
         hand_over(self, item->packet);

@@ -135,6 +135,22 @@ static arch_status resolve_shuffle(arch_options *options)
     return ARCH_OK;
 }
 
+static arch_status resolve_rank_timeout(int *option)
+{
+    if (*option < ARCH_NONE)
+        return ARCH_FAIL(ARCH_EINVAL, "the option rank_timeout cannot be %d", *option);
+    const char *text = setting("ARCH_RANK_TIMEOUT");
+    if (*option || !text)
+        return ARCH_OK;
+    const char *rest = text;
+    uint64_t seconds = 0;
+    if (!take_number(&rest, &seconds) || *rest)
+        return ARCH_FAIL(ARCH_EINVAL, "ARCH_RANK_TIMEOUT: \"%s\" is not a whole number of seconds",
+                         text);
+    *option = seconds && seconds < INT32_MAX ? (int)seconds : ARCH_NONE;
+    return ARCH_OK;
+}
+
 static arch_status resolve_switch(arch_switch *option, const char *name, arch_switch fallback)
 {
     static const char *const words[] = {"0", "1", "no", "yes", "off", "on", "false", "true"};
@@ -175,6 +191,7 @@ arch_status arch_settings_resolve(arch_options *options)
     ARCH_TRY(resolve_count(&options->hosts, "hosts", "ARCH_HOSTS"));
     ARCH_TRY(resolve_stack(options));
     ARCH_TRY(resolve_shuffle(options));
+    ARCH_TRY(resolve_rank_timeout(&options->rank_timeout));
     ARCH_TRY(resolve_switch(&options->private_memory, "ARCH_PRIVATE", ARCH_OFF));
     ARCH_TRY(resolve_switch(&options->network, "ARCH_NETWORK", ARCH_OFF));
     ARCH_TRY(resolve_switch(&options->stats, "ARCH_STATS", reports ? ARCH_ON : ARCH_OFF));

@@ -36,6 +36,10 @@ typedef struct {
     int hosts; /* ARCH_HOSTS: the modelled machine has so many, in place of its own number */
 
     arch_switch network; /* ARCH_NETWORK: this rank shares no memory with the others of its host */
+
+    /* ARCH_RANK_TIMEOUT: a rank that is silent for so many seconds ends the job; 60. ARCH_NONE, or
+     * 0 in the variable, sets no limit. */
+    int rank_timeout;
 } arch_options;
 
 /* What a node or a thread runs. Any status but ARCH_OK ends the run. */

@@ -179,6 +179,9 @@ void arch_worker_run(arch_worker *worker);
 void arch_workers_start(arch_machine *machine, int first);
 void arch_workers_join(arch_machine *machine);
 
+/* Joins the workers without waiting, and returns false if one has not ended. */
+bool arch_workers_try_join(arch_machine *machine);
+
 /* Ends the worker's sleep, if it is asleep. */
 void arch_worker_rouse(arch_worker *worker);
 

@@ -271,6 +271,17 @@ void arch_workers_start(arch_machine *machine, int first)
             arch_machine_fail(machine, ARCH_ENOMEM, ARCH_NONE, NULL, "%s", arch_error_message());
 }
 
+bool arch_workers_try_join(arch_machine *machine)
+{
+    for (int i = 0; i < machine->worker_count; i++) {
+        arch_worker *worker = &machine->workers[i];
+        if (worker->started && pthread_tryjoin_np(worker->pthread, NULL) != 0)
+            return false;
+        worker->started = false;
+    }
+    return true;
+}
+
 void arch_workers_join(arch_machine *machine)
 {
     for (int i = 0; i < machine->worker_count; i++)
