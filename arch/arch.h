@@ -2,8 +2,8 @@
  *
  * A program is a function that every node runs; see arch_run. Three rules hold throughout:
  *
- * - Calls that take a node, team, segment, array or channel are made inside a run, by a thread of
- *   the node that holds the handle.
+ * - Calls that take a node, team, segment, array, halo or channel are made inside a run, by a
+ *   thread of the node that holds the handle.
  * - A collective call is made by every member of its team (all nodes, where it takes no team), in
  *   the same order and with matching arguments. It fails on all of them alike or on none.
  * - Misuse ends the run: the call does not return, and arch_run reports the cause. */
@@ -11,6 +11,8 @@
 #define ARCH_ARCH_H
 
 #include "arch/array/array.h"
+#include "arch/array/range.h"
+#include "arch/array/tiles.h"
 #include "arch/balance/balancer.h"
 #include "arch/balance/ordered_sum.h"
 #include "arch/barrier/barrier.h"
@@ -29,6 +31,7 @@
 #include "arch/core/model/model.h"
 #include "arch/core/thread/thread.h"
 #include "arch/core/transport/transfer.h"
+#include "arch/halo/halo.h"
 #include "arch/host/host.h"
 #include "arch/process/process.h"
 #include "arch/remote/remote.h"

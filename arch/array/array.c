@@ -1,78 +1,40 @@
-#include "arch/array/array.h"
+/* What all spread arrays do alike: each call checks its arguments, and asks the distribution. */
+#include "arch/array/array_impl.h"
 
-#include "arch/remote/remote_impl.h"
-
-struct arch_array {
-    arch_node *node;
-    arch_segment *segment;
-    size_t element_size;
-    size_t count, cell; /* elements in all, and in a cell */
-    size_t dimensions;
-    size_t extents[];
-};
-
-static size_t node_count(const arch_array *array)
+arch_status arch_array_begin(arch_node *node, const arch_distribution *distribution,
+                             size_t element_size, size_t dimensions, const size_t *extents,
+                             arch_array **array)
 {
-    return (size_t)array->node->machine->node_count;
-}
-
-size_t arch_array_local_count(const arch_array *array)
-{
-    ARCH_REQUIRE(array);
-    size_t cells = array->count ? array->count / array->cell : 0;
-    size_t nodes = node_count(array);
-    return (cells / nodes + ((size_t)array->node->id < cells % nodes)) * array->cell;
-}
-
-static arch_status set_shape(arch_array *array, size_t spread, const size_t *extents)
-{
+    arch_array *self = *array = arch_alloc(node, 1, sizeof *self + dimensions * sizeof *extents);
+    if (!self)
+        return ARCH_ENOMEM;
+    self->distribution = distribution;
+    self->node = node;
+    self->element_size = element_size;
+    self->dimensions = dimensions;
+    self->count = 1;
     size_t bytes = 0;
     bool overflow = false;
-    array->count = array->cell = 1;
-    for (size_t d = 0; d < array->dimensions; d++) {
-        array->extents[d] = extents[d];
-        overflow |= __builtin_mul_overflow(array->count, extents[d], &array->count);
-        if (d >= spread)
-            array->cell *= extents[d];
+    for (size_t d = 0; d < dimensions; d++) {
+        self->extents[d] = extents[d];
+        overflow |= __builtin_mul_overflow(self->count, extents[d], &self->count);
     }
-    if (overflow || __builtin_mul_overflow(array->count, array->element_size, &bytes) ||
-        bytes > PTRDIFF_MAX)
-        return ARCH_FAIL(ARCH_ENOMEM,
-                         "out of memory: the array has more bytes than can be counted");
-    return ARCH_OK;
+    overflow |= __builtin_mul_overflow(self->count, element_size, &bytes);
+    return overflow || bytes > PTRDIFF_MAX ? ARCH_ARRAY_TOO_LARGE : ARCH_OK;
 }
 
-arch_status(arch_array_create)(arch_node *node, size_t element_size, size_t dimensions,
-                               size_t spread, const size_t *extents, arch_array **array)
+arch_status arch_array_finish(const char *caller, uint64_t digest, arch_node *node,
+                              arch_status status, size_t bytes, arch_array **array)
 {
-    arch_enter(node);
-    ARCH_REQUIRE(extents);
-    ARCH_REQUIRE(array);
-    if (!element_size || !dimensions || spread > dimensions)
-        ARCH_MISUSE("an array cannot have %zu dimensions, %zu of them spread, and elements of %zu "
-                    "bytes",
-                    dimensions, spread, element_size);
-    uint64_t digest = arch_mix(element_size, spread);
-    for (size_t d = 0; d < dimensions; d++)
-        digest = arch_mix(digest, extents[d]);
-
-    arch_status status = ARCH_ENOMEM;
-    arch_array *self = arch_alloc(node, 1, sizeof *self + dimensions * sizeof *extents);
-    if (self) {
-        *self = (arch_array){.node = node, .element_size = element_size, .dimensions = dimensions};
-        status = set_shape(self, spread, extents);
-    }
-    size_t bytes = status == ARCH_OK ? arch_array_local_count(self) * element_size : 0;
     arch_segment *segment = NULL;
-    status = arch_segment_create_as(__func__, digest, node, status, bytes, &segment);
-    *array = NULL;
-    if (status != ARCH_OK || !self) {
-        arch_free(self);
-        return status;
+    status = arch_segment_create_as(caller, digest, node, status, bytes, &segment);
+    if (status == ARCH_OK) {
+        (*array)->segment = segment;
+    } else {
+        arch_free(*array);
+        *array = NULL;
     }
-    self->segment = segment;
-    *array = self;
-    return ARCH_OK;
+    return status;
 }
 
 void(arch_array_destroy)(arch_array *array)
@@ -80,6 +42,7 @@ void(arch_array_destroy)(arch_array *array)
     if (!array)
         return;
     arch_enter(array->node);
+    arch_halo_destroy(array->halo);
     arch_segment_destroy(array->segment);
     arch_free(array);
 }
@@ -105,11 +68,6 @@ arch_segment *arch_array_segment(const arch_array *array)
     return array->segment;
 }
 
-void *(arch_array_local)(const arch_array *array)
-{
-    return arch_segment_local(arch_array_segment(array));
-}
-
 /* ---- Pointers ---- */
 
 arch_pointer(arch_array_at)(arch_array *array, const size_t *index)
@@ -124,15 +82,6 @@ arch_pointer(arch_array_at)(arch_array *array, const size_t *index)
         position = position * array->extents[d] + index[d];
     }
     return (arch_pointer){array, position};
-}
-
-arch_pointer(arch_array_local_at)(arch_array *array, size_t i)
-{
-    if (i >= arch_array_local_count(array))
-        ARCH_MISUSE("local index %zu is out of range: this node has %zu elements", i,
-                    arch_array_local_count(array));
-    size_t cell = i / array->cell * node_count(array) + (size_t)array->node->id;
-    return (arch_pointer){array, cell * array->cell + i % array->cell};
 }
 
 static void check_span(arch_pointer pointer, size_t count)
@@ -158,9 +107,9 @@ arch_address(arch_pointer_address)(arch_pointer pointer)
 {
     check_span(pointer, 1);
     const arch_array *array = pointer.array;
-    size_t cell = pointer.position / array->cell;
-    size_t local = cell / node_count(array) * array->cell + pointer.position % array->cell;
-    return arch_at(array->segment, (int)(cell % node_count(array)), local * array->element_size);
+    arch_place place;
+    array->distribution->locate(array, &pointer.position, 1, &place);
+    return arch_at(array->segment, (int)place.owner, place.offset);
 }
 
 void(arch_pointer_index)(arch_pointer pointer, size_t *index)
@@ -175,43 +124,13 @@ void(arch_pointer_index)(arch_pointer pointer, size_t *index)
 
 /* ---- Transfers ---- */
 
-/* One read or write of a plain buffer, made up of many transfers. */
-typedef struct {
-    bool writes;
-    char *plain; /* moves on with each */
-    arch_request request;
-} transfer;
-
-static void move_rows(transfer *job, arch_pointer at, arch_strides strides)
+void arch_move_rows(arch_move *move, char *plain, arch_place place, arch_strides strides)
 {
-    if (job->writes)
-        arch_put_strided(arch_pointer_address(at), job->plain, strides, &job->request);
+    arch_address address = arch_at(move->array->segment, (int)place.owner, place.offset);
+    if (move->writes)
+        arch_put_strided(address, plain, strides, &move->request);
     else
-        arch_get_strided(arch_pointer_address(at), job->plain, strides, &job->request);
-}
-
-/* Moves a run of consecutive elements: the end of a cell, then whole cells with one transfer for
- * each node that has any, then the start of a cell. */
-static void move_run(transfer *job, arch_pointer at, size_t count)
-{
-    const arch_array *array = at.array;
-    size_t size = array->element_size;
-    size_t nodes = node_count(array);
-    while (count) {
-        size_t room = array->cell - at.position % array->cell;
-        size_t length = count < room ? count : room;
-        size_t cells = length == array->cell ? count / length : 1;
-        size_t bytes = length * size;
-        char *start = job->plain;
-        for (size_t i = 0; i < cells && i < nodes; i++) {
-            arch_strides strides = {(cells - i + nodes - 1) / nodes, bytes, bytes, nodes * bytes};
-            job->plain = start + i * bytes;
-            move_rows(job, (arch_pointer){at.array, at.position + i * length}, strides);
-        }
-        job->plain = start + cells * bytes;
-        at.position += cells * length;
-        count -= cells * length;
-    }
+        arch_get_strided(address, plain, strides, &move->request);
 }
 
 static void move_span(arch_pointer at, void *plain, size_t count, bool writes)
@@ -219,9 +138,9 @@ static void move_span(arch_pointer at, void *plain, size_t count, bool writes)
     check_span(at, count);
     if (count)
         ARCH_REQUIRE(plain);
-    transfer job = {.writes = writes, .plain = plain};
-    move_run(&job, at, count);
-    arch_wait(at.array->node, &job.request);
+    arch_move move = {.array = at.array, .writes = writes};
+    at.array->distribution->move_run(&move, plain, at.position, count);
+    arch_wait(at.array->node, &move.request);
 }
 
 void(arch_pointer_get)(arch_pointer from, void *to, size_t count)
@@ -232,36 +151,6 @@ void(arch_pointer_get)(arch_pointer from, void *to, size_t count)
 void(arch_pointer_put)(arch_pointer to, const void *from, size_t count)
 {
     move_span(to, (void *)from, count, true);
-}
-
-/* Moves so many rows and columns of the last two dimensions in one transfer, if they lie in one
- * cell. A column of a tile would otherwise be a message for each element. */
-static bool move_rectangle(transfer *job, arch_array *array, size_t corner, const size_t counts[2])
-{
-    size_t width = array->extents[array->dimensions - 1], size = array->element_size;
-    size_t last = corner + (counts[0] - 1) * width + counts[1] - 1;
-    if (corner / array->cell != last / array->cell)
-        return false;
-    arch_strides strides = {counts[0], counts[1] * size, width * size, counts[1] * size};
-    move_rows(job, (arch_pointer){array, corner}, strides);
-    job->plain += strides.rows * strides.bytes;
-    return true;
-}
-
-/* Moves the part of a patch whose indices before dimension d have led to position. */
-static void move_box(transfer *job, arch_array *array, const size_t *first, const size_t *counts,
-                     size_t d, size_t position)
-{
-    position = position * array->extents[d] + first[d];
-    if (d + 1 == array->dimensions) {
-        move_run(job, (arch_pointer){array, position}, counts[d]);
-        return;
-    }
-    if (d + 2 == array->dimensions &&
-        move_rectangle(job, array, position * array->extents[d + 1] + first[d + 1], &counts[d]))
-        return;
-    for (size_t i = 0; i < counts[d]; i++)
-        move_box(job, array, first, counts, d + 1, position + i);
 }
 
 static void move_patch(arch_array *array, const size_t *first, const size_t *counts, void *plain,
@@ -281,9 +170,9 @@ static void move_patch(arch_array *array, const size_t *first, const size_t *cou
     if (empty)
         return;
     ARCH_REQUIRE(plain);
-    transfer job = {.writes = writes, .plain = plain};
-    move_box(&job, array, first, counts, 0, 0);
-    arch_wait(array->node, &job.request);
+    arch_move move = {.array = array, .writes = writes};
+    array->distribution->move_patch(&move, plain, first, counts);
+    arch_wait(array->node, &move.request);
 }
 
 void(arch_array_get)(arch_array *array, const size_t *first, const size_t *counts, void *to)

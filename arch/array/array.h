@@ -3,6 +3,8 @@
  * The leading dimensions of an array are spread and the others internal. Each combination of spread
  * indices names a cell, which holds the internal dimensions in row-major order. The cells, also in
  * row-major order, are dealt to the nodes like cards: cell c is cell c / nodes of node c % nodes.
+ * That is an array of cells; tiles.h makes arrays with one tile on each node.
+ *
  * Reads and writes are gets and puts, and become visible as those do. An index out of range is
  * misuse. */
 #ifndef ARCH_ARRAY_ARRAY_H
@@ -33,10 +35,11 @@ void arch_array_destroy(arch_array *array);
 size_t arch_array_count(const arch_array *array);
 size_t arch_array_extent(const arch_array *array, size_t dimension);
 
-/* The segment that holds the cells. */
+/* The segment that holds the elements. */
 arch_segment *arch_array_segment(const arch_array *array);
 
-/* The caller's cells, one after another, and the number of elements in them. */
+/* The caller's cells, one after another, and the number of elements in them. These two and
+ * arch_array_local_at are not for tiled arrays. */
 void *arch_array_local(const arch_array *array);
 size_t arch_array_local_count(const arch_array *array);
 
@@ -50,6 +53,17 @@ arch_pointer arch_array_local_at(arch_array *array, size_t i);
  * plain array holds it in row-major order. Both block. */
 void arch_array_get(arch_array *array, const size_t *first, const size_t *counts, void *to);
 void arch_array_put(arch_array *array, const size_t *first, const size_t *counts, const void *from);
+
+/* Read or write the elements at count positions, which may be in any order and may repeat. Element
+ * i of the plain array goes with positions[i]; of two that a scatter writes to one position, the
+ * later stays. They take one transfer for each owner, and need nothing of it. Both block. */
+void arch_array_gather(arch_array *array, const size_t *positions, size_t count, void *to);
+void arch_array_scatter(arch_array *array, const size_t *positions, size_t count, const void *from);
+
+/* A scatter that combines each value into its element, as arch_accumulate_with does: atomically,
+ * and by a built-in operation whose size is that of an element. */
+void arch_array_accumulate(arch_array *array, const size_t *positions, size_t count,
+                           const void *from, const arch_op *op);
 
 /* Moves by so many elements, across cells and nodes; at most to just past the last one. */
 arch_pointer arch_pointer_add(arch_pointer pointer, ptrdiff_t elements);
@@ -73,6 +87,10 @@ ARCH_END_API
 #define arch_array_local_at(...) (ARCH_HERE, arch_array_local_at(__VA_ARGS__))
 #define arch_array_get(...) (ARCH_HERE, arch_array_get(__VA_ARGS__))
 #define arch_array_put(...) (ARCH_HERE, arch_array_put(__VA_ARGS__))
+#define arch_array_local_count(...) (ARCH_HERE, arch_array_local_count(__VA_ARGS__))
+#define arch_array_gather(...) (ARCH_HERE, arch_array_gather(__VA_ARGS__))
+#define arch_array_scatter(...) (ARCH_HERE, arch_array_scatter(__VA_ARGS__))
+#define arch_array_accumulate(...) (ARCH_HERE, arch_array_accumulate(__VA_ARGS__))
 #define arch_pointer_add(...) (ARCH_HERE, arch_pointer_add(__VA_ARGS__))
 #define arch_pointer_address(...) (ARCH_HERE, arch_pointer_address(__VA_ARGS__))
 #define arch_pointer_get(...) (ARCH_HERE, arch_pointer_get(__VA_ARGS__))

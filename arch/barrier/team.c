@@ -218,6 +218,9 @@ void(arch_team_destroy)(arch_team *team)
         ARCH_MISUSE("the team of %s lasts for the run, and cannot be destroyed", team->title);
     if (team->call)
         ARCH_MISUSE("a team was destroyed in the middle of %s", team->call->name);
+    if (team->backlog)
+        ARCH_MISUSE("a team was destroyed in the middle of a split-phase reduction");
+    arch_team_destroy(team->twin);
     arch_shared_release(team->node->machine, team->roster);
     arch_free(team->workspace.memory);
     arch_free(team->offsets.memory);

@@ -124,6 +124,9 @@ struct arch_team {
 
     arch_call split_barrier;
     arch_thread *stand_in; /* leads the island while this member is between arrive and wait */
+
+    arch_team *twin;              /* makes its split-phase reductions; see started.c */
+    struct arch_backlog *backlog; /* those that are not complete, or NULL */
 };
 
 /* What a delegate does for its island, while the other members wait. */

@@ -10,6 +10,7 @@
 
 #include "arch/barrier/team.h"
 #include "arch/base/op.h"
+#include "arch/core/transport/transfer.h"
 
 ARCH_BEGIN_API
 
@@ -24,6 +25,16 @@ void arch_broadcast(arch_team *team, void *data, size_t bytes, int root);
 void arch_reduce(arch_team *team, const void *in, void *out, size_t count, const arch_op *op,
                  int root);
 void arch_allreduce(arch_team *team, const void *in, void *out, size_t count, const arch_op *op);
+
+/* The same in two phases, with the same bits. Starting yields but does not wait, and the buffers
+ * and op belong to the runtime until request is complete. Any number may be under way, among the
+ * team's other collectives. The members start them in one order, and they do not match blocking
+ * calls. Between address spaces they travel as messages, which a member passes on only when it
+ * yields or waits. */
+void arch_reduce_start(arch_team *team, const void *in, void *out, size_t count, const arch_op *op,
+                       int root, arch_request *request);
+void arch_allreduce_start(arch_team *team, const void *in, void *out, size_t count,
+                          const arch_op *op, arch_request *request);
 
 /* Gives member i the combination of members 0 to i, from left to right. The exclusive form stops at
  * i - 1, and leaves member 0's out alone. out may be in. */
@@ -87,6 +98,8 @@ ARCH_END_API
 #define arch_broadcast(...) (ARCH_HERE, arch_broadcast(__VA_ARGS__))
 #define arch_reduce(...) (ARCH_HERE, arch_reduce(__VA_ARGS__))
 #define arch_allreduce(...) (ARCH_HERE, arch_allreduce(__VA_ARGS__))
+#define arch_reduce_start(...) (ARCH_HERE, arch_reduce_start(__VA_ARGS__))
+#define arch_allreduce_start(...) (ARCH_HERE, arch_allreduce_start(__VA_ARGS__))
 #define arch_scan(...) (ARCH_HERE, arch_scan(__VA_ARGS__))
 #define arch_scan_exclusive(...) (ARCH_HERE, arch_scan_exclusive(__VA_ARGS__))
 #define arch_gather(...) (ARCH_HERE, arch_gather(__VA_ARGS__))

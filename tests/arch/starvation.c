@@ -74,7 +74,31 @@ static arch_status use_collectives(arch_node *node, UNUSED void *arg)
     return ARCH_OK;
 }
 
-static arch_body *const bodies[] = {use_threads_and_channels, use_remote_memory, use_collectives};
+static arch_status use_ghost_cells_and_lists(arch_node *node, UNUSED void *arg)
+{
+    size_t id = (size_t)arch_node_id(node), opposite = 3 - id, vector[2] = {id};
+    arch_halo *halo;
+    TRY(arch_halo_create(node, sizeof id, 1, &opposite, 1, &halo));
+    arch_halo_exchange(halo, vector);
+    EXPECT_EQ(vector[1], opposite);
+    arch_halo_destroy(halo);
+
+    arch_array *array;
+    TRY(arch_array_create_tiled(node, &(arch_tiling){sizeof id, 1, {{4, 1, true, 0}}, false},
+                                &array));
+    arch_array_scatter(array, &opposite, 1, &opposite);
+    arch_request request = {0};
+    arch_allreduce_start(arch_world(node), &id, vector, 1, arch_sum(ARCH_UINT64), &request);
+    arch_barrier(arch_world(node));
+    arch_ghosts_exchange(array);
+    arch_wait(node, &request);
+    EXPECT(((size_t *)arch_array_tile(array).data)[1] == (id + 1) % 4 && vector[0] == 6);
+    arch_array_destroy(array);
+    return ARCH_OK;
+}
+
+static arch_body *const bodies[] = {use_threads_and_channels, use_remote_memory, use_collectives,
+                                    use_ghost_cells_and_lists};
 
 static const arch_options machines[] = {
     {.rows = 2, .columns = 2, .workers = 1},

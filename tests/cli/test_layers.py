@@ -7,8 +7,8 @@ from support import BUILD, ROOT, output_of
 
 # All that a library's folder holds, lowest first. Within an entry, anything may use anything.
 LAYERS = {
-    "arch": ["base", "file", "host", "core", "mpi", "process", "barrier", "collective", "remote", "array",
-             "balance", "run", "arch.h", "debug"],
+    "arch": ["base", "file", "host", "core", "mpi", "process", "barrier", "collective", "remote",
+             "halo", "array", "balance", "run", "arch.h", "debug"],
     "blas": ["element_impl.h", "random_impl.h", "file", "kernels", "matrix", "operators", "product",
              "solve", "qr", "eigen", "io", "spread.h", "pblas"],
     "nn": ["base", "report", "file", "read", "design", "data", "engine", "model", "layout", "net",
