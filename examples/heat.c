@@ -1,13 +1,12 @@
 /* Heat flows out of a plate whose edges are held at zero: heat [N [STEPS]]
  *
- * The plate is a spread array with a tile of N by N points on each node, and each step writes the
- * tiles' borders into the halos of their neighbours. A sine wave keeps its shape and decays by a
- * known factor, which checks the result. Given N, it times the steps too. */
+ * The plate is a spread array with a tile of N by N points on each node. In each step a node works
+ * on the inside of its tile while the ghost cells travel, and then on the rim. A sine wave keeps
+ * its shape and decays by a known factor, which checks the result. Given N, it times the steps. */
 #include <arch/arch.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 typedef struct {
     size_t n, steps;
@@ -15,102 +14,91 @@ typedef struct {
 } task;
 
 typedef struct {
-    arch_node *node;
-    arch_array *plate;
-    size_t n, stride;   /* a tile has n by n points inside a halo */
-    double *mine, *old; /* this node's tile, and room for another */
-} tile;
+    ptrdiff_t top, bottom, left, right;
+} box;
 
-/* Writes one border into the facing halo of the tile so far down and to the right. */
-static void push_border(const tile *t, int down, int right)
+static void relax(const arch_tile *from, const arch_tile *to, box part)
 {
-    if (arch_node_neighbor(t->node, down, right, false) == ARCH_NONE)
-        return;
-    size_t n = t->n, row = down > 0 ? n : 1, column = right > 0 ? n : 1;
-    double *border = t->old;
-    for (size_t k = 0; k < n; k++)
-        border[k] = t->mine[row * t->stride + column + k * (down ? 1 : t->stride)];
-    arch_charge(t->node, &(arch_work){.scalar_flops = (double)n});
-
-    const size_t halo[] = {n + 1, 1, 0}; /* where it lands after a move of -1, 0 or 1 */
-    size_t first[] = {arch_node_row(t->node) + down, arch_node_column(t->node) + right,
-                      halo[down + 1], halo[right + 1]};
-    size_t counts[] = {1, 1, down ? 1 : n, down ? n : 1};
-    arch_array_put(t->plate, first, counts, border);
+    const double *old = from->data;
+    double *next = to->data;
+    ptrdiff_t down = from->stride[0];
+    for (ptrdiff_t i = part.top; i < part.bottom; i++)
+        for (ptrdiff_t at = i * down + part.left; at < i * down + part.right; at++)
+            next[at] = (old[at - down] + old[at + down] + old[at - 1] + old[at + 1]) / 4;
 }
 
-static void step(const tile *t)
+/* The ghost cells beyond the edges of the plate are never written, so they stay at zero. */
+static void step(arch_node *node, arch_array *old, arch_array *next)
 {
-    arch_team *world = arch_world(t->node);
-    push_border(t, -1, 0);
-    push_border(t, 1, 0);
-    push_border(t, 0, -1);
-    push_border(t, 0, 1);
-    arch_barrier(world);
-
-    size_t n = t->n, stride = t->stride, bytes = stride * stride * sizeof(double);
-    const double *old = memcpy(t->old, t->mine, bytes);
-    arch_charge(t->node, &(arch_work){.bytes = 2 * (double)bytes});
-    arch_barrier_arrive(world); /* the halo may be overwritten from here on */
-    for (size_t i = 1; i <= n; i++)
-        for (size_t at = i * stride + 1; at <= i * stride + n; at++)
-            t->mine[at] = (old[at - stride] + old[at + stride] + old[at - 1] + old[at + 1]) / 4;
-    arch_charge(t->node,
-                &(arch_work){.scalar_flops = 4 * (double)(n * n), .bytes = 2 * (double)bytes});
-    arch_barrier_wait(world);
+    arch_tile from = arch_array_tile(old), to = arch_array_tile(next);
+    ptrdiff_t n = from.count[0];
+    arch_ghosts_start(old);
+    relax(&from, &to, (box){1, n - 1, 1, n - 1});
+    double points = (double)(n * n);
+    arch_charge(node,
+                &(arch_work){.scalar_flops = 4 * points, .bytes = 2 * sizeof(double) * points});
+    arch_ghosts_wait(old);
+    relax(&from, &to, (box){0, 1, 0, n});
+    relax(&from, &to, (box){n - 1, n, 0, n});
+    relax(&from, &to, (box){1, n - 1, 0, 1});
+    relax(&from, &to, (box){1, n - 1, n - 1, n});
 }
 
-/* Fills points, which is laid out as a tile, with the exact temperatures after some steps. */
-static void find_exact(const tile *t, size_t steps, double *points)
+/* Gives the node's tile the exact temperatures after some steps. */
+static void find_exact(arch_node *node, arch_array *plate, size_t steps)
 {
-    double n = (double)t->n;
-    double a = acos(-1) / (arch_grid_rows(t->node) * n + 1), top = arch_node_row(t->node) * n;
-    double b = acos(-1) / (arch_grid_columns(t->node) * n + 1),
-           left = arch_node_column(t->node) * n;
-    double decay = pow((cos(a) + cos(b)) / 2, (double)steps);
-    for (size_t i = 1; i <= t->n; i++)
-        for (size_t j = 1; j <= t->n; j++)
-            points[i * t->stride + j] =
-                decay * sin(a * (top + (double)i)) * sin(b * (left + (double)j));
-    arch_charge(t->node, &(arch_work){.scalar_flops = 6 * n * n, .functions = 2 * n * n});
+    arch_tile tile = arch_array_tile(plate);
+    double a = acos(-1) / (double)(arch_array_extent(plate, 0) + 1);
+    double b = acos(-1) / (double)(arch_array_extent(plate, 1) + 1);
+    double decay = pow((cos(a) + cos(b)) / 2, (double)steps), *points = tile.data;
+    for (ptrdiff_t i = 0; i < tile.count[0]; i++)
+        for (ptrdiff_t j = 0; j < tile.count[1]; j++)
+            points[i * tile.stride[0] + j] = decay * sin(a * (double)(tile.first[0] + i + 1)) *
+                                             sin(b * (double)(tile.first[1] + j + 1));
+    double count = (double)(tile.count[0] * tile.count[1]);
+    arch_charge(node, &(arch_work){.scalar_flops = 6 * count, .functions = 2 * count});
 }
 
-/* The mean error of the worst tile. */
-static double find_error(const tile *t, size_t steps)
+/* The mean difference of two plates, in the worst tile. */
+static double find_error(arch_node *node, arch_array *plate, arch_array *exact)
 {
-    double error = 0, points = (double)(t->n * t->n);
-    find_exact(t, steps, t->old);
-    for (size_t i = 1; i <= t->n; i++)
-        for (size_t at = i * t->stride + 1; at <= i * t->stride + t->n; at++)
-            error += fabs(t->mine[at] - t->old[at]) / points;
-    arch_charge(t->node, &(arch_work){.scalar_flops = 3 * points});
-    arch_allreduce(arch_world(t->node), &error, &error, 1, arch_max(ARCH_DOUBLE));
+    arch_tile tile = arch_array_tile(plate);
+    const double *got = tile.data, *want = arch_array_tile(exact).data;
+    double error = 0, count = (double)(tile.count[0] * tile.count[1]);
+    for (ptrdiff_t i = 0; i < tile.count[0]; i++)
+        for (ptrdiff_t at = i * tile.stride[0]; at < i * tile.stride[0] + tile.count[1]; at++)
+            error += fabs(got[at] - want[at]) / count;
+    arch_charge(node, &(arch_work){.scalar_flops = 3 * count});
+    arch_allreduce(arch_world(node), &error, &error, 1, arch_max(ARCH_DOUBLE));
     return error;
 }
 
 static arch_status heat(arch_node *node, void *arg)
 {
     const task *job = arg;
-    tile t = {node, .n = job->n, .stride = job->n + 2};
-    size_t extents[] = {arch_grid_rows(node), arch_grid_columns(node), t.stride, t.stride};
-    if (arch_array_create(node, sizeof(double), 4, 2, extents, &t.plate) != ARCH_OK ||
-        !(t.old = arch_alloc(node, t.stride * t.stride, sizeof(double))))
-        return ARCH_ENOMEM;
-    t.mine = arch_array_local(t.plate);
-    find_exact(&t, 0, t.mine);
+    int rows = arch_grid_rows(node), columns = arch_grid_columns(node);
+    arch_tiling tiling = {sizeof(double), .dimensions = 2, .faces_only = true,
+                          .axes = {{job->n * (size_t)rows, .ghosts = 1, .parts = rows},
+                                   {job->n * (size_t)columns, .ghosts = 1, .parts = columns}}};
+    arch_array *plates[2]; /* they take turns to be the old one */
+    if (arch_array_create_tiled(node, &tiling, &plates[0]) != ARCH_OK ||
+        arch_array_create_tiled(node, &tiling, &plates[1]) != ARCH_OK)
+        return arch_error_status();
+    find_exact(node, plates[0], 0);
 
     double start = arch_team_time(arch_world(node));
     for (size_t i = 0; i < job->steps; i++)
-        step(&t);
+        step(node, plates[i % 2], plates[1 - i % 2]);
     double seconds = arch_team_time(arch_world(node)) - start;
 
-    double error = find_error(&t, job->steps);
-    arch_array_destroy(t.plate);
+    arch_array *result = plates[job->steps % 2], *exact = plates[1 - job->steps % 2];
+    find_exact(node, exact, job->steps);
+    double error = find_error(node, result, exact);
     if (!(error < 1e-12))
         return ARCH_FAIL(ARCH_EFAIL, "a tile is off by %g", error);
     if (arch_node_id(node) == 0)
         arch_print(node, "After %zu steps a %zux%zu plate is within %.1e of the exact solution.",
-                   job->steps, extents[0] * t.n, extents[1] * t.n, error);
+                   job->steps, tiling.axes[0].extent, tiling.axes[1].extent, error);
     if (arch_node_id(node) == 0 && job->timed)
         arch_print(node, "The steps took %.6f s.", seconds);
     return ARCH_OK;

@@ -20,6 +20,14 @@ EXAMPLES = {
     "sample_sort": "Sorted 131072 keys",
     "search": "10 queens can be placed in 724 ways.",
 }
+# Each has sizes that leave some nodes without work, and some that no grid divides.
+PROGRAMS = {
+    "stencil": {5: "All 1 inner", 61: "All 3249 inner"},
+    "transpose": {3: "All 9 elements", 101: "All 10201 elements"},
+    "wavefront": {4: "right at 18.", 150: "right at 894."},
+    "random_access": {2: "All 3072 updates", 12: "All 3072 updates"},
+    "sparse_solve": {3: "solution is right", 9: "solution is right"},
+}
 SCENARIO = BUILD / "tests" / "programs" / "scenario"
 COMPILER = shlex.split(os.environ.get("TEST_CC") or shutil.which("mpicc") or "cc")
 SANITIZED = any(flag.startswith("-fsanitize") for flag in COMPILER)
@@ -72,6 +80,33 @@ class Examples(support.ProgramTest):
         self.fails(env={"ARCH_GRID": "4by8"}, saying=["ARCH_GRID", "4by8"])
 
 
+class Programs(support.ProgramTest):
+    def results(self, grid, ranks=None, **env):
+        """The first line of each run, since the second is its time."""
+        lines = []
+        for self.program, cases in PROGRAMS.items():
+            for size, result in list(cases.items())[bool(ranks):]:
+                output = self.call("--size", size, "--steps", 3, ranks=ranks,
+                                   env={"ARCH_GRID": grid, **env}).stdout
+                self.assertIn(result, output)
+                lines.append(output.splitlines()[0])
+        return lines
+
+    def test_they_check_out_on_any_grid_with_the_same_bits_on_any_workers(self):
+        for grid in ["1x1", "1x7", "4x8"]:
+            with self.subTest(grid):
+                plain = self.results(grid)
+                self.assertEqual(self.results(grid, ARCH_PRIVATE="1"), plain)
+                self.assertEqual(self.results(grid, ARCH_WORKERS="3", ARCH_SHUFFLE="5"), plain)
+
+    def test_under_a_model(self):
+        self.assertEqual(self.results("2x4", ARCH_MODEL="ipsc2"), self.results("2x4"))
+
+    @needs_mpi
+    def test_on_ranks(self):
+        self.assertEqual(self.results("2x4", ranks=3), self.results("2x4")[1::2])
+
+
 class Compiling(support.ProgramTest):
     def compile(self, source, *flags):
         command = [*COMPILER, "-std=c11", f"-I{ROOT}", self.write("program.c", source), *flags]
@@ -89,6 +124,7 @@ class Compiling(support.ProgramTest):
     def test_the_bodies_in_the_tutorial_print_what_it_says(self):
         page = (ROOT / "doc/tutorials/spmd.md").read_text()
         first, rest = page.split("```c\n", 1)[1].split("```", 1)
+        rest += (ROOT / "doc/runtime/ghosts.md").read_text()
         lessons = re.findall(r"```c\n(.*?)```.*?```text\n(.*?)```", rest, re.DOTALL)
         self.assertEqual(len(lessons), rest.count("```c\n"))
         preamble, main = first[:first.index("static")], first[first.index("int main"):]
