@@ -77,7 +77,7 @@ typedef struct {
 /* C = unit(A B + bias + C) * slope'(outputs), each part optional but A B.
  * A is m x k, with element (i, p) at a[i * a_row_stride + p * a_column_stride].
  * B, C, bias and outputs are read and written in whole panels, so they need
- * room for n rounded up to one. C overlaps no operand. */
+ * room for n rounded up to one, and B is padded with zeros. C overlaps no operand. */
 typedef struct {
     size_t m, n, k;
     const void *a;

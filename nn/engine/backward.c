@@ -10,7 +10,7 @@ void nn_patch_gradient(const nn_pass *pass, const nn_patch *patch, size_t count,
     bool biases = patch->row + patch->rows > layer->inputs;
     spread_product job = {
         .m = patch->rows - biases,
-        .n = patch->units,
+        .n = nn_least(patch->units, layer->units - patch->unit),
         .k = count,
         .a = nn_packing_at(packing, inputs.data, patch->row),
         .a_row_stride = 1,

@@ -1,12 +1,13 @@
 /* Products in 16-bit fixed point: the layers that gain, and their rounded weights. */
 #include "nn/engine/engine_impl.h"
 
-/* Rounding a value costs about as much as fixed point saves on twenty of its products. */
-enum { LEAST_WIDTH = 48 };
+/* Rounding a pattern's input or delta costs about as much as fixed point saves on so many weights.
+ */
+enum { ROUNDING_COST = 24 };
 
 bool nn_fixed_gains(const nn_packed_layer *layer)
 {
-    return layer->inputs >= LEAST_WIDTH && layer->units >= LEAST_WIDTH;
+    return layer->inputs * layer->units >= ROUNDING_COST * (layer->inputs + layer->units);
 }
 
 static size_t layer_bytes(const nn_packed_layer *layer)

@@ -115,7 +115,8 @@ nn_pass *nn_pass_create(const nn_pass_plan *plan)
 
 /* ---- Patterns ---- */
 
-/* Rows that this node holds are read in place, unless their stride is bad for the cache. */
+/* Rows that this node holds are read in place, unless a product would read them and their stride is
+ * bad for the cache. */
 static nn_rows fetch(const nn_pass *pass, const spread_matrix *matrix, const nn_tile *t,
                      nn_rows buffer)
 {
@@ -126,8 +127,8 @@ static nn_rows fetch(const nn_pass *pass, const spread_matrix *matrix, const nn_
     }
     spread_block own = spread_matrix_local(matrix);
     size_t start = own.rows ? spread_matrix_global_row(matrix, 0) : 0;
-    bool conflicts =
-        own.stride != buffer.stride && own.stride * pass->kernels->element_size % 256 == 0;
+    bool conflicts = matrix == pass->plan.patterns.inputs && own.stride != buffer.stride &&
+                     own.stride * pass->kernels->element_size % 256 == 0;
     if (t->first >= start && t->first + t->count <= start + own.rows && !conflicts &&
         !pass->plan.borrows)
         return (nn_rows){nn_packing_at(pass->packing, own.data, (t->first - start) * own.stride),

@@ -179,6 +179,9 @@ static void check_skipping(const spread_kernels *kernels, shape size, bool accum
     for (size_t at = 0; at < b.count && at < dense_from * width; at++)
         if (test_random_below(random, 10) > 0 || at % width == 1)
             kernel_set(&b, at, 0);
+    for (size_t at = 0; at < b.count; at++)
+        if (at % width >= size.n)
+            kernel_set(&b, at, 0);
     spread_product job = {size.m,
                           size.n,
                           size.k,

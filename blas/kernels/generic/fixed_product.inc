@@ -15,6 +15,7 @@ _Static_assert(PANEL % FIXED_ROWS == 0, "a strip lies in one panel of lines");
 
 typedef struct {
     size_t depth, panels;
+    bool ends_in_half;
     const int16_t *a;
     size_t a_row, a_pair;
     const void *b;
@@ -23,7 +24,7 @@ typedef struct {
     _Alignas(64) real sums[FIXED_ROWS][FIXED_COLUMNS + LINE];
 } fixed_strip;
 
-SPECIALISED void sum_fixed_tile(size_t rows, bool vnni, fixed_strip *s, size_t j)
+SPECIALISED void sum_fixed_tile(size_t rows, size_t vectors, bool vnni, fixed_strip *s, size_t j)
 {
     vec_sums sums[FIXED_ROWS * PANEL_VECTORS];
     UNROLLED
@@ -37,7 +38,7 @@ SPECIALISED void sum_fixed_tile(size_t rows, bool vnni, fixed_strip *s, size_t j
         UNROLLED
         for (size_t i = 0; i < rows; i++) {
             UNROLLED
-            for (size_t v = 0; v < PANEL_VECTORS; v++) {
+            for (size_t v = 0; v < vectors; v++) {
                 vec_sums *sum = &sums[i * PANEL_VECTORS + v];
                 *sum = vec_add_pairs(vnni, *sum, a + i * a_row, b + 2 * v * LANES);
             }
@@ -60,7 +61,10 @@ SPECIALISED void sum_fixed_tiles(size_t rows, bool vnni, fixed_strip *s)
         for (size_t i = 0; i < rows; i++)
             for (size_t line = 0; line < PANEL; line += LINE)
                 __builtin_prefetch(s->c + j * s->c_panel + i * s->c_row + line);
-        sum_fixed_tile(rows, vnni, s, j);
+        if (s->ends_in_half && j + 1 == s->panels)
+            sum_fixed_tile(rows, PANEL_VECTORS / 2, vnni, s, j);
+        else
+            sum_fixed_tile(rows, PANEL_VECTORS, vnni, s, j);
     }
 }
 
@@ -127,26 +131,27 @@ static spread_product bare_rows(const spread_product *job, size_t first, size_t 
     return part;
 }
 
-/* Rows first to end of the job, which `a` holds, meet the block `now`, which `b` holds. */
-static void multiply_fixed_block(const spread_product *job, block now, size_t first, size_t end,
-                                 const void *a, const void *b, bool vnni)
+/* Some rows of a job, in fixed point over the terms of one block. */
+typedef struct {
+    size_t first, end;
+    const void *lines;
+} fixed_rows;
+
+static void multiply_fixed_block(const spread_product *job, block now, fixed_rows a, fixed_strip *s,
+                                 bool vnni)
 {
-    const bool by_rows = job->a_column_stride == 1, finite = all_finite(b, now.depth, now.panels);
-    fixed_strip s;
-    s.depth = now.depth, s.panels = now.panels, s.b = b;
-    s.a_row = by_rows ? fixed_room(now.depth) : 2, s.a_pair = by_rows ? 2 : 2 * PANEL;
-    s.c_row = job->c.row_stride, s.c_panel = job->c.panel_stride;
-    for (size_t i = first; i < end; i += FIXED_ROWS) {
-        const fixed_panel *lines = panel_number(a, now.depth, (i - first) / PANEL);
-        size_t rows = smaller(FIXED_ROWS, end - i), line = (i - first) % PANEL;
-        real *c = (real *)job->c.data + i * s.c_row + now.j * s.c_panel;
-        s.a = lines->terms + line * s.a_row;
-        s.c = c;
-        sum_fixed_strip(rows, vnni, &s);
+    const bool finite = all_finite(s->b, now.depth, now.panels);
+    for (size_t i = a.first; i < a.end; i += FIXED_ROWS) {
+        const fixed_panel *lines = panel_number(a.lines, now.depth, (i - a.first) / PANEL);
+        size_t rows = smaller(FIXED_ROWS, a.end - i), line = (i - a.first) % PANEL;
+        real *c = (real *)job->c.data + i * s->c_row + now.j * s->c_panel;
+        s->a = lines->terms + line * s->a_row;
+        s->c = c;
+        sum_fixed_strip(rows, vnni, s);
         for (size_t r = 0; r < rows; r++) {
             real scale = lines->scales[line + r];
-            if (finite && trusted(scale, s.sums[r], now.panels * PANEL)) {
-                scale_into_row(job, now, &s, scale, s.sums[r], c + r * s.c_row);
+            if (finite && trusted(scale, s->sums[r], now.panels * PANEL)) {
+                scale_into_row(job, now, s, scale, s->sums[r], c + r * s->c_row);
             } else {
                 spread_product row = bare_rows(job, i + r, 1);
                 multiply_strips(&row, now, NULL);
@@ -157,30 +162,42 @@ static void multiply_fixed_block(const spread_product *job, block now, size_t fi
     }
 }
 
+static const void *fixed_block_of_b(const spread_product *job, const spread_fixed *fixed, block now)
+{
+    if (fixed->b)
+        return fixed_block(fixed->b, job->k, job->n, now.p, now.j);
+    spread_panels part = job->b;
+    part.data = (real *)block_of_b(job, now.p, now.j);
+    quantise_columns(now.depth, smaller(now.panels * PANEL, job->n - now.j * PANEL), part,
+                     fixed->scratch);
+    return fixed->scratch;
+}
+
 /* The terms from p on, for as many rows as the scratch memory holds. */
 static void multiply_fixed_rows(const spread_product *job, const spread_fixed *fixed, size_t p,
                                 size_t first, size_t end)
 {
-    const size_t depth = smaller(fixed_depth(job->k), job->k - p);
-    void *a = (char *)fixed->scratch + FIXED_B_BYTES;
-    real *from = (real *)job->a + first * job->a_row_stride + p * job->a_column_stride;
-    if (job->a_column_stride == 1)
-        quantise_rows(depth, end - first, from, job->a_row_stride, a);
-    else
-        quantise_columns(depth, end - first, (spread_panels){from, job->a_column_stride, PANEL}, a);
+    fixed_strip s;
+    s.depth = smaller(even_steps(job->k, SPREAD_FIXED_TERMS), job->k - p);
+    s.c_row = job->c.row_stride, s.c_panel = job->c.panel_stride;
+    void *lines = (char *)fixed->scratch + FIXED_B_BYTES;
+    real *a = (real *)job->a + first * job->a_row_stride + p * job->a_column_stride;
+    if (job->a_column_stride == 1) {
+        quantise_rows(s.depth, end - first, a, job->a_row_stride, lines);
+        s.a_row = fixed_room(s.depth), s.a_pair = 2;
+    } else {
+        quantise_columns(s.depth, end - first, (spread_panels){a, job->a_column_stride, PANEL},
+                         lines);
+        s.a_row = 2, s.a_pair = 2 * PANEL;
+    }
 
-    for (size_t j = 0; j < job->n; j += FIXED_COLUMNS) {
-        size_t columns = smaller(FIXED_COLUMNS, job->n - j);
-        block now = {p, depth, j / PANEL, .panels = pieces(columns, PANEL)};
-        const void *b = fixed->scratch;
-        if (fixed->b) {
-            b = panel_number(fixed_block(fixed->b, job->n, p, fixed_depth(job->k)), depth, now.j);
-        } else {
-            spread_panels part = job->b;
-            part.data = (real *)block_of_b(job, p, now.j);
-            quantise_columns(depth, columns, part, fixed->scratch);
-        }
-        multiply_fixed_block(job, now, first, end, a, b, !fixed->without_vnni && HAS_VNNI);
+    for (size_t j = 0, width = even_steps(job->n, FIXED_COLUMNS); j < job->n; j += width) {
+        block now = {p, s.depth, j / PANEL, .panels = pieces(smaller(width, job->n - j), PANEL)};
+        s.b = fixed_block_of_b(job, fixed, now);
+        s.panels = now.panels;
+        s.ends_in_half = ends_in_half(job, now);
+        multiply_fixed_block(job, now, (fixed_rows){first, end, lines}, &s,
+                             !fixed->without_vnni && HAS_VNNI);
     }
 }
 
@@ -190,7 +207,7 @@ static void fixed_product(const spread_product *job, const spread_fixed *fixed)
         product(job);
         return;
     }
-    const size_t depth = fixed_depth(job->k);
+    const size_t depth = even_steps(job->k, SPREAD_FIXED_TERMS);
     const size_t most = (SPREAD_FIXED_SCRATCH - FIXED_B_BYTES) / spread_fixed_bytes(depth, PANEL);
     const size_t rows = even_piece(pieces(job->m, PANEL), most) * PANEL;
     for (size_t p = 0; p < job->k; p += depth)

@@ -22,6 +22,8 @@
 
 enum { PANEL = PANEL_VECTORS * LANES, LINE = 64 / sizeof(real) };
 
+enum { TILE_ROWS = 6 }; /* of the solvers' tiles */
+
 /* A set with 32 registers has room for twice as much in band_gemm.inc and matvec.inc. */
 #ifndef BAND_PANELS
 #define BAND_PANELS 1

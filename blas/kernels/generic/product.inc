@@ -4,8 +4,12 @@
  * of B streams from the second. Every element of C is summed in the order of k,
  * so its value does not depend on the rows and columns computed with it. */
 
+/* A set with registers to spare takes eight, and then streams a quarter less of B. */
+#ifndef STRIP_ROWS
+#define STRIP_ROWS 6
+#endif
+
 enum {
-    TILE_ROWS = 6,
     GATHER_ROWS = 8, /* whole vectors are quicker to copy */
     BLOCK_DEPTH = 256,
     BLOCK_BYTES = 224 * 1024,
@@ -14,9 +18,10 @@ enum {
     MOST_PREFETCHES = 16,     /* in a tile; more would stall it */
 };
 
-/* Up to TILE_ROWS rows of a product, over part of k and n. */
+/* Up to STRIP_ROWS rows of a product, over part of k and n. */
 typedef struct {
     size_t depth, panels;
+    bool ends_in_half; /* the second half of the last panel is only padding */
     const real *a, *b;
     size_t a_row, a_column, b_row, b_panel;
     real *c;
@@ -36,14 +41,14 @@ typedef struct {
 /* Fetches a tile's part of the next strip's A, and at the end that strip's first tile. */
 SPECIALISED void look_below(const strip *s, size_t j)
 {
-    const real *a = s->a + TILE_ROWS * s->a_row + j * s->below_lines * LINE;
+    const real *a = s->a + STRIP_ROWS * s->a_row + j * s->below_lines * LINE;
     for (size_t line = 0; line < s->below_lines; line++) {
         UNROLLED
-        for (size_t i = 0; i < TILE_ROWS; i++)
+        for (size_t i = 0; i < STRIP_ROWS; i++)
             __builtin_prefetch(a + i * s->a_row + line * LINE, 0, 2);
     }
-    for (size_t i = 0; i < TILE_ROWS && j + 1 == s->panels; i++)
-        __builtin_prefetch(s->c + (TILE_ROWS + i) * s->c_row);
+    for (size_t i = 0; i < STRIP_ROWS && j + 1 == s->panels; i++)
+        __builtin_prefetch(s->c + (STRIP_ROWS + i) * s->c_row);
 }
 
 /* While a tile is computed, the next one and a little of the next block travel to the caches. */
@@ -51,7 +56,7 @@ SPECIALISED void look_ahead(const strip *s, size_t j)
 {
     if (j + 1 < s->panels) {
         UNROLLED
-        for (size_t i = 0; i < TILE_ROWS; i++)
+        for (size_t i = 0; i < STRIP_ROWS; i++)
             __builtin_prefetch(s->c + (j + 1) * s->c_panel + i * s->c_row);
     }
     for (size_t p = 0; p < s->next_rows; p++)
@@ -79,10 +84,12 @@ SPECIALISED void store_tile(size_t rows, size_t width, const strip *s, size_t fi
     }
 }
 
-SPECIALISED void multiply_tile(size_t rows, size_t panels, const strip *s, size_t first_panel)
+/* The last `idle` vectors of each row get no terms. */
+SPECIALISED void multiply_tile(size_t rows, size_t panels, size_t idle, const strip *s,
+                               size_t first_panel)
 {
     const size_t width = panels * PANEL_VECTORS;
-    vec sums[TILE_ROWS * PANEL_VECTORS];
+    vec sums[STRIP_ROWS * PANEL_VECTORS];
     UNROLLED
     for (size_t i = 0; i < rows; i++) {
         UNROLLED
@@ -100,14 +107,14 @@ SPECIALISED void multiply_tile(size_t rows, size_t panels, const strip *s, size_
         for (size_t i = 0; i < rows; i++) {
             vec factor = vec_set(a[i * s->a_row]);
             UNROLLED
-            for (size_t v = 0; v < width; v++) {
+            for (size_t v = 0; v < width - idle; v++) {
                 vec row = vec_load(b + v / PANEL_VECTORS * s->b_panel + v % PANEL_VECTORS * LANES);
                 sums[i * width + v] = vec_fma(factor, row, sums[i * width + v]);
             }
         }
     }
 
-    if (rows == TILE_ROWS && s->tanh_outputs)
+    if (rows == STRIP_ROWS && s->tanh_outputs)
         store_tile(rows, width, s, first_panel, sums, true);
     else
         store_tile(rows, width, s, first_panel, sums, false);
@@ -118,12 +125,15 @@ SPECIALISED void multiply_tile(size_t rows, size_t panels, const strip *s, size_
  * and returns the first panel that is left. */
 SPECIALISED size_t multiply_groups(size_t rows, size_t group, const strip *s, size_t j)
 {
-    if (rows * group > TILE_ROWS)
+    if (rows * group > STRIP_ROWS)
         return j;
     for (; j + group <= s->panels; j += group) {
-        if (rows == TILE_ROWS && s->looks_ahead)
+        if (rows == STRIP_ROWS && s->looks_ahead)
             look_ahead(s, j);
-        multiply_tile(rows, group, s, j);
+        if (rows == STRIP_ROWS && s->ends_in_half && j + 1 == s->panels)
+            multiply_tile(rows, group, PANEL_VECTORS / 2, s, j);
+        else
+            multiply_tile(rows, group, 0, s, j);
     }
     return j;
 }
@@ -154,8 +164,16 @@ static void multiply_strip(size_t rows, const strip *s)
     case 5:
         multiply_strip_of(5, s);
         break;
+#if STRIP_ROWS == 8
+    case 6:
+        multiply_strip_of(6, s);
+        break;
+    case 7:
+        multiply_strip_of(7, s);
+        break;
+#endif
     default:
-        multiply_strip_of(TILE_ROWS, s);
+        multiply_strip_of(STRIP_ROWS, s);
     }
 }
 
@@ -224,6 +242,11 @@ static inline const real *block_of_b(const spread_product *job, size_t p, size_t
     return (const real *)job->b.data + j * job->b.panel_stride + p * job->b.row_stride;
 }
 
+static inline bool ends_in_half(const spread_product *job, block now)
+{
+    return (now.j + now.panels) * PANEL >= job->n + PANEL / 2;
+}
+
 /* Whether units or slopes follow on this block. */
 static inline bool finishes(const spread_product *job, block now)
 {
@@ -241,10 +264,11 @@ static inline const real *block_after(const spread_product *job, block now)
     return NULL;
 }
 
-/* Two strips of four rows are faster than one of six and one of two. */
+/* Two even strips are faster than a whole one and a very short one. */
 static inline size_t strip_height(size_t left)
 {
-    return left > TILE_ROWS && left < 2 * TILE_ROWS - 2 ? (left + 1) / 2 : smaller(left, TILE_ROWS);
+    return left > STRIP_ROWS && left < 2 * STRIP_ROWS - 2 ? (left + 1) / 2
+                                                          : smaller(left, STRIP_ROWS);
 }
 
 /* A transposed A that streams from memory is read in an order that the hardware cannot foresee.
@@ -252,12 +276,12 @@ static inline size_t strip_height(size_t left)
 static inline void aim_at_next_a(const spread_product *job, block now, strip *s)
 {
     size_t count = now.depth * job->a_column_stride, bytes = count * sizeof(real);
-    if (job->a_row_stride != 1 || job->a_column_stride > job->m + PANEL || job->m < TILE_ROWS ||
+    if (job->a_row_stride != 1 || job->a_column_stride > job->m + PANEL || job->m < STRIP_ROWS ||
         bytes < BLOCK_BYTES / 4 || bytes > BLOCK_BYTES || now.j > 0)
         return;
     uintptr_t following = (uintptr_t)job->a + now.p * job->a_column_stride * sizeof(real) + bytes;
     s->ahead = now.next_a ? (uintptr_t)now.next_a : following;
-    s->ahead_lines = pieces(count / LINE, job->m / TILE_ROWS * now.panels);
+    s->ahead_lines = pieces(count / LINE, job->m / STRIP_ROWS * now.panels);
     s->ahead_step = s->ahead_lines * now.panels * LINE * sizeof(real);
 }
 
@@ -265,9 +289,9 @@ static inline void aim_at_next_a(const spread_product *job, block now, strip *s)
  */
 static inline void aim_at_cold_rows(block now, strip *s)
 {
-    s->ahead_step = TILE_ROWS * now.cold_stride * sizeof(real);
+    s->ahead_step = STRIP_ROWS * now.cold_stride * sizeof(real);
     s->ahead = (uintptr_t)now.cold + 2 * s->ahead_step;
-    s->ahead_lines = pieces(TILE_ROWS * now.cold_stride, now.panels * LINE);
+    s->ahead_lines = pieces(STRIP_ROWS * now.cold_stride, now.panels * LINE);
 }
 
 /* `gathered` is NULL if the strips are used in place. */
@@ -281,6 +305,7 @@ static void multiply_strips(const spread_product *job, block now, real *gathered
     strip s = {
         .depth = now.depth,
         .panels = now.panels,
+        .ends_in_half = ends_in_half(job, now),
         .a_row = job->a_row_stride,
         .b = block_of_b(job, now.p, now.j),
         .b_row = job->b.row_stride,
@@ -296,9 +321,9 @@ static void multiply_strips(const spread_product *job, block now, real *gathered
         aim_at_cold_rows(now, &s);
     else
         aim_at_next_a(job, now, &s);
-    size_t unfetched = s.next_b && job->m >= TILE_ROWS ? now.depth : 0;
+    size_t unfetched = s.next_b && job->m >= STRIP_ROWS ? now.depth : 0;
     s.looks_ahead = unfetched || s.ahead_lines || now.panels > 2;
-    size_t pace = unfetched ? smaller(pieces(unfetched, job->m / TILE_ROWS), MOST_PREFETCHES) : 0;
+    size_t pace = unfetched ? smaller(pieces(unfetched, job->m / STRIP_ROWS), MOST_PREFETCHES) : 0;
     for (size_t i = 0, rows; i < job->m; i += rows) {
         rows = strip_height(job->m - i);
         s.a = (const real *)job->a + i * job->a_row_stride + now.p * job->a_column_stride;
@@ -310,10 +335,10 @@ static void multiply_strips(const spread_product *job, block now, real *gathered
             s.next_b += s.next_rows * s.b_row;
         s.next_rows = smaller(pace, unfetched);
         unfetched -= s.next_rows;
-        s.below_lines = job->m - i >= 2 * (size_t)TILE_ROWS ? now.far_lines : 0;
+        s.below_lines = job->m - i >= 2 * (size_t)STRIP_ROWS ? now.far_lines : 0;
         if (gathered && job->m - i >= GATHER_ROWS)
             gather_strip(&s, gathered);
-        s.tanh_outputs = fusable && rows == TILE_ROWS ? outputs_at(job, s.c) : NULL;
+        s.tanh_outputs = fusable && rows == STRIP_ROWS ? outputs_at(job, s.c) : NULL;
         multiply_strip(rows, &s);
         s.ahead += s.ahead_step;
         if (finish && !at_once && !s.tanh_outputs)

@@ -160,23 +160,26 @@ static void quantise_rows(size_t depth, size_t rows, const real *from, size_t st
 
 /* ---- A whole B: block after block of terms ---- */
 
-static inline size_t fixed_depth(size_t k)
+/* The size of even blocks of n. Every set cuts alike, and at the ends of its panels. */
+static inline size_t even_steps(size_t n, size_t limit)
 {
-    return even_piece(pieces(k, SPREAD_FIXED_STEP), SPREAD_FIXED_TERMS / SPREAD_FIXED_STEP) *
-           SPREAD_FIXED_STEP;
+    _Static_assert(SPREAD_FIXED_STEP % PANEL == 0, "a step is whole panels");
+    return even_piece(pieces(n, SPREAD_FIXED_STEP), limit / SPREAD_FIXED_STEP) * SPREAD_FIXED_STEP;
 }
 
-/* The block that starts with term p. */
-static inline void *fixed_block(const void *whole, size_t n, size_t p, size_t depth)
+/* Panel j of the block that starts with term p. */
+static inline void *fixed_block(const void *whole, size_t k, size_t n, size_t p, size_t j)
 {
-    return (char *)whole + p / depth * spread_fixed_bytes(depth, pieces(n, PANEL) * PANEL);
+    size_t depth = even_steps(k, SPREAD_FIXED_TERMS);
+    size_t start = p / depth * spread_fixed_bytes(depth, pieces(n, PANEL) * PANEL);
+    return panel_number((const char *)whole + start, smaller(depth, k - p), j);
 }
 
 static void quantise(size_t k, size_t n, const spread_panels *b, void *fixed)
 {
     spread_panels rest = *b;
-    for (size_t p = 0, depth = fixed_depth(k); p < k; p += depth) {
+    for (size_t p = 0, depth = even_steps(k, SPREAD_FIXED_TERMS); p < k; p += depth) {
         rest.data = (real *)b->data + p * b->row_stride;
-        quantise_columns(smaller(depth, k - p), n, rest, fixed_block(fixed, n, p, depth));
+        quantise_columns(smaller(depth, k - p), n, rest, fixed_block(fixed, k, n, p, 0));
     }
 }

@@ -6,6 +6,7 @@
 
 enum { PANEL_VECTORS = 2 };
 #define BAND_PANELS 2
+#define STRIP_ROWS 8
 
 #define AVX(name) BY_PRECISION(_mm512_##name##_ps, _mm512_##name##_pd)
 

@@ -9,6 +9,7 @@
 
 enum { PANEL_VECTORS = 2 };
 #define BAND_PANELS 2
+#define STRIP_ROWS 8
 
 static vec vec_fma(vec a, vec b, vec c)
 {
