@@ -149,7 +149,7 @@ TEST_ALONE_OVER(every_set_gives_the_same_sums_in_fixed_point, FLOAT_TABLES)
         float *plain = solve(kernel_portable(kernels), &p, AS_IT_GOES);
         for (way how = IN_FLOAT; how <= WITHOUT_VNNI; how++) {
             float *got = solve(kernels, &p, how);
-            ck_assert_int_eq(memcmp(got, plain, bytes) == 0, how != IN_FLOAT);
+            ck_assert((memcmp(got, plain, bytes) == 0) == (how != IN_FLOAT));
             free(got);
         }
         free(plain);
@@ -166,7 +166,8 @@ TEST_ALONE_OVER(a_row_in_fixed_point_has_the_same_bits_alone, FLOAT_TABLES)
     one.m = 1;
     for (size_t i = 0; i < all.m; i++, one.a += all.k) {
         float *alone = solve(float_table(_i), &one, ROUNDED_BEFORE);
-        ck_assert_mem_eq(alone, together + i * all.n, all.n * sizeof *alone);
+        for (size_t j = 0; j < all.n; j++)
+            ASSERT_CLOSE(float_table(_i), alone[j], together[i * all.n + j], 0);
         free(alone);
     }
     free(together);
@@ -236,7 +237,7 @@ TEST_ALONE_OVER(nan_and_infinity_arrive_where_they_do_in_float, FLOAT_TABLES)
             else
                 ck_assert(isnan(want[at]) ? isnan(got[at]) : got[at] == want[at]);
         }
-        ck_assert_uint_eq(unusual, s / 2 % 2 ? p.n : p.m);
+        ck_assert(unusual == (s / 2 % 2 ? p.n : p.m));
         free(want);
         free(got);
         release(&p);
