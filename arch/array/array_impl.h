@@ -12,12 +12,16 @@
 /* The first few blocks have size + 1 indices, up to index longer_end, and the others size. */
 typedef struct {
     size_t size, longer, longer_end;
+    uint64_t inverses[2]; /* 2^64 over the two sizes, since dividing is slow */
 } arch_cut;
 
 static inline arch_cut arch_cut_into(size_t total, int parts)
 {
     size_t size = total / (size_t)parts, longer = total % (size_t)parts;
-    return (arch_cut){size, longer, longer * (size + 1)};
+    return (arch_cut){size,
+                      longer,
+                      longer * (size + 1),
+                      {size ? UINT64_MAX / size : 0, longer ? UINT64_MAX / (size + 1) : 0}};
 }
 
 static inline arch_range arch_cut_range(const arch_cut *cut, size_t part)
@@ -32,8 +36,10 @@ static inline size_t arch_cut_part(const arch_cut *cut, size_t *index)
 {
     size_t in_longer = *index < cut->longer_end;
     size_t even = *index - (in_longer ? 0 : cut->longer), size = cut->size + in_longer;
-    *index = even % size;
-    return even / size;
+    size_t part = (size_t)(__extension__(unsigned __int128) even * cut->inverses[in_longer] >> 64);
+    size_t rest = even - part * size, one_short = rest >= size;
+    *index = rest - one_short * size;
+    return part + one_short;
 }
 
 /* ---- Arrays ---- */

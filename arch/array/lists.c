@@ -3,11 +3,13 @@
 #include "arch/array/array_impl.h"
 
 /* A batch bounds the workspace, and stays in the second-level cache. */
-enum { BATCH_BYTES = 512 << 10 };
+enum { BATCH_BYTES = 256 << 10 };
 
-/* The elements of a batch that one node owns: those of the sorted batch up to end. */
+/* The elements of a batch that one node owns: so many of the sorted batch, from first on. */
 typedef struct {
-    size_t owner, count, end;
+    size_t owner, first, count;
+    const char *block; /* the owner's, if reach has all bits set; otherwise a harmless address */
+    size_t reach;
 } group;
 
 typedef struct {
@@ -47,55 +49,79 @@ static batch *create_batch(const char *caller, arch_array *array, const size_t *
     return self;
 }
 
-/* A counting sort, which keeps the order of each owner's elements. */
+/* Gives each owner a group, and replaces the owners in places by the numbers of their groups. A
+ * batch that is shorter than the list of nodes must not take a step for each node, so group_of
+ * starts with arbitrary contents: an entry counts only if its group points back to it. */
+static size_t form_groups(group *groups, arch_place *places, size_t count, size_t nodes,
+                          size_t *group_of)
+{
+    size_t formed = 0;
+    for (; nodes <= count && formed < nodes; formed++)
+        groups[formed] = (group){.owner = formed};
+    for (size_t i = 0; nodes > count && i < count; i++) {
+        size_t owner = places[i].owner, g = group_of[owner];
+        if (g >= formed || groups[g].owner != owner) {
+            g = group_of[owner] = formed++;
+            groups[g] = (group){.owner = owner};
+        }
+        places[i].owner = g;
+    }
+    return formed;
+}
+
+/* A counting sort, which keeps the order of each owner's elements. It also starts to fetch the
+ * elements that it can reach, so that they arrive while it works and not while a lock is held. */
 static void sort_by_owner(batch *self, const size_t *positions, size_t count)
 {
     const arch_array *array = self->array;
     size_t nodes = (size_t)array->node->machine->node_count, size = array->element_size;
     arch_place *places = arch_scratch(array->node, count * sizeof *places + nodes * sizeof(size_t));
     array->distribution->locate(array, positions, count, places);
-
-    /* group_of starts with arbitrary contents, since clearing it would take a step for each node.
-     * An entry counts only if its group points back to it. */
-    size_t *group_of = (size_t *)(places + count), group_count = 0;
     group *groups = self->groups;
-    for (size_t i = 0; i < count; i++) {
-        size_t owner = places[i].owner, g = group_of[owner];
-        if (g >= group_count || groups[g].owner != owner) {
-            g = group_of[owner] = group_count++;
-            groups[g] = (group){.owner = owner};
-        }
-        groups[g].count++;
-    }
-    for (size_t g = 1; g < group_count; g++)
-        groups[g].end = groups[g - 1].end + groups[g - 1].count;
+    self->count = count;
+    self->group_count = form_groups(groups, places, count, nodes, (size_t *)(places + count));
+
     size_t *offsets = self->offsets, *slots = self->slots;
+    for (size_t i = 0; i < count; i++)
+        slots[i] = groups[places[i].owner].count++;
+    for (size_t g = 0, first = 0; g < self->group_count; first += groups[g++].count) {
+        const char *block = arch_segment_direct(array->segment, (int)groups[g].owner);
+        groups[g].first = first;
+        groups[g].block = block ? block : (const char *)self;
+        groups[g].reach = block ? SIZE_MAX : 0;
+    }
     for (size_t i = 0; i < count; i++) {
-        size_t slot = groups[group_of[places[i].owner]].end++;
+        const group *g = &groups[places[i].owner];
+        size_t slot = g->first + slots[i];
+        __builtin_prefetch(g->block + (places[i].offset & g->reach), 1);
         offsets[slot] = places[i].offset;
         slots[i] = slot * size;
     }
-    self->count = count;
-    self->group_count = group_count;
 }
 
-static arch_listed elements_of(const batch *self, const group *g, char **values)
+/* Starts a transfer for each owner. The nodes begin with different ones, so that they do not queue
+ * for one lock. A request makes it a read. */
+static void transfer(const batch *self, const arch_op *op, arch_request *request)
 {
     const arch_array *array = self->array;
-    size_t first = g->end - g->count;
-    *values = self->values + first * array->element_size;
-    return (arch_listed){arch_at(array->segment, (int)g->owner, 0), self->offsets + first, g->count,
-                         array->element_size};
+    size_t next = (size_t)array->node->id % self->group_count;
+    for (size_t left = self->group_count; left > 0; left--) {
+        const group *g = &self->groups[next];
+        next = next + 1 < self->group_count ? next + 1 : 0;
+        char *values = self->values + g->first * array->element_size;
+        arch_listed elements = {arch_at(array->segment, (int)g->owner, 0), self->offsets + g->first,
+                                g->count, array->element_size};
+        if (g->count && request)
+            arch_get_listed(&elements, values, request);
+        else if (g->count)
+            arch_put_listed(&elements, values, op);
+    }
 }
 
 static void read_batch(const batch *self, char *to)
 {
     arch_request request = {0};
-    for (const group *g = self->groups; g < self->groups + self->group_count; g++) {
-        char *values;
-        arch_listed elements = elements_of(self, g, &values);
-        arch_get_listed(&elements, values, &request);
-    }
+    transfer(self, NULL, &request);
     arch_wait(self->array->node, &request);
     arch_copy_from_offsets(to, self->values, self->slots, self->count, self->array->element_size);
 }
@@ -103,11 +129,7 @@ static void read_batch(const batch *self, char *to)
 static void write_batch(const batch *self, const char *from, const arch_op *op)
 {
     arch_copy_to_offsets(self->values, self->slots, from, self->count, self->array->element_size);
-    for (const group *g = self->groups; g < self->groups + self->group_count; g++) {
-        char *values;
-        arch_listed elements = elements_of(self, g, &values);
-        arch_put_listed(&elements, values, op);
-    }
+    transfer(self, op, NULL);
 }
 
 void(arch_array_gather)(arch_array *array, const size_t *positions, size_t count, void *to)

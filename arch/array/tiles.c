@@ -214,10 +214,19 @@ static inline arch_place place_of(const arch_tiles *tiles, size_t dimensions, si
 static void locate(const arch_array *array, const size_t *positions, size_t count,
                    arch_place *restrict places)
 {
-    for (size_t i = 0; i < count; i++)
-        places[i] = array->dimensions == 1
-                        ? place_of(&array->tiles, 1, positions[i])
-                        : place_of(&array->tiles, array->dimensions, positions[i]);
+    const arch_tiles *tiles = &array->tiles;
+    size_t size = tiles->cuts[0].size, stride = tiles->strides[0], origin = tiles->origin;
+    if (array->dimensions > 1) {
+        for (size_t i = 0; i < count; i++)
+            places[i] = place_of(tiles, array->dimensions, positions[i]);
+    } else if (tiles->cuts[0].longer || (size & (size - 1))) {
+        for (size_t i = 0; i < count; i++)
+            places[i] = place_of(tiles, 1, positions[i]);
+    } else { /* as in a hash table */
+        for (size_t i = 0, bits = (size_t)__builtin_ctzll(size); i < count; i++)
+            places[i] =
+                (arch_place){positions[i] >> bits, origin + (positions[i] & (size - 1)) * stride};
+    }
 }
 
 static void move_run(arch_move *move, char *plain, size_t position, size_t count)

@@ -6,7 +6,7 @@
 enum { BATCH = 1024 };
 
 typedef struct {
-    uint64_t *entries, mask, block; /* each rank has a block of so many */
+    uint64_t *entries, mask, first; /* the rank's block of them */
     uint64_t *leaving, *arriving;   /* a bucket for each rank */
     int *counts;
     MPI_Request *requests;
@@ -21,23 +21,22 @@ static uint64_t random_word(uint64_t number)
 }
 
 /* Returns the exclusive or of the batch's words. */
-static uint64_t fill_buckets(table t, long batch)
+static uint64_t fill_buckets(job self, table t, long batch)
 {
     uint64_t all = 0;
     for (long i = 0; i < BATCH; i++) {
         uint64_t word = random_word((uint64_t)(batch * BATCH + i)),
-                 owner = (word & t.mask) / t.block;
+                 owner = (word & t.mask) * (uint64_t)self.ranks >> self.size;
         t.leaving[owner * BATCH + (uint64_t)t.counts[owner]++] = word;
         all ^= word;
     }
     return all;
 }
 
-static void apply(job self, table t, const uint64_t *words, int count)
+static void apply(table t, const uint64_t *words, int count)
 {
-    uint64_t first = (uint64_t)self.rank * t.block;
     for (int i = 0; i < count; i++)
-        t.entries[(words[i] & t.mask) - first] ^= words[i];
+        t.entries[(words[i] & t.mask) - t.first] ^= words[i];
 }
 
 /* The rank's own bucket is applied while the others travel. */
@@ -51,11 +50,11 @@ static void empty_buckets(job self, table t)
         MPI_Isend(&t.leaving[peer * BATCH], t.counts[peer], MPI_UINT64_T, peer, 0, MPI_COMM_WORLD,
                   &t.requests[others + k]);
     }
-    apply(self, t, &t.leaving[self.rank * BATCH], t.counts[self.rank]);
+    apply(t, &t.leaving[self.rank * BATCH], t.counts[self.rank]);
     MPI_Waitall(2 * others, t.requests, t.statuses);
     for (int k = 0, count; k < others; k++) {
         MPI_Get_count(&t.statuses[k], MPI_UINT64_T, &count);
-        apply(self, t, &t.arriving[k * BATCH], count);
+        apply(t, &t.arriving[k * BATCH], count);
     }
     memset(t.counts, 0, (size_t)self.ranks * sizeof *t.counts);
 }
@@ -63,10 +62,11 @@ static void empty_buckets(job self, table t)
 int main(int argc, char **argv)
 {
     job self = begin(argc, argv);
-    long block = ((1L << self.size) + self.ranks - 1) / self.ranks;
+    long first = (((long)self.rank << self.size) + self.ranks - 1) / self.ranks;
+    long block = (((self.rank + 1L) << self.size) + self.ranks - 1) / self.ranks - first;
     table t = {allocate(block, sizeof(uint64_t)),
                (1UL << self.size) - 1,
-               (uint64_t)block,
+               (uint64_t)first,
                allocate(self.ranks * BATCH, sizeof(uint64_t)),
                allocate(self.ranks * BATCH, sizeof(uint64_t)),
                allocate(self.ranks, sizeof(int)),
@@ -77,14 +77,14 @@ int main(int argc, char **argv)
     double start = time_of_all();
     for (long round = 0; round < self.steps; round += self.ranks) {
         if (round + self.rank < self.steps)
-            balance ^= fill_buckets(t, round + self.rank);
+            balance ^= fill_buckets(self, t, round + self.rank);
         empty_buckets(self, t);
     }
     double seconds = time_of_all() - start;
 
     for (long i = 0; i < block; i++) {
         uint64_t low = t.entries[i] & t.mask;
-        require(low == 0 || low == (uint64_t)(self.rank * block + i), "an update went astray");
+        require(low == 0 || low == (uint64_t)(first + i), "an update went astray");
         balance ^= t.entries[i];
     }
     MPI_Allreduce(MPI_IN_PLACE, &balance, 1, MPI_UINT64_T, MPI_BXOR, MPI_COMM_WORLD);
