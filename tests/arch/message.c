@@ -237,3 +237,57 @@ GRID_TEST(a_receive_ends_with_the_stack_that_holds_it, 1, 3)
     arch_receive(node, ARCH_ANY, 0, &heard, sizeof heard, NULL);
     EXPECT_EQ(heard, (id + count - 1) % count);
 }
+
+enum { STREAM = 3000 };
+
+static arch_status note_turn(UNUSED arch_node *node, void *ran)
+{
+    *(bool *)ran = true;
+    return ARCH_OK;
+}
+
+/* Node 0 never waits, so the others could not start unless its sends let them. */
+static arch_status run_pipeline(arch_node *node, void *arg)
+{
+    int id = arch_node_id(node), *arrived = arg;
+    bool ran = false;
+    arch_thread *other = new_thread(note_turn, &ran, &(arch_thread_options){.priority = 1});
+    for (int sent = 0, got = 0; sent < STREAM; got = ++sent) {
+        arch_receive(node, id - 1, 0, &got, sizeof got, NULL);
+        EXPECT_EQ(got, sent);
+        arch_send(node, id < 7 ? id + 1 : ARCH_NONE, 0, &got, sizeof got);
+        *arrived += id == 7;
+        EXPECT(id > 0 || (sent - *arrived < STREAM / 10 && !ran));
+    }
+    arch_thread_join(other);
+    return ARCH_OK;
+}
+
+TEST_ALONE(a_pipeline_on_one_worker_flows_and_its_sends_run_no_other_thread)
+{
+    int arrived = 0;
+    ASSERT_OK(arch_run(&(arch_options){.rows = 8, .workers = 1}, run_pipeline, &arrived));
+    ck_assert_int_eq(arrived, STREAM);
+}
+
+/* Small packets are reused, so streams of mixed sizes go both ways and are taken out of order. */
+GRID_TEST(long_streams_keep_their_order_and_contents, 1, 4)
+{
+    for (int round = 0; round < 4; round++) {
+        int to = (id + 1 + round % 3) % 4, from = (id + 3 - round % 3) % 4;
+        unsigned char bytes[40];
+        for (int i = 0; i < STREAM / 4; i++)
+            arch_send(node, to, i % 50 == 0, memset(bytes, i + id, sizeof bytes), (size_t)i % 41);
+        for (int k = 0; k < 2 * STREAM / 4; k++) {
+            int i = k % (STREAM / 4), tag = (k < STREAM / 4) == round % 2;
+            arch_envelope envelope;
+            if ((i % 50 == 0) != tag)
+                continue;
+            arch_receive(node, from, tag, bytes, sizeof bytes, &envelope);
+            EXPECT(envelope.from == from && envelope.tag == tag &&
+                   envelope.bytes == (size_t)i % 41);
+            for (size_t at = 0; at < envelope.bytes; at++)
+                EXPECT_EQ(bytes[at], (i + from) % 256);
+        }
+    }
+}

@@ -57,15 +57,8 @@ static arch_packet *packet_at(arch_link *link)
     return ARCH_OWNER(link, arch_packet, link);
 }
 
-void arch_mailbox_keep(arch_mailbox *mailbox, arch_packet *packet)
+void arch_mailbox_unfile(arch_mailbox *mailbox, arch_packet *packet)
 {
-    memset(packet->cards, 0, sizeof packet->cards);
-    arch_list_append(&mailbox->packets, &packet->link);
-}
-
-void arch_mailbox_remove(arch_mailbox *mailbox, arch_packet *packet)
-{
-    arch_list_remove(&packet->link);
     for (int shape = 0; shape < ARCH_FILED_SHAPES; shape++) {
         if (packet->cards[shape]) {
             arch_table_remove(&mailbox->filed[shape], &packet->cards[shape]->entry);

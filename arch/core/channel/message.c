@@ -29,10 +29,10 @@ static void fill_envelope(arch_envelope *envelope, const arch_packet *packet)
 
 static void discard(arch_packet *packet)
 {
-    packet->node->flow.idle_yields = 0;
+    packet->node->flow.idle_yields = packet->node->flow.streak = 0;
     if (arch_is_marked(&packet->header))
         arch_flow_acknowledge(packet);
-    free(packet);
+    arch_packet_recycle(packet);
 }
 
 static void grant(const receive *wanted, arch_packet *packet)
@@ -108,6 +108,78 @@ arch_packet *arch_mailbox_take(arch_mailbox *mailbox, arch_pattern pattern,
     return packet;
 }
 
+/* ---- Streams of small messages ----
+ *
+ * Nodes that share a worker pass many more messages than MPI's ranks would, so the commonest case
+ * has a short way at each end. Any other case is left to the general one, as is every message while
+ * the machine keeps time or watches static data. */
+
+/* A sender lets its receiver run after so many messages. Otherwise the first node of a pipeline
+ * would do all its work before the second began, and the other workers would stand idle. */
+enum { STREAK = 32 };
+
+static inline bool is_unobserved(const arch_machine *machine)
+{
+    return !machine->keeps_time && !machine->statics;
+}
+
+static inline void copy_small(void *to, const void *from, size_t bytes)
+{
+    if (bytes == sizeof(uint64_t))
+        memcpy(to, from, sizeof(uint64_t));
+    else
+        arch_copy(to, from, bytes);
+}
+
+/* Puts a message straight in the mailbox of a node of this worker, if nobody there wishes for one.
+ */
+static inline bool send_quickly(arch_node *node, arch_node *receiver, const arch_header *header,
+                                const void *data, size_t bytes)
+{
+    arch_mailbox *mailbox = &receiver->mail;
+    if (bytes > ARCH_SMALL_PACKET || header->context || !node->worker->spare_packets ||
+        !is_unobserved(node->machine) || arch_list_empty(&receiver->threads) ||
+        !arch_list_empty(&mailbox->receives.all) || !arch_list_empty(&mailbox->watches.all))
+        return false;
+    arch_packet *packet = arch_packet_take_spare(node->worker);
+    packet->node = receiver;
+    packet->header =
+        (arch_header){ARCH_PACKET_MESSAGE, node->id, header->to, header->tag, 0, bytes};
+    copy_small(arch_packet_data(packet), data, bytes);
+    arch_mailbox_keep(mailbox, packet);
+    packet->timing = arch_account_transfer(node, ARCH_TRANSFER_MESSAGE, header->to, bytes);
+    return true;
+}
+
+/* Takes the oldest message, if it is the one wanted. */
+static inline bool receive_quickly(arch_node *node, int from, int tag, void *data, size_t capacity,
+                                   arch_envelope *envelope)
+{
+    if (arch_list_empty(&node->mail.packets) || !is_unobserved(node->machine))
+        return false;
+    arch_packet *packet = ARCH_OWNER(node->mail.packets.next, arch_packet, link);
+    const arch_header *header = &packet->header;
+    if ((from != header->from && from != ARCH_ANY) || (tag != header->tag && tag != ARCH_ANY) ||
+        header->bytes > capacity || header->bytes > ARCH_SMALL_PACKET || !data || header->context ||
+        node->worker->spare_packet_count == ARCH_SPARE_PACKETS)
+        return false;
+    copy_small(data, arch_packet_data(packet), header->bytes);
+    fill_envelope(envelope, packet);
+    arch_mailbox_remove(&node->mail, packet);
+    node->flow.idle_yields = node->flow.streak = 0;
+    arch_packet_keep_spare(node->worker, packet);
+    return true;
+}
+
+/* ---- The calls ---- */
+
+static __attribute__((noinline)) void send_generally(arch_node *node, arch_header header,
+                                                     const void *data, size_t bytes)
+{
+    arch_packet_send(node, &header, ARCH_TRANSFER_MESSAGE, ARCH_NO_BYTES,
+                     (arch_bytes){data, bytes});
+}
+
 void(arch_send)(arch_node *node, int to, int tag, const void *data, size_t bytes)
 {
     arch_enter(node);
@@ -122,8 +194,13 @@ void(arch_send)(arch_node *node, int to, int tag, const void *data, size_t bytes
     arch_header header = {.kind = ARCH_PACKET_MESSAGE, .to = to, .tag = tag};
     if (to != node->id)
         header.context = arch_flow_admit(node, bytes);
-    arch_packet_send(node, &header, ARCH_TRANSFER_MESSAGE, ARCH_NO_BYTES,
-                     (arch_bytes){data, bytes});
+    arch_node *receiver = node->machine->homes[to].node;
+    bool is_near = receiver && receiver->worker == node->worker && receiver != node;
+    if (!is_near || !send_quickly(node, receiver, &header, data, bytes))
+        send_generally(node, header, data, bytes);
+    if (is_near && ++receiver->flow.streak % STREAK == 0 && receiver->has_turn &&
+        !node->machine->simulation)
+        arch_pass_turn(receiver);
 }
 
 static arch_pattern checked_pattern(arch_node *node, int from, int tag)
@@ -228,8 +305,9 @@ void arch_receives_withdraw(arch_node *node, arch_link *receives)
     }
 }
 
-void(arch_receive)(arch_node *node, int from, int tag, void *data, size_t capacity,
-                   arch_envelope *envelope)
+static __attribute__((noinline)) void receive_generally(arch_node *node, int from, int tag,
+                                                        void *data, size_t capacity,
+                                                        arch_envelope *envelope)
 {
     arch_request request = {0};
     receive wanted;
@@ -237,6 +315,14 @@ void(arch_receive)(arch_node *node, int from, int tag, void *data, size_t capaci
     if (!grant_at_once(node, &wanted))
         arch_wishes_add(&node->mail.receives, &wanted.wish);
     arch_wait(node, &request);
+}
+
+void(arch_receive)(arch_node *node, int from, int tag, void *data, size_t capacity,
+                   arch_envelope *envelope)
+{
+    arch_enter(node);
+    if (!receive_quickly(node, from, tag, data, capacity, envelope))
+        receive_generally(node, from, tag, data, capacity, envelope);
 }
 
 typedef struct {

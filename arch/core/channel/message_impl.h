@@ -25,9 +25,22 @@ void arch_mailbox_init(arch_mailbox *mailbox);
 void arch_mailbox_finish(arch_mailbox *mailbox);
 
 /* Finding gives the oldest packet that matches, or NULL, and leaves it there. */
-void arch_mailbox_keep(arch_mailbox *mailbox, arch_packet *packet);
 arch_packet *arch_mailbox_find(arch_mailbox *mailbox, arch_pattern pattern);
-void arch_mailbox_remove(arch_mailbox *mailbox, arch_packet *packet);
+
+static inline void arch_mailbox_keep(arch_mailbox *mailbox, arch_packet *packet)
+{
+    memset(packet->cards, 0, sizeof packet->cards);
+    arch_list_append(&mailbox->packets, &packet->link);
+}
+
+void arch_mailbox_unfile(arch_mailbox *mailbox, arch_packet *packet);
+static inline void arch_mailbox_remove(arch_mailbox *mailbox, arch_packet *packet)
+{
+    _Static_assert(ARCH_FILED_SHAPES == 3, "these are all its cards");
+    arch_list_remove(&packet->link);
+    if (packet->cards[0] || packet->cards[1] || packet->cards[2])
+        arch_mailbox_unfile(mailbox, packet);
+}
 
 /* Taking removes the oldest wish that a packet matches, or gives NULL. Removing one again is
  * harmless. */

@@ -32,6 +32,7 @@ typedef struct {
     size_t unmarked, interval; /* sent since the last mark, and up to the next */
     size_t marks_held;         /* in its own mailbox */
     unsigned idle_yields;      /* with marks held, since it last took a message */
+    unsigned streak;           /* of messages from its own worker, since it last took one */
     size_t unreceived, window;
     size_t allowance; /* above the window for now, since no receipts came */
     size_t resume_at;
@@ -263,6 +264,11 @@ static inline arch_thread *arch_enter(const arch_node *node)
 }
 
 /* Ends the run unless other is the number of a node. role says what it is to the call. */
-void arch_check_node(const arch_node *node, int other, const char *role);
+static inline void arch_check_node(const arch_node *node, int other, const char *role)
+{
+    if (other < 0 || other >= node->machine->node_count)
+        ARCH_MISUSE("the %s is node %d, but the nodes are 0 to %d", role, other,
+                    node->machine->node_count - 1);
+}
 
 #endif

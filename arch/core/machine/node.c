@@ -12,13 +12,6 @@ void arch_refuse_entry(const arch_node *node)
                 node->id);
 }
 
-void arch_check_node(const arch_node *node, int other, const char *role)
-{
-    if (other < 0 || other >= node->machine->node_count)
-        ARCH_MISUSE("the %s is node %d, but the nodes are 0 to %d", role, other,
-                    node->machine->node_count - 1);
-}
-
 int arch_nodes_asked_for(const arch_options *options, int cores)
 {
     if (options->rows != ARCH_AUTO)

@@ -108,6 +108,9 @@ static void handle_inbox(arch_worker *worker)
 {
     arch_event *oldest = NULL;
     for (arch_event *event = atomic_exchange(&worker->inbox, NULL), *next; event; event = next) {
+        /* Most are small packets that another core has written, so fetch the rest of them too. */
+        __builtin_prefetch((char *)event + ARCH_CACHE_LINE);
+        __builtin_prefetch((char *)event + sizeof(arch_packet));
         next = event->next;
         event->next = oldest;
         oldest = event;
@@ -240,6 +243,21 @@ void arch_give_way(void)
 {
     make_ready(arch_running);
     arch_reschedule();
+}
+
+/* A node that has just been woken is last in the ring. One that has itself passed its turn keeps
+ * its place, or else two nodes could pass to each other for ever while the others starve. */
+void arch_pass_turn(arch_node *next)
+{
+    arch_node *node = arch_running->node;
+    arch_worker *worker = node->worker;
+    if (*turn(worker, worker->turn_count - 1) == next && !next->sole_thread) {
+        worker->first_turn--;
+        *turn(worker, 0) = next;
+    }
+    node->sole_thread = arch_running;
+    arch_give_way();
+    node->sole_thread = NULL;
 }
 
 /* A thread that yields in a loop may be waiting for a worker that has no core, such as one that

@@ -69,7 +69,8 @@ typedef struct {
     /* Written by other workers. */
     alignas(ARCH_CACHE_LINE) _Atomic(arch_event *) inbox; /* newest first */
     atomic_bool asleep, relief_posted;
-    arch_event relief; /* see flow.c */
+    arch_event relief;                                               /* see flow.c */
+    alignas(ARCH_CACHE_LINE) _Atomic(arch_event *) returned_packets; /* see packet.c */
 
     alignas(ARCH_CACHE_LINE) arch_machine *machine;
     int index;
@@ -85,6 +86,8 @@ typedef struct {
     int sleepers;      /* threads in arch_sleep */
     arch_context *spare_contexts;
     int spare_count;
+    arch_event *spare_packets;
+    int spare_packet_count;
     void *scratch;
     size_t scratch_bytes;
     void *signal_stack;
@@ -153,6 +156,10 @@ void arch_reschedule(void);
 
 /* A yield that takes no virtual time: under a model, it lets the nodes that are behind catch up. */
 void arch_give_way(void);
+
+/* Lets another ready node of this worker go next, and comes back after the rest. No other thread of
+ * the caller's node runs in the meantime. */
+void arch_pass_turn(arch_node *next);
 
 /* Abandons the running thread, once the run has stopped. */
 ARCH_NORETURN void arch_leave(void);

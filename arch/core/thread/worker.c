@@ -62,13 +62,20 @@ arch_status arch_worker_init(arch_worker *worker, arch_machine *machine, int ind
     return ARCH_OK;
 }
 
-void arch_worker_finish(arch_worker *worker)
+static void discard_events(arch_event *first)
 {
-    for (arch_event *event = atomic_load(&worker->inbox), *next; event; event = next) {
+    for (arch_event *event = first, *next; event; event = next) {
         next = event->next;
         if (event->allocated)
             free(event);
     }
+}
+
+void arch_worker_finish(arch_worker *worker)
+{
+    discard_events(atomic_load(&worker->inbox));
+    discard_events(atomic_load(&worker->returned_packets));
+    discard_events(worker->spare_packets);
     for (arch_context *spare = worker->spare_contexts, *next; spare; spare = next) {
         next = spare->next;
         arch_context_destroy(spare);

@@ -6,10 +6,50 @@
 _Static_assert(offsetof(arch_packet, header) + sizeof(arch_header) == sizeof(arch_packet),
                "the data follows the header, so that the two can travel as one");
 
+/* A stream between two workers would leave all spare packets with the receiver, and freeing them
+ * there is slow, since they belong to the sender's heap. So a full list goes back in one piece. */
+void arch_packet_recycle(arch_packet *packet)
+{
+    arch_worker *worker = packet->node->worker;
+    const arch_node *sender = worker->machine->homes[packet->header.from].node;
+    arch_event *none = NULL;
+    if (worker->spare_packet_count == ARCH_SPARE_PACKETS && sender &&
+        !atomic_load_explicit(&sender->worker->returned_packets, memory_order_relaxed) &&
+        atomic_compare_exchange_strong(&sender->worker->returned_packets, &none,
+                                       worker->spare_packets)) {
+        worker->spare_packets = NULL;
+        worker->spare_packet_count = 0;
+    }
+    if (packet->header.bytes <= ARCH_SMALL_PACKET &&
+        worker->spare_packet_count < ARCH_SPARE_PACKETS)
+        arch_packet_keep_spare(worker, packet);
+    else
+        free(packet);
+}
+
+static arch_packet *allocate_small(arch_worker *worker)
+{
+    if (worker && !worker->spare_packets &&
+        atomic_load_explicit(&worker->returned_packets, memory_order_relaxed)) {
+        worker->spare_packets = atomic_exchange(&worker->returned_packets, NULL);
+        worker->spare_packet_count = ARCH_SPARE_PACKETS;
+    }
+    arch_packet *packet = worker ? arch_packet_take_spare(worker) : NULL;
+    if (!packet)
+        return malloc(sizeof *packet + ARCH_SMALL_PACKET);
+    /* The next may lie in another core's cache. */
+    const char *next = (const char *)worker->spare_packets;
+    for (size_t at = 0; next && at <= sizeof *packet; at += sizeof *packet / 2)
+        __builtin_prefetch(next + at, 1);
+    return packet;
+}
+
 arch_packet *arch_packet_create(arch_machine *machine, arch_header header, bool with_room)
 {
     size_t room = with_room ? header.bytes : 0;
-    arch_packet *packet = room < PTRDIFF_MAX ? malloc(sizeof *packet + room) : NULL;
+    arch_packet *packet = room <= ARCH_SMALL_PACKET ? allocate_small(arch_this_worker)
+                          : room < PTRDIFF_MAX      ? malloc(sizeof *packet + room)
+                                                    : NULL;
     if (!packet) {
         arch_machine_fail(machine, ARCH_ENOMEM, header.from, NULL,
                           "out of memory for a transfer of %zu bytes to node %d",

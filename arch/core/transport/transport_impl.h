@@ -42,6 +42,30 @@ static inline char *arch_packet_data(arch_packet *packet)
  * NULL. */
 arch_packet *arch_packet_create(arch_machine *machine, arch_header header, bool with_room);
 
+/* Packets with up to so much data are all one size, and a worker keeps so many for reuse. */
+enum { ARCH_SMALL_PACKET = 32, ARCH_SPARE_PACKETS = 128 };
+
+/* One of those, or NULL. */
+static inline arch_packet *arch_packet_take_spare(arch_worker *worker)
+{
+    arch_event *spare = worker->spare_packets;
+    if (!spare)
+        return NULL;
+    worker->spare_packets = spare->next;
+    worker->spare_packet_count--;
+    return (arch_packet *)spare;
+}
+
+static inline void arch_packet_keep_spare(arch_worker *worker, arch_packet *packet)
+{
+    packet->event = (arch_event){.next = worker->spare_packets, .allocated = true};
+    worker->spare_packets = &packet->event;
+    worker->spare_packet_count++;
+}
+
+/* In place of free, for a message that has been delivered. On its receiver's worker. */
+void arch_packet_recycle(arch_packet *packet);
+
 typedef struct {
     const void *start;
     size_t count;
