@@ -259,7 +259,8 @@ static arch_status take(census *self, nn_stream *stream, bool scales, size_t *va
         ARCH_TRY(nn_stream_next(stream, &row));
         if (!row)
             return self->schema ? describe(self, scales, stream->reader->is_image) : ARCH_OK;
-        *values += nn_compact_length(stream->schema, stream->cells);
+        if (values)
+            *values += nn_compact_length(stream->schema, stream->cells);
         if (self->schema)
             count_row(self, stream);
     }
@@ -269,7 +270,6 @@ arch_status nn_census_take(nn_stream *stream, size_t rows, nn_schema *schema, bo
                            size_t *values)
 {
     census self = {schema, rows, .tallies = NULL};
-    *values = 0;
     arch_status status = take(&self, stream, scales, values);
     free(self.tallies);
     free(self.sample);

@@ -158,6 +158,11 @@ static inline bool nn_column_encode_plain(const nn_column *column, double number
     return true;
 }
 
+/* The same for numbers side by side. Returns how many it has encoded, which is none if one is NaN,
+ * and otherwise all but the last few. */
+size_t nn_plain_encode(size_t count, const double *numbers, const double *means,
+                       const double *scales, double *units);
+
 /* Both steps. */
 static inline nn_cell_match nn_cell_encode(const nn_schema *schema, size_t index, nn_cell cell,
                                            double *units)
@@ -263,7 +268,11 @@ typedef struct {
 struct nn_stream {
     nn_reader *reader;
     const nn_schema *schema;
-    size_t *sources;        /* the reader's column for each of the schema's */
+    size_t *sources; /* the reader's column for each of the schema's */
+    /* The first so many inputs are plain numbers that lie side by side in the reader's record. This
+     * is found at the first row, and their scaling is copied for nn_plain_encode. */
+    size_t plain_count;
+    double *means, *scales; /* parts of one block */
     nn_dated_column *dated; /* for each input column; NULL if none holds times */
 
     nn_row row;     /* the last usable one */

@@ -99,6 +99,7 @@ typedef struct {
     /* These are freed with it, also when the run ends first. */
     nn_schema *own_schema;
     nn_stream stream;
+    const spread_kernels *kernels; /* for doubles */
     char *chunk;
 } nn_draft;
 
@@ -143,9 +144,9 @@ arch_status nn_side_columns_find(const nn_reader *reader, const nn_dataset_optio
 arch_status nn_side_columns_read(const nn_side_columns *side, nn_stream *stream, uint64_t *key,
                                  double *weight);
 
-/* Reads a stream that gives cells, and adds up its rows' compact lengths. Unless schema is NULL, it
- * is the stream's own, made from so many rows, and its columns get their detailed description;
- * numeric inputs do so only with `scales`. Fails as reading does. */
+/* Reads a stream that gives cells, and adds its rows' compact lengths to *values unless that is
+ * NULL. Unless schema is NULL, it is the stream's own, made from so many rows, and its columns get
+ * their detailed description; numeric inputs do so only with `scales`. Fails as reading does. */
 arch_status nn_census_take(nn_stream *stream, size_t rows, nn_schema *schema, bool scales,
                            size_t *values);
 

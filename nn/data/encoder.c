@@ -73,6 +73,25 @@ void nn_column_units(const nn_column *column, double value, double *units)
         units[unit] = 1;
 }
 
+/* At -O2 compilers vectorise only a loop of fixed length. */
+size_t nn_plain_encode(size_t count, const double *restrict numbers, const double *restrict means,
+                       const double *restrict scales, double *restrict units)
+{
+    enum { RUN = 4 };
+    double totals[RUN] = {0};
+    size_t done = 0;
+    for (; count - done >= RUN; done += RUN) {
+#pragma GCC unroll 4
+        for (size_t i = 0; i < RUN; i++) {
+            units[done + i] = (numbers[done + i] - means[done + i]) / scales[done + i];
+            totals[i] += numbers[done + i];
+        }
+    }
+    for (size_t i = 0; i < RUN; i++)
+        done = isnan(totals[i]) ? 0 : done;
+    return done;
+}
+
 static arch_status fail_cell(const nn_schema *schema, size_t index, const char *text,
                              const char *fault)
 {

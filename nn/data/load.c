@@ -95,12 +95,12 @@ static arch_status take_census(nn_draft *draft, const nn_load_request *wanted)
 {
     const nn_dataset_options *options = &wanted->options;
     nn_stream *stream = &draft->stream;
-    size_t values;
+    size_t values = 0;
     ARCH_TRY(nn_stream_give_cells(stream, true));
     ARCH_TRY(nn_census_take(stream, draft->shape.rows, options->detailed ? draft->own_schema : NULL,
-                            options->scale == NN_SCALE_DEFAULT, &values));
+                            options->scale == NN_SCALE_DEFAULT, wanted->compact ? &values : NULL));
     draft->shape.rows = stream->rows;
-    draft->shape.compact_values = wanted->compact ? values : 0;
+    draft->shape.compact_values = values;
     return nn_stream_give_cells(stream, wanted->compact);
 }
 
@@ -127,16 +127,17 @@ static arch_status plan(nn_draft *draft, const void *arg)
 
 /* ---- The last reading ---- */
 
-/* Returns whether every value is within the range of the type. */
-static bool store(const double *values, size_t count, arch_type type, void *array, size_t row)
+/* Returns whether every value is within the range of the type. Nearly always the sum of their
+ * squares shows that at once. */
+static bool store(const nn_draft *draft, const double *values, size_t count, arch_type type,
+                  void *array, size_t row)
 {
-    double largest = nn_precision_of(type)->largest;
-#pragma GCC unroll 4
-    for (size_t i = 0; i < count; i++) {
-        if (fabs(values[i]) > largest)
+    const nn_precision *precision = nn_precision_of(type);
+    bool is_small = draft->kernels->dot(count, values, values) <= precision->largest;
+    for (size_t i = 0; !is_small && i < count; i++)
+        if (fabs(values[i]) > precision->largest)
             return false;
-        spread_store(type, array, row * count + i, values[i]);
-    }
+    precision->from_doubles(count, values, (char *)array + row * count * arch_type_size(type));
     return true;
 }
 
@@ -175,9 +176,9 @@ static arch_status take_row(nn_dataset *dataset, nn_draft *draft, const chunk *t
         return fail_changed(stream);
     draft->total_weight += weight;
     spread_store(type, to->weights, i, weight);
-    if (store(stream->row.targets, schema->outputs, type, to->targets, i) &&
+    if (store(draft, stream->row.targets, schema->outputs, type, to->targets, i) &&
         (dataset->inputs
-             ? store(stream->row.inputs, schema->inputs, type, to->inputs, i)
+             ? store(draft, stream->row.inputs, schema->inputs, type, to->inputs, i)
              : nn_compact_add(&dataset->compact, row, stream->cells, stream->row.targets, weight)))
         return ARCH_OK;
     return ARCH_FAIL(ARCH_EFORMAT, "%s, row %zu has a value too large for %s precision",
@@ -219,6 +220,7 @@ static arch_status fill(nn_dataset *dataset, nn_draft *draft, const void *arg)
     if (!draft)
         return ARCH_OK;
     nn_stream *stream = &draft->stream;
+    ARCH_TRY(spread_kernels_for(NULL, ARCH_DOUBLE, &draft->kernels));
     ARCH_TRY(nn_stream_restart(stream));
     ARCH_TRY(send_rows(dataset, draft));
     ARCH_TRY(read_again(stream, false));

@@ -76,16 +76,33 @@ static arch_status read_cells(nn_stream *stream)
     return ARCH_OK;
 }
 
+static void find_plain_inputs(nn_stream *stream)
+{
+    const nn_column *columns = stream->schema->columns;
+    size_t i = 0;
+    for (; i < stream->schema->input_count && columns[i].plain &&
+           stream->sources[i] == stream->sources[0] + i;
+         i++) {
+        stream->means[i] = columns[i].mean;
+        stream->scales[i] = columns[i].scale;
+    }
+    stream->plain_count = i;
+}
+
 static arch_status encode_inputs(nn_stream *stream)
 {
     if (stream->cells)
         return read_cells(stream);
+    if (stream->rows == 1)
+        find_plain_inputs(stream);
     /* Local copies let the compiler keep these in registers while it stores the units. */
     const nn_column *columns = stream->schema->columns;
     const double *numbers = stream->reader->record.numbers;
     const size_t *sources = stream->sources, count = stream->schema->input_count;
     double *units = stream->values;
-    for (size_t i = 0; i < count; i++) {
+    size_t done = nn_plain_encode(stream->plain_count, numbers + sources[0], stream->means,
+                                  stream->scales, units);
+    for (size_t i = done; i < count; i++) {
         if (!nn_column_encode_plain(&columns[i], numbers[sources[i]], units))
             ARCH_TRY(read_input(stream, i));
     }

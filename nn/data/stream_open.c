@@ -52,8 +52,10 @@ arch_status nn_stream_bind(nn_stream *stream, const nn_schema *schema, bool with
     stream->sources = calloc(columns, sizeof *stream->sources);
     stream->missing = calloc(schema->input_count, sizeof *stream->missing);
     stream->values = calloc(schema->inputs + schema->outputs, sizeof *stream->values);
-    if (!stream->sources || !stream->missing || !stream->values)
+    stream->means = calloc(schema->input_count, 2 * sizeof *stream->means);
+    if (!stream->sources || !stream->missing || !stream->values || !stream->means)
         return NN_OUT_OF_MEMORY();
+    stream->scales = stream->means + schema->input_count;
     for (size_t i = 0; i < columns; i++)
         stream->sources[i] = schema->columns[i].position;
     for (size_t i = 0; i < schema->input_count && !stream->dated; i++)
@@ -215,6 +217,7 @@ void nn_stream_release(nn_stream *stream)
 {
     nn_reader_close(stream->reader);
     free(stream->sources);
+    free(stream->means);
     free(stream->dated);
     free(stream->missing);
     free(stream->values);

@@ -3,10 +3,17 @@
 
 #include <float.h>
 
+/* At -O2 compilers vectorise only a loop of fixed length. */
 static void narrow(size_t count, const double *from, void *to)
 {
-    for (size_t i = 0; i < count; i++)
-        ((float *)to)[i] = (float)from[i];
+    enum { RUN = 8 };
+    float *floats = to;
+    size_t done = 0;
+    for (; count - done >= RUN; done += RUN)
+        for (size_t i = 0; i < RUN; i++)
+            floats[done + i] = (float)from[done + i];
+    for (; done < count; done++)
+        floats[done] = (float)from[done];
 }
 
 static void widen(size_t count, const void *from, double *to)

@@ -54,6 +54,10 @@ static int compare_pairs(const void *left, const void *right)
  * thresholds on them divide the classes. */
 static bool determines(const adviser *a, pair *pairs, size_t count, bool ordered)
 {
+    /* Both need few answers, which spares most regressions a sort of every column. */
+    size_t missing = a->survey->sample_count - count;
+    if (a->classes > missing + count / LEAST_REPEATS)
+        return false;
     qsort(pairs, count, sizeof *pairs, compare_pairs);
     size_t values = 1, runs = 1;
     for (size_t i = 1; i < count; i++) {
@@ -71,7 +75,9 @@ static bool determines(const adviser *a, pair *pairs, size_t count, bool ordered
 static bool correlates(const pair *pairs, size_t count)
 {
     double mean_x = 0, mean_y = 0, xx = 0, yy = 0, xy = 0;
+    bool varies = false;
     for (size_t i = 0; i < count; i++) {
+        varies |= pairs[i].value != pairs[0].value;
         mean_x += pairs[i].value / (double)count;
         mean_y += pairs[i].answer / (double)count;
     }
@@ -81,7 +87,7 @@ static bool correlates(const pair *pairs, size_t count)
         yy += y * y;
         xy += x * y;
     }
-    return pairs[0].value != pairs[count - 1].value && xy * xy > 0.9999 * xx * yy;
+    return varies && xy * xy > 0.9999 * xx * yy;
 }
 
 static bool gives_away_target(const adviser *a, size_t column)
@@ -221,7 +227,7 @@ static void advise_on_target(const adviser *a)
         nn_remarks_add(a->survey->remarks, NN_WARNING, NN_REMEDY(NN_REMEDY_TARGET_OR_TASK),
                        "the target, %s, has %zu classes in %zu rows",
                        nn_survey_title(a->survey, column).text, profile->levels.count, rows);
-    if (profile->kind == NN_KIND_NUMBERS && a->survey->moments[column].squares == 0)
+    if (profile->kind == NN_KIND_NUMBERS && nn_survey_moments(a->survey, column).squares == 0)
         nn_remarks_add(a->survey->remarks, NN_WARNING, NN_NO_REMEDY,
                        "the target, %s, is the same in every row",
                        nn_survey_title(a->survey, column).text);

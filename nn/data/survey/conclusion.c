@@ -7,11 +7,11 @@
 static arch_status fill_numbers(const nn_survey *survey, size_t position, bool scaled,
                                 nn_column *column)
 {
-    const nn_moments *moments = &survey->moments[position];
-    double count = (double)nn_survey_numbers(survey, position), offset = moments->sum / count;
-    double deviation = sqrt(fmax(moments->squares / count - offset * offset, 0));
-    column->fill = moments->origin + offset;
-    if (!isfinite(moments->squares))
+    nn_moments moments = nn_survey_moments(survey, position);
+    double count = (double)nn_survey_numbers(survey, position), offset = moments.sum / count;
+    double deviation = sqrt(fmax(moments.squares / count - offset * offset, 0));
+    column->fill = moments.origin + offset;
+    if (!isfinite(moments.squares))
         return ARCH_FAIL(ARCH_EFORMAT, "%s: %s has values too large to compute with",
                          nn_reader_file(survey->reader, position),
                          nn_survey_title(survey, position).text);

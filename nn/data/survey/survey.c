@@ -9,13 +9,17 @@ arch_status nn_survey_init(nn_survey *survey)
     rows = rows < NN_MOST_SAMPLED ? rows : NN_MOST_SAMPLED;
     survey->sample_capacity = rows;
     survey->profiles = calloc(columns, sizeof *survey->profiles);
-    survey->moments = calloc(columns, sizeof *survey->moments);
+    double *block = calloc(columns, 4 * sizeof *block);
+    if (block)
+        survey->moments = (nn_row_moments){NULL, block, block + columns, block + 2 * columns,
+                                           block + 3 * columns};
     survey->targets = calloc(columns, sizeof *survey->targets);
     survey->sample = calloc(rows * columns, sizeof *survey->sample);
     survey->sample_rows = calloc(rows, sizeof *survey->sample_rows);
-    bool made = survey->profiles && survey->moments && survey->targets && survey->sample &&
-                survey->sample_rows;
-    return made ? ARCH_OK : NN_OUT_OF_MEMORY();
+    bool made =
+        survey->profiles && block && survey->targets && survey->sample && survey->sample_rows;
+    return made ? spread_kernels_for(NULL, ARCH_DOUBLE, &survey->moments.kernels)
+                : NN_OUT_OF_MEMORY();
 }
 
 /* Keeps what has been decided. */
@@ -45,7 +49,7 @@ void nn_survey_release(nn_survey *survey)
         free(survey->profiles[i].tail);
     }
     free(survey->profiles);
-    free(survey->moments);
+    free(survey->moments.origins);
     free(survey->targets);
     free(survey->sample);
     free(survey->sample_rows);
@@ -136,7 +140,7 @@ static arch_status add_slowly(nn_survey *survey, const nn_record *record, size_t
     } else if (profile->kind == NN_KIND_TIMES || profile->tail) {
         add_measured(survey, column, cell);
     } else {
-        survey->moments[column].origin = cell.number;
+        survey->moments.origins[column] = cell.number;
         profile->first_number_line = nn_reader_line(survey->reader, column);
         profile->starts_with_id = nn_is_long_id(cell.number, cell.text);
     }
@@ -191,27 +195,40 @@ static void sample_row(nn_survey *survey, const nn_record *record)
     survey->sample_rows[slot] = survey->rows;
     for (size_t j = 0; j < columns; j++) {
         nn_cell cell = cell_of(survey, record, j);
-        size_t level = nn_cell_is_missing(cell)
+        const nn_levels *levels = &survey->profiles[j].levels;
+        size_t level = levels->count == 0 || nn_cell_is_missing(cell)
                            ? NN_NOWHERE
-                           : nn_levels_find(&survey->profiles[j].levels, cell.number, cell.text);
+                           : nn_levels_find(levels, cell.number, cell.text);
         survey->sample[slot * columns + j] = (nn_sampled){cell.number, level};
     }
+}
+
+/* A column's origin is NaN until it has had a number, and always for categories. Every factor here
+ * is 1 or -1, so all sets of kernels round alike. */
+static arch_status add_cells(nn_survey *survey, const nn_record *record)
+{
+    const nn_row_moments *all = &survey->moments;
+    const spread_kernels *kernels = all->kernels;
+    size_t columns = survey->reader->columns;
+    double *distances = all->distances;
+    kernels->combine(columns, 1, record->numbers, -1, all->origins, distances);
+    bool has_others = isnan(kernels->sum(columns, distances));
+    for (size_t j = 0; has_others && j < columns; j++) {
+        if (!isnan(distances[j]))
+            continue;
+        distances[j] = 0;
+        ARCH_TRY(add_slowly(survey, record, j));
+    }
+    kernels->combine(columns, 1, all->sums, 1, distances, all->sums);
+    kernels->multiply(columns, 1, distances, distances, distances);
+    kernels->combine(columns, 1, all->squares, 1, distances, all->squares);
+    return ARCH_OK;
 }
 
 static arch_status add_row(nn_survey *survey, const nn_record *record)
 {
     const double *numbers = record->numbers;
-    nn_moments *moments = survey->moments;
-    for (size_t j = 0, columns = survey->reader->columns; j < columns; j++) {
-        /* The origin is NaN until the column has had a number, and always for categories. */
-        double distance = numbers[j] - moments[j].origin;
-        if (!isnan(distance)) {
-            moments[j].sum += distance;
-            moments[j].squares += distance * distance;
-            continue;
-        }
-        ARCH_TRY(add_slowly(survey, record, j));
-    }
+    ARCH_TRY(add_cells(survey, record));
     for (size_t i = 0; i < survey->target_count; i++) {
         nn_profile *target = &survey->profiles[survey->targets[i]];
         double number = numbers[survey->targets[i]];
@@ -224,18 +241,12 @@ static arch_status add_row(nn_survey *survey, const nn_record *record)
     return ARCH_OK;
 }
 
-static void gather_moments(nn_survey *survey)
-{
-    for (size_t j = 0; j < survey->reader->columns; j++)
-        if (!isnan(survey->profiles[j].moments.origin))
-            survey->moments[j] = survey->profiles[j].moments;
-}
-
 arch_status nn_survey_run(nn_survey *survey)
 {
     for (size_t j = 0; j < survey->reader->columns; j++) {
         forget(&survey->profiles[j]);
-        survey->moments[j] = (nn_moments){.origin = NAN};
+        survey->moments.origins[j] = NAN;
+        survey->moments.sums[j] = survey->moments.squares[j] = 0;
     }
     survey->rows = survey->without_target = survey->sample_count = 0;
     survey->one_hot = survey->binary = true;
@@ -249,7 +260,6 @@ arch_status nn_survey_run(nn_survey *survey)
         else
             survey->without_target++;
     }
-    gather_moments(survey);
     return ARCH_OK;
 }
 

@@ -3,6 +3,7 @@
 #ifndef NN_DATA_SURVEY_IMPL_H
 #define NN_DATA_SURVEY_IMPL_H
 
+#include "blas/kernels/kernels_impl.h"
 #include "nn/data/data_impl.h"
 
 enum {
@@ -20,6 +21,12 @@ typedef enum { NN_KIND_UNDECIDED, NN_KIND_NUMBERS, NN_KIND_CATEGORIES, NN_KIND_T
 typedef struct {
     double origin, sum, squares;
 } nn_moments;
+
+/* The same for all columns, side by side for the kernels, and the current row's distances. */
+typedef struct {
+    const spread_kernels *kernels;
+    double *origins, *sums, *squares, *distances; /* parts of one block */
+} nn_row_moments;
 
 /* The words of an undecided column that read as times. */
 typedef struct {
@@ -53,7 +60,7 @@ typedef struct {
     nn_tail *tail; /* or NULL */
 
     double least, most; /* of a target's numbers, of times, and of a column with a tail */
-    nn_moments moments; /* of the last two, until the pass ends */
+    nn_moments moments; /* of the last two */
     size_t missing;
     size_t words, soft_words; /* the latter, such as "None", are missing among numbers */
     nn_levels levels;         /* its words; its numbers too if they may be categories */
@@ -79,7 +86,7 @@ typedef struct {
     nn_task task; /* once it is decided */
 
     nn_profile *profiles; /* for each of its columns */
-    nn_moments *moments;  /* likewise */
+    nn_row_moments moments;
     size_t *targets;
     size_t target_count;
 
@@ -151,6 +158,14 @@ unsigned nn_survey_time_parts(const nn_survey *survey, size_t column);
 
 /* Counts a number of a column that has a tail, and says whether it is beyond the fence. */
 bool nn_survey_is_wild(nn_survey *survey, size_t column, nn_cell cell);
+
+static inline nn_moments nn_survey_moments(const nn_survey *survey, size_t column)
+{
+    const nn_row_moments *all = &survey->moments;
+    if (!isnan(survey->profiles[column].moments.origin))
+        return survey->profiles[column].moments;
+    return (nn_moments){all->origins[column], all->sums[column], all->squares[column]};
+}
 
 static inline size_t nn_survey_wild(const nn_survey *survey, size_t column)
 {

@@ -27,10 +27,10 @@ static bool looks_flat(const nn_survey *survey, size_t column, double deviation)
 
 static arch_status suspect(nn_survey *survey, size_t column)
 {
-    const nn_moments *moments = &survey->moments[column];
-    double count = (double)nn_survey_numbers(survey, column), offset = moments->sum / count;
+    nn_moments moments = nn_survey_moments(survey, column);
+    double count = (double)nn_survey_numbers(survey, column), offset = moments.sum / count;
     double deviation =
-        isfinite(moments->squares) ? sqrt(moments->squares / count - offset * offset) : INFINITY;
+        isfinite(moments.squares) ? sqrt(moments.squares / count - offset * offset) : INFINITY;
     if (!(deviation > 0) || !looks_flat(survey, column, deviation))
         return ARCH_OK;
     double values[NN_MOST_SAMPLED];
