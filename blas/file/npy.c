@@ -262,6 +262,21 @@ static size_t widen_bytes(const unsigned char *restrict bytes, size_t count,
     return done;
 }
 
+/* The same for floats. */
+static size_t widen_floats(const unsigned char *restrict bytes, size_t count,
+                           double *restrict values)
+{
+    enum { RUN = 4 };
+    size_t done = 0;
+    for (; count - done >= RUN; done += RUN) {
+        float run[RUN];
+        memcpy(run, bytes + done * sizeof *run, sizeof run);
+        for (size_t i = 0; i < RUN; i++)
+            values[done + i] = run[i];
+    }
+    return done;
+}
+
 /* The types that large files come in get loops of their own. */
 void spread_npy_convert(const spread_npy *npy, const void *stored, size_t count, arch_type type,
                         void *values)
@@ -275,7 +290,7 @@ void spread_npy_convert(const spread_npy *npy, const void *stored, size_t count,
         for (size_t i = done; i < count; i++)
             spread_store(type, values, i, bytes[i]);
     } else if (native && npy->item_size == sizeof(float)) {
-        for (size_t i = 0; i < count; i++) {
+        for (size_t i = widen_floats(bytes, count, values); i < count; i++) {
             float value;
             memcpy(&value, bytes + i * sizeof value, sizeof value);
             spread_store(type, values, i, value);

@@ -193,6 +193,10 @@ TEST(idx_files_are_held_to_their_header)
         {BYTES("\0\0\x0B\1\0\0\0\2\xFF\xFE\1\0"), "-2; 256"},
         {BYTES("\0\0\x0D\1\0\0\0\1\x3F\xC0\0\0"), "1.5"},
         {BYTES("\0\0\x0D\1\0\0\0\1\x7F\x80\0\0"), "row 1, column 1: the value is infinite"},
+        {BYTES("\0\0\x0D\2\0\0\0\1\0\0\0\x09"
+               "11112222\xFF\x80\0\0"
+               "444455556666777788889999"),
+         "row 1, column 3: the value is infinite"},
         {BYTES("\0\0\x08\3\0\0\0\2\0\0"), "cut off inside its header"},
         {BYTES("\0\0\x08\1\xFF\xFF\xFF\xFF\1\2"),
          "promises 4294967295 rows of 1 value, but it holds 2"},

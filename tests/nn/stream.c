@@ -81,6 +81,55 @@ TEST_ALONE(a_cell_is_encoded_alike_from_a_file_and_from_a_text)
     nn_schema_destroy(schema);
 }
 
+enum { WIDE_ROWS = 30, WIDE_COLUMNS = 23 };
+
+/* Writes a table of numbers with a few gaps, and returns their columns' means and deviations. */
+static void write_wide_table(nn_buffer *file, double cells[WIDE_ROWS][WIDE_COLUMNS], double *means,
+                             double *deviations)
+{
+    for (size_t i = 0; i < WIDE_ROWS; i++) {
+        for (size_t j = 0; j < WIDE_COLUMNS; j++) {
+            bool is_gap = i % 3 == 1 && j == i * 5 % WIDE_COLUMNS;
+            cells[i][j] = is_gap ? NAN : (double)j + sin((double)(i * WIDE_COLUMNS + j) * 1.7);
+            nn_buffer_add(file, is_gap ? "?," : "%.17g,", cells[i][j]);
+        }
+        nn_buffer_add(file, "%s\n", i % 2 ? "a" : "b");
+    }
+    for (size_t j = 0; j < WIDE_COLUMNS; j++) {
+        double count = 0, sum = 0, squares = 0;
+        for (size_t i = 0; i < WIDE_ROWS; i++)
+            if (!isnan(cells[i][j]))
+                count++, sum += cells[i][j], squares += cells[i][j] * cells[i][j];
+        means[j] = sum / count;
+        deviations[j] = sqrt(squares / count - means[j] * means[j]);
+    }
+}
+
+TEST_ALONE_OVER(a_wide_row_is_standardised_wherever_it_has_a_gap, 2)
+{
+    double cells[WIDE_ROWS][WIDE_COLUMNS], means[WIDE_COLUMNS], deviations[WIDE_COLUMNS];
+    nn_buffer file = {0};
+    write_wide_table(&file, cells, means, deviations);
+    nn_schema *schema;
+    nn_stream *stream;
+    nn_dataset_options options = {.ignore = _i ? "1,11" : NULL};
+    ASSERT_OK(test_infer(file.text, &options, &schema, NULL));
+    ck_assert_uint_eq(nn_schema_inputs(schema), WIDE_COLUMNS - 2 * (size_t)_i);
+    ASSERT_OK(nn_stream_open(schema, test_write_text("new.csv", file.text), NULL, &stream));
+    for (size_t i = 0; i < WIDE_ROWS; i++) {
+        const nn_row *row;
+        ASSERT_OK(nn_stream_next(stream, &row));
+        for (size_t unit = 0; unit < nn_schema_inputs(schema); unit++) {
+            size_t j = unit + (_i ? 1 + (unit >= 9) : 0);
+            double wanted = isnan(cells[i][j]) ? 0 : (cells[i][j] - means[j]) / deviations[j];
+            ck_assert_double_eq_tol(row->inputs[unit], wanted, 1e-9);
+        }
+    }
+    nn_stream_close(stream);
+    nn_buffer_release(&file);
+    nn_schema_destroy(schema);
+}
+
 TEST_ALONE(columns_are_matched_by_name_or_position)
 {
     static const char *const files[] = {

@@ -229,6 +229,22 @@ static const unsigned char *stored_row(binary *self, size_t row)
     return self->gathered;
 }
 
+/* May err towards false. At -O2 compilers vectorise only a loop of fixed length. */
+static bool all_finite(const double *numbers, size_t count)
+{
+    enum { RUN = 8 };
+    double sums[RUN] = {0}, total = 0;
+    size_t done = 0;
+    for (; count - done >= RUN; done += RUN) {
+#pragma GCC unroll 8
+        for (size_t i = 0; i < RUN; i++)
+            sums[i] += numbers[done + i];
+    }
+    for (size_t i = 0; i < RUN; i++)
+        total += sums[i] + (done + i < count ? numbers[done + i] : 0);
+    return isfinite(total);
+}
+
 static arch_status binary_next(nn_reader *reader, bool *found)
 {
     binary *self = (binary *)reader;
@@ -239,7 +255,8 @@ static arch_status binary_next(nn_reader *reader, bool *found)
         ARCH_TRY(read_block(self, row));
     spread_npy_convert(&self->array, stored_row(self, row), reader->columns, ARCH_DOUBLE,
                        reader->numbers);
-    for (size_t j = 0; self->array.kind == 'f' && j < reader->columns; j++)
+    bool doubtful = self->array.kind == 'f' && !all_finite(reader->numbers, reader->columns);
+    for (size_t j = 0; doubtful && j < reader->columns; j++)
         if (isinf(reader->numbers[j]))
             return ARCH_FAIL(ARCH_EFORMAT, "%s: the value is infinite",
                              nn_reader_place(reader, j).text);
