@@ -135,9 +135,11 @@ double nn_pass_gradient(nn_pass *pass, const nn_batch *batch, size_t first, size
     for (size_t done = 0; done < count; done += pass->capacity) {
         nn_tile t = nn_pass_load(pass, batch, first + done, first + count);
         loss += nn_pass_loss(pass, &t, scale);
+        if (batch->error_only)
+            continue;
         nn_pass_backward(pass, &t, done == 0, gradient);
         add_gradient(pass, &t, 0, done == 0, gradient);
     }
-    nn_pass_charge(pass, count, true);
+    nn_pass_charge(pass, count, !batch->error_only);
     return loss;
 }

@@ -137,7 +137,8 @@ typedef struct {
     const double *class_weights;
     double dropout; /* the rate for the kernels' drop, on every hidden layer */
     uint64_t seed;
-    uint64_t step; /* counted from 1 over the whole training */
+    uint64_t step;   /* counted from 1 over the whole training */
+    bool error_only; /* the backward pass is left out, and the gradient is unspecified */
 } nn_batch;
 
 /* The key with which the units that layer feeds are dropped for a pattern, whose row is its number

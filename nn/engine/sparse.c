@@ -91,11 +91,13 @@ double nn_sparse_gradient(nn_sparse_tiles *tiles, const nn_batch *batch, size_t 
         kernels->gather(&nonzeros, layer->units, layer->inputs, &weights, &sums);
         t.begun = true;
         loss += nn_pass_loss(pass, &t, scale);
+        if (batch->error_only)
+            continue;
         nn_pass_backward(pass, &t, done == 0, gradient);
         kernels->scatter(&nonzeros, layer->units, &deltas, &slopes);
         nn_patch_gradient(pass, &biases, t.count, t.inputs, deltas.data, done > 0,
                           nn_packing_at(packing, gradient, layer->inputs * kernels->panel));
     }
-    nn_pass_charge(pass, count, true);
+    nn_pass_charge(pass, count, !batch->error_only);
     return loss;
 }

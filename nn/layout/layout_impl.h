@@ -97,6 +97,16 @@ struct nn_layout {
     bool resting;         /* this node reads no batch's list of rows */
 };
 
+/* The batch for the gradient method of a layout whose tiles go backward before E is known. They do
+ * so unless no E can be under the limit. */
+static inline nn_batch nn_batch_under(const nn_batch *batch, double limit, bool *complete)
+{
+    nn_batch run = *batch;
+    run.error_only = limit == -INFINITY;
+    *complete = !run.error_only;
+    return run;
+}
+
 /* Applies an update to a slice, and charges for it. */
 void nn_update_apply(const nn_update *update, const nn_slice *slice, double *sums);
 

@@ -146,6 +146,38 @@ TEST_ALONE_OVER(an_ensemble_pays_for_its_updates, 2)
              &optimizer);
 }
 
+/* As a line search asks for it, and the check of a training's last step. */
+static arch_status compare_error_with_gradient(arch_node *node, void *arg)
+{
+    learner l = learner_create(&t, NN_LAYOUT_REPLICATED, 0);
+    nn_layout *layout = l.net->layout;
+    nn_plan plan = {nn_patterns_of(l.data), .batch = t.rows, .forced_strategy = arg};
+    EXPECT_OK(layout->ops->prepare(layout, &plan));
+    double seconds[2];
+    for (int backward = 0; backward < 2; backward++) {
+        bool complete;
+        double start = arch_clock(node), limit = backward ? INFINITY : -INFINITY;
+        double error =
+            layout->ops->gradient(layout, &(nn_batch){.count = t.rows}, limit, &complete);
+        seconds[backward] = arch_clock(node) - start;
+        EXPECT_EQ(complete, backward);
+        EXPECT_NEAR(error, serial_error(&t, t.start, NULL, t.rows, NULL, NULL), 1e-12);
+    }
+    EXPECT(seconds[0] > 0 && 2 * seconds[0] < seconds[1]);
+    layout->ops->finish(layout);
+    learner_destroy(l);
+    return ARCH_OK;
+}
+
+TEST_ALONE_OVER(an_error_alone_costs_no_backward_pass, 3)
+{
+    static const arch_model machine = {.vector_rate = 1};
+    static char strategies[][16] = {"gradients", "sparse", "shared-batch"};
+    task_small(&t, 37, true);
+    test_run((&(arch_options){.rows = 1, .machine = &machine}), compare_error_with_gradient,
+             strategies[_i]);
+}
+
 /* On one node, where a second passes for each product and for each element that changes space. */
 static arch_status count_moves_and_rejection(arch_node *node, void *arg)
 {

@@ -234,7 +234,7 @@ static arch_status sweep_like_the_plain_net(arch_node *node, void *arg)
     EXPECT(strcmp(layout->strategy, s->strategy) == 0);
     move_plane(layout, NN_PLANE_STATE, net.velocity, true);
 
-    nn_batch run = {s->shuffled ? net.order : NULL, s->patterns, NULL, s->dropout, SEED, 1};
+    nn_batch run = {s->shuffled ? net.order : NULL, s->patterns, NULL, s->dropout, SEED, .step = 1};
     double swept[EPOCHS], after, plain_after = 0;
     swept[0] = layout->ops->sweep(layout, &run, s->batch, &rule);
     swept[1] = step_by_step(layout, s, &run, &rule);

@@ -90,10 +90,9 @@ static double ensemble_gradient(nn_layout *layout, const nn_batch *batch, double
     const nn_ensemble *self = (const nn_ensemble *)layout;
     const nn_ensemble_training *t = &self->training;
     double errors[NN_MAX_MEMBERS] = {0}, share = 1 / (double)members_of(self);
-    (void)limit;
-    *complete = true;
+    nn_batch run = nn_batch_under(batch, limit, complete);
     for (size_t m = t->first; m < members_of(self); m += t->learners)
-        errors[m] = learn(self, m, batch, share, state_of(self, m, t->plan.states));
+        errors[m] = learn(self, m, &run, share, state_of(self, m, t->plan.states));
     return share * nn_ensemble_total(errors, members_of(self));
 }
 

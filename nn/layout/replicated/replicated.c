@@ -27,7 +27,7 @@ static void publish_slice(const nn_replicated *self)
 static double learn_share(nn_replicated *self, const nn_batch *run, size_t first, size_t count)
 {
     nn_replicated_training *t = &self->training;
-    t->pending = count;
+    t->pending = run->error_only ? 0 : count;
     if (!t->pass)
         return 0;
     size_t block = nn_pieces(count, t->learners), row = nn_least(t->learner * block, count);
@@ -64,9 +64,8 @@ static double replicated_gradient(nn_layout *layout, const nn_batch *batch, doub
                                   bool *complete)
 {
     nn_replicated *self = (nn_replicated *)layout;
-    (void)limit; /* each tile goes backward before E is known */
-    *complete = true;
-    double loss = learn_share(self, batch, 0, batch->count);
+    nn_batch run = nn_batch_under(batch, limit, complete);
+    double loss = learn_share(self, &run, 0, batch->count);
     return sum_over_nodes(self, loss) * scale_of(self, batch->count);
 }
 

@@ -104,16 +104,18 @@ static double learn(nn_replicated *self, const nn_step_rows *rows)
 {
     const shared_layer *layers = self->training.own;
     nn_pass *pass = self->training.pass;
+    bool backward = !rows->run->error_only;
     double loss = 0;
     nn_pass_begin(pass);
     for (size_t done = 0; done < rows->count; done += pass->capacity) {
         lend_rows(layers, pass, rows->row + done);
         nn_tile t = nn_pass_load(pass, rows->run, rows->first + done, rows->first + rows->count);
         loss += nn_pass_loss(pass, &t, rows->scale);
-        nn_pass_backward(pass, &t, done == 0, NULL);
+        if (backward)
+            nn_pass_backward(pass, &t, done == 0, NULL);
     }
-    nn_pass_charge(pass, rows->count, true);
-    for (size_t l = 0; l < self->packing.layers; l++) {
+    nn_pass_charge(pass, rows->count, backward);
+    for (size_t l = 0; backward && l < self->packing.layers; l++) {
         publish(self, layers[l].inputs, rows);
         publish(self, layers[l].deltas, rows);
     }
