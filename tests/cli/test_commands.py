@@ -37,6 +37,7 @@ MEASURES = r"nnsim (bench|tables)(?!.*--model)"  # these print times, so their d
 ROUNDS = r"nnsim (train|predict|eval)|examples/(solve|regression|components)"
 KERNEL = "avx512"  # of the manual's outputs; on other kernels, the digits of ROUNDS differ
 USES_LIBM = r"examples/tokamak"  # its digits follow the C library too
+FIGURE = r"(replicated|spread) \d+x\d+|\d+(\.\d+)?(e[-+]\d+)?"  # which layout wins varies too
 
 # The manual promises two cores, where a launcher refuses more ranks than that.
 MPIRUN = """#!/bin/sh
@@ -47,7 +48,7 @@ ranks=$2 && shift 2 && exec "$LAUNCH" "$ranks" shm "$@"
 
 def matches(shown, printed, digits=True):
     def plain(text):
-        return " ".join((text if digits else re.sub(r"\d+(\.\d+)?(e[-+]\d+)?", "0", text)).split())
+        return " ".join((text if digits else re.sub(FIGURE, "0", text)).split())
     pieces = [re.escape(plain(piece)) for piece in shown.split("...")]
     return re.fullmatch(".*".join(pieces), plain(printed)) is not None
 
@@ -64,6 +65,7 @@ class Reading(unittest.TestCase):
         self.assertFalse(matches("a 1.5\n", "a 1.5\nb\n"))
         self.assertFalse(matches("a 1.5\n", "a 1.6\n"))
         self.assertTrue(matches("a 1.5\n", "a 20\n", digits=False))
+        self.assertTrue(matches("9 replicated 1x2\n", "10 spread 4x8\n", digits=False))
         self.assertFalse(matches("a 1.5\n", "b 1.5\n", digits=False))
 
 
