@@ -38,6 +38,7 @@ static arch_status body(arch_node *node, void *arg)
 {
     const settings *wanted = arg;
     spread_matrix *a;
+    arch_progress("reading the matrix");
     arch_status status = spread_matrix_load(node, wanted->input, ARCH_DOUBLE, NULL, &a);
     if (status != ARCH_OK)
         return status;
@@ -53,6 +54,7 @@ static arch_status body(arch_node *node, void *arg)
     spread_vector_create(node, ARCH_DOUBLE, k, &values);
     spread_matrix_create(node, ARCH_DOUBLE, n, k, NULL, &directions);
     centre(node, a);
+    arch_progress("finding the singular values");
     status = spread_svd(values, NULL, directions, a);
     if (status != ARCH_OK)
         return ARCH_FAIL(status, "%s: %s", wanted->input, arch_error_message());
@@ -77,6 +79,7 @@ int main(int argc, char **argv)
                           {0}};
     flags_parse(&self, flags, argv);
     arch_status status = arch_run(NULL, body, &wanted);
+    arch_progress_end();
     if (status != ARCH_OK && arch_hosts_node_zero())
         fprintf(stderr, "components: %s\n", arch_error_cause());
     return status != ARCH_OK;

@@ -20,6 +20,7 @@ static void fill_covariance(spread_block block, size_t row, size_t column, void 
 static arch_status body(arch_node *node, void *path)
 {
     spread_matrix *a;
+    arch_progress("reading the matrix");
     arch_status status = path ? spread_matrix_load(node, path, ARCH_DOUBLE, NULL, &a)
                               : spread_matrix_create(node, ARCH_DOUBLE, 600, 600, NULL, &a);
     if (status != ARCH_OK)
@@ -42,6 +43,7 @@ static arch_status body(arch_node *node, void *path)
     spread_copy(p, b);
     double initial = spread_sum_squares(r), squares = initial;
     for (; squares > 1e-24 * initial && steps < 20 * n; steps++) {
+        arch_progress("step %zu  relative residual %.1e", steps, sqrt(squares / initial));
         spread_gemv(q, 0, NULL, 1, SPREAD_PLAIN, a, p);
         double step = squares / spread_dot(p, q), previous = squares;
         spread_add(x, 1, x, step, p);
@@ -67,6 +69,7 @@ int main(int argc, char **argv)
         return 2;
     }
     arch_status status = arch_run(NULL, body, argv[1]);
+    arch_progress_end();
     if (status != ARCH_OK && arch_hosts_node_zero())
         fprintf(stderr, "conjugate_gradient: %s\n", arch_error_message());
     return status != ARCH_OK;

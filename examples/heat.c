@@ -86,6 +86,7 @@ static arch_status heat(arch_node *node, void *arg)
         return arch_error_status();
     find_exact(node, plates[0], 0);
 
+    arch_progress("taking %zu steps", job->steps);
     double start = arch_team_time(arch_world(node));
     for (size_t i = 0; i < job->steps; i++)
         step(node, plates[i % 2], plates[1 - i % 2]);
@@ -116,6 +117,7 @@ int main(int argc, char **argv)
         }
     }
     arch_status status = arch_run(NULL, heat, &job);
+    arch_progress_end();
     if (status != ARCH_OK && arch_hosts_node_zero())
         fprintf(stderr, "heat: %s\n", arch_error_message());
     return status != ARCH_OK;

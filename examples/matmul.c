@@ -33,6 +33,7 @@ static arch_status body(arch_node *node, void *arg)
     const task *job = arg;
     size_t n = job->n;
     bool hollow = spread_skip_arithmetic(node, job->hollow);
+    arch_progress("multiplying");
     spread_matrix *a, *b, *c;
     spread_matrix_create(node, ARCH_DOUBLE, n, n, NULL, &a);
     spread_matrix_create(node, ARCH_DOUBLE, n, n, NULL, &b);
@@ -68,6 +69,7 @@ int main(int argc, char **argv)
         return 2;
     }
     arch_status status = arch_run(NULL, body, &job);
+    arch_progress_end();
     if (status != ARCH_OK && arch_hosts_node_zero())
         fprintf(stderr, "matmul: %s\n", arch_error_message());
     return status != ARCH_OK;

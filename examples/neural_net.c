@@ -278,6 +278,7 @@ static arch_status back_prop(neural_net *net)
 
     double before = arch_team_time(arch_world(net->node));
     for (size_t iter = 0; keep_on_learning(net, iter); iter++) {
+        arch_progress("iteration %zu of %zu", iter + 1, t->iterations);
         bool stepped = iterate(net);
         double now = arch_team_time(arch_world(net->node));
         steps += stepped;
@@ -304,6 +305,7 @@ static arch_status back_prop(neural_net *net)
 static arch_status body(arch_node *node, void *arg)
 {
     neural_net net = {node, .task = *(const task *)arg};
+    arch_progress("preparing the patterns");
     if (!net.task.in_file)
         generate_patterns(&net);
     else if (read_patterns(&net) != ARCH_OK)
@@ -332,6 +334,7 @@ int main(int argc, char **argv)
         flags_refuse(&self);
     }
     arch_status status = arch_run(NULL, body, &t);
+    arch_progress_end();
     if (status != ARCH_OK && arch_hosts_node_zero())
         fprintf(stderr, "neural_net: %s\n", arch_error_cause());
     return status != ARCH_OK;

@@ -35,6 +35,7 @@ static arch_status body(arch_node *node, void *arg)
 {
     const char *path = *(const char **)arg;
     spread_matrix *a;
+    arch_progress("reading the matrix");
     arch_status status = spread_matrix_load(node, path, ARCH_DOUBLE, NULL, &a);
     if (status != ARCH_OK)
         return status;
@@ -51,6 +52,7 @@ static arch_status body(arch_node *node, void *arg)
     spread_vector_create(node, ARCH_DOUBLE, n, &x);
     spread_copy(y, last);
     spread_fill(last, 1);
+    arch_progress("fitting");
     status = spread_least_squares(x, a, y);
     if (status != ARCH_OK)
         return ARCH_FAIL(status, "%s: %s", path, arch_error_message());
@@ -72,6 +74,7 @@ int main(int argc, char **argv)
     const char *path = NULL;
     flags_parse(&self, (const flag[]){{"FILE", .text = &path}, {0}}, argv);
     arch_status status = arch_run(NULL, body, &path);
+    arch_progress_end();
     if (status != ARCH_OK && arch_hosts_node_zero())
         fprintf(stderr, "regression: %s\n", arch_error_cause());
     return status != ARCH_OK;

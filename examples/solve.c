@@ -9,6 +9,7 @@ static arch_status body(arch_node *node, void *arg)
 {
     const char *path = arg;
     spread_matrix *a;
+    arch_progress("reading the matrix");
     arch_status status = spread_matrix_load(node, path, ARCH_DOUBLE, NULL, &a);
     if (status != ARCH_OK)
         return status;
@@ -25,6 +26,7 @@ static arch_status body(arch_node *node, void *arg)
     spread_sequential_to_parallel_space(b);
     spread_fill(x, 1);
     spread_gemv(b, 0, NULL, 1, SPREAD_PLAIN, a, x);
+    arch_progress("solving");
     status = spread_solve(x, a, b);
     if (status != ARCH_OK)
         return ARCH_FAIL(status, "%s: %s", path, arch_error_message());
@@ -55,6 +57,7 @@ int main(int argc, char **argv)
         return 2;
     }
     arch_status status = arch_run(NULL, body, argv[1]);
+    arch_progress_end();
     if (status != ARCH_OK && arch_hosts_node_zero())
         fprintf(stderr, "solve: %s\n", arch_error_cause());
     return status != ARCH_OK;

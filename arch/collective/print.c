@@ -22,6 +22,7 @@ static char *format_line(arch_node *node, size_t *length, const char *format, va
 /* Failures show in ferror(stdout), as with printf. */
 static void write_whole(const char *text, size_t length)
 {
+    arch_progress_end();
     flockfile(stdout);
     (void)fwrite(text, 1, length, stdout);
     (void)fflush(stdout);

@@ -321,19 +321,19 @@ static arch_status conduct_all(report *r)
             r, "table", "Table 9. Minutes are for an epoch; ours are modelled for the iPSC/2.",
             "scheme|nodes|rate|median %|least|most|paper %|modelled min|paper min", fill_table_9);
     if (s->cubes && status == ARCH_OK)
-        status = conduct(r, "cubes",
-                         "Graph 6, the effect of cube size: the median percentage. The paper has "
-                         "91.4 on one node and 88.8\n"
-                         "for ppbp pf=6 on two; after 90 epochs of pabp, over 90 on a 2-cube and "
-                         "about 60 on a 5-cube.",
-                         "scheme|epochs|0-cube|1-cube|2-cube|3-cube|4-cube|5-cube", fill_cubes);
+        status = conduct(
+            r, "cubes",
+            "Graph 6, the effect of cube size: the median percentage. The paper has 91.4 on\n"
+            "one node and 88.8 for ppbp pf=6 on two; after 90 epochs of pabp, over 90 on a\n"
+            "2-cube and about 60 on a 5-cube.",
+            "scheme|epochs|0-cube|1-cube|2-cube|3-cube|4-cube|5-cube", fill_cubes);
     if (s->saturation && status == ARCH_OK)
         status =
             conduct(r, "factors", "Pipelining by the factor. The paper's improves up to about 13.",
                     by_setting, fill_factors);
     if (s->saturation && status == ARCH_OK)
         status = conduct(r, "epochs",
-                         "Pipelining by the epochs. The paper's levels off below 90%, "
+                         "Pipelining by the epochs. The paper's levels off below 90%,\n"
                          "after about 50 with pf=6 and 40 with pf=13.",
                          by_setting, fill_long_trainings);
     return status;
@@ -344,10 +344,11 @@ arch_status show_hypercube(const study *s)
     report r = {.s = s};
     setting usual = adjusted(s, (nn_train_options){0}, 1);
     if (!s->csv)
-        printf(
-            "Percentages are of patterns with all %d outputs within %g, over %zu seeds. Unless a "
-            "table says\notherwise, there are %zu hidden units and %zu epochs at rate %g.\n",
-            OUTPUTS, TOLERANCE, s->seeds, usual.hidden, usual.training.epochs, usual.training.rate);
+        printf("Percentages are of patterns with all %d outputs within %g, over %zu seeds.\n"
+               "Unless a table says otherwise, there are %zu hidden units and %zu epochs at\nrate "
+               "%g.\n",
+               OUTPUTS, TOLERANCE, s->seeds, usual.hidden, usual.training.epochs,
+               usual.training.rate);
     arch_status status =
         nn_table_create_headed("experiment|scheme|combine|pipelining|nodes|hidden|rate|epochs|"
                                "median_percent|least_percent|"

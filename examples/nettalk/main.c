@@ -8,38 +8,38 @@
 #include <sys/stat.h>
 
 static const program nettalk = {
-    "nettalk",
-    "Usage: nettalk DATA [flags]\n"
-    "\n"
-    "Teaches nets to pronounce English. DATA is nettalk.data, or its folder;\n"
-    "doc/schemes-experiments.md says where to get it.\n"
-    "\n"
-    "Experiments, by default the first two and, as text without --scheme, the last:\n"
-    "  --table            Table 9 of Mak and Egecioglu\n"
-    "  --cubes            their Graph 6, the effect of cube size\n"
-    "  --saturation       pipelining with ever larger factors, and for ever more epochs\n"
-    "  --original         learn the common words, then pronounce those on standard input\n"
-    "\n"
-    "In place of the papers' settings:\n"
-    "  --scheme S         only psbp, pssd, ppbp, ppsd, pabp or pasd\n"
-    "  --pipelining N     its factor, for --cubes and --saturation\n"
-    "  --rate X           the learning rate\n"
-    "  --epochs N         of each training\n"
-    "  --hidden N         hidden units\n"
-    "\n"
-    "Flags:\n"
-    "  --words FILE       the common words (default: nettalk_1000_words.txt beside DATA)\n"
-    "  --seed N           the first, of the sample of words and the weights (default: 1)\n"
-    "  --seeds N          how many to take a median over (default: 5)\n"
-    "  --format text|csv  CSV has a row for each score (default: text)\n"
-    "  --plot FILE        draw --cubes and --saturation as SVG\n"
-    "  --export FILE      write the first seed's encoded patterns, as CSV\n"
-    "  -h, --help         show this help\n"
-    "  --version          show the version\n"
-    "\n"
-    "Examples:\n"
-    "  nettalk nettalk.data --table --seeds 1\n"
-    "  nettalk nettalk.data --cubes --scheme pabp --rate 0.5 --hidden 60 --format csv\n"};
+    "nettalk", "Usage: nettalk DATA [flags]\n"
+               "\n"
+               "Teaches nets to pronounce English. DATA is nettalk.data, or its folder;\n"
+               "doc/schemes-experiments.md says where to get it.\n"
+               "\n"
+               "Experiments, by default the first two and, as text without --scheme, the last:\n"
+               "  --table            Table 9 of Mak and Egecioglu\n"
+               "  --cubes            their Graph 6, the effect of cube size\n"
+               "  --saturation       pipelining with ever larger factors, and ever more epochs\n"
+               "  --original         learn the common words, then pronounce standard input\n"
+               "\n"
+               "In place of the papers' settings:\n"
+               "  --scheme S         only psbp, pssd, ppbp, ppsd, pabp or pasd\n"
+               "  --pipelining N     its factor, for --cubes and --saturation\n"
+               "  --rate X           the learning rate\n"
+               "  --epochs N         of each training\n"
+               "  --hidden N         hidden units\n"
+               "\n"
+               "Flags:\n"
+               "  --words FILE       the common words (default: nettalk_1000_words.txt beside\n"
+               "                     DATA)\n"
+               "  --seed N           the first, of the words and the weights (default: 1)\n"
+               "  --seeds N          how many to take a median over (default: 5)\n"
+               "  --format text|csv  CSV has a row for each score (default: text)\n"
+               "  --plot FILE        draw --cubes and --saturation as SVG\n"
+               "  --export FILE      write the first seed's encoded patterns, as CSV\n"
+               "  -h, --help         show this help\n"
+               "  --version          show the version\n"
+               "\n"
+               "Examples:\n"
+               "  nettalk nettalk.data --table --seeds 1\n"
+               "  nettalk nettalk.data --cubes --scheme pabp --rate 0.5 --format csv\n"};
 
 typedef struct {
     const char *data, *words, *export;
@@ -134,6 +134,7 @@ int main(int argc, char **argv)
     setvbuf(stdout, NULL, _IOLBF, 0);
 
     arch_status status = perform(&work);
+    arch_progress_end();
     if (status != ARCH_OK)
         fprintf(stderr, "nettalk: %s\n", arch_error_cause());
     corpus_release(&s->dictionary);

@@ -21,6 +21,12 @@ static size_t epochs_of(const study *s)
     return s->epochs ? s->epochs : EPOCHS;
 }
 
+static void show_epoch(const nn_progress *progress, void *arg)
+{
+    (void)arg;
+    arch_progress("learning the common words, epoch %zu of %zu", progress->epoch, progress->epochs);
+}
+
 static arch_status fit(const study *s, const nn_arrays *arrays, nn_model **model)
 {
     const nn_fit_options options = {
@@ -29,7 +35,8 @@ static arch_status fit(const study *s, const nn_arrays *arrays, nn_model **model
         .training = {.scheme = NN_PSBP,
                      .shuffle = true,
                      .rate = s->rate > 0 ? s->rate : RATE,
-                     .epochs = epochs_of(s)},
+                     .epochs = epochs_of(s),
+                     .progress = show_epoch},
         .machine = {.rows = 1, .mpi = ARCH_OFF},
     };
     return nn_fit(arrays, &options, model);
@@ -83,6 +90,7 @@ static arch_status score(const corpus *dictionary, const nn_model *model, bool c
         if (word->common != common)
             continue;
         char *sounds;
+        arch_progress("pronouncing word %zu of %zu", k + 1, dictionary->count);
         status = pronounce(model, word->letters, &sounds);
         size_t length = strlen(word->letters);
         for (size_t i = 0; i < length && status == ARCH_OK; i++) {
@@ -93,6 +101,7 @@ static arch_status score(const corpus *dictionary, const nn_model *model, bool c
         letters += length;
         arch_free(sounds);
     }
+    arch_progress_end();
     if (status == ARCH_OK && words)
         printf("%zu %s words, %zu letters: %.1f%% of phonemes and %.1f%% of stresses right\n",
                words, common ? "trained" : "other", letters,

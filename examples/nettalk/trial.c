@@ -198,6 +198,9 @@ arch_status trial_score(const study *s, const setting *way, size_t stages, score
     double percents[MAX_STAGES][MAX_SEEDS];
     trial t = {*way, .stages = stages};
     for (size_t i = 0; i < s->seeds; i++) {
+        arch_progress("training by %s on %d node%s, seed %zu of %zu",
+                      nn_scheme_names[way->training.scheme], way->nodes, way->nodes == 1 ? "" : "s",
+                      i + 1, s->seeds);
         arch_status status = run_trial(s, s->seed + i, NULL, &t);
         if (status != ARCH_OK)
             return status;

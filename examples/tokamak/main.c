@@ -8,28 +8,27 @@
 #include <string.h>
 
 static const program tokamak = {
-    "tokamak",
-    "Usage: tokamak [flags]\n"
-    "\n"
-    "Trains the burn controller of an ITER-like tokamak. The status is 0 once it has\n"
-    "converged.\n"
-    "\n"
-    "Flags:\n"
-    "  --seed N            of the first weights and the starts (default: 1)\n"
-    "  --iterations N      at most (default: 200)\n"
-    "  --balance B         predictive (the default), block or cyclic\n"
-    "  --grid RxC          the nodes (default: ARCH_GRID, or 4x8)\n"
-    "  --plot FILE         the burn with and without control (default: tokamak.svg)\n"
-    "  --init FILE         start from saved weights\n"
-    "  -o, --output FILE   save the weights, as safetensors\n"
-    "  --check             only print the error and gradient of --init or zeros\n"
-    "  --scaling           only model 30 iterations on 1 to 30 processors of ARCH_MODEL\n"
-    "                      or cm5, and plot the speed-up and the efficiency\n"
-    "  -h, --help          show this help\n"
-    "  --version           show the version\n"
-    "\n"
-    "Examples:\n"
-    "  tokamak --grid 1x7 --balance cyclic -o weights\n"};
+    "tokamak", "Usage: tokamak [flags]\n"
+               "\n"
+               "Trains the burn controller of an ITER-like tokamak. The status is 0 once it has\n"
+               "converged.\n"
+               "\n"
+               "Flags:\n"
+               "  --seed N            of the first weights and the starts (default: 1)\n"
+               "  --iterations N      at most (default: 200)\n"
+               "  --balance B         predictive (the default), block or cyclic\n"
+               "  --grid RxC          the nodes (default: ARCH_GRID, or 4x8)\n"
+               "  --plot FILE         the burn with and without control (default: tokamak.svg)\n"
+               "  --init FILE         start from saved weights\n"
+               "  -o, --output FILE   save the weights, as safetensors\n"
+               "  --check             only print the error and gradient of --init or zeros\n"
+               "  --scaling           only model 30 iterations on 1 to 30 processors of\n"
+               "                      ARCH_MODEL or cm5, and plot the speed-up and efficiency\n"
+               "  -h, --help          show this help\n"
+               "  --version           show the version\n"
+               "\n"
+               "Examples:\n"
+               "  tokamak --grid 1x7 --balance cyclic -o weights\n"};
 
 typedef struct {
     arch_options machine;
@@ -62,9 +61,8 @@ static arch_status check(nn_controller *controller)
 static bool show_progress(const nn_control_report *report, void *arg)
 {
     (void)arg;
-    if (arch_node_id(arch_self()) == 0 && report->iterations % 10 == 1)
-        fprintf(stderr, "iteration %3zu: error %10.4f, %3zu on target\n", report->iterations,
-                report->error, report->settled);
+    arch_progress("iteration %zu  error %.4f  %zu on target", report->iterations, report->error,
+                  report->settled);
     return true;
 }
 
@@ -92,6 +90,7 @@ static arch_status try_fresh_starts(arch_node *node, const job *work, nn_control
 {
     nn_control_report report;
     nn_control_options options = {.seed = work->training.seed};
+    arch_progress("trying fresh starts");
     arch_status status = nn_controller_assess(controller, arch_world(node), &options, &report);
     if (status == ARCH_OK && arch_node_id(node) == 0)
         arch_print(node, "%zu of %zu fresh starts reach the target", report.settled,
@@ -179,6 +178,7 @@ int main(int argc, char **argv)
     if (parse(argv, &work) != ARCH_OK)
         flags_refuse(&tokamak);
     arch_status status = work.scaling ? show_scaling(&work) : arch_run(&work.machine, body, &work);
+    arch_progress_end();
     if (status != ARCH_OK && arch_hosts_node_zero())
         fprintf(stderr, "tokamak: %s\n", arch_error_cause());
     return status != ARCH_OK;

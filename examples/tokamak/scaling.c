@@ -53,6 +53,8 @@ static arch_status find_speed_ups(const arch_model *machine, const nn_control_op
     for (int curve = MESSAGES; curve <= SHARED; curve++) {
         double alone = 0;
         for (size_t i = 0; i < COUNTS; i++) {
+            arch_progress("modelling %s on %.0f of %.0f processors", names[curve], processors[i],
+                          processors[COUNTS - 1]);
             trial t = {.training = training};
             arch_status status = run_trial(*machine, curve, (int)processors[i], &t);
             if (status != ARCH_OK)
@@ -120,9 +122,11 @@ arch_status scaling_show(const char *machine, const nn_control_options *training
     if ((status = arch_model_load(machine, &model)) || (status = nn_path_probe(plot)) ||
         (status = find_speed_ups(&model, training, speed_ups)))
         return status;
-    printf("The speed-up of %zu iterations, modelled on %s. The paper's efficiencies are all above "
-           "%.2f.\n\n",
-           training->iterations, model.name, PAPERS_LEAST_EFFICIENCY);
+    arch_progress_end();
+    printf(
+        "The speed-up of %zu iterations, modelled on %s.\nThe paper's efficiencies are all above "
+        "%.2f.\n\n",
+        training->iterations, model.name, PAPERS_LEAST_EFFICIENCY);
     status = print_table(speed_ups);
     return status == ARCH_OK ? draw(model.name, speed_ups, plot) : status;
 }

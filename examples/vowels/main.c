@@ -225,14 +225,13 @@ static arch_status show(study *s, const char *title, const char *headings,
 
 static arch_status show_tables(study *s)
 {
-    fprintf(
-        s->csv ? stderr : stdout,
-        "The paper's recordings are not public. These are Deterding's first %d speakers, %d "
-        "vowels\n"
-        "and %d frames: %d patterns, as in the paper, but with %d standardised inputs, not 17.\n"
-        "Epochs are those to %d%% right, and blank if %zu were not enough. UP counts the patterns\n"
-        "that are still wrong. Our times are modelled for the iPSC/2.\n",
-        SPEAKERS, VOWELS, FRAMES, PATTERNS, INPUTS, GOAL_PERCENT, s->most_epochs);
+    fprintf(s->csv ? stderr : stdout,
+            "The paper's recordings are not public. These are Deterding's first %d speakers,\n"
+            "%d vowels and %d frames: %d patterns, as in the paper, but with %d standardised\n"
+            "inputs, not 17. Epochs are those to %d%% right, and blank if %zu were not\n"
+            "enough. UP counts the patterns that are still wrong. Our times are modelled for\n"
+            "the iPSC/2.\n",
+            SPEAKERS, VOWELS, FRAMES, PATTERNS, INPUTS, GOAL_PERCENT, s->most_epochs);
     arch_status status = nn_table_create_headed(
         "table|scheme|pipelining|cube|hidden|rate|epochs|minutes|unlearned|epoch_ms|efficiency|"
         "paper_hidden|paper_rate|paper_epochs|paper_minutes|paper_unlearned|paper_epoch_ms|"
@@ -282,6 +281,7 @@ int main(int argc, char **argv)
     flags_parse(&vowels, flags, argv);
     if (conduct(&s, data, export) == ARCH_OK)
         return 0;
+    arch_progress_end();
     fprintf(stderr, "vowels: %s\n", arch_error_cause());
     return 1;
 }

@@ -91,6 +91,8 @@ static arch_status run(job *work)
 
 arch_status trial_learn(const trial *t, size_t most, outcome *result)
 {
+    arch_progress("training by %s on a %d-cube, with %zu hidden units at rate %g",
+                  nn_scheme_names[t->scheme], t->cube, t->hidden, t->rate);
     job work = {.t = t, .most = most};
     arch_status status = run(&work);
     *result = work.result;

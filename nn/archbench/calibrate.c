@@ -145,6 +145,8 @@ static arch_status measure(calibration *c)
 {
     arch_options all_hosts = options_for(BENCH_ALL_HOSTS, &c->machine);
     for (size_t pass = 0; pass < PASSES; pass++) {
+        if (arch_hosts_node_zero())
+            arch_progress("measuring, pass %zu of %d", pass + 1, PASSES);
         for (size_t i = 0; bench_probes[i].key; i++) {
             if (!applies(&bench_probes[i], &c->machine))
                 continue;
@@ -220,10 +222,12 @@ static arch_status fit(calibration *c)
     for (const bench_probe *probe = bench_probes; probe->key; probe++)
         if (applies(probe, &c->machine))
             set_cost(&c->machine, probe, first_cost(c, probe));
-    for (int sweep = 0; sweep < SWEEPS; sweep++)
+    for (int sweep = 0; sweep < SWEEPS; sweep++) {
+        arch_progress("fitting, round %d of %d", sweep + 1, SWEEPS);
         for (size_t i = 0; bench_probes[i].key; i++)
             if (applies(&bench_probes[i], &c->machine))
                 ARCH_TRY(fit_constant(c, &bench_probes[i], c->seconds[i]));
+    }
     for (const bench_probe *probe = bench_probes; probe->key; probe++)
         if (*constant_of(&c->machine, probe) <= NEXT_TO_NOTHING)
             *constant_of(&c->machine, probe) = 0;
@@ -280,6 +284,7 @@ arch_status bench_calibrate(const bench_job *job)
     if (!arch_hosts_node_zero())
         return ARCH_OK;
     ARCH_TRY(fit(&c));
+    arch_progress_end();
     ARCH_TRY(nn_file_write(job->output, write_machine, &c.machine));
     if (c.machine.hosts == 1)
         (void)fputs("archbench: one process cannot measure a network; for that, start a rank on "

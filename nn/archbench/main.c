@@ -27,11 +27,11 @@ static const char help[] =
     "\n"
     "Machines:\n"
     "  calibrate   measures this host or, under mpirun, a host for each rank\n"
-    "  sweep       models a program on ever more hosts: its speed-up and split of time\n"
+    "  sweep       models a program on ever more hosts, and gives its speed-up\n"
     "  model       prints a machine's constants, as a file to edit\n"
     "\n"
     "Flags:\n"
-    "  --model MACHINE     cm5, ipsc2 or a machine file (default: measure)\n"
+    "  --model MACHINE     cm5, ipsc2, transputer or a file (default: measure)\n"
     "  --dimension D[-E]   cubes of 2^D to 2^E nodes, up to 2^10 (default: 1-5)\n"
     "  --lengths N,N,...   in bytes (default: the paper's, up to 16384)\n"
     "  --repetitions N     in each of five batches (default: 50)\n"
@@ -53,6 +53,7 @@ static const char help[] =
 /* Under a launcher only one rank speaks. Returns the exit status for the last failure. */
 static int complain(void)
 {
+    arch_progress_end();
     bool misused = arch_error_status() == ARCH_EINVAL;
     if (arch_hosts_node_zero())
         (void)fprintf(stderr, "archbench: %s\n%s", arch_error_message(),
@@ -155,7 +156,7 @@ static const struct {
     bool (*set)(bench_job *job, const char *value);
     int commands;
 } flags[] = {
-    {"--model", "cm5, ipsc2 or a machine file", set_model, TESTS | SWEEP},
+    {"--model", "cm5, ipsc2, transputer or a machine file", set_model, TESTS | SWEEP},
     {"--dimension", "a whole number from 1 to 10, or a range such as 1-5", set_dimension, TESTS},
     {"--lengths", "up to 32 whole numbers of at most 2^26, such as 0,1024", set_lengths, TESTS},
     {"--repetitions", "a whole number from 1 to 2^31 - 1", set_repetitions, TESTS},
@@ -211,6 +212,7 @@ static int run_test(bench_job *job, char **words)
     (void)words;
     if (bench_measure(job) != ARCH_OK)
         return complain();
+    arch_progress_end();
     if (job->idle_cores)
         (void)fprintf(stderr,
                       "archbench: the launcher leaves %d of this host's cores idle; to use them, "

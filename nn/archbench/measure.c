@@ -99,6 +99,8 @@ static arch_status measure_cube(arch_node *node, void *arg)
     int dimension = ((cube *)arg)->dimension;
     for (int method = 0; job->test->methods[method]; method++) {
         for (int i = 0; i < job->length_count; i++) {
+            arch_progress("dimension %d of %d: %s, %zu bytes", dimension, job->last_dimension,
+                          job->test->methods[method], job->lengths[i]);
             double seconds =
                 time_case(node, job, &(bench_case){dimension, method, job->lengths[i]});
             if (arch_node_id(node) == 0)

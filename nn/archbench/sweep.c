@@ -104,9 +104,12 @@ static arch_status time_program(char **program, size_t hosts, timing *t)
     FILE *rest = setenv("ARCH_HOSTS", count, true) == 0 ? open_memstream(&said, &length) : NULL;
     if (!rest)
         return ARCH_FAIL(ARCH_ENOMEM, "out of memory");
+    arch_progress("modelling %zu host%s", hosts, hosts == 1 ? "" : "s");
     arch_status status = follow_program(program, rest, t);
-    if (fclose(rest) == 0 && status != ARCH_OK)
+    if (fclose(rest) == 0 && status != ARCH_OK) {
+        arch_progress_end();
         (void)fputs(said, stderr);
+    }
     free(said);
     return status;
 }

@@ -81,7 +81,7 @@ static arch_status choose(const nn_design *design, const nn_demand *demand, nn_l
     if (demand->fixed16 && arch_node_model(arch_self()))
         return ARCH_FAIL(ARCH_EINVAL, "a machine model has no costs for fixed16");
     /* Only an optimizer's training has a batch. A net without one may yet be given to a scheme. */
-    if (*kind == NN_LAYOUT_AUTO && nn_models_a_paper() && demand->batch > 0)
+    if (*kind == NN_LAYOUT_AUTO && nn_models_a_paper() && demand->batch > 0 && !design->members)
         *kind = NN_LAYOUT_SPREAD;
     if (*kind == NN_LAYOUT_AUTO)
         *kind = automatic(design, *kernels, demand);

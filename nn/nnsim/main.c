@@ -34,6 +34,21 @@ static bool asks_for(const char *flag, int argc, char **argv)
     return false;
 }
 
+/* Whether word is the first of the command's two, as "memory" is. */
+static bool is_in_family(const cli_command *command, const char *word)
+{
+    size_t length = strlen(word);
+    return strncmp(command->name, word, length) == 0 && command->name[length] == ' ';
+}
+
+static bool names_family(const char *word)
+{
+    for (const cli_command *const *command = commands; *command; command++)
+        if (is_in_family(*command, word))
+            return true;
+    return false;
+}
+
 static void print_overview(FILE *out)
 {
     fputs("Usage: nnsim COMMAND [arguments]\n\n"
@@ -42,19 +57,34 @@ static void print_overview(FILE *out)
           out);
     for (const cli_command *const *command = commands; *command; command++)
         fprintf(out, "  %-17s%s\n", (*command)->name, (*command)->summary);
-    fputs(
-        "\n'nnsim COMMAND --help' lists a command's flags; 'nnsim --version' gives the version.\n\n"
-        "Examples:\n"
-        "  nnsim train penguins.csv --target species -o model\n"
-        "  nnsim predict model new.csv\n",
-        out);
+    fputs("\n'nnsim COMMAND --help' lists a command's flags, and 'nnsim --version' gives the\n"
+          "version.\n\n"
+          "Examples:\n"
+          "  nnsim train penguins.csv --target species -o model\n"
+          "  nnsim predict model new.csv\n",
+          out);
+}
+
+/* The commands that start with a word, and the first example of each. */
+static void print_family(FILE *out, const char *word)
+{
+    fprintf(out, "Usage: nnsim %s COMMAND [arguments]\n\nCommands:\n", word);
+    for (const cli_command *const *command = commands; *command; command++)
+        if (is_in_family(*command, word))
+            fprintf(out, "  %-17s%s\n", (*command)->name, (*command)->summary);
+    fprintf(out, "\n'nnsim %s COMMAND --help' lists a command's flags.\n\nExamples:\n", word);
+    for (const cli_command *const *command = commands; *command; command++)
+        if (is_in_family(*command, word))
+            fprintf(out, "  %.*s\n", (int)strcspn((*command)->examples, "\n"),
+                    (*command)->examples);
 }
 
 static int refuse_command(const char *word)
 {
     cli_phrase similar = {""};
     for (const cli_command *const *command = commands; *command; command++)
-        if (cli_resembles(word, (*command)->name) || cli_resembles((*command)->name, word))
+        if (cli_is_familiar(word, (*command)->name) || cli_resembles(word, (*command)->name) ||
+            cli_resembles((*command)->name, word))
             cli_phrase_add(&similar, "%s'%s'", *similar.text ? " or " : "", (*command)->name);
     if (*similar.text)
         return cli_usage_error("unknown command '%s'; did you mean %s?", word, similar.text);
@@ -62,27 +92,19 @@ static int refuse_command(const char *word)
                            word);
 }
 
-/* Whether word is the first of a command's two, as "memory" is. */
-static bool starts_commands(const char *word)
-{
-    size_t length = strlen(word);
-    for (const cli_command *const *command = commands; *command; command++)
-        if (strncmp((*command)->name, word, length) == 0 && (*command)->name[length] == ' ')
-            return true;
-    return false;
-}
-
 static int run_without_command(int argc, char **argv, bool help)
 {
-    bool started = argc > 0 && starts_commands(argv[0]);
-    if (started && argc > 1 && argv[1][0] != '-') {
+    bool family = argc > 0 && names_family(argv[0]);
+    if (family && argc > 1 && argv[1][0] != '-') {
         char words[128];
         snprintf(words, sizeof words, "%s %s", argv[0], argv[1]);
         return refuse_command(words);
     }
-    if (argc > 0 && !(help && (started || argv[0][0] == '-')))
+    if (argc > 0 && !family && !(help && argv[0][0] == '-'))
         return refuse_command(argv[0]);
-    if (cli_speaks())
+    if (cli_speaks() && family)
+        print_family(help ? stdout : stderr, argv[0]);
+    else if (cli_speaks())
         print_overview(help ? stdout : stderr);
     return help ? 0 : CLI_USAGE;
 }

@@ -5,6 +5,9 @@
 #include <errno.h>
 #include <math.h>
 #include <stdlib.h>
+#include <sys/ioctl.h>
+
+enum { GAP = 2 }; /* spaces between columns */
 
 typedef struct {
     size_t width;
@@ -84,12 +87,16 @@ static const char *next_cell(const nn_table *table, size_t *offset)
     return text;
 }
 
-/* Spaces are written only once a cell follows them, so that no line ends in any. */
-static void write_aligned_row(const nn_table *table, size_t *offset, FILE *out)
+/* Writes the first column, and those from `from` to before `to`. Spaces are written only once a
+ * cell follows them, so that no line ends in any. */
+static void write_aligned_row(const nn_table *table, size_t *offset, size_t from, size_t to,
+                              FILE *out)
 {
     size_t owed = 0;
     for (size_t i = 0; i < table->column_count; i++) {
         const char *text = next_cell(table, offset);
+        if (i > 0 && (i < from || i >= to))
+            continue;
         size_t slack = table->columns[i].width - nn_text_width(text);
         size_t before = table->columns[i].numeric ? slack : 0;
         owed += before;
@@ -98,9 +105,40 @@ static void write_aligned_row(const nn_table *table, size_t *offset, FILE *out)
             nn_text_put_plain(out, text);
             owed = 0;
         }
-        owed += slack - before + 2;
+        owed += slack - before + GAP;
     }
     putc('\n', out);
+}
+
+static size_t line_width(FILE *out)
+{
+    struct winsize size;
+    return ioctl(fileno(out), TIOCGWINSZ, &size) == 0 && size.ws_col ? size.ws_col : SIZE_MAX;
+}
+
+/* The end of the columns from `from` on that fit beside the first. There is at least one. */
+static size_t end_of_part(const nn_table *table, size_t from, size_t room)
+{
+    size_t to = from;
+    for (size_t used = table->columns[0].width; to < table->column_count; to++) {
+        used += GAP + table->columns[to].width;
+        if (used > room && to > from)
+            break;
+    }
+    return to;
+}
+
+static void write_aligned(const nn_table *table, FILE *out)
+{
+    size_t room = line_width(out), from = 1;
+    do {
+        size_t to = end_of_part(table, from, room);
+        if (from > 1)
+            putc('\n', out);
+        for (size_t offset = 0; offset < table->cells.size;)
+            write_aligned_row(table, &offset, from, to, out);
+        from = to;
+    } while (from < table->column_count);
 }
 
 static void write_markdown_row(const nn_table *table, size_t *offset, FILE *out)
@@ -131,14 +169,12 @@ arch_status nn_table_write(const nn_table *table, FILE *out, nn_table_format for
 {
     if (table->cells.failed)
         return ARCH_FAIL(ARCH_ENOMEM, "no memory for a table of over %zu cells", table->count);
-    for (size_t offset = 0; offset < table->cells.size;) {
-        if (format == NN_TABLE_CSV)
-            write_csv_row(table, &offset, out);
-        else if (format == NN_TABLE_MARKDOWN)
-            write_markdown_row(table, &offset, out);
-        else
-            write_aligned_row(table, &offset, out);
-    }
+    arch_progress_end();
+    if (format != NN_TABLE_CSV && format != NN_TABLE_MARKDOWN)
+        write_aligned(table, out);
+    else
+        for (size_t offset = 0; offset < table->cells.size;)
+            (format == NN_TABLE_CSV ? write_csv_row : write_markdown_row)(table, &offset, out);
     if (fflush(out) != 0 || ferror(out))
         return arch_error_of_write("the table", errno);
     return ARCH_OK;

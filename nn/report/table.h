@@ -30,7 +30,9 @@ void nn_table_add_text(nn_table *table, const char *text);
  * negative, as many significant digits. NaN leaves the cell blank. Its column is aligned right. */
 void nn_table_add_number(nn_table *table, double value, int decimals);
 
-/* Writes the table, with blanks to fill the last row. Fails with ARCH_ENOMEM or ARCH_EIO. */
+/* Ends any line of progress and writes the table, with blanks to fill the last row. Text that is
+ * wider than its terminal is written in parts, which each repeat the first column.
+ * Fails with ARCH_ENOMEM or ARCH_EIO. */
 arch_status nn_table_write(const nn_table *table, FILE *out, nn_table_format format);
 
 ARCH_END_API

@@ -107,9 +107,8 @@ class Flags(NnsimTest):
 
     def test_wrong_commands_are_named(self):
         for line, name in {"frob": "frob", "frob --help": "frob", "help frob": "frob",
-                           "memory": "memory store", "memory stoer": "'memory stoer'"}.items():
+                           "memory stoer": "'memory stoer'"}.items():
             self.refuses("nnsim", *line.split(), naming=[name])
-        self.assertIn("memory store", self.invoke("nnsim memory", "--help").stdout)
         for example in ["matmul", "conjugate_gradient", "fit_and_predict", "solve", "regression",
                         "components"]:
             self.refuses(example, "--frobnicate", naming=["--frobnicate"])

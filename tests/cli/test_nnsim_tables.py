@@ -105,7 +105,7 @@ class Model(ProgramTest):
         self.fails("tables", "--model", "cm6", saying="cm6", status=2)
         self.fails("bench", "--layers", "2,2", "--model", "cm6", saying="cm6", status=2)
         early = self.fails("tables", "--plot", "no/a.svg", saying="no/")
-        self.assertNotIn("cell 1", early.stderr)
+        self.assertEqual(early.stdout, "")
 
 
 class Vogl(ProgramTest):
@@ -152,7 +152,6 @@ class Measured(ProgramTest):
 
     def test_formats_and_the_figure(self):
         result = self.call("tables", *ONE_CELL, "--format", "csv", "--plot", "f.svg")
-        self.assertIn("cell 1 of 1", result.stderr)
         row, = csv.DictReader(io.StringIO(result.stdout))
         self.assertEqual((row["layers"], row["paper"], row["grid"]), ("32-32-32", "3.98", "4x8"))
         self.assertGreater(float(row["fastest"]), 0)

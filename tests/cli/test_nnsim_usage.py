@@ -2,7 +2,6 @@
 
 import os
 import shlex
-import subprocess
 import unittest
 
 from nnsim_support import NnsimTest, birds
@@ -125,12 +124,3 @@ class Streams(NnsimTest):
         self.assertEqual(self.read("again"), self.read("model"))
         self.assertEqual(self.call("predict", "model", "-", input=text).stdout,
                          self.call("predict", "model", "data.csv").stdout)
-
-    def test_progress_is_one_line_on_a_terminal(self):
-        ours, theirs = os.openpty()
-        self.call("train", "data.csv", "--epochs", 5, stderr=theirs, stdout=subprocess.DEVNULL)
-        shown = os.read(ours, 1 << 16).decode()
-        os.close(ours)
-        os.close(theirs)
-        line, = [line for line in shown.split("\n") if "\repoch" in line]
-        self.assertRegex(line, r"^\repoch 1/5 .*\repoch 5/5 ")

@@ -57,13 +57,9 @@ void cli_say(nn_severity severity, const char *format, ...) ARCH_PRINTF(2);
 #define cli_note(...) cli_say(NN_NOTE, __VA_ARGS__)
 #define cli_warning(...) cli_say(NN_WARNING, __VA_ARGS__)
 
-/* A line of progress, which the next one replaces on a terminal. Lines that come too fast are left
- * out, but the latest is shown before anything else is said. */
-void cli_progress(const char *format, ...) ARCH_PRINTF(1);
-void cli_progress_end(void);
-
-/* Seconds as "0.25 s", "3 min 20 s" or "2 h 5 min". */
-cli_phrase cli_duration_of(double seconds);
+/* arch_progress, unless --quiet. Whatever is said ends it; results need arch_progress_end. */
+bool cli_shows_progress(void);
+#define cli_progress(...) (cli_shows_progress() ? arch_progress(__VA_ARGS__) : (void)0)
 
 /* ---- Remedies ---- */
 

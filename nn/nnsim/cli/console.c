@@ -1,6 +1,7 @@
 #include "nn/nnsim/cli/cli_impl.h"
 
 #include <fcntl.h>
+#include <limits.h>
 #include <stdarg.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
@@ -22,13 +23,6 @@ const cli_flag cli_common_flags[] = {
 static const cli_command *running;
 static bool speaks;
 
-static ARCH_SHARED struct {
-    bool on_terminal;
-    bool started, held; /* there has been a line; the latest has not been shown */
-    double shown_at;
-    char line[256];
-} progress;
-
 /* A file opened later would take the number of a closed standard stream, and receive its output.
  * The stand-in is open in the wrong direction, so that using it still fails. */
 static void occupy_closed_streams(void)
@@ -48,12 +42,11 @@ void cli_console_open(const cli_command *command)
     signal(SIGXFSZ, SIG_IGN);
     running = command;
     speaks = arch_hosts_node_zero();
-    progress.on_terminal = isatty(STDERR_FILENO);
 }
 
 int cli_console_close(int status)
 {
-    cli_progress_end();
+    arch_progress_end();
     if ((fflush(stdout) == 0 && !ferror(stdout)) || status != 0)
         return status;
     return cli_exit_status(arch_error_of_write("the results", errno));
@@ -64,15 +57,19 @@ bool cli_speaks(void)
     return speaks;
 }
 
-/* Messages quote users' files, so control codes must not reach the terminal. */
+/* A terminal would break a long line within a word. A log keeps each message on one. */
+static int message_width(void)
+{
+    struct winsize size;
+    return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col ? size.ws_col : INT_MAX;
+}
+
 static void put_lines(const char *prefix, char *text)
 {
-    cli_progress_end();
+    arch_progress_end();
     fputs(prefix, stderr);
-    while (text && *text) {
-        nn_text_put_plain(stderr, strsep(&text, "\n"));
-        putc('\n', stderr);
-    }
+    for (int at = (int)strlen(prefix); text && *text; at = 0)
+        cli_fold(stderr, strsep(&text, "\n"), at, 2, message_width());
 }
 
 void cli_say(nn_severity severity, const char *format, ...)
@@ -127,57 +124,7 @@ arch_status cli_table_print(nn_table *table, FILE *out, nn_table_format format)
     return status;
 }
 
-/* A line that wrapped could not be replaced. */
-static int terminal_width(void)
+bool cli_shows_progress(void)
 {
-    struct winsize size;
-    return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col ? size.ws_col - 1 : 79;
-}
-
-static void show_progress(void)
-{
-    if (progress.on_terminal)
-        fprintf(stderr, "\r%.*s\033[K", terminal_width(), progress.line);
-    else
-        fprintf(stderr, "%s\n", progress.line);
-    fflush(stderr);
-    progress.held = false;
-    progress.shown_at = arch_time();
-}
-
-void cli_progress(const char *format, ...)
-{
-    if (quiet || !speaks)
-        return;
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(progress.line, sizeof progress.line, format, arguments);
-    va_end(arguments);
-    progress.held = true;
-    if (!progress.started || arch_time() - progress.shown_at >= (progress.on_terminal ? 0.1 : 1))
-        show_progress();
-    progress.started = true;
-}
-
-void cli_progress_end(void)
-{
-    if (progress.held)
-        show_progress();
-    if (progress.started && progress.on_terminal)
-        putc('\n', stderr);
-    progress.started = false;
-}
-
-cli_phrase cli_duration_of(double seconds)
-{
-    cli_phrase duration = {""};
-    double whole = round(seconds);
-    if (whole < 60)
-        cli_phrase_add(&duration, "%.*f s", seconds < 10 ? 2 : 0, seconds);
-    else if (whole < 3600)
-        cli_phrase_add(&duration, "%.0f min %.0f s", floor(whole / 60), fmod(whole, 60));
-    else
-        cli_phrase_add(&duration, "%.6g h %.0f min", floor(whole / 3600),
-                       floor(fmod(whole, 3600) / 60));
-    return duration;
+    return speaks && !quiet;
 }

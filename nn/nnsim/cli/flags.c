@@ -1,8 +1,6 @@
 /* Parses a command's arguments by its tables. */
 #include "nn/nnsim/cli/cli_impl.h"
 
-#include <ctype.h>
-
 enum { MAX_FLAGS = 128 };
 
 static struct {
@@ -40,29 +38,6 @@ const cli_flag *cli_flag_at(const cli_command *command, size_t index)
     return NULL;
 }
 
-/* Whether a and b differ by at most this many insertions, deletions, changes or swaps. */
-static bool within_edits(const char *a, const char *b, int edits)
-{
-    for (; *a && tolower((unsigned char)*a) == *b; a++)
-        b++;
-    if (!*a || !*b)
-        return strlen(a) + strlen(b) <= (size_t)edits;
-    if (edits-- == 0)
-        return false;
-    return within_edits(a + 1, b, edits) || within_edits(a, b + 1, edits) ||
-           within_edits(a + 1, b + 1, edits) ||
-           (a[0] == b[1] && a[1] == b[0] && within_edits(a + 2, b + 2, edits));
-}
-
-bool cli_resembles(const char *typed, const char *meant)
-{
-    typed += strspn(typed, "-");
-    meant += strspn(meant, "-");
-    size_t length = strlen(typed);
-    return length >= 3 &&
-           (strncmp(typed, meant, length) == 0 || within_edits(typed, meant, length > 7 ? 2 : 1));
-}
-
 static const cli_flag *find_flag(const cli_command *command, const char *name)
 {
     const cli_flag *similar = NULL;
@@ -70,7 +45,7 @@ static const cli_flag *find_flag(const cli_command *command, const char *name)
     for (size_t i = 0; (flag = cli_flag_at(command, i)); i++) {
         if (strcmp(name, flag->name) == 0 || (flag->alias && strcmp(name, flag->alias) == 0))
             return flag;
-        if (!similar && cli_resembles(name, flag->name))
+        if (cli_is_familiar(name, flag->name) || (!similar && cli_resembles(name, flag->name)))
             similar = flag;
     }
     if (similar)

@@ -6,6 +6,7 @@
 
 enum { CLI_MAX_SIZES = 64, CLI_MAX_TEXTS = 16, CLI_MAX_GROUPS = 16, CLI_MAX_OPERANDS = 4 };
 enum { CLI_MAX_WIDTHS = NN_MAX_LAYERS + 1 };
+enum { CLI_LINE_WIDTH = 80 };       /* of the help and other text for people */
 enum { CLI_MAX_REPEATS = 1000000 }; /* of a measurement */
 
 typedef struct {
@@ -123,8 +124,15 @@ cli_phrase cli_flag_words(const cli_flag *flag, const char *separator);
 /* Whether typed is probably a slip for meant. */
 bool cli_resembles(const char *typed, const char *meant);
 
+/* Whether typed is what other programs call the flag or the command that is meant. */
+bool cli_is_familiar(const char *typed, const char *meant);
+
 /* Prints a command's help. */
 void cli_help(const cli_command *command);
+
+/* Prints a line that has reached column `at`, folded between words so that further lines start at
+ * column `indent` and end by `width`. Control codes do not get through. Splits text in place. */
+void cli_fold(FILE *out, char *text, int at, int indent, int width);
 
 /* Stores text through the flag's pointer. False if it is no such value. */
 bool cli_value_store(const cli_flag *flag, const char *text);

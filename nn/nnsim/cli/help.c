@@ -3,20 +3,28 @@
 
 #include <string.h>
 
-enum { HELP_COLUMN = 28, LINE_WIDTH = 80 };
+enum { HELP_COLUMN = 28 };
 
-/* Prints text from column `at`, folded so that further lines start at column `indent`. */
-static void print_folded(const char *text, int at, int indent)
+void cli_fold(FILE *out, char *text, int at, int indent, int width)
 {
-    while (*text) {
-        int length = (int)strcspn(text, " ");
-        if (at > indent && at + 1 + length > LINE_WIDTH)
-            at = printf("\n%*s", indent, "") - 1;
-        at += printf("%s%.*s", at > indent ? " " : "", length, text);
-        text += length;
-        text += strspn(text, " ");
+    for (bool first = true; text; first = false) {
+        const char *word = strsep(&text, " ");
+        int length = (int)strlen(word);
+        if (!first && at + 1 + length > width)
+            at = fprintf(out, "\n%*s", indent, "") - 1;
+        else if (!first)
+            at += fprintf(out, " ");
+        nn_text_put_plain(out, word);
+        at += length;
     }
-    putchar('\n');
+    putc('\n', out);
+}
+
+static void print_folded(const char *text, int indent)
+{
+    cli_phrase copy = {""};
+    cli_phrase_add(&copy, "%s", text);
+    cli_fold(stdout, copy.text, indent, indent, CLI_LINE_WIDTH);
 }
 
 static void print_flag(const cli_flag *flag)
@@ -36,7 +44,7 @@ static void print_flag(const cli_flag *flag)
     if (at + 2 > HELP_COLUMN)
         at = printf("\n") - 1;
     printf("%*s", HELP_COLUMN - at, "");
-    print_folded(flag->help, HELP_COLUMN, HELP_COLUMN);
+    print_folded(flag->help, HELP_COLUMN);
 }
 
 void cli_help(const cli_command *command)
@@ -48,7 +56,7 @@ void cli_help(const cli_command *command)
     }
     printf(" [flags]\n\n%s.\n", command->summary);
     if (command->description)
-        print_folded(command->description, 0, 0);
+        print_folded(command->description, 0);
 
     for (size_t g = 0; g < CLI_MAX_GROUPS && command->groups[g].flags; g++) {
         if (command->groups[g].title)

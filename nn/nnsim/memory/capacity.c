@@ -96,10 +96,11 @@ static arch_status measure_capacity(arch_node *node, nn_memory_design design, cl
     for (size_t i = 0; i < args.seeds; i++) {
         nn_recall_options options = repeat(&design, i);
         nn_capacity result;
+        if (i == 0)
+            cli_progress("finding the capacity at %zu bits", design.bits);
         ARCH_TRY(nn_capacity_measure(node, &design, &options, &result));
-        if (arch_node_id(node) == 0)
-            cli_progress("%s: %zu of %zu seeds", cli_memory_phrase(&result.info.design).text, i + 1,
-                         args.seeds);
+        cli_progress("%s: %zu of %zu seeds", cli_memory_phrase(&result.info.design).text, i + 1,
+                     args.seeds);
         found->capacities[i] = result.capacity;
         found->reached &= result.reached;
         total += (double)result.capacity;
@@ -180,11 +181,13 @@ static arch_status experiment(arch_node *node, void *arg)
         if (args.noise || args.load)
             ARCH_TRY(measure_noise(node, design_of(i), &study.cases[i]));
     }
-    for (size_t i = 0; args.plot && i < study.count; i++)
+    for (size_t i = 0; args.plot && i < study.count; i++) {
+        cli_progress("tracing curve %zu of %zu", i + 1, study.count);
         ARCH_TRY(measure_curves(node, &study, &study.cases[i]));
+    }
     if (arch_node_id(node) != 0)
         return ARCH_OK;
-    cli_progress_end();
+    arch_progress_end();
     arch_status status = cli_study_print(&study, cli_path_is_stdout(args.plot) ? stderr : stdout);
     return cli_later_failure(status, args.plot ? cli_study_plot(&study, args.plot) : ARCH_OK);
 }

@@ -98,6 +98,7 @@ static nn_bit_list_format format_for(const char *path, const nn_bit_list *patter
 
 static arch_status report(const job *work)
 {
+    arch_progress_end();
     tell(work);
     const char *path = args.output || cli_json ? args.output : "-";
     if (path)
@@ -125,15 +126,18 @@ static arch_status recall_all(arch_node *node, void *arg)
 {
     (void)arg;
     nn_memory *memory;
+    cli_progress("reading the memory and the cues");
     ARCH_TRY(nn_memory_load(node, args.memory, &memory));
     job work = {.info = nn_memory_describe(memory)};
     ARCH_TRY(prepare(node, &work));
 
     nn_recall_options options = cli_recall_options(args.seed);
     nn_bit_list_corrupt(&work.cues, (size_t)lround(args.noise * (double)work.cues.bits), args.seed);
-    for (size_t k = 0; k < work.cues.count; k++)
+    for (size_t k = 0; k < work.cues.count; k++) {
+        cli_progress("recalling cue %zu of %zu", k + 1, work.cues.count);
         work.recalls[k] = nn_memory_recall(memory, nn_bit_list_at(&work.cues, k), &options,
                                            nn_bit_list_at(&work.answers, k));
+    }
     return arch_node_id(node) == 0 ? report(&work) : ARCH_OK;
 }
 

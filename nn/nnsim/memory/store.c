@@ -175,6 +175,7 @@ static arch_status store(arch_node *node, void *arg)
 {
     (void)arg;
     job work = {0};
+    cli_progress("storing the patterns");
     if (args.init)
         ARCH_TRY(load_earlier(node, &work));
     ARCH_TRY(read_inputs(node, &work));
@@ -182,7 +183,9 @@ static arch_status store(arch_node *node, void *arg)
         store_patterns(&work);
     else
         ARCH_TRY(fill_new_without_loss(node, &work));
+    cli_progress("checking the memory");
     ARCH_TRY(check(&work));
+    arch_progress_end();
     ARCH_TRY(nn_memory_save(work.memory, args.output));
     return arch_node_id(node) == 0 ? report(&work) : ARCH_OK;
 }

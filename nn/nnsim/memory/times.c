@@ -38,7 +38,7 @@ static const cli_flag flags[] = {
     {"--bits", "N,N,...", "the lengths of patterns (default: 1024,2048)", .sizes = &args.bits,
      .most = NN_MAX_BITS},
     {"--nodes", "N,N,...", "default: 1,2,3,4,6,8", .sizes = &args.nodes, .most = ARCH_MAX_NODES},
-    {"--model", "MACHINE", "a built-in machine or a machine file (default: transputer)",
+    {"--model", "MACHINE", "cm5, ipsc2, transputer or a machine file (default: transputer)",
      .text = &args.model, .reads = true},
     {"--model-only", NULL, "measure nothing on this machine", .on = &args.model_only},
     {"--plot", "FILE.svg", "draw the speed-ups as SVG", .text = &args.plot, .writes = ".svg"},
@@ -98,6 +98,8 @@ static arch_status time_on(int source, size_t nodes, timing *result)
             result->seconds = published[i].seconds[result->design.kind];
     if (source == PAPER || (source == MEASURED && args.model_only))
         return ARCH_OK;
+    cli_progress("%s %s with %zu bits on 1x%zu nodes", source == MODEL ? "modelling" : "timing",
+                 nn_memory_names[result->design.kind], result->design.bits, nodes);
     arch_options options = {.rows = 1, .columns = (int)nodes, .mpi = ARCH_OFF};
     options.machine = source == MODEL ? &machine : NULL;
     return arch_run(&options, time_task, result);
@@ -201,11 +203,11 @@ static arch_status print_table(FILE *out)
             add_row(table, &curves[c], i);
     arch_status status = cli_table_print(table, out, NN_TABLE_TEXT);
     fprintf(out,
-            "\n%d stores and %d recalls. S is the speed-up, and f = processors / S - 1 the "
-            "fractional overhead.\nThe model's figures are modelled on ",
+            "\n%d stores and %d recalls. S is the speed-up, and f = processors / S - 1 the\n"
+            "fractional overhead. The model's figures are modelled on ",
             STORES, RECALLS);
     nn_text_put_plain(out, machine.name);
-    fprintf(out, ", with t_c = %g us and t_w = %g us.\n", 1e6 * word_time(),
+    fprintf(out, ",\nwith t_c = %g us and t_w = %g us.\n", 1e6 * word_time(),
             1e6 * operation_time());
     return status;
 }
@@ -258,6 +260,7 @@ static arch_status time_all(void)
         for (int source = 0; source < SOURCES; source++)
             ARCH_TRY(trace(&curves[c], source));
     }
+    arch_progress_end();
     arch_status status =
         cli_json ? print_json() : print_table(cli_path_is_stdout(args.plot) ? stderr : stdout);
     return cli_later_failure(status, args.plot ? draw() : ARCH_OK);

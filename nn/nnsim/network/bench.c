@@ -21,7 +21,7 @@ static const cli_flag flags[] = {
     {"--seconds", "X", "how long to measure (default: 1)", .real = &args.options.seconds},
     {"--repetitions", "N", "take so many samples instead", .count = &args.options.repetitions,
      .most = CLI_MAX_REPEATS},
-    {"--model", "MACHINE", "model cm5, ipsc2 or a machine file (default: measure)",
+    {"--model", "MACHINE", "model cm5, ipsc2, transputer or a machine file (default: measure)",
      .text = &args.model},
     {0},
 };
@@ -75,9 +75,11 @@ static void print_text(const nn_machine *machine, const nn_design *design,
 static arch_status measure(arch_node *node, void *design)
 {
     nn_bench_result result;
+    cli_progress("timing the steps");
     arch_status status = nn_bench(node, design, &args.options, &result);
     if (status != ARCH_OK || arch_node_id(node) != 0)
         return status;
+    arch_progress_end();
     nn_machine machine = nn_machine_of(node);
     if (cli_json)
         return print_json(&machine, design, &result);

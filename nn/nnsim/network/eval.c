@@ -47,12 +47,15 @@ static arch_status print_result(const cli_evaluation *result)
 
 static arch_status evaluate(nn_model **model, nn_stream **stream, cli_evaluation *result)
 {
+    cli_progress(args.importance ? "scoring the rows and shuffling the columns"
+                                 : "scoring the rows");
     ARCH_TRY(cli_model_load(args.model, model));
     result->schema = nn_model_schema(*model);
     ARCH_TRY(nn_stream_open(result->schema, args.data, &args.stream, stream));
     ARCH_TRY(args.importance ? nn_model_importance(*model, *stream, &args.shuffling,
                                                    &result->importance, &result->scores)
                              : nn_model_evaluate(*model, *stream, &result->scores));
+    arch_progress_end();
     result->unknown = nn_stream_unknown_labels(*stream);
     cli_stream_remarks(*stream);
     if (result->scores.labels &&

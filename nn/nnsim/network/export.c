@@ -16,11 +16,14 @@ static const cli_flag flags[] = {
 static int run(void)
 {
     nn_model *model;
+    if (!cli_path_is_stdout(args.output))
+        cli_progress("writing the source");
     arch_status status = cli_model_load(args.model, &model);
     if (status != ARCH_OK)
         return cli_exit_status(status);
     cli_signals_defer(); /* so that no temporary file stays behind */
     status = nn_model_export_c(model, args.output, args.prefix);
+    arch_progress_end();
     nn_model_destroy(model);
     if (status == ARCH_EINVAL)
         return cli_usage_error("--prefix: %s", arch_error_cause());

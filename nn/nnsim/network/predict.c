@@ -5,6 +5,10 @@
 
 #include <errno.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { ROWS_PER_REPORT = 256 };
 
 static struct {
     const char *model, *data, *output;
@@ -29,7 +33,17 @@ typedef struct {
     const cli_sink_ops *ops;
     cli_sink sink;
     nn_stream *stream;
+    bool shows_progress;
 } writer;
+
+/* Rows that go to a terminal, or through a pipe to a pager, are their own sign of progress. */
+static bool rows_go_to_a_file(void)
+{
+    struct stat facts;
+    if (args.output && !cli_path_is_stdout(args.output))
+        return stat(args.output, &facts) != 0 || S_ISREG(facts.st_mode);
+    return fstat(STDOUT_FILENO, &facts) == 0 && S_ISREG(facts.st_mode);
+}
 
 static bool writes_npy(void)
 {
@@ -40,7 +54,8 @@ static arch_status write_row(const nn_prediction *prediction, void *arg)
 {
     writer *to = arg;
     to->ops->row(&to->sink, prediction);
-    to->sink.rows++;
+    if (to->sink.rows++ % ROWS_PER_REPORT == 0 && to->shows_progress)
+        cli_progress("predicting row %zu", to->sink.rows);
     if (ferror(to->sink.out))
         return arch_error_of_write(args.output ? args.output : "the results", errno);
     return ARCH_OK;
@@ -50,6 +65,7 @@ static arch_status write_rows(writer *to)
 {
     ARCH_TRY(to->ops->begin(&to->sink));
     ARCH_TRY(nn_model_predict_stream(to->sink.model, to->stream, write_row, to));
+    arch_progress_end();
     return to->ops->end ? to->ops->end(&to->sink) : ARCH_OK;
 }
 
@@ -90,6 +106,7 @@ static arch_status predict(const nn_model *model)
         .ops = writes_npy() ? &cli_npy_sink : &cli_csv_sink,
         .sink = {model, stream, args.probabilities, args.verbatim, .out = stdout},
         .stream = stream,
+        .shows_progress = rows_go_to_a_file(),
     };
     if (cli_json && !args.output)
         to.ops = &cli_json_sink;

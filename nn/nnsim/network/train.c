@@ -10,12 +10,14 @@ static void describe_data(const nn_dataset *data, bool test, void *arg)
         cli_note("%s", nn_dataset_summary(data));
     for (size_t i = 0; nn_dataset_remark(data, i); i++)
         cli_remark(nn_dataset_remark(data, i));
+    cli_progress("preparing to train");
 }
 
 static void pass_remark(const nn_remark *remark, void *arg)
 {
     (void)arg;
     cli_remark(remark);
+    cli_progress("training");
 }
 
 static arch_status weigh_classes(const nn_schema *schema, double *weights, void *arg)
@@ -55,6 +57,7 @@ static arch_status run_job(const cli_train_request *request, nn_fit_report *repo
         ARCH_TRY(cli_machine_load(request->machine, &machine));
         options.machine.machine = &machine;
     }
+    cli_progress("%s the data", request->data.synthetic ? "generating" : "reading");
     return nn_fit_job(&request->data, &options, NULL, report);
 }
 

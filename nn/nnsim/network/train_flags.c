@@ -130,7 +130,7 @@ static const cli_flag scheme_flags[] = {
 };
 
 static const cli_flag model_flags[] = {
-    {"--model", "MACHINE", "train on a model of cm5, ipsc2 or the machine in a file",
+    {"--model", "MACHINE", "train on a model of cm5, ipsc2, transputer or a machine file",
      .text = &request.machine},
     {0},
 };
@@ -181,6 +181,9 @@ static int check_combinations(void)
     for (size_t i = 0; i < sizeof dependent / sizeof *dependent; i++)
         if (cli_given(dependent[i][0]) && !cli_given(dependent[i][1]))
             return cli_usage_error("%s needs %s", dependent[i][0], dependent[i][1]);
+    if (cli_layout == NN_LAYOUT_SPREAD && (options->members || options->training.folds))
+        return cli_usage_error("%s asks for an ensemble, which --layout spread cannot train",
+                               options->members ? "--members" : "--folds");
     if (options->data.targets && request.data.test && !request.data.test_targets)
         return cli_usage_error("with --targets, --test needs --test-targets");
     if (options->data.targets && request.data.validation && !request.data.validation_targets)
@@ -262,10 +265,10 @@ const cli_command cli_train = {
         "plain or packed; - is standard input. COLUMNS are names, numbers from 1 and ranges, as in "
         "id,3-5.",
     .examples = "nnsim train penguins.csv --target species -o model\n"
-                "nnsim train images.gz --targets labels.gz --hidden 256,128 --batch 128 -o model\n"
+                "nnsim train images.gz --targets labels.gz --hidden 256,128 -o model\n"
                 "nnsim train big.csv --resume state --checkpoint state -o model\n"
                 "nnsim train big.csv --scheme psbp --combine mean --shuffle --grid 2x4\n"
-                "mpirun -n 4 nnsim train --generate 6000,784,10 --layout spread\n",
+                "mpirun -n 2 nnsim train --generate 6000,784,10 --layout spread\n",
     .operands = {{"DATA", .text = &request.data.path, .optional = true}},
     .groups = {{"Data", file_flags},
                {"Columns", column_flags},

@@ -59,17 +59,52 @@ void cli_training_announce(const nn_fit_report *job)
         cli_note("Resuming after epoch %zu", report->epochs);
 }
 
+/* The first epoch's line and the last one's stay on the screen. */
+static ARCH_SHARED struct {
+    size_t count;
+    cli_phrase latest;
+} epoch_lines;
+
+/* As in "0:07" or "2:05:00". */
+static void add_clock(cli_phrase *phrase, double seconds)
+{
+    double whole = ceil(seconds), minutes = floor(fmod(whole, 3600) / 60);
+    if (whole >= 3600)
+        cli_phrase_add(phrase, "%.6g:%02.0f", floor(whole / 3600), minutes);
+    else
+        cli_phrase_add(phrase, "%.0f", minutes);
+    cli_phrase_add(phrase, ":%02.0f", fmod(whole, 60));
+}
+
+static cli_phrase epoch_phrase(const nn_progress *progress, bool with_rate)
+{
+    cli_phrase phrase = {""};
+    cli_phrase_add(&phrase, "epoch %zu/%zu  error %.3g", progress->epoch, progress->epochs,
+                   progress->error);
+    if (!isnan(progress->validation_error))
+        cli_phrase_add(&phrase, "  val %.3g", progress->validation_error);
+    if (with_rate)
+        cli_phrase_add(&phrase, "  rate %.2g", progress->rate);
+    cli_phrase_add(&phrase, "  %.0f MCUPS  ", progress->mcups);
+    add_clock(&phrase, progress->seconds_left);
+    cli_phrase_add(&phrase, " left");
+    return phrase;
+}
+
 void cli_training_progress(const nn_progress *progress, void *arg)
 {
     (void)arg;
-    if (isnan(progress->seconds_left)) /* no epoch has ended yet */
+    if (isnan(progress->seconds_left)) { /* no epoch has ended yet */
+        cli_progress("training");
         return;
-    char validation[40] = "";
-    if (!isnan(progress->validation_error))
-        snprintf(validation, sizeof validation, "  validation %.4g", progress->validation_error);
-    cli_progress("epoch %zu/%zu  error %.4g%s  rate %.3g  %.0f MCUPS  %s left", progress->epoch,
-                 progress->epochs, progress->error, validation, progress->rate, progress->mcups,
-                 cli_duration_of(progress->seconds_left).text);
+    }
+    cli_phrase *line = &epoch_lines.latest;
+    *line = epoch_phrase(progress, true);
+    if (strlen(line->text) >= CLI_LINE_WIDTH)
+        *line = epoch_phrase(progress, false);
+    if (epoch_lines.count++ == 0)
+        cli_note("%s", line->text);
+    cli_progress("%s", progress->epoch == progress->epochs ? "scoring the model" : line->text);
 }
 
 static void add_score(json_t **object, const char *part, const nn_score *score)
@@ -130,6 +165,21 @@ static arch_status print_json(const nn_fit_report *job)
     return cli_json_print(object);
 }
 
+/* As in "0.25 s", "3 min 20 s" or "2 h 5 min". */
+static cli_phrase duration_of(double seconds)
+{
+    cli_phrase duration = {""};
+    double whole = round(seconds);
+    if (whole < 60)
+        cli_phrase_add(&duration, "%.*f s", seconds < 10 ? 2 : 0, seconds);
+    else if (whole < 3600)
+        cli_phrase_add(&duration, "%.0f min %.0f s", floor(whole / 60), fmod(whole, 60));
+    else
+        cli_phrase_add(&duration, "%.6g h %.0f min", floor(whole / 3600),
+                       floor(fmod(whole, 3600) / 60));
+    return duration;
+}
+
 static void print_score(FILE *out, const char *part, size_t rows, const nn_score *score,
                         const char *ending)
 {
@@ -150,7 +200,7 @@ static void print_text(FILE *out, const nn_fit_report *job)
     else
         fprintf(out, "Trained for %zu %sepoch%s in %s, at %.1f MCUPS%s\n", epochs,
                 report->earlier_epochs ? "more " : "", epochs == 1 ? "" : "s",
-                cli_duration_of(report->seconds).text, report->mcups,
+                duration_of(report->seconds).text, report->mcups,
                 machine ? ", on this computer while it ran the machine model" : "");
     if (machine) {
         fputs("Modelled time of the steps on ", out);
@@ -167,7 +217,7 @@ static void print_text(FILE *out, const nn_fit_report *job)
     if (report->validation_patterns) {
         print_score(out, "Held-out", report->validation_patterns, &job->held_out_score, "");
         print_score(out, "Baseline", report->validation_patterns, &job->guess_score,
-                    ", from always guessing the same");
+                    ", from a constant guess");
     }
     if (job->test_rows)
         print_score(out, "Test", job->test_rows, &job->test_score, "");
@@ -176,7 +226,9 @@ static void print_text(FILE *out, const nn_fit_report *job)
 arch_status cli_training_print(const cli_train_request *request, const nn_fit_report *job)
 {
     const char *model = request->options.save;
-    cli_progress_end();
+    arch_progress_end();
+    if (epoch_lines.count > 1)
+        cli_note("%s", epoch_lines.latest.text);
     if (model)
         cli_note("Saved the model as %s", model);
     else

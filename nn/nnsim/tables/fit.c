@@ -112,9 +112,12 @@ typedef struct {
  * fit's result, near enough for one round with its slopes to do. */
 static arch_status fit(variant *v, slopes *slope, cli_cells *training, cli_cells *all)
 {
-    cli_progress("fitting%s%s", v->halved ? " with half the " : "", v->halved ? v->halved : "");
     double ratios[MAX_CELLS] = {0}, change = 1;
     for (int round = 0; round < (v->halved ? 1 : MAX_ROUNDS) && change > 1e-4; round++) {
+        if (v->halved)
+            cli_progress("fitting again with half the %s", v->halved);
+        else
+            cli_progress("fitting, round %d", round + 1);
         ARCH_TRY(time_ratios(training, &v->method, ratios));
         if (!v->halved && change > 0.1)
             ARCH_TRY(find_slopes(training, &v->method, ratios, slope));
@@ -193,8 +196,8 @@ static arch_status fit_and_print(const arch_model *machine, cli_cells *training,
         else
             return status;
     }
-    cli_progress_end();
     ARCH_TRY(cli_cells_model(all, &variants->method));
+    arch_progress_end();
     return cli_json ? print_json(variants, count, all) : print_tables(variants, count, all, format);
 }
 

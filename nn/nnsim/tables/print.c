@@ -14,22 +14,11 @@ static void add_mcups(nn_table *table, double mcups)
     nn_table_add_number(table, mcups, mcups >= 1000 ? 0 : mcups >= 100 ? 1 : 2);
 }
 
-/* The median, the number of samples, and their range as a share of the median. */
-static void add_measurement(nn_table *table, const nn_bench_result *r)
-{
-    add_mcups(table, r->repetitions ? r->mcups : NAN);
-    nn_table_add_number(table, r->repetitions ? (double)r->repetitions : NAN, 0);
-    nn_table_add_number(table,
-                        r->repetitions ? 100 * (r->max_mcups - r->min_mcups) / r->mcups : NAN, 0);
-}
-
 static void add_row(nn_table *table, const cli_cell *cell, const cli_method *method)
 {
-    if (cell->table == CLI_APPLICATIONS) {
+    if (cell->table == CLI_APPLICATIONS)
         nn_table_add_text(table, cell->name);
-        nn_table_add_text(table, cli_cell_layers(cell).text);
-    }
-    if (cell->table != CLI_ONLINE)
+    if (cell->table == CLI_BATCH)
         nn_table_add_number(table, (double)cell->patterns, 0);
     if (cell->table != CLI_APPLICATIONS)
         nn_table_add_number(table, (double)cell->layers.at[0], 0);
@@ -37,7 +26,8 @@ static void add_row(nn_table *table, const cli_cell *cell, const cli_method *met
     add_mcups(table, cell->model);
     double error = cli_cell_error(cell, method);
     nn_table_add_number(table, 100 * error, 1);
-    nn_table_add_text(table, isnan(error) ? "" : cell->fitted ? "fitted" : "held out");
+    if (cell->table != CLI_APPLICATIONS)
+        nn_table_add_text(table, isnan(error) ? "" : cell->fitted ? "yes" : "no");
     if (!method->measures)
         return;
 
@@ -45,9 +35,49 @@ static void add_row(nn_table *table, const cli_cell *cell, const cli_method *met
     char layout[48];
     snprintf(layout, sizeof layout, "%s %dx%d", nn_layout_names[best->result.layout],
              best->grid.rows, best->grid.columns);
-    add_measurement(table, &cell->spread.result);
-    add_measurement(table, &best->result);
+    add_mcups(table, cell->spread.result.repetitions ? cell->spread.result.mcups : NAN);
+    add_mcups(table, best->result.repetitions ? best->result.mcups : NAN);
     nn_table_add_text(table, best->result.repetitions ? layout : "skipped");
+}
+
+/* A terminal has no room for the samples of each figure, which CSV and JSON give. */
+static void print_samples(const cli_cell *cells, size_t count)
+{
+    size_t fewest = SIZE_MAX, figures = 0;
+    double ranges = 0, widest = 0;
+    for (size_t i = 0; i < 2 * count; i++) {
+        const nn_bench_result *r =
+            i % 2 ? &cells[i / 2].fastest.result : &cells[i / 2].spread.result;
+        if (!r->repetitions)
+            continue;
+        double range = 100 * (r->max_mcups - r->min_mcups) / r->mcups;
+        fewest = r->repetitions < fewest ? r->repetitions : fewest;
+        widest = fmax(widest, range);
+        ranges += range;
+        figures++;
+    }
+    if (figures)
+        printf(
+            "Each measured figure is the median of %zu or more samples. Their range is %.0f%% of\n"
+            "it on average, and %.0f%% at most.\n\n",
+            fewest, ranges / (double)figures, widest);
+}
+
+static void print_remarks(const cli_cell *cells, size_t count, nn_table_format format)
+{
+    for (size_t i = 0; cells->table == CLI_APPLICATIONS && i < count; i++)
+        printf("%s%s: %s, %zu patterns\n%s", format == NN_TABLE_MARKDOWN ? "- " : "", cells[i].name,
+               cli_cell_layers(&cells[i]).text, cells[i].patterns, i + 1 == count ? "\n" : "");
+    print_samples(cells, count);
+    for (size_t i = 0; i < count; i++) {
+        if (!*cells[i].note)
+            continue;
+        cli_phrase remark = {""};
+        cli_phrase_add(&remark, "Skipped at %s with %zu patterns: %s.",
+                       cli_cell_layers(&cells[i]).text, cells[i].patterns, cells[i].note);
+        cli_fold(stdout, remark.text, 0, 0, CLI_LINE_WIDTH);
+        putchar('\n');
+    }
 }
 
 static arch_status print_cells(const cli_cell *cells, size_t count, const cli_method *method,
@@ -57,47 +87,60 @@ static arch_status print_cells(const cli_cell *cells, size_t count, const cli_me
         const char *title, *headings;
     } tables[] = {
         [CLI_BATCH] = {"Table 2: MCUPS of batch training, with three layers of one width",
-                       "patterns|width"},
+                       "patterns|width|paper|model|error %|fitted"},
         [CLI_ONLINE] = {"Table 3: MCUPS of on-line training, with three layers of one width",
-                        "width"},
+                        "width|paper|model|error %|fitted"},
         [CLI_APPLICATIONS] = {"Table 4: MCUPS of applications; the pattern counts are assumed",
-                              "application|layers|patterns"},
+                              "application|paper|model|error %"},
     };
     char headings[160];
-    snprintf(headings, sizeof headings, "%s|paper|model|error %%|cell%s",
-             tables[cells->table].headings,
-             method->measures ? "|spread|n|range %|fastest|n|range %|layout" : "");
+    snprintf(headings, sizeof headings, "%s%s", tables[cells->table].headings,
+             method->measures ? "|spread|fastest|layout" : "");
     nn_table *table;
     ARCH_TRY(nn_table_create_headed(headings, &table));
     for (size_t i = 0; i < count; i++)
         add_row(table, &cells[i], method);
-    arch_status status = cli_table_show(tables[cells->table].title, table, format);
-    for (size_t i = 0; i < count; i++)
-        if (*cells[i].note)
-            printf("Skipped at %s with %zu patterns: %s.\n\n", cli_cell_layers(&cells[i]).text,
-                   cells[i].patterns, cells[i].note);
-    return status;
+    ARCH_TRY(cli_table_show(tables[cells->table].title, table, format));
+    print_remarks(cells, count, format);
+    return ARCH_OK;
+}
+
+static const char *text_in(const json_t *record, const char *key)
+{
+    return json_string_value(json_object_get(record, key));
+}
+
+static void add_system(nn_table *table, const json_t *record)
+{
+    char training[32];
+    snprintf(training, sizeof training, "%s%s", text_in(record, "algorithm"),
+             strcmp(text_in(record, "arithmetic"), "fixed") == 0 ? "*" : "");
+    const char *source = text_in(record, "source");
+    add_mcups(table, json_real_value(json_object_get(record, "mcups")));
+    nn_table_add_text(table, text_in(record, "computer"));
+    nn_table_add_text(table, text_in(record, "problem"));
+    nn_table_add_text(table, training);
+    nn_table_add_text(table, strcmp(source, "published") == 0 ? "paper"
+                             : strstr(source, "estimate")     ? "estimate"
+                                                              : source);
 }
 
 static arch_status print_survey(const cli_cells *cells, const cli_method *method,
                                 nn_table_format format)
 {
-    static const char *const keys[] = {"computer", "problem", "algorithm", "arithmetic", "source"};
     nn_table *table;
     json_t *survey = cli_survey_json(cells, method);
-    if (!survey || nn_table_create_headed(
-                       "MCUPS|computer (processors)|problem|algorithm|arithmetic|source", &table)) {
+    if (!survey ||
+        nn_table_create_headed("MCUPS|computer (processors)|problem|training|source", &table)) {
         json_decref(survey);
         return ARCH_FAIL(ARCH_ENOMEM, "no memory for the survey");
     }
-    for (size_t i = 0; i < json_array_size(survey); i++) {
-        const json_t *record = json_array_get(survey, i);
-        add_mcups(table, json_real_value(json_object_get(record, "mcups")));
-        for (size_t k = 0; k < sizeof keys / sizeof *keys; k++)
-            nn_table_add_text(table, json_string_value(json_object_get(record, keys[k])));
-    }
+    for (size_t i = 0; i < json_array_size(survey); i++)
+        add_system(table, json_array_get(survey, i));
     json_decref(survey);
-    return cli_table_show("Table 1: the survey of 1994", table, format);
+    ARCH_TRY(cli_table_show("Table 1: the survey of 1994", table, format));
+    puts("A star marks fixed-point arithmetic. The estimates are the paper's.\n");
+    return ARCH_OK;
 }
 
 arch_status cli_errors_print(const cli_cells *cells, const cli_method *method,
@@ -125,9 +168,10 @@ arch_status cli_errors_print(const cli_cells *cells, const cli_method *method,
 static void print_setting(json_t *setting, const cli_method *method, nn_table_format format)
 {
     bool markdown = format == NN_TABLE_MARKDOWN;
-    puts("paper: Adamo and Anguita's 32-node CM-5. model: modelled on the machine below.");
+    puts("paper: Adamo and Anguita's 32-node CM-5. model: modelled on the machine below.\n"
+         "fitted: whether that figure of the paper was used to fit the model's constants.");
     if (method->measures)
-        puts("spread, fastest: measured here, the median of n samples with their range.");
+        puts("spread, fastest: measured here, in the spread layout and in the fastest one.");
     if (method->precision == CLI_FIXED16)
         puts("fastest is in fixed16; the model and the spread layout stay in float.");
     putchar('\n');

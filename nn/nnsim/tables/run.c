@@ -163,12 +163,11 @@ arch_status cli_cells_measure(cli_cells *cells, const cli_method *method)
 {
     for (size_t i = 0; i < cells->count; i++) {
         cli_cell *cell = &cells->at[i];
-        cli_progress("cell %zu of %zu: Table %d, %s, %zu patterns%s", i + 1, cells->count,
+        cli_progress("measuring %zu of %zu: Table %d, %s, %zu patterns%s", i + 1, cells->count,
                      cell->table, cli_cell_layers(cell).text, cell->patterns,
                      cell->online ? ", on-line" : "");
         ARCH_TRY(measure_contenders(cell, method));
     }
-    cli_progress_end();
     return ARCH_OK;
 }
 

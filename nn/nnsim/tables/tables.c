@@ -42,8 +42,8 @@ static const cli_flag method_flags[] = {
 };
 
 static const cli_flag model_flags[] = {
-    {"--model", "MACHINE", "cm5, ipsc2 or a machine file (default: cm5)", .text = &args.model,
-     .reads = true},
+    {"--model", "MACHINE", "cm5, ipsc2, transputer or a machine file (default: cm5)",
+     .text = &args.model, .reads = true},
     {"--model-only", NULL, "measure nothing", .on = &args.model_only},
     {"--fit", NULL, "fit the machine's constants to the paper, and print those", .on = &args.fit},
     {0},
@@ -100,6 +100,7 @@ static arch_status load_machine(void)
 
 static arch_status report(const cli_cells *cells, const cli_method *method, json_t *setting)
 {
+    arch_progress_end();
     arch_status status = cli_json ? cli_tables_print_json(cells, method, setting)
                          : args.format == NN_TABLE_CSV
                              ? cli_tables_print_csv(cells, method, setting)
@@ -111,6 +112,7 @@ static arch_status report(const cli_cells *cells, const cli_method *method, json
 /* What can fail at once does so before the measuring starts. */
 static arch_status fill_and_report(cli_cells *cells, const cli_method *method, json_t **setting)
 {
+    cli_progress("modelling the tables");
     if (cli_speaks())
         ARCH_TRY(cli_cells_model(cells, method));
     ARCH_TRY(cli_method_describe(method, setting));
