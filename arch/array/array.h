@@ -28,7 +28,7 @@ typedef struct {
 arch_status arch_array_create(arch_node *node, size_t element_size, size_t dimensions,
                               size_t spread, const size_t *extents, arch_array **array);
 
-/* Collective; blocks. Accepts NULL. */
+/* Frees the array. Collective; blocks. Accepts NULL. */
 void arch_array_destroy(arch_array *array);
 
 /* The number of elements in all, and along one dimension. */

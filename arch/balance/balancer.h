@@ -34,7 +34,7 @@ typedef struct {
 arch_status arch_balancer_create(size_t tasks, int members, const arch_balancer_options *options,
                                  arch_balancer **balancer);
 
-/* Accepts NULL. */
+/* Frees the balancer and its lists. Accepts NULL. */
 void arch_balancer_destroy(arch_balancer *balancer);
 
 /* This round's member for each task, and the *count tasks of one member in ascending order. Both

@@ -45,7 +45,10 @@ typedef struct {
     size_t value;
 } arch_error_detail;
 
+/* The detail of the caller's last failure, which is all zero unless one was set. */
 arch_error_detail arch_error_get_detail(void);
+
+/* Adds a detail to the failure that the caller has just recorded. */
 void arch_error_set_detail(arch_error_detail detail);
 
 /* Records "cannot write what: reason" for an errno, with that detail. Returns ARCH_EIO, or

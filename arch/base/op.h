@@ -33,6 +33,7 @@ typedef struct {
     int64_t location;
 } arch_located;
 
+/* The operations that find the largest or the smallest value of arch_located, with its location. */
 const arch_op *arch_max_location(void);
 const arch_op *arch_min_location(void);
 

@@ -20,11 +20,13 @@ bool arch_kernel_runs(const char *name);
  * arch_team_time. */
 double arch_time(void);
 
-/* Calls function once per process, however many threads ask; later callers wait until it has
- * returned. flag starts as zero. function must not call the runtime. */
+/* What arch_once keeps of one function. It starts as zero. */
 typedef struct {
     int done;
 } arch_once_flag;
+
+/* Calls function once per process, however many threads ask; later callers wait until it has
+ * returned. function must not call the runtime. */
 void arch_once(arch_once_flag *flag, void (*function)(void));
 
 ARCH_END_API

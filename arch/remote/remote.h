@@ -45,7 +45,7 @@ arch_status arch_segment_attach(arch_node *node, void *memory, size_t bytes,
  * Without a model this is misuse. Otherwise as arch_segment_create. */
 arch_status arch_segment_create_hollow(arch_node *node, size_t bytes, arch_segment **segment);
 
-/* Collective; blocks until no node can be using the segment. Accepts NULL. */
+/* Frees the segment. Collective; blocks until no node can be using it. Accepts NULL. */
 void arch_segment_destroy(arch_segment *segment);
 
 /* The caller's own block. */

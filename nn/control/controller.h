@@ -44,7 +44,7 @@ typedef struct {
 arch_status nn_controller_create(const nn_plant *plant, const nn_controller_options *options,
                                  nn_controller **out);
 
-/* Accepts NULL. */
+/* Frees the controller and its net. Accepts NULL. */
 void nn_controller_destroy(nn_controller *controller);
 
 /* The controller's own net, to set, save or load its weights. */

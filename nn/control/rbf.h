@@ -27,7 +27,7 @@ typedef struct {
 arch_status nn_rbf_create(size_t inputs, size_t outputs, const nn_rbf_options *options,
                           nn_rbf **out);
 
-/* Accepts NULL. */
+/* Frees the net. Accepts NULL. */
 void nn_rbf_destroy(nn_rbf *net);
 
 /* The number of Gaussian units. */

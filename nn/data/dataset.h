@@ -89,7 +89,7 @@ arch_status nn_dataset_create(arch_node *node, const nn_arrays *arrays,
 arch_status nn_dataset_generate(arch_node *node, const nn_synthetic *synthetic,
                                 nn_dataset **dataset);
 
-/* Accepts NULL. */
+/* Frees the dataset, its matrices and its schema. Accepts NULL. */
 void nn_dataset_destroy(nn_dataset *dataset);
 
 /* The calls below are local and do not wait. What they return lives as long as the dataset. */

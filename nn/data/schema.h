@@ -77,7 +77,7 @@ arch_status nn_schema_create(size_t inputs, size_t outputs, nn_task task, nn_sch
 /* Makes a schema that is alike, for the caller to destroy. Fails with ARCH_ENOMEM. */
 arch_status nn_schema_copy(const nn_schema *schema, nn_schema **copy);
 
-/* Accepts NULL. */
+/* Frees the schema. Accepts NULL. */
 void nn_schema_destroy(nn_schema *schema);
 
 /* The schema as one line of JSON, which the caller frees with free. The text is the same in every
@@ -87,7 +87,7 @@ arch_status nn_schema_to_json(const nn_schema *schema, char **json);
 /* The inverse. Fails with ARCH_EFORMAT, ARCH_ENOMEM, or ARCH_EUNSUPPORTED for a newer format. */
 arch_status nn_schema_from_json(const char *json, nn_schema **schema);
 
-/* Never NN_TASK_AUTO. */
+/* What kind of targets the schema has. Never NN_TASK_AUTO. */
 nn_task nn_schema_task(const nn_schema *schema);
 
 /* The quantiles that are predicted; most schemas have a count of 0. Each target column then takes

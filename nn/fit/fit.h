@@ -21,7 +21,7 @@ typedef struct {
     arch_model model; /* if modelled */
 } nn_machine;
 
-/* Local. */
+/* Describes the node's run. Local. */
 nn_machine nn_machine_of(const arch_node *node);
 
 /* The patterns of a job. Only the process that hosts node 0 needs the files or the arrays. */
@@ -103,7 +103,7 @@ arch_status nn_fit_job(const nn_fit_data *data, const nn_fit_options *options, n
 /* Frees what a report holds, and zeroes it. */
 void nn_fit_report_release(nn_fit_report *report);
 
-/* The job for arrays and for a file, without a report. */
+/* Do the job of nn_fit_job for arrays and for a file, without a report, and fail as it does. */
 arch_status nn_fit(const nn_arrays *arrays, const nn_fit_options *options, nn_model **model);
 arch_status nn_fit_file(const char *path, const nn_fit_options *options, nn_model **model);
 

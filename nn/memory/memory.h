@@ -36,7 +36,7 @@ typedef struct {
 /* Makes an empty memory. Collective. Fails with ARCH_EINVAL or ARCH_ENOMEM. */
 arch_status nn_memory_create(arch_node *node, const nn_memory_design *design, nn_memory **out);
 
-/* Collective. Accepts NULL. */
+/* Frees the memory. Collective. Accepts NULL. */
 void nn_memory_destroy(nn_memory *memory);
 
 typedef struct {

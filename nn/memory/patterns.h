@@ -18,12 +18,13 @@ static inline size_t nn_bits_words(size_t bits)
     return (bits + 63) / 64;
 }
 
-/* Read and flip one bit, which must be in the pattern. */
+/* Reads one bit, which must be in the pattern. */
 static inline bool nn_bits_get(const uint64_t *pattern, size_t index)
 {
     return (pattern[index / 64] >> index % 64 & 1) != 0;
 }
 
+/* Flips one bit, which must be in the pattern. */
 static inline void nn_bits_flip(uint64_t *pattern, size_t index)
 {
     pattern[index / 64] ^= UINT64_C(1) << index % 64;

@@ -84,7 +84,8 @@ arch_status nn_model_predict(const nn_model *model, const char *const *cells, do
 
 /* Predicts rows given as one number for each input column, unscaled. NaN is missing, a category is
  * given by its index, and a time in seconds since 1970 or since midnight. outputs and classes,
- * which gets one index a row, may each be NULL. */
+ * which gets one index a row, may each be NULL. Fails with ARCH_ENOMEM, or with ARCH_ENUMERIC if an
+ * output is not finite. */
 arch_status nn_model_predict_numbers(const nn_model *model, size_t rows, const double *values,
                                      double *outputs, size_t *classes);
 
@@ -95,7 +96,7 @@ arch_status nn_model_predict_frame(const nn_model *model, const nn_frame *frame,
                                    nn_remark *warning);
 
 /* The network alone, which is fastest: encoded and scaled inputs give the output units' values.
- * Both arrays are by rows, and of the design's type. */
+ * Both arrays are by rows, and of the design's type. Fails with ARCH_ENOMEM. */
 arch_status nn_model_forward(const nn_model *model, size_t rows, const void *inputs, void *outputs);
 
 /* One row of a stream, valid during the call that receives it. */

@@ -34,7 +34,7 @@ typedef struct {
  * ARCH_EFORMAT also covers a file that does not fit the data. */
 arch_status nn_net_create(const nn_dataset *data, const nn_net_options *options, nn_net **out);
 
-/* Collective. Accepts NULL. */
+/* Frees the net. Collective. Accepts NULL. */
 void nn_net_destroy(nn_net *net);
 
 /* The net's design, with no default left open; it lives as long as the net. Local. */

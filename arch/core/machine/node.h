@@ -17,7 +17,7 @@ typedef struct {
     int workers;                /* ARCH_WORKERS: per rank; one per usable core */
     size_t stack;               /* ARCH_STACK: bytes for a node's body; 8 MiB */
     const char *kernel;         /* ARCH_KERNEL: the SIMD kernels; the best that all ranks run */
-    const char *model;          /* ARCH_MODEL: cm5, ipsc2 or a machine file; none */
+    const char *model;          /* ARCH_MODEL: cm5, ipsc2, transputer or a machine file; none */
     arch_switch private_memory; /* ARCH_PRIVATE: act as if no two nodes shared memory */
     arch_switch stats;          /* ARCH_STATS: report time and traffic on stderr at the end */
     arch_switch trap;           /* ARCH_TRAP: raise SIGTRAP at the failure that ends the run */
