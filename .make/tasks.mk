@@ -4,6 +4,12 @@
 .PHONY: help packages run test test-full test-alone test-cli test-ranks test-aarch64
 .PHONY: stress lint lint-checks bench
 
+# Two makes must not build the same files at once, so beside a task the goals are made in turn.
+TASKS := run test test-full test-python test-aarch64 stress fuzz lint bench wheel deb
+ifneq ($(and $(filter $(TASKS),$(MAKECMDGOALS)),$(word 2,$(MAKECMDGOALS))),)
+  .NOTPARALLEL:
+endif
+
 help:
 	@cat .make/help
 
@@ -28,7 +34,7 @@ TEST_ENV = BUILD='$(BUILD)' MPIRUN='$(MPIRUN)' CC='$(CC)' \
            TSAN_OPTIONS=allocator_may_return_null=1:halt_on_error=1
 
 test:
-	@$(call packages_for,install,test mpi $(if $(SANITIZE),sanitize,pblas python))
+	@$(call packages_for,install,test mpi $(if $(SANITIZE),sanitize,pblas python reference))
 	@$(MAKE) $(PARALLEL) all suites
 	@$(MAKE) $(PARALLEL) --output-sync test-alone $(if $(filter thread,$(SANITIZE)),,test-cli)
 	@$(if $(SANITIZE),,$(MAKE) test-python)
@@ -86,7 +92,8 @@ TREE := arch blas nn tests examples doc
 C_FILES = $(call find,$(TREE),%.c %.h %.inc)
 PYTHON_FILES = $(call find,$(TREE),%.py)
 TYPED_PYTHON_FILES = $(filter-out tests/% nn/python/%,$(PYTHON_FILES))
-SHELL_FILES = $(shell grep -rlIE '^\#!(/usr)?/bin/(env )?(ba)?sh' .ci .make $(wildcard $(TREE)))
+SHELL_FILES = $(shell grep -rlIE '^\#!(/usr)?/bin/(env )?(ba)?sh' .ci .make $(wildcard $(TREE))) \
+              .make/completion/functions.bash
 NEEDS_MPI := tests/bench/%_mpi.c tests/bench/%_shmem.c tests/bench/%_ranks.c
 DRIVERS = $(filter-out $(if $(MPI_COMMAND),,$(NEEDS_MPI)),$(wildcard tests/bench/*.c tests/cross/*.c)) \
           $(wildcard tests/fuzz/*.c nn/python/*.c)

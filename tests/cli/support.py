@@ -40,7 +40,8 @@ OLD_CPU = "qemu-x86_64 -cpu Nehalem"  # has no AVX
 needs_old_cpu = unittest.skipUnless(shutil.which("qemu-x86_64") and os.uname().machine == "x86_64",
                                     "needs qemu-user on x86-64")
 full_only = unittest.skipUnless(FULL, "part of make test-full")
-unsanitized = unittest.skipIf("-fsanitize" in os.environ.get("TEST_CC", ""), "a sanitized build")
+SANITIZED = "-fsanitize" in os.environ.get("TEST_CC", "")
+unsanitized = unittest.skipIf(SANITIZED, "a sanitized build")
 
 
 def output_of(*command, **options):

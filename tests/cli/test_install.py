@@ -163,7 +163,8 @@ class Packages(Installation):
             self.assertEqual(first.getmember(f"{tree.name}/.make/packages").mode, 0o755)
         self.assertTrue(self.read(TARBALL) == (tree / "build" / TARBALL).read_bytes())
 
-    @unittest.skipUnless(shutil.which("dpkg-shlibdeps"), "no dpkg-dev")
+    @unittest.skipUnless(shutil.which("dpkg-shlibdeps") and shutil.which("doxygen"),
+                         "no dpkg-dev or doxygen")
     def test_the_debian_package_works_and_names_what_it_loads(self):
         package = ROOT / make("deb-file").splitlines()[-1]
         depends = self.run_here("dpkg-deb", "--field", package, "Depends")
@@ -175,6 +176,9 @@ class Packages(Installation):
         self.prefix = self.folder / "usr"
         self.libdir, = self.prefix.glob("lib/*")
         self.check_training()
+        self.assertIn("arch_run", self.run_here("zcat", "usr/share/man/man3/arch-run.3arch.gz"))
+        if shutil.which("man"):
+            self.assertIn("arch_run", self.run_here("man", "-M", "usr/share/man", "arch_run"))
         program = self.build("arch-nn", f"--define-variable=prefix={self.prefix}")
         self.assertTrue(self.run_here(program, LD_LIBRARY_PATH=str(self.libdir)))
 
