@@ -56,6 +56,7 @@ static arch_status random_access(arch_node *node, void *arg)
     arch_range batches = arch_block_range(job->steps, arch_node_count(node), arch_node_id(node));
 
     uint64_t balance = 0;
+    arch_progress("taking %zu steps", job->steps);
     double start = arch_team_time(world);
     for (size_t batch = batches.first; batch < batches.end; batch++)
         balance ^= update(table, batch);
@@ -89,6 +90,7 @@ int main(int argc, char **argv)
                           {0}};
     flags_parse(&self, flags, argv);
     arch_status status = arch_run(NULL, random_access, &job);
+    arch_progress_end();
     if (status != ARCH_OK && arch_hosts_node_zero())
         fprintf(stderr, "random_access: %s\n", arch_error_message());
     return status != ARCH_OK;

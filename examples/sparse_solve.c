@@ -134,6 +134,7 @@ static arch_status sparse_solve(arch_node *node, void *arg)
     multiply(&a, v.x, v.b);
 
     int iterations = 0;
+    arch_progress("taking %zu steps", job->steps);
     double start = arch_team_time(world);
     for (size_t k = 0; k < job->steps; k++)
         iterations = solve(&a, v);
@@ -160,6 +161,7 @@ int main(int argc, char **argv)
                           {0}};
     flags_parse(&self, flags, argv);
     arch_status status = arch_run(NULL, sparse_solve, &job);
+    arch_progress_end();
     if (status != ARCH_OK && arch_hosts_node_zero())
         fprintf(stderr, "sparse_solve: %s\n", arch_error_message());
     return status != ARCH_OK;

@@ -78,6 +78,7 @@ static arch_status stencil(arch_node *node, void *arg)
             out[i * columns + j] = 0;
         }
 
+    arch_progress("taking %zu steps", job->steps);
     double start = arch_team_time(arch_world(node));
     for (size_t k = 0; k < job->steps; k++) {
         arch_ghosts_exchange(grid);
@@ -107,6 +108,7 @@ int main(int argc, char **argv)
                           {0}};
     flags_parse(&self, flags, argv);
     arch_status status = arch_run(NULL, stencil, &job);
+    arch_progress_end();
     if (status != ARCH_OK && arch_hosts_node_zero())
         fprintf(stderr, "stencil: %s\n", arch_error_message());
     return status != ARCH_OK;

@@ -60,6 +60,7 @@ static arch_status transpose(arch_node *node, void *arg)
         b[at] = 0;
     }
 
+    arch_progress("taking %zu steps", job->steps);
     double start = arch_team_time(world);
     for (size_t k = 0; k < job->steps; k++) {
         add_transpose(matrix, own, b, patch);
@@ -91,6 +92,7 @@ int main(int argc, char **argv)
                           {0}};
     flags_parse(&self, flags, argv);
     arch_status status = arch_run(NULL, transpose, &job);
+    arch_progress_end();
     if (status != ARCH_OK && arch_hosts_node_zero())
         fprintf(stderr, "transpose: %s\n", arch_error_message());
     return status != ARCH_OK;

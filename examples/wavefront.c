@@ -63,6 +63,7 @@ static arch_status wavefront(arch_node *node, void *arg)
                 i == 0 || columns.first + j == 0 ? (double)(i + columns.first + j) : 0;
     const double *corner = &own.points[own.rows * own.width - 1];
 
+    arch_progress("taking %zu steps", job->steps);
     double start = arch_team_time(arch_world(node));
     for (size_t k = 0; k < job->steps; k++) {
         sweep(node, own);
@@ -92,6 +93,7 @@ int main(int argc, char **argv)
                           {0}};
     flags_parse(&self, flags, argv);
     arch_status status = arch_run(NULL, wavefront, &job);
+    arch_progress_end();
     if (status != ARCH_OK && arch_hosts_node_zero())
         fprintf(stderr, "wavefront: %s\n", arch_error_message());
     return status != ARCH_OK;
