@@ -20,7 +20,7 @@ fuzz: fuzzer
 ifdef FUZZING
   # Only code that sees input guides the fuzzer. Counting in kernels and the scheduler would slow it.
   GUIDED := arch/run/settings arch/base/text arch/core/model/model_file blas/io/% \
-            blas/file/% \
+            arch/file/% blas/file/% \
             $(addprefix nn/,read/% data/% file/% model/% memory/% control/rbf_file net/checkpoint \
               net/heritage net/settings net/design)
   $(GUIDED:%=$(BUILD)/obj/%.o): EXTRA_FLAGS += -fsanitize=fuzzer-no-link

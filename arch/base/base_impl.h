@@ -47,6 +47,9 @@ arch_text arch_text_in(char *buffer, size_t size);
 void arch_text_add(arch_text *text, const char *format, ...) ARCH_PRINTF(2);
 void arch_text_add_list(arch_text *text, const char *format, va_list arguments);
 
+/* The end of a name that is longer than so many bytes, from the start of a UTF-8 character. */
+const char *arch_tail_of(const char *name, size_t bytes);
+
 /* Adds "node 3" or "nodes 0-2, 5" for an ascending list. */
 void arch_text_add_nodes(arch_text *text, const int *nodes, int count);
 

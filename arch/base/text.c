@@ -24,6 +24,17 @@ void arch_text_add(arch_text *text, const char *format, ...)
     va_end(arguments);
 }
 
+const char *arch_tail_of(const char *name, size_t bytes)
+{
+    size_t length = strlen(name);
+    if (length <= bytes)
+        return name;
+    const char *tail = name + length - bytes;
+    while ((unsigned char)*tail >> 6 == 2)
+        tail++;
+    return tail;
+}
+
 void arch_text_add_nodes(arch_text *text, const int *nodes, int count)
 {
     enum { MOST_RUNS = 12 };

@@ -12,7 +12,7 @@
 
 #include <stdio.h>
 
-typedef struct {
+typedef struct arch_outfile {
     FILE *stream;    /* write here with stdio; arch_outfile_commit reports any error */
     char *name;      /* as the caller gave it */
     char *target;    /* the file to replace, or NULL when writing directly */

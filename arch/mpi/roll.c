@@ -19,6 +19,7 @@ enum {
     ROWS,
     COLUMNS,
     PRIVATE,
+    TRACE,
     STATS,
     MAPPING,
     TIMEOUT,                             /* 0 if the rank leaves it to the others */
@@ -83,6 +84,7 @@ static roll own_answers(const arch_mpi_session *session, const arch_machine *mac
                          [ROWS] = options->rows & INT32_MAX,
                          [COLUMNS] = options->columns & INT32_MAX,
                          [PRIVATE] = options->private_memory == ARCH_ON,
+                         [TRACE] = options->trace != NULL,
                          [STATS] = options->stats == ARCH_ON,
                          [TIMEOUT] = own_timeout(options)}};
     if (!own.most[FAILED])
@@ -98,11 +100,9 @@ static roll own_answers(const arch_mpi_session *session, const arch_machine *mac
 
 static arch_status compare_settings(const roll *answers)
 {
-    static const char *const variables[] = {[MODEL] = "ARCH_MODEL",
-                                            [ROWS] = "ARCH_GRID",
-                                            [COLUMNS] = "ARCH_GRID",
-                                            [PRIVATE] = "ARCH_PRIVATE",
-                                            [STATS] = "ARCH_STATS"};
+    static const char *const variables[] = {
+        [MODEL] = "ARCH_MODEL",     [ROWS] = "ARCH_GRID",   [COLUMNS] = "ARCH_GRID",
+        [PRIVATE] = "ARCH_PRIVATE", [TRACE] = "ARCH_TRACE", [STATS] = "ARCH_STATS"};
     if (differs(answers, VERSION))
         return ARCH_FAIL(ARCH_EINVAL, "the ranks run different versions of ARCH, %d and %d",
                          -answers->negated_least[VERSION], answers->most[VERSION]);

@@ -104,6 +104,8 @@ static arch_status create_nodes(arch_machine *machine, arch_body *body, void *ar
         arch_node *node = add_node(machine, id, &machine->workers[worker]);
         arch_flow_init(node, share);
         ARCH_TRY(arch_thread_create_main(node, body, arg));
+        if (machine->options.stats == ARCH_ON || machine->options.trace)
+            ARCH_TRY(arch_profile_open(node));
     }
     if (machine->simulation)
         ARCH_TRY(arch_hosts_deal(machine));
@@ -117,7 +119,7 @@ arch_status arch_machine_build(arch_machine *machine, arch_body *body, void *arg
     machine->node_count = arch_nodes_asked_for(options, cores);
     if (options->rows == ARCH_AUTO)
         choose_grid(options, machine->node_count);
-    machine->keeps_time = options->stats == ARCH_ON || machine->simulation;
+    machine->keeps_time = options->stats == ARCH_ON || options->trace || machine->simulation;
     if (machine->simulation && machine->ranks > 1)
         return ARCH_FAIL(ARCH_EUNSUPPORTED, "a machine model runs in one process, whatever the "
                                             "number of nodes: start it without a launcher");
@@ -146,6 +148,7 @@ void arch_machine_dismantle(arch_machine *machine)
         arch_mailbox_finish(&node->mail);
         arch_mailbox_finish(&node->team_mail);
         arch_memory_free_all(node);
+        arch_profile_close(node);
         arch_table_forget(&node->locals);
         arch_table_forget(&node->channels.ends);
         arch_table_forget(&node->channels.tallies);

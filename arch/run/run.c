@@ -10,7 +10,7 @@
 static ARCH_SHARED arch_link arch_machines = {&arch_machines, &arch_machines};
 static ARCH_SHARED pthread_mutex_t machines_lock = PTHREAD_MUTEX_INITIALIZER;
 
-static void fail_before_start(arch_machine *machine, arch_status status)
+static void fail_on_error(arch_machine *machine, arch_status status)
 {
     if (status != ARCH_OK)
         arch_machine_fail(machine, status, ARCH_NONE, NULL, "%s", arch_error_message());
@@ -42,7 +42,7 @@ static arch_status open_transport(arch_machine *machine)
 {
     ARCH_TRY(open_between_processes(machine));
     if (machine->options.private_memory == ARCH_ON)
-        fail_before_start(machine, arch_private_open(machine));
+        fail_on_error(machine, arch_private_open(machine));
     return ARCH_OK;
 }
 
@@ -70,6 +70,17 @@ static void agree_on_failure(arch_machine *machine)
     arch_free(all);
 }
 
+/* A run that failed has a trace too, and keeps its own failure. */
+static void write_trace(arch_machine *machine)
+{
+    arch_status status = arch_trace_write(machine);
+    if (machine->failure.status != ARCH_OK || !machine->options.trace)
+        return;
+    fail_on_error(machine, status);
+    if (machine->ranks > 1)
+        agree_on_failure(machine);
+}
+
 static void conclude(arch_machine *machine, double seconds)
 {
     if (machine->ranks > 1)
@@ -83,6 +94,7 @@ static void conclude(arch_machine *machine, double seconds)
     }
     if (machine->failure.status == ARCH_OK && machine->options.stats == ARCH_ON)
         arch_stats_report(machine, seconds);
+    write_trace(machine);
     pthread_mutex_lock(&machines_lock);
     arch_list_remove(&machine->in_machines);
     pthread_mutex_unlock(&machines_lock);
@@ -90,16 +102,20 @@ static void conclude(arch_machine *machine, double seconds)
 
 static arch_status run(arch_machine *machine, arch_body *body, void *arg)
 {
-    fail_before_start(machine, arch_settings_resolve(&machine->options));
+    fail_on_error(machine, arch_settings_resolve(&machine->options));
     if (!atomic_load(&machine->failed))
-        fail_before_start(machine, arch_simulation_open(machine));
+        fail_on_error(machine, arch_simulation_open(machine));
     ARCH_TRY(open_transport(machine));
     if (!atomic_load(&machine->failed))
-        fail_before_start(machine, arch_machine_build(machine, body, arg));
+        fail_on_error(machine, arch_machine_build(machine, body, arg));
+    if (!atomic_load(&machine->failed))
+        fail_on_error(machine, arch_trace_open(machine));
 
-    double start = arch_time();
+    if (!atomic_load(&machine->stopped))
+        machine->start = arch_time();
     execute(machine);
-    conclude(machine, arch_time() - start);
+    conclude(machine, arch_time() - machine->start);
+    arch_trace_close(machine);
     arch_machine_dismantle(machine);
     machine->transport->ops->close(machine->transport);
     if (machine->failure.status != ARCH_OK)

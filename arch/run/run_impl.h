@@ -32,4 +32,18 @@ void arch_deadlock_explain(arch_machine *machine);
 /* Prints what ARCH_STATS asks for. All ranks call it, after their workers have stopped. */
 void arch_stats_report(arch_machine *machine, double seconds);
 
+/* ---- lines.c ---- */
+
+/* Adds the table of time by line to that report. All ranks call it. */
+void arch_lines_report(arch_machine *machine, arch_text *text);
+
+/* ---- trace.c; these do nothing without ARCH_TRACE ---- */
+
+/* Before the nodes run, so that a bad name costs no time. Close it even if it fails. */
+arch_status arch_trace_open(arch_machine *machine);
+void arch_trace_close(arch_machine *machine);
+
+/* All ranks call it, once they agree on any failure. Only rank 0 learns of ARCH_EIO. */
+arch_status arch_trace_write(arch_machine *machine);
+
 #endif

@@ -185,6 +185,9 @@ arch_status arch_settings_resolve(arch_options *options)
     bool reports = !options->model && !options->machine && setting("ARCH_MODEL");
     if (reports)
         options->model = setting("ARCH_MODEL");
+    /* A run that wants no statistics is a side show, whose trace would replace the main one's. */
+    if (!options->trace && options->stats != ARCH_OFF)
+        options->trace = setting("ARCH_TRACE");
     ARCH_TRY(arch_settings_resolve_mpi(options));
     ARCH_TRY(resolve_grid(options));
     ARCH_TRY(resolve_count(&options->workers, "workers", "ARCH_WORKERS"));

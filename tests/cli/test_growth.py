@@ -41,5 +41,23 @@ class Growth(support.ProgramTest):
         self.check({"split": 60, "standing": 60, "printing": 60}, ARCH_MODEL="cm5")
 
 
+@unsanitized
+class Memory(support.ProgramTest):
+    program = GROWTH
+
+    def megabytes(self, *args, **options):
+        return int(self.call(*args, **options).stdout.split()[1]) / 1000
+
+    def test_fast_senders_are_held_back(self):
+        """They send 620 MB."""
+        for ranks in [0, 2] if support.built_with_mpi() else [0]:
+            self.assertLess(self.megabytes("flood", 20000, ranks=ranks), 310)
+
+    def test_a_split_takes_kilobytes_for_each_node(self):
+        """A list of all members for each would take 800 MB."""
+        for private in "01":
+            self.assertLess(self.megabytes("split", 8192, env={"ARCH_PRIVATE": private}), 200)
+
+
 if __name__ == "__main__":
     unittest.main()

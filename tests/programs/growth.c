@@ -117,6 +117,20 @@ static void segments(arch_node *node, int id, int size)
     }
 }
 
+/* Messages go from every other node to node 0, which takes them node by node. */
+static void flood(arch_node *node, int id, int size)
+{
+    int others = arch_node_count(node) - 1, message[250] = {0};
+    for (int i = 0; i < (id ? size : others * size); i++) {
+        message[0] = i;
+        if (id)
+            arch_send(node, 0, 0, message, sizeof message);
+        else
+            arch_receive(node, 1 + i / size, 0, message, sizeof message, NULL);
+        CHECK(message[0] == i % size);
+    }
+}
+
 /* ---- Channels ---- */
 
 static arch_channel *open_channel(arch_node *node, int id, int tag)
@@ -332,6 +346,7 @@ static const struct {
     {"posted", posted, 2, 3000, "posted receives on one request"},
     {"requests", requests, 2, 3000, "posted receives with a request each"},
     {"segments", segments, 2, 2000, "segments with a transfer open on each"},
+    {"flood", flood, 32, 1000, "kB from each of 31 senders that outrun node 0"},
     {"channels", channels, 2, 1000, "open channels"},
     {"fresh", fresh, 2, 3000, "channels one at a time, each with a fresh tag"},
     {"alt", alt, 2, 1000, "channels in arch_alt, one ready at a time"},

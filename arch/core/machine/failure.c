@@ -1,5 +1,5 @@
 /* The failure that ends a run. */
-#include "arch/core/machine/machine_impl.h"
+#include "arch/core/model/account_impl.h"
 
 #include <signal.h>
 #include <stdio.h>
@@ -84,6 +84,10 @@ const arch_error_ops arch_errors_of_nodes = {record_of_node, abort_run};
 
 void arch_mark(const char *file, int line)
 {
-    if (arch_running)
-        arch_running->site = (arch_site){file, line};
+    arch_thread *self = arch_running;
+    if (!self)
+        return;
+    self->site = (arch_site){file, line};
+    if (self->node->profile)
+        arch_profile_mark(self);
 }

@@ -82,6 +82,7 @@ typedef struct {
 struct arch_node {
     alignas(ARCH_CACHE_LINE) arch_machine *machine;
     arch_worker *worker;
+    struct arch_profile *profile; /* or NULL */
     int id;
     bool has_turn;            /* is in its worker's ring */
     bool unfenced;            /* has made puts that may not be visible yet */
@@ -108,7 +109,6 @@ struct arch_node {
 
     struct arch_core *core; /* under a model with cores; otherwise NULL */
     arch_stats stats;
-    double waiting_since; /* 0 while some thread is ready */
     arch_failure *failure;
 
     /* Under a model, in virtual seconds. */
@@ -130,7 +130,9 @@ typedef struct {
 
 struct arch_machine {
     arch_options options;
-    bool keeps_time;                    /* for statistics or a model */
+    bool keeps_time;                    /* for a profile or a model */
+    double start;                       /* when the nodes began to run, or 0 */
+    struct arch_outfile *trace;         /* on rank 0 */
     struct arch_simulation *simulation; /* under a model */
     arch_statics *statics;              /* with private memory */
     bool crowded;                       /* its workers outnumber its cores */

@@ -40,6 +40,9 @@ typedef struct {
     /* ARCH_RANK_TIMEOUT: a rank that is silent for so many seconds ends the job; 60. ARCH_NONE, or
      * 0 in the variable, sets no limit. */
     int rank_timeout;
+
+    /* ARCH_TRACE: a file for the run's timeline; none. With stats off the variable is ignored. */
+    const char *trace;
 } arch_options;
 
 /* What a node or a thread runs. Any status but ARCH_OK ends the run. */

@@ -97,27 +97,13 @@ void arch_account_yield(arch_node *node)
         arch_model_wait_until(node, node->clock + node->machine->simulation->model.poll_time);
 }
 
-void arch_account_switch(arch_worker *worker, arch_node *node)
+void arch_account_wake(const arch_thread *thread)
 {
-    if (worker->machine->simulation)
-        return;
-    double now = arch_time();
-    if (node) {
-        node->stats.compute_seconds += now - worker->switched;
-        if (!node->ready.root)
-            node->waiting_since = now;
-    }
-    worker->switched = now;
-}
-
-void arch_account_wake(arch_node *node)
-{
-    if (is_modelled(node)) {
+    arch_node *node = thread->node;
+    if (node->profile)
+        arch_profile_wake(thread);
+    if (is_modelled(node))
         arch_model_wait_until(node, arch_simulation_now(node));
-    } else if (node->waiting_since != 0) {
-        node->stats.waiting_seconds += arch_time() - node->waiting_since;
-        node->waiting_since = 0;
-    }
 }
 
 arch_stats arch_account_totals(const arch_node *node)
@@ -131,16 +117,16 @@ void arch_node_stats(const arch_node *node, arch_stats *stats)
 {
     arch_enter(node);
     ARCH_REQUIRE(stats);
+    if (node->profile)
+        arch_profile_update(arch_running->node);
     *stats = arch_account_totals(node);
-    if (node->machine->keeps_time && !is_modelled(node))
-        stats->compute_seconds += arch_time() - node->worker->switched;
 }
 
 void arch_stats_restart(arch_node *node)
 {
     arch_enter(node);
+    if (node->profile)
+        arch_profile_restart(node);
     node->stats = (arch_stats){0};
     node->stats_since = node->clock;
-    if (node->machine->keeps_time && !is_modelled(node))
-        node->worker->switched = arch_time();
 }

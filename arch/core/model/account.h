@@ -22,7 +22,7 @@ typedef struct {
 } arch_work;
 
 /* What a node has done so far. Under a model the times are modelled; otherwise they are measured
- * only with ARCH_STATS, and are 0 without it. */
+ * only with ARCH_STATS or ARCH_TRACE, and are 0 without. */
 typedef struct {
     double compute_seconds; /* while one of its threads was running */
     double waiting_seconds; /* while none was ready to */

@@ -46,12 +46,88 @@ void arch_account_yield(arch_node *node);
  */
 void arch_account_meeting(arch_node *node, double latest_arrival);
 
-/* While the machine keeps time: the worker leaves a thread of node, or with NULL its home; and a
- * thread of node becomes ready. */
-void arch_account_switch(arch_worker *worker, arch_node *node);
-void arch_account_wake(arch_node *node);
+/* While the machine keeps time: a blocked thread is about to become ready. */
+void arch_account_wake(const arch_thread *thread);
 
 /* The node's statistics up to its last switch. */
 arch_stats arch_account_totals(const arch_node *node);
+
+/* ---- The profile, which a node has with ARCH_STATS or ARCH_TRACE ---- */
+
+typedef enum {
+    ARCH_COMPUTING,
+    ARCH_COMMUNICATING, /* only a model tells it from computing */
+    ARCH_AWAITING_CORE, /* it has a thread that is ready */
+    ARCH_AWAITING_NODE, /* it has none */
+    ARCH_ACTIVITIES,
+    ARCH_ENDED = ARCH_ACTIVITIES
+} arch_activity;
+
+typedef struct {
+    double seconds[ARCH_ACTIVITIES];
+    double idle_seconds; /* of those that it awaited a node: its worker had nothing to run */
+    uint64_t calls;
+} arch_time_spent;
+
+/* The time from each call at a line up to the thread's next call. */
+typedef struct arch_line {
+    arch_entry entry;
+    struct arch_line *next;
+    arch_site site;
+    arch_time_spent time;
+} arch_line;
+
+/* Begins where the one before it ends. It has one activity, unless others were merged into it. */
+typedef struct {
+    double seconds[ARCH_ACTIVITIES];
+    const arch_site *site; /* NULL if several */
+    uint64_t merged;
+} arch_span;
+
+typedef struct {
+    arch_span *spans; /* NULL without ARCH_TRACE */
+    int count, capacity;
+    double grain; /* spans are merged up to this length */
+} arch_timeline;
+
+typedef struct arch_profile {
+    arch_time_spent total;
+    arch_line *line, *lines; /* the present one, and all */
+    arch_line unmarked;
+    arch_table by_site;
+    arch_timeline timeline;
+
+    /* Without a model. */
+    arch_activity activity;
+    double since;       /* from the start of the run */
+    double busy_before; /* how long its worker had been busy by then */
+} arch_profile;
+
+/* ---- profile.c; all but the first two are for a node that has a profile ---- */
+
+/* Fails with ARCH_ENOMEM; close it even then. */
+arch_status arch_profile_open(arch_node *node);
+void arch_profile_close(arch_node *node);
+
+/* A thread has noted a line, leaves its worker, is about to become ready, or gets its worker. */
+void arch_profile_mark(const arch_thread *thread);
+void arch_profile_leave(const arch_thread *thread);
+void arch_profile_wake(const arch_thread *thread);
+void arch_profile_resume(const arch_thread *thread);
+
+/* For a model. Negative seconds take back the end of the activity just before. */
+void arch_profile_add(arch_profile *profile, arch_activity activity, double seconds);
+
+/* Counts the measured time up to now. Restarting then clears all but the timeline. */
+void arch_profile_update(arch_node *node);
+void arch_profile_restart(arch_node *node);
+
+/* ---- timeline.c ---- */
+
+/* For one of so many nodes. Fails with ARCH_ENOMEM. arch_free frees the spans. */
+arch_status arch_timeline_open(arch_timeline *timeline, int nodes);
+void arch_timeline_add(arch_timeline *timeline, arch_activity activity, const arch_site *site,
+                       double seconds);
+double arch_span_seconds(const arch_span *span);
 
 #endif

@@ -8,8 +8,26 @@ static const arch_model *model_of(const arch_node *node)
     return &node->machine->simulation->model;
 }
 
+static void note(const arch_node *node, arch_activity activity, double seconds)
+{
+    if (node->profile)
+        arch_profile_add(node->profile, activity, seconds);
+}
+
+static void wait_until(arch_node *node, arch_activity activity, double time)
+{
+    if (time <= node->clock)
+        return;
+    note(node, activity, time - node->clock);
+    node->stats.waiting_seconds += time - node->clock;
+    node->just_waited += time - node->clock;
+    node->clock = time;
+}
+
 static void pass(arch_node *node, double *account, double seconds)
 {
+    bool computes = account != &node->stats.communication_seconds;
+    note(node, computes ? ARCH_COMPUTING : ARCH_COMMUNICATING, seconds);
     *account += seconds;
     node->clock += seconds;
     node->just_waited = 0;
@@ -20,7 +38,7 @@ static void wait_for_core(arch_node *node)
 {
     const arch_core *core = node->core;
     if (core->nodes > 1)
-        arch_model_wait_until(node, core->busy_until);
+        wait_until(node, ARCH_AWAITING_CORE, core->busy_until);
     else if (core->busy_until > node->clock)
         pass(node, &node->stats.communication_seconds, core->busy_until - node->clock);
 }
@@ -214,11 +232,7 @@ void arch_model_await(arch_node *node, double arrival)
 
 void arch_model_wait_until(arch_node *node, double time)
 {
-    if (time <= node->clock)
-        return;
-    node->stats.waiting_seconds += time - node->clock;
-    node->just_waited += time - node->clock;
-    node->clock = time;
+    wait_until(node, ARCH_AWAITING_NODE, time);
 }
 
 /* A node that was waiting for a message took it in as it came. */
@@ -228,6 +242,8 @@ void arch_model_receive(arch_node *node, arch_timing timing)
     if (timing.occupancy == 0)
         return;
     double overlap = node->just_waited < timing.occupancy ? node->just_waited : timing.occupancy;
+    note(node, ARCH_AWAITING_NODE, -overlap);
+    note(node, ARCH_COMMUNICATING, overlap);
     node->stats.waiting_seconds -= overlap;
     node->stats.communication_seconds += overlap;
     arch_model_communicate(node, timing.occupancy - overlap);

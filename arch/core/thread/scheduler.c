@@ -68,7 +68,7 @@ void arch_wake(arch_thread *thread)
     if (thread->state != ARCH_THREAD_BLOCKED)
         return;
     if (thread->node->machine->keeps_time)
-        arch_account_wake(thread->node);
+        arch_account_wake(thread);
     make_ready(thread);
 }
 
@@ -154,6 +154,8 @@ static inline arch_thread *choose(arch_worker *worker)
         if (node->ready.root)
             give_turn(node);
         thread->state = thread->suspended ? ARCH_THREAD_HELD : ARCH_THREAD_RUNNING;
+        if (node->profile)
+            (thread->suspended ? arch_profile_leave : arch_profile_resume)(thread);
         if (!thread->suspended)
             return thread;
     }
@@ -166,8 +168,8 @@ void arch_reschedule(void)
     arch_worker *worker = arch_this_worker;
     arch_context *context = self->context;
     bool ended = self->state == ARCH_THREAD_ENDED;
-    if (worker->machine->keeps_time)
-        arch_account_switch(worker, self->node);
+    if (self->node->profile)
+        arch_profile_leave(self);
     if (worker->machine->statics)
         arch_statics_end_turn(self->node);
     if (ended)
@@ -188,11 +190,8 @@ void arch_run_ready(arch_worker *worker)
     arch_statics *statics = worker->machine->statics;
     if (statics)
         arch_statics_acquire(statics);
-    while ((arch_running = choose(worker))) {
-        if (worker->machine->keeps_time)
-            arch_account_switch(worker, NULL);
+    while ((arch_running = choose(worker)))
         arch_context_switch(&worker->home, arch_running->context, false);
-    }
     if (statics)
         arch_statics_release();
 }

@@ -80,10 +80,11 @@ typedef struct {
     arch_index timers; /* threads, soonest first */
     uint64_t shuffled; /* threads that were made ready so */
     uint64_t random;   /* nonzero to shuffle */
-    double switched;   /* when, if statistics are on */
-    arch_context home; /* the pthread's own stack, where it idles */
-    arch_link paused;  /* nodes */
-    int sleepers;      /* threads in arch_sleep */
+    double busy;       /* seconds that it has run threads, if its nodes have profiles */
+    const struct arch_profile *computing; /* whose time is not in that yet */
+    arch_context home;                    /* the pthread's own stack, where it idles */
+    arch_link paused;                     /* nodes */
+    int sleepers;                         /* threads in arch_sleep */
     arch_context *spare_contexts;
     int spare_count;
     arch_event *spare_packets;
