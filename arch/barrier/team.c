@@ -90,6 +90,8 @@ static void init_roster(void *object, const void *arg)
         const arch_node *node = plan->machine->homes[id].node;
         if (!node)
             continue;
+        if (!roster->islands_here)
+            roster->clerk = id;
         roster->islands_here += island->crew_count == 0;
         if (!island->crew_count || island->crews[island->crew_count - 1].worker != node->worker)
             island->crews[island->crew_count++] =

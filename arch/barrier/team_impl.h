@@ -93,6 +93,7 @@ typedef struct {
     const arch_call **calls;  /* by member */
     arch_island *islands;
     int island_count, islands_here;
+    int clerk; /* the node of the first member here */
 
     /* For buffers.c. */
     alignas(ARCH_CACHE_LINE) atomic_int islands_met;

@@ -319,13 +319,6 @@ void(arch_exchange_neighbors)(arch_team *team, const void *in, void *out, size_t
     end(team);
 }
 
-void arch_allgather_as(const char *caller, arch_team *team, const void *in, void *out, size_t bytes)
-{
-    arch_call call = call_of(caller, team, in, out, bytes);
-    call.is_internal = true;
-    perform(team, &call, arch_hierarchical_allgather);
-}
-
 arch_status arch_agree_as(const char *caller, arch_team *team, uint64_t digest, arch_status status)
 {
     int32_t first = status == ARCH_OK ? team->size : team->index;

@@ -60,10 +60,11 @@ static inline bool arch_is_cube(const arch_team *team)
     return (team->size & (team->size - 1)) == 0;
 }
 
-/* Collectives on behalf of the call named caller, by the default algorithm. In the all-gather, a
- * member that is not the first of its island may pass NULL for out. */
-void arch_allgather_as(const char *caller, arch_team *team, const void *in, void *out,
-                       size_t bytes);
+/* For the team's clerk on each rank, between two meetings. Completes a table of which each rank has
+ * filled its own parts, and left the rest zero. Its size is a multiple of four bytes. */
+void arch_merge_between_ranks(arch_team *team, void *table, size_t bytes);
+
+/* arch_agree on behalf of the call named caller, whose arguments have this digest. */
 arch_status arch_agree_as(const char *caller, arch_team *team, uint64_t digest, arch_status status);
 
 #endif

@@ -11,38 +11,41 @@ typedef struct {
     int32_t color, key, index;
 } choice;
 
-typedef struct {
-    int *clerks; /* of all ranks that have members, as nodes */
-    int clerk_count, own_clerk;
-    int *nodes; /* that made the choices, once those are sorted */
-    choice choices[];
-} ballot;
-
-/* Beside the choices, room for the nodes, the clerks and a flag for each rank. */
-static size_t ballot_bytes(const arch_team *parent)
+/* Writes the clerk of each rank that has members, and returns how many those are. */
+static int list_clerks(const arch_team *team, int *clerks)
 {
-    return sizeof(ballot) + (size_t)parent->size * (sizeof(choice) + sizeof(int)) +
-           (size_t)parent->node->machine->ranks * (sizeof(int) + sizeof(bool));
+    const arch_machine *machine = team->node->machine;
+    bool *has_clerk = arch_alloc_or_abort(team->node, (size_t)machine->ranks, sizeof(bool));
+    int count = 0;
+    for (const int *id = team->roster->members; id < team->roster->members + team->size; id++) {
+        if (!has_clerk[machine->homes[*id].rank])
+            clerks[count++] = *id;
+        has_clerk[machine->homes[*id].rank] = true;
+    }
+    arch_free(has_clerk);
+    return count;
 }
 
-static void init_ballot(void *object, const void *arg)
+void arch_merge_between_ranks(arch_team *team, void *table, size_t bytes)
 {
-    const arch_team *parent = arg;
-    const arch_machine *machine = parent->node->machine;
-    ballot *all = object;
-    all->nodes = (int *)(all->choices + parent->size);
-    all->clerks = all->nodes + parent->size;
-    bool *has_clerk = (bool *)(all->clerks + machine->ranks);
-    for (int i = 0; i < parent->size; i++) {
-        int id = parent->roster->members[i];
-        int rank = machine->homes[id].rank;
-        if (has_clerk[rank])
-            continue;
-        has_clerk[rank] = true;
-        all->clerks[all->clerk_count++] = id;
-        if (rank == machine->rank)
-            all->own_clerk = id;
-    }
+    arch_node *node = team->node;
+    if (team->roster->islands_here == team->roster->island_count)
+        return;
+    int *members = arch_alloc_or_abort(node, (size_t)node->machine->ranks, sizeof(int));
+    uint64_t id = arch_mix(arch_mix(team->id, team->sequence), (uint64_t)CLERKS);
+    arch_team *clerks =
+        arch_team_create(node, id, team->title, members, list_clerks(team, members));
+    if (!clerks)
+        arch_abort(ARCH_ENOMEM, "%s", arch_error_message());
+    arch_allreduce(clerks, table, table, bytes / sizeof(int32_t), arch_sum(ARCH_INT32));
+    arch_team_destroy(clerks);
+    arch_free(members);
+}
+
+/* A ballot is the members' choices, and after them the nodes that made those. */
+static int *nodes_of(const arch_team *parent, choice *ballot)
+{
+    return (int *)(ballot + parent->size);
 }
 
 static int compare(int32_t a, int32_t b)
@@ -59,21 +62,12 @@ static int by_color_and_key(const void *left, const void *right)
     return a->key != b->key ? compare(a->key, b->key) : compare(a->index, b->index);
 }
 
-/* The choices of the other ranks are zero here, so a sum brings them together. */
-static void count_ballot(const arch_team *parent, ballot *all, uint64_t id)
+static void sort_ballot(arch_team *parent, choice *ballot)
 {
-    if (all->clerk_count > 1) {
-        arch_team *clerks = arch_team_create(parent->node, arch_mix(id, (uint64_t)CLERKS),
-                                             parent->title, all->clerks, all->clerk_count);
-        if (!clerks)
-            arch_abort(ARCH_ENOMEM, "%s", arch_error_message());
-        arch_allreduce(clerks, all->choices, all->choices, 3 * (size_t)parent->size,
-                       arch_sum(ARCH_INT32));
-        arch_team_destroy(clerks);
-    }
-    qsort(all->choices, (size_t)parent->size, sizeof(choice), by_color_and_key);
+    arch_merge_between_ranks(parent, ballot, (size_t)parent->size * sizeof *ballot);
+    qsort(ballot, (size_t)parent->size, sizeof *ballot, by_color_and_key);
     for (int i = 0; i < parent->size; i++)
-        all->nodes[i] = parent->roster->members[all->choices[i].index];
+        nodes_of(parent, ballot)[i] = parent->roster->members[ballot[i].index];
 }
 
 /* How many of the sorted choices have a colour up to this one. */
@@ -90,18 +84,17 @@ static int count_up_to(const choice *choices, int count, int color)
     return low;
 }
 
-static arch_team *create_of_color(const arch_team *parent, const ballot *all, uint64_t id,
-                                  int color)
+static arch_team *create_of_color(const arch_team *parent, choice *ballot, uint64_t id, int color)
 {
     arch_node *node = parent->node;
-    int first = count_up_to(all->choices, parent->size, color - 1);
-    int size = count_up_to(all->choices, parent->size, color) - first;
+    int first = count_up_to(ballot, parent->size, color - 1);
+    int size = count_up_to(ballot, parent->size, color) - first;
     /* On a modelled machine, each member would have to fetch its list. */
-    arch_timing fetch =
-        arch_account_transfer(node, ARCH_TRANSFER_READ, all->own_clerk, (size_t)size * sizeof(int));
+    arch_timing fetch = arch_account_transfer(node, ARCH_TRANSFER_READ, parent->roster->clerk,
+                                              (size_t)size * sizeof(int));
     arch_account_completion(node, fetch.arrival);
-    return arch_team_create(node, arch_mix(id, (uint64_t)color), "a split team", all->nodes + first,
-                            size);
+    return arch_team_create(node, arch_mix(id, (uint64_t)color), "a split team",
+                            nodes_of(parent, ballot) + first, size);
 }
 
 arch_status(arch_team_split)(arch_team *parent, int color, int key, arch_team **team)
@@ -111,17 +104,18 @@ arch_status(arch_team_split)(arch_team *parent, int color, int key, arch_team **
     arch_node *node = parent->node;
     arch_enter(node);
     uint64_t id = arch_mix(parent->id, parent->sequence);
-    ballot *all = arch_shared_acquire(node->machine, arch_mix(id, (uint64_t)BALLOT),
-                                      ballot_bytes(parent), init_ballot, parent);
-    if (!all)
+    choice *ballot =
+        arch_shared_acquire(node->machine, arch_mix(id, (uint64_t)BALLOT),
+                            (size_t)parent->size * (sizeof *ballot + sizeof(int)), NULL, NULL);
+    if (!ballot)
         arch_abort(ARCH_ENOMEM, "%s", arch_error_message());
-    all->choices[parent->index] = (choice){color, key, parent->index};
+    ballot[parent->index] = (choice){color, key, parent->index};
     arch_barrier_as(__func__, parent, 0);
-    if (node->id == all->own_clerk)
-        count_ballot(parent, all, id);
+    if (node->id == parent->roster->clerk)
+        sort_ballot(parent, ballot);
     arch_barrier_as(__func__, parent, 0);
-    *team = color < 0 ? NULL : create_of_color(parent, all, id, color);
-    arch_shared_release(node->machine, all);
+    *team = color < 0 ? NULL : create_of_color(parent, ballot, id, color);
+    arch_shared_release(node->machine, ballot);
 
     arch_status status =
         arch_agree_as(__func__, parent, 0, *team || color < 0 ? ARCH_OK : ARCH_ENOMEM);

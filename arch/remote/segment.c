@@ -11,19 +11,6 @@ static void init_segment(void *object, const void *prototype)
     *(arch_segment *)object = *(const arch_segment *)prototype;
 }
 
-/* Tells this process where the blocks of the other ranks are. */
-static void exchange_blocks(const char *caller, arch_node *node, arch_segment *segment)
-{
-    arch_machine *machine = node->machine;
-    arch_team *world = arch_world(node);
-    arch_block_of_node *all = arch_alloc_or_abort(node, (size_t)world->size, sizeof *all);
-    arch_allgather_as(caller, world, &segment->blocks[node->id], all, sizeof *all);
-    for (int id = 0; node == machine->nodes && id < world->size; id++)
-        if (machine->homes[id].rank != machine->rank)
-            segment->blocks[id] = all[id];
-    arch_free(all);
-}
-
 /* From the heap if possible, where the other ranks of this host reach it without our help. */
 static char *allocate(arch_node *node, size_t bytes)
 {
@@ -70,8 +57,9 @@ static arch_status publish(const char *caller, uint64_t digest, arch_node *node,
     /* Only now: a request too large for the machine must fail before anybody touches it. */
     if (!attached)
         touch(machine, block);
-    if (machine->ranks > 1)
-        exchange_blocks(caller, node, segment);
+    if (node->id == arch_world(node)->roster->clerk)
+        arch_merge_between_ranks(arch_world(node), segment->blocks,
+                                 (size_t)machine->node_count * sizeof block);
     arch_barrier_as(caller, arch_world(node), digest);
     *result = segment;
     return ARCH_OK;
