@@ -113,7 +113,8 @@ static void gemm_block(const spread_local_gemm *job, size_t p, size_t depth, siz
         part.n = width - whole;
         part.b.data = scratch + whole * depth;
         part.c.data = (real *)part.c.data + whole;
-        bool sliver = !job->in_order && part.n <= SLIVER && part.a_column_stride == 1 && depth >= 2 * (size_t)PANEL;
+        bool sliver = !job->in_order && part.n <= SLIVER && part.a_column_stride == 1 &&
+                      depth >= 2 * (size_t)PANEL;
         (sliver ? multiply_sliver : multiply_edge)(&part, scratch + BLOCK_BYTES / sizeof(real));
     }
 }
