@@ -2,7 +2,7 @@
 # and then starts a second make, which sees them.
 
 .PHONY: help packages run test test-full test-alone test-cli test-ranks test-aarch64
-.PHONY: stress lint lint-checks bench
+.PHONY: test-cluster test-openmpi5 stress lint lint-checks bench
 
 # Two makes must not build the same files at once, so beside a task the goals are made in turn.
 TASKS := run test test-full test-python test-aarch64 stress fuzz lint bench wheel deb
@@ -67,12 +67,34 @@ endif
 test-full:
 	@$(call packages_for,install,test mpi full)
 	TEST_FULL=1 $(MAKE) test
+	$(MAKE) test-cluster
+	$(MAKE) test-openmpi5
 	$(MAKE) test BUILD=$(BUILD)/mpich MPICC=mpicc.mpich MPI=1
 	$(MAKE) test BUILD=$(BUILD)/no-mpi MPI=0
 	$(MAKE) $(PARALLEL) test-alone-arch BUILD=$(BUILD)/ucontext MPI=0 CPPFLAGS=-DARCH_USE_UCONTEXT
 ifeq ($(MACHINE),x86_64)
 	$(MAKE) test-aarch64
 endif
+
+# ONLY=WORD chooses the tests with that word in their names.
+test-cluster:
+	@$(call packages_for,install,test cluster)
+	@tests/cluster/isolate true
+	@.make/packages unpack $(BUILD)/slurm slurmctld slurmd slurm-client slurm-wlm-basic-plugins munge
+	@$(MAKE) $(PARALLEL) MPI=1 $(BUILD)/bin/nnsim $(BUILD)/tests/arch $(FIXTURES)
+	@$(TEST_ENV) SLURM='$(BUILD)/slurm' PYTHONPATH=tests/cli tests/cluster/isolate \
+	    $(PYTHON) -B -m unittest discover -v -s tests/cluster $(ONLY:%=-k %) 2>&1
+
+# The tests that use MPI, under an Open MPI that is newer than Debian's. Its mpicc would ask for a
+# compiler from conda-forge, and Debian's ScaLAPACK belongs to Debian's MPI.
+OPENMPI5 = $(abspath $(CONDA))/openmpi
+test-openmpi5:
+	@$(call packages_for,install,test)
+	@.make/packages conda $(OPENMPI5) openmpi=5
+	@if [ -e $(OPENMPI5)/installed ]; then \
+	    $(MAKE) $(PARALLEL) BUILD=$(BUILD)/openmpi5 MPI=1 MPICC=$(OPENMPI5)/bin/mpicc SCALAPACK_LIBS= \
+	        test-ranks test-cli-launcher test-cli-nnsim_ranks test-cli-silence; \
+	fi
 
 STRESS_SECONDS ?= 1800
 stress:
