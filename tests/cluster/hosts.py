@@ -6,21 +6,21 @@ path on every host, and other contents. All share the machine's programs and its
 
 import contextlib
 import os
-import re
 import shlex
 import shutil
 import signal
 import subprocess
-import textwrap
 import unittest
 from pathlib import Path
 
+from manual_support import blocks
 from silence_support import HANG, await_true
 from support import MPIRUN, ROOT, output_of, stop
 
 SCRATCH = Path("/var/spool")
 HOME, TMP = SCRATCH / "home", SCRATCH / "tmp"
 ADDRESSES = {"alpha": "192.0.2.1", "beta": "192.0.2.2", "gamma": "192.0.2.3"}
+NAMESPACES = ["--net", "--mount", "--uts", "--ipc"]
 HYDRA = "HYDRA" in output_of(MPIRUN, "--version")
 
 # What a login finds on every host. UCX would notice that the hosts share a kernel.
@@ -33,10 +33,9 @@ def ip(*words):
 
 
 def manual_block(holding):
-    """The indented block of the manual's page on clusters that holds this text."""
-    blocks = re.findall(r"(?:^    .*\n)+", (ROOT / "doc/runtime/clusters.md").read_text(), re.M)
-    block, = [block for block in blocks if holding in block]
-    return textwrap.dedent(block)
+    """The block of the manual's page on clusters that holds this text."""
+    block, = [text for _, _, text in blocks(ROOT / "doc/runtime/clusters.md") if holding in text]
+    return block
 
 
 def build_switch():
@@ -63,11 +62,11 @@ class Host:
                    mount -t tmpfs shm /dev/shm
                    mount -t sysfs sys /sys
                    echo up && exec cat"""
-        self.keeper = subprocess.Popen(["unshare", "--net", "--mount", "--uts", "--ipc", "sh", "-ec",
-                                        boot], stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        self.keeper = subprocess.Popen(["unshare", *NAMESPACES, "sh", "-ec", boot],
+                                       stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         assert self.keeper.stdout.readline() == b"up\n", f"{name} did not start"
         self.network = os.readlink(f"/proc/{self.keeper.pid}/ns/net")
-        enter = ["nsenter", "-t", self.keeper.pid, "--net", "--mount", "--uts", "--ipc",
+        enter = ["nsenter", "-t", self.keeper.pid, *NAMESPACES,
                  "env", "-i", "-C", HOME, *(f"{key}={value}" for key, value in LOGIN.items())]
         self.enter = self.folder / "enter"
         self.enter.write_text(f'#!/bin/sh\nexec {shlex.join(map(str, enter))} "$@"\n')

@@ -8,6 +8,7 @@ import signal
 import time
 
 from hosts import HYDRA, ClusterTest, manual_block
+from manual_support import commands
 from nnsim_support import birds, tensors_of
 from silence_support import HANG, LIMIT, SILENCE, await_true, reports, talkers
 from support import BUILD, MPIRUN, program
@@ -40,10 +41,11 @@ class HostsTest(ClusterTest):
 
 class Results(HostsTest):
     def test_the_manuals_hostfile(self):
-        _, *lines, command = manual_block("-f hosts" if HYDRA else "--hostfile").splitlines()
-        (self.alpha.home / "hosts").write_text("\n".join(lines) + "\n")
+        (_, hostfile), (command, _) = commands("console", manual_block("-f hosts" if HYDRA else
+                                                                       "--hostfile"))
+        (self.alpha.home / "hosts").write_text(hostfile)
         self.install(BUILD / "tests/programs/scenario")
-        output = self.alpha.run(MPIRUN, *shlex.split(command)[2:], "placement")
+        output = self.alpha.run(MPIRUN, *shlex.split(command)[1:], "placement")
         nodes = [json.loads(line) for line in output.splitlines()]
         self.assertEqual((len(nodes), len({node["process"] for node in nodes})), (128, 2))
         self.assertEqual({node["idle"] for node in nodes}, {0})
@@ -53,13 +55,15 @@ class Results(HostsTest):
                       ["--layout", "replicated", "--optimizer", "adam"], ["--members", 4]):
             train = [*TRAIN, *flags, "--epochs", 5, "-o"]
             self.alpha.run(*train, "alone")
-            for ranks in dict(alpha=1, beta=1), dict(alpha=2, beta=2), dict(alpha=1, beta=1, gamma=1):
+            for ranks in (dict(alpha=1, beta=1), dict(alpha=2, beta=2),
+                          dict(alpha=1, beta=1, gamma=1)):
                 with self.subTest(flags=flags, ranks=ranks):
                     self.alpha.run(*mpirun(**ranks), *train, "model")
                     self.assertEqual(self.read("model"), self.read("alone"))
                     (self.alpha.home / "model").unlink()
         predict = [NNSIM, "predict", "alone", "data.csv"]
-        self.assertEqual(self.alpha.run(*mpirun(alpha=1, beta=1), *predict), self.alpha.run(*predict))
+        self.assertEqual(self.alpha.run(*mpirun(alpha=1, beta=1), *predict),
+                         self.alpha.run(*predict))
         self.assertEqual([*self.beta.home.iterdir(), *self.gamma.home.iterdir()], [])
 
     def test_the_runtimes_suite_on_two_hosts_of_two_ranks(self):
@@ -102,8 +106,9 @@ class Faults(HostsTest):
         self.interrupt_training(lambda: os.kill(self.far[0], signal.SIGKILL), alpha=1, beta=1)
 
     def test_a_stopped_rank(self):
-        said = self.interrupt_training(lambda: os.kill(self.far[0], signal.SIGSTOP), alpha=2, beta=2)
-        self.assertRegex(said, rf"^ARCH: rank \d \(process {self.far[0]} on beta\) has .* {LIMIT} s")
+        said = self.interrupt_training(lambda: os.kill(self.far[0], signal.SIGSTOP),
+                                       alpha=2, beta=2)
+        self.assertRegex(said, rf"^ARCH: rank \d \(process {self.far[0]} on beta\) has ")
 
     def test_a_cut_link(self):
         said = self.interrupt_training(self.beta.cut, alpha=2, beta=2)

@@ -1,5 +1,8 @@
-"""The manual's script under Slurm. SLURM in the environment names the folder that Debian's packages
-were unpacked in. Its daemons run on the test's hosts, with a configuration and a key of their own."""
+"""The manual's script under Slurm.
+
+SLURM in the environment names the folder that Debian's packages were unpacked in. The daemons run
+on the test's hosts, with a configuration and a key of their own.
+"""
 
 import json
 import os
@@ -88,7 +91,7 @@ class Slurm(ClusterTest):
     def outcome(self):
         """The job's last state."""
         def state():
-            return self.run_on_alpha("squeue", "-h", "-t", "all", "-j", self.job, "-o", "%T").strip()
+            return self.run_on_alpha("squeue", "-h", "--states=all", "-j", self.job, "-o%T").strip()
         await_true(lambda: state() not in ("PENDING", "RUNNING", "COMPLETING"), "the job had ended")
         return state()
 
