@@ -16,7 +16,8 @@ typedef struct {
     arch_mpi_peer *peer;
     arch_loan body;
     bool opened; /* its body is being received */
-    int count, complete; /* of the requests */
+    int count;
+    int pieces; /* of an arriving body, that have been asked for */
     MPI_Request requests[];
 } parcel;
 
@@ -70,8 +71,8 @@ static void enqueue(arch_mpi *self, arch_link *parcels, parcel *item)
 
 static bool is_complete(parcel *item)
 {
-    for (int done = 0; item->complete < item->count; item->complete++) {
-        MPI_Test(&item->requests[item->complete], &done, MPI_STATUS_IGNORE);
+    for (int done = 0; item->count; item->count--) {
+        MPI_Test(&item->requests[item->count - 1], &done, MPI_STATUS_IGNORE);
         if (!done)
             return false;
     }
@@ -215,11 +216,24 @@ static void open_parcel(arch_mpi *self, parcel *item)
         item->packet = whole;
         body = arch_packet_data(whole) + head;
     }
-    for (; item->count < piece_count(bytes); item->count++)
-        MPI_Irecv(body + (size_t)item->count * PIECE, piece_bytes(bytes, item->count), MPI_BYTE,
-                  rank_of(self, item->peer), BODY_TAG, self->session->communicator,
-                  &item->requests[item->count]);
+    item->body.start = body;
     item->opened = true;
+}
+
+/* Returns whether the body is whole. Pieces that were asked for together would all end together,
+ * and on a slow link the watch would have no sign of their sender until then. */
+static bool receive_pieces(arch_mpi *self, parcel *item)
+{
+    int rank = rank_of(self, item->peer);
+    for (; is_complete(item); item->pieces++) {
+        arch_watch_hear(self->session, rank);
+        if (item->pieces == piece_count(item->body.bytes))
+            return true;
+        MPI_Irecv((char *)item->body.start + (size_t)item->pieces * PIECE,
+                  piece_bytes(item->body.bytes, item->pieces), MPI_BYTE, rank, BODY_TAG,
+                  self->session->communicator, &item->requests[item->count++]);
+    }
+    return false;
 }
 
 static bool finish_arrivals(arch_mpi *self, arch_mpi_peer *peer)
@@ -229,11 +243,7 @@ static bool finish_arrivals(arch_mpi *self, arch_mpi_peer *peer)
     for (parcel *item; (item = first_of(&peer->arriving)); free(item)) {
         if (item->body.bytes && !item->opened)
             open_parcel(self, item);
-        int before = item->complete;
-        bool whole = is_complete(item);
-        if (item->complete > before)
-            arch_watch_hear(self->session, rank_of(self, peer));
-        if (!whole)
+        if (!receive_pieces(self, item))
             break;
         arch_list_take(&peer->arriving);
         hand_over(self, item->packet);
