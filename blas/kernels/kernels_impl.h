@@ -96,6 +96,7 @@ enum { SPREAD_FIXED_TERMS = 512, SPREAD_FIXED_STEP = 32, SPREAD_FIXED_SCRATCH = 
 typedef struct {
     void *scratch;     /* SPREAD_FIXED_SCRATCH bytes, best aligned to 64 */
     const void *b;     /* what `quantise` made of B, or NULL to have that done block by block */
+    float tolerance;   /* of the absolute error in a block's sums; 0 for no limit */
     bool without_vnni; /* for tests: as on a processor that lacks those instructions */
 } spread_fixed;
 
@@ -284,8 +285,8 @@ typedef struct {
     void (*quantise)(size_t k, size_t n, const spread_panels *b, void *fixed);
     /* As product, for an A of which one stride is 1. A sum's error is about 1e-5 of the product of
      * its two factors' norms. The product falls back on float for a row in which that is more than
-     * a thousandth of every sum, and for factors that are not finite. Otherwise every set gives the
-     * same bits, units and slopes aside. */
+     * a thousandth of every sum or more than the tolerance, and for factors that are not finite.
+     * Otherwise every set gives the same bits, units and slopes aside. */
     void (*fixed_product)(const spread_product *product, const spread_fixed *fixed);
 } spread_kernels;
 

@@ -84,8 +84,7 @@ void nn_pack_strip(const nn_packing *packing, const nn_strip *strip, const void 
 void nn_unpack_strip(const nn_packing *packing, const nn_strip *strip, const void *rows,
                      void *values);
 
-/* ---- Fixed point. Weights, sums and units stay float; only the factors of products are rounded.
- * ---- */
+/* ---- Fixed point. Only the factors of products are rounded; all else stays float. ---- */
 
 /* Whether a layer is wide enough, on both sides, to be faster so. */
 bool nn_fixed_gains(const nn_packed_layer *layer);

@@ -1,8 +1,7 @@
 /* Products in 16-bit fixed point: the layers that gain, and their rounded weights. */
 #include "nn/engine/engine_impl.h"
 
-/* Rounding a pattern's input or delta costs about as much as fixed point saves on so many weights.
- */
+/* Rounding an input or a delta costs about as much as fixed point saves on so many weights. */
 enum { ROUNDING_COST = 24 };
 
 bool nn_fixed_gains(const nn_packed_layer *layer)

@@ -6,6 +6,10 @@
 
 enum { STACK_BYTES = 32 * 1024, LEAST_TILE = 24, HEAP_TILE = 96 };
 
+/* Units and losses respond to changes of about 1 in a sum, however large its terms are. Scaled
+ * inputs leave errors far below this in fixed point. Unscaled ones can leave errors above 1. */
+static const float SUM_TOLERANCE = 0.01F;
+
 void nn_tile_drop(const nn_packing *packing, const nn_tile *tile, size_t l, void *rows)
 {
     const nn_batch *batch = tile->batch;
@@ -38,7 +42,7 @@ void *nn_forward(const nn_packing *packing, nn_weights weights, const nn_tile *t
             .biased = true,
             .unit = unit,
         };
-        spread_fixed fixed = {.scratch = tile->fixed_scratch};
+        spread_fixed fixed = {.scratch = tile->fixed_scratch, .tolerance = SUM_TOLERANCE};
         if (weights.rounded)
             fixed.b = (const char *)weights.rounded + nn_fixed_offset(packing, l);
         if (l == 0 && tile->begun)

@@ -11,8 +11,7 @@ typedef struct {
     nn_patterns patterns;
     size_t rows;   /* the most in one call, on-line steps aside */
     bool backward; /* gradients are wanted */
-    bool
-        fixed16; /* products are in fixed point, where the rows and the layers are enough to gain */
+    bool fixed16;  /* products are in fixed point, where that gains */
     /* Before each tile, the caller points inputs, outputs and deltas to memory of its own. */
     bool borrows;
 } nn_pass_plan;

@@ -58,6 +58,15 @@ class Training(NnsimTest):
             flags += ("--optimizer", "sgd", "--epochs", 2)
             self.assertEqual(self.weights(*flags, *FIXED)[1], self.weights(*flags)[1])
 
+    def test_a_huge_unscaled_column_does_not_drown_the_others(self):
+        rows = [[1e5 + 1e4 * row[0]] + row[1:] for row in table(150)]
+        flags = (*NET[:2], "--optimizer", "rprop", "--activation", "relu", "--scale", "none",
+                 "--epochs", 200, "--test", "data.csv")
+        for precision in "fixed16", "float":
+            self.assertGreater(self.train(rows, *flags, "--precision", precision)["test_accuracy"],
+                               0.95, precision)
+        self.assertGreater(self.json("eval", "model", "data.csv", *FIXED)["accuracy"], 0.95)
+
     def test_scores_are_those_of_the_saved_model(self):
         result = self.train(table(150), *NET, *FIXED, "--optimizer", "rprop", "--test", "data.csv")
         saved = self.json("eval", "model", "data.csv")

@@ -10,6 +10,7 @@
 enum {
     FIXED_COLUMNS = 256, /* in a block of B */
     FIXED_B_BYTES = FIXED_COLUMNS * (sizeof(real) + SPREAD_FIXED_TERMS * sizeof(int16_t)),
+    ERROR_OF_SUM = 20000, /* about what rounding leaves in an integer sum */
 };
 _Static_assert(PANEL % FIXED_ROWS == 0, "a strip lies in one panel of lines");
 
@@ -79,9 +80,9 @@ __attribute__((noinline)) static void sum_fixed_strip(size_t rows, bool vnni, fi
         sum_fixed_tiles(FIXED_ROWS, false, s);
 }
 
-/* Rounding leaves an error of about 20,000 in every sum, and the sums of ordinary lines are near
- * 10^8. If a whole row stays far below that, its large terms have met small ones, and the terms
- * that matter were rounded away. The bounds on the scale keep its product with a sum in range. */
+/* The sums of ordinary lines are near 10^8. If a whole row stays far below that, its large terms
+ * have met small ones, and the terms that matter were rounded away. The bounds on the scale keep
+ * its product with a sum in range. */
 static inline bool trusted(real scale, const real *sums, size_t columns)
 {
     if (!(scale >= 0x1p-90F && scale <= 0x1p90F))
@@ -94,13 +95,22 @@ static inline bool trusted(real scale, const real *sums, size_t columns)
     return false;
 }
 
-static bool all_finite(const void *panels, size_t depth, size_t count)
+/* The largest scale in some panels, or NaN if any is not finite. */
+static real largest_scale(const void *panels, size_t depth, size_t count)
 {
-    vec zero = vec_set(0);
-    for (size_t j = 0; j < count; j++)
-        for (size_t v = 0; v < PANEL; v += LANES)
-            zero += vec_set(0) * vec_load(panel_number(panels, depth, j)->scales + v);
-    return !vec_nonzero(zero);
+    vec zero = vec_set(0), tops = zero;
+    for (size_t j = 0; j < count; j++) {
+        for (size_t v = 0; v < PANEL; v += LANES) {
+            vec scales = vec_load(panel_number(panels, depth, j)->scales + v);
+            zero += vec_set(0) * scales;
+            tops = vec_max(scales, tops);
+        }
+    }
+    real lanes[LANES], top = 0;
+    vec_store(lanes, tops);
+    for (size_t lane = 0; lane < LANES; lane++)
+        top = lanes[lane] > top ? lanes[lane] : top;
+    return vec_nonzero(zero) ? NAN : top;
 }
 
 static inline void scale_into_row(const spread_product *job, block now, const fixed_strip *s,
@@ -137,10 +147,12 @@ typedef struct {
     const void *lines;
 } fixed_rows;
 
-static void multiply_fixed_block(const spread_product *job, block now, fixed_rows a, fixed_strip *s,
-                                 bool vnni)
+static void multiply_fixed_block(const spread_product *job, const spread_fixed *fixed, block now,
+                                 fixed_rows a, fixed_strip *s)
 {
-    const bool finite = all_finite(s->b, now.depth, now.panels);
+    const bool vnni = !fixed->without_vnni && HAS_VNNI;
+    const real b_scale = largest_scale(s->b, now.depth, now.panels);
+    const real limit = fixed->tolerance > 0 ? fixed->tolerance / ERROR_OF_SUM : INFINITY;
     for (size_t i = a.first; i < a.end; i += FIXED_ROWS) {
         const fixed_panel *lines = panel_number(a.lines, now.depth, (i - a.first) / PANEL);
         size_t rows = smaller(FIXED_ROWS, a.end - i), line = (i - a.first) % PANEL;
@@ -150,7 +162,7 @@ static void multiply_fixed_block(const spread_product *job, block now, fixed_row
         sum_fixed_strip(rows, vnni, s);
         for (size_t r = 0; r < rows; r++) {
             real scale = lines->scales[line + r];
-            if (finite && trusted(scale, s->sums[r], now.panels * PANEL)) {
+            if (scale * b_scale <= limit && trusted(scale, s->sums[r], now.panels * PANEL)) {
                 scale_into_row(job, now, s, scale, s->sums[r], c + r * s->c_row);
             } else {
                 spread_product row = bare_rows(job, i + r, 1);
@@ -196,8 +208,7 @@ static void multiply_fixed_rows(const spread_product *job, const spread_fixed *f
         s.b = fixed_block_of_b(job, fixed, now);
         s.panels = now.panels;
         s.ends_in_half = ends_in_half(job, now);
-        multiply_fixed_block(job, now, (fixed_rows){first, end, lines}, &s,
-                             !fixed->without_vnni && HAS_VNNI);
+        multiply_fixed_block(job, fixed, now, (fixed_rows){first, end, lines}, &s);
     }
 }
 
