@@ -42,6 +42,19 @@ class SameAsNnsim(Case):
         self.assertEqual(weights_of(ours), weights_of(archnn.load("theirs")))
         self.assertEqual(archnn.load("theirs").predict(frame).shape, (400, 2))
 
+    def test_fixed_point_trains_a_model_in_float(self):
+        X, y = numbers(200, 60)
+        np.savetxt("wide.csv", np.column_stack([X, y]), "%.17g", ",")
+        self.nnsim("train wide.csv --epochs 8 --members 2 --hidden 64,64 --batch 64 "
+                   "--precision fixed16 -o theirs")
+        wide = dict(QUICK, hidden=(64, 64), batch=64)
+        ours = archnn.Regressor(**wide, precision="fixed16").fit(X, y)
+        plain, theirs = archnn.Regressor(**wide).fit(X, y), archnn.load("theirs")
+        self.assertEqual(weights_of(ours), weights_of(theirs))
+        self.assertNotEqual(weights_of(ours), weights_of(plain))
+        assert_array_equal(ours.predict(X), theirs.predict(X))
+        assert_allclose(ours.loss_curve_, plain.loss_curve_, rtol=0.01)
+
     def test_a_validation_set(self):
         frame, spent = shop()
         frame.assign(spent=spent)[:300].to_csv("a.csv", index=False)
