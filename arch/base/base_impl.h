@@ -164,26 +164,43 @@ typedef struct {
 arch_entry *arch_index_find(arch_index *index, arch_key key);
 arch_entry *arch_index_from(arch_index *index, arch_key key);
 
-/* The slow halves of the two that follow. */
+static inline bool arch_keys_equal(arch_key a, arch_key b)
+{
+    return a.major == b.major && a.minor == b.minor;
+}
+
+/* The slow halves of the two that follow, which serve a queue at the root themselves. */
 void arch_index_add_to_others(arch_index *index, arch_entry *entry);
 void arch_index_remove_from_others(arch_index *index, arch_entry *entry);
 
 static inline void arch_index_add(arch_index *index, arch_entry *entry, arch_key key)
 {
-    *entry = (arch_entry){key, {NULL, NULL}, {&entry->alike, &entry->alike}, ARCH_ENTRY_OLDEST};
-    if (index->root)
-        arch_index_add_to_others(index, entry);
-    else
+    arch_entry *root = index->root;
+    entry->key = key;
+    if (!root) {
+        *entry = (arch_entry){key, {NULL, NULL}, {&entry->alike, &entry->alike}, ARCH_ENTRY_OLDEST};
         index->root = entry;
+    } else if (arch_keys_equal(root->key, key)) {
+        entry->standing = ARCH_ENTRY_LATER;
+        arch_list_append(&root->alike, &entry->alike);
+    } else {
+        arch_index_add_to_others(index, entry);
+    }
 }
 
 /* Does nothing to an entry that is zeroed, or has been removed. */
 static inline void arch_index_remove(arch_index *index, arch_entry *entry)
 {
-    if (index->root == entry && !entry->children[0] && arch_list_empty(&entry->alike))
+    if (index->root == entry && !arch_list_empty(&entry->alike)) {
+        arch_entry *heir = index->root = ARCH_OWNER(entry->alike.next, arch_entry, alike);
+        heir->standing = ARCH_ENTRY_OLDEST;
+        memcpy(heir->children, entry->children, sizeof heir->children);
+        arch_list_remove(&entry->alike);
+    } else if (index->root == entry && !entry->children[0]) {
         index->root = entry->children[1];
-    else
+    } else if (entry->standing != ARCH_ENTRY_OUT) {
         arch_index_remove_from_others(index, entry);
+    }
     entry->standing = ARCH_ENTRY_OUT;
 }
 

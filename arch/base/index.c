@@ -8,11 +8,6 @@
 enum { BELOW, ABOVE };
 enum { LEAST_BUCKETS = 32, KEYS_IN_ONE_BUCKET = 4 };
 
-static bool same(arch_key a, arch_key b)
-{
-    return a.major == b.major && a.minor == b.minor;
-}
-
 /* On which side of an entry a different key belongs. */
 static int side_of(const arch_entry *entry, arch_key key)
 {
@@ -25,10 +20,10 @@ static arch_entry *splay(arch_entry *root, arch_key key)
 {
     arch_entry *passed[2] = {NULL, NULL}; /* trees of what lies below and above the key */
     arch_entry **hooks[2] = {&passed[BELOW], &passed[ABOVE]};
-    while (!same(root->key, key)) {
+    while (!arch_keys_equal(root->key, key)) {
         int side = side_of(root, key);
         arch_entry *child = root->children[side];
-        if (child && !same(child->key, key) && side_of(child, key) == side) {
+        if (child && !arch_keys_equal(child->key, key) && side_of(child, key) == side) {
             root->children[side] = child->children[!side];
             child->children[!side] = root;
             root = child;
@@ -49,9 +44,9 @@ static arch_entry *splay(arch_entry *root, arch_key key)
 
 arch_entry *arch_index_find(arch_index *index, arch_key key)
 {
-    if (index->root && !same(index->root->key, key))
+    if (index->root && !arch_keys_equal(index->root->key, key))
         index->root = splay(index->root, key);
-    return index->root && same(index->root->key, key) ? index->root : NULL;
+    return index->root && arch_keys_equal(index->root->key, key) ? index->root : NULL;
 }
 
 arch_entry *arch_index_from(arch_index *index, arch_key key)
@@ -80,13 +75,13 @@ static void make_root(arch_index *index, arch_entry *entry)
 
 void arch_index_add_to_others(arch_index *index, arch_entry *entry)
 {
-    arch_entry *oldest = arch_index_find(index, entry->key);
-    if (oldest) {
-        entry->standing = ARCH_ENTRY_LATER;
-        arch_list_append(&oldest->alike, &entry->alike);
-    } else {
-        make_root(index, entry);
+    if (arch_index_find(index, entry->key)) {
+        arch_index_add(index, entry, entry->key);
+        return;
     }
+    entry->standing = ARCH_ENTRY_OLDEST;
+    arch_list_init(&entry->alike);
+    make_root(index, entry);
 }
 
 static void remove_root(arch_index *index)
@@ -101,17 +96,15 @@ static void remove_root(arch_index *index)
 
 void arch_index_remove_from_others(arch_index *index, arch_entry *entry)
 {
-    if (entry->standing == ARCH_ENTRY_OLDEST && arch_index_find(index, entry->key)) {
-        if (arch_list_empty(&entry->alike)) {
-            remove_root(index);
-        } else {
-            arch_entry *heir = index->root = ARCH_OWNER(entry->alike.next, arch_entry, alike);
-            heir->standing = ARCH_ENTRY_OLDEST;
-            memcpy(heir->children, entry->children, sizeof heir->children);
-        }
-    }
-    if (entry->standing != ARCH_ENTRY_OUT)
+    if (entry->standing == ARCH_ENTRY_LATER) {
         arch_list_remove(&entry->alike);
+        return;
+    }
+    arch_index_find(index, entry->key);
+    if (arch_list_empty(&entry->alike))
+        remove_root(index);
+    else
+        arch_index_remove(index, entry);
 }
 
 /* ---- Tables ---- */

@@ -9,6 +9,9 @@
 
 enum { FEW = 12 };
 
+/* Keeps the registers that a table needs out of the search of a short list. */
+#define RARE __attribute__((noinline))
+
 /* A pattern's shape is which of its parts are ARCH_ANY. */
 enum { ANY_SENDER = 1, ANY_TAG = 2, ANYTHING = ANY_SENDER | ANY_TAG };
 _Static_assert((int)ANYTHING == ARCH_FILED_SHAPES, "the oldest packet matches the last shape");
@@ -85,7 +88,7 @@ static bool file_packets(arch_mailbox *mailbox, int shape)
     return true;
 }
 
-arch_packet *arch_mailbox_find(arch_mailbox *mailbox, arch_pattern pattern)
+RARE static arch_packet *search_packets(arch_mailbox *mailbox, arch_pattern pattern)
 {
     int shape = shape_of(pattern);
     size_t passed = 0;
@@ -99,6 +102,14 @@ arch_packet *arch_mailbox_find(arch_mailbox *mailbox, arch_pattern pattern)
         }
     }
     return NULL;
+}
+
+arch_packet *arch_mailbox_find(arch_mailbox *mailbox, arch_pattern pattern)
+{
+    if (arch_list_empty(&mailbox->packets))
+        return NULL;
+    arch_packet *oldest = packet_at(mailbox->packets.next);
+    return matches(&pattern, &oldest->header) ? oldest : search_packets(mailbox, pattern);
 }
 
 /* ---- Wishes ---- */
@@ -136,7 +147,7 @@ static void file_wishes(arch_wishes *wishes)
     }
 }
 
-static arch_wish *look_up_wish(arch_wishes *wishes, const arch_header *header)
+RARE static arch_wish *look_up_wish(arch_wishes *wishes, const arch_header *header)
 {
     file_wishes(wishes);
     arch_wish *oldest = NULL;
@@ -175,6 +186,7 @@ void arch_mailbox_init(arch_mailbox *mailbox)
     arch_list_init(&mailbox->packets);
     arch_list_init(&mailbox->receives.all);
     arch_list_init(&mailbox->watches.all);
+    arch_list_init(&mailbox->spare_receives);
 }
 
 void arch_mailbox_finish(arch_mailbox *mailbox)

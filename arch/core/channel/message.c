@@ -54,12 +54,13 @@ static void grant(const receive *wanted, arch_packet *packet)
     discard(packet);
 }
 
-static void release(receive *wanted)
+/* Keeps a split-phase one for the next. */
+static void release(arch_node *node, receive *wanted)
 {
     if (!wanted->in_request.next)
         return;
     arch_list_remove(&wanted->in_request);
-    arch_free(wanted);
+    arch_list_insert_after(&node->mail.spare_receives, &wanted->in_request);
 }
 
 void arch_mail_arrives(arch_event *event)
@@ -76,11 +77,12 @@ void arch_mail_arrives(arch_event *event)
     arch_wish *wish = arch_wishes_take(&mailbox->receives, &packet->header);
     if (wish) {
         grant((receive *)wish, packet);
-        release((receive *)wish);
+        release(node, (receive *)wish);
         return;
     }
     arch_mailbox_keep(mailbox, packet);
-    while ((wish = arch_wishes_take(&mailbox->watches, &packet->header)))
+    while (!arch_list_empty(&mailbox->watches.all) &&
+           (wish = arch_wishes_take(&mailbox->watches, &packet->header)))
         arch_wake(((watch *)wish)->thread);
 }
 
@@ -290,7 +292,9 @@ void(arch_receive_start)(arch_node *node, int from, int tag, void *data, size_t 
     arch_link *of_request = arch_request_open(node, request, NULL);
     if (grant_at_once(node, &wanted))
         return;
-    receive *kept = arch_alloc_or_abort(node, 1, sizeof *kept);
+    arch_link *spare = arch_list_take(&node->mail.spare_receives);
+    receive *kept =
+        spare ? ARCH_OWNER(spare, receive, in_request) : arch_alloc_or_abort(node, 1, sizeof *kept);
     *kept = wanted;
     arch_list_append(of_request, &kept->in_request);
     arch_wishes_add(&node->mail.receives, &kept->wish);
@@ -301,7 +305,7 @@ void arch_receives_withdraw(arch_node *node, arch_link *receives)
     for (arch_link *at; (at = arch_list_take(receives));) {
         receive *wanted = ARCH_OWNER(at, receive, in_request);
         arch_wishes_remove(&node->mail.receives, &wanted->wish);
-        arch_free(wanted);
+        release(node, wanted);
     }
 }
 

@@ -24,6 +24,7 @@ typedef struct {
 typedef struct {
     arch_link packets;             /* that nobody has taken yet */
     arch_wishes receives, watches; /* the second only want to be woken */
+    arch_link spare_receives;
     arch_table filed[ARCH_FILED_SHAPES];
 } arch_mailbox;
 

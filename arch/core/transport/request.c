@@ -108,7 +108,7 @@ static void retire(arch_open_requests *all, open_request *open)
     arch_list_insert_after(&all->spare, &open->link);
 }
 
-static void close_request(arch_node *node, const arch_request *request)
+static void close_open(arch_node *node, const arch_request *request)
 {
     arch_open_requests *all = &node->requests;
     for (arch_link *at = all->recent.next, *next; at != &all->recent; at = next) {
@@ -118,6 +118,12 @@ static void close_request(arch_node *node, const arch_request *request)
     }
     for (open_request *open; (open = indexed_within(all, request, 1));)
         retire(all, open);
+}
+
+static inline void close_request(arch_node *node, const arch_request *request)
+{
+    if (node->requests.recent_count || node->requests.by_request.root)
+        close_open(node, request);
 }
 
 ARCH_NORETURN static void refuse_unfinished(const open_request *open, const char *event)
