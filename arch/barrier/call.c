@@ -28,6 +28,17 @@ void arch_call_take_note(const arch_call *call, arch_call_note *note)
     }
 }
 
+uint64_t arch_call_digest(const arch_call *call)
+{
+    uint64_t digest =
+        arch_mix_text(call->digest, call->name) + arch_mix(call->sameness, call->bytes);
+    if (call->algorithm)
+        digest = arch_mix_text(digest, call->algorithm);
+    if (call->op)
+        digest += arch_mix_text(call->op->size, call->op->name ? call->op->name : "");
+    return arch_mix(digest, (uint64_t)call->root);
+}
+
 static void add_call(arch_text *text, const arch_call_note *note)
 {
     arch_text_add(text, "%s", note->name);

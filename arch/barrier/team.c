@@ -226,6 +226,7 @@ void(arch_team_destroy)(arch_team *team)
     arch_shared_release(team->node->machine, team->roster);
     arch_free(team->workspace.memory);
     arch_free(team->offsets.memory);
+    arch_free(team->rows.memory);
     arch_free(team);
 }
 

@@ -121,7 +121,8 @@ struct arch_team {
     bool standing;
     arch_transfer transfer; /* what its messages count as, for now */
     const struct arch_algorithm_ops *algorithms[ARCH_SELECTABLE]; /* NULL for the default */
-    arch_buffer workspace, offsets;
+    arch_buffer workspace, offsets, rows;
+    size_t loans; /* that have not been returned */
 
     arch_call split_barrier;
     arch_thread *stand_in; /* leads the island while this member is between arrive and wait */
@@ -204,6 +205,9 @@ _Static_assert(sizeof(arch_call_note) % 16 == 0, "the data that follows a note s
 
 void arch_call_take_note(const arch_call *call, arch_call_note *note);
 
+/* Equal on any ranks for calls that match. */
+uint64_t arch_call_digest(const arch_call *call);
+
 /* End the run unless the calls match. */
 void arch_call_compare_fully(const arch_team *team, const arch_call *call, const arch_call *other);
 void arch_call_compare_notes(const arch_team *team, const arch_call_note *note,
@@ -220,13 +224,37 @@ static inline void arch_call_compare(const arch_team *team, const arch_call *a, 
 /* Describes the wait of a team's member in its collective. */
 void arch_describe_call(const void *team, arch_text *text);
 
+/* ---- post.c: messages between members, within the collective in progress ---- */
+
+/* Send a copy of data. The head that comes before it is not accounted for. */
+void arch_team_send_after(arch_team *team, int to, arch_bytes head, const void *data, size_t bytes);
+static inline void arch_team_send(arch_team *team, int to, const void *data, size_t bytes)
+{
+    arch_team_send_after(team, to, ARCH_NO_BYTES, data, bytes);
+}
+
+/* Sends data that must stay as it is until the receiver has it. Reclaiming waits until that holds
+ * for all that was lent, and must come before the collective ends. */
+void arch_team_lend(arch_team *team, int to, const void *data, size_t bytes);
+void arch_team_reclaim(arch_team *team);
+
+/* from may be ARCH_ANY. See arch_mailbox_take for the packet, which lacks any data that was lent.
+ */
+arch_packet *arch_team_take(arch_team *team, int from);
+
+/* Frees a packet that was taken, and returns the size of its data. If that is bytes, it first
+ * copies the data, which may block. */
+size_t arch_team_accept(arch_team *team, arch_packet *packet, void *data, size_t bytes);
+
+static inline void arch_team_receive(arch_team *team, int from, void *data, size_t bytes)
+{
+    arch_team_accept(team, arch_team_take(team, from), data, bytes);
+}
+
 /* ---- tree.c ---- */
 
-/* Messages between members, within the collective in progress. from may be ARCH_ANY; see
- * arch_mailbox_take for the packet. */
-void arch_team_send(arch_team *team, int to, const void *data, size_t bytes);
-arch_packet *arch_team_take(arch_team *team, int from);
-void arch_team_receive(arch_team *team, int from, void *data, size_t bytes);
+enum { ARCH_TREE_LEVELS = 15 };
+_Static_assert(1 << (ARCH_TREE_LEVELS - 1) >= ARCH_MAX_NODES, "the tree is no deeper");
 
 /* Applies the operation of the call in progress. */
 static inline void arch_combine(const arch_team *team, void *left, const void *right, size_t bytes)
@@ -242,7 +270,14 @@ static inline void arch_combine(const arch_team *team, void *left, const void *r
  * the span of the largest that starts at member first and has no member from end on. */
 int arch_subtree_span(const arch_team *team, int first, int end);
 
-/* For a leader. parts holds bytes for each of the island's largest subtrees in turn; they are
+/* An island's parts are its largest subtrees. */
+int arch_island_parts(const arch_team *team, const arch_island *island);
+
+/* Combines the values of all islands' parts, in order, into the first, and returns that. It spoils
+ * those that are left operands. */
+char *arch_parts_fold(const arch_team *team, char *const *parts, size_t bytes);
+
+/* For a leader. parts holds bytes for each of the island's parts in turn; they are
  * combined with the other islands' by the call's op, which spoils them, and island 0 is left with
  * the result at parts. It is also where calls that differ between islands are caught. */
 void arch_islands_combine(arch_team *team, char *parts, size_t bytes);
@@ -250,8 +285,10 @@ void arch_islands_combine(arch_team *team, char *parts, size_t bytes);
 /* For a leader: copies data from the leader of island source to all the others. */
 void arch_islands_broadcast(arch_team *team, int source, void *data, size_t bytes);
 
-/* For a leader, after arch_islands_combine: returns once island 0 has heard from all. */
-void arch_islands_release(arch_team *team);
+/* As arch_islands_combine, but they return only once all islands have come, and leave the result
+ * with every island or with one. */
+void arch_islands_allcombine(arch_team *team, char *parts, size_t bytes);
+void arch_islands_combine_at(arch_team *team, int target, char *parts, size_t bytes);
 
 /* An act: returns once all islands have met with matching calls. The second is the same for a call
  * that is about to move data, where it is the runtime's own check and is not accounted for. */

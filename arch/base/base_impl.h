@@ -225,10 +225,17 @@ void arch_table_forget(arch_table *table);
 
 /* ---- Small helpers ---- */
 
+enum { ARCH_LONG_COPY = 512 << 10 };
+void arch_copy_long(char *to, const char *from, size_t bytes);
+
 /* memmove, where no bytes may come with a NULL pointer. */
 static inline void arch_copy(void *to, const void *from, size_t bytes)
 {
-    if (bytes && to != from)
+    if (!bytes || to == from)
+        return;
+    if (bytes > ARCH_LONG_COPY)
+        arch_copy_long(to, from, bytes);
+    else
         memmove(to, from, bytes);
 }
 

@@ -1,6 +1,17 @@
-/* Copies of many small pieces. A call of memmove for each would cost several times the copy, so
- * the common sizes have loops of their own. */
+/* The copies that memmove alone is slow at. For many small pieces a call for each would cost
+ * several times the copy, so the common sizes have loops of their own. */
 #include "arch/base/base_impl.h"
+
+/* On AMD's CPUs glibc gives up string instructions at the size of the second-level cache, and is
+ * then a quarter slower. Beyond all caches it knows best. */
+void arch_copy_long(char *to, const char *from, size_t bytes)
+{
+    enum { STEP = ARCH_LONG_COPY / 2, BEYOND_CACHES = 32 << 20 };
+    bool may_go_forwards = (uintptr_t)to - (uintptr_t)from >= bytes;
+    size_t step = may_go_forwards && bytes < BEYOND_CACHES ? STEP : bytes;
+    for (size_t done = 0; done < bytes; done += step)
+        memmove(to + done, from + done, bytes - done < step ? bytes - done : step);
+}
 
 #define INLINE static inline __attribute__((always_inline))
 

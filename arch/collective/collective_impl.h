@@ -22,7 +22,7 @@ enum {
     /* Up to this many bytes over all its members, the delegate of an island works alone, since
      * sharing the work would cost another meeting. */
     ARCH_SMALL_COLLECTIVE = 32 << 10,
-    /* Longer data goes between islands in rounds, which bounds the buffers. */
+    /* A longer reduction goes between islands in rounds, which bounds the buffers. */
     ARCH_ROUND = 1 << 20
 };
 
@@ -30,6 +30,15 @@ enum {
  * of all islands. The first says whether it can, and pays; that is alike on every island. */
 bool arch_halving_applies(const arch_team *team, size_t bytes);
 void arch_halving_allreduce(arch_team *team, char *data, size_t bytes);
+
+/* For a leader, in a call that is known to match on all islands. The first says whether data is
+ * long enough for the last two. The all-gather starts with the island's pieces in place. In the
+ * reduction, parts are as for arch_islands_combine, and result is either parts or, if the island
+ * has one member, any other buffer; parts is then left as it was. */
+bool arch_slices_pay(const arch_team *team, size_t bytes);
+void arch_slices_allgather(arch_team *team, char *data);
+void arch_slices_broadcast(arch_team *team, int source, char *data, size_t bytes);
+void arch_slices_reduce(arch_team *team, const char *parts, char *result, size_t bytes);
 
 /* The methods of the default algorithm, and the collectives that have no other algorithm. */
 arch_method arch_hierarchical_broadcast, arch_hierarchical_reduce, arch_hierarchical_scan,
@@ -53,6 +62,11 @@ static inline size_t arch_pieces_bytes(const arch_call *call, int first, int end
 static inline char *arch_offset(const char *buffer, size_t offset)
 {
     return buffer ? (char *)buffer + offset : NULL;
+}
+
+static inline int arch_island_size(const arch_team *team)
+{
+    return team->island->end - team->island->first;
 }
 
 static inline bool arch_is_cube(const arch_team *team)

@@ -2,8 +2,6 @@
  * and between islands the leaders send one message for all their members. */
 #include "arch/collective/collective_impl.h"
 
-#include <stdlib.h>
-
 static const arch_island *island_of(const arch_team *team, int member)
 {
     return &team->roster->islands[team->roster->island_of[member]];
@@ -27,25 +25,15 @@ static char *first_copy(const arch_team *team)
 
 static bool delegate_copies(const arch_team *team)
 {
-    size_t others = (size_t)(team->island->end - team->island->first - 1);
+    size_t others = (size_t)arch_island_size(team) - 1;
     return broadcast_bytes(team) * others <= ARCH_SMALL_COLLECTIVE;
 }
 
-static void spread_to_islands(arch_team *team)
+static void copy_if_short(const arch_team *team)
 {
-    char *data = first_copy(team);
-    size_t bytes = broadcast_bytes(team);
-    int source = team->roster->island_of[arch_hub_of(team->call)];
-    size_t done = 0;
-    do {
-        size_t round = bytes - done < ARCH_ROUND ? bytes - done : ARCH_ROUND;
-        arch_islands_broadcast(team, source, arch_offset(data, done), round);
-        done += round;
-    } while (done < bytes);
-    if (delegate_copies(team))
-        for (int i = team->island->first; i < team->island->end; i++)
-            if (team->roster->calls[i]->out)
-                arch_copy(team->roster->calls[i]->out, data, bytes);
+    for (int i = team->island->first; delegate_copies(team) && i < team->island->end; i++)
+        if (team->roster->calls[i]->out)
+            arch_copy(team->roster->calls[i]->out, first_copy(team), broadcast_bytes(team));
 }
 
 static void spread_within_island(arch_team *team)
@@ -57,15 +45,22 @@ static void spread_within_island(arch_team *team)
     arch_meet(team, NULL);
 }
 
-static void confirm_and_spread(arch_team *team)
+/* Down a tree the source would send all the data once for each level. */
+static void broadcast_islands(arch_team *team)
 {
+    size_t bytes = team->call->bytes;
+    int source = team->roster->island_of[team->call->root];
     arch_islands_confirm(team);
-    spread_to_islands(team);
+    if (team->roster->island_count > 2 && arch_slices_pay(team, bytes))
+        arch_slices_broadcast(team, source, first_copy(team), bytes);
+    else
+        arch_islands_broadcast(team, source, first_copy(team), bytes);
+    copy_if_short(team);
 }
 
 void arch_hierarchical_broadcast(arch_team *team)
 {
-    arch_meet(team, confirm_and_spread);
+    arch_meet(team, broadcast_islands);
     spread_within_island(team);
 }
 
@@ -89,27 +84,45 @@ static void deal_pieces(const arch_team *team, const char *pieces)
                   arch_pieces_bytes(team->call, i, i + 1));
 }
 
+static size_t island_bytes(const arch_team *team, const arch_island *island)
+{
+    return arch_pieces_bytes(team->call, island->first, island->end);
+}
+
+static char *place_of(const arch_team *team, const arch_island *island, const char *all)
+{
+    return arch_offset(all, arch_piece_offset(team->call, island->first));
+}
+
+/* Room for the island's pieces side by side, for arch_free. One member needs none. */
+static char *room_for_pieces(const arch_team *team)
+{
+    if (arch_island_size(team) == 1)
+        return NULL;
+    return arch_alloc_or_abort(team->node, island_bytes(team, team->island), 1);
+}
+
 static void gather_islands(arch_team *team)
 {
-    const arch_call *call = team->call;
     const arch_island *own = team->island;
-    const arch_island *target = island_of(team, arch_hub_of(call));
+    const arch_island *target = island_of(team, team->call->root);
     arch_islands_confirm(team);
     if (own != target) {
-        size_t bytes = arch_pieces_bytes(call, own->first, own->end);
-        char *pieces = arch_alloc_or_abort(team->node, bytes, 1);
-        collect_pieces(team, pieces);
-        arch_team_send(team, target->first, pieces, bytes);
+        char *pieces = room_for_pieces(team);
+        if (pieces)
+            collect_pieces(team, pieces);
+        arch_team_lend(team, target->first, pieces ? pieces : team->call->in,
+                       island_bytes(team, own));
+        arch_team_reclaim(team);
         arch_free(pieces);
         return;
     }
     char *all = first_copy(team);
-    collect_pieces(team, arch_offset(all, arch_piece_offset(call, own->first)));
+    collect_pieces(team, place_of(team, own, all));
     for (int others = team->roster->island_count - 1; others > 0; others--) {
         arch_packet *packet = arch_team_take(team, ARCH_ANY);
-        size_t offset = arch_piece_offset(call, arch_team_index_of(team, packet->header.from));
-        arch_copy(arch_offset(all, offset), arch_packet_data(packet), packet->header.bytes);
-        free(packet);
+        const arch_island *from = island_of(team, arch_team_index_of(team, packet->header.from));
+        arch_team_accept(team, packet, place_of(team, from, all), island_bytes(team, from));
     }
 }
 
@@ -118,15 +131,17 @@ void arch_hierarchical_gather(arch_team *team)
     arch_meet(team, gather_islands);
 }
 
-static void gather_and_spread(arch_team *team)
+static void allgather_islands(arch_team *team)
 {
-    gather_islands(team);
-    spread_to_islands(team);
+    arch_islands_confirm(team);
+    collect_pieces(team, place_of(team, team->island, first_copy(team)));
+    arch_slices_allgather(team, first_copy(team));
+    copy_if_short(team);
 }
 
 void arch_hierarchical_allgather(arch_team *team)
 {
-    arch_meet(team, gather_and_spread);
+    arch_meet(team, allgather_islands);
     spread_within_island(team);
 }
 
@@ -136,21 +151,23 @@ static void scatter_islands(arch_team *team)
     const arch_island *source = island_of(team, call->root);
     arch_islands_confirm(team);
     if (team->island != source) {
-        arch_packet *packet = arch_team_take(team, source->first);
-        deal_pieces(team, arch_packet_data(packet));
-        free(packet);
+        char *pieces = room_for_pieces(team);
+        arch_team_receive(team, source->first, pieces ? pieces : call->out,
+                          island_bytes(team, team->island));
+        if (pieces)
+            deal_pieces(team, pieces);
+        arch_free(pieces);
         return;
     }
     const char *all = team->roster->calls[call->root]->in;
     for (int i = 0; i < team->roster->island_count; i++) {
         const arch_island *island = &team->roster->islands[i];
-        const char *pieces = arch_offset(all, arch_piece_offset(call, island->first));
-        if (island == source)
-            deal_pieces(team, pieces);
-        else
-            arch_team_send(team, island->first, pieces,
-                           arch_pieces_bytes(call, island->first, island->end));
+        if (island != source)
+            arch_team_lend(team, island->first, place_of(team, island, all),
+                           island_bytes(team, island));
     }
+    deal_pieces(team, place_of(team, source, all));
+    arch_team_reclaim(team);
 }
 
 void arch_hierarchical_scatter(arch_team *team)
@@ -160,22 +177,12 @@ void arch_hierarchical_scatter(arch_team *team)
 
 /* ---- All-to-all ---- */
 
-/* Stores the piece from a member, unless its size is not the one expected. */
-static bool accept_piece(const arch_team *team, const arch_call *layout, int from,
-                         const char *piece, size_t bytes)
+static void require_size(const arch_team *team, int from, size_t sent, size_t expected)
 {
-    if (bytes != arch_pieces_bytes(layout, from, from + 1))
-        return false;
-    arch_copy(arch_offset(team->call->out, arch_piece_offset(layout, from)), piece, bytes);
-    return true;
-}
-
-ARCH_NORETURN static void refuse_piece(const arch_team *team, const arch_call *layout, int from,
-                                       size_t bytes)
-{
-    ARCH_MISUSE("mismatched collectives of %s: in %s node %d sends %zu bytes, but %zu are expected",
-                team->title, team->call->name, team->roster->members[from], bytes,
-                arch_pieces_bytes(layout, from, from + 1));
+    if (sent != expected)
+        ARCH_MISUSE(
+            "mismatched collectives of %s: in %s node %d sends %zu bytes, but %zu are expected",
+            team->title, team->call->name, team->roster->members[from], sent, expected);
 }
 
 void arch_hierarchical_alltoall(arch_team *team, const size_t *out_offsets)
@@ -186,28 +193,27 @@ void arch_hierarchical_alltoall(arch_team *team, const size_t *out_offsets)
     int own = team->index;
     arch_meet(team, arch_islands_confirm);
 
-    int strangers = team->size - (island->end - island->first);
+    int strangers = team->size - arch_island_size(team);
     for (int i = 0; i < strangers; i++) {
         int to = (island->end + i) % team->size;
-        arch_team_send(team, to, arch_offset(call->in, arch_piece_offset(call, to)),
+        arch_team_lend(team, to, arch_offset(call->in, arch_piece_offset(call, to)),
                        arch_pieces_bytes(call, to, to + 1));
     }
     for (int from = island->first; from < island->end; from++) {
         const arch_call *theirs = team->roster->calls[from];
         size_t bytes = arch_pieces_bytes(theirs, own, own + 1);
         arch_account_transfer(team->node, ARCH_TRANSFER_READ, theirs->node, bytes);
-        if (!accept_piece(team, &layout, from,
-                          arch_offset(theirs->in, arch_piece_offset(theirs, own)), bytes))
-            refuse_piece(team, &layout, from, bytes);
+        require_size(team, from, bytes, arch_pieces_bytes(&layout, from, from + 1));
+        arch_copy(arch_offset(call->out, arch_piece_offset(&layout, from)),
+                  arch_offset(theirs->in, arch_piece_offset(theirs, own)), bytes);
     }
     for (int i = 0; i < strangers; i++) {
         arch_packet *packet = arch_team_take(team, ARCH_ANY);
         int from = arch_team_index_of(team, packet->header.from);
-        size_t bytes = packet->header.bytes;
-        bool fits = accept_piece(team, &layout, from, arch_packet_data(packet), bytes);
-        free(packet);
-        if (!fits)
-            refuse_piece(team, &layout, from, bytes);
+        size_t expected = arch_pieces_bytes(&layout, from, from + 1);
+        char *place = arch_offset(call->out, arch_piece_offset(&layout, from));
+        require_size(team, from, arch_team_accept(team, packet, place, expected), expected);
     }
+    arch_team_reclaim(team);
     arch_meet(team, NULL);
 }

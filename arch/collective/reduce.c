@@ -2,8 +2,7 @@
 #include "arch/collective/collective_impl.h"
 
 /* Sums are formed strip by strip, so that the partial ones stay in the first-level cache. */
-enum { STRIP = 4096, MOST_LEVELS = 15 };
-_Static_assert(1 << (MOST_LEVELS - 1) >= ARCH_MAX_NODES, "the tree is no deeper");
+enum { STRIP = 4096 };
 
 /* A range of bytes within the members' buffers. */
 typedef struct {
@@ -57,7 +56,7 @@ static void reduce_share(arch_team *team, range round, range share)
 {
     const arch_island *island = team->island;
     size_t longest = least(share.bytes, whole_elements(team->call, STRIP));
-    char *stack = arch_scratch(team->node, MOST_LEVELS * longest);
+    char *stack = arch_scratch(team->node, ARCH_TREE_LEVELS * longest);
     for (size_t done = 0; done < share.bytes; done += longest) {
         range strip = {share.offset + done, least(longest, share.bytes - done)};
         size_t at = strip.offset - round.offset;
@@ -73,23 +72,23 @@ static void reduce_share(arch_team *team, range round, range share)
     }
 }
 
-/* The round that begins at team->progress. */
+/* The round that begins at team->progress. Among many islands it is long enough for their slices to
+ * be lent. */
 static range current_round(const arch_team *team)
 {
     size_t left = team->call->bytes - team->progress;
-    bool alone = team->roster->island_count == 1;
-    return (range){team->progress,
-                   alone ? left : least(left, whole_elements(team->call, ARCH_ROUND))};
+    size_t islands = (size_t)team->roster->island_count;
+    size_t longest = islands * 4 * ARCH_LEAST_LOAN;
+    if (islands > 1)
+        left = least(left, whole_elements(team->call, longest > ARCH_ROUND ? longest : ARCH_ROUND));
+    return (range){team->progress, left};
 }
 
 /* An act: makes room for the first round, which is the longest. */
 static void reserve_parts(arch_team *team)
 {
-    arch_island *island = team->island;
-    size_t parts = 0;
-    for (int i = island->first; i < island->end; i += arch_subtree_span(team, i, island->end))
-        parts++;
-    island->workspace =
+    size_t parts = (size_t)arch_island_parts(team, team->island);
+    team->island->workspace =
         arch_buffer_reserve(team->node, &team->workspace, parts * current_round(team).bytes);
 }
 
@@ -99,29 +98,45 @@ static bool wants_result(const arch_team *team)
     return root == ARCH_NONE || (root >= team->island->first && root < team->island->end);
 }
 
+typedef enum { BY_TREE, BY_HALVING, BY_SLICES } route;
+
+/* The same on every island. Halving has fewer messages than slices, but copies them. */
+static route route_for(const arch_team *team, size_t bytes)
+{
+    bool slices_are_lent = bytes / (size_t)team->roster->island_count >= ARCH_LEAST_LOAN;
+    if (!slices_are_lent && team->call->root == ARCH_NONE && arch_halving_applies(team, bytes))
+        return BY_HALVING;
+    return arch_slices_pay(team, bytes) ? BY_SLICES : BY_TREE;
+}
+
 /* An act: turns the parts into the round's result, on the islands that want it. */
 static void combine_parts(arch_team *team)
 {
     char *parts = team->island->workspace;
     size_t bytes = current_round(team).bytes;
     int root = team->call->root;
-    if (root == ARCH_NONE && arch_halving_applies(team, bytes)) {
-        if (team->progress == 0)
-            arch_islands_confirm(team);
+    route way = route_for(team, bytes);
+    if (way != BY_TREE && team->progress == 0)
+        arch_islands_confirm(team);
+    if (way == BY_SLICES)
+        arch_slices_reduce(team, parts, parts, bytes);
+    else if (way == BY_HALVING)
         arch_halving_allreduce(team, parts, bytes);
-        return;
-    }
-    arch_islands_combine(team, parts, bytes);
-    if (root == ARCH_NONE) {
-        arch_islands_broadcast(team, 0, parts, bytes);
-        return;
-    }
-    arch_islands_release(team);
-    int target = team->roster->islands[team->roster->island_of[root]].first;
-    if (target != 0 && team->index == 0)
-        arch_team_send(team, target, parts, bytes);
-    else if (target != 0 && team->index == target)
-        arch_team_receive(team, 0, parts, bytes);
+    else if (root == ARCH_NONE)
+        arch_islands_allcombine(team, parts, bytes);
+    else
+        arch_islands_combine_at(team, team->roster->island_of[root], parts, bytes);
+}
+
+/* An act: a round by slices on an island of one member, whose buffer is its one part as it lies. */
+static void slice_in_place(arch_team *team)
+{
+    const arch_call *call = team->call;
+    range round = current_round(team);
+    if (round.offset == 0)
+        arch_islands_confirm(team);
+    char *result = wants_result(team) ? call->out + round.offset : team->island->workspace;
+    arch_slices_reduce(team, call->in + round.offset, result, round.bytes);
 }
 
 /* An act: the whole of a reduction that takes one round. */
@@ -141,7 +156,7 @@ static void reduce_alone(arch_team *team)
 
 static range own_share(const arch_team *team, range round)
 {
-    size_t members = (size_t)(team->island->end - team->island->first);
+    size_t members = (size_t)arch_island_size(team);
     size_t own = (size_t)(team->index - team->island->first);
     size_t size = team->call->op->size;
     size_t elements = round.bytes / size;
@@ -181,13 +196,17 @@ void arch_hierarchical_reduce(arch_team *team)
         return;
     }
     team->progress = 0;
-    if (bytes * (size_t)(team->island->end - team->island->first) <= ARCH_SMALL_COLLECTIVE) {
+    if (bytes * (size_t)arch_island_size(team) <= ARCH_SMALL_COLLECTIVE) {
         arch_meet(team, reduce_alone);
         return;
     }
     arch_meet(team, alone ? NULL : reserve_parts);
     for (range round; team->progress < bytes; team->progress += round.bytes) {
         round = current_round(team);
+        if (!alone && arch_island_size(team) == 1 && route_for(team, round.bytes) == BY_SLICES) {
+            arch_meet(team, slice_in_place);
+            continue;
+        }
         range share = own_share(team, round);
         reduce_share(team, round, share);
         if (!alone) {

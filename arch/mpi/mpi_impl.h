@@ -73,6 +73,7 @@ typedef struct {
     arch_region region; /* at its address in that rank */
     char *mapped;       /* and here */
     arch_ring in, out;
+    size_t longest;            /* data that goes through a ring */
     atomic_size_t unconfirmed; /* batches of writes that it has not served */
 
     /* Parcels (see wire.c): waiting for room in the ring, being sent, and being received. */
@@ -110,6 +111,7 @@ typedef struct {
     size_t loans;                                  /* that have a request, and have not ended */
     int last_heard;                                /* of the neighbours */
     uint64_t received;
+    arch_packet **in_hand; /* where the worker that is pumping takes a packet of its own, or NULL */
     MPI_Request listener;
     bool listening;
     alignas(16) char landing[sizeof(arch_header) + ARCH_MPI_EAGER];
@@ -213,6 +215,10 @@ void arch_wire_close(arch_mpi *self);
 
 /* Takes the packet. With a loan, the end of its data is there instead of in the packet. */
 void arch_wire_send(arch_mpi *self, int rank, arch_packet *packet, const arch_loan *loan);
+
+/* Writes a short packet's parts into a neighbour's ring, if there is room. */
+bool arch_wire_post(arch_mpi *self, int rank, const arch_header *header, arch_bytes head,
+                    arch_bytes data);
 
 /* Moves packets on, and hands those that are whole to arch_mpi_dispatch. It admits only one from
  * the rings and one from MPI, so that its receiver can answer at once. Returns whether any packet

@@ -56,6 +56,7 @@ static bool map_neighbors(arch_mpi *self, const arch_mpi_card *cards)
         peer->region = theirs->region;
         peer->in = ring_in(session, self->region.start, theirs->place);
         peer->out = ring_in(session, peer->mapped, session->host_place);
+        peer->longest = arch_ring_longest(peer->out.capacity) - sizeof(arch_header);
         self->neighbors[self->neighbor_count++] = peer;
     }
     return true;

@@ -1,4 +1,5 @@
 /* The transport's methods, and what becomes of a packet that has arrived. */
+#include "arch/core/channel/message_impl.h"
 #include "arch/mpi/mpi_impl.h"
 
 #include <limits.h>
@@ -31,10 +32,50 @@ static void mpi_send(arch_transport *transport, arch_packet *packet)
         arch_mpi_send((arch_mpi *)transport, packet, NULL);
 }
 
+static bool mpi_post(arch_transport *transport, const arch_header *header, arch_bytes head,
+                     arch_bytes data)
+{
+    arch_mpi *self = (arch_mpi *)transport;
+    int rank = rank_of(transport, header->to);
+    if (!self->peers[rank].mapped || header->bytes > self->peers[rank].longest || self->funnelled)
+        return false;
+    pthread_mutex_lock(&self->lock);
+    bool posted = arch_wire_post(self, rank, header, head, data);
+    pthread_mutex_unlock(&self->lock);
+    return posted;
+}
+
+static void mpi_lend(arch_transport *transport, arch_packet *packet, const arch_loan *loan)
+{
+    arch_mpi_send((arch_mpi *)transport, packet, loan);
+}
+
+/* Whether worker is the one that is pumping, and has no earlier packet to handle. */
+static bool is_next_in_line(const arch_mpi *self, const arch_worker *worker)
+{
+    return worker == arch_this_worker && self->in_hand && !*self->in_hand &&
+           !atomic_load_explicit(&worker->inbox, memory_order_relaxed);
+}
+
 void *arch_mpi_destination(arch_mpi *self, arch_packet *packet, size_t bytes)
 {
-    (void)bytes;
-    return atomic_load(&self->base.machine->stopped) ? NULL : arch_accesses_destination(packet);
+    arch_machine *machine = self->base.machine;
+    if (atomic_load(&machine->stopped))
+        return NULL;
+    if (packet->header.kind != ARCH_PACKET_MESSAGE)
+        return arch_accesses_destination(packet);
+    return is_next_in_line(self, machine->homes[packet->header.to].node->worker)
+               ? arch_mail_claim(machine, packet, bytes)
+               : NULL;
+}
+
+static void deliver(arch_mpi *self, arch_packet *packet)
+{
+    arch_worker *worker = arch_packet_address(self->base.machine, packet);
+    if (is_next_in_line(self, worker))
+        *self->in_hand = packet;
+    else
+        arch_post_to_inbox(worker, &packet->event);
 }
 
 void arch_mpi_dispatch(arch_mpi *self, arch_packet *packet)
@@ -49,7 +90,7 @@ void arch_mpi_dispatch(arch_mpi *self, arch_packet *packet)
     } else if (kind >= ARCH_PACKET_KINDS) {
         arch_accesses_hear(self, packet);
     } else {
-        arch_post_to_inbox(arch_packet_address(machine, packet), &packet->event);
+        deliver(self, packet);
     }
 }
 
@@ -81,6 +122,18 @@ static void mpi_flush(arch_transport *transport, arch_node *node)
     atomic_fetch_add(&node->worker->flushes, 1);
 }
 
+/* A handler may want the lock. While static data is watched, handlers run only between threads. */
+static void pump_and_unlock(arch_mpi *self)
+{
+    arch_packet *own = NULL;
+    self->in_hand = self->base.machine->statics ? NULL : &own;
+    arch_wire_pump(self);
+    self->in_hand = NULL;
+    pthread_mutex_unlock(&self->lock);
+    if (own)
+        own->event.handle(&own->event);
+}
+
 static void mpi_poll(arch_transport *transport)
 {
     arch_mpi *self = (arch_mpi *)transport;
@@ -89,14 +142,12 @@ static void mpi_poll(arch_transport *transport)
         return;
     if (!atomic_load_explicit(&self->worker_polled, memory_order_relaxed))
         atomic_store_explicit(&self->worker_polled, true, memory_order_relaxed);
-    if (arch_wire_has_work(self) && pthread_mutex_trylock(&self->lock) == 0) {
-        arch_wire_pump(self);
-        pthread_mutex_unlock(&self->lock);
-    } else if (self->session->crowded) {
+    if (arch_wire_has_work(self) && pthread_mutex_trylock(&self->lock) == 0)
+        pump_and_unlock(self);
+    else if (self->session->crowded)
         sched_yield(); /* the rank that we wait for may need this core */
-    } else {
+    else
         arch_relax();
-    }
 }
 
 static void mpi_nodes_ended(arch_transport *transport)
@@ -170,6 +221,8 @@ static void mpi_close(arch_transport *transport)
 static const arch_transport_ops mpi_ops = {
     .shares = mpi_shares,
     .send = mpi_send,
+    .post = mpi_post,
+    .lend = mpi_lend,
     .start = arch_accesses_start,
     .flush = mpi_flush,
     .poll = mpi_poll,

@@ -9,6 +9,9 @@
 
 enum { FRAME_TAG, BODY_TAG, PIECE = 16 << 20 };
 
+/* A long message waits so many polls for its receive, and for the worker that can see that. */
+enum { PATIENCE = 32 };
+
 /* A packet in transit. */
 typedef struct {
     arch_link link;
@@ -16,6 +19,7 @@ typedef struct {
     arch_mpi_peer *peer;
     arch_loan body;
     bool opened; /* its body is being received */
+    int polls;   /* that it has waited to be opened */
     int count;
     int pieces; /* of an arriving body, that have been asked for */
     MPI_Request requests[];
@@ -88,7 +92,35 @@ static size_t frame_bytes(const arch_packet *packet, arch_loan body)
 
 static bool write_to_ring(arch_mpi_peer *peer, const arch_packet *packet, arch_loan body)
 {
-    return arch_ring_write(&peer->out, &packet->header, frame_bytes(packet, body));
+    size_t bytes = frame_bytes(packet, body);
+    char *frame = arch_ring_reserve(&peer->out, bytes);
+    if (frame) {
+        memcpy(frame, &packet->header, bytes);
+        arch_ring_commit(&peer->out, bytes);
+    }
+    return frame != NULL;
+}
+
+static void count_sent(arch_mpi *self, int rank, const arch_header *header)
+{
+    self->sent_to[rank]++;
+    self->work_sent += header->kind < ARCH_MPI_STOP;
+}
+
+bool arch_wire_post(arch_mpi *self, int rank, const arch_header *header, arch_bytes head,
+                    arch_bytes data)
+{
+    arch_mpi_peer *peer = &self->peers[rank];
+    size_t bytes = sizeof *header + header->bytes;
+    char *frame = arch_list_empty(&peer->blocked) ? arch_ring_reserve(&peer->out, bytes) : NULL;
+    if (!frame)
+        return false;
+    memcpy(frame, header, sizeof *header);
+    arch_copy(frame + sizeof *header, head.start, head.count);
+    arch_copy(frame + sizeof *header + head.count, data.start, data.count);
+    arch_ring_commit(&peer->out, bytes);
+    count_sent(self, rank, header);
+    return true;
 }
 
 static void launch_body(arch_mpi *self, parcel *item)
@@ -145,13 +177,11 @@ static void launch(arch_mpi *self, arch_mpi_peer *peer, arch_packet *packet, arc
 void arch_wire_send(arch_mpi *self, int rank, arch_packet *packet, const arch_loan *loan)
 {
     arch_mpi_peer *peer = &self->peers[rank];
-    size_t longest = peer->mapped ? arch_ring_longest(peer->out.capacity) : sizeof self->landing;
     arch_loan body = loan ? *loan : (arch_loan){0};
-    if (frame_bytes(packet, body) > longest)
+    if (packet->header.bytes - body.bytes > (peer->mapped ? peer->longest : ARCH_MPI_EAGER))
         body = (arch_loan){arch_packet_data(packet), packet->header.bytes, NULL};
     self->loans += body.request != NULL;
-    self->sent_to[rank]++;
-    self->work_sent += packet->header.kind < ARCH_MPI_STOP;
+    count_sent(self, rank, &packet->header);
     if (self->funnelled) {
         arch_list_append(&self->unsent, &wrap(self, peer, packet, body)->link);
         pthread_cond_signal(&self->alarm);
@@ -201,12 +231,15 @@ static void admit(arch_mpi *self, arch_mpi_peer *peer, const char *frame, size_t
         enqueue(self, &peer->arriving, wrap(self, peer, packet, (arch_loan){.bytes = body}));
 }
 
-/* Starts to receive a body. Only the first parcel from a rank is opened, so that what goes straight
- * to its destination overtakes nothing. */
+/* Starts to receive a body, or waits a little longer. Only the first parcel from a rank is opened,
+ * so that what goes straight to its destination overtakes nothing. */
 static void open_parcel(arch_mpi *self, parcel *item)
 {
     size_t bytes = item->body.bytes;
     char *body = arch_mpi_destination(self, item->packet, bytes);
+    bool may_wait = arch_this_worker && item->packet->header.kind == ARCH_PACKET_MESSAGE;
+    if (!body && may_wait && item->polls++ < PATIENCE)
+        return;
     if (!body) {
         size_t head = item->packet->header.bytes;
         arch_packet *whole = realloc(item->packet, sizeof *whole + head + bytes);
@@ -243,6 +276,8 @@ static bool finish_arrivals(arch_mpi *self, arch_mpi_peer *peer)
     for (parcel *item; (item = first_of(&peer->arriving)); free(item)) {
         if (item->body.bytes && !item->opened)
             open_parcel(self, item);
+        if (item->body.bytes && !item->opened)
+            break;
         if (!receive_pieces(self, item))
             break;
         arch_list_take(&peer->arriving);

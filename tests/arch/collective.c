@@ -70,6 +70,38 @@ GRID_TEST(long_pieces_arrive_whole, 1, 5)
 {
     check_broadcast(world, 600001, 3);
     check_gathers(world, 70001, 4, true);
+    check_gathers(world, 70001, 0, false);
+    enum { PIECE = 70001 };
+    unsigned char *in = NEW(unsigned char, (size_t)count *PIECE),
+                  *out = NEW(unsigned char, (size_t)count *PIECE);
+    for (int to = 0; to < count; to++)
+        fill(in + (size_t)to * PIECE, PIECE, id, to);
+    arch_alltoall(world, in, out, PIECE);
+    for (int from = 0; from < count; from++)
+        EXPECT(holds(out + (size_t)from * PIECE, PIECE, from, id));
+}
+
+/* A byte takes a second to leave a host, and one to enter. */
+static arch_status time_long_moves(arch_node *node, void *arg)
+{
+    (void)arg;
+    enum { PIECE = 10000 };
+    arch_team *world = arch_world(node);
+    size_t hosts = (size_t)arch_node_count(node), all = hosts * PIECE;
+    char *data = NEW(char, all);
+    double start = arch_team_time(world);
+    arch_allgather(world, data + (size_t)arch_node_id(node) * PIECE, data, PIECE);
+    double gathered = arch_team_time(world);
+    arch_broadcast(world, data, all, 1);
+    EXPECT(gathered - start <= 2.02 * (double)(all - PIECE));
+    EXPECT(arch_team_time(world) - gathered <= 3.0 * (double)all);
+    return ARCH_OK;
+}
+
+TEST_ALONE_OVER(long_moves_cost_the_same_for_each_byte_on_any_number_of_hosts, 3)
+{
+    const arch_model model = {.hosts = (const int[]){5, 16, 37}[_i], .cores = 1, .byte_time = 1};
+    test_run((&(arch_options){.rows = model.hosts, .machine = &model}), time_long_moves, NULL);
 }
 
 NODE_TEST(pieces_may_differ_in_size)

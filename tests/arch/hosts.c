@@ -137,6 +137,7 @@ static arch_status get_from_node_zero(arch_node *node, void *arg)
         arch_get(arch_at(segment, 0, 0), data, sizeof data);
         done = arch_clock(node) - start;
     }
+    arch_barrier(arch_world(node)); /* so that the gets do not queue behind the reduction's data */
     arch_allreduce(arch_world(node), &done, &done, 1, arch_max(ARCH_DOUBLE));
     EXPECT_NEAR(done, c->seconds, CLOSE);
     return ARCH_OK;

@@ -35,6 +35,12 @@ static void check_sum(arch_team *team, size_t length)
     for (size_t i = 0; i < length && me == root; i++)
         EXPECT(out[i] == tree_sum(0, ARCH_MAX_NODES, size, i));
     arch_broadcast(team, out, length * sizeof *out, root);
+    if (length > 100000) {
+        float *apart = NEW(float, length);
+        arch_allreduce(team, in, apart, length, arch_sum(ARCH_FLOAT));
+        EXPECT(memcmp(apart, out, length * sizeof *out) == 0);
+        arch_free(apart);
+    }
     arch_allreduce(team, in, in, length, arch_sum(ARCH_FLOAT));
     EXPECT(memcmp(in, out, length * sizeof *out) == 0 && out[length] == 0);
     arch_free(in);
@@ -64,23 +70,44 @@ GRID_TEST(long_sums_between_many_islands_follow_the_tree, 2, 4)
     check_sum(arch_row_team(node), (1 << 18) + 16411); /* two rounds */
 }
 
-static arch_status time_a_long_sum(arch_node *node, void *arg)
+/* With private memory or on three ranks, each of these is an island of one member. */
+GRID_TEST(long_sums_between_three_nodes_follow_the_tree, 1, 3)
+{
+    check_sum(world, (1 << 18) + 50021); /* two rounds, both lent */
+}
+
+static arch_status sum_on_hosts(arch_node *node, void *arg)
 {
     (void)arg;
+    check_sum(arch_world(node), 7);
+    check_sum(arch_world(node), 10007);
+    return ARCH_OK;
+}
+
+TEST_ALONE_OVER(sums_follow_the_tree_however_the_nodes_are_dealt_to_hosts, 7)
+{
+    const arch_model model = {.hosts = _i + 2, .cores = 2};
+    test_run((&(arch_options){.rows = 11, .machine = &model}), sum_on_hosts, NULL);
+}
+
+static arch_status time_a_long_sum(arch_node *node, void *arg)
+{
+    double hosts = *(const int *)arg;
     enum { LENGTH = 1 << 16 };
     check_sum(arch_world(node), LENGTH + 3);
     float *data = NEW(float, LENGTH);
     double start = arch_team_time(arch_world(node));
     arch_allreduce(arch_world(node), data, data, LENGTH, arch_sum(ARCH_FLOAT));
     double copies = (arch_team_time(arch_world(node)) - start) / (LENGTH * sizeof(float));
-    EXPECT_NEAR(copies, 4 * 15.0 / 16, 0.01); /* out and in, in each half; a tree would take 8 */
+    EXPECT_NEAR(copies, 4 * (hosts - 1) / hosts, 0.01); /* out and in, in each half */
     return ARCH_OK;
 }
 
-TEST_ALONE(a_long_sum_costs_each_host_two_copies_of_it)
+TEST_ALONE_OVER(a_long_sum_costs_each_host_two_copies_of_it, 3)
 {
-    const arch_model model = {.hosts = 16, .cores = 2, .byte_time = 1};
-    test_run((&(arch_options){.rows = 32, .machine = &model}), time_a_long_sum, NULL);
+    int hosts = (const int[]){3, 7, 16}[_i];
+    const arch_model model = {.hosts = hosts, .cores = 2, .byte_time = 1};
+    test_run((&(arch_options){.rows = 2 * hosts, .machine = &model}), time_a_long_sum, &hosts);
 }
 
 /* Five members, so that the results are small and exact in every type. */

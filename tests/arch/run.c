@@ -110,7 +110,7 @@ static const char *const bad_settings[][2] = {
     {"ARCH_STACK", "-1"},         {"ARCH_STACK", "99999999999999999999999"},
     {"ARCH_PRIVATE", "maybe"},    {"ARCH_STATS", "2x"},
     {"ARCH_TRAP", "perhaps"},     {"ARCH_SHUFFLE", "often"},
-    {"ARCH_RANK_TIMEOUT", "1m"},
+    {"ARCH_RANK_TIMEOUT", "1m"},  {"ARCH_NETWORK", "tcp"},
 };
 
 TEST_ALONE_OVER(a_bad_setting_is_named, COUNT_OF(bad_settings))

@@ -118,21 +118,16 @@ static arch_status measure(arch_node *node, void *chosen)
 {
     operation *run = *(operation **)chosen;
     size_t all = (size_t)arch_node_count(node) * bytes;
-    member self = {node,
-                   arch_world(node),
-                   arch_node_id(node),
-                   arch_alloc(node, all, 1),
-                   arch_alloc(node, all, 1),
+    member self = {node, arch_world(node), arch_node_id(node), new_buffer(all), new_buffer(all),
                    NULL};
     bool is_one_sided = run == puts_in_a_stream || run == gets_in_turn;
-    if (!self.in || !self.out ||
-        arch_segment_create(node, is_one_sided ? STREAM * bytes : 0, &self.window) != ARCH_OK)
-        return ARCH_ENOMEM;
-    memset(self.in, FILLING, all);
-    memset(self.out, FILLING, all);
+    if (arch_segment_create(node, is_one_sided ? STREAM * bytes : 0, &self.window) != ARCH_OK)
+        exit(EXIT_FAILURE);
     double microseconds = time_operation(run, slowest, &self);
     if (self.id == 0)
         arch_print(node, "%.6f", microseconds);
+    free(self.in);
+    free(self.out);
     return ARCH_OK;
 }
 

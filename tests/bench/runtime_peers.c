@@ -10,7 +10,6 @@
 #ifdef ARCH_HAVE_MPI
 #include <mpi.h>
 #include <stdbool.h>
-#include <sys/mman.h>
 #endif
 
 enum { MOST_THREADS = 4096 };
@@ -218,18 +217,6 @@ static double mpi_slowest(void *rank, double seconds)
     double most;
     MPI_Allreduce(&seconds, &most, 1, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
     return most;
-}
-
-/* In huge pages, as arch_alloc's memory is. */
-static char *new_buffer(size_t size)
-{
-    enum { HUGE_PAGE = 2 << 20 };
-    size += -size % HUGE_PAGE;
-    char *buffer = aligned_alloc(HUGE_PAGE, size);
-    if (!buffer)
-        exit(EXIT_FAILURE);
-    madvise(buffer, size, MADV_HUGEPAGE);
-    return memset(buffer, FILLING, size);
 }
 
 static double with_mpi(void)

@@ -2,6 +2,9 @@
 #ifndef TESTS_BENCH_RUNTIME_TIMING_H
 #define TESTS_BENCH_RUNTIME_TIMING_H
 
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
 #include <time.h>
 
 enum {
@@ -10,6 +13,18 @@ enum {
 };
 
 typedef void operation(void *context, long times);
+
+/* In huge pages, on which Open MPI's long messages are quickest. */
+static inline char *new_buffer(size_t bytes)
+{
+    enum { HUGE_PAGE = 2 << 20 };
+    bytes += -bytes % HUGE_PAGE;
+    char *buffer = aligned_alloc(HUGE_PAGE, bytes);
+    if (!buffer)
+        exit(EXIT_FAILURE);
+    madvise(buffer, bytes, MADV_HUGEPAGE);
+    return memset(buffer, FILLING, bytes);
+}
 
 static inline double wall_seconds(void)
 {

@@ -36,7 +36,7 @@ static arch_key key_of(arch_pattern pattern)
 /* That of a tagged message belongs to flow control. */
 static uint64_t context_of(const arch_header *header)
 {
-    return header->kind == ARCH_PACKET_TEAM ? header->context : 0;
+    return header->kind == ARCH_PACKET_MESSAGE ? 0 : header->context;
 }
 
 /* Of the one pattern of this shape that matches a packet. */
@@ -161,7 +161,7 @@ RARE static arch_wish *look_up_wish(arch_wishes *wishes, const arch_header *head
     return oldest;
 }
 
-arch_wish *arch_wishes_take(arch_wishes *wishes, const arch_header *header)
+arch_wish *arch_wishes_find(arch_wishes *wishes, const arch_header *header)
 {
     arch_wish *found = NULL;
     size_t passed = 0;
@@ -174,6 +174,12 @@ arch_wish *arch_wishes_take(arch_wishes *wishes, const arch_header *header)
             found = look_up_wish(wishes, header);
         break;
     }
+    return found;
+}
+
+arch_wish *arch_wishes_take(arch_wishes *wishes, const arch_header *header)
+{
+    arch_wish *found = arch_wishes_find(wishes, header);
     if (found)
         arch_wishes_remove(wishes, found);
     return found;

@@ -10,6 +10,8 @@ typedef struct {
     arch_envelope *envelope;
     arch_request *request;
     arch_site site;
+    bool claimed;         /* by a message whose data is put straight into the buffer */
+    arch_request *holder; /* or NULL; it keeps the thread waiting for that data */
     arch_link in_request; /* of a split-phase one, which is allocated; otherwise zero */
 } receive;
 
@@ -46,7 +48,10 @@ static void grant(const receive *wanted, arch_packet *packet)
     } else {
         arch_statics_lend(packet->node, wanted->data, header->bytes);
         arch_statics_lend(packet->node, wanted->envelope, sizeof *wanted->envelope);
-        arch_copy(wanted->data, arch_packet_data(packet), header->bytes);
+        if (!wanted->claimed)
+            arch_copy(wanted->data, arch_packet_data(packet), header->bytes);
+        else if (wanted->holder)
+            arch_request_complete_one(wanted->holder);
         fill_envelope(wanted->envelope, packet);
         arch_account_receipt(packet->node, packet->timing);
         arch_request_complete_one(wanted->request);
@@ -68,13 +73,14 @@ void arch_mail_arrives(arch_event *event)
     arch_packet *packet = (arch_packet *)event;
     arch_node *node = packet->node;
     arch_mailbox *mailbox =
-        packet->header.kind == ARCH_PACKET_TEAM ? &node->team_mail : &node->mail;
+        packet->header.kind == ARCH_PACKET_MESSAGE ? &node->mail : &node->team_mail;
     node->flow.marks_held += arch_is_marked(&packet->header);
     if (arch_list_empty(&node->threads)) { /* the node has ended */
         discard(packet);
         return;
     }
-    arch_wish *wish = arch_wishes_take(&mailbox->receives, &packet->header);
+    arch_wish *wish =
+        packet->claim ? packet->claim : arch_wishes_take(&mailbox->receives, &packet->header);
     if (wish) {
         grant((receive *)wish, packet);
         release(node, (receive *)wish);
@@ -84,6 +90,28 @@ void arch_mail_arrives(arch_event *event)
     while (!arch_list_empty(&mailbox->watches.all) &&
            (wish = arch_wishes_take(&mailbox->watches, &packet->header)))
         arch_wake(((watch *)wish)->thread);
+}
+
+/* A receive that nobody waits for may yet be withdrawn, and its buffer freed. One exception serves
+ * the common exchange: if the node's only thread is in a long send, that send waits for both. */
+void *arch_mail_claim(arch_machine *machine, arch_packet *packet, size_t bytes)
+{
+    arch_node *node = machine->homes[packet->header.to].node;
+    receive *wanted = (receive *)arch_wishes_find(&node->mail.receives, &packet->header);
+    if (!wanted || bytes > wanted->capacity)
+        return NULL;
+    wanted->holder = NULL;
+    if (!wanted->request->waiters) {
+        if (!node->sending || node->threads.next != node->threads.previous)
+            return NULL;
+        wanted->holder = node->sending;
+        wanted->holder->pending++;
+    }
+    arch_wishes_remove(&node->mail.receives, &wanted->wish);
+    wanted->claimed = true;
+    packet->claim = wanted;
+    packet->header.bytes = bytes;
+    return wanted->data;
 }
 
 static arch_packet *watch_for(arch_mailbox *mailbox, arch_pattern pattern, arch_describer *describe,
@@ -178,8 +206,15 @@ static inline bool receive_quickly(arch_node *node, int from, int tag, void *dat
 static __attribute__((noinline)) void send_generally(arch_node *node, arch_header header,
                                                      const void *data, size_t bytes)
 {
-    arch_packet_send(node, &header, ARCH_TRANSFER_MESSAGE, ARCH_NO_BYTES,
-                     (arch_bytes){data, bytes});
+    arch_request leaving = {0};
+    if (!arch_packet_lend(node, &header, (arch_loan){data, bytes, &leaving})) {
+        arch_packet_send(node, &header, ARCH_TRANSFER_MESSAGE, ARCH_NO_BYTES,
+                         (arch_bytes){data, bytes});
+        return;
+    }
+    node->sending = &leaving;
+    arch_wait(node, &leaving);
+    node->sending = NULL;
 }
 
 void(arch_send)(arch_node *node, int to, int tag, const void *data, size_t bytes)
@@ -264,6 +299,7 @@ static void prepare(receive *wanted, arch_node *node, int from, int tag, void *d
     wanted->capacity = capacity;
     wanted->envelope = envelope;
     wanted->request = request;
+    wanted->claimed = false;
     wanted->site = arch_running->site;
     wanted->in_request = (arch_link){NULL, NULL};
 }

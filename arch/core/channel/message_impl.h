@@ -42,9 +42,10 @@ static inline void arch_mailbox_remove(arch_mailbox *mailbox, arch_packet *packe
         arch_mailbox_unfile(mailbox, packet);
 }
 
-/* Taking removes the oldest wish that a packet matches, or gives NULL. Removing one again is
- * harmless. */
+/* Finding gives the oldest wish that a packet matches, or NULL, and taking also removes it.
+ * Removing one again is harmless. */
 void arch_wishes_add(arch_wishes *wishes, arch_wish *wish);
+arch_wish *arch_wishes_find(arch_wishes *wishes, const arch_header *header);
 arch_wish *arch_wishes_take(arch_wishes *wishes, const arch_header *header);
 void arch_wishes_remove(arch_wishes *wishes, arch_wish *wish);
 
@@ -88,6 +89,11 @@ bool arch_describe_receives(arch_node *node, const arch_request *request, arch_t
 
 /* Forgets the receives in a list from arch_request_open, which have no message yet. */
 void arch_receives_withdraw(arch_node *node, arch_link *receives);
+
+/* For the receiver's worker, which has handled all earlier packets, and a message that lacks its
+ * data of so many bytes. If a receive is sure to wait for the data, returns that receive's buffer,
+ * which the transport must fill before it delivers the packet. Otherwise NULL. */
+void *arch_mail_claim(arch_machine *machine, arch_packet *packet, size_t bytes);
 
 /* The handlers of packets. */
 void arch_mail_arrives(arch_event *event);

@@ -99,6 +99,7 @@ struct arch_node {
 
     arch_flow flow;
     arch_mailbox mail, team_mail;
+    arch_request *sending; /* of a thread that waits for a long message to leave, or NULL */
     arch_channels channels;
 
     uint64_t segments_made;

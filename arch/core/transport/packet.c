@@ -57,16 +57,23 @@ arch_packet *arch_packet_create(arch_machine *machine, arch_header header, bool 
         return NULL;
     }
     packet->event.allocated = true;
+    packet->claim = NULL;
     packet->timing = (arch_timing){0, 0};
     packet->header = header;
     return packet;
 }
 
+static arch_header completed(const arch_node *node, const arch_header *header, size_t head,
+                             size_t data)
+{
+    size_t bytes = data < PTRDIFF_MAX ? head + data : data;
+    return (arch_header){header->kind, node->id, header->to, header->tag, header->context, bytes};
+}
+
 arch_packet *arch_packet_compose(arch_node *node, const arch_header *header, arch_transfer transfer,
                                  arch_bytes head, arch_bytes data)
 {
-    size_t bytes = data.count < PTRDIFF_MAX ? head.count + data.count : data.count;
-    arch_header whole = {header->kind, node->id, header->to, header->tag, header->context, bytes};
+    arch_header whole = completed(node, header, head.count, data.count);
     arch_packet *packet = arch_packet_create(node->machine, whole, true);
     if (!packet)
         return NULL;
@@ -79,9 +86,33 @@ arch_packet *arch_packet_compose(arch_node *node, const arch_header *header, arc
 void arch_packet_send(arch_node *node, const arch_header *header, arch_transfer transfer,
                       arch_bytes head, arch_bytes data)
 {
+    arch_transport *transport = node->machine->transport;
+    if (transport->ops->post) {
+        arch_header whole = completed(node, header, head.count, data.count);
+        if (transport->ops->post(transport, &whole, head, data)) {
+            arch_account_transfer(node, transfer, header->to, data.count);
+            return;
+        }
+    }
     arch_packet *packet = arch_packet_compose(node, header, transfer, head, data);
     if (packet)
-        arch_transport_send(node->machine->transport, packet);
+        arch_transport_send(transport, packet);
+}
+
+bool arch_packet_lend(arch_node *node, const arch_header *header, arch_loan loan)
+{
+    arch_machine *machine = node->machine;
+    arch_transport *transport = machine->transport;
+    if (loan.bytes < ARCH_LEAST_LOAN || !transport->ops->lend || machine->homes[header->to].node)
+        return false;
+    arch_packet *packet =
+        arch_packet_create(machine, completed(node, header, 0, loan.bytes), false);
+    if (!packet)
+        arch_leave();
+    arch_account_transfer(node, ARCH_TRANSFER_MESSAGE, header->to, loan.bytes);
+    loan.request->pending++;
+    transport->ops->lend(transport, packet, &loan);
+    return true;
 }
 
 arch_worker *arch_packet_address(arch_machine *machine, arch_packet *packet)

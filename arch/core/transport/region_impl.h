@@ -39,14 +39,17 @@ typedef struct {
     struct arch_ring_memory *memory;
     size_t capacity;         /* a power of two */
     uint64_t written, limit; /* the writer's: its position, and how far it knows there is room */
+    uint64_t cleared;        /* a position ahead whose length the writer has set to zero */
 } arch_ring;
 
 /* The zeroed bytes that a ring needs, and the longest record that it takes. */
 size_t arch_ring_bytes(size_t capacity);
 size_t arch_ring_longest(size_t capacity);
 
-/* Appends a record of one byte or more. False if the ring is too full. */
-bool arch_ring_write(arch_ring *ring, const void *record, size_t bytes);
+/* Room for a record of one byte or more, or NULL if the ring is too full. Committing the same
+ * number of bytes shows it to the reader. */
+char *arch_ring_reserve(arch_ring *ring, size_t bytes);
+void arch_ring_commit(arch_ring *ring, size_t bytes);
 
 /* The oldest record, aligned to 8 bytes, or NULL. It stays until it is dropped. */
 const char *arch_ring_peek(const arch_ring *ring, size_t *bytes);

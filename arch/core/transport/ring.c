@@ -33,21 +33,36 @@ size_t arch_ring_longest(size_t capacity)
     return capacity / 4 - sizeof(record);
 }
 
-bool arch_ring_write(arch_ring *ring, const void *data, size_t bytes)
+static bool has_room(arch_ring *ring, uint64_t position)
 {
-    uint64_t next = ring->written + room_for(bytes);
-    if (next >= ring->limit) {
+    if (position >= ring->limit)
         ring->limit =
             atomic_load_explicit(&ring->memory->read, memory_order_acquire) + ring->capacity;
-        if (next >= ring->limit)
-            return false;
-    }
-    record *own = record_at(ring, ring->written);
-    atomic_store_explicit(&record_at(ring, next)->bytes, 0, memory_order_relaxed);
-    memcpy(own->data, data, bytes);
-    atomic_store_explicit(&own->bytes, bytes, memory_order_release);
-    ring->written = next;
-    return true;
+    return position < ring->limit;
+}
+
+/* What lies there from the last lap must not pass for the length of a record. */
+static void clear(arch_ring *ring, uint64_t position)
+{
+    if (ring->cleared != position)
+        atomic_store_explicit(&record_at(ring, position)->bytes, 0, memory_order_relaxed);
+    ring->cleared = position;
+}
+
+char *arch_ring_reserve(arch_ring *ring, size_t bytes)
+{
+    uint64_t next = ring->written + room_for(bytes);
+    if (!has_room(ring, next + ARCH_CACHE_LINE))
+        return NULL;
+    clear(ring, next);
+    return record_at(ring, ring->written)->data;
+}
+
+void arch_ring_commit(arch_ring *ring, size_t bytes)
+{
+    atomic_store_explicit(&record_at(ring, ring->written)->bytes, bytes, memory_order_release);
+    ring->written += room_for(bytes);
+    clear(ring, ring->written + ARCH_CACHE_LINE); /* so that a short record need not wait for it */
 }
 
 const char *arch_ring_peek(const arch_ring *ring, size_t *bytes)

@@ -9,6 +9,7 @@
 typedef enum {
     ARCH_PACKET_MESSAGE,
     ARCH_PACKET_TEAM,
+    ARCH_PACKET_LOAN, /* says where a team's message is to be got from */
     ARCH_PACKET_CHANNEL,
     ARCH_PACKET_RECEIPT,
     ARCH_PACKET_KINDS /* a transport numbers its own kinds from here */
@@ -27,7 +28,10 @@ typedef struct {
         arch_event event;
         struct arch_card *cards[ARCH_FILED_SHAPES]; /* once it lies in a mailbox */
     };
-    arch_link link;
+    union {
+        void *claim; /* on its way: the receive that has its data already, or NULL */
+        arch_link link;
+    };
     arch_node *node; /* the receiver, once it has been delivered */
     arch_timing timing;
     alignas(16) arch_header header;
@@ -82,7 +86,7 @@ typedef struct {
 } arch_loan;
 
 /* Below this size, copying data costs its sender less than waiting for it to leave. */
-enum { ARCH_LEAST_LOAN = 256 << 10 };
+enum { ARCH_LEAST_LOAN = 64 << 10 };
 
 /* A packet with head and then data in it, and with the sender and the size filled in. The data
  * is accounted for as that kind of transfer. */
@@ -92,6 +96,10 @@ arch_packet *arch_packet_compose(arch_node *node, const arch_header *header, arc
 /* Composes a packet and sends it. Never waits, so a handler may call it. */
 void arch_packet_send(arch_node *node, const arch_header *header, arch_transfer transfer,
                       arch_bytes head, arch_bytes data);
+
+/* Sends a message without a copy, if it is long and the transport can, and returns whether it did.
+ */
+bool arch_packet_lend(arch_node *node, const arch_header *header, arch_loan loan);
 
 /* Readies a packet whose receiver is in this process, and returns the worker to post it to. */
 arch_worker *arch_packet_address(arch_machine *machine, arch_packet *packet);
@@ -195,6 +203,12 @@ typedef struct {
 
     /* Takes the packet. Those from one node to another arrive in order. Never waits. */
     void (*send)(arch_transport *, arch_packet *);
+
+    /* Optional. Sends the parts of a packet without making one, if it can, and returns whether. */
+    bool (*post)(arch_transport *, const arch_header *, arch_bytes head, arch_bytes data);
+
+    /* Optional. As send, for a packet to another rank whose data is lent. */
+    void (*lend)(arch_transport *, arch_packet *, const arch_loan *);
 
     /* Starts an access, counting it in request if it is not complete at once. With no request, a
      * write must be done with its source on return. Never waits. */
