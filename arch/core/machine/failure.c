@@ -87,7 +87,8 @@ void arch_mark(const char *file, int line)
     arch_thread *self = arch_running;
     if (!self)
         return;
+    bool has_profile = self->node->profile != NULL;
     self->site = (arch_site){file, line};
-    if (self->node->profile)
+    if (has_profile)
         arch_profile_mark(self);
 }
