@@ -74,7 +74,8 @@ WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wstrict-prototypes -Wmissing-prot
 BASE_FLAGS := -std=c11 -D_GNU_SOURCE -I. -pthread -fPIC -fvisibility=hidden \
               -fstack-clash-protection -ffp-contract=off -fno-math-errno $(WARNINGS) $(MPI_CFLAGS) \
               $(call as_system,$(BLAS_CFLAGS) \
-                $(call query,--cflags jansson libarchive libutf8proc zlib check))
+                $(call query,--cflags jansson libarchive libutf8proc zlib) \
+                $(call query,--cflags check))
 
 # One set of objects serves the static and the shared libraries. These keep the shared ones as fast:
 # a library's calls to itself are direct, and a thread-local is one load away.
