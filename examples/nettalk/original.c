@@ -148,7 +148,7 @@ arch_status show_original(const study *s)
 {
     printf(
         "\nThe original task: %d-%zu-%d for %zu epochs, scored by the nearest code.\n"
-        "Published: 98%% of phonemes on the 1000 common words, 77%% on the whole dictionary.\n\n",
+        "Published: 98%% of phonemes on the 1000 common words, 77%% on all the words.\n\n",
         INPUTS, hidden_of(s), OUTPUTS, epochs_of(s));
     nn_model *model = NULL;
     arch_status status = learn_common_words(s, &model);
