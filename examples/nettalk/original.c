@@ -146,10 +146,9 @@ static arch_status converse(const corpus *dictionary, const nn_model *model)
 
 arch_status show_original(const study *s)
 {
-    printf(
-        "\nThe original task: %d-%zu-%d for %zu epochs, scored by the nearest code.\n"
-        "Published: 98%% of phonemes on the 1000 common words, 77%% on all the words.\n\n",
-        INPUTS, hidden_of(s), OUTPUTS, epochs_of(s));
+    printf("\nThe original task: %d-%zu-%d for %zu epochs, scored by the nearest code.\n"
+           "Published: 98%% of phonemes on the 1000 common words, 77%% on all the words.\n\n",
+           INPUTS, hidden_of(s), OUTPUTS, epochs_of(s));
     nn_model *model = NULL;
     arch_status status = learn_common_words(s, &model);
     if (status == ARCH_OK)
