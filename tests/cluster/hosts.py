@@ -23,9 +23,11 @@ ADDRESSES = {"alpha": "192.0.2.1", "beta": "192.0.2.2", "gamma": "192.0.2.3"}
 NAMESPACES = ["--net", "--mount", "--uts", "--ipc"]
 HYDRA = "HYDRA" in output_of(MPIRUN, "--version")
 
-# What a login finds on every host. UCX would notice that the hosts share a kernel.
+# What a login finds on every host. Open MPI cannot know that the hosts share their cores, and UCX
+# would notice that they share a kernel.
 LOGIN = {"PATH": f"{ROOT}/tests/cluster/bin:{os.environ['PATH']}", "HOME": HOME, "TMPDIR": TMP,
-         "OMPI_ALLOW_RUN_AS_ROOT": 1, "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": 1, "UCX_TLS": "self,tcp"}
+         "OMPI_ALLOW_RUN_AS_ROOT": 1, "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": 1,
+         "OMPI_MCA_mpi_yield_when_idle": 1, "UCX_TLS": "self,tcp"}
 
 
 def ip(*words):
