@@ -58,7 +58,7 @@ class Host:
         self.name, self.folder = name, SCRATCH / name
         self.home = self.folder / "home"
         self.home.mkdir(parents=True)
-        boot = f"""echo {name} >/proc/sys/kernel/hostname
+        boot = f"""hostname {name}
                    mount --bind {self.home} {HOME}
                    mount -t tmpfs tmp {TMP}
                    mount -t tmpfs shm /dev/shm

@@ -11,7 +11,7 @@ from hosts import HYDRA, ClusterTest, manual_block
 from manual_support import commands
 from nnsim_support import birds, tensors_of
 from silence_support import HANG, LIMIT, SILENCE, await_true, reports, talkers
-from support import BUILD, MPIRUN, program
+from support import BUILD, MPIRUN, ROOT, program
 
 NNSIM = program("nnsim")
 TRAIN = [NNSIM, "train", "data.csv", "--grid", "2x2", "--workers", 1]
@@ -67,7 +67,7 @@ class Results(HostsTest):
         self.assertEqual([*self.beta.home.iterdir(), *self.gamma.home.iterdir()], [])
 
     def test_the_runtimes_suite_on_two_hosts_of_two_ranks(self):
-        self.alpha.run(*mpirun(alpha=2, beta=2), BUILD / "tests/arch")
+        self.alpha.run(*mpirun(alpha=2, beta=2), "env", "-C", ROOT, BUILD / "tests/arch")
 
     def test_a_file_that_only_a_later_host_has_is_missed_once(self):
         shutil.move(self.alpha.home / "data.csv", self.beta.home)

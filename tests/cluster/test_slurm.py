@@ -9,6 +9,7 @@ import os
 import shutil
 import signal
 import unittest
+from pathlib import Path
 
 from hosts import HYDRA, SCRATCH, TMP, ClusterTest, manual_block
 from silence_support import LIMIT, SILENCE, await_true, reports
@@ -44,6 +45,7 @@ def daemon(name):
 
 
 @unittest.skipUnless((USR / "bin/sbatch").exists(), "Slurm has not been unpacked")
+@unittest.skipIf("deny" in Path("/proc/self/setgroups").read_text(), "slurmd needs the real root")
 @unittest.skipIf(HYDRA, "Debian's MPICH is not built for Slurm's PMIx")
 class Slurm(ClusterTest):
     def setUp(self):
