@@ -47,7 +47,7 @@ static arch_status names(arch_node *node, void *arg)
 {
     static ARCH_SHARED char long_name[4000];
     for (size_t i = 0; arch_node_id(node) == 0 && i + 2 < sizeof long_name; i += 2)
-        memcpy(long_name + i, "é", 2);
+        memcpy(long_name + i, "é", sizeof "é");
     const char *const all[] = {"a\"b\\c\n\t\x1b%s.c", "€😀.c", "\xff\xc0\x80\xed\xa0\x80\xe2\x82",
                                long_name};
     for (int i = 0; arch_node_id(node) == 0 && i < 4; i++) {

@@ -24,8 +24,8 @@ double arch_span_seconds(const arch_span *span)
 
 static void append(arch_timeline *timeline, arch_span span)
 {
-    arch_span *last = timeline->count ? &timeline->spans[timeline->count - 1] : NULL;
-    if (!last || arch_span_seconds(last) + arch_span_seconds(&span) > timeline->grain) {
+    arch_span *last = &timeline->spans[timeline->count ? timeline->count - 1 : 0];
+    if (!timeline->count || arch_span_seconds(last) + arch_span_seconds(&span) > timeline->grain) {
         timeline->spans[timeline->count++] = span;
         return;
     }
@@ -51,8 +51,9 @@ static void coarsen(arch_timeline *timeline)
 void arch_timeline_add(arch_timeline *timeline, arch_activity activity, const arch_site *site,
                        double seconds)
 {
-    arch_span *last = timeline->count ? &timeline->spans[timeline->count - 1] : NULL;
-    if (last && (seconds < 0 || (!last->merged && last->site == site && last->seconds[activity]))) {
+    arch_span *last = &timeline->spans[timeline->count ? timeline->count - 1 : 0];
+    if (timeline->count &&
+        (seconds < 0 || (!last->merged && last->site == site && last->seconds[activity]))) {
         last->seconds[activity] = fmax(0, last->seconds[activity] + seconds);
     } else if (seconds > 0) {
         arch_span span = {.site = site};
