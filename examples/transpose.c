@@ -1,11 +1,9 @@
 /* Transposing a square matrix, as in the Parallel Research Kernels' Transpose.
  *
  * Each step adds the transpose of A to B, and then raises A by 1. Both lie in blocks of rows, so a
- * node needs some columns of A from every other. It gets them as patches, with no help from their
- * owners. */
+ * node has some columns of B for every other. It accumulates them there as patches, with no help
+ * from their owners. */
 #include "flags.h"
-
-enum { BAND = 32 }; /* the rows of a patch */
 
 static const program self = {"transpose",
                              "Usage: transpose [--size N] [--steps N]\n"
@@ -25,18 +23,25 @@ typedef struct {
     size_t size, steps;
 } task;
 
-/* b holds the node's own rows of B. Each node starts at its own rows of A, so that they do not all
- * ask one owner at once. */
-static void add_transpose(arch_array *a, arch_range own, double *restrict b, double *restrict patch)
+/* The rows of a patch: whole cache lines of A, and enough of them to be worth a call. */
+static size_t band_of(arch_range own)
 {
-    size_t n = arch_array_extent(a, 0);
+    return 8 * (1 + 256 / (own.count + 1));
+}
+
+/* a holds the node's own rows of A. Each node starts at its own rows of B, so that they do not all
+ * write to one owner at once. */
+static void step(arch_array *b, arch_range own, double *restrict a, double *restrict patch)
+{
+    size_t n = arch_array_extent(b, 0), band = band_of(own);
     for (size_t done = 0, rows; done < n; done += rows) {
         size_t top = (own.first + done) % n, left = top < own.first ? own.first - top : n - top;
-        rows = left < BAND ? left : BAND;
-        arch_array_get(a, (size_t[]){top, own.first}, (size_t[]){rows, own.count}, patch);
-        for (size_t i = 0; i < own.count; i++)
-            for (size_t j = 0; j < rows; j++)
-                b[i * n + top + j] += patch[j * own.count + i];
+        rows = left < band ? left : band;
+        for (size_t j = 0; j < own.count; j++)
+            for (size_t i = 0; i < rows; i++)
+                patch[i * own.count + j] = a[j * n + top + i]++;
+        arch_array_accumulate_patch(b, (size_t[]){top, own.first}, (size_t[]){rows, own.count},
+                                    patch, arch_sum(ARCH_DOUBLE));
     }
 }
 
@@ -51,28 +56,23 @@ static arch_status transpose(arch_node *node, void *arg)
     arch_array *matrix;
     if (arch_array_create_tiled(node, &by_rows, &matrix) != ARCH_OK)
         return arch_error_status();
-    double *a = arch_array_tile(matrix).data, *b = arch_alloc(node, own.count * n, sizeof *b);
-    double *patch = arch_alloc(node, BAND * own.count, sizeof *patch);
-    if (!b || !patch)
+    double *a = arch_alloc(node, own.count * n, sizeof *a);
+    double *patch = arch_alloc(node, band_of(own) * own.count, sizeof *patch);
+    if (!a || !patch)
         return ARCH_ENOMEM;
-    for (size_t at = 0; at < own.count * n; at++) {
+    for (size_t at = 0; at < own.count * n; at++)
         a[at] = (double)(own.first * n + at);
-        b[at] = 0;
-    }
 
     arch_progress("taking %zu steps", job->steps);
     double start = arch_team_time(world);
     for (size_t k = 0; k < job->steps; k++) {
-        add_transpose(matrix, own, b, patch);
-        arch_barrier(world);
-        for (size_t at = 0; at < own.count * n; at++)
-            a[at] += 1;
+        step(matrix, own, a, patch);
         arch_charge(node, &(arch_work){.scalar_flops = 2 * (double)(own.count * n)});
-        arch_barrier(world);
+        arch_barrier(world); /* B is now whole */
     }
     double seconds = arch_team_time(world) - start;
 
-    double steps = (double)job->steps;
+    const double *b = arch_array_tile(matrix).data, steps = (double)job->steps;
     for (size_t i = own.first; i < own.end; i++)
         for (size_t j = 0; j < n; j++)
             if (b[(i - own.first) * n + j] != steps * ((double)(j * n + i) + (steps - 1) / 2))

@@ -127,7 +127,9 @@ void(arch_pointer_index)(arch_pointer pointer, size_t *index)
 void arch_move_rows(arch_move *move, char *plain, arch_place place, arch_strides strides)
 {
     arch_address address = arch_at(move->array->segment, (int)place.owner, place.offset);
-    if (move->writes)
+    if (move->op)
+        arch_accumulate_rows(address, plain, strides, move->op);
+    else if (move->writes)
         arch_put_strided(address, plain, strides, &move->request);
     else
         arch_get_strided(address, plain, strides, &move->request);
@@ -153,9 +155,9 @@ void(arch_pointer_put)(arch_pointer to, const void *from, size_t count)
     move_span(to, (void *)from, count, true);
 }
 
-static void move_patch(arch_array *array, const size_t *first, const size_t *counts, void *plain,
-                       bool writes)
+static void move_patch(arch_move move, const size_t *first, const size_t *counts, void *plain)
 {
+    const arch_array *array = move.array;
     ARCH_REQUIRE(array);
     ARCH_REQUIRE(first);
     ARCH_REQUIRE(counts);
@@ -170,17 +172,32 @@ static void move_patch(arch_array *array, const size_t *first, const size_t *cou
     if (empty)
         return;
     ARCH_REQUIRE(plain);
-    arch_move move = {.array = array, .writes = writes};
     array->distribution->move_patch(&move, plain, first, counts);
     arch_wait(array->node, &move.request);
 }
 
 void(arch_array_get)(arch_array *array, const size_t *first, const size_t *counts, void *to)
 {
-    move_patch(array, first, counts, to, false);
+    move_patch((arch_move){.array = array}, first, counts, to);
 }
 
 void(arch_array_put)(arch_array *array, const size_t *first, const size_t *counts, const void *from)
 {
-    move_patch(array, first, counts, (void *)from, true);
+    move_patch((arch_move){array, .writes = true}, first, counts, (void *)from);
+}
+
+void arch_array_check_op(const char *caller, const arch_array *array, const arch_op *op)
+{
+    if (!array || !op)
+        arch_abort_null(caller, array ? "op" : "array");
+    if (op->size != array->element_size)
+        ARCH_MISUSE("the array has elements of %zu bytes, but the operation takes %zu",
+                    array->element_size, op->size);
+}
+
+void(arch_array_accumulate_patch)(arch_array *array, const size_t *first, const size_t *counts,
+                                  const void *from, const arch_op *op)
+{
+    arch_array_check_op(__func__, array, op);
+    move_patch((arch_move){array, .writes = true, .op = op}, first, counts, (void *)from);
 }

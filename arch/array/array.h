@@ -60,10 +60,12 @@ void arch_array_put(arch_array *array, const size_t *first, const size_t *counts
 void arch_array_gather(arch_array *array, const size_t *positions, size_t count, void *to);
 void arch_array_scatter(arch_array *array, const size_t *positions, size_t count, const void *from);
 
-/* A scatter that combines each value into its element, as arch_accumulate_with does: atomically,
- * and by a built-in operation whose size is that of an element. */
+/* A scatter, and the writing of a patch, that combine each value into its element as
+ * arch_accumulate_with does: atomically, and by a built-in operation of the element's size. */
 void arch_array_accumulate(arch_array *array, const size_t *positions, size_t count,
                            const void *from, const arch_op *op);
+void arch_array_accumulate_patch(arch_array *array, const size_t *first, const size_t *counts,
+                                 const void *from, const arch_op *op);
 
 /* Moves by so many elements, across cells and nodes; at most to just past the last one. */
 arch_pointer arch_pointer_add(arch_pointer pointer, ptrdiff_t elements);
@@ -91,6 +93,7 @@ ARCH_END_API
 #define arch_array_gather(...) (ARCH_HERE, arch_array_gather(__VA_ARGS__))
 #define arch_array_scatter(...) (ARCH_HERE, arch_array_scatter(__VA_ARGS__))
 #define arch_array_accumulate(...) (ARCH_HERE, arch_array_accumulate(__VA_ARGS__))
+#define arch_array_accumulate_patch(...) (ARCH_HERE, arch_array_accumulate_patch(__VA_ARGS__))
 #define arch_pointer_add(...) (ARCH_HERE, arch_pointer_add(__VA_ARGS__))
 #define arch_pointer_address(...) (ARCH_HERE, arch_pointer_address(__VA_ARGS__))
 #define arch_pointer_get(...) (ARCH_HERE, arch_pointer_get(__VA_ARGS__))

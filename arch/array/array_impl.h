@@ -53,6 +53,7 @@ typedef struct {
 typedef struct {
     arch_array *array;
     bool writes;
+    const arch_op *op; /* with which it accumulates, or NULL */
     arch_request request;
 } arch_move;
 
@@ -102,6 +103,9 @@ arch_status arch_array_finish(const char *caller, uint64_t digest, arch_node *no
 
 #define ARCH_ARRAY_TOO_LARGE \
     ARCH_FAIL(ARCH_ENOMEM, "out of memory: the array has more bytes than can be counted")
+
+/* Ends the run unless op's elements are those of the array. */
+void arch_array_check_op(const char *caller, const arch_array *array, const arch_op *op);
 
 /* Starts one transfer of a move. */
 void arch_move_rows(arch_move *move, char *plain, arch_place place, arch_strides strides);

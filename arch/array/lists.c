@@ -161,10 +161,6 @@ void(arch_array_scatter)(arch_array *array, const size_t *positions, size_t coun
 void(arch_array_accumulate)(arch_array *array, const size_t *positions, size_t count,
                             const void *from, const arch_op *op)
 {
-    ARCH_REQUIRE(array);
-    ARCH_REQUIRE(op);
-    if (op->size != array->element_size)
-        ARCH_MISUSE("the array has elements of %zu bytes, but the operation takes %zu",
-                    array->element_size, op->size);
+    arch_array_check_op(__func__, array, op);
     write_list(__func__, array, positions, count, from, op);
 }

@@ -78,6 +78,7 @@ static void start(const char *caller, arch_team *team, reduction wanted)
     arch_node *node = team->node;
     wanted.site = arch_enter(node)->site;
     memcpy(wanted.algorithms, team->algorithms, sizeof wanted.algorithms);
+    /* The team stands for a segment, which is only compared, so that a missing wait is misuse. */
     arch_request_open(node, wanted.request, (const void *)team);
     reduction *kept = arch_alloc_or_abort(node, 1, sizeof *kept);
     *kept = wanted;

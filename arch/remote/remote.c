@@ -177,19 +177,26 @@ void(arch_put_start)(arch_address to, const void *from, size_t bytes, arch_reque
 /* The owner may be on another rank, where a program's own operation has no address. */
 static int number_of(const arch_op *op)
 {
-    if (!op || arch_op_number(op) == ARCH_NONE)
+    if (arch_op_number(op) == ARCH_NONE)
         ARCH_MISUSE("an accumulate needs a built-in operation, such as arch_max(ARCH_INT64)");
     return arch_op_number(op);
 }
 
+void arch_accumulate_rows(arch_address to, const void *from, arch_strides strides,
+                          const arch_op *op)
+{
+    arch_access access = {
+        .kind = ARCH_ACCESS_ADD, .op = number_of(op), .local = (char *)from, .strides = strides};
+    start(to, access, NULL);
+}
+
 void(arch_accumulate_with)(arch_address to, const void *from, size_t count, const arch_op *op)
 {
-    arch_access access = {.kind = ARCH_ACCESS_ADD, .op = number_of(op), .local = (char *)from};
+    ARCH_REQUIRE(op);
     size_t bytes;
     if (__builtin_mul_overflow(count, op->size, &bytes))
         bytes = SIZE_MAX;
-    access.strides = contiguous(bytes);
-    start(to, access, NULL);
+    arch_accumulate_rows(to, from, contiguous(bytes), op);
 }
 
 void(arch_accumulate)(arch_address to, const void *from, size_t count, arch_type type)

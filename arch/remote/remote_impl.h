@@ -22,6 +22,10 @@ struct arch_segment {
 arch_status arch_segment_create_as(const char *caller, uint64_t digest, arch_node *node,
                                    arch_status status, size_t bytes, arch_segment **segment);
 
+/* arch_accumulate_with for rows, whose length and strides are multiples of op's size. */
+void arch_accumulate_rows(arch_address to, const void *from, arch_strides strides,
+                          const arch_op *op);
+
 /* So many elements of a size, at offsets in bytes from base. The offsets are not checked. */
 typedef struct {
     arch_address base;

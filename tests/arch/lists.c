@@ -104,6 +104,21 @@ GRID_TEST(a_list_is_one_transfer_for_each_owner_and_reads_its_own_writes, 1, 4)
         EXPECT(got[i].value == values[i].value && got[i].location == id);
 }
 
+GRID_TEST(a_patch_accumulates_into_cells_too, 1, 3)
+{
+    arch_array *array = new_array(2, sizeof(float));
+    float patch[4][2], got[ROWS][COLUMNS];
+    for (int i = 0; i < 8; i++)
+        patch[i / 2][i % 2] = (float)(i % 3 == id ? i : -1);
+    arch_array_accumulate_patch(array, (size_t[]){5, 9}, (size_t[]){4, 2}, patch,
+                                arch_max(ARCH_FLOAT));
+    arch_barrier(world);
+    arch_pointer_get((arch_pointer){array, 0}, got, ALL);
+    for (int i = 0; i < ROWS; i++)
+        for (int j = 0; j < COLUMNS; j++)
+            EXPECT_EQ(got[i][j], i >= 5 && i < 9 && j >= 9 ? 2 * (i - 5) + j - 9 : 0);
+}
+
 FAILING_TEST(a_position_out_of_range_is_named, 1, 3, ARCH_EMISUSE, BLAME,
              "position 407, entry 1 of the list")
 {

@@ -185,11 +185,15 @@ NODE_TEST(patches_and_pointers_reach_across_tiles)
         if (id == count / 2)
             arch_array_put(array, first, counts, got);
         arch_barrier(world);
+        if (id < 3)
+            arch_array_accumulate_patch(array, first, counts, got, arch_sum(ARCH_INT64));
+        arch_barrier(world);
         if (id == 0)
             arch_pointer_get((arch_pointer){array, 0}, got, all);
         for (size_t i = 0, k = 0; id == 0 && i < all; i++) {
             bool written = k < elements && positions[k] == (int64_t)i;
-            EXPECT_EQ(got[i], written ? -1 - positions[k++] : (int64_t)i);
+            EXPECT_EQ(got[i],
+                      written ? (count < 3 ? count + 1 : 4) * (-1 - positions[k++]) : (int64_t)i);
         }
         arch_array_destroy(array);
     }

@@ -2,9 +2,7 @@
  * needs no barrier. */
 #include "tests/bench/programs.h"
 
-#ifndef TILE
-#define TILE 32
-#endif
+enum { TILE = 8 }; /* rows at a time; 16, 32 and 64 were slower */
 
 /* Puts the transpose of a block of A in to, or adds it to that, and raises the block by 1. */
 static inline void transpose(double *restrict to, long to_stride, double *restrict a, long a_stride,

@@ -38,14 +38,19 @@ static void put(const arch_access *access, char *remote)
                        shape->rows, shape->bytes);
 }
 
-/* With a list, each row is one element of the operation. Without one, there is one row. */
+/* With a list, each row is one element of the operation. */
 static void accumulate(const arch_access *access, char *remote)
 {
     const arch_builtin_op *builtin = arch_op_numbered(access->op);
-    if (access->list)
-        builtin->combine_at(remote, access->list, access->local, access->strides.rows);
-    else
-        builtin->op.combine(remote, access->local, access->strides.bytes / builtin->op.size, NULL);
+    const arch_strides *shape = &access->strides;
+    if (access->list) {
+        builtin->combine_at(remote, access->list, access->local, shape->rows);
+        return;
+    }
+    for (size_t row = 0; row < shape->rows; row++)
+        builtin->op.combine(remote + row * shape->remote_stride,
+                            access->local + row * shape->local_stride,
+                            shape->bytes / builtin->op.size, NULL);
 }
 
 static void update(const arch_access *access, char *remote)
