@@ -50,7 +50,8 @@ class Reference(unittest.TestCase):
         self.assertLessEqual({"arch_run", "arch_at", "spread_gemm", "nn_loss_names"}, set(names))
         for name in names:
             with self.subTest(name):
-                declared = re.search(rf"^(?:extern |static inline |ARCH_NORETURN )?(\w.*\b{name}[(\[][^;{{]*?)"
+                declared = re.search(rf"^(?:extern |static inline |ARCH_NORETURN )?"
+                                     rf"(\w.*\b{name}[(\[][^;{{]*?)"
                                      r"(\s*ARCH_PRINTF\(\d\))?\s*[;{]", headers, re.M)
                 paragraph = headers[:declared.start()].rpartition("\n\n")[2]
                 comments = re.findall(r"^/\*(.*?)\*/", paragraph, re.M | re.S)
