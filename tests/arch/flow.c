@@ -102,6 +102,7 @@ GRID_TEST(a_pause_does_not_let_the_other_threads_run, 1, 3)
         int stage = 0;
         arch_thread *urgent = new_thread(interrupt, &stage, &(arch_thread_options){.priority = 1});
         send_pieces(2, FLOOD);
+        arch_send(node, 2, DONE, NEW(char, 1 << 20), 1 << 20); /* nor does a long message */
         stage = 1;
         arch_thread_join(urgent);
     } else if (id == 2) {

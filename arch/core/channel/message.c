@@ -207,7 +207,9 @@ static __attribute__((noinline)) void send_generally(arch_node *node, arch_heade
                                                      const void *data, size_t bytes)
 {
     arch_request leaving = {0};
-    if (!arch_packet_lend(node, &header, (arch_loan){data, bytes, &leaving})) {
+    /* Waiting for a loan would let the node's other threads run, and change the data. */
+    if (node->threads.next != node->threads.previous ||
+        !arch_packet_lend(node, &header, (arch_loan){data, bytes, &leaving})) {
         arch_packet_send(node, &header, ARCH_TRANSFER_MESSAGE, ARCH_NO_BYTES,
                          (arch_bytes){data, bytes});
         return;
