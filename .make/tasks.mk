@@ -85,15 +85,16 @@ test-cluster:
 	@$(TEST_ENV) SLURM='$(BUILD)/slurm' PYTHONPATH=tests/cli tests/cluster/isolate \
 	    $(PYTHON) -B -m unittest discover -v -s tests/cluster $(ONLY:%=-k %) 2>&1
 
-# The tests that use MPI, under an Open MPI that is newer than Debian's. Its mpicc would ask for a
-# compiler from conda-forge, and Debian's ScaLAPACK belongs to Debian's MPI.
+# The tests that use MPI, under an Open MPI that is newer than Debian's. Debian's ScaLAPACK does
+# not fit it.
 OPENMPI5 = $(abspath $(CONDA))/openmpi
+WITH_OPENMPI5 = BUILD=$(BUILD)/openmpi5 MPI=1 MPICC=$(OPENMPI5)/bin/mpicc SCALAPACK_LIBS=
 test-openmpi5:
 	@$(call packages_for,install,test)
 	@.make/packages conda $(OPENMPI5) openmpi=5
 	@if [ -e $(OPENMPI5)/installed ]; then \
-	    $(MAKE) $(PARALLEL) BUILD=$(BUILD)/openmpi5 MPI=1 MPICC=$(OPENMPI5)/bin/mpicc SCALAPACK_LIBS= \
-	        test-ranks test-cli-launcher test-cli-nnsim_ranks test-cli-silence; \
+	    $(MAKE) $(WITH_OPENMPI5) $(PARALLEL) all suites && \
+	    $(MAKE) $(WITH_OPENMPI5) -j1 test-ranks $(addprefix test-cli-,launcher nnsim_ranks silence); \
 	fi
 
 STRESS_SECONDS ?= 1800

@@ -61,6 +61,7 @@ static parcel *wrap(const arch_mpi *self, arch_mpi_peer *peer, arch_packet *pack
 
 static parcel *first_of(const arch_link *parcels)
 {
+    /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): a parcel leaves the list before it is freed. */
     return arch_list_empty(parcels) ? NULL : ARCH_OWNER(parcels->next, parcel, link);
 }
 
@@ -141,7 +142,6 @@ static bool retire_sends(arch_mpi *self, arch_mpi_peer *peer)
         arch_list_take(&peer->blocked);
         launch_body(self, item);
     }
-    /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): a parcel leaves the list before it is freed. */
     for (parcel *item; (item = first_of(&peer->leaving)) && is_complete(item); free(item)) {
         arch_list_take(&peer->leaving);
         if (!item->body.request) {
@@ -272,7 +272,6 @@ static bool receive_pieces(arch_mpi *self, parcel *item)
 static bool finish_arrivals(arch_mpi *self, arch_mpi_peer *peer)
 {
     bool any = false;
-    /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): a parcel leaves the list before it is freed. */
     for (parcel *item; (item = first_of(&peer->arriving)); free(item)) {
         if (item->body.bytes && !item->opened)
             open_parcel(self, item);

@@ -12,7 +12,7 @@ PROGRAMS = {
     "cc": "exit 0",
     "ls": "exit 1",
     "pkg-config": 'case $2 in jansson) test -e libjansson-dev;; check) test -e check;; esac',
-    "python3": "", "c++": "", "gdb": "", "man": "", "qemu-x86_64": "",
+    "python3": "", "c++": "", "gdb": "", "man": "", "qemu-x86_64": "", "valgrind": "",
     "id": 'echo "$PRETEND_UID"',
     "sudo": 'echo sudo >>log; exec "$@"',
     "apt-get": 'echo "$*" >>log\n'
