@@ -70,7 +70,8 @@ arch_status arch_team_split(arch_team *parent, int color, int key, arch_team **t
 
 /* A way to carry out some of the collectives. */
 typedef enum {
-    /* The default, for every collective: through memory within a rank, by trees between ranks. */
+    /* The default, for every collective: through memory within a rank, and by trees or, for long
+     * data, in slices between ranks. */
     ARCH_ALGORITHM_HIERARCHICAL,
     /* Broadcast down the hypercube's spanning tree. */
     ARCH_ALGORITHM_SPANNING_TREE,

@@ -134,6 +134,17 @@ static void pump_and_unlock(arch_mpi *self)
         own->event.handle(&own->event);
 }
 
+/* Looks again and again for about as long as one arch_relax takes, which would add a tenth to a
+ * round trip. */
+static bool watch_for_work(const arch_mpi *self)
+{
+    enum { LOOKS = 8 };
+    for (int i = 0; i < LOOKS; i++)
+        if (arch_wire_has_work(self))
+            return true;
+    return false;
+}
+
 static void mpi_poll(arch_transport *transport)
 {
     arch_mpi *self = (arch_mpi *)transport;
@@ -142,11 +153,12 @@ static void mpi_poll(arch_transport *transport)
         return;
     if (!atomic_load_explicit(&self->worker_polled, memory_order_relaxed))
         atomic_store_explicit(&self->worker_polled, true, memory_order_relaxed);
-    if (arch_wire_has_work(self) && pthread_mutex_trylock(&self->lock) == 0)
+    bool has_work = watch_for_work(self);
+    if (has_work && pthread_mutex_trylock(&self->lock) == 0)
         pump_and_unlock(self);
     else if (self->session->crowded)
         sched_yield(); /* the rank that we wait for may need this core */
-    else
+    else if (has_work)
         arch_relax();
 }
 

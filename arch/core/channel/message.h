@@ -16,7 +16,8 @@ typedef struct {
 
 /* Sends a copy of data, and never needs the receiver in order to return. While megabytes of the
  * node's messages are unreceived it may pause for a time, and after a few dozen messages to one
- * node of its worker it lets that node run. The node's other threads do not run meanwhile. */
+ * node of its worker it lets that node run. The node's other threads do not run meanwhile. They may
+ * while a long message leaves for another rank, which the call waits for instead of copying it. */
 void arch_send(arch_node *node, int to, int tag, const void *data, size_t bytes);
 
 /* Blocks for the oldest message that matches from and tag. One that exceeds capacity is misuse.
