@@ -57,6 +57,7 @@ arch_status arch_guest_create(MPI_Comm communicator, int columns, arch_guest **g
 
     arch_machine *machine = &self->machine;
     pthread_mutex_init(&machine->lock, NULL);
+    arch_list_init(&machine->all_shared);
     machine->options = (arch_options){.rows = self->session.ranks / columns,
                                       .columns = columns,
                                       .stack = STACK,
