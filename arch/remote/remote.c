@@ -7,6 +7,9 @@ enum { GETS_PER_YIELD = 64 };
 /* Packets of writes. A node that writes faster than the owners can serve it waits at this many. */
 enum { MOST_UNCONFIRMED = 256 };
 
+/* Passing addresses and strides from call to call would take longer than a short access. */
+#define INLINE static inline __attribute__((always_inline))
+
 static const char *const verbs[] = {
     [ARCH_ACCESS_GET] = "get",
     [ARCH_ACCESS_PUT] = "put",
@@ -88,29 +91,29 @@ static void account(arch_node *node, const arch_segment *segment, const arch_acc
 }
 
 /* Completes access from address and starts it. Returns the calling node. */
-static arch_node *start(arch_address address, arch_access access, arch_request *request)
+INLINE arch_node *start(arch_address address, arch_access *access, arch_request *request)
 {
     arch_node *node = arch_enter_segment(address.segment);
-    access.owner = address.owner;
-    access.remote = locate(node, address, remote_span(&access.strides), alignment_of(&access),
-                           verbs[access.kind]);
-    if (!access.remote)
+    access->owner = address.owner;
+    access->remote = locate(node, address, remote_span(&access->strides), alignment_of(access),
+                            verbs[access->kind]);
+    if (!access->remote)
         return node;
-    if (!access.local)
-        ARCH_MISUSE("the local buffer of a %s is NULL", verbs[access.kind]);
+    if (!access->local)
+        ARCH_MISUSE("the local buffer of a %s is NULL", verbs[access->kind]);
     if (address.segment->hollow) {
-        account(node, address.segment, &access, request);
+        account(node, address.segment, access, request);
         node->unfenced |=
-            arch_access_writes(&access) && !arch_shares(node->machine, node->id, access.owner);
+            arch_access_writes(access) && !arch_shares(node->machine, node->id, access->owner);
         return node;
     }
-    if (node->machine->statics && !arch_access_writes(&access))
-        for (size_t row = 0; row < access.strides.rows; row++)
-            arch_statics_lend(node, access.local + row * access.strides.local_stride,
-                              access.strides.bytes);
-    account(node, address.segment, &access, request);
+    if (node->machine->statics && !arch_access_writes(access))
+        for (size_t row = 0; row < access->strides.rows; row++)
+            arch_statics_lend(node, access->local + row * access->strides.local_stride,
+                              access->strides.bytes);
+    account(node, address.segment, access, request);
     arch_transport *transport = node->machine->transport;
-    transport->ops->start(transport, node, &access, request);
+    transport->ops->start(transport, node, access, request);
     if (node->puts.pending > MOST_UNCONFIRMED)
         arch_fence(node);
     return node;
@@ -128,38 +131,47 @@ static void count_get(arch_node *node)
         arch_yield(node);
 }
 
-void(arch_get_strided)(arch_address from, void *to, arch_strides strides, arch_request *request)
+INLINE void get(arch_address from, void *to, arch_strides strides, arch_request *request)
 {
     open_if_split(from, request);
     arch_request own = {0};
     arch_access access = {.kind = ARCH_ACCESS_GET, .local = to, .strides = strides};
-    arch_node *node = start(from, access, request ? request : &own);
+    arch_node *node = start(from, &access, request ? request : &own);
     if (!request)
         arch_wait(node, &own);
     count_get(node);
 }
 
-void(arch_put_strided)(arch_address to, const void *from, arch_strides strides,
-                       arch_request *request)
+INLINE void put(arch_address to, const void *from, arch_strides strides, arch_request *request)
 {
     open_if_split(to, request);
     arch_access access = {.kind = ARCH_ACCESS_PUT, .local = (char *)from, .strides = strides};
-    if (request || arch_access_bytes(&access) < ARCH_LEAST_LOAN) {
-        start(to, access, request);
-        return;
-    }
     arch_request own = {0};
-    arch_wait(start(to, access, &own), &own);
+    bool lends = !request && arch_access_bytes(&access) >= ARCH_LEAST_LOAN;
+    arch_node *node = start(to, &access, lends ? &own : request);
+    if (lends)
+        arch_wait(node, &own);
+}
+
+void(arch_get_strided)(arch_address from, void *to, arch_strides strides, arch_request *request)
+{
+    get(from, to, strides, request);
+}
+
+void(arch_put_strided)(arch_address to, const void *from, arch_strides strides,
+                       arch_request *request)
+{
+    put(to, from, strides, request);
 }
 
 void(arch_get)(arch_address from, void *to, size_t bytes)
 {
-    arch_get_strided(from, to, contiguous(bytes), NULL);
+    get(from, to, contiguous(bytes), NULL);
 }
 
 void(arch_put)(arch_address to, const void *from, size_t bytes)
 {
-    arch_put_strided(to, from, contiguous(bytes), NULL);
+    put(to, from, contiguous(bytes), NULL);
 }
 
 void(arch_get_start)(arch_address from, void *to, size_t bytes, arch_request *request)
@@ -187,7 +199,7 @@ void arch_accumulate_rows(arch_address to, const void *from, arch_strides stride
 {
     arch_access access = {
         .kind = ARCH_ACCESS_ADD, .op = number_of(op), .local = (char *)from, .strides = strides};
-    start(to, access, NULL);
+    start(to, &access, NULL);
 }
 
 void(arch_accumulate_with)(arch_address to, const void *from, size_t count, const arch_op *op)
@@ -217,14 +229,15 @@ static arch_access listed(arch_access_kind kind, const arch_listed *list, const 
 void arch_get_listed(const arch_listed *from, void *to, arch_request *request)
 {
     open_if_split(from->base, request);
-    count_get(start(from->base, listed(ARCH_ACCESS_GET, from, to), request));
+    arch_access access = listed(ARCH_ACCESS_GET, from, to);
+    count_get(start(from->base, &access, request));
 }
 
 void arch_put_listed(const arch_listed *to, const void *from, const arch_op *op)
 {
     arch_access access = listed(op ? ARCH_ACCESS_ADD : ARCH_ACCESS_PUT, to, from);
     access.op = op ? number_of(op) : ARCH_NONE;
-    start(to->base, access, NULL);
+    start(to->base, &access, NULL);
 }
 
 static int64_t fetch(arch_address counter, arch_access_kind kind, int64_t operand, int64_t expected)
@@ -237,7 +250,7 @@ static int64_t fetch(arch_address counter, arch_access_kind kind, int64_t operan
                           .strides = contiguous(sizeof before),
                           .operand = operand,
                           .expected = expected};
-    arch_node *node = start(counter, access, &request);
+    arch_node *node = start(counter, &access, &request);
     arch_wait(node, &request);
     arch_yield(node);
     return before;
