@@ -2,6 +2,8 @@
  * owner, so that it costs one transfer for each owner that it touches. */
 #include "arch/array/array_impl.h"
 
+#include <assert.h>
+
 /* A batch bounds the workspace, and stays in the second-level cache. */
 enum { BATCH_BYTES = 256 << 10 };
 
@@ -104,6 +106,7 @@ static void sort_by_owner(batch *self, const size_t *positions, size_t count)
 static void transfer(const batch *self, const arch_op *op, arch_request *request)
 {
     const arch_array *array = self->array;
+    assert(self->group_count > 0);
     size_t next = (size_t)array->node->id % self->group_count;
     for (size_t left = self->group_count; left > 0; left--) {
         const group *g = &self->groups[next];

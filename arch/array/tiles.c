@@ -1,6 +1,8 @@
 /* Arrays with a tile on each node. */
 #include "arch/array/array_impl.h"
 
+#include <assert.h>
+
 /* ---- Creating ---- */
 
 static size_t longest_block(const arch_axis *axis)
@@ -183,6 +185,7 @@ size_t arch_box_planes(size_t dimensions, const size_t *counts)
 arch_strip arch_box_strip(size_t dimensions, const size_t *counts, const size_t *strides,
                           size_t plane)
 {
+    assert(dimensions > 0);
     size_t last = dimensions - 1;
     arch_strip strip = {.rows = 1, .bytes = counts[last] * strides[last]};
     if (dimensions == 1)
