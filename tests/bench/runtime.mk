@@ -10,3 +10,7 @@ bench-runtime: $(PEERED:%=$(BUILD)/examples/%) $(PEERED:%=$(BUILD)/bench/program
 bench-runtime: $(BUILD)/bench/runtime $(BUILD)/bench/runtime_peers
 	@MPIRUN='$(MPIRUN)' $(PYTHON) tests/bench/runtime.py $(BUILD)/bench
 	@$(if $(PEERED),MPIRUN='$(MPIRUN)' $(PYTHON) tests/bench/programs.py $(BUILD))
+
+# Where its short inner loop happens to lie changes this pair's speed by a third or more.
+$(BUILD)/obj/examples/sparse_solve.o $(BUILD)/obj/tests/bench/programs_sparse_solve_mpi.o: \
+    private EXTRA_FLAGS = -falign-loops=64
