@@ -42,9 +42,18 @@ static arch_status count_regions(arch_node *node, void *expected)
     return ARCH_OK;
 }
 
+/* As Open MPI's or MPICH's launcher tells it. */
+static int ranks_on_this_host(void)
+{
+    const char *count = getenv("OMPI_COMM_WORLD_LOCAL_SIZE");
+    if (!count)
+        count = getenv("MPI_LOCALNRANKS");
+    return count ? (int)strtol(count, NULL, 10) : arch_rank_count();
+}
+
 TEST(ranks_share_memory_unless_told_otherwise_and_only_during_a_run)
 {
-    int ranks = arch_rank_count(), none = 0;
+    int ranks = ranks_on_this_host(), none = 0;
     bool launched_apart = getenv("ARCH_NETWORK") != NULL;
     int expected = ranks > 1 && !launched_apart ? ranks : 0;
     test_run_on(NODES, 1, count_regions, &expected);
