@@ -67,7 +67,7 @@ static void fold_with(arch_team *team, const arch_island *other, char *theirs, c
                       size_t bytes)
 {
     const arch_island *islands = team->roster->islands;
-    char *all[4 * ARCH_TREE_LEVELS];
+    char *all[4 * ARCH_TREE_LEVELS] = {0};
     char **next = all;
     for (const arch_island *island = islands; island < islands + 2; island++) {
         char *part = island == other ? theirs : own;
