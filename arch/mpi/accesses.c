@@ -133,7 +133,8 @@ static void add_to_batch(arch_mpi *self, arch_mpi_batch *batch, arch_node *node,
         memcpy(entry + 1, access, head);
     memset(data + padded(bytes) - alignof(record), 0, alignof(record));
     arch_access_pack(access, data);
-    if (batch->packet->header.bytes > ARCH_MPI_EAGER)
+    /* Another thread that is in a fence has flushed already, and now waits for this write too. */
+    if (batch->packet->header.bytes > ARCH_MPI_EAGER || node->puts.waiters)
         send_batch(self, batch);
 }
 

@@ -196,3 +196,45 @@ FAILING_TEST(a_long_piece_of_the_wrong_size_is_refused, 1, NODES, ARCH_EMISUSE,
     out_sizes[0] = id == count - 1 ? 16 : 0;
     arch_alltoall_varying(world, NEW(char, LONG), in_sizes, NEW(char, 16), out_sizes);
 }
+
+/* Nodes 1 and 2 keep their worker busy, and never yield, until node 0 says that it is done. */
+static void play_until_told(arch_node *node, int id)
+{
+    enum { BALL, STOP };
+    arch_envelope got = {.tag = BALL};
+    if (id == 0 || id == 1)
+        arch_send(node, id + 1, id == 0 ? STOP : BALL, NULL, 0);
+    while ((id == 1 || id == 2) && got.tag == BALL) {
+        arch_receive(node, ARCH_ANY, ARCH_ANY, NULL, 0, &got);
+        arch_send(node, 3 - id, got.tag, NULL, 0);
+    }
+}
+
+static arch_status put_and_stay(arch_node *node, void *address)
+{
+    arch_put(*(arch_address *)address, &(int){7}, sizeof(int));
+    arch_receive(node, 0, 0, NULL, 0, NULL); /* since its end would be a fence too */
+    return ARCH_OK;
+}
+
+/* The thread puts while the fence waits, so the fence has to wait for that write too. */
+GRID_TEST(a_fence_ends_although_its_worker_is_never_idle, 1, 12)
+{
+    int words[2] = {0};
+    arch_segment *segment;
+    EXPECT_OK(arch_segment_attach(node, words, sizeof words, &segment));
+    if (id == 0) {
+        arch_address second = arch_at(segment, count - 1, sizeof(int));
+        arch_receive(node, 2, 0, NULL, 0, NULL);
+        arch_thread *thread = new_thread(put_and_stay, &second, NULL);
+        arch_put(arch_at(segment, count - 1, 0), &(int){7}, sizeof(int));
+        arch_fence(node);
+        arch_send(node, 0, 0, NULL, 0);
+        arch_thread_join(thread);
+    }
+    if (id == 2)
+        arch_send(node, 0, 0, NULL, 0);
+    play_until_told(node, id);
+    arch_segment_destroy(segment);
+    EXPECT(id < count - 1 || (words[0] == 7 && words[1] == 7));
+}

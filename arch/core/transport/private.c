@@ -105,6 +105,7 @@ static void private_flush(arch_transport *transport, arch_node *node)
 {
     for (int queue = 0; queue < QUEUES; queue++)
         release_writes(inner_of(transport), node, queue);
+    arch_transport_flush(inner_of(transport), node);
 }
 
 bool arch_private_holds_writes(const arch_node *node)
