@@ -32,16 +32,14 @@ static bool delegate_copies(const arch_team *team)
 static void copy_if_short(const arch_team *team)
 {
     for (int i = team->island->first; delegate_copies(team) && i < team->island->end; i++)
-        if (team->roster->calls[i]->out)
-            arch_copy(team->roster->calls[i]->out, first_copy(team), broadcast_bytes(team));
+        arch_copy(team->roster->calls[i]->out, first_copy(team), broadcast_bytes(team));
 }
 
 static void spread_within_island(arch_team *team)
 {
     if (delegate_copies(team))
         return;
-    if (team->call->out)
-        arch_copy(team->call->out, first_copy(team), broadcast_bytes(team));
+    arch_copy(team->call->out, first_copy(team), broadcast_bytes(team));
     arch_meet(team, NULL);
 }
 
