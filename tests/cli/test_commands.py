@@ -33,6 +33,9 @@ NOT_RUN = {
     r"\byour-program\b": "the program is the reader's own; test_pblas.py links and preloads one",
 }
 
+# The commands that are run only if these programs are installed.
+NEEDS = {r"\bgdb ": ["gdb"], r"^man ": ["man", "doxygen"]}
+
 MEASURES = r"nnsim (bench|tables)(?!.*--model)"  # these print times, so their digits differ
 ROUNDS = r"nnsim (train|predict|eval)|examples/(solve|regression|components)"
 KERNEL = "avx512"  # of the manual's outputs; on other kernels, the digits of ROUNDS differ
@@ -93,6 +96,8 @@ class Commands(support.ProgramTest):
             for target in [word for word in words if re.fullmatch(r"\w[\w-]*", word)]:
                 self.assertIn(target, self.targets)
         if (any(re.search(pattern, command) for pattern in NOT_RUN)
+                or any(re.search(pattern, command) and not all(map(shutil.which, programs))
+                       for pattern, programs in NEEDS.items())
                 or "$DATA" in command and not support.DATA
                 or "mpirun" in command and not self.launcher):
             return
