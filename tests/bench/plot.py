@@ -26,9 +26,12 @@ GROUPS = {
     ],
     "The runtime": [
         ("Barrier, a node on each core", "MPI",
-         "runtime/speed.md", "Barrier, a node per core", "Speed-up"),
+         "runtime/speed.md", "Barrier, a node on each core", "Ratio"),
         ("Short message between processes", "MPI",
-         "runtime/speed.md", "8-byte round trip between two ranks", "Speed-up"),
+         "runtime/speed.md", "8-byte round trip", "Ratio"),
+        ("Five programs, a node on each core", "MPI",
+         "runtime/speed.md", "Geometric mean", "A node per core"),
+        ("Five programs, 32 nodes", "MPI", "runtime/speed.md", "Geometric mean", "4×8 nodes"),
     ],
 }
 

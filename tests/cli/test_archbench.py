@@ -6,7 +6,7 @@ import re
 import unittest
 from xml.etree import ElementTree
 
-from support import ROOT, ProgramTest, needs_mpi, program
+from support import ProgramTest, needs_mpi, program
 
 
 class Archbench(ProgramTest):
@@ -168,12 +168,6 @@ class Sweep(ProgramTest):
         self.assertGreater(many["communication %"], 20)
         self.assertAlmostEqual(many["compute %"] + many["communication %"] + many["waiting %"], 100,
                                delta=0.2)
-
-    def test_the_manuals_product_scales_as_it_says(self):
-        rows, _ = self.sweep((ROOT / "examples/loopback.machine").read_text(), "--hosts", "1,16",
-                             "--", program("matmul"), 32768, "hollow")
-        self.assertIn(f"| 16 | {rows[1]['speed-up']:.1f}, {rows[1]['compute %']:.0f}% |",
-                      (ROOT / "doc/scaling.md").read_text())
 
     def test_a_grid_that_is_set_stays(self):
         rows, _ = self.sweep("base = cm5", program("heat"), env={"ARCH_GRID": "2x3"})

@@ -16,8 +16,8 @@ typedef struct {
 
 /* Sends a copy of data, and never needs the receiver in order to return. While megabytes of the
  * node's messages are unreceived it may pause for a time, and after a few dozen messages to one
- * node of its worker it lets that node run. The node's other threads do not run meanwhile. They may
- * while a long message leaves for another rank, which the call waits for instead of copying it. */
+ * node of its worker it lets that node run. It may also wait until another rank has taken a long
+ * message in, instead of copying it. The node's other threads do not run in any of these cases. */
 void arch_send(arch_node *node, int to, int tag, const void *data, size_t bytes);
 
 /* Blocks for the oldest message that matches from and tag. One that exceeds capacity is misuse.
