@@ -61,6 +61,7 @@ FAILING_TEST(started_reductions_that_differ_are_caught, 1, 3, ARCH_EMISUSE, BLAM
 }
 
 FAILING_TEST(a_started_reduction_does_not_match_a_blocking_one, 1, 3, ARCH_EDEADLOCK, BLAME,
+             "the body waits for a split-phase operation to end",
              "a split-phase reduction waits in arch_allreduce")
 {
     arch_request request = {0};
@@ -68,6 +69,12 @@ FAILING_TEST(a_started_reduction_does_not_match_a_blocking_one, 1, 3, ARCH_EDEAD
         arch_allreduce(world, &id, &id, 1, arch_sum(ARCH_INT32));
     arch_allreduce_start(world, &id, &id, 1, arch_sum(ARCH_INT32), &request); /* blamed */
     arch_wait(node, &request);
+}
+
+FAILING_TEST(a_request_that_was_never_cleared_is_suspected, 1, 3, ARCH_EDEADLOCK, BLAME,
+             "did it start as {0}?")
+{
+    arch_wait(node, &(arch_request){.pending = 3}); /* blamed */
 }
 
 FAILING_TEST(a_team_outlives_its_reductions, 1, 3, ARCH_EMISUSE, BLAME, "split-phase reduction")

@@ -166,7 +166,11 @@ typedef struct {
 static void describe_request(const void *subject, arch_text *text)
 {
     const request_wait *wait = subject;
-    if (!arch_describe_receives(wait->node, wait->request, text))
+    if (arch_describe_receives(wait->node, wait->request, text))
+        return;
+    if (is_open(&wait->node->requests, wait->request))
+        arch_text_add(text, "for a split-phase operation to end");
+    else
         arch_text_add(text, "on a request that counts %zu operations; did it start as {0}?",
                       wait->request->pending);
 }
