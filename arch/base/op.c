@@ -3,8 +3,10 @@
 #include <math.h>
 #include <stdalign.h>
 
-/* Defines the two functions of an operation, in which a and b are the two elements. A length known
- * to be even lets compilers vectorise at -O2. */
+/* At -O2 GCC vectorises a loop over doubles only if its length is a constant. */
+enum { BLOCK = 4 };
+
+/* Defines the two functions of an operation, in which a and b are the two elements. */
 /* NOLINTBEGIN(bugprone-macro-parentheses): T is a type. */
 #define ELEMENTWISE(name, T, result)                                                           \
     static inline void name##_run(T *restrict left, const T *restrict right, size_t count)     \
@@ -17,10 +19,11 @@
     }                                                                                          \
     static void name(void *left, const void *right, size_t count, void *self)                  \
     {                                                                                          \
-        size_t even = count & ~(size_t)15;                                                     \
+        size_t done = 0;                                                                       \
         (void)self;                                                                            \
-        name##_run(left, right, even);                                                         \
-        name##_run((T *)left + even, (const T *)right + even, count - even);                   \
+        for (; count - done >= BLOCK; done += BLOCK)                                           \
+            name##_run((T *)left + done, (const T *)right + done, BLOCK);                      \
+        name##_run((T *)left + done, (const T *)right + done, count - done);                   \
     }                                                                                          \
     static void name##_at(char *base, const size_t *offsets, const void *values, size_t count) \
     {                                                                                          \
