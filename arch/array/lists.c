@@ -95,7 +95,7 @@ static void sort_by_owner(batch *self, const size_t *positions, size_t count)
     for (size_t i = 0; i < count; i++) {
         const group *g = &groups[places[i].owner];
         size_t slot = g->first + slots[i];
-        __builtin_prefetch(g->block + (places[i].offset & g->reach), 1);
+        arch_prefetch_to_write(g->block + (places[i].offset & g->reach));
         offsets[slot] = places[i].offset;
         slots[i] = slot * size;
     }

@@ -218,6 +218,17 @@ bool arch_worker_linger(arch_worker *worker);
  * if the machine is so busy that the caller had better sleep. */
 bool arch_offer_core(double now);
 
+/* Starts to fetch a cache line that is about to be written. For plain x86-64 the built-in fetches
+ * it only to be read, so a line of another core would have to be asked for twice. */
+static inline void arch_prefetch_to_write(const char *address)
+{
+#if defined(__x86_64__)
+    __asm__("prefetchw (%0)" : : "r"(address));
+#else
+    __builtin_prefetch(address, 1);
+#endif
+}
+
 /* Eases a spinning loop. */
 static inline void arch_relax(void)
 {

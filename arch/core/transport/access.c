@@ -83,8 +83,21 @@ static void unlock(arch_guard *guard)
     atomic_store_explicit(&guard->held, false, memory_order_release);
 }
 
+/* The CPU foresees a long run of memory, but not the next of many short rows. These are asked for
+ * together, as many as the first-level cache holds, and before the guard is taken. */
+static void prefetch_rows(const arch_strides *shape, const char *remote)
+{
+    enum { MOST_BYTES = 32 << 10 };
+    if (shape->rows < 2 || shape->remote_stride <= shape->bytes)
+        return;
+    for (size_t row = 0; row < shape->rows && (row + 1) * shape->bytes <= MOST_BYTES; row++)
+        for (size_t at = 0; at < shape->bytes; at += ARCH_CACHE_LINE)
+            arch_prefetch_to_write(remote + row * shape->remote_stride + at);
+}
+
 static bool apply_atomic(const arch_access *access, char *remote, arch_guard *guard)
 {
+    prefetch_rows(&access->strides, remote);
     lock(guard);
     update(access, remote);
     bool watched = guard->watched;

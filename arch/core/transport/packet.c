@@ -40,7 +40,7 @@ static arch_packet *allocate_small(arch_worker *worker)
     /* The next may lie in another core's cache. */
     const char *next = (const char *)worker->spare_packets;
     for (size_t at = 0; next && at <= sizeof *packet; at += sizeof *packet / 2)
-        __builtin_prefetch(next + at, 1);
+        arch_prefetch_to_write(next + at);
     return packet;
 }
 
