@@ -363,6 +363,9 @@ void(arch_receive)(arch_node *node, int from, int tag, void *data, size_t capaci
                    arch_envelope *envelope)
 {
     arch_enter(node);
+    /* The worker would poll next in any case, and what has come by now then needs no waking. */
+    if (from != ARCH_NONE && arch_list_empty(&node->mail.packets) && !node->worker->turn_count)
+        arch_transport_poll(node->machine->transport);
     if (!receive_quickly(node, from, tag, data, capacity, envelope))
         receive_generally(node, from, tag, data, capacity, envelope);
 }
