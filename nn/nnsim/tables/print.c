@@ -147,7 +147,7 @@ arch_status cli_errors_print(const cli_cells *cells, const cli_method *method,
                              nn_table_format format)
 {
     nn_table *table;
-    ARCH_TRY(nn_table_create_headed("cells|count|median %|worst %", &table));
+    ARCH_TRY(nn_table_create_headed("cases|count|median %|worst %", &table));
     size_t compared = 0;
     for (int group = 0; group < CLI_ERROR_GROUPS; group++) {
         cli_errors e = cli_cells_errors(cells, method, group);

@@ -23,7 +23,7 @@ static const cli_flag cell_flags[] = {
      .sizes = &args.selection.patterns},
     {"--layers", "N,N,...", "a net of your own, to add to Table 4", .sizes = &args.selection.layers,
      .longest = CLI_MAX_WIDTHS},
-    {"--gaps", NULL, "also the cells that the paper leaves blank", .on = &args.selection.gaps},
+    {"--gaps", NULL, "also the cases that the paper leaves blank", .on = &args.selection.gaps},
     {0},
 };
 
@@ -34,7 +34,7 @@ static const cli_flag method_flags[] = {
      .words = cli_precisions},
     {"--workers", "N", "threads in each process (default: one for each core)",
      .count = &args.workers, .most = ARCH_MAX_NODES},
-    {"--seconds", "X", "how long to measure a cell in each layout (default: 0.3)",
+    {"--seconds", "X", "how long to measure a case in each layout (default: 0.3)",
      .real = &args.method.timing.seconds},
     {"--repetitions", "N", "take so many samples instead", .count = &args.method.timing.repetitions,
      .most = CLI_MAX_REPEATS},
@@ -80,7 +80,7 @@ static int check_flags(void)
     const char *other = args.plot ? "--plot" : cli_first_given(cell_flags);
     other = other ? other : cli_first_given(method_flags);
     if (args.fit && other)
-        return cli_usage_error("--fit uses the paper's own cells and grid, and takes no %s", other);
+        return cli_usage_error("--fit uses the paper's own cases and grid, and takes no %s", other);
     if (cli_json && cli_given("--format"))
         return cli_usage_error("--json and --format exclude each other");
     if (args.plot && strcmp(args.plot, "-") == 0)
@@ -151,12 +151,12 @@ static int run(void)
 const cli_command cli_tables = {
     .name = "tables",
     .summary = "Reproduce the tables of the CM-5 simulator's paper",
-    .description = "For each cell of Adamo and Anguita's tables: their MCUPS, a machine model's, "
+    .description = "For each case of Adamo and Anguita's tables: their MCUPS, a machine model's, "
                    "and those measured here in the spread layout and in the fastest one.",
     .examples = "nnsim tables --plot figure-1.svg\n"
                 "nnsim tables --table 2 --widths 512,4096 --patterns 8192 --format csv\n"
                 "nnsim tables --model-only --grid 32x32 --model slow-network.txt\n",
-    .groups = {{"The cells", cell_flags},
+    .groups = {{"The cases", cell_flags},
                {"The method", method_flags},
                {"The model", model_flags},
                {"Output", output_flags},
