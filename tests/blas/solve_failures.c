@@ -173,26 +173,42 @@ TEST_ALONE(an_order_that_nodes_share_is_refused)
                    "spread_lu_factor", "each needs its own");
 }
 
+typedef struct {
+    long nth;    /* the allocation that fails, or 0 */
+    double norm; /* of the solution */
+} starved_solve;
+
 static arch_status solve_short_of_memory(arch_node *node, void *arg)
 {
+    starved_solve *job = arg;
     spread_matrix *a = new_matrix(node, ARCH_DOUBLE, 5, 5, (spread_options){0});
     spread_matrix *x = new_matrix(node, ARCH_DOUBLE, 5, 1, (spread_options){0});
     spread_fill_random(a, 1, -1, 1);
+    spread_fill_random(x, 2, -1, 1);
     arch_barrier(arch_world(node));
     if (arch_node_id(node) == 0)
-        test_fail_allocation(*(const long *)arg);
+        test_fail_allocation(job->nth);
     arch_barrier(arch_world(node));
-    return spread_solve(x, a, x);
+    arch_status status = spread_solve(x, a, x);
+    if (status == ARCH_OK)
+        job->norm = spread_sum_squares(x);
+    return status;
 }
 
-TEST_ALONE(any_allocation_may_fail)
+/* The runtime can do without some memory, such as a larger hash table. */
+TEST_ALONE(a_failed_allocation_is_reported_or_changes_nothing)
 {
+    const arch_options options = {.rows = 2, .columns = 1, .workers = 1};
+    starved_solve fed = {0};
+    ASSERT_OK(arch_run(&options, solve_short_of_memory, &fed));
+    long reported = 0;
     bool failed = true;
-    for (long nth = 1; failed; nth++) {
-        arch_status status = arch_run(&(arch_options){.rows = 2, .columns = 1, .workers = 1},
-                                      solve_short_of_memory, &nth);
+    for (starved_solve job = {.nth = 1}; failed; job = (starved_solve){.nth = job.nth + 1}) {
+        arch_status status = arch_run(&options, solve_short_of_memory, &job);
         failed = test_fail_allocation(0);
-        ASSERT_STATUS(status, failed ? ARCH_ENOMEM : ARCH_OK, NULL);
-        ck_assert(failed || nth > 10);
+        ASSERT_STATUS(status, failed && job.norm == 0 ? ARCH_ENOMEM : ARCH_OK, NULL);
+        ck_assert(status != ARCH_OK || job.norm == fed.norm);
+        reported += status != ARCH_OK;
     }
+    ck_assert(reported >= 10 && fed.norm > 0);
 }
