@@ -30,7 +30,8 @@ class SpreadMemory(ProgramTest):
             file.writelines(block for _ in range(rows // 100))
 
     def peaks(self, ranks, *args):
-        launcher = [ROOT / "tests/support/launch", str(ranks), "shm"] if ranks > 1 else []
+        """As on separate hosts: a page that ranks share would be resident in each of them."""
+        launcher = [ROOT / "tests/support/launch", str(ranks), "tcp"] if ranks > 1 else []
         result = subprocess.run(
             [*launcher, sys.executable, "-c", MEASURE, program("nnsim"), "train", "data.npy",
              "--grid", "4x8", "--optimizer", "vogl", "--epochs", "2", *args],
