@@ -1,6 +1,7 @@
 /* The report that ARCH_STATS asks for. */
 #include "arch/run/run_impl.h"
 
+#include "arch/collective/print.h"
 #include "arch/core/model/model_impl.h"
 
 #include <math.h>
@@ -169,7 +170,9 @@ void arch_stats_report(arch_machine *machine, double seconds)
     if (count)
         add_report(&text, machine, rows, count, seconds);
     arch_lines_report(machine, &text);
-    if (count && machine->rank == 0)
+    if (count && machine->rank == 0) {
+        arch_progress_end();
         (void)fputs(buffer, stderr);
+    }
     arch_free(rows);
 }
