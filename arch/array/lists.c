@@ -23,11 +23,6 @@ typedef struct {
     group *groups;
 } batch;
 
-static size_t least(size_t a, size_t b)
-{
-    return a < b ? a : b;
-}
-
 static batch *create_batch(const char *caller, arch_array *array, const size_t *positions,
                            size_t count, const void *plain)
 {
@@ -40,8 +35,8 @@ static batch *create_batch(const char *caller, arch_array *array, const size_t *
                         "elements",
                         positions[i], i, array->count);
     size_t each = 2 * sizeof(size_t) + array->element_size;
-    size_t room = least(count, BATCH_BYTES / each + 1);
-    size_t groups = least(room, (size_t)array->node->machine->node_count);
+    size_t room = arch_least(count, BATCH_BYTES / each + 1);
+    size_t groups = arch_least(room, (size_t)array->node->machine->node_count);
     batch *self =
         arch_alloc_or_abort(array->node, 1, sizeof *self + groups * sizeof(group) + room * each);
     *self = (batch){array, room, .groups = (group *)(self + 1)};
@@ -139,7 +134,7 @@ void(arch_array_gather)(arch_array *array, const size_t *positions, size_t count
 {
     batch *work = create_batch(__func__, array, positions, count, to);
     for (size_t done = 0; done < count; done += work->count) {
-        sort_by_owner(work, positions + done, least(work->room, count - done));
+        sort_by_owner(work, positions + done, arch_least(work->room, count - done));
         read_batch(work, (char *)to + done * array->element_size);
     }
     arch_free(work);
@@ -150,7 +145,7 @@ static void write_list(const char *caller, arch_array *array, const size_t *posi
 {
     batch *work = create_batch(caller, array, positions, count, from);
     for (size_t done = 0; done < count; done += work->count) {
-        sort_by_owner(work, positions + done, least(work->room, count - done));
+        sort_by_owner(work, positions + done, arch_least(work->room, count - done));
         write_batch(work, from + done * array->element_size, op);
     }
     arch_free(work);

@@ -8,6 +8,11 @@
 #include <stdarg.h>
 #include <string.h>
 
+static inline size_t arch_least(size_t a, size_t b)
+{
+    return a < b ? a : b;
+}
+
 /* ---- Failures (error.c) ---- */
 
 enum { ARCH_MESSAGE_SIZE = 8192 };

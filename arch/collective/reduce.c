@@ -16,11 +16,6 @@ static size_t whole_elements(const arch_call *call, size_t bytes)
     return bytes < size ? size : bytes - bytes % size;
 }
 
-static size_t least(size_t a, size_t b)
-{
-    return a < b ? a : b;
-}
-
 /* Leaves a strip of the subtree's value at stack, and spoils the strips that follow it there. */
 static void fold(const arch_team *team, int first, int span, range strip, char *stack)
 {
@@ -55,10 +50,10 @@ static void hand_out(const arch_team *team, const char *result, range part)
 static void reduce_share(arch_team *team, range round, range share)
 {
     const arch_island *island = team->island;
-    size_t longest = least(share.bytes, whole_elements(team->call, STRIP));
+    size_t longest = arch_least(share.bytes, whole_elements(team->call, STRIP));
     char *stack = arch_scratch(team->node, ARCH_TREE_LEVELS * longest);
     for (size_t done = 0; done < share.bytes; done += longest) {
-        range strip = {share.offset + done, least(longest, share.bytes - done)};
+        range strip = {share.offset + done, arch_least(longest, share.bytes - done)};
         size_t at = strip.offset - round.offset;
         for (int first = island->first, span; first < island->end; first += span) {
             span = arch_subtree_span(team, first, island->end);
@@ -80,7 +75,8 @@ static range current_round(const arch_team *team)
     size_t islands = (size_t)team->roster->island_count;
     size_t longest = islands * 4 * ARCH_LEAST_LOAN;
     if (islands > 1)
-        left = least(left, whole_elements(team->call, longest > ARCH_ROUND ? longest : ARCH_ROUND));
+        left = arch_least(left,
+                          whole_elements(team->call, longest > ARCH_ROUND ? longest : ARCH_ROUND));
     return (range){team->progress, left};
 }
 

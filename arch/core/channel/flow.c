@@ -30,11 +30,6 @@ static size_t larger(size_t a, size_t b)
     return a > b ? a : b;
 }
 
-static size_t smaller(size_t a, size_t b)
-{
-    return a < b ? a : b;
-}
-
 static void draw_interval(arch_flow *flow)
 {
     flow->random = arch_mix(flow->random, 0);
@@ -45,7 +40,7 @@ static void draw_interval(arch_flow *flow)
 void arch_flow_init(arch_node *node, int hosted)
 {
     arch_flow *flow = &node->flow;
-    flow->window = smaller(larger(BUDGET / (size_t)hosted, LEAST_WINDOW), MOST_WINDOW);
+    flow->window = arch_least(larger(BUDGET / (size_t)hosted, LEAST_WINDOW), MOST_WINDOW);
     flow->random = (uint64_t)node->id;
     draw_interval(flow);
     if (node->machine->simulation)
@@ -117,7 +112,7 @@ void arch_receipt_arrives(arch_event *event)
     atomic_fetch_add_explicit(&node->machine->receipts, 1, memory_order_relaxed);
     if (node->sole_thread) {
         /* The receiver was only slow, so the allowance goes again. */
-        flow->allowance = smaller(flow->allowance, flow->unreceived);
+        flow->allowance = arch_least(flow->allowance, flow->unreceived);
         if (flow->unreceived <= flow->resume_at)
             arch_wake(node->sole_thread);
     } else if (flow->unreceived <= flow->window / 2) {

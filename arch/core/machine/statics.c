@@ -55,11 +55,6 @@ static ARCH_SHARED double compared_in_process;
 /* Every sanitizer has this. Its own state is among the program's data, and it guards the gaps. */
 extern void __sanitizer_print_stack_trace(void) __attribute__((weak));
 
-static size_t least(size_t a, size_t b)
-{
-    return a < b ? a : b;
-}
-
 arch_status arch_statics_open(arch_machine *machine, arch_body *body)
 {
     if (machine->options.private_memory != ARCH_ON || machine->hosted == 1 ||
@@ -168,7 +163,7 @@ static void compare(area *a, size_t first, size_t end, const arch_node *writer)
     if (memcmp(a->data + first, a->copy + first, end - first) == 0)
         return;
     for (size_t at = first; at < end; at += BLOCK) {
-        size_t bytes = least(BLOCK, end - at);
+        size_t bytes = arch_least(BLOCK, end - at);
         if (memcmp(a->data + at, a->copy + at, bytes) == 0)
             continue;
         for (size_t i = at; writer && i < at + bytes; i++)

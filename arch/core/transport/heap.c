@@ -18,11 +18,6 @@ typedef struct {
     size_t counted;
 } chunk;
 
-static size_t least(size_t a, size_t b)
-{
-    return a < b ? a : b;
-}
-
 static void add_gap(arch_heap *heap, arch_link *after, char *start, size_t bytes, size_t used)
 {
     chunk *gap = (chunk *)(void *)start;
@@ -52,7 +47,7 @@ static chunk *carve(arch_heap *heap, size_t bytes)
         chunk *gap = ARCH_OWNER(at, chunk, in_gaps);
         if (gap->bytes < bytes)
             continue;
-        size_t used = least(gap->used, bytes);
+        size_t used = arch_least(gap->used, bytes);
         arch_list_remove(at);
         if (gap->bytes > bytes)
             add_gap(heap, &gap->in_chunks, (char *)gap + bytes, gap->bytes - bytes,
