@@ -115,7 +115,7 @@ TREE := arch blas nn tests examples doc
 C_FILES = $(call find,$(TREE),%.c %.h %.inc)
 PYTHON_FILES = $(call find,$(TREE),%.py)
 TYPED_PYTHON_FILES = $(filter-out tests/% nn/python/%,$(PYTHON_FILES))
-SHELL_FILES = $(shell grep -rlIE '^\#!(/usr)?/bin/(env )?(ba)?sh' .ci .make $(wildcard $(TREE))) \
+SHELL_FILES = $(shell grep -rlIE --exclude='*.md' '^\#!(/usr)?/bin/(env )?(ba)?sh' .ci .make $(wildcard $(TREE))) \
               .make/completion/functions.bash
 NEEDS_MPI := tests/bench/%_mpi.c tests/bench/%_shmem.c tests/bench/%_ranks.c
 DRIVERS = $(filter-out $(if $(MPI_COMMAND),,$(NEEDS_MPI)),$(wildcard tests/bench/*.c tests/cross/*.c)) \
