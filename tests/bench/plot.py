@@ -10,11 +10,14 @@ DOC = Path(__file__).resolve().parents[2] / "doc"
 # Each bar has the work, the peer, and where its ratio stands: a page, a row's start and a column.
 GROUPS = {
     "Training networks": [
-        ("Full batches, mean of seven nets", "PyTorch or NumPy",
-         "performance.md", "Geometric mean", "Ratio"),
-        ("Full batches, the widest net", "PyTorch", "performance.md", "2048-2048-2048", "Ratio"),
-        ("Fashion-MNIST with Adam", "PyTorch", "performance.md", "`fashion`", "Ratio"),
-        ("One row at a time, 512-512-512", "FANN", "performance.md", "512-512-512 |", "Ratio"),
+        ("Full batches, mean of seven nets", "JAX",
+         "performance.md", "Geometric mean", "Ratio to JAX"),
+        ("Full batches, the widest net", "JAX", "performance.md", "2048-2048-2048", "Ratio to JAX"),
+        ("The seven nets in 16-bit fixed point", "JAX, in float",
+         "performance.md", "Geometric mean", "To JAX's float"),
+        ("Fashion-MNIST with Adam", "JAX", "performance.md", "ARCH in float", "Ratio to JAX"),
+        ("One row at a time, 512-512-512", "FANN",
+         "performance.md", "512-512-512", "Ratio to FANN"),
     ],
     "Spread matrices": [
         ("Product, n = 2048, one process", "OpenBLAS",

@@ -6,10 +6,6 @@ from support import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "doc").rglob("*.md"))]
 
-# These pages do not mark their commands, so the tests cannot find them.
-UNMARKED = r"doc/performance\.md"
-CHECKED_PAGES = [page for page in PAGES if not re.fullmatch(UNMARKED, str(page.relative_to(ROOT)))]
-
 FENCE = re.compile(r"^ *```(\w*)( slow)?\n(.*?)^ *```$", re.DOTALL | re.MULTILINE)
 
 

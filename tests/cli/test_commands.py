@@ -20,7 +20,7 @@ import unittest
 from pathlib import Path
 
 import support
-from manual_support import CHECKED_PAGES, blocks, commands
+from manual_support import PAGES, blocks, commands
 from support import BUILD, ROOT, output_of
 from test_install import ENV, make
 
@@ -111,7 +111,7 @@ class Commands(support.ProgramTest):
             self.fail(f"the manual shows\n{shown}but the command prints\n{result.stdout}")
 
     def test_every_page(self):
-        for page in CHECKED_PAGES:
+        for page in PAGES:
             folder = Path(tempfile.mkdtemp(dir=self.folder))
             (folder / "build").symlink_to(BUILD)
             (folder / "examples").symlink_to(ROOT / "examples")

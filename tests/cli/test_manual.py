@@ -3,7 +3,7 @@ import re
 import sys
 import unittest
 
-from manual_support import CHECKED_PAGES, PAGES, blocks, prose
+from manual_support import PAGES, blocks, prose
 from support import ROOT, output_of
 
 
@@ -34,7 +34,7 @@ class Manual(unittest.TestCase):
 
     def test_every_block_says_what_it_holds(self):
         """Otherwise test_commands.py would miss the commands in it."""
-        for page in CHECKED_PAGES:
+        for page in PAGES:
             with self.subTest(page=page.name):
                 self.assertLessEqual({language for language, _, _ in blocks(page)},
                                      {"sh", "console", "c", "python", "text"})

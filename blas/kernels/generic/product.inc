@@ -2,7 +2,9 @@
  *
  * A tile of C stays in registers, a strip of A in the first cache, and a block
  * of B streams from the second. Every element of C is summed in the order of k,
- * so its value does not depend on the rows and columns computed with it. */
+ * so its value does not depend on the rows and columns computed with it. Strassen's method would
+ * save a tenth, but it mixes rows: small ones would get the errors of large ones, and exact zeros
+ * would become noise that Adam scales up. */
 
 /* A set with registers to spare takes eight, and then streams a quarter less of B. */
 #ifndef STRIP_ROWS
