@@ -26,7 +26,7 @@ static inline arch_cut arch_cut_into(size_t total, int parts)
 
 static inline arch_range arch_cut_range(const arch_cut *cut, size_t part)
 {
-    size_t first = part * cut->size + (part < cut->longer ? part : cut->longer);
+    size_t first = part * cut->size + arch_least(part, cut->longer);
     size_t count = cut->size + (part < cut->longer);
     return (arch_range){first, count, first + count};
 }

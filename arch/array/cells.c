@@ -92,7 +92,7 @@ static void move_run(arch_move *move, char *plain, size_t position, size_t count
     size_t nodes = node_count(array);
     while (count) {
         size_t room = array->cell - position % array->cell;
-        size_t length = count < room ? count : room;
+        size_t length = arch_least(count, room);
         size_t cells = length == array->cell ? count / length : 1;
         size_t bytes = length * array->element_size;
         for (size_t i = 0; i < cells && i < nodes; i++) {

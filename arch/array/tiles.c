@@ -240,7 +240,7 @@ static void move_run(arch_move *move, char *plain, size_t position, size_t count
         size_t column = position % array->extents[array->dimensions - 1];
         size_t part = arch_cut_part(cut, &column);
         size_t room = arch_cut_range(cut, part).count - column;
-        size_t length = count < room ? count : room, bytes = length * array->element_size;
+        size_t length = arch_least(count, room), bytes = length * array->element_size;
         arch_move_rows(move, plain, place_of(&array->tiles, array->dimensions, position),
                        (arch_strides){1, bytes, bytes, bytes});
         plain += bytes;
@@ -281,7 +281,7 @@ static void divide(patch *self, size_t d, char *plain, arch_place corner)
         size_t index = self->first[d] + done, left = self->counts[d] - done;
         size_t part = arch_cut_part(&tiles->cuts[d], &index);
         size_t room = arch_cut_range(&tiles->cuts[d], part).count - index;
-        self->part_counts[d] = left < room ? left : room;
+        self->part_counts[d] = arch_least(left, room);
         divide(self, d + 1, plain + done * self->plain_strides[d],
                (arch_place){corner.owner * (size_t)tiles->tiling.axes[d].parts + part,
                             corner.offset + index * tiles->strides[d]});

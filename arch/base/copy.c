@@ -10,7 +10,7 @@ void arch_copy_long(char *to, const char *from, size_t bytes)
     bool may_go_forwards = (uintptr_t)to - (uintptr_t)from >= bytes;
     size_t step = may_go_forwards && bytes < BEYOND_CACHES ? STEP : bytes;
     for (size_t done = 0; done < bytes; done += step)
-        memmove(to + done, from + done, bytes - done < step ? bytes - done : step);
+        memmove(to + done, from + done, arch_least(bytes - done, step));
 }
 
 #define INLINE static inline __attribute__((always_inline))
